@@ -1,0 +1,36 @@
+//! The rules: facts in, advisories out. Each has one source file, one page and one line here.
+
+use crate::advisory::{Advisory, Label, Severity};
+use crate::analysis::Facts;
+use crate::source::{Loc, Sources};
+use crate::sycl::devices::Targets;
+
+pub static RULES: &[&Rule] = &[];
+
+pub struct Rule {
+    pub name: &'static str,
+    pub severity: Severity,
+    /// One line, for `--list-rules`.
+    pub summary: &'static str,
+    /// Markdown, for `--explain` and SARIF.
+    pub page: &'static str,
+    pub check: fn(&Context) -> Vec<Advisory>,
+}
+
+/// The merged facts of a whole run.
+pub struct Context<'a> {
+    pub facts: &'a Facts,
+    pub sources: &'a Sources,
+    pub targets: &'a Targets,
+}
+
+impl Rule {
+    /// An advisory of this rule at `loc`, with the macro definition behind it as evidence.
+    pub fn advise(&self, loc: Loc, label: impl Into<String>, message: String, help: String) -> Advisory {
+        let primary = Label { span: loc.site, message: label.into() };
+        let mut advisory =
+            Advisory { rule: self.name, severity: self.severity, message, help, primary, related: Vec::new() };
+        advisory.relate(loc, "");
+        advisory
+    }
+}

@@ -1,0 +1,45 @@
+//! What a lint reports.
+
+use crate::source::{Loc, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Label {
+    pub span: Span,
+    pub message: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Advisory {
+    pub rule: &'static str,
+    pub severity: Severity,
+    /// What goes wrong, and on which device.
+    pub message: String,
+    /// What to write instead.
+    pub help: String,
+    pub primary: Label,
+    /// The evidence, in reading order.
+    pub related: Vec<Label>,
+}
+
+impl Advisory {
+    /// Adds a piece of evidence, and the macro definition behind it. A place is listed once.
+    pub fn relate(&mut self, loc: Loc, message: impl Into<String>) {
+        self.relate_span(loc.site, message.into());
+        if let Some(body) = loc.macro_body() {
+            self.relate_span(body, "written in this macro".to_owned());
+        }
+    }
+
+    fn relate_span(&mut self, span: Span, message: String) {
+        if span != self.primary.span && self.related.iter().all(|label| label.span != span) {
+            self.related.push(Label { span, message });
+        }
+    }
+}

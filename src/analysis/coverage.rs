@@ -1,0 +1,53 @@
+//! Which kernels and collectives stand in the source text, and which of them were analysed.
+
+use rustc_hash::FxHashMap;
+
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum SiteKind {
+    Kernel,
+    Collective,
+    /// Other device code, or a whole file. Recorded only when it is a gap.
+    Code,
+}
+
+/// Why a site was not analysed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    /// Completes "... was not analysed: ".
+    pub reason: String,
+    /// The code at fault. Sites that share it share one advisory.
+    pub cause: Option<Span>,
+}
+
+/// Sites are keyed by where their name is spelled, so a header or a macro counts once.
+#[derive(Debug, Default)]
+pub struct Census {
+    sites: FxHashMap<(Span, SiteKind), Option<Gap>>,
+}
+
+impl Census {
+    pub fn analysed(&mut self, kind: SiteKind, span: Span) {
+        self.sites.insert((span, kind), None);
+    }
+
+    /// A site stays a gap only if no unit analyses it.
+    pub fn gap(&mut self, kind: SiteKind, span: Span, gap: Gap) {
+        self.sites.entry((span, kind)).or_insert(Some(gap));
+    }
+
+    pub fn merge(&mut self, other: Census) {
+        for ((span, kind), gap) in other.sites {
+            match gap {
+                Some(gap) => self.gap(kind, span, gap),
+                None => self.analysed(kind, span),
+            }
+        }
+    }
+
+    /// In no fixed order.
+    pub fn sites(&self) -> impl Iterator<Item = (SiteKind, Span, Option<&Gap>)> {
+        self.sites.iter().map(|(&(span, kind), gap)| (kind, span, gap.as_ref()))
+    }
+}

@@ -1,0 +1,39 @@
+//! Syntax to facts.
+
+pub mod coverage;
+pub mod names;
+
+use std::sync::Arc;
+
+use crate::preprocess::Trivia;
+use crate::source::{Sources, Symbol};
+use crate::sycl::devices::Targets;
+use crate::syntax::ast::Unit;
+
+/// One translation unit, and what its analysis may draw on.
+pub struct Input<'a> {
+    pub unit: &'a Unit,
+    pub trivia: &'a Trivia,
+    pub sources: &'a Sources,
+    pub targets: &'a Targets,
+    /// The other unit that defines a function of this unqualified name, if one is clearly nearest.
+    pub link: &'a dyn Fn(Symbol) -> Option<Arc<Unit>>,
+}
+
+/// What the lints read. Units are analysed apart and their facts merged.
+#[derive(Debug, Default)]
+pub struct Facts {
+    pub names: names::Names,
+    pub census: coverage::Census,
+}
+
+impl Facts {
+    pub fn merge(&mut self, other: Facts) {
+        self.names.merge(other.names);
+        self.census.merge(other.census);
+    }
+}
+
+pub fn analyse(input: &Input) -> Facts {
+    Facts { names: names::collect(input), census: coverage::Census::default() }
+}

@@ -1,0 +1,11 @@
+//! The library behind the `sycl-lint` command; not a stable interface. See `docs/architecture.md`.
+
+pub mod advisory;
+pub mod analysis;
+pub mod check;
+#[path = "../lints/mod.rs"]
+pub mod lints;
+pub mod preprocess;
+pub mod source;
+pub mod sycl;
+pub mod syntax;

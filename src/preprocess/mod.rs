@@ -1,0 +1,41 @@
+//! Source text to tokens with origins.
+
+mod token;
+
+pub use token::{Token, TokenKind};
+
+use crate::source::{Loc, Span, Symbol};
+
+/// One translation unit under one choice of its unknown feature macros.
+#[derive(Debug, Default)]
+pub struct Preprocessed {
+    /// Active code with macros expanded and project headers in place; no directives or comments.
+    pub tokens: Vec<Token>,
+    pub trivia: Trivia,
+}
+
+/// What the active code holds besides tokens.
+#[derive(Debug, Default)]
+pub struct Trivia {
+    pub comments: Vec<Span>,
+    pub includes: Vec<Include>,
+    /// Expansions and `#if` tests of the macros that the prelude defines on behalf of a library.
+    pub library_macros: Vec<MacroUse>,
+    /// The `#if` branches that are active only because a feature macro was assumed.
+    pub assumed_branches: Vec<Span>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Include {
+    /// The text between the quotes or angle brackets.
+    pub name: String,
+    pub span: Span,
+    /// Whether a file of the project was read for it.
+    pub found: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct MacroUse {
+    pub name: Symbol,
+    pub loc: Loc,
+}

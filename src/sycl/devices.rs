@@ -1,0 +1,57 @@
+//! The devices that code can be checked against.
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Device {
+    /// As `--target` takes it.
+    pub name: &'static str,
+    /// As messages write it.
+    pub title: &'static str,
+    /// Ascending.
+    pub sub_group_sizes: &'static [u32],
+    /// Whether a sub-group ends where a row of the work-group (its last dimension) ends.
+    pub splits_rows: bool,
+}
+
+const fn gpu(name: &'static str, title: &'static str, sub_group_sizes: &'static [u32]) -> Device {
+    Device { name, title, sub_group_sizes, splits_rows: false }
+}
+
+pub static DEVICES: [Device; 9] = [
+    Device { name: "intel-cpu", title: "Intel CPUs", sub_group_sizes: &[4, 8, 16, 32, 64], splits_rows: true },
+    gpu("intel-xe-lp", "Intel Xe-LP", &[8, 16, 32]),
+    gpu("intel-arc", "Intel Arc A-series", &[8, 16, 32]),
+    gpu("intel-mtl", "Intel Meteor Lake", &[8, 16, 32]),
+    gpu("intel-pvc", "Intel PVC", &[16, 32]),
+    gpu("intel-bmg", "Intel Battlemage", &[16, 32]),
+    gpu("nvidia", "NVIDIA", &[32]),
+    gpu("amd-cdna", "AMD CDNA", &[64]),
+    gpu("amd-rdna", "AMD RDNA", &[32]),
+];
+
+/// The devices that the code must run on, in the order of [`DEVICES`].
+#[derive(Clone, Debug)]
+pub struct Targets(pub Vec<&'static Device>);
+
+impl Default for Targets {
+    fn default() -> Targets {
+        Targets(DEVICES.iter().collect())
+    }
+}
+
+impl Targets {
+    /// Every size that some target offers, ascending.
+    pub fn sizes(&self) -> Vec<u32> {
+        let mut sizes: Vec<u32> = self.0.iter().flat_map(|device| device.sub_group_sizes).copied().collect();
+        sizes.sort_unstable();
+        sizes.dedup();
+        sizes
+    }
+
+    pub fn offering(&self, size: u32) -> Vec<&'static Device> {
+        self.0.iter().copied().filter(|device| device.sub_group_sizes.contains(&size)).collect()
+    }
+
+    pub fn lacking(&self, size: u32) -> Vec<&'static Device> {
+        self.0.iter().copied().filter(|device| !device.sub_group_sizes.contains(&size)).collect()
+    }
+}
