@@ -6,6 +6,7 @@ pub mod check;
 #[path = "../lints/mod.rs"]
 pub mod lints;
 pub mod preprocess;
+pub mod resolve;
 pub mod source;
 pub mod sycl;
 pub mod syntax;

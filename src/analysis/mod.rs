@@ -6,6 +6,7 @@ pub mod names;
 use std::sync::Arc;
 
 use crate::preprocess::Trivia;
+use crate::resolve::Index;
 use crate::source::{Sources, Symbol};
 use crate::sycl::devices::Targets;
 use crate::syntax::ast::Unit;
@@ -35,5 +36,7 @@ impl Facts {
 }
 
 pub fn analyse(input: &Input) -> Facts {
-    Facts { names: names::collect(input), census: coverage::Census::default() }
+    let mut index = Index::default();
+    let global = index.add_unit(input.unit);
+    Facts { names: names::collect(input, &index, global), census: coverage::Census::default() }
 }
