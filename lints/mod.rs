@@ -1,11 +1,16 @@
 //! The rules: facts in, advisories out. Each has one source file, one page and one line here.
 
+mod not_analysed;
+
 use crate::advisory::{Advisory, Label, Severity};
 use crate::analysis::Facts;
 use crate::source::{Loc, Sources};
 use crate::sycl::devices::Targets;
 
-pub static RULES: &[&Rule] = &[];
+#[rustfmt::skip]
+pub static RULES: &[&Rule] = &[
+    &not_analysed::RULE,
+];
 
 pub struct Rule {
     pub name: &'static str,

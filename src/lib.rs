@@ -3,9 +3,11 @@
 pub mod advisory;
 pub mod analysis;
 pub mod check;
+pub mod cli;
 #[path = "../lints/mod.rs"]
 pub mod lints;
 pub mod preprocess;
+pub mod report;
 pub mod resolve;
 pub mod source;
 pub mod sycl;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::source::Span;
+use crate::source::{Sources, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum SiteKind {
@@ -10,6 +10,16 @@ pub enum SiteKind {
     Collective,
     /// Other device code, or a whole file. Recorded only when it is a gap.
     Code,
+}
+
+impl SiteKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            SiteKind::Kernel => "kernel",
+            SiteKind::Collective => "collective",
+            SiteKind::Code => "code",
+        }
+    }
 }
 
 /// Why a site was not analysed.
@@ -44,6 +54,13 @@ impl Census {
                 None => self.analysed(kind, span),
             }
         }
+    }
+
+    /// By path and position.
+    pub fn gaps(&self, sources: &Sources) -> Vec<(SiteKind, Span, &Gap)> {
+        let mut gaps: Vec<_> = self.sites().filter_map(|(kind, span, gap)| Some((kind, span, gap?))).collect();
+        gaps.sort_by_cached_key(|&(kind, span, _)| (sources.order(span), kind));
+        gaps
     }
 
     /// In no fixed order.

@@ -1,0 +1,105 @@
+//! The files that `--output` and `--record` name: checked before the run, and replaced whole after it.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::check::Outcome;
+use crate::report::{Format, Record, Report};
+
+pub struct Destinations<'a> {
+    output: Option<&'a Path>,
+    record: Option<&'a Path>,
+}
+
+impl<'a> Destinations<'a> {
+    /// Refuses what is bound to fail or to lose data, before any time is spent.
+    pub fn checked(output: Option<&'a Path>, record: Option<&'a Path>) -> Result<Destinations<'a>> {
+        if let Some(record) = record {
+            read_record(record)?;
+        }
+        if let Some(output) = output {
+            check_output(output, record).with_context(|| cannot_write(output))?;
+        }
+        Ok(Destinations { output, record })
+    }
+
+    /// The record goes last, so that any error leaves it untouched.
+    pub fn save(&self, report: &Report, format: Format, outcome: &Outcome) -> Result<()> {
+        if let Some(path) = self.output {
+            write(path, &report.render(format, false)?, outcome)?;
+        }
+        if let Some(path) = self.record {
+            ensure!(outcome.failures.is_empty(), "{} is unchanged, because the run failed", path.display());
+            // Read again: its owner may have written to it during the run.
+            write(path, &read_record(path)?.with_advisories(report), outcome)?;
+        }
+        Ok(())
+    }
+}
+
+fn read_record(path: &Path) -> Result<Record> {
+    let read = || {
+        ensure!(fs::metadata(path)?.is_file(), "it is not a regular file");
+        Record::parse(String::from_utf8(fs::read(path)?).context("it is not UTF-8")?)
+    };
+    read().with_context(|| format!("cannot use the record {}", path.display()))
+}
+
+fn check_output(path: &Path, record: Option<&Path>) -> Result<()> {
+    let real = resolved(path);
+    ensure!(!real.is_dir(), "it is a folder");
+    ensure!(folder_of(&real).is_dir(), "its folder does not exist");
+    ensure!(record.map(resolved).as_ref() != Some(&real), "--record names the same file");
+    Ok(())
+}
+
+fn write(path: &Path, text: &str, outcome: &Outcome) -> Result<()> {
+    let real = resolved(path);
+    let attempt = || {
+        let mut sources = outcome.files.iter().map(|&id| outcome.sources.file(id));
+        let linted = real.is_file() && sources.any(|file| file.path.as_deref().is_some_and(|it| resolved(it) == real));
+        ensure!(!linted, "it is a source file");
+        match fs::symlink_metadata(&real) {
+            // A device, a pipe or a dangling link is written through; a rename would destroy it.
+            Ok(existing) if !existing.is_file() => fs::write(path, text)?,
+            existing => replace(&real, text, existing.ok())?,
+        }
+        Ok(())
+    };
+    attempt().with_context(|| cannot_write(path))
+}
+
+/// Readers see the old file or the new one, never a part.
+fn replace(path: &Path, text: &str, old: Option<Metadata>) -> io::Result<()> {
+    // `create_new` follows the umask, where a temporary file would be private.
+    let mut draft = tempfile::Builder::new().make_in(folder_of(path), |path| File::create_new(path))?;
+    if let Some(old) = old {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only root, as in a CI container, may give a file away.
+            let _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
+        }
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    Ok(())
+}
+
+/// The file behind any symbolic links.
+fn resolved(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write the report to {}", path.display())
+}

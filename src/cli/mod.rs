@@ -1,0 +1,118 @@
+//! The `sycl-lint` command: arguments in; reports and an exit status out.
+
+mod args;
+mod destination;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::ColorChoice;
+
+use crate::check::{self, Outcome};
+use crate::lints::RULES;
+use crate::report::{Format, Report, printable};
+use args::Args;
+use destination::Destinations;
+
+#[derive(Clone, Copy)]
+enum Status {
+    Clean = 0,
+    Advisories = 1,
+    Failed = 2,
+}
+
+pub fn main() -> ExitCode {
+    let status = match std::panic::catch_unwind(run) {
+        Ok(Ok(status)) => status,
+        Ok(Err(error)) => fail(&format!("{error:#}")),
+        Err(_) => fail("internal error; this is a bug in sycl-lint"),
+    };
+    ExitCode::from(status as u8)
+}
+
+fn run() -> Result<Status> {
+    let args = match Args::from_env() {
+        Ok(args) => args,
+        Err(usage) => return Ok(show_usage(&usage)),
+    };
+    match args.explain {
+        Some(rule) => print(rule.page)?,
+        None if args.list_rules => print(&rule_list())?,
+        None => return lint(&args),
+    }
+    Ok(Status::Clean)
+}
+
+fn lint(args: &Args) -> Result<Status> {
+    let destinations = Destinations::checked(args.output.as_deref(), args.record.as_deref())?;
+    let options = args.options();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(args.threads.map_or(0, usize::from)).build()?;
+    let outcome = pool.install(|| check::run(&options));
+    let report = Report::new(&outcome, &options.rules);
+
+    // Files come first, so that a reader who closes the pipe cannot cost them.
+    let saved = destinations.save(&report, args.format, &outcome);
+    let printed = report.render(printed_format(args), use_colour(args.color)).and_then(|text| print(&text));
+    let errors = [saved, printed].into_iter().filter_map(Result::err).map(|error| format!("{error:#}"));
+    let failed = outcome.failures.iter().cloned().chain(errors).map(|message| fail(&message)).last();
+    Ok(failed.unwrap_or_else(|| verdict(args, &outcome)))
+}
+
+fn verdict(args: &Args, outcome: &Outcome) -> Status {
+    let found = outcome.advisories.iter().any(|advisory| advisory.severity >= args.fail_on);
+    if found && !args.exit_zero { Status::Advisories } else { Status::Clean }
+}
+
+/// Once the results go to a file, standard output is a log for people.
+fn printed_format(args: &Args) -> Format {
+    match (&args.output, &args.record) {
+        (None, None) => args.format,
+        (None, Some(_)) if args.format != Format::Human => {
+            tell("note: with --record, --format applies only to --output");
+            Format::Human
+        }
+        _ => Format::Human,
+    }
+}
+
+fn use_colour(choice: ColorChoice) -> bool {
+    match choice {
+        ColorChoice::Auto => anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
+        _ => choice == ColorChoice::Always,
+    }
+}
+
+fn rule_list() -> String {
+    let width = RULES.iter().map(|rule| rule.name.len()).max().unwrap_or(0);
+    RULES.iter().map(|rule| format!("{:width$}  {:7}  {}\n", rule.name, rule.severity.name(), rule.summary)).collect()
+}
+
+fn show_usage(usage: &clap::Error) -> Status {
+    if usage.use_stderr() {
+        usage.to_string().lines().for_each(tell);
+        return Status::Failed;
+    }
+    // Help into a closed pipe is no failure.
+    let _ = usage.print();
+    Status::Clean
+}
+
+/// A reader that has seen enough, such as `head`, does not change the exit status.
+fn print(text: &str) -> Result<()> {
+    let mut stdout = anstream::AutoStream::always(io::stdout().lock());
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+fn fail(message: &str) -> Status {
+    tell(&format!("error: {message}"));
+    Status::Failed
+}
+
+/// Unlike `eprintln!`, this survives a closed standard error.
+fn tell(line: &str) {
+    let _ = writeln!(io::stderr(), "{}", printable(line));
+}

@@ -1,0 +1,56 @@
+//! The `json` format. Its fields are a contract: add to them, never change one.
+
+use serde_json::{Value, json};
+
+use super::Report;
+use crate::advisory::{Advisory, Label};
+
+pub fn document(report: &Report) -> Value {
+    json!({
+        "version": 1,
+        "advisories": advisories(report),
+        "coverage": coverage(report),
+        "failures": report.outcome.failures,
+    })
+}
+
+pub fn advisories(report: &Report) -> Value {
+    report.outcome.advisories.iter().map(|it| advisory(report, it)).collect()
+}
+
+fn advisory(report: &Report, advisory: &Advisory) -> Value {
+    let place = report.place(advisory.primary.span);
+    json!({
+        "rule": advisory.rule,
+        "severity": advisory.severity.name(),
+        "path": place.path,
+        "line": place.start.line,
+        "column": place.start.column,
+        "end_line": place.end.line,
+        "end_column": place.end.column,
+        "message": advisory.message,
+        "help": advisory.help,
+        "related": advisory.related.iter().map(|label| related(report, label)).collect::<Value>(),
+    })
+}
+
+fn related(report: &Report, label: &Label) -> Value {
+    let place = report.place(label.span);
+    json!({ "path": place.path, "line": place.start.line, "column": place.start.column, "message": label.message })
+}
+
+fn coverage(report: &Report) -> Value {
+    let coverage = &report.coverage;
+    let gaps = coverage.gaps.iter().map(|&(kind, span, gap)| {
+        let place = report.place(span);
+        json!({ "path": place.path, "line": place.start.line, "kind": kind.name(), "reason": gap.reason })
+    });
+    json!({
+        "files": coverage.files,
+        "kernels": coverage.kernels.total,
+        "kernels_analysed": coverage.kernels.analysed,
+        "collectives": coverage.collectives.total,
+        "collectives_analysed": coverage.collectives.analysed,
+        "gaps": gaps.collect::<Value>(),
+    })
+}

@@ -1,0 +1,64 @@
+//! The outcome of a run as text, in each format.
+
+mod coverage;
+mod evaluation;
+mod excerpt;
+mod json;
+mod record;
+mod sarif;
+mod terminal;
+mod text;
+
+use anyhow::Result;
+
+use crate::check::Outcome;
+use crate::lints::Rule;
+use crate::source::{Position, Span};
+use coverage::Coverage;
+pub use record::Record;
+pub use text::printable;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Human,
+    Concise,
+    Json,
+    Sarif,
+    Evaluation,
+}
+
+pub struct Report<'a> {
+    outcome: &'a Outcome,
+    rules: &'a [&'static Rule],
+    coverage: Coverage<'a>,
+}
+
+/// A span as a reader knows it. The end is exclusive.
+struct Place {
+    path: String,
+    start: Position,
+    end: Position,
+}
+
+impl<'a> Report<'a> {
+    /// `rules` are those that ran.
+    pub fn new(outcome: &'a Outcome, rules: &'a [&'static Rule]) -> Report<'a> {
+        Report { outcome, rules, coverage: Coverage::of(outcome) }
+    }
+
+    /// Only the formats for people use colour.
+    pub fn render(&self, format: Format, colour: bool) -> Result<String> {
+        match format {
+            Format::Human => terminal::human(self, colour),
+            Format::Concise => terminal::concise(self, colour),
+            Format::Json => text::pretty_json(&json::document(self)),
+            Format::Sarif => text::pretty_json(&sarif::log(self)?),
+            Format::Evaluation => text::pretty_json(&evaluation::new_record(self)?),
+        }
+    }
+
+    fn place(&self, span: Span) -> Place {
+        let file = self.outcome.sources.file(span.file);
+        Place { path: file.name.clone(), start: file.position(span.start), end: file.position(span.end) }
+    }
+}
