@@ -1,6 +1,10 @@
 //! The rules: facts in, advisories out. Each has one source file, one page and one line here.
 
+mod leftover_cuda;
+mod leftover_dpct;
+mod native_math;
 mod not_analysed;
+mod unresolved_dpct_comment;
 
 use crate::advisory::{Advisory, Label, Severity};
 use crate::analysis::Facts;
@@ -9,6 +13,10 @@ use crate::sycl::devices::Targets;
 
 #[rustfmt::skip]
 pub static RULES: &[&Rule] = &[
+    &native_math::RULE,
+    &leftover_dpct::RULE,
+    &unresolved_dpct_comment::RULE,
+    &leftover_cuda::RULE,
     &not_analysed::RULE,
 ];
 

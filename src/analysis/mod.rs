@@ -5,7 +5,7 @@ pub mod names;
 
 use std::sync::Arc;
 
-use crate::preprocess::Trivia;
+use crate::preprocess::{Token, Trivia};
 use crate::resolve::Index;
 use crate::source::{Sources, Symbol};
 use crate::sycl::devices::Targets;
@@ -14,6 +14,8 @@ use crate::syntax::ast::Unit;
 /// One translation unit, and what its analysis may draw on.
 pub struct Input<'a> {
     pub unit: &'a Unit,
+    /// What `unit` was parsed from, for the few things that the tree drops.
+    pub tokens: &'a [Token],
     pub trivia: &'a Trivia,
     pub sources: &'a Sources,
     pub targets: &'a Targets,

@@ -1,4 +1,9 @@
 //! What the SYCL, dpct and CUDA APIs mean, and the devices: tables, with no analysis.
 
 pub mod api;
+pub mod cuda;
 pub mod devices;
+pub mod diagnostics;
+pub mod dpct;
+pub mod math;
+mod pattern;

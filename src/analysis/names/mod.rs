@@ -1,15 +1,131 @@
-//! Uses of names that the project does not define.
+//! Uses of names that a migration leaves behind: approximate math, dpct, its comments, and CUDA.
+//!
+//! Every fact is keyed by its place, so a header counts once however many units include it.
+
+mod comments;
+mod cuda;
+mod helpers;
+mod scopes;
+mod types;
+mod walk;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Input;
 use crate::resolve::{Index, ScopeId};
+use crate::source::{Loc, Span, Symbol};
+use crate::sycl::cuda::Feature;
+use crate::sycl::dpct::Replacement;
+use crate::sycl::math::Approximation;
 
-#[derive(Debug, Default)]
-pub struct Names {}
-
-impl Names {
-    pub fn merge(&mut self, _other: Names) {}
+#[derive(Debug)]
+pub struct MathUse {
+    pub function: Approximation,
+    /// An argument that is a double before the call, or a cast, makes it a float.
+    pub narrowed: Option<Loc>,
+    /// The `using` or namespace alias through which the name is reached.
+    pub introduced: Option<Loc>,
 }
 
-pub fn collect(_input: &Input, _index: &Index, _global: ScopeId) -> Names {
-    Names::default()
+#[derive(Debug)]
+pub struct HelperUse {
+    /// As messages write it: `dpct::dim3`, `dpct::device_ext::reset`, `dpct/dpct.hpp`.
+    pub name: Symbol,
+    pub kind: HelperKind,
+    pub replacement: &'static Replacement,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HelperKind {
+    Include,
+    Namespace,
+    /// A function, type or constant.
+    Name,
+    Method,
+    Macro,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct CudaUse {
+    pub name: Symbol,
+    pub feature: &'static Feature,
+    /// The `#include` of a header that was not found, and might define the name.
+    pub unseen: Option<Span>,
+}
+
+#[derive(Debug, Default)]
+pub struct Names {
+    math: FxHashMap<Loc, MathUse>,
+    helpers: FxHashMap<Loc, HelperUse>,
+    /// The number in each `DPCT1nnn`.
+    comments: FxHashMap<Span, u16>,
+    cuda: FxHashMap<Loc, CudaUse>,
+    /// Places where a CUDA name is in order in some unit or configuration, which clears it in all.
+    cuda_cleared: FxHashSet<Loc>,
+}
+
+/// The iterators have no fixed order.
+impl Names {
+    pub fn merge(&mut self, other: Names) {
+        other.math.into_iter().for_each(|(loc, found)| self.add_math(loc, found));
+        other.helpers.into_iter().for_each(|(loc, found)| self.add_helper(loc, found));
+        other.cuda.into_iter().for_each(|(loc, found)| self.add_cuda(loc, found));
+        self.comments.extend(other.comments);
+        self.cuda_cleared.extend(other.cuda_cleared);
+    }
+
+    pub fn math(&self) -> impl Iterator<Item = (Loc, &MathUse)> {
+        self.math.iter().map(|(&loc, found)| (loc, found))
+    }
+
+    pub fn helpers(&self) -> impl Iterator<Item = (Loc, &HelperUse)> {
+        self.helpers.iter().map(|(&loc, found)| (loc, found))
+    }
+
+    /// The place of each distinct use of dpct or syclcompat.
+    pub fn dpct_uses(&self) -> impl Iterator<Item = Loc> {
+        self.helpers.keys().copied()
+    }
+
+    pub fn comments(&self) -> impl Iterator<Item = (Span, u16)> {
+        self.comments.iter().map(|(&span, &id)| (span, id))
+    }
+
+    pub fn cuda(&self) -> impl Iterator<Item = (Loc, &CudaUse)> {
+        self.cuda.iter().filter(|(loc, _)| !self.cuda_cleared.contains(loc)).map(|(&loc, found)| (loc, found))
+    }
+
+    fn add_math(&mut self, loc: Loc, found: MathUse) {
+        keep_least(&mut self.math, loc, found, |it| {
+            (it.narrowed.is_none(), it.function.title(), offset(it.narrowed), offset(it.introduced))
+        });
+    }
+
+    fn add_helper(&mut self, loc: Loc, found: HelperUse) {
+        keep_least(&mut self.helpers, loc, found, |it| it.name.as_str());
+    }
+
+    fn add_cuda(&mut self, loc: Loc, found: CudaUse) {
+        keep_least(&mut self.cuda, loc, found, |it| (it.unseen.map(|span| (span.start, span.end)), it.name.as_str()));
+    }
+}
+
+fn offset(loc: Option<Loc>) -> Option<u32> {
+    loc.map(|loc| loc.site.start)
+}
+
+/// Units can disagree about a place; the choice must not depend on the order in which they finish.
+fn keep_least<T, K: Ord>(facts: &mut FxHashMap<Loc, T>, loc: Loc, found: T, rank: impl Fn(&T) -> K) {
+    if facts.get(&loc).is_none_or(|known| rank(&found) < rank(known)) {
+        facts.insert(loc, found);
+    }
+}
+
+pub fn collect(input: &Input, index: &Index, global: ScopeId) -> Names {
+    let mut names = Names { comments: comments::find(input), ..Names::default() };
+    let sight = cuda::Sight::of(input);
+    let unresolved = walk::walk(input.unit, scopes::Scopes::new(index, global), sight.is_complete(), &mut names);
+    helpers::add_from_directives(input, &mut names);
+    sight.judge(unresolved, &mut names);
+    names
 }

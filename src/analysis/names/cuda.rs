@@ -1,0 +1,118 @@
+//! Which CUDA names are leftovers. One that the project may define, or means to use, is not.
+
+use rustc_hash::FxHashSet;
+
+use super::walk::Unresolved;
+use super::{CudaUse, Names};
+use crate::analysis::Input;
+use crate::preprocess::{Include, Token, TokenKind};
+use crate::source::{Loc, Span, Symbol};
+use crate::sycl::cuda::{self, Feature, Kind};
+use crate::sycl::dpct;
+
+/// What a unit shows of where its CUDA names could come from.
+pub struct Sight<'i> {
+    input: &'i Input<'i>,
+    /// The first header that was not found and could define anything.
+    unseen: Option<Span>,
+}
+
+impl<'i> Sight<'i> {
+    pub fn of(input: &'i Input<'i>) -> Sight<'i> {
+        let unseen = input.trivia.includes.iter().find(|include| could_define_anything(input, include));
+        Sight { input, unseen: unseen.map(|include| include.span) }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.unseen.is_none()
+    }
+
+    pub fn judge(&self, unresolved: Unresolved, names: &mut Names) {
+        let Unresolved { mut uses, in_damage } = unresolved;
+        uses.retain(|(_, found)| !in_damage.contains(&found.name));
+        uses.extend(syntax_uses(self.input.tokens));
+        let headers = self.input.trivia.includes.iter().filter(|it| !it.found && cuda::is_header(&it.name));
+        uses.extend(headers.map(|it| used(Loc::plain(it.span), it.name.as_str().into(), &cuda::HEADER)));
+        if uses.is_empty() {
+            return;
+        }
+        let declared = forward_declared(self.input.tokens);
+        let intent = self.intent(&uses);
+        for (loc, found) in uses {
+            let kind = found.feature.kind;
+            if intent.allows(kind) || self.is_for_cuda_builds(loc.site) {
+                names.cuda_cleared.insert(loc);
+            } else if declared.contains(&found.name) {
+                continue;
+            } else if self.is_complete() || matches!(kind, Kind::Launch | Kind::Header) {
+                names.add_cuda(loc, found);
+            } else if matches!(kind, Kind::Index | Kind::Api) {
+                // Ports often give the other kinds a SYCL definition in a header of their own; these, hardly ever.
+                names.add_cuda(loc, CudaUse { unseen: self.unseen, ..found });
+            }
+        }
+    }
+
+    fn intent(&self, uses: &[(Loc, CudaUse)]) -> Intent {
+        let includes = || self.input.trivia.includes.iter().map(|include| include.name.as_str());
+        let has_header = includes().any(|name| cuda::is_header(name) || cuda::is_interop_header(name));
+        if !has_header || !self.input.tokens.iter().any(|token| cuda::is_interop_name(&token.text)) {
+            Intent::None
+        } else if uses.iter().any(|(_, found)| found.name == "__global__") {
+            Intent::NativeKernels
+        } else {
+            Intent::HostInterop
+        }
+    }
+
+    fn is_for_cuda_builds(&self, site: Span) -> bool {
+        self.input.trivia.assumed_branches.iter().any(|branch| branch.contains(site))
+    }
+}
+
+/// How much CUDA a unit uses on purpose, beside SYCL.
+enum Intent {
+    None,
+    HostInterop,
+    NativeKernels,
+}
+
+impl Intent {
+    fn allows(&self, kind: Kind) -> bool {
+        match self {
+            Intent::None => false,
+            Intent::HostInterop => !matches!(kind, Kind::Index | Kind::Intrinsic),
+            Intent::NativeKernels => true,
+        }
+    }
+}
+
+/// The project's own headers can; of the others, only those that wrap CUDA or HIP.
+fn could_define_anything(input: &Input, include: &Include) -> bool {
+    let name = include.name.as_str();
+    if include.found || cuda::is_header(name) || dpct::is_header(name) || cuda::is_unrelated_header(name) {
+        return false;
+    }
+    input.sources.text(include.span).contains('"') || cuda::is_vendor_switch(name) || name.starts_with("hip/")
+}
+
+fn used(loc: Loc, name: Symbol, feature: &'static Feature) -> (Loc, CudaUse) {
+    (loc, CudaUse { name, feature, unseen: None })
+}
+
+/// Specifiers and launches, which the tree drops or may fail to hold.
+fn syntax_uses(tokens: &[Token]) -> impl Iterator<Item = (Loc, CudaUse)> {
+    let specifiers = tokens.iter().filter(|token| token.kind == TokenKind::Word && token.text.starts_with("__"));
+    let specifiers = specifiers.filter_map(|token| {
+        let feature = cuda::feature(&token.text).filter(|feature| feature.kind == Kind::Specifier)?;
+        Some(used(token.loc, token.text, feature))
+    });
+    let launches = tokens.windows(3).filter(|it| it[1].text == "<<" && it[2].text == "<" && it[0].text != "operator");
+    specifiers.chain(launches.map(|it| used(it[1].loc.to(it[2].loc), "<<<...>>>".into(), &cuda::LAUNCH)))
+}
+
+/// The names in `struct name;`, which leaves no item in the tree.
+fn forward_declared(tokens: &[Token]) -> FxHashSet<Symbol> {
+    let declarations = tokens.windows(3).filter(|it| it[2].text == ";" && matches!(&*it[0].text, "struct" | "class"));
+    declarations.map(|it| it[1].text).collect()
+}
