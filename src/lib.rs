@@ -3,6 +3,7 @@
 pub mod advisory;
 pub mod analysis;
 pub mod check;
+pub mod config;
 pub mod cli;
 #[path = "../lints/mod.rs"]
 pub mod lints;

@@ -1,7 +1,22 @@
 //! Source text to tokens with origins.
 
+mod assumptions;
+mod branches;
+mod condition;
+mod configurations;
+mod expand;
+mod lexed;
+mod lexer;
+mod macros;
+mod pass;
+mod prelude;
+mod store;
+mod survey;
 mod token;
 
+pub use assumptions::Assumptions;
+pub use configurations::{Configuration, Configurations, MAX_CONFIGURATIONS};
+pub use store::{File, Store};
 pub use token::{Token, TokenKind};
 
 use crate::source::{Loc, Span, Symbol};

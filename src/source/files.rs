@@ -1,9 +1,22 @@
 //! The text of every file that a run reads, shared between threads.
 
-use std::path::PathBuf;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, RwLock};
 
 use super::{FileId, Span};
+
+/// A longer source file is refused.
+pub const MAX_FILE_BYTES: usize = 16 << 20;
+
+/// A source file's text, cut just past [`MAX_FILE_BYTES`].
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let file = std::fs::File::open(path)?;
+    let limit = MAX_FILE_BYTES as u64 + 4;
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize);
+    file.take(limit).read_to_end(&mut bytes)?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
 
 /// A line and a column, both counted from 1; the column is in characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,9 +42,12 @@ impl SourceFile {
         SourceFile { path, name, text, line_starts }
     }
 
+    pub fn line(&self, offset: u32) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset as usize)
+    }
+
     pub fn position(&self, offset: u32) -> Position {
-        let offset = offset as usize;
-        let line = self.line_starts.partition_point(|&start| start <= offset);
+        let (line, offset) = (self.line(offset), offset as usize);
         let column = self.text[self.line_starts[line - 1]..offset].chars().count() + 1;
         Position { line, column }
     }

@@ -1,9 +1,13 @@
 //! Files and places in them.
 
 mod files;
+pub mod library;
+pub mod nearby;
 mod span;
+pub mod suffix;
+pub mod walk;
 
-pub use files::{Position, SourceFile, Sources};
+pub use files::{MAX_FILE_BYTES, Position, SourceFile, Sources, read_text};
 pub use span::{FileId, Loc, Span};
 
 /// An interned identifier or token text.

@@ -1,0 +1,139 @@
+//! `compile_commands.json` and `compile_flags.txt`. Flags are read from them; no command is run.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use super::Flags;
+
+const COMMANDS: &str = "compile_commands.json";
+const FLAGS: &str = "compile_flags.txt";
+
+#[derive(Deserialize)]
+struct Entry {
+    directory: PathBuf,
+    file: PathBuf,
+    arguments: Option<Vec<String>>,
+    command: Option<String>,
+}
+
+enum Database {
+    Commands(FxHashMap<PathBuf, Vec<Entry>>),
+    Fixed(Flags),
+}
+
+/// The database that `-p` names, or else the nearest one above each file.
+pub struct Databases {
+    user: Flags,
+    named: Option<Arc<Database>>,
+    by_folder: FxHashMap<PathBuf, Option<Arc<Database>>>,
+    /// Databases and entries that were found but could not be read.
+    pub failures: Vec<String>,
+}
+
+impl Databases {
+    /// `named` is a database or its folder.
+    pub fn new(user: Flags, named: Option<&Path>) -> Result<Databases> {
+        let named = named.map(|path| Database::named(path).with_context(|| format!("-p {}", path.display())));
+        let named = named.transpose()?.map(Arc::new);
+        Ok(Databases { user, named, by_folder: FxHashMap::default(), failures: Vec::new() })
+    }
+
+    /// Each distinct way in which the file at this canonical path is compiled; at least one.
+    pub fn flags(&mut self, file: &Path) -> Vec<Flags> {
+        let database = self.named.clone().or_else(|| self.nearest(file.parent()?));
+        let mut ways = Vec::new();
+        match database.as_deref() {
+            Some(Database::Fixed(flags)) => ways.push(flags.clone()),
+            Some(Database::Commands(entries)) => {
+                for entry in entries.get(file).into_iter().flatten() {
+                    match entry.flags() {
+                        Ok(flags) if ways.contains(&flags) => {}
+                        Ok(flags) => ways.push(flags),
+                        Err(error) => self.failures.push(format!("{COMMANDS}: {}: {error:#}", entry.file.display())),
+                    }
+                }
+            }
+            None => {}
+        }
+        if ways.is_empty() {
+            return vec![self.user.clone()];
+        }
+        ways.into_iter().map(|flags| flags.overridden_by(&self.user)).collect()
+    }
+
+    fn nearest(&mut self, folder: &Path) -> Option<Arc<Database>> {
+        if let Some(known) = self.by_folder.get(folder) {
+            return known.clone();
+        }
+        let places = [folder.join(COMMANDS), folder.join("build").join(COMMANDS), folder.join(FLAGS)];
+        let database = match places.iter().find(|path| path.is_file()) {
+            Some(path) => Database::load(path).map_err(|error| self.failures.push(format!("{error:#}"))).ok().map(Arc::new),
+            None => folder.parent().and_then(|parent| self.nearest(parent)),
+        };
+        self.by_folder.insert(folder.to_owned(), database.clone());
+        database
+    }
+}
+
+impl Database {
+    fn named(path: &Path) -> Result<Database> {
+        let path = path.canonicalize()?;
+        match [path.join(COMMANDS), path.join(FLAGS), path].iter().find(|path| path.is_file()) {
+            Some(file) => Database::load(file),
+            None => bail!("it holds no {COMMANDS} or {FLAGS}"),
+        }
+    }
+
+    fn load(path: &Path) -> Result<Database> {
+        let text = read(path)?;
+        let folder = path.parent().unwrap_or(path);
+        if path.ends_with(FLAGS) {
+            let arguments: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).map(Into::into).collect();
+            return Ok(Database::Fixed(Flags::parse(&arguments, folder)));
+        }
+        let malformed = || format!("{} is not a compilation database", path.display());
+        let mut by_file: FxHashMap<PathBuf, Vec<Entry>> = FxHashMap::default();
+        for mut entry in serde_json::from_str::<Vec<Entry>>(&text).with_context(malformed)? {
+            if entry.arguments.is_none() && entry.command.is_none() {
+                bail!("{}: the entry for {} has no `arguments` or `command`", malformed(), entry.file.display());
+            }
+            entry.directory = folder.join(&entry.directory);
+            if let Ok(file) = entry.directory.join(&entry.file).canonicalize() {
+                by_file.entry(file).or_default().push(entry);
+            }
+        }
+        Ok(Database::Commands(by_file))
+    }
+}
+
+impl Entry {
+    fn flags(&self) -> Result<Flags> {
+        let written = match &self.arguments {
+            Some(arguments) => arguments.clone(),
+            None => split(self.command.as_deref().unwrap_or_default())?,
+        };
+        let (mut arguments, mut complete) = (Vec::new(), true);
+        for argument in written {
+            match argument.strip_prefix('@').map(|name| self.directory.join(name)) {
+                Some(response) if response.is_file() => arguments.extend(split(&read(&response)?)?),
+                // The build writes response files, and may not have run.
+                Some(_) => complete = false,
+                None => arguments.push(argument),
+            }
+        }
+        Ok(Flags { complete, ..Flags::parse(&arguments, &self.directory) })
+    }
+}
+
+fn split(command: &str) -> Result<Vec<String>> {
+    shlex::split(command).context("its command has an unclosed quote")
+}
+
+fn read(path: &Path) -> Result<String> {
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}

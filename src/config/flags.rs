@@ -1,0 +1,81 @@
+//! The compiler flags that change what a source file means.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// `-D` or `-U`. They apply in command-line order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MacroFlag {
+    /// `NAME`, `NAME=value` or `NAME(args)=value`.
+    Define(String),
+    Undefine(String),
+}
+
+/// Where includes are looked for, in order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SearchPath {
+    /// `-iquote`: for `"name"` only.
+    pub quoted: Vec<PathBuf>,
+    pub all: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Flags {
+    pub macros: Vec<MacroFlag>,
+    pub search: Arc<SearchPath>,
+    /// `-include`.
+    pub forced_includes: Vec<PathBuf>,
+    /// `-fsycl-default-sub-group-size`.
+    pub default_sub_group_size: Option<u32>,
+    /// These are all of the file's flags, so a macro that they do not define is undefined.
+    pub complete: bool,
+}
+
+/// Options whose value may be joined or separate. One that starts with another comes before it.
+const WITH_VALUE: &[&str] = &[
+    "-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include-pch", "-include", "--include=", "-imacros", "-o",
+    "-MF", "-MT",
+];
+
+impl Flags {
+    /// Reads a compiler's arguments, given in `directory`. Others than those above are passed over.
+    pub fn parse(arguments: &[String], directory: &Path) -> Flags {
+        let mut flags = Flags::default();
+        let (mut search, mut system) = (SearchPath::default(), Vec::new());
+        let mut arguments = arguments.iter().filter(|argument| *argument != "-Xclang");
+        while let Some(argument) = arguments.next() {
+            if let Some(size) = argument.strip_prefix("-fsycl-default-sub-group-size=") {
+                flags.default_sub_group_size = size.parse().ok();
+            }
+            let Some((option, joined)) = split_option(argument) else { continue };
+            let Some(value) = Some(joined).filter(|value| !value.is_empty()).or_else(|| Some(arguments.next()?)) else {
+                break;
+            };
+            match option {
+                "-D" => flags.macros.push(MacroFlag::Define(value.to_owned())),
+                "-U" => flags.macros.push(MacroFlag::Undefine(value.to_owned())),
+                "-I" => search.all.push(directory.join(value)),
+                "-isystem" | "-idirafter" => system.push(directory.join(value)),
+                "-iquote" => search.quoted.push(directory.join(value)),
+                "-include" | "--include=" | "-imacros" => {
+                    let beside = directory.join(value);
+                    flags.forced_includes.push(if beside.is_file() { beside } else { value.into() });
+                }
+                _ => {}
+            }
+        }
+        search.all.append(&mut system);
+        Flags { search: Arc::new(search), ..flags }
+    }
+
+    /// Adds the user's own flags, which win over the build's.
+    pub fn overridden_by(mut self, user: &Flags) -> Flags {
+        self.macros.extend(user.macros.iter().cloned());
+        Arc::make_mut(&mut self.search).all.splice(..0, user.search.all.iter().cloned());
+        self
+    }
+}
+
+fn split_option(argument: &str) -> Option<(&'static str, &str)> {
+    WITH_VALUE.iter().find_map(|option| Some((*option, argument.strip_prefix(option)?)))
+}

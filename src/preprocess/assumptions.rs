@@ -1,0 +1,137 @@
+//! Values assumed for unknown feature macros, and the search for values that satisfy a condition.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use ustr::UstrMap;
+
+use super::condition::Condition;
+use super::prelude::DEVICE_PASS;
+use crate::source::Symbol;
+
+/// Macro look-ups that one search may spend.
+const MAX_STEPS: usize = 200_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Assumed {
+    /// `#if` sees this value. In code the name stays a name, since the real value is not known.
+    Opaque(i64),
+    /// A condition compares the macro with just this value, so code sees it too.
+    Exact(i64),
+}
+
+impl Assumed {
+    fn value(self) -> i64 {
+        let (Assumed::Opaque(value) | Assumed::Exact(value)) = self;
+        value
+    }
+}
+
+/// The unknown macros that are taken as defined; the others are undefined.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Assumptions(BTreeMap<Symbol, Assumed>);
+
+impl Default for Assumptions {
+    fn default() -> Assumptions {
+        Assumptions(BTreeMap::from([(Symbol::from(DEVICE_PASS), Assumed::Opaque(1))]))
+    }
+}
+
+/// An unsuccessful search.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Unsolved {
+    Impossible,
+    TooHard,
+}
+
+impl Assumptions {
+    pub(super) fn satisfy(&self, condition: &Condition) -> bool {
+        condition.holds(&|name| Some(self.0.get(&name).map(|assumed| assumed.value()))) == Some(true)
+    }
+
+    pub(super) fn exact_values(&self) -> UstrMap<i64> {
+        let exact = self.0.iter().filter(|(_, assumed)| matches!(assumed, Assumed::Exact(_)));
+        exact.map(|(name, assumed)| (*name, assumed.value())).collect()
+    }
+
+    /// Assumptions close to these under which `goal` holds.
+    pub(super) fn adjusted_for(&self, goal: &Condition) -> Result<Assumptions, Unsolved> {
+        let mut variables = self.candidates(goal);
+        // The search changes its last variable first, and a reader expects the first one named.
+        variables.reverse();
+        let mut search = Search { goal, variables: &variables, chosen: UstrMap::default(), steps: Cell::new(0) };
+        if !search.extend(0) {
+            return Err(if search.steps.get() > MAX_STEPS { Unsolved::TooHard } else { Unsolved::Impossible });
+        }
+        let mut adjusted = self.clone();
+        for (name, choice) in search.chosen {
+            match choice {
+                Some(assumed) => adjusted.0.insert(name, assumed),
+                None => adjusted.0.remove(&name),
+            };
+        }
+        Ok(adjusted)
+    }
+
+    /// Each macro in `goal` with the values worth trying, its present one first.
+    fn candidates(&self, goal: &Condition) -> Vec<Variable> {
+        let (mut names, mut compared, mut bounds) = (Vec::new(), UstrMap::<Vec<Assumed>>::default(), Vec::new());
+        goal.visit(&mut |node| match node {
+            Condition::Value(name) | Condition::Defined(name) => names.push(*name),
+            Condition::Constant(number) => bounds.extend([0, 1, -1].map(|step| number.value.wrapping_add(step))),
+            Condition::Binary("==" | "!=", left, right) => {
+                if let (Condition::Value(name), Condition::Constant(number))
+                | (Condition::Constant(number), Condition::Value(name)) = (&**left, &**right)
+                {
+                    compared.entry(*name).or_default().push(Assumed::Exact(number.value));
+                }
+            }
+            _ => {}
+        });
+        let mut variables = Vec::new();
+        for name in distinct(names) {
+            let exact = compared.remove(&name).unwrap_or_default();
+            let opaque = [1, 0].iter().chain(bounds.iter().take(64)).map(|value| Assumed::Opaque(*value));
+            let values = [self.0.get(&name).copied(), None].into_iter().chain(exact.into_iter().chain(opaque).map(Some));
+            variables.push((name, distinct(values.collect())));
+        }
+        variables
+    }
+}
+
+fn distinct<T: Copy + Eq + std::hash::Hash>(mut items: Vec<T>) -> Vec<T> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    items.retain(|item| seen.insert(*item));
+    items
+}
+
+type Variable = (Symbol, Vec<Option<Assumed>>);
+
+struct Search<'a> {
+    goal: &'a Condition,
+    variables: &'a [Variable],
+    chosen: UstrMap<Option<Assumed>>,
+    steps: Cell<usize>,
+}
+
+impl Search<'_> {
+    /// Chooses the variables from `next` on, backing out as soon as the goal is false.
+    fn extend(&mut self, next: usize) -> bool {
+        let lookup = |name| {
+            self.steps.set(self.steps.get() + 1);
+            self.chosen.get(&name).map(|choice| choice.map(Assumed::value))
+        };
+        if let Some(verdict) = self.goal.holds(&lookup) {
+            return verdict;
+        }
+        let Some((name, values)) = self.variables.get(next) else { return false };
+        for value in values {
+            self.chosen.insert(*name, *value);
+            if self.steps.get() <= MAX_STEPS && self.extend(next + 1) {
+                return true;
+            }
+        }
+        self.chosen.remove(name);
+        false
+    }
+}

@@ -1,0 +1,306 @@
+//! The configurations of one unit: the default one, then a few that reach the SYCL code which it skips.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use ustr::UstrSet;
+
+use super::assumptions::{Assumptions, Unsolved};
+use super::branches::Skipped;
+use super::condition::Condition;
+use super::pass::{self, Refusal, Report};
+use super::store::{File, Store};
+use super::survey::{Mark, MarkKind};
+use super::{Preprocessed, prelude};
+use crate::config::Flags;
+use crate::source::{Span, Symbol};
+
+pub const MAX_CONFIGURATIONS: usize = 16;
+/// Passes may also be spent on assumptions that meet an `#error` or hold no SYCL.
+const MAX_PASSES: usize = 3 * MAX_CONFIGURATIONS;
+/// Searches for assumptions, for one unit.
+const MAX_SEARCHES: usize = 2000;
+
+pub struct Configuration {
+    pub preprocessed: Preprocessed,
+    pub assumptions: Assumptions,
+    /// The project files that it reads.
+    pub files: Vec<Arc<File>>,
+}
+
+/// A launch or collective in a branch that may be compiled, but that no configuration reached.
+pub struct Unreached {
+    pub is_launch: bool,
+    pub name: Span,
+    pub directive: Span,
+}
+
+/// A branch to activate.
+struct Goal {
+    branch: Skipped,
+    /// The assumptions under which it was met.
+    met_under: Rc<Assumptions>,
+    /// Other branches that depend on the macros which it sets.
+    unlocks: Vec<(Arc<File>, Span)>,
+}
+
+/// Yields each configuration in turn, so that only one's tokens are held at a time.
+pub struct Configurations<'a> {
+    store: &'a Store<'a>,
+    main: &'a Arc<File>,
+    flags: &'a Flags,
+    /// Whether this unit answers for the branches of a file that matter the same to every unit.
+    owns: &'a dyn Fn(&Arc<File>) -> bool,
+    start: Option<Assumptions>,
+    goals: Vec<Goal>,
+    abandoned: Vec<Goal>,
+    /// Branches that have been goals, or active.
+    considered: FxHashSet<Span>,
+    reached: FxHashSet<Span>,
+    active_by_default: Option<FxHashSet<Span>>,
+    /// What must hold to avoid the `#error`s met so far.
+    no_error: Rc<Condition>,
+    /// For each `#error` met, whether it is put up with, because the default configuration cannot avoid it.
+    errors: FxHashMap<Span, bool>,
+    passes: usize,
+    searches: usize,
+    yielded: usize,
+    pub refusals: Vec<Refusal>,
+}
+
+impl Iterator for Configurations<'_> {
+    type Item = Configuration;
+
+    fn next(&mut self) -> Option<Configuration> {
+        if let Some(start) = self.start.take()
+            && let Some(configuration) = self.first(start)
+        {
+            return Some(configuration);
+        }
+        while self.yielded < MAX_CONFIGURATIONS && self.passes < MAX_PASSES && !self.goals.is_empty() {
+            let goal = self.goals.remove(0);
+            if let Some(configuration) = self.pursue(goal) {
+                return Some(configuration);
+            }
+        }
+        None
+    }
+}
+
+impl<'a> Configurations<'a> {
+    pub fn new(
+        store: &'a Store<'a>,
+        main: &'a Arc<File>,
+        flags: &'a Flags,
+        start: Assumptions,
+        owns: &'a dyn Fn(&Arc<File>) -> bool,
+    ) -> Configurations<'a> {
+        Configurations {
+            store,
+            main,
+            flags,
+            owns,
+            start: Some(start),
+            goals: Vec::new(),
+            abandoned: Vec::new(),
+            considered: FxHashSet::default(),
+            reached: FxHashSet::default(),
+            active_by_default: None,
+            no_error: Condition::constant(true),
+            errors: FxHashMap::default(),
+            passes: 0,
+            searches: 0,
+            yielded: 0,
+            refusals: Vec::new(),
+        }
+    }
+
+    /// What is left once the iterator has ended.
+    pub fn unreached(&self) -> Vec<Unreached> {
+        let mut unreached = Vec::new();
+        for goal in self.goals.iter().chain(&self.abandoned).filter(|goal| !self.reached.contains(&goal.branch.span)) {
+            let directive = goal.branch.lexed.directives[goal.branch.group.start].span;
+            let own = [(Arc::clone(&goal.branch.file), goal.branch.span)];
+            for (file, span) in own.iter().chain(&goal.unlocks).filter(|(_, span)| !self.reached.contains(span)) {
+                let sites = file.survey.marks(span.start..span.end).iter();
+                unreached.extend(sites.filter(|mark| matches!(mark.kind, MarkKind::Launch | MarkKind::Collective)).map(
+                    |&Mark { kind, start, end }| Unreached {
+                        is_launch: kind == MarkKind::Launch,
+                        name: Span { start, end, ..*span },
+                        directive,
+                    },
+                ));
+            }
+        }
+        unreached
+    }
+
+    fn pass(&mut self, assumptions: &Assumptions) -> Report {
+        self.passes += 1;
+        let report = pass::run(self.store, self.main, self.flags, assumptions);
+        self.active_by_default.get_or_insert_with(|| report.active.iter().copied().collect());
+        report
+    }
+
+    /// The default configuration, or the nearest that meets no avoidable `#error`.
+    fn first(&mut self, mut assumptions: Assumptions) -> Option<Configuration> {
+        loop {
+            let report = self.pass(&assumptions);
+            let before = assumptions.clone();
+            for (span, guard) in &report.errors {
+                let no_error = Condition::both(&self.no_error, &Condition::negated(guard));
+                let is_new = !self.errors.contains_key(span) && self.passes < MAX_CONFIGURATIONS;
+                let avoiding = is_new.then(|| self.search(&assumptions, &on_device(&no_error)).ok()).flatten();
+                self.errors.insert(*span, avoiding.is_none());
+                if let Some(avoiding) = avoiding {
+                    (assumptions, self.no_error) = (avoiding, no_error);
+                }
+            }
+            if assumptions == before {
+                return self.accept(report, assumptions);
+            }
+        }
+    }
+
+    fn search(&mut self, from: &Assumptions, goal: &Condition) -> Result<Assumptions, Unsolved> {
+        self.searches += 1;
+        if self.searches > MAX_SEARCHES { Err(Unsolved::TooHard) } else { from.adjusted_for(goal) }
+    }
+
+    fn pursue(&mut self, goal: Goal) -> Option<Configuration> {
+        let mut may_combine = true;
+        while !self.reached.contains(&goal.branch.span) && self.passes < MAX_PASSES {
+            let wanted = Condition::both(&requirement(&goal.branch), &self.no_error);
+            let alone = match self.search(&goal.met_under, &wanted) {
+                Ok(assumptions) => assumptions,
+                Err(Unsolved::Impossible) => return None,
+                Err(Unsolved::TooHard) => break,
+            };
+            let assumptions = if may_combine { self.combine(alone.clone(), wanted) } else { alone.clone() };
+            let report = self.pass(&assumptions);
+            let errors: Vec<_> = report.errors.iter().filter(|(span, _)| self.errors.get(span) != Some(&true)).collect();
+            if errors.is_empty() && (assumptions == alone || report.active.contains(&goal.branch.span)) {
+                let configuration = self.accept(report, assumptions);
+                self.abandoned.push(goal);
+                return configuration;
+            }
+            let avoidable: Vec<_> = errors.iter().filter(|(_, guard)| guard.as_constant().is_none()).collect();
+            if avoidable.is_empty() && assumptions == alone {
+                // The branch leads to an `#error` through the project's own macros: it is never compiled.
+                return None;
+            }
+            may_combine &= !avoidable.is_empty();
+            for (_, guard) in avoidable {
+                self.no_error = Condition::both(&self.no_error, &Condition::negated(guard));
+            }
+        }
+        self.abandoned.push(goal);
+        None
+    }
+
+    /// Features that look independent may exclude each other, so they share a configuration only when too few remain.
+    fn combine(&mut self, mut assumptions: Assumptions, mut wanted: Rc<Condition>) -> Assumptions {
+        let reached = &self.reached;
+        self.goals.retain(|goal| !reached.contains(&goal.branch.span));
+        let remaining = MAX_CONFIGURATIONS - self.yielded;
+        let share = self.goals.len() / remaining;
+        let others: Vec<_> = self.goals.iter().take(share * 4).map(|goal| requirement(&goal.branch)).collect();
+        let mut added = 0;
+        for other in others {
+            let together = Condition::both(&wanted, &other);
+            if added < share
+                && let Ok(adjusted) = self.search(&assumptions, &together)
+            {
+                (assumptions, wanted, added) = (adjusted, together, added + 1);
+            }
+        }
+        assumptions
+    }
+
+    /// Takes new goals from a pass, and yields it unless it is a build without SYCL.
+    fn accept(&mut self, mut report: Report, assumptions: Assumptions) -> Option<Configuration> {
+        self.refusals.append(&mut report.refusals);
+        if report.has_sycl && self.yielded == 0 {
+            // Goals are better pursued from a SYCL build, which meets them again.
+            self.goals.clear();
+            self.considered.clear();
+        }
+        self.yielded += usize::from(report.has_sycl);
+        self.considered.extend(&report.active);
+        self.reached.extend(&report.active);
+        self.add_goals(report.skipped, &Rc::new(assumptions.clone()));
+        let is_assumed = |span: &Span| span.start < span.end && self.active_by_default.iter().all(|set| !set.contains(span));
+        report.output.trivia.assumed_branches = report.active.into_iter().filter(is_assumed).collect();
+        report.has_sycl.then_some(Configuration { preprocessed: report.output, assumptions, files: report.files })
+    }
+
+    fn add_goals(&mut self, skipped: Vec<Skipped>, met_under: &Rc<Assumptions>) {
+        let unseen = skipped.into_iter().filter(|branch| !self.considered.contains(&branch.span));
+        let (open, decided): (Vec<_>, Vec<_>) = unseen.partition(|branch| requirement(branch).as_constant().is_none());
+        if open.is_empty() {
+            return;
+        }
+        let locked: Vec<_> = decided.iter().filter(|branch| self.matters(branch)).collect();
+        let keys: Vec<_> = locked.iter().take(MAX_SEARCHES).map(|branch| keys(branch, &decided)).collect();
+        for branch in open {
+            let sets: Vec<_> = branch.lexed.macros_set_by(branch.group.clone()).collect();
+            let unlocked = locked.iter().zip(&keys).filter(|(_, keys)| sets.iter().any(|name| keys.contains(name)));
+            let unlocks: Vec<_> = unlocked.map(|(locked, _)| (Arc::clone(&locked.file), locked.span)).collect();
+            if (!unlocks.is_empty() || self.matters(&branch)) && self.considered.insert(branch.span) {
+                self.goals.push(Goal { branch, met_under: Rc::clone(met_under), unlocks });
+            }
+        }
+    }
+
+    /// Whether a branch, or a file that it includes, holds what a rule looks at.
+    fn matters(&self, branch: &Skipped) -> bool {
+        let (file, range) = (&branch.file, branch.span.start..branch.span.end);
+        let holds = |file: &Arc<File>, marks: &[Mark]| {
+            marks.iter().any(|mark| match mark.kind {
+                MarkKind::Sycl => self.yielded == 0,
+                MarkKind::Notable => (self.owns)(file),
+                MarkKind::Width | MarkKind::Collective | MarkKind::Launch => true,
+            })
+        };
+        if holds(file, file.survey.marks(range.clone())) || ((self.owns)(file) && file.survey.is_in_device_code(range.start)) {
+            return true;
+        }
+        let search = &self.flags.search;
+        let includes = self.store.includes(file, search);
+        let included = includes.iter().filter(|(offset, _)| range.contains(offset));
+        let mut unread = included.flat_map(|(_, file)| self.store.closure(file, search)).filter(|file| !self.has_read(file));
+        unread.any(|file| holds(&file, file.survey.marks(0..u32::MAX)))
+    }
+
+    fn has_read(&self, file: &File) -> bool {
+        let id = self.store.id(file);
+        self.reached.contains(&Span { file: id, start: 0, end: self.store.sources.file(id).text.len() as u32 })
+    }
+}
+
+fn on_device(condition: &Rc<Condition>) -> Rc<Condition> {
+    Condition::both(&Rc::new(Condition::Defined(Symbol::from(prelude::DEVICE_PASS))), condition)
+}
+
+/// Kernels never run as the host pass sees them, so that pass is worth a look only for a launch.
+fn requirement(branch: &Skipped) -> Rc<Condition> {
+    let marks = branch.file.survey.marks(branch.span.start..branch.span.end);
+    let is_decided = branch.guard.as_constant().is_some();
+    if is_decided || marks.iter().any(|mark| mark.kind == MarkKind::Launch) {
+        return Rc::clone(&branch.guard);
+    }
+    on_device(&branch.guard)
+}
+
+/// The macros whose change could activate a branch that no flag reaches directly.
+fn keys(branch: &Skipped, decided: &[Skipped]) -> UstrSet {
+    let mut keys: UstrSet = branch.reads.iter().copied().collect();
+    // Macros are set before they are read, so one sweep backwards follows a chain.
+    for earlier in decided.iter().rev().take(MAX_SEARCHES) {
+        if !earlier.reads.is_empty() && earlier.lexed.macros_set_by(earlier.group.clone()).any(|name| keys.contains(&name)) {
+            keys.extend(earlier.reads.iter());
+        }
+    }
+    keys
+}

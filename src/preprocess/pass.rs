@@ -1,0 +1,298 @@
+//! One pass over a translation unit under fixed assumptions: reads files and obeys their directives.
+//! `branches` decides `#if`s and `expand` replaces macros.
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use ustr::{UstrMap, UstrSet};
+
+use super::assumptions::Assumptions;
+use super::branches::Skipped;
+use super::condition::Condition;
+use super::expand::Expansion;
+use super::lexed::{Directive, DirectiveKind, Lexed, PpToken};
+use super::macros::{self, Macro};
+use super::store::{File, Header, Store};
+use super::survey::{HeaderName, MarkKind};
+use super::{Include, MacroUse, Preprocessed, prelude};
+use crate::config::Flags;
+use crate::source::library::Library;
+use crate::source::{FileId, Span, Symbol};
+
+const MAX_INCLUDE_DEPTH: usize = 200;
+const MAX_INCLUDES: usize = 100_000;
+const MAX_UNIT_TOKENS: usize = 4_000_000;
+/// Tokens and directives read or produced for one unit.
+const MAX_UNIT_STEPS: usize = 20_000_000;
+/// Past this many, a unit's further refusals say nothing new.
+const MAX_REFUSALS: usize = 100;
+
+/// Code that a limit or a malformed construct kept out of the tokens.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// The place in the unit's main file that leads to it.
+    pub site: Span,
+    pub cause: Span,
+    /// Completes "... was not analysed: ".
+    pub reason: String,
+}
+
+/// What a pass gives and what it learnt.
+#[derive(Default)]
+pub(super) struct Report {
+    pub output: Preprocessed,
+    pub files: Vec<Arc<File>>,
+    pub refusals: Vec<Refusal>,
+    /// The files and branches that were active.
+    pub active: Vec<Span>,
+    pub skipped: Vec<Skipped>,
+    /// Each `#error` that was met, and the condition that leads to it.
+    pub errors: Vec<(Span, Rc<Condition>)>,
+    pub has_sycl: bool,
+}
+
+/// A file being read.
+pub(super) struct Frame {
+    pub file: Arc<File>,
+    pub lexed: Arc<Lexed>,
+    token: usize,
+    directive: usize,
+    /// Where the present stretch of active text starts.
+    active_from: u32,
+    /// The `#include` in the main file that leads here.
+    entry: Option<Span>,
+    /// The length of `Pass::guards` outside this file.
+    outer_guards: usize,
+}
+
+pub(super) struct Pass<'a> {
+    pub store: &'a Store<'a>,
+    pub flags: &'a Flags,
+    pub assumptions: &'a Assumptions,
+    pub report: Report,
+    pub frames: Vec<Frame>,
+    pub macros: UstrMap<Arc<Macro>>,
+    pub expansion: Expansion,
+    /// For each open `#if`, all that must hold for its active branch to be reached.
+    pub guards: Vec<Rc<Condition>>,
+    /// Macros that the flags or the files so far define or undefine somewhere.
+    pub controlled: UstrSet,
+    pub dpct_prelude: FileId,
+    pub dpct_included: bool,
+    /// Tests of dpct's macros, which count unless the project turns out to define them.
+    pub dpct_tests: Vec<MacroUse>,
+    pub steps: usize,
+    main: Span,
+    includes: usize,
+    entered: FxHashSet<FileId>,
+    closed: FxHashSet<FileId>,
+    pushed_macros: UstrMap<Vec<Option<Arc<Macro>>>>,
+}
+
+pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &Assumptions) -> Report {
+    let dpct = store.text("<dpct>", prelude::DPCT);
+    let mut pass = Pass {
+        store,
+        flags,
+        assumptions,
+        report: Report::default(),
+        frames: Vec::new(),
+        macros: UstrMap::default(),
+        expansion: Expansion::new(assumptions),
+        guards: Vec::new(),
+        controlled: UstrSet::default(),
+        dpct_prelude: store.id(&dpct),
+        dpct_included: false,
+        dpct_tests: Vec::new(),
+        steps: 0,
+        main: Span { file: store.id(main), start: 0, end: 0 },
+        includes: 0,
+        entered: FxHashSet::default(),
+        closed: FxHashSet::default(),
+        pushed_macros: UstrMap::default(),
+    };
+    let forced = flags.forced_includes.iter().map(|path| format!("#include \"{}\"", path.display()));
+    let command_line = flags.macros.iter().map(prelude::directive).chain(forced);
+    let command_line = command_line.map(|line| store.text("<command line>", &line));
+    for file in [store.text("<built-in>", prelude::COMPILER), dpct].into_iter().chain(command_line) {
+        pass.read(&file, Some(pass.main));
+    }
+    pass.read(main, None);
+    let dpct_tests = pass.dpct_tests.iter().filter(|test| !pass.controlled.contains(&test.name));
+    pass.report.output.trivia.library_macros.extend(dpct_tests);
+    pass.report
+}
+
+impl Pass<'_> {
+    fn read(&mut self, file: &Arc<File>, entry: Option<Span>) {
+        self.enter(file, entry, self.main);
+        while let Some(token) = self.next_in_files() {
+            self.emit(token);
+        }
+    }
+
+    pub fn refuse(&mut self, cause: Span, reason: String) {
+        let entry = self.frames.last().and_then(|frame| frame.entry).unwrap_or(self.main);
+        let site = if cause.file == self.main.file { cause } else { entry };
+        if self.report.refusals.len() < MAX_REFUSALS {
+            self.report.refusals.push(Refusal { site, cause, reason });
+        }
+    }
+
+    pub fn guard(&self) -> Rc<Condition> {
+        self.guards.last().cloned().unwrap_or_else(|| Condition::constant(true))
+    }
+
+    /// The next active token, after obeying the directives before it.
+    pub fn next_in_files(&mut self) -> Option<PpToken> {
+        loop {
+            self.steps += 1;
+            let frame = self.frames.last_mut()?;
+            let directive = frame.lexed.directives.get(frame.directive);
+            if self.steps > MAX_UNIT_STEPS || self.report.output.tokens.len() > MAX_UNIT_TOKENS {
+                self.give_up();
+            } else if frame.token < directive.map_or(frame.lexed.token_count(), |directive| directive.tokens.start) {
+                frame.token += 1;
+                return Some(frame.lexed.token(frame.token - 1));
+            } else if let Some(directive) = directive {
+                let index = frame.directive;
+                (frame.token, frame.directive) = (directive.tokens.end, index + 1);
+                let lexed = Arc::clone(&frame.lexed);
+                self.obey(&lexed, index);
+            } else {
+                self.leave();
+            }
+        }
+    }
+
+    /// A unit cut short would only give wrong results.
+    fn give_up(&mut self) {
+        self.frames.clear();
+        self.report.output.tokens = Vec::new();
+        self.report.has_sycl = true;
+        self.report.refusals.clear();
+        let reason = format!("preprocessing it takes more than {MAX_UNIT_TOKENS} tokens or {MAX_UNIT_STEPS} steps");
+        self.refuse(self.main, reason);
+    }
+
+    fn enter(&mut self, file: &Arc<File>, entry: Option<Span>, directive: Span) {
+        let lexed = self.store.lexed(file);
+        let id = lexed.whole.file;
+        if self.entered.insert(id) {
+            if id != self.dpct_prelude {
+                self.controlled.extend(&lexed.controlled);
+            }
+            if !file.is_virtual() {
+                self.report.files.push(Arc::clone(file));
+                self.report.active.push(lexed.whole);
+            }
+            if let Some(reason) = &file.refusal {
+                self.report.has_sycl |= file.survey.is_sycl;
+                let included = format!("{} is left out, as {reason}", self.store.name(&file.path));
+                self.refuse(directive, if entry.is_some() { included } else { reason.clone() });
+            }
+            if let Some((what, span)) = lexed.unclosed.filter(|_| !file.is_virtual()) {
+                let reason = format!("{what} is still open at the end of the file");
+                self.report.refusals.push(Refusal { site: entry.unwrap_or(span), cause: span, reason });
+            }
+        }
+        let (file, outer_guards) = (Arc::clone(file), self.guards.len());
+        self.frames.push(Frame { file, lexed, token: 0, directive: 0, active_from: 0, entry, outer_guards });
+    }
+
+    fn leave(&mut self) {
+        let Some(frame) = self.frames.pop() else { return };
+        self.guards.truncate(frame.outer_guards);
+        self.report.note_active(&frame, frame.active_from..frame.lexed.whole.end);
+    }
+
+    /// Passes over the text from the directive `from` to the directive `to`, and goes on after that.
+    pub fn jump(&mut self, from: usize, to: usize) {
+        let Some(frame) = self.frames.last_mut() else { return };
+        self.report.note_active(frame, frame.active_from..frame.lexed.directives[from].span.end);
+        let target = frame.lexed.directives.get(to);
+        frame.active_from = target.map_or(frame.lexed.whole.end, |target| target.span.end);
+        frame.token = target.map_or(frame.lexed.token_count(), |target| target.tokens.end);
+        frame.directive = to + 1;
+    }
+
+    fn obey(&mut self, lexed: &Arc<Lexed>, index: usize) {
+        let directive = &lexed.directives[index];
+        match &directive.kind {
+            DirectiveKind::If(_) => self.choose_branch(lexed, index),
+            DirectiveKind::Else(_) => {
+                self.guards.pop();
+                self.jump(index, lexed.end_of_group(index));
+            }
+            DirectiveKind::Endif => drop(self.guards.pop()),
+            DirectiveKind::Define(definition) => drop(self.macros.insert(definition.name, Arc::clone(definition))),
+            DirectiveKind::Undef(name) => drop(self.macros.remove(name)),
+            DirectiveKind::Include => self.include(lexed, directive),
+            DirectiveKind::Pragma => self.pragma(lexed.whole.file, &lexed.operands(directive)),
+            DirectiveKind::Error => self.report.errors.push((directive.span, self.guard())),
+            DirectiveKind::Ignored => {}
+        }
+    }
+
+    fn pragma(&mut self, file: FileId, operands: &[PpToken]) {
+        let named = || Symbol::from(operands.get(2).map_or("", PpToken::text).trim_matches('"'));
+        match operands.first().map(PpToken::text) {
+            Some("once") => drop(self.closed.insert(file)),
+            Some("push_macro") => self.pushed_macros.entry(named()).or_default().push(self.macros.get(&named()).cloned()),
+            Some("pop_macro") => match self.pushed_macros.get_mut(&named()).and_then(Vec::pop) {
+                Some(Some(definition)) => drop(self.macros.insert(named(), definition)),
+                Some(None) => drop(self.macros.remove(&named())),
+                None => {}
+            },
+            _ => {}
+        }
+    }
+
+    /// What the operand of `#include` or `__has_include` names.
+    pub fn find_header(&mut self, operands: Vec<PpToken>) -> Option<(HeaderName, Header)> {
+        let name = HeaderName::parse(&macros::spell(&operands))
+            .or_else(|| HeaderName::parse(&macros::spell(&self.expand_line(operands, false))))?;
+        Some((name, self.store.resolve(&self.frames.last()?.file, name, &self.flags.search)))
+    }
+
+    fn include(&mut self, lexed: &Lexed, directive: &Directive) {
+        let Some((name, header)) = self.find_header(lexed.operands(directive)) else { return };
+        let span = directive.span;
+        if self.frames.last().is_some_and(|frame| !frame.file.is_virtual()) {
+            let found = matches!(header, Header::Project(_));
+            self.report.output.trivia.includes.push(Include { name: name.name.to_string(), span, found });
+        }
+        self.includes += 1;
+        match header {
+            Header::Library(library) => {
+                self.report.has_sycl = true;
+                self.dpct_included |= library == Library::Dpct;
+            }
+            Header::Project(file) if self.closed.contains(&self.store.id(&file)) => {}
+            Header::Project(file) if self.frames.len() >= MAX_INCLUDE_DEPTH => {
+                // Entering none of the open files again ends a cycle, however many ways it branches.
+                self.closed.extend(self.frames.iter().map(|frame| frame.lexed.whole.file).chain([self.store.id(&file)]));
+                self.refuse(span, format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep"));
+            }
+            Header::Project(_) if self.includes > MAX_INCLUDES => {
+                self.refuse(span, format!("its unit has more than {MAX_INCLUDES} includes"));
+            }
+            Header::Project(file) => {
+                let entry = self.frames.last().and_then(|frame| frame.entry).unwrap_or(span);
+                self.enter(&file, Some(entry), span);
+            }
+            Header::System | Header::Missing => {}
+        }
+    }
+}
+
+impl Report {
+    fn note_active(&mut self, frame: &Frame, range: Range<u32>) {
+        if !frame.file.is_virtual() {
+            self.output.trivia.comments.extend(frame.lexed.comments(range.clone()));
+            self.has_sycl = self.has_sycl || frame.file.survey.marks(range).iter().any(|mark| mark.kind == MarkKind::Sycl);
+        }
+    }
+}

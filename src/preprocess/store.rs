@@ -1,0 +1,254 @@
+//! The files of a run: each read and surveyed once, lexed on demand, and found by `#include`.
+
+use std::collections::VecDeque;
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::lexed::Lexed;
+use super::survey::{HeaderName, Survey};
+use crate::config::SearchPath;
+use crate::source::library::{self, Library};
+use crate::source::nearby::Tree;
+use crate::source::{FileId, MAX_FILE_BYTES, SourceFile, Sources, Symbol, read_text};
+
+/// Recently lexed files stay in memory up to this many tokens.
+const MAX_CACHED_TOKENS: usize = 1 << 20;
+
+#[derive(Debug)]
+pub struct File {
+    /// Canonical; empty for text with no file.
+    pub path: PathBuf,
+    pub survey: Survey,
+    /// Why its text cannot be analysed.
+    pub refusal: Option<String>,
+    /// Set once its text is kept, which for a file with no SYCL is when a unit includes it.
+    id: OnceLock<FileId>,
+    lexed: Mutex<Weak<Lexed>>,
+}
+
+impl File {
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    pub fn is_virtual(&self) -> bool {
+        self.path.as_os_str().is_empty()
+    }
+
+    /// Tells files apart within one run, and costs less than the path.
+    pub fn key(self: &Arc<File>) -> usize {
+        Arc::as_ptr(self) as usize
+    }
+}
+
+/// What an `#include` names.
+#[derive(Clone, Debug)]
+pub enum Header {
+    Project(Arc<File>),
+    Library(Library),
+    System,
+    Missing,
+}
+
+/// Computes each value once, without holding a lock on the others meanwhile.
+struct Memo<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    fn new() -> Memo<K, V> {
+        Memo(Mutex::default())
+    }
+
+    fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        let cell = Arc::clone(lock(&self.0).entry(key).or_default());
+        cell.get_or_init(compute).clone()
+    }
+}
+
+/// A panic in one unit leaves these caches whole, so the other units go on.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+type Includes = Arc<[(u32, Arc<File>)]>;
+
+pub struct Store<'a> {
+    pub sources: &'a Sources,
+    working_directory: PathBuf,
+    tree: Tree,
+    files: Memo<PathBuf, Option<Arc<File>>>,
+    texts: Memo<String, Arc<File>>,
+    probes: Memo<PathBuf, Option<Header>>,
+    guesses: Memo<(PathBuf, Symbol), Option<Header>>,
+    includes: Memo<(usize, Arc<SearchPath>), Includes>,
+    recently_lexed: Mutex<(VecDeque<Arc<Lexed>>, usize)>,
+    failures: Mutex<FxHashMap<PathBuf, String>>,
+}
+
+impl<'a> Store<'a> {
+    pub fn new(sources: &'a Sources, tree: Tree) -> Store<'a> {
+        Store {
+            sources,
+            working_directory: Path::new(".").canonicalize().unwrap_or_default(),
+            tree,
+            files: Memo::new(),
+            texts: Memo::new(),
+            probes: Memo::new(),
+            guesses: Memo::new(),
+            includes: Memo::new(),
+            recently_lexed: Mutex::default(),
+            failures: Mutex::default(),
+        }
+    }
+
+    /// The path as reports show it.
+    pub fn name(&self, path: &Path) -> String {
+        let relative = pathdiff::diff_paths(path, &self.working_directory).unwrap_or_else(|| path.to_owned());
+        relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    /// Why the file at this path could not be read, if it could not.
+    pub fn failure(&self, path: &Path) -> Option<String> {
+        lock(&self.failures).get(path).cloned()
+    }
+
+    fn read(&self, path: &Path) -> Option<String> {
+        let note = |error| lock(&self.failures).insert(path.to_owned(), format!("cannot read {}: {error}", self.name(path)));
+        read_text(path).map_err(note).ok()
+    }
+
+    /// The regular file at a canonical path. An unreadable one is empty and refused.
+    pub fn open(&self, path: &Path) -> Option<Arc<File>> {
+        self.files.get(path.to_owned(), || {
+            path.is_file().then_some(())?;
+            let (text, refusal) = match self.read(path) {
+                Some(text) => screen(text),
+                None => (String::new(), Some("it cannot be read".to_owned())),
+            };
+            let (survey, id) = (Survey::of(&text), OnceLock::new());
+            if refusal.is_some() || !survey.marks(0..u32::MAX).is_empty() {
+                let text = if refusal.is_some() { String::new() } else { text };
+                id.get_or_init(|| self.keep(path, text));
+            }
+            Some(Arc::new(File { path: path.to_owned(), survey, refusal, id, lexed: Mutex::default() }))
+        })
+    }
+
+    /// Text with no file behind it.
+    pub fn text(&self, name: &str, text: &str) -> Arc<File> {
+        self.texts.get(text.to_owned(), || {
+            let id = self.sources.add(SourceFile::new(None, name.to_owned(), text.to_owned())).into();
+            Arc::new(File { path: PathBuf::new(), survey: Survey::default(), refusal: None, id, lexed: Mutex::default() })
+        })
+    }
+
+    fn keep(&self, path: &Path, text: String) -> FileId {
+        self.sources.add(SourceFile::new(Some(path.to_owned()), self.name(path), text))
+    }
+
+    pub fn id(&self, file: &File) -> FileId {
+        *file.id.get_or_init(|| self.keep(&file.path, self.read(&file.path).unwrap_or_default()))
+    }
+
+    pub(super) fn lexed(&self, file: &File) -> Arc<Lexed> {
+        let mut shared = lock(&file.lexed);
+        if let Some(lexed) = shared.upgrade() {
+            return lexed;
+        }
+        let id = self.id(file);
+        let lexed = Arc::new(Lexed::new(id, &self.sources.file(id).text));
+        *shared = Arc::downgrade(&lexed);
+        let (recent, tokens) = &mut *lock(&self.recently_lexed);
+        while *tokens > MAX_CACHED_TOKENS {
+            *tokens -= recent.pop_front().map_or(*tokens, |oldest| oldest.token_count());
+        }
+        *tokens += lexed.token_count();
+        recent.push_back(Arc::clone(&lexed));
+        lexed
+    }
+
+    /// Looks beside the includer, along the search path, and then around the tree.
+    pub fn resolve(&self, includer: &File, header: HeaderName, search: &SearchPath) -> Header {
+        let name = header.name.as_str();
+        if let Some(library) = library::named(name) {
+            return Header::Library(library);
+        }
+        let is_system = library::is_system(name);
+        if is_system && header.angled && !name.contains('/') {
+            return Header::System;
+        }
+        let beside = (!includer.is_virtual() || Path::new(name).is_absolute()).then(|| includer.folder());
+        let quoted = beside.into_iter().chain(search.quoted.iter().map(PathBuf::as_path)).filter(|_| !header.angled);
+        let mut found = quoted.chain(search.all.iter().map(PathBuf::as_path)).filter_map(|folder| self.probe(folder.join(name)));
+        let first = found.next();
+        // A wrapper that includes its own name means the next header of that name.
+        let is_includer = |header: &Header| matches!(header, Header::Project(file) if file.path == includer.path);
+        match first {
+            Some(itself) if is_includer(&itself) => found.find(|other| !is_includer(other)).unwrap_or(itself),
+            Some(header) => header,
+            None if is_system => Header::System,
+            None => (self.guess(includer.folder(), header))
+                .filter(|guess| !is_includer(guess))
+                .unwrap_or_else(|| library::implied(name).map_or(Header::Missing, Header::Library)),
+        }
+    }
+
+    fn probe(&self, path: PathBuf) -> Option<Header> {
+        self.probes.get(path.clone(), || {
+            let path = path.is_file().then(|| path.canonicalize().ok())??;
+            library::vendored(&path).map(Header::Library).or_else(|| self.open(&path).map(Header::Project))
+        })
+    }
+
+    fn guess(&self, folder: &Path, header: HeaderName) -> Option<Header> {
+        if header.angled && library::implied(&header.name).is_some() {
+            return None;
+        }
+        self.guesses.get((folder.to_owned(), header.name), || {
+            let nearest = self.tree.find(folder, &header.name);
+            let (first, others) = nearest.split_first()?;
+            let text = if others.is_empty() { None } else { read_text(first).ok() };
+            others.iter().all(|other| read_text(other).ok() == text).then(|| self.probe(first.to_path_buf()))?
+        })
+    }
+
+    /// The project files that `file` includes in any branch, by the offset of the directive.
+    pub fn includes(&self, file: &Arc<File>, search: &Arc<SearchPath>) -> Includes {
+        self.includes.get((file.key(), Arc::clone(search)), || {
+            let project_file = |&(offset, header): &(u32, HeaderName)| match self.resolve(file, header, search) {
+                Header::Project(included) => Some((offset, included)),
+                _ => None,
+            };
+            file.survey.includes.iter().filter_map(project_file).collect()
+        })
+    }
+
+    /// `file`, then every project file that it may include, directly or not.
+    pub fn closure(&self, file: &Arc<File>, search: &Arc<SearchPath>) -> Vec<Arc<File>> {
+        let mut seen = FxHashSet::from_iter([file.key()]);
+        let mut closure = vec![Arc::clone(file)];
+        let mut next = 0;
+        while let Some(includer) = closure.get(next) {
+            let includes = self.includes(includer, search);
+            closure.extend(includes.iter().map(|(_, file)| file).filter(|file| seen.insert(file.key())).cloned());
+            next += 1;
+        }
+        closure
+    }
+}
+
+/// The text to survey, and why it cannot be analysed if it cannot.
+fn screen(text: String) -> (String, Option<String>) {
+    let holds = |byte| memchr::memchr(byte, text.as_bytes()).is_some();
+    if text.len() > MAX_FILE_BYTES {
+        (text, Some(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)))
+    } else if holds(0) {
+        (text.replace('\0', ""), Some("it holds NUL bytes: it is binary, or UTF-16 with no byte-order mark".to_owned()))
+    } else if !holds(b'\n') && text.trim_end().contains('\r') {
+        (text.replace('\r', "\n"), Some("its lines end in a lone carriage return".to_owned()))
+    } else {
+        (text, None)
+    }
+}
