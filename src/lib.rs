@@ -3,8 +3,8 @@
 pub mod advisory;
 pub mod analysis;
 pub mod check;
-pub mod config;
 pub mod cli;
+pub mod config;
 #[path = "../lints/mod.rs"]
 pub mod lints;
 pub mod preprocess;

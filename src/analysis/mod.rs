@@ -19,6 +19,8 @@ pub struct Input<'a> {
     pub trivia: &'a Trivia,
     pub sources: &'a Sources,
     pub targets: &'a Targets,
+    /// `-fsycl-default-sub-group-size`, from the compilation database.
+    pub default_sub_group_size: Option<u32>,
     /// The other unit that defines a function of this unqualified name, if one is clearly nearest.
     pub link: &'a dyn Fn(Symbol) -> Option<Arc<Unit>>,
 }

@@ -47,7 +47,7 @@ fn run() -> Result<Status> {
 fn lint(args: &Args) -> Result<Status> {
     let destinations = Destinations::checked(args.output.as_deref(), args.record.as_deref())?;
     let options = args.options();
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(args.threads.map_or(0, usize::from)).build()?;
+    let pool = check::pool(args.threads.map_or(0, usize::from))?;
     let outcome = pool.install(|| check::run(&options));
     let report = Report::new(&outcome, &options.rules);
 

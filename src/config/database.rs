@@ -71,7 +71,9 @@ impl Databases {
         }
         let places = [folder.join(COMMANDS), folder.join("build").join(COMMANDS), folder.join(FLAGS)];
         let database = match places.iter().find(|path| path.is_file()) {
-            Some(path) => Database::load(path).map_err(|error| self.failures.push(format!("{error:#}"))).ok().map(Arc::new),
+            Some(path) => {
+                Database::load(path).map_err(|error| self.failures.push(format!("{error:#}"))).ok().map(Arc::new)
+            }
             None => folder.parent().and_then(|parent| self.nearest(parent)),
         };
         self.by_folder.insert(folder.to_owned(), database.clone());
@@ -92,7 +94,8 @@ impl Database {
         let text = read(path)?;
         let folder = path.parent().unwrap_or(path);
         if path.ends_with(FLAGS) {
-            let arguments: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).map(Into::into).collect();
+            let arguments: Vec<_> =
+                text.lines().map(str::trim).filter(|line| !line.is_empty()).map(Into::into).collect();
             return Ok(Database::Fixed(Flags::parse(&arguments, folder)));
         }
         let malformed = || format!("{} is not a compilation database", path.display());

@@ -33,8 +33,19 @@ pub struct Flags {
 
 /// Options whose value may be joined or separate. One that starts with another comes before it.
 const WITH_VALUE: &[&str] = &[
-    "-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include-pch", "-include", "--include=", "-imacros", "-o",
-    "-MF", "-MT",
+    "-D",
+    "-U",
+    "-I",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-include-pch",
+    "-include",
+    "--include=",
+    "-imacros",
+    "-o",
+    "-MF",
+    "-MT",
 ];
 
 impl Flags {

@@ -92,7 +92,8 @@ impl Assumptions {
         for name in distinct(names) {
             let exact = compared.remove(&name).unwrap_or_default();
             let opaque = [1, 0].iter().chain(bounds.iter().take(64)).map(|value| Assumed::Opaque(*value));
-            let values = [self.0.get(&name).copied(), None].into_iter().chain(exact.into_iter().chain(opaque).map(Some));
+            let values =
+                [self.0.get(&name).copied(), None].into_iter().chain(exact.into_iter().chain(opaque).map(Some));
             variables.push((name, distinct(values.collect())));
         }
         variables

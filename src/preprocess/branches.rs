@@ -75,7 +75,9 @@ impl Pass<'_> {
     }
 
     fn condition(&mut self, lexed: &Lexed, directive: &Directive) -> Rc<Condition> {
-        let (DirectiveKind::If(test) | DirectiveKind::Else(test)) = directive.kind else { return Condition::constant(false) };
+        let (DirectiveKind::If(test) | DirectiveKind::Else(test)) = directive.kind else {
+            return Condition::constant(false);
+        };
         let operands = lexed.operands(directive);
         self.steps += operands.len() + 16;
         let tokens = match (test, operands.first()) {
@@ -136,6 +138,7 @@ impl Pass<'_> {
 }
 
 pub(super) fn is_query(name: &str) -> bool {
-    let queries = ["include", "include_next", "attribute", "cpp_attribute", "builtin", "feature", "extension", "warning"];
+    let queries =
+        ["include", "include_next", "attribute", "cpp_attribute", "builtin", "feature", "extension", "warning"];
     name.strip_prefix("__has_").is_some_and(|query| queries.contains(&query))
 }

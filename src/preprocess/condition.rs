@@ -96,7 +96,11 @@ impl Condition {
             Condition::Binary(operator @ ("&&" | "||"), left, right) => {
                 let decisive = *operator == "||";
                 let truths = [left, right].map(|operand| value(operand).map(|number| number.value != 0));
-                if truths.contains(&Some(decisive)) { Some(decisive.into()) } else { truths[0].and(truths[1]).map(Into::into) }
+                if truths.contains(&Some(decisive)) {
+                    Some(decisive.into())
+                } else {
+                    truths[0].and(truths[1]).map(Into::into)
+                }
             }
             Condition::Binary(operator, left, right) => Some(binary(operator, value(left)?, value(right)?)),
             Condition::Choice(test, then, otherwise) => value(if value(test)?.value != 0 { then } else { otherwise }),
@@ -156,8 +160,18 @@ fn binary(operator: &str, left: Number, right: Number) -> Number {
 }
 
 /// Binary operators, loosest first.
-const PRECEDENCE: &[&[&str]] =
-    &[&["||"], &["&&"], &["|"], &["^"], &["&"], &["==", "!="], &["<", ">", "<=", ">="], &["<<", ">>"], &["+", "-"], &["*", "/", "%"]];
+const PRECEDENCE: &[&[&str]] = &[
+    &["||"],
+    &["&&"],
+    &["|"],
+    &["^"],
+    &["&"],
+    &["==", "!="],
+    &["<", ">", "<=", ">="],
+    &["<<", ">>"],
+    &["+", "-"],
+    &["*", "/", "%"],
+];
 
 struct Parser<'a> {
     rest: &'a [PpToken],

@@ -124,13 +124,15 @@ impl<'a> Configurations<'a> {
             let own = [(Arc::clone(&goal.branch.file), goal.branch.span)];
             for (file, span) in own.iter().chain(&goal.unlocks).filter(|(_, span)| !self.reached.contains(span)) {
                 let sites = file.survey.marks(span.start..span.end).iter();
-                unreached.extend(sites.filter(|mark| matches!(mark.kind, MarkKind::Launch | MarkKind::Collective)).map(
-                    |&Mark { kind, start, end }| Unreached {
-                        is_launch: kind == MarkKind::Launch,
-                        name: Span { start, end, ..*span },
-                        directive,
-                    },
-                ));
+                unreached.extend(
+                    sites.filter(|mark| matches!(mark.kind, MarkKind::Launch | MarkKind::Collective)).map(
+                        |&Mark { kind, start, end }| Unreached {
+                            is_launch: kind == MarkKind::Launch,
+                            name: Span { start, end, ..*span },
+                            directive,
+                        },
+                    ),
+                );
             }
         }
         unreached
@@ -179,7 +181,8 @@ impl<'a> Configurations<'a> {
             };
             let assumptions = if may_combine { self.combine(alone.clone(), wanted) } else { alone.clone() };
             let report = self.pass(&assumptions);
-            let errors: Vec<_> = report.errors.iter().filter(|(span, _)| self.errors.get(span) != Some(&true)).collect();
+            let errors: Vec<_> =
+                report.errors.iter().filter(|(span, _)| self.errors.get(span) != Some(&true)).collect();
             if errors.is_empty() && (assumptions == alone || report.active.contains(&goal.branch.span)) {
                 let configuration = self.accept(report, assumptions);
                 self.abandoned.push(goal);
@@ -230,7 +233,8 @@ impl<'a> Configurations<'a> {
         self.considered.extend(&report.active);
         self.reached.extend(&report.active);
         self.add_goals(report.skipped, &Rc::new(assumptions.clone()));
-        let is_assumed = |span: &Span| span.start < span.end && self.active_by_default.iter().all(|set| !set.contains(span));
+        let is_assumed =
+            |span: &Span| span.start < span.end && self.active_by_default.iter().all(|set| !set.contains(span));
         report.output.trivia.assumed_branches = report.active.into_iter().filter(is_assumed).collect();
         report.has_sycl.then_some(Configuration { preprocessed: report.output, assumptions, files: report.files })
     }
@@ -263,13 +267,16 @@ impl<'a> Configurations<'a> {
                 MarkKind::Width | MarkKind::Collective | MarkKind::Launch => true,
             })
         };
-        if holds(file, file.survey.marks(range.clone())) || ((self.owns)(file) && file.survey.is_in_device_code(range.start)) {
+        if holds(file, file.survey.marks(range.clone()))
+            || ((self.owns)(file) && file.survey.is_in_device_code(range.start))
+        {
             return true;
         }
         let search = &self.flags.search;
         let includes = self.store.includes(file, search);
         let included = includes.iter().filter(|(offset, _)| range.contains(offset));
-        let mut unread = included.flat_map(|(_, file)| self.store.closure(file, search)).filter(|file| !self.has_read(file));
+        let mut unread =
+            included.flat_map(|(_, file)| self.store.closure(file, search)).filter(|file| !self.has_read(file));
         unread.any(|file| holds(&file, file.survey.marks(0..u32::MAX)))
     }
 
@@ -298,7 +305,9 @@ fn keys(branch: &Skipped, decided: &[Skipped]) -> UstrSet {
     let mut keys: UstrSet = branch.reads.iter().copied().collect();
     // Macros are set before they are read, so one sweep backwards follows a chain.
     for earlier in decided.iter().rev().take(MAX_SEARCHES) {
-        if !earlier.reads.is_empty() && earlier.lexed.macros_set_by(earlier.group.clone()).any(|name| keys.contains(&name)) {
+        if !earlier.reads.is_empty()
+            && earlier.lexed.macros_set_by(earlier.group.clone()).any(|name| keys.contains(&name))
+        {
             keys.extend(earlier.reads.iter());
         }
     }

@@ -296,9 +296,16 @@ impl<'p, 'a> Expander<'p, 'a> {
     }
 
     /// Applies the `##` between `output[right - 1]` and what `operand` gave from `right` on.
-    fn join(&mut self, invocation: &Invocation, operand: &PpToken, output: &mut Vec<PpToken>, right: usize) -> Expanded<()> {
+    fn join(
+        &mut self,
+        invocation: &Invocation,
+        operand: &PpToken,
+        output: &mut Vec<PpToken>,
+        right: usize,
+    ) -> Expanded<()> {
         let definition = invocation.definition;
-        let is_variadic = definition.variadic_parameter().is_some_and(|index| definition.parameter(operand) == Some(index));
+        let is_variadic =
+            definition.variadic_parameter().is_some_and(|index| definition.parameter(operand) == Some(index));
         let left = output[right - 1];
         match output.get(right) {
             // GNU: `, ## __VA_ARGS__` drops the comma when there are no such arguments.

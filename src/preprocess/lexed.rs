@@ -102,7 +102,9 @@ impl Lexed {
             let (start, end) = (lexeme.start, lexeme.end);
             match lexeme.class {
                 Class::Comment => lexed.comments.push(Span { file, start, end }),
-                Class::Unclosed => lexed.unclosed = Some(("a comment or raw string", Span { file, start, end: start + 1 })),
+                Class::Unclosed => {
+                    lexed.unclosed = Some(("a comment or raw string", Span { file, start, end: start + 1 }))
+                }
                 Class::Token(kind) => {
                     let text = Symbol::from(&lexeme.text(text));
                     if lexeme.starts_line {
@@ -125,7 +127,11 @@ impl Lexed {
 
     pub fn token(&self, index: usize) -> PpToken {
         let StoredToken { text, start, end, kind, spaced } = self.tokens[index];
-        PpToken { token: Token { kind, text, loc: Loc::plain(Span { start, end, ..self.whole }) }, spaced, painted: false }
+        PpToken {
+            token: Token { kind, text, loc: Loc::plain(Span { start, end, ..self.whole }) },
+            spaced,
+            painted: false,
+        }
     }
 
     /// What follows a directive's name.
@@ -145,7 +151,8 @@ impl Lexed {
 
     /// The directives that open a branch of one `#if`, from `first` on.
     pub fn branches(&self, first: usize) -> impl Iterator<Item = usize> {
-        let is_branch = |index: &usize| matches!(self.directives.get(*index), Some(Directive { kind: DirectiveKind::Else(_), .. }));
+        let is_branch =
+            |index: &usize| matches!(self.directives.get(*index), Some(Directive { kind: DirectiveKind::Else(_), .. }));
         std::iter::successors(Some(first), move |index| Some(self.directives[*index].next).filter(is_branch))
     }
 
@@ -175,7 +182,9 @@ impl Lexed {
             "endif" => DirectiveKind::Endif,
             "define" => Macro::parse(&self.operands(&directive))
                 .map_or(DirectiveKind::Ignored, |definition| DirectiveKind::Define(Arc::new(definition))),
-            "undef" => self.tokens.get(start + 2).map_or(DirectiveKind::Ignored, |name| DirectiveKind::Undef(name.text)),
+            "undef" => {
+                self.tokens.get(start + 2).map_or(DirectiveKind::Ignored, |name| DirectiveKind::Undef(name.text))
+            }
             "include" | "include_next" | "import" => DirectiveKind::Include,
             "pragma" => DirectiveKind::Pragma,
             "error" => DirectiveKind::Error,

@@ -78,7 +78,8 @@ impl<'a> Lexer<'a> {
     /// Skips backslash-newline pairs; as in compilers, blanks may stand between the two.
     fn past_splices(&self, mut at: usize) -> usize {
         while self.byte(at) == Some(b'\\') {
-            let blanks = self.text.as_bytes()[at + 1..].iter().take_while(|b| matches!(b, b' ' | b'\t' | b'\r')).count();
+            let blanks =
+                self.text.as_bytes()[at + 1..].iter().take_while(|b| matches!(b, b' ' | b'\t' | b'\r')).count();
             if self.byte(at + 1 + blanks) != Some(b'\n') {
                 break;
             }

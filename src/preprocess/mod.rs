@@ -17,6 +17,7 @@ mod token;
 pub use assumptions::Assumptions;
 pub use configurations::{Configuration, Configurations, MAX_CONFIGURATIONS};
 pub use store::{File, Store};
+pub use survey::MarkKind;
 pub use token::{Token, TokenKind};
 
 use crate::source::{Loc, Span, Symbol};

@@ -240,7 +240,9 @@ impl Pass<'_> {
         let named = || Symbol::from(operands.get(2).map_or("", PpToken::text).trim_matches('"'));
         match operands.first().map(PpToken::text) {
             Some("once") => drop(self.closed.insert(file)),
-            Some("push_macro") => self.pushed_macros.entry(named()).or_default().push(self.macros.get(&named()).cloned()),
+            Some("push_macro") => {
+                self.pushed_macros.entry(named()).or_default().push(self.macros.get(&named()).cloned())
+            }
             Some("pop_macro") => match self.pushed_macros.get_mut(&named()).and_then(Vec::pop) {
                 Some(Some(definition)) => drop(self.macros.insert(named(), definition)),
                 Some(None) => drop(self.macros.remove(&named())),
@@ -273,7 +275,8 @@ impl Pass<'_> {
             Header::Project(file) if self.closed.contains(&self.store.id(&file)) => {}
             Header::Project(file) if self.frames.len() >= MAX_INCLUDE_DEPTH => {
                 // Entering none of the open files again ends a cycle, however many ways it branches.
-                self.closed.extend(self.frames.iter().map(|frame| frame.lexed.whole.file).chain([self.store.id(&file)]));
+                self.closed
+                    .extend(self.frames.iter().map(|frame| frame.lexed.whole.file).chain([self.store.id(&file)]));
                 self.refuse(span, format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep"));
             }
             Header::Project(_) if self.includes > MAX_INCLUDES => {
@@ -292,7 +295,8 @@ impl Report {
     fn note_active(&mut self, frame: &Frame, range: Range<u32>) {
         if !frame.file.is_virtual() {
             self.output.trivia.comments.extend(frame.lexed.comments(range.clone()));
-            self.has_sycl = self.has_sycl || frame.file.survey.marks(range).iter().any(|mark| mark.kind == MarkKind::Sycl);
+            self.has_sycl =
+                self.has_sycl || frame.file.survey.marks(range).iter().any(|mark| mark.kind == MarkKind::Sycl);
         }
     }
 }

@@ -119,7 +119,8 @@ const PLAIN_PLATFORMS: &str = "WIN32 WIN64 MACOSX CUDA_VERSION CUDART_VERSION HI
 pub fn names_platform(name: &str) -> bool {
     let bare = name.trim_matches('_');
     let is_reserved = name.starts_with('_') && RESERVED_PLATFORMS.split(' ').any(|start| bare.starts_with(start));
-    let is_include_guard = (bare.ends_with("_H") || bare.ends_with("_HPP")) && !bare.contains("HAVE_") && !bare.contains("HAS_");
+    let is_include_guard =
+        (bare.ends_with("_H") || bare.ends_with("_HPP")) && !bare.contains("HAVE_") && !bare.contains("HAS_");
     is_reserved || is_include_guard || PLAIN_PLATFORMS.split(' ').any(|plain| plain == name)
 }
 

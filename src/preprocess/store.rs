@@ -115,7 +115,8 @@ impl<'a> Store<'a> {
     }
 
     fn read(&self, path: &Path) -> Option<String> {
-        let note = |error| lock(&self.failures).insert(path.to_owned(), format!("cannot read {}: {error}", self.name(path)));
+        let note =
+            |error| lock(&self.failures).insert(path.to_owned(), format!("cannot read {}: {error}", self.name(path)));
         read_text(path).map_err(note).ok()
     }
 
@@ -140,7 +141,13 @@ impl<'a> Store<'a> {
     pub fn text(&self, name: &str, text: &str) -> Arc<File> {
         self.texts.get(text.to_owned(), || {
             let id = self.sources.add(SourceFile::new(None, name.to_owned(), text.to_owned())).into();
-            Arc::new(File { path: PathBuf::new(), survey: Survey::default(), refusal: None, id, lexed: Mutex::default() })
+            Arc::new(File {
+                path: PathBuf::new(),
+                survey: Survey::default(),
+                refusal: None,
+                id,
+                lexed: Mutex::default(),
+            })
         })
     }
 
@@ -181,7 +188,8 @@ impl<'a> Store<'a> {
         }
         let beside = (!includer.is_virtual() || Path::new(name).is_absolute()).then(|| includer.folder());
         let quoted = beside.into_iter().chain(search.quoted.iter().map(PathBuf::as_path)).filter(|_| !header.angled);
-        let mut found = quoted.chain(search.all.iter().map(PathBuf::as_path)).filter_map(|folder| self.probe(folder.join(name)));
+        let mut found =
+            quoted.chain(search.all.iter().map(PathBuf::as_path)).filter_map(|folder| self.probe(folder.join(name)));
         let first = found.next();
         // A wrapper that includes its own name means the next header of that name.
         let is_includer = |header: &Header| matches!(header, Header::Project(file) if file.path == includer.path);
@@ -192,6 +200,15 @@ impl<'a> Store<'a> {
             None => (self.guess(includer.folder(), header))
                 .filter(|guess| !is_includer(guess))
                 .unwrap_or_else(|| library::implied(name).map_or(Header::Missing, Header::Library)),
+        }
+    }
+
+    /// The project file that `-include` names.
+    pub fn forced(&self, path: &Path, search: &SearchPath) -> Option<Arc<File>> {
+        let name = HeaderName { name: Symbol::from(&path.to_string_lossy()), angled: false };
+        match self.resolve(&self.text("<command line>", ""), name, search) {
+            Header::Project(file) => Some(file),
+            _ => None,
         }
     }
 

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use super::TokenKind;
 use super::lexer::{Class, Lexeme, Lexer};
-use crate::source::library::{self, Library};
 use crate::source::Symbol;
+use crate::source::library::{self, Library};
 use crate::sycl::api;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,7 +74,9 @@ impl Survey {
                 line.clear();
             }
             match lexeme.class {
-                Class::Token(_) if !line.is_empty() || (lexeme.starts_line && lexeme.text(text) == "#") => line.push(lexeme),
+                Class::Token(_) if !line.is_empty() || (lexeme.starts_line && lexeme.text(text) == "#") => {
+                    line.push(lexeme)
+                }
                 _ if surveyor.is_dead() => {}
                 Class::Token(_) => surveyor.code(lexeme),
                 _ if text[lexeme.start as usize..lexeme.end as usize].contains("DPCT1") => {
@@ -92,6 +94,10 @@ impl Survey {
     pub fn marks(&self, range: Range<u32>) -> &[Mark] {
         let first = self.marks.partition_point(|mark| mark.start < range.start);
         &self.marks[first..self.marks.partition_point(|mark| mark.start < range.end).max(first)]
+    }
+
+    pub fn defines(&self, function: &str) -> bool {
+        self.functions.iter().any(|name| name == function)
     }
 
     pub fn is_in_device_code(&self, offset: u32) -> bool {
@@ -298,7 +304,8 @@ impl<'a> Surveyor<'a> {
 
     fn open_brace(&mut self, lexeme: Lexeme) {
         let name = self.head.map(|head| head.text(self.text));
-        let follows_signature = matches!(&*self.recent[1], ")" | "]" | "const" | "noexcept" | "mutable" | "override" | "try");
+        let follows_signature =
+            matches!(&*self.recent[1], ")" | "]" | "const" | "noexcept" | "mutable" | "override" | "try");
         let is_control = |name: &Cow<str>| matches!(&**name, "if" | "constexpr" | "for" | "while" | "switch" | "catch");
         let name = name.filter(|name| !is_control(name) && (follows_signature || self.in_no_function()));
         if let Some(name) = name.as_ref().filter(|_| self.in_no_function() && !self.statement_is_static) {

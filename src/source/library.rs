@@ -35,7 +35,8 @@ fn is_dpct_header(below_folder: &str) -> bool {
 /// The library that an `#include` of this name means, whatever the tree holds.
 pub fn named(name: &str) -> Option<Library> {
     let folders = ["sycl/ext/", "CL/sycl/", "hipSYCL/", "AdaptiveCpp/", "oneapi/dpl/", "oneapi/mkl", "oneapi/math"];
-    if ["sycl/sycl.hpp", "CL/sycl.hpp", "SYCL/sycl.hpp"].contains(&name) || folders.iter().any(|f| name.starts_with(f)) {
+    if ["sycl/sycl.hpp", "CL/sycl.hpp", "SYCL/sycl.hpp"].contains(&name) || folders.iter().any(|f| name.starts_with(f))
+    {
         return Some(Library::Sycl);
     }
     let dpct = name.strip_prefix("dpct/").is_some_and(is_dpct_header);

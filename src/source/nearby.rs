@@ -33,7 +33,11 @@ enum Kinship {
     /// In the common ancestor, or below the folder itself.
     Direct,
     /// In `scan-cuda`, seen from `scan-sycl`.
-    Twin { shared_words: Reverse<usize>, other_words: usize, back_end: usize },
+    Twin {
+        shared_words: Reverse<usize>,
+        other_words: usize,
+        back_end: usize,
+    },
     /// In a folder such as `include`.
     Shared,
     Stranger,

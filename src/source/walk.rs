@@ -23,6 +23,15 @@ pub fn sample(folder: &Path, depth: Option<usize>, limit: usize) -> impl Iterato
     walk.take(limit).flatten().filter(is_file).map(DirEntry::into_path)
 }
 
+/// The files below a folder, unless it holds more than `limit` entries.
+pub fn if_small(folder: &Path, limit: usize) -> Option<Vec<PathBuf>> {
+    let entries: Vec<_> = WalkBuilder::new(folder).build().take(limit + 1).flatten().collect();
+    let is_small = entries.len() <= limit;
+    let mut files: Vec<_> = entries.into_iter().filter(is_file).map(DirEntry::into_path).collect();
+    files.sort();
+    is_small.then_some(files)
+}
+
 fn is_file(entry: &DirEntry) -> bool {
     entry.file_type().is_some_and(|kind| kind.is_file())
 }
