@@ -12,6 +12,8 @@ mod pass;
 mod prelude;
 mod store;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod token;
 
 pub use assumptions::Assumptions;
