@@ -49,6 +49,10 @@ impl Assumptions {
         condition.holds(&|name| Some(self.0.get(&name).map(|assumed| assumed.value()))) == Some(true)
     }
 
+    pub(super) fn defines(&self, name: Symbol) -> bool {
+        self.0.contains_key(&name)
+    }
+
     pub(super) fn exact_values(&self) -> UstrMap<i64> {
         let exact = self.0.iter().filter(|(_, assumed)| matches!(assumed, Assumed::Exact(_)));
         exact.map(|(name, assumed)| (*name, assumed.value())).collect()

@@ -9,7 +9,7 @@ use super::lexed::{Directive, DirectiveKind, Lexed, PpToken, Test};
 use super::macros::closing_parenthesis;
 use super::pass::Pass;
 use super::store::{File, Header};
-use super::{MacroUse, TokenKind, prelude};
+use super::{MacroUse, Switch, TokenKind, prelude};
 use crate::source::{Span, Symbol};
 
 const MAX_NESTING: usize = 256;
@@ -49,6 +49,7 @@ impl Pass<'_> {
             let guard = Condition::both(&remaining, &condition);
             remaining = Condition::both(&remaining, &Condition::negated(&condition));
             if taken.is_none() && self.assumptions.satisfy(&condition) {
+                self.note_switches(span, &guard);
                 taken = Some((index, guard));
                 self.report.active.push(span);
             } else {
@@ -72,6 +73,15 @@ impl Pass<'_> {
             let (file, lexed, reads) = (Arc::clone(&file), Arc::clone(lexed), Rc::clone(&reads));
             self.report.skipped.push(Skipped { file, lexed, span, group: first..end, guard, reads });
         }
+    }
+
+    pub fn note_switches(&mut self, span: Span, guard: &Condition) {
+        guard.visit(&mut |node| {
+            self.steps += 1;
+            if let Condition::Value(name) | Condition::Defined(name) = *node {
+                self.report.output.trivia.switches.push(Switch { name, is_on: self.assumptions.defines(name), span });
+            }
+        });
     }
 
     fn condition(&mut self, lexed: &Lexed, directive: &Directive) -> Rc<Condition> {

@@ -221,7 +221,7 @@ impl<'p, 'a> Expander<'p, 'a> {
             arguments = given;
             arguments.resize(parameters.names.len(), Vec::new());
         }
-        if definition.span.file == self.pass.dpct_prelude {
+        if self.pass.is_library_macro(&definition) {
             self.pass.report.output.trivia.library_macros.push(MacroUse { name: definition.name, loc: name.token.loc });
         }
         let expanded = vec![None; arguments.len()];

@@ -41,6 +41,18 @@ pub struct Trivia {
     pub library_macros: Vec<MacroUse>,
     /// The `#if` branches that are active only because a feature macro was assumed.
     pub assumed_branches: Vec<Span>,
+    /// The unknown feature macros on which each active branch, or included file, depends.
+    pub switches: Vec<Switch>,
+    /// The macros that the flags or the files define or undefine, in any branch but `#if 0`.
+    pub macro_names: ustr::UstrSet,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Switch {
+    pub name: Symbol,
+    /// Whether this configuration assumes that it is defined.
+    pub is_on: bool,
+    pub span: Span,
 }
 
 #[derive(Clone, Debug)]

@@ -122,6 +122,7 @@ pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &
     pass.read(main, None);
     let dpct_tests = pass.dpct_tests.iter().filter(|test| !pass.controlled.contains(&test.name));
     pass.report.output.trivia.library_macros.extend(dpct_tests);
+    pass.report.output.trivia.macro_names = pass.controlled;
     pass.report
 }
 
@@ -139,6 +140,16 @@ impl Pass<'_> {
         if self.report.refusals.len() < MAX_REFUSALS {
             self.report.refusals.push(Refusal { site, cause, reason });
         }
+    }
+
+    /// Whether it is dpct's, from the prelude or from a project's own cut of the library in a `dpct` folder.
+    pub fn is_library_macro(&self, definition: &Macro) -> bool {
+        let in_dpct_folder = || {
+            let file = self.store.sources.file(definition.span.file);
+            file.path.as_ref().and_then(|path| path.parent()).is_some_and(|folder| folder.ends_with("dpct"))
+        };
+        let has_dpct_name = definition.name.starts_with("DPCT_") || definition.name.starts_with("__dpct_");
+        definition.span.file == self.dpct_prelude || (has_dpct_name && in_dpct_folder())
     }
 
     pub fn guard(&self) -> Rc<Condition> {
@@ -187,6 +198,7 @@ impl Pass<'_> {
             if !file.is_virtual() {
                 self.report.files.push(Arc::clone(file));
                 self.report.active.push(lexed.whole);
+                self.note_switches(lexed.whole, &self.guard());
             }
             if let Some(reason) = &file.refusal {
                 self.report.has_sycl |= file.survey.is_sycl;

@@ -62,25 +62,10 @@ pub fn is_interop_header(name: &str) -> bool {
     name.contains("sycl/") && name.contains("backend/cuda")
 }
 
-/// Whether this is a standard or oneAPI header, which defines no CUDA name even when written in quotes.
-pub fn is_unrelated_header(name: &str) -> bool {
-    const KNOWN: &str = "sycl/* CL/* SYCL/* sycl.hpp oneapi/* mkl* dnnl* omp.h mpi.h sys/* assert.h ctype.h errno.h \
-        float.h limits.h math.h stdarg.h stddef.h stdint.h stdio.h stdlib.h string.h time.h unistd.h";
-    !name.contains('.') || matches_any(KNOWN, name)
-}
-
 /// Whether this SYCL name reaches the back end beneath a SYCL object (SYCL 2020, 4.5.1 and 4.10).
 pub fn is_interop_name(name: &str) -> bool {
     matches!(name, "host_task" | "interop_handle" | "interop_task" | "ext_oneapi_cuda" | "make_queue")
         || name.starts_with("get_native")
-}
-
-/// Whether a macro of this name is likely to select CUDA, or NVIDIA or AMD hardware.
-pub fn is_vendor_switch(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    ["CUDA", "NVCC", "NVPTX", "NVIDIA", "CUBLAS", "CUDNN", "CUFFT", "CURAND", "CUSPARSE", "CUSOLVER", "NVTX", "NCCL"]
-        .iter()
-        .any(|vendor| name.contains(vendor))
 }
 
 /// Whether a macro of this name is likely to select SYCL.

@@ -6,9 +6,8 @@ use super::walk::Unresolved;
 use super::{CudaUse, Names};
 use crate::analysis::Input;
 use crate::preprocess::{Include, Token, TokenKind};
-use crate::source::{Loc, Span, Symbol};
+use crate::source::{Loc, Span, Symbol, library};
 use crate::sycl::cuda::{self, Feature, Kind};
-use crate::sycl::dpct;
 
 /// What a unit shows of where its CUDA names could come from.
 pub struct Sight<'i> {
@@ -40,9 +39,9 @@ impl<'i> Sight<'i> {
         let intent = self.intent(&uses);
         for (loc, found) in uses {
             let kind = found.feature.kind;
-            if intent.allows(kind) || self.is_for_cuda_builds(loc.site) {
+            if intent.allows(kind) || self.is_for_other_builds(loc.site) {
                 names.cuda_cleared.insert(loc);
-            } else if declared.contains(&found.name) {
+            } else if declared.contains(&found.name) || self.input.trivia.macro_names.contains(&found.name) {
                 continue;
             } else if self.is_complete() || matches!(kind, Kind::Launch | Kind::Header) {
                 names.add_cuda(loc, found);
@@ -65,8 +64,10 @@ impl<'i> Sight<'i> {
         }
     }
 
-    fn is_for_cuda_builds(&self, site: Span) -> bool {
-        self.input.trivia.assumed_branches.iter().any(|branch| branch.contains(site))
+    /// A SYCL build is only known to reach code that needs SYCL's switches on, and no other.
+    fn is_for_other_builds(&self, site: Span) -> bool {
+        let mut switches = self.input.trivia.switches.iter().filter(|switch| switch.span.contains(site));
+        switches.any(|switch| switch.is_on != cuda::is_sycl_switch(&switch.name))
     }
 }
 
@@ -90,10 +91,9 @@ impl Intent {
 /// The project's own headers can; of the others, only those that wrap CUDA or HIP.
 fn could_define_anything(input: &Input, include: &Include) -> bool {
     let name = include.name.as_str();
-    if include.found || cuda::is_header(name) || dpct::is_header(name) || cuda::is_unrelated_header(name) {
-        return false;
-    }
-    input.sources.text(include.span).contains('"') || cuda::is_vendor_switch(name) || name.starts_with("hip/")
+    let is_known = library::is_system(name) || library::named(name).or(library::implied(name)).is_some();
+    let is_own = || input.sources.text(include.span).contains('"') || name.contains("cuda");
+    !include.found && !cuda::is_header(name) && (name.starts_with("hip/") || (!is_known && is_own()))
 }
 
 fn used(loc: Loc, name: Symbol, feature: &'static Feature) -> (Loc, CudaUse) {

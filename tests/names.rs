@@ -1,0 +1,67 @@
+//! What the name rules say, beyond where they fire: severity, grouping and wording.
+
+mod common;
+
+use common::lint;
+
+const SYCL: &str = "#include <sycl/sycl.hpp>\n";
+
+fn field(source: &str, rule: &str, key: &str) -> Vec<String> {
+    let report = lint(&format!("{SYCL}{source}"));
+    report.of(rule).iter().map(|advisory| advisory[key].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn only_a_double_argument_is_said_to_be_narrowed() {
+    let narrows = |argument: &str| {
+        let source = format!(
+            "typedef double real;\nstruct Cell {{ real mass; float size; }};\n\
+             float f(float x, double d, const real *p, Cell *c) {{\n\
+               auto e = d * x;\n  return sycl::native::recip({argument});\n}}\n"
+        );
+        field(&source, "native-math", "message")[0].contains("narrows a double")
+    };
+    for double in ["d", "(float)d", "static_cast<float>(p[1])", "float(c->mass)", "e", "x * 0.5", "sycl::sqrt(d)"] {
+        assert!(narrows(double), "{double}");
+    }
+    for single in ["x", "c->size", "x * 0.5f", "2.0", "(float)(int)d", "sycl::sqrt(x)", "d > 0 ? x : 1"] {
+        assert!(!narrows(single), "{single}");
+    }
+}
+
+#[test]
+fn a_comment_is_a_warning_only_if_results_may_change() {
+    let source = "// DPCT1114:0: a\n// DPCT1065:1: b\n// DPCT1049:2: c\n// DPCT1999:3: d\n";
+    assert_eq!(field(source, "unresolved-dpct-comment", "severity"), ["warning", "note", "note", "warning"]);
+}
+
+#[test]
+fn each_library_gets_its_own_trap() {
+    let help = field("void f(int *p) {\n  dpct::dpct_free(p);\n  syclcompat::free(p);\n}\n", "leftover-dpct", "help");
+    assert!(help[0].contains("first waits") && help[1].contains("Neither waits"), "{help:?}");
+}
+
+#[test]
+fn uses_of_one_cuda_name_share_an_advisory() {
+    let report = lint(&format!("{SYCL}int f() {{ return threadIdx.x; }}\nint g() {{ return threadIdx.y; }}\n"));
+    let [advisory] = &report.of("leftover-cuda")[..] else { panic!("{:#}", report.0) };
+    assert_eq!((advisory["line"].as_u64(), advisory["related"][0]["line"].as_u64()), (Some(2), Some(3)));
+}
+
+#[test]
+fn a_missing_header_leaves_only_the_launch_an_error() {
+    let body = "void f(float *p) {\n  cudaFree(p);\n  k<<<1, 1>>>(p);\n}\n";
+    let severities = |include: &str| field(&format!("#include {include}\n{body}"), "leftover-cuda", "severity");
+    assert_eq!(severities("\"absent.h\""), ["warning", "error"]);
+    assert_eq!(severities("\"stdio.h\""), ["error", "error"]);
+}
+
+#[test]
+fn a_cut_of_dpct_in_the_project_is_reported_where_it_is_used() {
+    let helper = "#define __dpct_inline__ inline\nnamespace dpct {\n__dpct_inline__ int one() { return 1; }\n}\n";
+    let main = format!("{SYCL}#include \"dpct/helper.hpp\"\n__dpct_inline__ int f() {{\n  return dpct::one();\n}}\n");
+    let project = common::Project::with(&[("dpct/helper.hpp", helper), ("a.cpp", &main)]);
+    let report = common::Report(common::run_in(&project.path(""), &["--format", "json", "."]).json());
+    let places: Vec<_> = report.of("leftover-dpct").iter().map(|it| format!("{}:{}", it["path"], it["line"])).collect();
+    assert_eq!(places, ["\"a.cpp\":2", "\"a.cpp\":3", "\"a.cpp\":4"]);
+}
