@@ -1,4 +1,5 @@
-//! The syntax tree. Parentheses, `extern "C"`, access labels and `static_assert` leave no node.
+//! The syntax tree. Parentheses, `extern "C"`, access labels, `static_assert`, forward declarations,
+//! explicit instantiations, concepts and `requires` clauses leave no node.
 
 use std::sync::Arc;
 
@@ -146,7 +147,8 @@ pub struct Enum {
     pub variants: Vec<(Ident, Option<Expr>)>,
 }
 
-/// `[[ns::name(args)]]` or `__attribute__((name(args)))`.
+/// `[[ns::name(args)]]` or `__attribute__((name(args)))`; also CUDA's `__global__` and the like, and
+/// any macro in a signature whose definition was not found.
 #[derive(Clone, Debug)]
 pub struct Attribute {
     pub namespace: Option<Symbol>,
@@ -313,7 +315,7 @@ pub enum ExprKind {
     Throw(Option<Box<Expr>>),
     /// `pattern...`.
     Expansion(Box<Expr>),
-    /// GNU's `({ ... })`.
+    /// GNU's `({ ... })`; also the statements passed to an unknown macro, and a damaged condition.
     Block(Block),
     /// CUDA's `callee<<<config>>>(args)`.
     CudaLaunch {

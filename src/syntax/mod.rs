@@ -1,25 +1,42 @@
 //! Tokens to an owned, typed tree. No other module sees tree-sitter.
+//!
+//! C++ cannot be parsed without knowing which names are types and templates, and the headers that
+//! say so are mostly absent. So `scan` cuts the tokens into declarations and statements, and settles
+//! each ambiguity from the names declared so far and the shape of the code. `grammar` has tree-sitter
+//! parse the unambiguous outline of each expression and declarator, and `lower` builds the tree from
+//! that outline and the original tokens.
 
 pub mod ast;
+mod brackets;
+mod cache;
+mod code;
+mod grammar;
+mod kind;
+mod lower;
+mod names;
+mod scan;
+#[cfg(test)]
+mod tests;
+mod unit;
 pub mod visit;
 
-use std::sync::Arc;
+use crate::preprocess::Token;
 
-use crate::preprocess::{Token, TokenKind};
-
-/// Parses translation units. One is shared by all threads.
+/// Parses translation units. One is shared by all threads, so that they share the headers' trees.
 #[derive(Default)]
-pub struct Parser {}
+pub struct Parser {
+    cache: cache::Cache,
+}
 
 impl Parser {
-    /// Never fails: code that does not parse becomes [`ast::Damage`].
+    /// Never fails: code that does not parse becomes [`ast::Damage`]. The deepest code that is
+    /// accepted needs a stack of 64 MB.
     pub fn parse(&self, tokens: &[Token]) -> ast::Unit {
-        let words = tokens.iter().filter(|token| token.kind == TokenKind::Word);
-        let words = words.map(|token| ast::Ident { name: token.text, loc: token.loc }).collect();
-        let damage = tokens.first().map(|first| ast::Damage { loc: first.loc, words });
-        ast::Unit { items: damage.map(Arc::new).map(ast::Item::Damaged).into_iter().collect() }
+        unit::parse(tokens, &self.cache)
     }
 
     /// Drops the cached trees, to bound memory.
-    pub fn trim(&self) {}
+    pub fn trim(&self) {
+        self.cache.clear();
+    }
 }

@@ -1,0 +1,142 @@
+//! Expressions, from the tree of their outline.
+
+use crate::syntax::ast::*;
+use crate::syntax::code::Extent;
+use crate::syntax::grammar::{self, Form, Node, Outline};
+use crate::syntax::kind::*;
+use crate::syntax::scan::{Atom, Piece, Reader, Role};
+
+impl Reader<'_> {
+    pub(super) fn expr(&mut self, extent: Extent) -> Option<Expr> {
+        let pieces = self.steer(extent)?;
+        if let [Piece { role: Role::Atom(atom), extent, .. }] = pieces.as_slice() {
+            let kind = self.nested(|reader| reader.atom(*atom, extent.clone()))?;
+            return Some(Expr { kind, loc: self.loc(extent.clone()) });
+        }
+        let tree = grammar::parse(Outline::Expression, pieces.iter().map(|piece| piece.text))?;
+        self.node(&tree, &pieces)
+    }
+
+    /// `Some(None)` for an empty extent.
+    pub(super) fn optional_expr(&mut self, extent: Extent) -> Option<Option<Expr>> {
+        if extent.is_empty() { Some(None) } else { self.expr(extent).map(Some) }
+    }
+
+    fn node(&mut self, node: &Node, pieces: &[Piece]) -> Option<Expr> {
+        if node.form == Form::Parenthesized {
+            return self.nested(|reader| reader.node(node.children.first()?, pieces));
+        }
+        let kind = self.nested(|reader| reader.node_kind(node, pieces))?;
+        Some(Expr { kind, loc: self.loc(pieces[node.first].extent.start..pieces[node.last].extent.end) })
+    }
+
+    fn boxed(&mut self, node: &Node, pieces: &[Piece]) -> Option<Box<Expr>> {
+        self.node(node, pieces).map(Box::new)
+    }
+
+    fn nodes(&mut self, nodes: &[Node], pieces: &[Piece]) -> Option<Vec<Expr>> {
+        let mut exprs = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            exprs.push(self.node(node, pieces)?);
+        }
+        Some(exprs)
+    }
+
+    fn node_kind(&mut self, node: &Node, pieces: &[Piece]) -> Option<ExprKind> {
+        let first = &pieces[node.first];
+        let Some((operand, rest)) = node.children.split_first() else {
+            let Role::Atom(atom) = first.role else { return None };
+            return self.atom(atom, first.extent.clone());
+        };
+        let left = self.boxed(operand, pieces)?;
+        if node.form == Form::Prefix {
+            return self.prefix(first.extent.start, left);
+        }
+        let operator = pieces.get(operand.last + 1)?;
+        match (node.form, rest) {
+            (Form::Infix | Form::Conditional, [right]) => {
+                let is_fold = [operand, right].iter().any(|side| self.is_fold_dots(&pieces[side.last]));
+                let right = self.boxed(right, pieces)?;
+                Some(infix(self.kind(operator.extent.start), left, right, is_fold))
+            }
+            (Form::Conditional, [then, otherwise]) => {
+                Some(ExprKind::Conditional(left, self.boxed(then, pieces)?, self.boxed(otherwise, pieces)?))
+            }
+            (Form::Postfix, []) => self.postfix(operator.extent.clone(), left),
+            (Form::Call, arguments) if operator.role == Role::Plain => {
+                Some(ExprKind::Call(left, self.nodes(arguments, pieces)?))
+            }
+            (Form::Call, _) => self.unusual_call(operator, left),
+            (Form::Index, [index]) => Some(ExprKind::Index(left, self.boxed(index, pieces)?)),
+            (Form::Index, indices) => {
+                let kind = ExprKind::List(self.nodes(indices, pieces)?);
+                let loc = self.loc(self.inside(operator.extent.start));
+                Some(ExprKind::Index(left, Box::new(Expr { kind, loc })))
+            }
+            _ => None,
+        }
+    }
+
+    fn is_fold_dots(&self, piece: &Piece) -> bool {
+        piece.role == Role::Atom(Atom::Opaque) && self.kind(piece.extent.start) == Kind::Ellipsis
+    }
+
+    fn prefix(&mut self, at: usize, operand: Box<Expr>) -> Option<ExprKind> {
+        let operator = match self.kind(at) {
+            PLUS => UnaryOp::Plus,
+            MINUS => UnaryOp::Neg,
+            STAR => UnaryOp::Deref,
+            AMP => UnaryOp::AddressOf,
+            Kind::Not => UnaryOp::Not,
+            Kind::Tilde => UnaryOp::BitNot,
+            Kind::Increment => UnaryOp::PreIncrement,
+            Kind::Decrement => UnaryOp::PreDecrement,
+            Kind::SizeOf => return Some(ExprKind::SizeOf(Box::new(TemplateArg::Expr(*operand)))),
+            Kind::LParen => {
+                let ty = Box::new(self.type_id(self.inside(at))?);
+                return Some(match operand.kind {
+                    ExprKind::List(elements) => ExprKind::Construct(ty, elements),
+                    _ => ExprKind::Cast(ty, operand),
+                });
+            }
+            _ => return Some(ExprKind::Other(vec![*operand])),
+        };
+        Some(ExprKind::Unary(operator, operand))
+    }
+
+    fn postfix(&mut self, extent: Extent, base: Box<Expr>) -> Option<ExprKind> {
+        Some(match self.kind(extent.start) {
+            Kind::Increment => ExprKind::Unary(UnaryOp::PostIncrement, base),
+            Kind::Decrement => ExprKind::Unary(UnaryOp::PostDecrement, base),
+            kind => {
+                let member = Box::new(self.path(extent.start + 1..extent.end)?.segments.pop()?);
+                ExprKind::Member { base, member, arrow: kind == Kind::Arrow }
+            }
+        })
+    }
+
+    fn unusual_call(&mut self, call: &Piece, callee: Box<Expr>) -> Option<ExprKind> {
+        let start = call.extent.start;
+        Some(match call.role {
+            Role::Launch(close) => {
+                let config = self.elements(start + 2..close)?;
+                ExprKind::CudaLaunch { callee, config, args: self.elements(self.inside(close + 3))? }
+            }
+            _ => ExprKind::Call(callee, self.loose_arguments(self.inside(start))?),
+        })
+    }
+}
+
+fn infix(operator: Kind, left: Box<Expr>, right: Box<Expr>, is_fold: bool) -> ExprKind {
+    let operator = match operator {
+        _ if is_fold => return ExprKind::Other(vec![*left, *right]),
+        Kind::Assign(operator) => return ExprKind::Assign(operator, left, right),
+        Kind::Binary(operator) => operator,
+        Kind::Less => BinaryOp::Lt,
+        Kind::Greater => BinaryOp::Gt,
+        Kind::GreaterHalf => BinaryOp::Shr,
+        Kind::Comma => BinaryOp::Comma,
+        _ => return ExprKind::Other(vec![*left, *right]),
+    };
+    ExprKind::Binary(operator, left, right)
+}

@@ -1,0 +1,212 @@
+//! Declarations.
+
+use std::sync::Arc;
+
+use super::types::plain;
+use crate::syntax::ast::*;
+use crate::syntax::code::Extent;
+use crate::syntax::kind::*;
+use crate::syntax::names::Meaning;
+use crate::syntax::scan::{Base, Context, Declarator, Place, Reader, Specifiers};
+
+/// What the declarators of one declaration share.
+pub struct Declaration {
+    /// All of it, without the `;`.
+    pub extent: Extent,
+    pub place: Place,
+    pub template: Vec<TemplateParam>,
+    pub specifiers: Specifiers,
+}
+
+impl Declaration {
+    /// `meaning`, or its like for a template.
+    pub fn meaning(&self, meaning: Meaning) -> Meaning {
+        match meaning {
+            _ if self.specifiers.extent.start == self.extent.start => meaning,
+            Meaning::Type => Meaning::TypeTemplate,
+            _ => Meaning::Template,
+        }
+    }
+}
+
+impl Reader<'_> {
+    pub fn items_or_damage(&mut self, extent: Extent, place: Place) -> Vec<Item> {
+        self.items(extent.clone(), place).unwrap_or_else(|| vec![Item::Damaged(self.damage(extent))])
+    }
+
+    /// The items of one declaration.
+    pub(super) fn items(&mut self, extent: Extent, place: Place) -> Option<Vec<Item>> {
+        let extent = self.unterminated(extent);
+        if extent.is_empty() || self.kind(extent.start) == Kind::StaticAssert || self.is_instantiation(extent.start) {
+            return Some(Vec::new());
+        }
+        let before = self.names.mark();
+        let heads = self.template_heads(extent.start);
+        let parameters = before..self.names.mark();
+        let items = heads.and_then(|(template, start)| {
+            let specifiers = self.specifiers(start, place);
+            self.nested(|reader| reader.declaration(&Declaration { extent, place, template, specifiers }))
+        });
+        self.names.forget(parameters);
+        items
+    }
+
+    fn is_instantiation(&self, start: usize) -> bool {
+        let keyword = start + usize::from(self.text(start) == "extern");
+        self.kind(keyword) == Kind::Template && self.kind(keyword + 1) != Kind::Less
+    }
+
+    /// The parameters of every `template <...>` here, and where the declaration goes on.
+    fn template_heads(&mut self, mut at: usize) -> Option<(Vec<TemplateParam>, usize)> {
+        let mut parameters = Vec::new();
+        while self.kind(at) == Kind::Template {
+            let close = self.parameters_close(at + 1)?;
+            parameters.extend(self.template_parameters(at + 2..close)?);
+            at = self.constraint_end(close + 1);
+        }
+        Some((parameters, at))
+    }
+
+    fn declaration(&mut self, declaration: &Declaration) -> Option<Vec<Item>> {
+        let (start, end) = (declaration.specifiers.extent.start, declaration.extent.end);
+        match self.kind(start) {
+            Kind::Using => self.using(start + 1..end, declaration),
+            Kind::Namespace => {
+                let target = self.expect(self.expect(start + 1, Kind::Name)?, EQUALS)?;
+                Some(vec![Item::NamespaceAlias { name: self.ident(start + 1), target: self.whole_path(target..end)? }])
+            }
+            Kind::Concept => {
+                self.names.declare(self.text(start + 1), Meaning::Template);
+                Some(Vec::new())
+            }
+            _ => self.declarators(declaration),
+        }
+    }
+
+    fn whole_path(&mut self, extent: Extent) -> Option<Arc<Path>> {
+        let start = self.skip(extent.start, Kind::Typename);
+        let end = self.path_end(start, Context::Type).filter(|&end| self.skip(end, Kind::Ellipsis) == extent.end)?;
+        self.path(start..end).map(Arc::new)
+    }
+
+    fn using(&mut self, extent: Extent, declaration: &Declaration) -> Option<Vec<Item>> {
+        let Extent { start, end } = extent;
+        match (self.kind(start), self.kind(start + 1)) {
+            (Kind::Namespace | Kind::Enum, _) => Some(vec![Item::UsingNamespace(self.whole_path(start + 1..end)?)]),
+            (Kind::Name, EQUALS) => {
+                let mut items = Vec::new();
+                let specifiers = self.specifiers(start + 2, Place::TypeId);
+                let base = self.defined_type(&specifiers, None, &mut items)?;
+                let declarator = self.declarator(specifiers.extent.end, &specifiers, Place::TypeId)?;
+                let ty = self.object_type(base, &declarator).filter(|_| declarator.end == end)?;
+                items.push(self.alias(self.ident(start), ty, declaration));
+                Some(items)
+            }
+            _ => self.split(extent, Context::Type).into_iter().map(|it| self.whole_path(it).map(Item::Using)).collect(),
+        }
+    }
+
+    fn alias(&mut self, name: Ident, ty: Type, declaration: &Declaration) -> Item {
+        self.names.declare(name.name, declaration.meaning(Meaning::Type));
+        Item::Alias(Arc::new(Alias { name, template: declaration.template.clone(), ty }))
+    }
+
+    fn declarators(&mut self, declaration: &Declaration) -> Option<Vec<Item>> {
+        let Declaration { specifiers, extent, .. } = declaration;
+        let mut items = Vec::new();
+        let base = self.defined_type(specifiers, Some(declaration), &mut items)?;
+        let mut at = specifiers.extent.end;
+        if at == extent.end {
+            let declares_type = matches!(specifiers.base, Base::Class(_) | Base::Enum(_));
+            return (declares_type || specifiers.is_friend).then_some(items);
+        }
+        loop {
+            at = self.init_declarator(at, base.clone(), declaration, &mut items)?;
+            if at == extent.end {
+                return Some(items);
+            }
+            at = self.expect(at, Kind::Comma).filter(|&next| next < extent.end)?;
+        }
+    }
+
+    /// Adds what one declarator declares to `items`, and returns the end of its initialiser or body.
+    fn init_declarator(&mut self, at: usize, base: Type, whole: &Declaration, items: &mut Vec<Item>) -> Option<usize> {
+        let Declaration { specifiers, place, extent, .. } = whole;
+        if matches!(base.kind, TypeKind::Auto) && self.kind(self.pointer_end(at).unwrap_or(at)) == Kind::LBracket {
+            return self.structured_binding(at, base, whole, items);
+        }
+        let declarator = self.declarator(at, specifiers, *place)?;
+        let Some(name) = declarator.name.clone() else {
+            let is_padding = *place == Place::Class && self.kind(at) == Kind::Colon;
+            return is_padding.then(|| self.item_end(at..extent.end, Context::Expression(extent.end)));
+        };
+        if specifiers.is_typedef {
+            let ty = self.object_type(base, &declarator)?;
+            items.push(self.alias(self.ident(name.start), ty, whole));
+            return Some(declarator.end);
+        }
+        let declared = self.declared(base, &declarator)?;
+        if let Some(parameters) = declared.parameters {
+            let (function, end) = self.function(whole, &declarator, declared.ty, parameters)?;
+            items.push(Item::Function(Arc::new(function)));
+            return Some(end);
+        }
+        let (variable, end) = self.variable(whole, &declarator, declared.ty).filter(|_| specifiers.has_type())?;
+        items.push(Item::Variable(Arc::new(variable)));
+        Some(end)
+    }
+
+    fn variable(&mut self, whole: &Declaration, declarator: &Declarator, mut ty: Type) -> Option<(Variable, usize)> {
+        let name = self.path(declarator.name.clone()?)?.last().ident;
+        if whole.specifiers.is_constexpr {
+            make_const(&mut ty);
+        }
+        self.learn_type(&whole.specifiers);
+        self.names.declare(name.name, whole.meaning(if ty.is_const { Meaning::Constant } else { Meaning::Variable }));
+        let mut at = declarator.end;
+        if self.kind(at) == Kind::Colon && whole.place == Place::Class {
+            let end = self.item_end(at..whole.extent.end, Context::Expression(whole.extent.end));
+            at = self.find(at..end, EQUALS).unwrap_or(end);
+        }
+        let (init, end) = self.initializer(at..whole.extent.end)?;
+        let (template, is_static) = (whole.template.clone(), whole.specifiers.is_static);
+        Some((Variable { name, bindings: Vec::new(), template, ty, is_static, init }, end))
+    }
+
+    fn structured_binding(&mut self, at: usize, ty: Type, whole: &Declaration, items: &mut Vec<Item>) -> Option<usize> {
+        let open = self.pointer_end(at).unwrap_or(at);
+        let ty = if open > at { plain(TypeKind::Reference(Box::new(ty))) } else { ty };
+        let names = self.inside(open).filter(|&at| self.kind(at) == Kind::Name);
+        let bindings: Vec<Ident> = names.map(|at| self.ident(at)).collect();
+        bindings.iter().for_each(|binding| self.names.declare(binding.name, Meaning::Variable));
+        let (init, end) = self.initializer(self.after(open)..whole.extent.end)?;
+        let (name, is_static) = (*bindings.first()?, whole.specifiers.is_static);
+        items.push(Item::Variable(Arc::new(Variable { name, bindings, template: Vec::new(), ty, is_static, init })));
+        Some(end)
+    }
+
+    /// The initialiser at the start of an extent, if there is one, and its end.
+    pub(super) fn initializer(&mut self, extent: Extent) -> Option<(Option<Init>, usize)> {
+        let start = self.skip(extent.start, EQUALS);
+        let end = match self.kind(extent.start) {
+            _ if extent.is_empty() => return Some((None, extent.start)),
+            EQUALS => self.item_end(start..extent.end, Context::Expression(extent.end)),
+            Kind::LParen | Kind::LBrace => self.after(start),
+            _ => return Some((None, start)),
+        };
+        let is_list = self.is_group(&(start..end), Kind::LBrace) && !self.is_table(start);
+        let init = if is_list || self.kind(extent.start) == Kind::LParen {
+            Init::Args(self.elements(self.inside(start))?)
+        } else {
+            Init::Value(self.expr(start..end)?)
+        };
+        Some((Some(init), end))
+    }
+}
+
+fn make_const(ty: &mut Type) {
+    ty.is_const = true;
+    if let TypeKind::Array(element, _) = &mut ty.kind {
+        make_const(element);
+    }
+}

@@ -1,0 +1,59 @@
+//! Builds the tree from scanned extents. A function that returns `None` could not read its extent,
+//! and the nearest statement or declaration around it becomes damage.
+
+mod attribute;
+mod class;
+mod expr;
+mod function;
+mod item;
+mod literal;
+mod operand;
+mod stmt;
+mod types;
+
+use std::sync::Arc;
+
+use super::ast::{Damage, Ident};
+use super::code::Extent;
+use super::grammar::MAX_DEPTH;
+use super::kind::Kind;
+use super::scan::Reader;
+
+impl Reader<'_> {
+    /// Reads something that lies one level deeper in the tree, unless that is too deep.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        if self.depth >= MAX_DEPTH {
+            return None;
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Reads something whose declarations are not visible after it.
+    fn scoped<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let mark = self.names.mark();
+        let result = read(self);
+        self.names.leave(mark);
+        result
+    }
+
+    pub fn damage(&mut self, extent: Extent) -> Arc<Damage> {
+        let loc = self.loc(extent.clone());
+        self.first_damage.get_or_insert(loc);
+        let words = self.words(extent).collect();
+        Arc::new(Damage { loc, words })
+    }
+
+    fn words(&self, extent: Extent) -> impl Iterator<Item = Ident> {
+        let is_identifier = |token: &&_| matches!(Kind::of(token), Kind::Name | Kind::CudaAttribute);
+        self.code.tokens(extent).iter().filter(is_identifier).map(|token| Ident { name: token.text, loc: token.loc })
+    }
+
+    /// The extent without its closing `;`.
+    fn unterminated(&self, extent: Extent) -> Extent {
+        let is_terminated = !extent.is_empty() && self.kind(extent.end - 1) == Kind::Semi;
+        extent.start..extent.end - usize::from(is_terminated)
+    }
+}

@@ -1,0 +1,305 @@
+//! Declarators and lambdas, and whether code declares something or is an expression.
+
+use super::{Base, Context, Piece, Place, Reader, Role, Specifiers};
+use crate::syntax::code::Extent;
+use crate::syntax::kind::*;
+use crate::syntax::names::Meaning;
+
+const MAX_DECLARATOR_PIECES: usize = 64;
+
+/// The part of a declaration from `*` or the name up to the initialiser or the body.
+#[derive(Default)]
+pub struct Declarator {
+    pub pieces: Vec<Piece>,
+    pub name: Option<Extent>,
+    pub is_pack: bool,
+    pub macros: Vec<Extent>,
+    pub end: usize,
+}
+
+/// What follows a function's parameters.
+pub struct Tail {
+    pub result: Option<Extent>,
+    pub macros: Vec<Extent>,
+    pub end: usize,
+}
+
+pub struct LambdaParts {
+    pub template: Option<Extent>,
+    /// Where the parameters open.
+    pub parameters: Option<usize>,
+    /// Its macros include those before the parameters, and it ends where the body opens.
+    pub tail: Tail,
+}
+
+impl Declarator {
+    fn push(&mut self, text: &'static str, end: usize) {
+        self.pieces.push(Piece { text, role: Role::Plain, extent: self.end..end });
+        self.end = end;
+    }
+
+    fn skip_macro(&mut self, end: usize) {
+        self.macros.push(self.end..end);
+        self.end = end;
+    }
+}
+
+impl Reader<'_> {
+    pub fn declarator(&self, start: usize, specifiers: &Specifiers, place: Place) -> Option<Declarator> {
+        let mut found = Declarator { end: start, ..Declarator::default() };
+        let mut open = self.declarator_prefix(&mut found, place)?;
+        let name_end = (place != Place::TypeId).then(|| self.path_end(found.end, Context::Type)).flatten();
+        found.name = name_end.map(|end| found.end..end);
+        // An absent name gets a stand-in too: `int (x)` has only one reading where a name is needed.
+        found.push("x", name_end.unwrap_or(found.end));
+        let name_end = found.end;
+        while found.pieces.len() < MAX_DECLARATOR_PIECES {
+            let at = found.end;
+            match self.kind(at) {
+                Kind::LBracket => found.push("[]", self.after(at)),
+                Kind::LParen if open > 0 || at > name_end || self.are_parameters(at, specifiers, place) => {
+                    found.push("()", self.tail(self.after(at)).end);
+                }
+                Kind::RParen if open > 0 => {
+                    open -= 1;
+                    found.push(")", at + 1);
+                }
+                Kind::Asm => found.end = self.skip(at + 1, Kind::LParen),
+                _ => match self.macro_end(at).filter(|_| found.name.is_some()) {
+                    Some(end) => found.skip_macro(end),
+                    None => return (open == 0).then_some(found),
+                },
+            }
+        }
+        None
+    }
+
+    /// Reads up to the name, and counts the parentheses that are left open.
+    fn declarator_prefix(&self, found: &mut Declarator, place: Place) -> Option<usize> {
+        let needs_name = !matches!(place, Place::Parameter | Place::TypeId);
+        let mut open = 0;
+        for _ in 0..MAX_DECLARATOR_PIECES {
+            let (at, next) = (found.end, self.kind(found.end + 1));
+            if let Some(end) = self.pointer_end(at) {
+                found.push("*", end);
+            } else if self.kind(at) == Kind::Ellipsis {
+                (found.is_pack, found.end) = (true, at + 1);
+            } else if self.kind(at) == Kind::LParen && (needs_name || self.opens_pointer_declarator(at)) {
+                open += 1;
+                found.push("(", at + 1);
+            } else if self.kind(at) == Kind::Qualifier {
+                found.end += 1;
+            } else if (matches!(next, Kind::Name | Kind::Qualifier | Kind::Operator | STAR) && self.is_macro(at))
+                && place != Place::TypeId
+            {
+                found.skip_macro(at + 1);
+            } else {
+                return Some(open);
+            }
+        }
+        None
+    }
+
+    /// The end of `*`, `&` or `Class::*`, and of the qualifiers after it.
+    pub fn pointer_end(&self, at: usize) -> Option<usize> {
+        let end = match self.kind(at) {
+            Kind::Name => self.expect(self.expect(self.path_end(at, Context::Type)?, Kind::Scope)?, STAR)?,
+            kind => kind.is_pointer().then_some(at + 1)?,
+        };
+        Some(self.skip(self.skip(end, Kind::Qualifier), Kind::Qualifier))
+    }
+
+    /// Whether this group is the `(*name)` of a pointer to an array or a function.
+    pub fn opens_pointer_declarator(&self, open: usize) -> bool {
+        let first = open + 1 + usize::from(self.is_macro(open + 1) && self.kind(open + 2) == STAR);
+        self.kind(open) == Kind::LParen
+            && self.pointer_end(first).is_some()
+            && matches!(self.kind(self.after(open)), Kind::LParen | Kind::LBracket)
+            && self.outermost(first..self.after(open) - 1).all(|at| {
+                let kind = self.kind(at);
+                kind.is_pointer()
+                    || matches!(kind, Kind::Name | Kind::Scope | Kind::Qualifier | Kind::LParen | Kind::LBracket)
+                    || matches!(kind, Kind::Less | Kind::Greater)
+            })
+    }
+
+    /// Whether the group after a declared name holds parameters, and not a variable's arguments.
+    fn are_parameters(&self, open: usize, specifiers: &Specifiers, place: Place) -> bool {
+        let is_void = self.text(open.saturating_sub(2)) == "void";
+        if !matches!(place, Place::Namespace | Place::Block) || specifiers.is_typedef || is_void {
+            return true;
+        }
+        let next = self.kind(self.after(open));
+        if place == Place::Namespace && (!matches!(next, Kind::Semi | Kind::Comma) || !specifiers.has_type()) {
+            return true;
+        }
+        let list = self.split(self.inside(open), Context::Type);
+        list.is_empty() || list.into_iter().find_map(|item| self.is_parameter(item, place)).unwrap_or(false)
+    }
+
+    /// `None` if it could be a parameter or an argument.
+    fn is_parameter(&self, item: Extent, place: Place) -> Option<bool> {
+        if self.starts_type_only(item.start) || self.kind(item.start) == Kind::Ellipsis {
+            return Some(true);
+        }
+        if self.kind(item.start) == Kind::Builtin {
+            return Some(self.opens_pointer_declarator(item.start + 1));
+        }
+        let start = self.skip(item.start, Kind::Typename);
+        let Some(end) = self.path_end(start, Context::Type) else { return Some(false) };
+        let is_type = start > item.start || self.names_type(start..end);
+        if !is_type && self.path_meaning(start..end).is_some() {
+            return Some(false);
+        }
+        match self.kind(end) {
+            _ if end >= item.end => is_type.then_some(true),
+            Kind::Name => Some(true),
+            Kind::Ellipsis => Some(is_type),
+            Kind::LParen => Some(is_type && self.opens_pointer_declarator(end)),
+            kind if kind.is_specifier() => Some(true),
+            kind if kind.is_pointer() => {
+                let rest = (end..item.end).find(|&at| !self.kind(at).is_pointer());
+                let Some(rest) = rest.filter(|&at| !is_type && self.kind(at) != Kind::Qualifier) else {
+                    return Some(true);
+                };
+                let is_plain = self.kind(rest) == Kind::Name && (rest + 1 == item.end || self.kind(rest + 1) == EQUALS);
+                Some(is_plain && place == Place::Namespace)
+            }
+            kind => Some(is_type && matches!(kind, Kind::LBracket | EQUALS)),
+        }
+    }
+
+    pub fn tail(&self, start: usize) -> Tail {
+        let mut tail = Tail { result: None, macros: Vec::new(), end: start };
+        for _ in 0..MAX_DECLARATOR_PIECES {
+            let at = tail.end;
+            tail.end = match self.kind(at) {
+                Kind::Qualifier | Kind::Specifier | AMP | AND => at + 1,
+                Kind::Query | Kind::Throw => self.skip(at + 1, Kind::LParen),
+                Kind::Requires => self.constraint_end(at),
+                Kind::Arrow => {
+                    let end = self.simple_type_end(at + 1);
+                    tail.result = Some(at + 1..end);
+                    end
+                }
+                _ if self.is_virtual_specifier(at) => at + 1,
+                _ => {
+                    let Some(end) = self.macro_end(at) else { break };
+                    tail.macros.push(at..end);
+                    end
+                }
+            };
+        }
+        tail
+    }
+
+    /// The end of a type that has no parentheses or array bounds.
+    pub fn simple_type_end(&self, start: usize) -> usize {
+        let base = self.specifiers(start, Place::TypeId).extent.end;
+        std::iter::successors(Some(base), |&at| self.pointer_end(at)).last().unwrap_or(base)
+    }
+
+    /// The end of the `requires` clause here, if there is one.
+    pub fn constraint_end(&self, start: usize) -> usize {
+        let mut at = start;
+        while self.kind(at) == if at == start { Kind::Requires } else { AND } || (at > start && self.kind(at) == OR) {
+            at = self.skip(at + 1, Kind::Not);
+            at = match self.kind(at) {
+                Kind::Requires => self.skip(self.skip(at + 1, Kind::LParen), Kind::LBrace),
+                Kind::LParen | Kind::Constant => self.after(at),
+                _ => self.path_end(at, Context::Type).unwrap_or(at),
+            };
+        }
+        at
+    }
+
+    /// The lambda that starts with this capture list, or with a macro that stands for one.
+    pub fn lambda_parts(&self, start: usize) -> Option<LambdaParts> {
+        let mut at = self.after(start);
+        let template = self.parameters_close(at).map(|close| at + 1..close);
+        if let Some(template) = &template {
+            at = self.constraint_end(template.end + 1);
+        }
+        let mut macros = Vec::new();
+        while self.is_macro(at) {
+            let has_arguments = self.kind(at + 1) == Kind::LParen && self.kind(self.after(at + 1)) == Kind::LParen;
+            let end = if has_arguments { self.after(at + 1) } else { at + 1 };
+            macros.push(at..end);
+            at = end;
+        }
+        let mut tail = self.tail(self.skip(at, Kind::LParen));
+        tail.macros.extend(macros);
+        let parameters = (self.kind(at) == Kind::LParen).then_some(at);
+        (self.kind(tail.end) == Kind::LBrace).then_some(LambdaParts { template, parameters, tail })
+    }
+
+    /// Whether the extent is a type: `Some(true)` if surely, `None` if it is a name that could be one.
+    pub fn is_type(&self, extent: Extent) -> Option<bool> {
+        let specifiers = self.specifiers(extent.start, Place::TypeId);
+        let rest = specifiers.extent.end;
+        let is_known = match &specifiers.base {
+            Base::Missing => return Some(false),
+            Base::Named(path) if !specifiers.has_keyword => self.names_type(path.clone()),
+            _ => true,
+        };
+        match self.kind(rest) {
+            _ if rest == extent.end && is_known => Some(true),
+            _ if rest == extent.end => self.path_meaning(extent).map(|_| false),
+            Kind::LBracket | Kind::Ellipsis if !is_known => Some(false),
+            Kind::LParen if !(is_known && self.opens_type_suffix(rest)) => Some(false),
+            _ => Some(self.declarator(rest, &specifiers, Place::TypeId).is_some_and(|found| found.end == extent.end)),
+        }
+    }
+
+    /// Whether the group after a type goes on with the type, and does not construct a value.
+    fn opens_type_suffix(&self, open: usize) -> bool {
+        let first = self.split(self.inside(open), Context::Type).into_iter().next();
+        self.opens_pointer_declarator(open)
+            || self.text(open - 1) == "void"
+            || first.is_some_and(|first| self.is_parameter(first, Place::Block) == Some(true))
+    }
+
+    /// Whether a statement that starts here is a declaration.
+    pub fn starts_declaration(&self, start: usize) -> bool {
+        if matches!(self.kind(start), Kind::Using | Kind::Namespace | Kind::StaticAssert) {
+            return true;
+        }
+        let specifiers = self.specifiers(start, Place::Block);
+        let rest = specifiers.extent.end;
+        let meaning = match &specifiers.base {
+            Base::Missing => return false,
+            Base::Named(path) if !specifiers.has_keyword => self.path_meaning(path.clone()),
+            Base::Class(_) | Base::Enum(_) => return true,
+            _ => Some(Meaning::Type),
+        };
+        let is_type = meaning.is_some_and(Meaning::is_type);
+        match self.kind(rest) {
+            Kind::Name => true,
+            Kind::LBrace => false,
+            _ if meaning.is_some() && !is_type => false,
+            Kind::LParen if is_type => {
+                self.opens_pointer_declarator(rest)
+                    || (self.inside(rest).len() <= 2 && matches!(self.kind(self.after(rest)), EQUALS | Kind::LBracket))
+            }
+            Kind::LParen => self.opens_pointer_declarator(rest) && self.meaning(rest + 2).is_none(),
+            _ if specifiers.has_keyword => true,
+            AND if !is_type && self.kind(rest + 2) == Kind::LParen => false,
+            kind if kind.is_pointer() => self.declarator(rest, &specifiers, Place::Block).is_some_and(|found| {
+                use Kind::*;
+                found.name.is_some_and(|name| name.len() == 1)
+                    && matches!(self.kind(found.end), Semi | Comma | Colon | LParen | LBrace | EQUALS)
+            }),
+            _ => false,
+        }
+    }
+
+    /// Whether a condition declares a variable, which must then be initialised.
+    pub fn is_declaring_condition(&self, extent: Extent) -> bool {
+        self.starts_declaration(extent.start) && {
+            let specifiers = self.specifiers(extent.start, Place::Block);
+            let declarator = self.declarator(specifiers.extent.end, &specifiers, Place::Block);
+            declarator
+                .is_some_and(|found| found.name.is_some() && matches!(self.kind(found.end), EQUALS | Kind::LBrace))
+        }
+    }
+}
