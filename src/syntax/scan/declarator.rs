@@ -195,8 +195,11 @@ impl Reader<'_> {
 
     /// The end of a type that has no parentheses or array bounds.
     pub fn simple_type_end(&self, start: usize) -> usize {
-        let base = self.specifiers(start, Place::TypeId).extent.end;
-        std::iter::successors(Some(base), |&at| self.pointer_end(at)).last().unwrap_or(base)
+        self.pointers_end(self.specifiers(start, Place::TypeId).extent.end)
+    }
+
+    fn pointers_end(&self, start: usize) -> usize {
+        std::iter::successors(Some(start), |&at| self.pointer_end(at)).last().unwrap_or(start)
     }
 
     /// The end of the `requires` clause here, if there is one.
@@ -242,21 +245,24 @@ impl Reader<'_> {
             Base::Named(path) if !specifiers.has_keyword => self.names_type(path.clone()),
             _ => true,
         };
-        match self.kind(rest) {
+        let suffix = self.pointers_end(rest);
+        match self.kind(suffix) {
             _ if rest == extent.end && is_known => Some(true),
             _ if rest == extent.end => self.path_meaning(extent).map(|_| false),
-            Kind::LBracket | Kind::Ellipsis if !is_known => Some(false),
-            Kind::LParen if !(is_known && self.opens_type_suffix(rest)) => Some(false),
+            Kind::LBracket | Kind::Ellipsis if !is_known && suffix == rest => Some(false),
+            Kind::LParen if !self.opens_type_suffix(suffix, is_known) => Some(false),
             _ => Some(self.declarator(rest, &specifiers, Place::TypeId).is_some_and(|found| found.end == extent.end)),
         }
     }
 
     /// Whether the group after a type goes on with the type, and does not construct a value.
-    fn opens_type_suffix(&self, open: usize) -> bool {
-        let first = self.split(self.inside(open), Context::Type).into_iter().next();
-        self.opens_pointer_declarator(open)
-            || self.text(open - 1) == "void"
-            || first.is_some_and(|first| self.is_parameter(first, Place::Block) == Some(true))
+    fn opens_type_suffix(&self, open: usize, follows_known_type: bool) -> bool {
+        let inside = self.inside(open);
+        if self.opens_pointer_declarator(open) {
+            return self.kind(inside.end - 1) != Kind::Name;
+        }
+        let first = inside.start..self.item_end(inside, Context::Type);
+        follows_known_type && (self.text(open - 1) == "void" || self.is_parameter(first, Place::Block) == Some(true))
     }
 
     /// Whether a statement that starts here is a declaration.
