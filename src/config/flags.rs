@@ -58,6 +58,7 @@ impl Flags {
             if let Some(size) = argument.strip_prefix("-fsycl-default-sub-group-size=") {
                 flags.default_sub_group_size = size.parse().ok();
             }
+            flags.macros.extend(language_version(argument));
             let Some((option, joined)) = split_option(argument) else { continue };
             let Some(value) = Some(joined).filter(|value| !value.is_empty()).or_else(|| Some(arguments.next()?)) else {
                 break;
@@ -87,6 +88,32 @@ impl Flags {
     }
 }
 
+/// The `__cplusplus` of a `-std=` later than C++17, which is the default.
+fn language_version(argument: &str) -> Option<MacroFlag> {
+    let value = match argument.strip_prefix("-std=")?.split_once("++")?.1 {
+        "20" | "2a" => 202002,
+        "23" | "2b" => 202302,
+        "26" | "2c" => 202400,
+        _ => return None,
+    };
+    Some(MacroFlag::Define(format!("__cplusplus={value}L")))
+}
+
 fn split_option(argument: &str) -> Option<(&'static str, &str)> {
     WITH_VALUE.iter().find_map(|option| Some((*option, argument.strip_prefix(option)?)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_flags_that_matter_are_read() {
+        let line =
+            "icpx -isystem s -Ii -o -Dout -std=gnu++20 -Xclang -include-pch -Xclang p -fsycl-default-sub-group-size=16";
+        let flags = Flags::parse(&shlex::split(line).unwrap(), Path::new("build"));
+        assert_eq!(flags.search.all, [Path::new("build/i"), Path::new("build/s")]);
+        assert_eq!(flags.macros, [MacroFlag::Define("__cplusplus=202002L".to_owned())]);
+        assert_eq!((flags.default_sub_group_size, flags.forced_includes.len()), (Some(16), 0));
+    }
 }

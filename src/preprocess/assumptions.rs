@@ -46,7 +46,11 @@ pub(super) enum Unsolved {
 
 impl Assumptions {
     pub(super) fn satisfy(&self, condition: &Condition) -> bool {
-        condition.holds(&|name| Some(self.0.get(&name).map(|assumed| assumed.value()))) == Some(true)
+        condition.holds(&|name| Some(self.value(name))) == Some(true)
+    }
+
+    pub(super) fn value(&self, name: Symbol) -> Option<i64> {
+        self.0.get(&name).map(|assumed| assumed.value())
     }
 
     pub(super) fn defines(&self, name: Symbol) -> bool {

@@ -77,7 +77,7 @@ impl Pass<'_> {
 
     pub fn note_switches(&mut self, span: Span, guard: &Condition) {
         guard.visit(&mut |node| {
-            self.steps += 1;
+            self.report.steps += 1;
             if let Condition::Value(name) | Condition::Defined(name) = *node {
                 self.report.output.trivia.switches.push(Switch { name, is_on: self.assumptions.defines(name), span });
             }
@@ -104,7 +104,8 @@ impl Pass<'_> {
 
     /// Whether a macro that is not defined here could be, by a flag that was not given.
     fn is_unknown(&self, name: Symbol) -> bool {
-        let is_open = name == prelude::DEVICE_PASS || !(self.flags.complete || prelude::names_platform(&name));
+        let is_foreign = name != prelude::CUDA_COMPILER && prelude::names_platform(&name);
+        let is_open = name == prelude::DEVICE_PASS || (!self.flags.complete && !is_foreign);
         is_open && !self.controlled.contains(&name)
     }
 

@@ -6,19 +6,22 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use ustr::UstrSet;
 
+use super::Preprocessed;
 use super::assumptions::{Assumptions, Unsolved};
 use super::branches::Skipped;
 use super::condition::Condition;
 use super::pass::{self, Refusal, Report};
+use super::prelude::{CUDA_COMPILER, DEVICE_PASS};
 use super::store::{File, Store};
 use super::survey::{Mark, MarkKind};
-use super::{Preprocessed, prelude};
 use crate::config::Flags;
 use crate::source::{Span, Symbol};
 
 pub const MAX_CONFIGURATIONS: usize = 16;
 /// Passes may also be spent on assumptions that meet an `#error` or hold no SYCL.
 const MAX_PASSES: usize = 3 * MAX_CONFIGURATIONS;
+/// A longer pass counts as several.
+const STEPS_PER_PASS: usize = 500_000;
 /// Searches for assumptions, for one unit.
 const MAX_SEARCHES: usize = 2000;
 
@@ -139,8 +142,8 @@ impl<'a> Configurations<'a> {
     }
 
     fn pass(&mut self, assumptions: &Assumptions) -> Report {
-        self.passes += 1;
         let report = pass::run(self.store, self.main, self.flags, assumptions);
+        self.passes += 1 + report.steps / STEPS_PER_PASS;
         self.active_by_default.get_or_insert_with(|| report.active.iter().copied().collect());
         report
     }
@@ -153,7 +156,11 @@ impl<'a> Configurations<'a> {
             for (span, guard) in &report.errors {
                 let no_error = Condition::both(&self.no_error, &Condition::negated(guard));
                 let is_new = !self.errors.contains_key(span) && self.passes < MAX_CONFIGURATIONS;
-                let avoiding = is_new.then(|| self.search(&assumptions, &on_device(&no_error)).ok()).flatten();
+                let avoiding = is_new
+                    .then(|| {
+                        self.search(&assumptions, &keeping(&[DEVICE_PASS, CUDA_COMPILER], &assumptions, &no_error)).ok()
+                    })
+                    .flatten();
                 self.errors.insert(*span, avoiding.is_none());
                 if let Some(avoiding) = avoiding {
                     (assumptions, self.no_error) = (avoiding, no_error);
@@ -173,7 +180,7 @@ impl<'a> Configurations<'a> {
     fn pursue(&mut self, goal: Goal) -> Option<Configuration> {
         let mut may_combine = true;
         while !self.reached.contains(&goal.branch.span) && self.passes < MAX_PASSES {
-            let wanted = Condition::both(&requirement(&goal.branch), &self.no_error);
+            let wanted = Condition::both(&requirement(&goal.branch, &goal.met_under), &self.no_error);
             let alone = match self.search(&goal.met_under, &wanted) {
                 Ok(assumptions) => assumptions,
                 Err(Unsolved::Impossible) => return None,
@@ -208,7 +215,8 @@ impl<'a> Configurations<'a> {
         self.goals.retain(|goal| !reached.contains(&goal.branch.span));
         let remaining = MAX_CONFIGURATIONS - self.yielded;
         let share = self.goals.len() / remaining;
-        let others: Vec<_> = self.goals.iter().take(share * 4).map(|goal| requirement(&goal.branch)).collect();
+        let others: Vec<_> =
+            self.goals.iter().take(share * 4).map(|goal| requirement(&goal.branch, &goal.met_under)).collect();
         let mut added = 0;
         for other in others {
             let together = Condition::both(&wanted, &other);
@@ -241,7 +249,8 @@ impl<'a> Configurations<'a> {
 
     fn add_goals(&mut self, skipped: Vec<Skipped>, met_under: &Rc<Assumptions>) {
         let unseen = skipped.into_iter().filter(|branch| !self.considered.contains(&branch.span));
-        let (open, decided): (Vec<_>, Vec<_>) = unseen.partition(|branch| requirement(branch).as_constant().is_none());
+        let (open, decided): (Vec<_>, Vec<_>) =
+            unseen.partition(|branch| requirement(branch, met_under).as_constant().is_none());
         if open.is_empty() {
             return;
         }
@@ -286,18 +295,35 @@ impl<'a> Configurations<'a> {
     }
 }
 
-fn on_device(condition: &Rc<Condition>) -> Rc<Condition> {
-    Condition::both(&Rc::new(Condition::Defined(Symbol::from(prelude::DEVICE_PASS))), condition)
+/// `condition`, with the macros in `fixed` left as they are in `under`.
+fn keeping(fixed: &[&str], under: &Assumptions, condition: &Rc<Condition>) -> Rc<Condition> {
+    if condition.as_constant().is_some() {
+        return Rc::clone(condition);
+    }
+    let names: Vec<_> = fixed.iter().map(|name| Symbol::from(name)).collect();
+    if condition.holds(&|name| names.contains(&name).then(|| under.value(name))) == Some(false) {
+        return Condition::constant(false);
+    }
+    names.iter().fold(Rc::clone(condition), |all, name| {
+        let defined = Rc::new(Condition::Defined(*name));
+        Condition::both(&if under.value(*name).is_some() { defined } else { Condition::negated(&defined) }, &all)
+    })
 }
 
-/// Kernels never run as the host pass sees them, so that pass is worth a look only for a launch.
-fn requirement(branch: &Skipped) -> Rc<Condition> {
+/// What must hold to activate a branch. Only a launch is reason to change the compiler's own macros: kernels never run
+/// as the host pass sees them, and a SYCL launch behind `__CUDACC__` shows that the port's build defines it.
+fn requirement(branch: &Skipped, under: &Assumptions) -> Rc<Condition> {
     let marks = branch.file.survey.marks(branch.span.start..branch.span.end);
-    let is_decided = branch.guard.as_constant().is_some();
-    if is_decided || marks.iter().any(|mark| mark.kind == MarkKind::Launch) {
-        return Rc::clone(&branch.guard);
+    let holds = |kind| marks.iter().any(|mark| mark.kind == kind);
+    let as_it_is = keeping(&[DEVICE_PASS, CUDA_COMPILER], under, &branch.guard);
+    if as_it_is.as_constant().is_none() || !holds(MarkKind::Launch) {
+        return as_it_is;
     }
-    on_device(&branch.guard)
+    let in_other_pass = keeping(&[CUDA_COMPILER], under, &branch.guard);
+    if in_other_pass.as_constant().is_none() || !holds(MarkKind::Sycl) {
+        return in_other_pass;
+    }
+    keeping(&[DEVICE_PASS], under, &branch.guard)
 }
 
 /// The macros whose change could activate a branch that no flag reaches directly.

@@ -104,7 +104,7 @@ impl<'p, 'a> Expander<'p, 'a> {
     /// Past a limit, the tokens stay as they are.
     fn run(mut self, tokens: Vec<PpToken>) -> Vec<PpToken> {
         let expanded = self.expand_all(&tokens);
-        self.pass.steps += self.steps;
+        self.pass.report.steps += self.steps;
         expanded.unwrap_or_else(|overflow| {
             let reason = match overflow {
                 Overflow::Size => format!("expanding a macro takes more than {MAX_INVOCATION_STEPS} tokens"),
@@ -218,6 +218,7 @@ impl<'p, 'a> Expander<'p, 'a> {
             let (given, close) = self.arguments(parameters.names.len().checked_sub(1))?;
             let close = close.token.loc.site;
             site = if close.contains(site) { close } else { site.to(close) };
+            self.spend(parameters.names.len())?;
             arguments = given;
             arguments.resize(parameters.names.len(), Vec::new());
         }

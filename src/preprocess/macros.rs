@@ -1,5 +1,7 @@
 //! Macro definitions, and the `#` and `##` operators.
 
+use ustr::UstrMap;
+
 use super::TokenKind;
 use super::lexed::PpToken;
 use super::lexer::{Class, Lexer};
@@ -17,7 +19,8 @@ pub struct Macro {
 
 #[derive(Debug, Default)]
 pub struct Parameters {
-    pub names: Vec<Symbol>,
+    /// Each with its position.
+    pub names: UstrMap<usize>,
     /// The last name takes all remaining arguments.
     pub variadic: bool,
 }
@@ -29,7 +32,7 @@ impl Macro {
         let (parameters, body) = match rest {
             [open, rest @ ..] if open.text() == "(" && !open.spaced => {
                 let close = rest.iter().position(|token| token.text() == ")")?;
-                (Some(Parameters::parse(&rest[..close])), &rest[close + 1..])
+                (Some(Parameters::parse(&rest[..close])?), &rest[close + 1..])
             }
             _ => (None, rest),
         };
@@ -37,7 +40,7 @@ impl Macro {
     }
 
     pub fn parameter(&self, token: &PpToken) -> Option<usize> {
-        self.parameters.as_ref()?.names.iter().position(|name| *name == token.token.text)
+        self.parameters.as_ref()?.names.get(&token.token.text).copied()
     }
 
     /// The index of the parameter that takes the remaining arguments.
@@ -47,13 +50,14 @@ impl Macro {
 }
 
 impl Parameters {
-    fn parse(tokens: &[PpToken]) -> Parameters {
+    fn parse(tokens: &[PpToken]) -> Option<Parameters> {
         let mut names: Vec<_> = tokens.iter().filter(|token| token.is_word()).map(|token| token.token.text).collect();
         let variadic = tokens.last().is_some_and(|last| last.text() == "...");
         if variadic && !matches!(tokens, [.., name, _] if name.is_word()) {
             names.push(Symbol::from("__VA_ARGS__"));
         }
-        Parameters { names, variadic }
+        let positions: UstrMap<usize> = names.iter().copied().zip(0..).collect();
+        (positions.len() == names.len()).then_some(Parameters { names: positions, variadic })
     }
 }
 

@@ -14,14 +14,13 @@ use super::condition::Condition;
 use super::expand::Expansion;
 use super::lexed::{Directive, DirectiveKind, Lexed, PpToken};
 use super::macros::{self, Macro};
-use super::store::{File, Header, Store};
+use super::store::{File, Header, MAX_INCLUDE_DEPTH, Store};
 use super::survey::{HeaderName, MarkKind};
 use super::{Include, MacroUse, Preprocessed, prelude};
 use crate::config::Flags;
 use crate::source::library::Library;
 use crate::source::{FileId, Span, Symbol};
 
-const MAX_INCLUDE_DEPTH: usize = 200;
 const MAX_INCLUDES: usize = 100_000;
 const MAX_UNIT_TOKENS: usize = 4_000_000;
 /// Tokens and directives read or produced for one unit.
@@ -51,6 +50,7 @@ pub(super) struct Report {
     /// Each `#error` that was met, and the condition that leads to it.
     pub errors: Vec<(Span, Rc<Condition>)>,
     pub has_sycl: bool,
+    pub steps: usize,
 }
 
 /// A file being read.
@@ -83,7 +83,6 @@ pub(super) struct Pass<'a> {
     pub dpct_included: bool,
     /// Tests of dpct's macros, which count unless the project turns out to define them.
     pub dpct_tests: Vec<MacroUse>,
-    pub steps: usize,
     main: Span,
     includes: usize,
     entered: FxHashSet<FileId>,
@@ -106,7 +105,6 @@ pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &
         dpct_prelude: store.id(&dpct),
         dpct_included: false,
         dpct_tests: Vec::new(),
-        steps: 0,
         main: Span { file: store.id(main), start: 0, end: 0 },
         includes: 0,
         entered: FxHashSet::default(),
@@ -159,10 +157,10 @@ impl Pass<'_> {
     /// The next active token, after obeying the directives before it.
     pub fn next_in_files(&mut self) -> Option<PpToken> {
         loop {
-            self.steps += 1;
+            self.report.steps += 1;
             let frame = self.frames.last_mut()?;
             let directive = frame.lexed.directives.get(frame.directive);
-            if self.steps > MAX_UNIT_STEPS || self.report.output.tokens.len() > MAX_UNIT_TOKENS {
+            if self.report.steps > MAX_UNIT_STEPS || self.report.output.tokens.len() > MAX_UNIT_TOKENS {
                 self.give_up();
             } else if frame.token < directive.map_or(frame.lexed.token_count(), |directive| directive.tokens.start) {
                 frame.token += 1;

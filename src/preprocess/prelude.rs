@@ -107,6 +107,7 @@ pub const DPCT: &str = "\
 
 /// Defined in a SYCL compiler's device pass, and not in its host pass.
 pub const DEVICE_PASS: &str = "__SYCL_DEVICE_ONLY__";
+pub const CUDA_COMPILER: &str = "__CUDACC__";
 
 /// How the names of other compilers, systems, processors and their libraries start, after any underscores.
 const RESERVED_PLATFORMS: &str = "CUDA NVCC NVPTX NVCOMPILER HIP HCC AMDGCN AMDGPU gfx MUSA METAL OPENCL OPENMP OPENACC \

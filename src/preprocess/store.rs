@@ -14,6 +14,7 @@ use crate::source::library::{self, Library};
 use crate::source::nearby::Tree;
 use crate::source::{FileId, MAX_FILE_BYTES, SourceFile, Sources, Symbol, read_text};
 
+pub const MAX_INCLUDE_DEPTH: usize = 200;
 /// Recently lexed files stay in memory up to this many tokens.
 const MAX_CACHED_TOKENS: usize = 1 << 20;
 
@@ -246,11 +247,13 @@ impl<'a> Store<'a> {
     pub fn closure(&self, file: &Arc<File>, search: &Arc<SearchPath>) -> Vec<Arc<File>> {
         let mut seen = FxHashSet::from_iter([file.key()]);
         let mut closure = vec![Arc::clone(file)];
-        let mut next = 0;
-        while let Some(includer) = closure.get(next) {
-            let includes = self.includes(includer, search);
-            closure.extend(includes.iter().map(|(_, file)| file).filter(|file| seen.insert(file.key())).cloned());
-            next += 1;
+        let mut level = 0..1;
+        for _ in 0..MAX_INCLUDE_DEPTH {
+            for includer in level.clone() {
+                let includes = self.includes(&closure[includer], search);
+                closure.extend(includes.iter().map(|(_, file)| file).filter(|file| seen.insert(file.key())).cloned());
+            }
+            level = level.end..closure.len();
         }
         closure
     }

@@ -187,6 +187,16 @@ fn the_host_pass_is_read_only_for_a_launch() {
 }
 
 #[test]
+fn the_cuda_compiler_is_assumed_only_for_a_sycl_launch() {
+    assert_gives("#ifdef __CUDACC__\nKokkos::parallel_for()\n#endif", &[""]);
+    assert_gives("#ifdef __CUDACC__\nsingle_task(sycl::a)\n#endif", &["", "single_task ( sycl :: a )"]);
+    assert_gives(
+        "#if __CUDACC__ || A\nsingle_task(sycl::a)\n#endif\n#if __CUDACC__\nx\n#endif",
+        &["", "single_task ( sycl :: a )"],
+    );
+}
+
+#[test]
 fn configurations_avoid_errors() {
     assert_gives("#if defined A\na\n#elif defined B\nb\n#else\n#error choose\n#endif", &["a"]);
     assert_gives("#ifdef A\n#error gone\nbarrier()\n#endif", &[""]);

@@ -18,7 +18,7 @@ const DPCT_HEADERS: &str = "atomic bindless_images blas_gemm_utils blas_utils cc
 
 const SYSTEM_HEADERS: &str = "assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp signal \
     stdalign stdarg stdatomic stdbool stddef stdint stdio stdlib string tgmath threads time uchar wchar wctype \
-    alloca dirent dlfcn endian execinfo fcntl features getopt glob libgen malloc memory netdb poll pthread pwd regex \
+    alloca dirent dlfcn endian err execinfo fcntl features getopt glob libgen malloc memory netdb poll pthread pwd regex \
     sched semaphore strings syslog termios unistd values omp mpi immintrin emmintrin smmintrin tmmintrin xmmintrin \
     x86intrin cpuid windows io direct process intrin conio mkl cuda cuda_runtime cuda_runtime_api cuda_fp16";
 
