@@ -11,6 +11,8 @@ use crate::source::Symbol;
 
 /// Macro look-ups that one search may spend.
 const MAX_STEPS: usize = 200_000;
+/// What preparing one macro's candidates costs, in look-ups.
+const STEPS_PER_VARIABLE: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Assumed {
@@ -62,13 +64,18 @@ impl Assumptions {
         exact.map(|(name, assumed)| (*name, assumed.value())).collect()
     }
 
-    /// Assumptions close to these under which `goal` holds.
-    pub(super) fn adjusted_for(&self, goal: &Condition) -> Result<Assumptions, Unsolved> {
+    /// Assumptions close to these under which `goal` holds. The search draws on `budget`.
+    pub(super) fn adjusted_for(&self, goal: &Condition, budget: &mut usize) -> Result<Assumptions, Unsolved> {
+        if *budget == 0 {
+            return Err(Unsolved::TooHard);
+        }
         let mut variables = self.candidates(goal);
         // The search changes its last variable first, and a reader expects the first one named.
         variables.reverse();
         let mut search = Search { goal, variables: &variables, chosen: UstrMap::default(), steps: Cell::new(0) };
-        if !search.extend(0) {
+        let is_solved = search.extend(0);
+        *budget = budget.saturating_sub(search.steps.get() + STEPS_PER_VARIABLE * (variables.len() + self.0.len()));
+        if !is_solved {
             return Err(if search.steps.get() > MAX_STEPS { Unsolved::TooHard } else { Unsolved::Impossible });
         }
         let mut adjusted = self.clone();

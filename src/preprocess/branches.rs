@@ -89,7 +89,7 @@ impl Pass<'_> {
             return Condition::constant(false);
         };
         let operands = lexed.operands(directive);
-        self.steps += operands.len() + 16;
+        self.report.steps += operands.len() + 16;
         let tokens = match (test, operands.first()) {
             (Test::Else, _) => return Condition::constant(true),
             (Test::Expression, _) | (_, None) => self.expand_line(operands, true),

@@ -1,29 +1,32 @@
 //! The configurations of one unit: the default one, then a few that reach the SYCL code which it skips.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ustr::UstrSet;
 
 use super::Preprocessed;
 use super::assumptions::{Assumptions, Unsolved};
 use super::branches::Skipped;
 use super::condition::Condition;
+use super::goals::{self, Goal, keeping};
 use super::pass::{self, Refusal, Report};
 use super::prelude::{CUDA_COMPILER, DEVICE_PASS};
 use super::store::{File, Store};
 use super::survey::{Mark, MarkKind};
 use crate::config::Flags;
-use crate::source::{Span, Symbol};
+use crate::source::Span;
 
 pub const MAX_CONFIGURATIONS: usize = 16;
 /// Passes may also be spent on assumptions that meet an `#error` or hold no SYCL.
 const MAX_PASSES: usize = 3 * MAX_CONFIGURATIONS;
+/// Goals that one configuration may take on besides its own.
+const MAX_COMBINED: usize = 32;
 /// A longer pass counts as several.
 const STEPS_PER_PASS: usize = 500_000;
-/// Searches for assumptions, for one unit.
-const MAX_SEARCHES: usize = 2000;
+/// Macro look-ups for all of one unit's searches for assumptions.
+const SEARCH_BUDGET: usize = 5_000_000;
 
 pub struct Configuration {
     pub preprocessed: Preprocessed,
@@ -39,15 +42,6 @@ pub struct Unreached {
     pub directive: Span,
 }
 
-/// A branch to activate.
-struct Goal {
-    branch: Skipped,
-    /// The assumptions under which it was met.
-    met_under: Rc<Assumptions>,
-    /// Other branches that depend on the macros which it sets.
-    unlocks: Vec<(Arc<File>, Span)>,
-}
-
 /// Yields each configuration in turn, so that only one's tokens are held at a time.
 pub struct Configurations<'a> {
     store: &'a Store<'a>,
@@ -56,7 +50,7 @@ pub struct Configurations<'a> {
     /// Whether this unit answers for the branches of a file that matter the same to every unit.
     owns: &'a dyn Fn(&Arc<File>) -> bool,
     start: Option<Assumptions>,
-    goals: Vec<Goal>,
+    goals: VecDeque<Goal>,
     abandoned: Vec<Goal>,
     /// Branches that have been goals, or active.
     considered: FxHashSet<Span>,
@@ -67,7 +61,7 @@ pub struct Configurations<'a> {
     /// For each `#error` met, whether it is put up with, because the default configuration cannot avoid it.
     errors: FxHashMap<Span, bool>,
     passes: usize,
-    searches: usize,
+    search_budget: usize,
     yielded: usize,
     pub refusals: Vec<Refusal>,
 }
@@ -81,8 +75,8 @@ impl Iterator for Configurations<'_> {
         {
             return Some(configuration);
         }
-        while self.yielded < MAX_CONFIGURATIONS && self.passes < MAX_PASSES && !self.goals.is_empty() {
-            let goal = self.goals.remove(0);
+        while self.yielded < MAX_CONFIGURATIONS && self.passes < MAX_PASSES {
+            let goal = self.goals.pop_front()?;
             if let Some(configuration) = self.pursue(goal) {
                 return Some(configuration);
             }
@@ -105,7 +99,7 @@ impl<'a> Configurations<'a> {
             flags,
             owns,
             start: Some(start),
-            goals: Vec::new(),
+            goals: VecDeque::new(),
             abandoned: Vec::new(),
             considered: FxHashSet::default(),
             reached: FxHashSet::default(),
@@ -113,7 +107,7 @@ impl<'a> Configurations<'a> {
             no_error: Condition::constant(true),
             errors: FxHashMap::default(),
             passes: 0,
-            searches: 0,
+            search_budget: SEARCH_BUDGET,
             yielded: 0,
             refusals: Vec::new(),
         }
@@ -155,10 +149,16 @@ impl<'a> Configurations<'a> {
             let before = assumptions.clone();
             for (span, guard) in &report.errors {
                 let no_error = Condition::both(&self.no_error, &Condition::negated(guard));
-                let is_new = !self.errors.contains_key(span) && self.passes < MAX_CONFIGURATIONS;
+                let is_new =
+                    !self.errors.contains_key(span) && self.passes < MAX_CONFIGURATIONS && self.search_budget > 0;
                 let avoiding = is_new
                     .then(|| {
-                        self.search(&assumptions, &keeping(&[DEVICE_PASS, CUDA_COMPILER], &assumptions, &no_error)).ok()
+                        assumptions
+                            .adjusted_for(
+                                &keeping(&[DEVICE_PASS, CUDA_COMPILER], &assumptions, &no_error),
+                                &mut self.search_budget,
+                            )
+                            .ok()
                     })
                     .flatten();
                 self.errors.insert(*span, avoiding.is_none());
@@ -172,16 +172,11 @@ impl<'a> Configurations<'a> {
         }
     }
 
-    fn search(&mut self, from: &Assumptions, goal: &Condition) -> Result<Assumptions, Unsolved> {
-        self.searches += 1;
-        if self.searches > MAX_SEARCHES { Err(Unsolved::TooHard) } else { from.adjusted_for(goal) }
-    }
-
     fn pursue(&mut self, goal: Goal) -> Option<Configuration> {
         let mut may_combine = true;
         while !self.reached.contains(&goal.branch.span) && self.passes < MAX_PASSES {
-            let wanted = Condition::both(&requirement(&goal.branch, &goal.met_under), &self.no_error);
-            let alone = match self.search(&goal.met_under, &wanted) {
+            let wanted = Condition::both(&goal.requirement, &self.no_error);
+            let alone = match goal.met_under.adjusted_for(&wanted, &mut self.search_budget) {
                 Ok(assumptions) => assumptions,
                 Err(Unsolved::Impossible) => return None,
                 Err(Unsolved::TooHard) => break,
@@ -211,17 +206,19 @@ impl<'a> Configurations<'a> {
 
     /// Features that look independent may exclude each other, so they share a configuration only when too few remain.
     fn combine(&mut self, mut assumptions: Assumptions, mut wanted: Rc<Condition>) -> Assumptions {
+        if self.search_budget == 0 {
+            return assumptions;
+        }
         let reached = &self.reached;
         self.goals.retain(|goal| !reached.contains(&goal.branch.span));
         let remaining = MAX_CONFIGURATIONS - self.yielded;
-        let share = self.goals.len() / remaining;
-        let others: Vec<_> =
-            self.goals.iter().take(share * 4).map(|goal| requirement(&goal.branch, &goal.met_under)).collect();
+        let share = (self.goals.len() / remaining).min(MAX_COMBINED);
+        let others: Vec<_> = self.goals.iter().take(share * 4).map(|goal| Rc::clone(&goal.requirement)).collect();
         let mut added = 0;
         for other in others {
             let together = Condition::both(&wanted, &other);
             if added < share
-                && let Ok(adjusted) = self.search(&assumptions, &together)
+                && let Ok(adjusted) = assumptions.adjusted_for(&together, &mut self.search_budget)
             {
                 (assumptions, wanted, added) = (adjusted, together, added + 1);
             }
@@ -247,21 +244,11 @@ impl<'a> Configurations<'a> {
         report.has_sycl.then_some(Configuration { preprocessed: report.output, assumptions, files: report.files })
     }
 
-    fn add_goals(&mut self, skipped: Vec<Skipped>, met_under: &Rc<Assumptions>) {
-        let unseen = skipped.into_iter().filter(|branch| !self.considered.contains(&branch.span));
-        let (open, decided): (Vec<_>, Vec<_>) =
-            unseen.partition(|branch| requirement(branch, met_under).as_constant().is_none());
-        if open.is_empty() {
-            return;
-        }
-        let locked: Vec<_> = decided.iter().filter(|branch| self.matters(branch)).collect();
-        let keys: Vec<_> = locked.iter().take(MAX_SEARCHES).map(|branch| keys(branch, &decided)).collect();
-        for branch in open {
-            let sets: Vec<_> = branch.lexed.macros_set_by(branch.group.clone()).collect();
-            let unlocked = locked.iter().zip(&keys).filter(|(_, keys)| sets.iter().any(|name| keys.contains(name)));
-            let unlocks: Vec<_> = unlocked.map(|(locked, _)| (Arc::clone(&locked.file), locked.span)).collect();
-            if (!unlocks.is_empty() || self.matters(&branch)) && self.considered.insert(branch.span) {
-                self.goals.push(Goal { branch, met_under: Rc::clone(met_under), unlocks });
+    fn add_goals(&mut self, mut skipped: Vec<Skipped>, met_under: &Rc<Assumptions>) {
+        skipped.retain(|branch| !self.considered.contains(&branch.span));
+        for goal in goals::among(skipped, met_under, &|branch| self.matters(branch)) {
+            if self.considered.insert(goal.branch.span) {
+                self.goals.push_back(goal);
             }
         }
     }
@@ -283,7 +270,8 @@ impl<'a> Configurations<'a> {
         }
         let search = &self.flags.search;
         let includes = self.store.includes(file, search);
-        let included = includes.iter().filter(|(offset, _)| range.contains(offset));
+        let first = includes.partition_point(|(offset, _)| *offset < range.start);
+        let included = includes[first..].iter().take_while(|(offset, _)| range.contains(offset));
         let mut unread =
             included.flat_map(|(_, file)| self.store.closure(file, search)).filter(|file| !self.has_read(file));
         unread.any(|file| holds(&file, file.survey.marks(0..u32::MAX)))
@@ -293,49 +281,4 @@ impl<'a> Configurations<'a> {
         let id = self.store.id(file);
         self.reached.contains(&Span { file: id, start: 0, end: self.store.sources.file(id).text.len() as u32 })
     }
-}
-
-/// `condition`, with the macros in `fixed` left as they are in `under`.
-fn keeping(fixed: &[&str], under: &Assumptions, condition: &Rc<Condition>) -> Rc<Condition> {
-    if condition.as_constant().is_some() {
-        return Rc::clone(condition);
-    }
-    let names: Vec<_> = fixed.iter().map(|name| Symbol::from(name)).collect();
-    if condition.holds(&|name| names.contains(&name).then(|| under.value(name))) == Some(false) {
-        return Condition::constant(false);
-    }
-    names.iter().fold(Rc::clone(condition), |all, name| {
-        let defined = Rc::new(Condition::Defined(*name));
-        Condition::both(&if under.value(*name).is_some() { defined } else { Condition::negated(&defined) }, &all)
-    })
-}
-
-/// What must hold to activate a branch. Only a launch is reason to change the compiler's own macros: kernels never run
-/// as the host pass sees them, and a SYCL launch behind `__CUDACC__` shows that the port's build defines it.
-fn requirement(branch: &Skipped, under: &Assumptions) -> Rc<Condition> {
-    let marks = branch.file.survey.marks(branch.span.start..branch.span.end);
-    let holds = |kind| marks.iter().any(|mark| mark.kind == kind);
-    let as_it_is = keeping(&[DEVICE_PASS, CUDA_COMPILER], under, &branch.guard);
-    if as_it_is.as_constant().is_none() || !holds(MarkKind::Launch) {
-        return as_it_is;
-    }
-    let in_other_pass = keeping(&[CUDA_COMPILER], under, &branch.guard);
-    if in_other_pass.as_constant().is_none() || !holds(MarkKind::Sycl) {
-        return in_other_pass;
-    }
-    keeping(&[DEVICE_PASS], under, &branch.guard)
-}
-
-/// The macros whose change could activate a branch that no flag reaches directly.
-fn keys(branch: &Skipped, decided: &[Skipped]) -> UstrSet {
-    let mut keys: UstrSet = branch.reads.iter().copied().collect();
-    // Macros are set before they are read, so one sweep backwards follows a chain.
-    for earlier in decided.iter().rev().take(MAX_SEARCHES) {
-        if !earlier.reads.is_empty()
-            && earlier.lexed.macros_set_by(earlier.group.clone()).any(|name| keys.contains(&name))
-        {
-            keys.extend(earlier.reads.iter());
-        }
-    }
-    keys
 }

@@ -5,6 +5,7 @@ mod branches;
 mod condition;
 mod configurations;
 mod expand;
+mod goals;
 mod lexed;
 mod lexer;
 mod macros;
