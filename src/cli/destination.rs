@@ -8,6 +8,9 @@ use anyhow::{Context, Result, ensure};
 
 use crate::check::Outcome;
 use crate::report::{Format, Record, Report};
+use crate::source::suffix;
+
+const IS_SOURCE: &str = "it is a source file";
 
 pub struct Destinations<'a> {
     output: Option<&'a Path>,
@@ -51,6 +54,8 @@ fn read_record(path: &Path) -> Result<Record> {
 fn check_output(path: &Path, record: Option<&Path>) -> Result<()> {
     let real = resolved(path);
     ensure!(!real.is_dir(), "it is a folder");
+    // `--output *.cpp` names a source that the run never reads.
+    ensure!(!(real.exists() && (suffix::is_source(&real) || suffix::is_header(&real))), IS_SOURCE);
     ensure!(folder_of(&real).is_dir(), "its folder does not exist");
     ensure!(record.map(resolved).as_ref() != Some(&real), "--record names the same file");
     Ok(())
@@ -59,9 +64,7 @@ fn check_output(path: &Path, record: Option<&Path>) -> Result<()> {
 fn write(path: &Path, text: &str, outcome: &Outcome) -> Result<()> {
     let real = resolved(path);
     let attempt = || {
-        let mut sources = outcome.files.iter().map(|&id| outcome.sources.file(id));
-        let linted = real.is_file() && sources.any(|file| file.path.as_deref().is_some_and(|it| resolved(it) == real));
-        ensure!(!linted, "it is a source file");
+        ensure!(outcome.sources.paths().iter().all(|source| resolved(source) != real), IS_SOURCE);
         match fs::symlink_metadata(&real) {
             // A device, a pipe or a dangling link is written through; a rename would destroy it.
             Ok(existing) if !existing.is_file() => fs::write(path, text)?,

@@ -62,7 +62,7 @@ impl Excerpt {
     /// The renderer shows a lone line between two labelled ones, and a break in place of two or more.
     fn bridge_to(&mut self, start: usize) {
         let Some(&(previous, _)) = self.lines.last() else { return };
-        match self.file.position(start as u32).line - previous {
+        match self.file.line(start as u32) - previous {
             1 => {}
             2 => self.copy_line(line_start(&self.file.text, start - 1), &BTreeSet::new()),
             _ => self.lines.extend(std::iter::repeat_n((previous, self.text.len()..self.text.len()), 2)),
@@ -83,7 +83,7 @@ impl Excerpt {
         }
         self.text += &shown(&source[from..end], long, CONTEXT, 0);
         self.text.push('\n');
-        self.lines.push((self.file.position(start as u32).line, copy_start..self.text.len()));
+        self.lines.push((self.file.line(start as u32), copy_start..self.text.len()));
     }
 }
 

@@ -69,6 +69,11 @@ impl Sources {
         Arc::clone(&self.files.read().expect("no holder of the lock panics")[id.0 as usize])
     }
 
+    /// Of every file read, in no fixed order.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.files.read().expect("no holder of the lock panics").iter().filter_map(|file| file.path.clone()).collect()
+    }
+
     pub fn text(&self, span: Span) -> String {
         self.file(span.file).text[span.start as usize..span.end as usize].to_owned()
     }
