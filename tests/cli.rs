@@ -7,6 +7,7 @@ use std::process::Stdio;
 
 use common::{Project, lint, lint_with, run_in};
 use sycl_lint::lints::RULES;
+use sycl_lint::source::suffix::{HEADER_SUFFIXES, SOURCE_SUFFIXES};
 
 const CLEAN: &str = "#include <sycl/sycl.hpp>\nvoid run(sycl::queue &q) { q.single_task([=] {}); }\n";
 const NOTE: &str = "// DPCT1065:0: a weaker fence may do.\n";
@@ -52,7 +53,7 @@ fn bad_flags_get_a_message_and_no_report() {
     for (args, message) in [
         (["--select", "native-math,native_maths"], "did you mean 'native-math'?"),
         (["--ignore", "not-analyzed"], "did you mean 'not-analysed'?"),
-        (["--explain", "dpct"], "dpct"),
+        (["--explain", "divergent"], "unknown rule"),
         (["--select", ""], "unknown rule"),
         (["--target", "PVC"], "did you mean 'intel-pvc'?"),
         (["--target", "zzz"], "The targets are: intel-cpu"),
@@ -224,4 +225,11 @@ fn the_demo_migration_shows_every_family_of_fault() {
         "unresolved-dpct-comment",
     ];
     assert_eq!(rules, expected);
+}
+
+#[test]
+fn the_hook_gets_every_suffix_that_is_read() {
+    let suffixes = [SOURCE_SUFFIXES, HEADER_SUFFIXES].concat().join("|").replace('+', r"\+");
+    let files = format!(r"files: '(?i)\.({suffixes})$'");
+    assert!(include_str!("../.pre-commit-hooks.yaml").contains(&files), "expected {files}");
 }
