@@ -102,3 +102,50 @@ impl<'a> Linker<'a> {
         unlisted
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::discover::Named;
+    use crate::config::{Databases, Flags};
+    use crate::source::Sources;
+    use crate::source::nearby::Tree;
+
+    const MAIN: &str = "void k(); int main() { k(); }";
+    const DEFINES: &str = "template <int N> void n::k(int a = f(1)) noexcept(true) { if (a) {} }";
+
+    /// The file that the first one takes `k` from, when `path` is linted.
+    fn definer(files: &[(&str, &str)], path: &str) -> Option<String> {
+        let folder = tempfile::tempdir().unwrap();
+        let top = folder.path().canonicalize().unwrap();
+        for (name, text) in files {
+            std::fs::create_dir_all(top.join(name).parent().unwrap()).unwrap();
+            std::fs::write(top.join(name), format!("#include <sycl/sycl.hpp>\n{text}")).unwrap();
+        }
+        let (sources, named) = (Sources::default(), Named::find(&[top.join(path)], &mut Vec::new()));
+        let store = Store::new(&sources, Tree::around(named.folders()));
+        let plan = Plan::new(&named, &store, &mut Databases::new(Flags::default(), None).unwrap(), &mut Vec::new());
+        let caller = plan.roots.iter().find(|root| root.file.path.ends_with(files[0].0)).unwrap();
+        let linker = Linker::new(&plan, &store);
+        Some(linker.definer(caller, "k".into())?.file.path.strip_prefix(&top).unwrap().display().to_string())
+    }
+
+    #[test]
+    fn the_clearly_nearest_definition_is_linked() {
+        let files =
+            [("a/main.cpp", MAIN), ("a/k.cpp", DEFINES), ("a/old/k.cpp", DEFINES), ("a/s.cpp", "static void k() {}")];
+        assert_eq!(definer(&files, "").unwrap(), "a/k.cpp");
+        assert_eq!(definer(&files, "a/main.cpp").unwrap(), "a/k.cpp");
+        assert_eq!(definer(&[("host/main.cpp", MAIN), ("device/k.cpp", DEFINES)], "").unwrap(), "device/k.cpp");
+        assert_eq!(definer(&[("main.cpp", MAIN), ("one.cpp", DEFINES), ("two.cpp", DEFINES)], ""), None);
+    }
+
+    #[test]
+    fn another_program_is_linked_only_through_its_header() {
+        let other =
+            [("b/main.cpp", MAIN), ("b/k.cpp", &format!("#include \"k.h\"\n{DEFINES}")), ("b/k.h", "void k();")];
+        assert_eq!(definer(&[&[("a/main.cpp", MAIN)], &other[..]].concat(), ""), None);
+        let borrower = format!("#include \"../b/k.h\"\n{MAIN}");
+        assert_eq!(definer(&[&[("a/main.cpp", &*borrower)], &other[..]].concat(), "").unwrap(), "b/k.cpp");
+    }
+}
