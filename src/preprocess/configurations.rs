@@ -55,7 +55,6 @@ pub struct Configurations<'a> {
     /// Branches that have been goals, or active.
     considered: FxHashSet<Span>,
     reached: FxHashSet<Span>,
-    active_by_default: Option<FxHashSet<Span>>,
     /// What must hold to avoid the `#error`s met so far.
     no_error: Rc<Condition>,
     /// For each `#error` met, whether it is put up with, because the default configuration cannot avoid it.
@@ -103,7 +102,6 @@ impl<'a> Configurations<'a> {
             abandoned: Vec::new(),
             considered: FxHashSet::default(),
             reached: FxHashSet::default(),
-            active_by_default: None,
             no_error: Condition::constant(true),
             errors: FxHashMap::default(),
             passes: 0,
@@ -138,7 +136,6 @@ impl<'a> Configurations<'a> {
     fn pass(&mut self, assumptions: &Assumptions) -> Report {
         let report = pass::run(self.store, self.main, self.flags, assumptions);
         self.passes += 1 + report.steps / STEPS_PER_PASS;
-        self.active_by_default.get_or_insert_with(|| report.active.iter().copied().collect());
         report
     }
 
@@ -238,9 +235,6 @@ impl<'a> Configurations<'a> {
         self.considered.extend(&report.active);
         self.reached.extend(&report.active);
         self.add_goals(report.skipped, &Rc::new(assumptions.clone()));
-        let is_assumed =
-            |span: &Span| span.start < span.end && self.active_by_default.iter().all(|set| !set.contains(span));
-        report.output.trivia.assumed_branches = report.active.into_iter().filter(is_assumed).collect();
         report.has_sycl.then_some(Configuration { preprocessed: report.output, assumptions, files: report.files })
     }
 

@@ -40,8 +40,6 @@ pub struct Trivia {
     pub includes: Vec<Include>,
     /// Expansions and `#if` tests of the macros that the prelude defines on behalf of a library.
     pub library_macros: Vec<MacroUse>,
-    /// The `#if` branches that are active only because a feature macro was assumed.
-    pub assumed_branches: Vec<Span>,
     /// The unknown feature macros on which each active branch, or included file, depends.
     pub switches: Vec<Switch>,
     /// The macros that the flags or the files define or undefine, in any branch but `#if 0`.

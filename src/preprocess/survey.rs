@@ -197,7 +197,8 @@ impl<'a> Surveyor<'a> {
         self.survey.includes.push((first.start, header));
         self.survey.has_cuda |= ["cuda.h", "cuda_runtime.h", "hip/hip_runtime.h"].contains(&header.name.as_str());
         let library = library::named(&header.name).or_else(|| library::implied(&header.name));
-        if library.is_some() {
+        // CodePin also instruments the CUDA original, to compare it with the port.
+        if library.is_some() && !header.name.starts_with("dpct/codepin/") {
             self.mark(MarkKind::Sycl, *first);
         }
         if library == Some(Library::Dpct) {

@@ -145,10 +145,8 @@ fn a_feature_is_assumed_consistently_and_only_for_sycl_code() {
     let text = "#ifdef A\na\n#endif\n#if defined(A)\nbarrier()\n#else\nb\n#endif\n#ifdef LOG\nprint()\n#endif";
     assert_gives(text, &["b", "a barrier ( )"]);
     let run = Preprocessing::of(text);
-    assert_eq!(
-        run.configurations.iter().map(|output| output.trivia.assumed_branches.len()).collect::<Vec<_>>(),
-        [0, 2]
-    );
+    let on = run.configurations.iter().map(|output| output.trivia.switches.iter().filter(|it| it.is_on).count());
+    assert_eq!(on.collect::<Vec<_>>(), [0, 2]);
 }
 
 #[test]

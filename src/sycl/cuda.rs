@@ -74,6 +74,12 @@ pub fn is_sycl_switch(name: &str) -> bool {
     ["SYCL", "DPCPP", "ONEAPI", "DPCT", "ACPP", "ADAPTIVECPP"].iter().any(|word| name.contains(word))
 }
 
+/// Whether a macro of this name is likely to choose SYCL over CUDA, as `USE_SYCL` does, and not one of its options.
+pub fn is_sycl_selector(name: &str) -> bool {
+    let mut words = name.rsplit('_').filter(|word| !matches!(*word, "" | "ENABLED" | "BACKEND" | "BUILD" | "PORT"));
+    words.next().is_some_and(is_sycl_switch)
+}
+
 pub static LAUNCH: Feature = row(
     Kind::Launch,
     "",
