@@ -65,3 +65,11 @@ fn a_cut_of_dpct_in_the_project_is_reported_where_it_is_used() {
     let places: Vec<_> = report.of("leftover-dpct").iter().map(|it| format!("{}:{}", it["path"], it["line"])).collect();
     assert_eq!(places, ["\"a.cpp\":2", "\"a.cpp\":3", "\"a.cpp\":4"]);
 }
+
+#[test]
+fn an_instrumented_cuda_original_is_not_a_leftover() {
+    let original = "#include <dpct/codepin/codepin.hpp>\n__global__ void k(int *p) { p[threadIdx.x] = 0; }\n";
+    let project = common::Project::with(&[("original.cu", original), ("port.cpp", SYCL)]);
+    let report = common::Report(common::run_in(&project.path(""), &["--format", "json", "."]).json());
+    assert!(report.advisories().is_empty() && report.coverage()["files"] == 1, "{:#}", report.0);
+}

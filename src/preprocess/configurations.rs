@@ -17,6 +17,7 @@ use super::store::{File, Store};
 use super::survey::{Mark, MarkKind};
 use crate::config::Flags;
 use crate::source::Span;
+use crate::sycl::cuda;
 
 pub const MAX_CONFIGURATIONS: usize = 16;
 /// Passes may also be spent on assumptions that meet an `#error` or hold no SYCL.
@@ -257,7 +258,8 @@ impl<'a> Configurations<'a> {
                 MarkKind::Width | MarkKind::Collective | MarkKind::Launch => true,
             })
         };
-        if holds(file, file.survey.marks(range.clone()))
+        if selects_sycl(&branch.guard)
+            || holds(file, file.survey.marks(range.clone()))
             || ((self.owns)(file) && file.survey.is_in_device_code(range.start))
         {
             return true;
@@ -275,4 +277,10 @@ impl<'a> Configurations<'a> {
         let id = self.store.id(file);
         self.reached.contains(&Span { file: id, start: 0, end: self.store.sources.file(id).text.len() as u32 })
     }
+}
+
+/// The SYCL side of a portability switch may define CUDA's names, or still use them.
+fn selects_sycl(guard: &Condition) -> bool {
+    matches!(guard, Condition::Value(name) | Condition::Defined(name) if cuda::is_sycl_selector(name))
+        || matches!(guard, Condition::Binary("&&", _, innermost) if selects_sycl(innermost))
 }

@@ -18,8 +18,10 @@ const fn row(names: &'static str, instead: &'static str, trap: &'static str) -> 
     Replacement { names, instead, trap }
 }
 
+pub const NAMESPACES: [&str; 2] = ["dpct", "syclcompat"];
+
 pub fn is_library_namespace(name: &str) -> bool {
-    matches!(name, "dpct" | "syclcompat")
+    NAMESPACES.contains(&name)
 }
 
 /// Whether an `#include` of this name asks for one of the libraries' headers.

@@ -15,7 +15,7 @@ use super::Input;
 use crate::resolve::{Index, ScopeId};
 use crate::source::{Loc, Span, Symbol};
 use crate::sycl::cuda::Feature;
-use crate::sycl::dpct::Replacement;
+use crate::sycl::dpct::{self, Replacement};
 use crate::sycl::math::Approximation;
 
 #[derive(Debug)]
@@ -33,6 +33,16 @@ pub struct HelperUse {
     pub name: Symbol,
     pub kind: HelperKind,
     pub replacement: &'static Replacement,
+}
+
+impl HelperUse {
+    /// A use of the function, type or namespace with this full name.
+    fn named(full: &[Symbol], kind: HelperKind) -> HelperUse {
+        let segments: Vec<&str> = full.iter().map(Symbol::as_str).collect();
+        let replacement =
+            if kind == HelperKind::Namespace { &dpct::NAMESPACE } else { dpct::helper(segments[0], &segments[1..]) };
+        HelperUse { name: segments.join("::").as_str().into(), kind, replacement }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,7 +135,7 @@ pub fn collect(input: &Input, index: &Index, global: ScopeId) -> Names {
     let mut names = Names { comments: comments::find(input), ..Names::default() };
     let sight = cuda::Sight::of(input);
     let unresolved = walk::walk(input.unit, scopes::Scopes::new(index, global), sight.is_complete(), &mut names);
-    helpers::add_from_directives(input, &mut names);
+    helpers::add_from_tokens(input, &mut names);
     sight.judge(unresolved, &mut names);
     names
 }

@@ -221,7 +221,7 @@ impl<'a> Walker<'a, '_> {
     /// A namespace alias or a using-declaration of `name`, or with no name a using-directive.
     fn introduce(&mut self, name: Option<Symbol>, target: &'a Path, kind: HelperKind) {
         match self.scopes.meaning(target) {
-            Meaning::Helper(full) => self.helper(place(target), &full, kind),
+            Meaning::Helper(full) => self.names.add_helper(place(target), HelperUse::named(&full, kind)),
             Meaning::External(spellings) => self.cuda(place(target), &spellings[0], true),
             Meaning::Local(_) | Meaning::Project(..) => {}
         }
@@ -240,7 +240,7 @@ impl<'a> Walker<'a, '_> {
         visit::walk_path(self, path);
         let first = path.segments[0].ident;
         match self.scopes.meaning(path) {
-            Meaning::Helper(full) => self.helper(place(path), &full, HelperKind::Name),
+            Meaning::Helper(full) => self.names.add_helper(place(path), HelperUse::named(&full, HelperKind::Name)),
             Meaning::External(spellings) if dpct::is_global_name(&spellings[0][0]) => {
                 let replacement = dpct::helper("dpct", &[&first.name]);
                 self.names.add_helper(first.loc, HelperUse { name: first.name, kind: HelperKind::Name, replacement });
@@ -254,13 +254,6 @@ impl<'a> Walker<'a, '_> {
             }
             Meaning::Local(_) | Meaning::Project(..) => {}
         }
-    }
-
-    fn helper(&mut self, loc: Loc, full: &[Symbol], kind: HelperKind) {
-        let segments: Vec<&str> = full.iter().map(Symbol::as_str).collect();
-        let replacement =
-            if kind == HelperKind::Namespace { &dpct::NAMESPACE } else { dpct::helper(segments[0], &segments[1..]) };
-        self.names.add_helper(loc, HelperUse { name: segments.join("::").as_str().into(), kind, replacement });
     }
 
     fn method(&mut self, base: &Expr, method: Ident, arrow: bool) {
