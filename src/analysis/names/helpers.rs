@@ -45,7 +45,8 @@ fn add_dropped(tokens: &[Token], names: &mut Names) {
     let start = |loc: Loc| (loc.site.file, loc.site.start, loc.spelling.file, loc.spelling.start);
     let known: FxHashSet<_> = names.helpers.keys().map(|&loc| start(loc)).collect();
     for at in mentions {
-        let rest = tokens[at + 1..].chunks_exact(2).take_while(|it| it[0].text == "::" && it[1].kind == TokenKind::Word);
+        let rest =
+            tokens[at + 1..].chunks_exact(2).take_while(|it| it[0].text == "::" && it[1].kind == TokenKind::Word);
         let path: Vec<&Token> = std::iter::once(&tokens[at]).chain(rest.map(|pair| &pair[1])).collect();
         if let [first, .., last] = path[..]
             && tokens[at - 1].text != "::"
