@@ -27,7 +27,7 @@ fn advise(uses: &[(Loc, &CudaUse)]) -> Advisory {
         Kind::Index => "is a CUDA built-in that SYCL does not have, so this file does not compile for any device",
         Kind::Specifier => "is a CUDA keyword that SYCL does not have, so this file does not compile without CUDA",
         Kind::Intrinsic => "belongs to CUDA device code, so this file does not compile for Intel or AMD devices",
-        Kind::Utility => "comes from CUDA's headers, so this file does not compile without them",
+        Kind::Utility => "comes from CUDA's headers, so this code does not compile without them",
         Kind::Api => "is CUDA's own API: it needs the CUDA toolkit to build, and knows only NVIDIA devices",
         Kind::Launch => "is CUDA's launch syntax, which is not C++, so this file does not compile as SYCL",
         Kind::Header => "is a header of the CUDA toolkit, so this file builds only where CUDA is installed",

@@ -86,7 +86,8 @@ pub fn helper(library: &str, segments: &[&str]) -> &'static Replacement {
 pub fn method(library: &str, class: &str, name: &str) -> &'static Replacement {
     let is_about_device = matches!(class, "device_ext" | "dev_mgr" | "device_info");
     let own = DEVICE_METHODS.iter().chain(HELPERS).find(|row| is_about_device && matches_any(row.names, name));
-    own.unwrap_or_else(|| helper(library, &[class]))
+    let is_query = is_about_device && name.starts_with("get_");
+    own.unwrap_or_else(|| helper(library, &[if is_query { "device_info" } else { class }]))
 }
 
 /// For a macro that the libraries define. The switches that a program defines for them are not theirs.

@@ -62,7 +62,7 @@ impl Approximation {
     pub fn precise_cuda_origin(self) -> Option<&'static str> {
         match (self.family, self.function) {
             (Family::Native, "exp") => Some("the precise `expf` as well as the fast `__expf`"),
-            (Family::Native, "recip") => Some("the correctly rounded `__frcp_rn`, and `rcbrtf` and `rnormf`,"),
+            (Family::Native, "recip") => Some("the precise `__frcp_rn`, `rcbrtf` and `rnormf`"),
             _ => None,
         }
     }
