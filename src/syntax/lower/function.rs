@@ -68,7 +68,7 @@ impl Reader<'_> {
     /// Declares the parameter too.
     pub(super) fn parameter(&mut self, extent: Extent) -> Option<Param> {
         let specifiers = self.specifiers(extent.start, Place::Parameter);
-        let declarator = self.declarator(specifiers.extent.end, &specifiers, Place::Parameter)?;
+        let declarator = self.declarator(specifiers.extent.end..extent.end, &specifiers, Place::Parameter)?;
         let base = self.base_type(&specifiers).filter(|_| !specifiers.extent.is_empty())?;
         let ty = self.object_type(base, &declarator)?;
         let default = match declarator.end {

@@ -97,7 +97,7 @@ impl Reader<'_> {
                 let mut items = Vec::new();
                 let specifiers = self.specifiers(start + 2, Place::TypeId);
                 let base = self.defined_type(&specifiers, None, &mut items)?;
-                let declarator = self.declarator(specifiers.extent.end, &specifiers, Place::TypeId)?;
+                let declarator = self.declarator(specifiers.extent.end..end, &specifiers, Place::TypeId)?;
                 let ty = self.object_type(base, &declarator).filter(|_| declarator.end == end)?;
                 items.push(self.alias(self.ident(start), ty, declaration));
                 Some(items)
@@ -135,7 +135,7 @@ impl Reader<'_> {
         if matches!(base.kind, TypeKind::Auto) && self.kind(self.pointer_end(at).unwrap_or(at)) == Kind::LBracket {
             return self.structured_binding(at, base, whole, items);
         }
-        let declarator = self.declarator(at, specifiers, *place)?;
+        let declarator = self.declarator(at..extent.end, specifiers, *place)?;
         let Some(name) = declarator.name.clone() else {
             let is_padding = *place == Place::Class && self.kind(at) == Kind::Colon;
             return is_padding.then(|| self.item_end(at..extent.end, Context::Expression(extent.end)));

@@ -148,8 +148,11 @@ impl Reader<'_> {
         let kind = if extent.is_empty() || (is_operator && extent.len() == 1) {
             OPAQUE
         } else if self.find(body.clone(), Kind::Jump).is_some() {
-            // Only the macro knows when the jump is taken.
-            return None;
+            // Only the macro knows whether the jump is taken.
+            let (condition, loc) = (self.opaque(extent.clone()), self.loc(extent.clone()));
+            let then = Box::new(Stmt { kind: StmtKind::Block(self.block(body)), loc });
+            let kind = StmtKind::If { condition, is_constexpr: false, then, otherwise: None };
+            ExprKind::Block(vec![Stmt { kind, loc }])
         } else if self.holds_statements(body.clone()) {
             ExprKind::Block(self.block(body))
         } else if self.is_type_argument(extent.clone()) {

@@ -120,7 +120,7 @@ impl Reader<'_> {
             if specifiers.extent.end == extent.end {
                 return Some(base);
             }
-            let declarator = reader.declarator(specifiers.extent.end, &specifiers, Place::TypeId)?;
+            let declarator = reader.declarator(specifiers.extent.end..extent.end, &specifiers, Place::TypeId)?;
             (declarator.end == extent.end).then(|| reader.object_type(base, &declarator))?
         })
     }

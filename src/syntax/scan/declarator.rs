@@ -45,8 +45,9 @@ impl Declarator {
 }
 
 impl Reader<'_> {
-    pub fn declarator(&self, start: usize, specifiers: &Specifiers, place: Place) -> Option<Declarator> {
-        let mut found = Declarator { end: start, ..Declarator::default() };
+    /// The declarator at the start of an extent.
+    pub fn declarator(&self, extent: Extent, specifiers: &Specifiers, place: Place) -> Option<Declarator> {
+        let mut found = Declarator { end: extent.start, ..Declarator::default() };
         let mut open = self.declarator_prefix(&mut found, place)?;
         let name_end = (place != Place::TypeId).then(|| self.path_end(found.end, Context::Type)).flatten();
         found.name = name_end.map(|end| found.end..end);
@@ -56,6 +57,7 @@ impl Reader<'_> {
         while found.pieces.len() < MAX_DECLARATOR_PIECES {
             let at = found.end;
             match self.kind(at) {
+                _ if at >= extent.end => return (open == 0).then_some(found),
                 Kind::LBracket => found.push("[]", self.after(at)),
                 Kind::LParen if open > 0 || at > name_end || self.are_parameters(at, specifiers, place) => {
                     found.push("()", self.tail(self.after(at)).end);
@@ -147,10 +149,13 @@ impl Reader<'_> {
         }
         let start = self.skip(item.start, Kind::Typename);
         let Some(end) = self.path_end(start, Context::Type) else { return Some(false) };
-        let is_type = start > item.start || self.names_type(start..end);
-        if !is_type && self.path_meaning(start..end).is_some() {
-            return Some(false);
-        }
+        let is_type = match self.path_meaning(start..end) {
+            _ if start > item.start => true,
+            Some(meaning) if !meaning.is_type() => return Some(false),
+            Some(_) => true,
+            // Functions are seldom declared in a block, so there a name's spelling is not enough.
+            None => place != Place::Block && self.names_type(start..end),
+        };
         match self.kind(end) {
             _ if end >= item.end => is_type.then_some(true),
             Kind::Name => Some(true),
@@ -251,7 +256,10 @@ impl Reader<'_> {
             _ if rest == extent.end => self.path_meaning(extent).map(|_| false),
             Kind::LBracket | Kind::Ellipsis if !is_known && suffix == rest => Some(false),
             Kind::LParen if !self.opens_type_suffix(suffix, is_known) => Some(false),
-            _ => Some(self.declarator(rest, &specifiers, Place::TypeId).is_some_and(|found| found.end == extent.end)),
+            _ => Some(
+                self.declarator(rest..extent.end, &specifiers, Place::TypeId)
+                    .is_some_and(|found| found.end == extent.end),
+            ),
         }
     }
 
@@ -262,7 +270,7 @@ impl Reader<'_> {
             return self.kind(inside.end - 1) != Kind::Name;
         }
         let first = inside.start..self.item_end(inside, Context::Type);
-        follows_known_type && (self.text(open - 1) == "void" || self.is_parameter(first, Place::Block) == Some(true))
+        follows_known_type && (self.text(open - 1) == "void" || self.is_parameter(first, Place::TypeId) == Some(true))
     }
 
     /// Whether a statement that starts here is a declaration.
@@ -290,11 +298,13 @@ impl Reader<'_> {
             Kind::LParen => self.opens_pointer_declarator(rest) && self.meaning(rest + 2).is_none(),
             _ if specifiers.has_keyword => true,
             AND if !is_type && self.kind(rest + 2) == Kind::LParen => false,
-            kind if kind.is_pointer() => self.declarator(rest, &specifiers, Place::Block).is_some_and(|found| {
-                use Kind::*;
-                found.name.is_some_and(|name| name.len() == 1)
-                    && matches!(self.kind(found.end), Semi | Comma | Colon | LParen | LBrace | EQUALS)
-            }),
+            kind if kind.is_pointer() => {
+                self.declarator(rest..usize::MAX, &specifiers, Place::Block).is_some_and(|found| {
+                    use Kind::*;
+                    found.name.is_some_and(|name| name.len() == 1)
+                        && matches!(self.kind(found.end), Semi | Comma | Colon | LParen | LBrace | EQUALS)
+                })
+            }
             _ => false,
         }
     }
@@ -303,7 +313,7 @@ impl Reader<'_> {
     pub fn is_declaring_condition(&self, extent: Extent) -> bool {
         self.starts_declaration(extent.start) && {
             let specifiers = self.specifiers(extent.start, Place::Block);
-            let declarator = self.declarator(specifiers.extent.end, &specifiers, Place::Block);
+            let declarator = self.declarator(specifiers.extent.end..extent.end, &specifiers, Place::Block);
             declarator
                 .is_some_and(|found| found.name.is_some() && matches!(self.kind(found.end), EQUALS | Kind::LBrace))
         }

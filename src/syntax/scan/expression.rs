@@ -161,7 +161,8 @@ impl Reader<'_> {
             || matches!(next, Kind::LBrace | Kind::Scope | Kind::Typename | Kind::Decltype)
             || (matches!(next, Kind::Increment | Kind::Decrement) && self.kind(operand + 1) == Kind::Name);
         let may_follow = is_certain || next.is_ambiguous_prefix() || matches!(next, Kind::LParen | Kind::LBracket);
-        if operand >= limit || !may_follow {
+        let is_product = next.is_pointer() && self.kind(operand + 1) == Kind::Number;
+        if operand >= limit || !may_follow || is_product {
             return false;
         }
         let inside = self.inside(open);

@@ -104,9 +104,11 @@ impl<'a> Reader<'a> {
         match self.kind_before(at) {
             _ if self.kind(at) != Kind::Name => None,
             Kind::Dot | Kind::Arrow => None,
-            // A local `range` says nothing of `sycl::range`.
-            Kind::Scope => self.names.get(self.text(at)).filter(|meaning| !meaning.is_value()),
-            _ => self.names.get(self.text(at)),
+            before => {
+                // Variables named `range` and `std` say nothing of `sycl::range` and `std::max`.
+                let is_in_path = before == Kind::Scope || self.kind(at + 1) == Kind::Scope;
+                self.names.get(self.text(at)).filter(|meaning| !(is_in_path && meaning.is_value()))
+            }
         }
     }
 

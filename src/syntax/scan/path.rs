@@ -45,6 +45,10 @@ impl Reader<'_> {
         if self.kind(end) != Kind::Less {
             return Some(end);
         }
+        let is_short = self.ends_argument(end + 1) || self.ends_argument(end + 2);
+        if self.kind(name) == Kind::Name && !is_short && !self.may_take_arguments(name) {
+            return Some(end);
+        }
         let context = if name > start { Context::Type } else { context };
         let angles = self.angles(end, false).filter(|angles| self.are_arguments(name, angles, context));
         Some(angles.map_or(end, |angles| angles.close + 1))
@@ -106,6 +110,7 @@ impl Reader<'_> {
                 AND | OR if depth == 1 && !self.ends_argument(at + 1) => is_like_condition = true,
                 Kind::Name if depth == 1 => is_like_condition |= self.meaning(at) == Some(Meaning::Variable),
                 EQUALS if has_defaults => {}
+                Kind::LBrace if self.holds_statements(self.inside(at)) && !has_defaults => break,
                 Kind::Colon | Kind::Assign(_) | Kind::Stray | Kind::Unclosed => break,
                 kind if kind.is_terminator() || kind.is_control() => break,
                 kind if kind.is_specifier() && depth == 1 => {

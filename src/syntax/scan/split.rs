@@ -96,11 +96,13 @@ impl Reader<'_> {
             if is_lone {
                 return Some(end.min(limit));
             }
-            // No declaration starts with several macro calls.
             lone_end = lone_end.or((previous > start && end > previous + 1).then_some(previous));
             previous = end;
         }
-        lone_end.filter(|_| !self.kind(previous).is_specifier())
+        // Several macro calls in a row belong together only if a type follows them.
+        let is_type =
+            self.kind(previous).is_specifier() || (self.kind(previous) == Kind::Name && !self.is_macro(previous));
+        lone_end.filter(|_| !is_type)
     }
 
     fn holds_code(&self, extent: Extent) -> bool {

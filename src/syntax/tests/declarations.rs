@@ -103,6 +103,7 @@ fn unknown_macros_among_specifiers() {
             "(fn k ()->void @BOUNDS(256)) (var a:[4]float) (var b:i32)",
         ),
         ("__global__ void __launch_bounds__(64) k() {}", "(fn k ()->void @__global__ @__launch_bounds__(64) {})"),
+        ("A1X(a) PROPERTY((size<8>)) T k();", "(fn k ()->T @A1X(a) @PROPERTY(size<8>))"),
         ("BEGIN(a) namespace n { END }", "(DAMAGE BEGIN a) (namespace n (DAMAGE END))"),
         ("DECLARE(a); TEST(b, c) { f(); }", "(DAMAGE DECLARE a) (fn TEST ()->other {(call f)})"),
         ("VECTOR(int) v; REAL *p; REAL FUN(REAL X1);", "(var v:VECTOR) (var p:*REAL) (fn FUN (X1:REAL)->REAL)"),

@@ -35,6 +35,7 @@ fn template_arguments_are_lowered() {
             "int range; f(sycl::range<1>(n), plus<>());",
             "(var range:i32) (call f (call sycl::range<1> n) (call plus<>))",
         ),
+        ("int std; f<std::nano>(x);", "(var std:i32) (call f<std::nano> x)"),
         ("x = is_same_v<A, B> && y;", "(= x (And is_same_v<A B> y))"),
         ("std::function<void(int)> f;", "(var f:std::function<other>)"),
         ("x = decltype(a)::value;", "(= x decltype<a>::value)"),
@@ -56,6 +57,7 @@ fn casts_and_parentheses() {
         ("*(volatile U *)&p[i] = 1;", "(= (Deref (cast *volatile U (AddressOf (at p i)))) 1)"),
         ("x = (a * (b)) - (U (*)[4])p;", "(= x (Sub (Mul a b) (cast *[4]U p)))"),
         ("x = (float (*)[4])p;", "(= x (cast *[4]float p))"),
+        ("x = (half) * 2;", "(= x (Mul half 2))"),
         ("x = (std::max)(a, b);", "(= x (call std::max a b))"),
         ("x = (*f)(a) + (i)++;", "(= x (Add (call (Deref f) a) (PostIncrement i)))"),
         ("x = (int(a) + 1) * unsigned(b);", "(= x (Mul (Add (cast i32 a) 1) (cast u32 b)))"),
@@ -68,6 +70,7 @@ fn casts_and_parentheses() {
 #[test]
 fn forms_that_the_grammar_lacks() {
     check_bodies(&[
+        ("p = new T[n]();", "(= p (new [n]T))"),
         ("p = new int*[n];", "(= p (new [n]*i32))"),
         ("p = new T(a), q = new (b) T{c};", "(Comma (= p (new T a)) (= q (other b (new T c))))"),
         ("p = new (T *)(a); delete[] p;", "(= p (new *T a)) (other p)"),
@@ -94,7 +97,7 @@ fn unknown_macros_take_anything() {
         ("TIME(\"t\", for (;;) f(););", "(call TIME str {(loop _ _ _ (call f))})"),
         ("RUN({ a(); b(); });", "(call RUN {(call a) (call b)})"),
         ("APPLY(+, , a);", "(call APPLY (other) (other) a)"),
-        ("CHECK(a, return b);", "(DAMAGE CHECK a b)"),
+        ("CHECK(a, return b);", "(call CHECK a {(if (other) {(return b)})})"),
         ("run(KOKKOS_LAMBDA(int i) { f(i); });", "(call run (lambda (i:i32)->auto {(call f i)}))"),
     ]);
 }

@@ -9,6 +9,7 @@ fn declarations_are_told_from_expressions() {
         ("sycl::range<1> lws(256), gws(a * b);", "(var lws:sycl::range<1> {256}) (var gws:sycl::range<1> {(Mul a b)})"),
         ("local_accessor<float, 1> t(range<1>(N), h);", "(var t:local_accessor<float 1> {(call range<1> N) h})"),
         ("T x(size_t(n)), y(float(m));", "(var x:T {(call size_t n)}) (var y:T {(cast float m)})"),
+        ("R a(type), b(half * 2);", "(var a:R {type}) (var b:R {(Mul half 2)})"),
         ("int a; a * b;", "(var a:i32) (Mul a b)"),
         ("T * b; U &c = d;", "(var b:*T) (var c:&U = d)"),
         ("a * b + c; ok && run();", "(Add (Mul a b) c) (And ok (call run))"),
