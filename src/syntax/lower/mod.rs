@@ -19,15 +19,27 @@ use super::grammar::MAX_DEPTH;
 use super::kind::Kind;
 use super::scan::Reader;
 
+const MAX_DEAR_NESTING: usize = 50;
+
 impl Reader<'_> {
     /// Reads something that lies one level deeper in the tree, unless that is too deep.
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        if self.depth >= MAX_DEPTH {
+        self.deeper(1, read)
+    }
+
+    /// The same for a construct whose tokens may be gone over again at each level around it.
+    /// Few of these may nest, which keeps the time linear.
+    fn nested_dearly<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        self.deeper(MAX_DEPTH / MAX_DEAR_NESTING, read)
+    }
+
+    fn deeper<T>(&mut self, levels: usize, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        if self.depth + levels > MAX_DEPTH {
             return None;
         }
-        self.depth += 1;
+        self.depth += levels;
         let result = read(self);
-        self.depth -= 1;
+        self.depth -= levels;
         result
     }
 

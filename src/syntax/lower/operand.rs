@@ -25,16 +25,22 @@ impl Reader<'_> {
             }
             Atom::List if self.is_table(start) => OPAQUE,
             Atom::List => ExprKind::List(self.elements(self.inside(start))?),
-            Atom::Lambda => ExprKind::Lambda(self.lambda(start)?.into()),
-            Atom::Statements => ExprKind::Block(self.block(self.inside(start + 1))),
+            Atom::Lambda => ExprKind::Lambda(self.nested_dearly(|reader| reader.lambda(start))?.into()),
+            Atom::Statements => ExprKind::Block(self.inner_block(self.inside(start + 1))?),
             Atom::Query => match (self.kind(start), self.template_argument(self.inside(start + 1))?) {
                 (Kind::SizeOf, operand) => ExprKind::SizeOf(Box::new(operand)),
                 (_, operand) => ExprKind::Other(vec![self.as_expr(operand, self.inside(start + 1))]),
             },
             Atom::New => self.new_expression(extent)?,
-            Atom::Throw => ExprKind::Throw(self.optional_expr(start + 1..extent.end)?.map(Box::new)),
+            Atom::Throw => {
+                ExprKind::Throw(self.nested_dearly(|reader| reader.optional_expr(start + 1..extent.end))?.map(Box::new))
+            }
             Atom::Opaque => OPAQUE,
         })
+    }
+
+    fn inner_block(&mut self, extent: Extent) -> Option<Block> {
+        self.nested_dearly(|reader| Some(reader.block(extent)))
     }
 
     fn literal(&self, at: usize) -> Option<ExprKind> {
@@ -150,16 +156,16 @@ impl Reader<'_> {
         } else if self.find(body.clone(), Kind::Jump).is_some() {
             // Only the macro knows whether the jump is taken.
             let (condition, loc) = (self.opaque(extent.clone()), self.loc(extent.clone()));
-            let then = Box::new(Stmt { kind: StmtKind::Block(self.block(body)), loc });
+            let then = Box::new(Stmt { kind: StmtKind::Block(self.inner_block(body)?), loc });
             let kind = StmtKind::If { condition, is_constexpr: false, then, otherwise: None };
             ExprKind::Block(vec![Stmt { kind, loc }])
         } else if self.holds_statements(body.clone()) {
-            ExprKind::Block(self.block(body))
+            ExprKind::Block(self.inner_block(body)?)
         } else if self.is_type_argument(extent.clone()) {
             let ty = TemplateArg::Type(self.type_id(extent.clone())?);
             ExprKind::Other(vec![self.as_expr(ty, extent.clone())])
         } else if self.starts_type_only(extent.start) || (first == Kind::Name && self.kind(extent.start + 1) == first) {
-            ExprKind::Block(self.block(body))
+            ExprKind::Block(self.inner_block(body)?)
         } else {
             return self.element(extent);
         };

@@ -57,13 +57,13 @@ impl Reader<'_> {
             Kind::Switch => self.scoped(|reader| reader.switch_statement(extent)),
             Kind::For => self.scoped(|reader| reader.for_statement(extent)),
             Kind::While => self.scoped(|reader| reader.while_statement(extent)),
-            Kind::Do => self.do_statement(extent),
+            Kind::Do => self.nested_dearly(|reader| reader.do_statement(extent)),
             Kind::Try => self.try_block(start + 1),
             Kind::Case => self.case_label(extent),
             Kind::Default => Some((StmtKind::Case(None), self.expect(start + 1, Kind::Colon)?)),
             Kind::Name if self.kind(start + 1) == Kind::Colon => Some((StmtKind::Label(self.ident(start)), start + 2)),
             _ => match self.statement_macro_end(start) {
-                Some(end) => self.macro_statement(start..end),
+                Some(end) => self.nested_dearly(|reader| reader.macro_statement(start..end)),
                 None => {
                     let end = self.statement_end(start, extent.end);
                     Some((self.simple_statement(self.unterminated(start..end))?, end))
@@ -193,10 +193,13 @@ impl Reader<'_> {
 
     fn case_label(&mut self, extent: Extent) -> Read {
         let mut questions = 0;
-        let colon = self.outermost(extent.clone()).take_while(|&at| self.kind(at) != Kind::Semi).find(|&at| {
-            questions += i32::from(self.kind(at) == Kind::Question) - i32::from(self.kind(at) == Kind::Colon);
-            questions < 0
-        })?;
+        let colon = self
+            .outermost(extent.start + 1..extent.end)
+            .take_while(|&at| !matches!(self.kind(at), Kind::Semi | Kind::Case))
+            .find(|&at| {
+                questions += i32::from(self.kind(at) == Kind::Question) - i32::from(self.kind(at) == Kind::Colon);
+                questions < 0
+            })?;
         let value = extent.start + 1..colon;
         let is_range = self.find(value.clone(), Kind::Ellipsis).is_some();
         Some((StmtKind::Case(Some(if is_range { self.opaque(value) } else { self.expr_or_damage(value) })), colon + 1))

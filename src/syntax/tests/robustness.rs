@@ -55,6 +55,9 @@ fn what_is_too_deep_is_damage() {
             ("if (a) b; else ", "c", ""),
             ("struct S {", "", "};"),
             ("T{", "a", "}"),
+            ("EACH(a) {", "b;", "}"),
+            ("do ", "a", ""),
+            ("throw ", "a", ""),
             ("sizeof(", "a", ")"),
             ("decltype(", "a", ")"),
         ];
