@@ -1,10 +1,16 @@
 //! The rules: facts in, advisories out. Each has one source file, one page and one line here.
 
+mod assumed_sub_group_size;
+mod divergent_collective;
 mod leftover_cuda;
 mod leftover_dpct;
 mod native_math;
+mod non_uniform_argument;
 mod not_analysed;
+mod pinned_sub_group_size;
+mod sub_group_launch_mismatch;
 mod unresolved_dpct_comment;
+mod wording;
 
 use crate::advisory::{Advisory, Label, Severity};
 use crate::analysis::Facts;
@@ -14,6 +20,11 @@ use crate::sycl::devices::Targets;
 #[rustfmt::skip]
 pub static RULES: &[&Rule] = &[
     &native_math::RULE,
+    &pinned_sub_group_size::RULE,
+    &assumed_sub_group_size::RULE,
+    &sub_group_launch_mismatch::RULE,
+    &divergent_collective::RULE,
+    &non_uniform_argument::RULE,
     &leftover_dpct::RULE,
     &unresolved_dpct_comment::RULE,
     &leftover_cuda::RULE,
@@ -46,4 +57,19 @@ impl Rule {
         advisory.relate(loc, "");
         advisory
     }
+}
+
+/// Gathers the facts that share a cause, keeping their order.
+fn group_by<'f, F, K: std::hash::Hash + Eq>(
+    facts: impl IntoIterator<Item = &'f F>,
+    cause: impl Fn(&F) -> K,
+) -> Vec<Vec<&'f F>> {
+    let mut positions = rustc_hash::FxHashMap::default();
+    let mut groups: Vec<Vec<&F>> = Vec::new();
+    for fact in facts {
+        let position = *positions.entry(cause(fact)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(position + 1), Vec::new);
+        groups[position].push(fact);
+    }
+    groups
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::source::{Sources, Span};
+use crate::source::{Loc, Sources, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum SiteKind {
@@ -29,6 +29,16 @@ pub struct Gap {
     pub reason: String,
     /// The code at fault. Sites that share it share one advisory.
     pub cause: Option<Span>,
+}
+
+impl Gap {
+    pub fn unparsed(damage: Loc) -> Gap {
+        Gap { reason: "the code around it does not parse".to_owned(), cause: Some(damage.site) }
+    }
+
+    pub fn too_large() -> Gap {
+        Gap { reason: "following its calls takes more steps than the limit allows".to_owned(), cause: None }
+    }
 }
 
 /// Sites are keyed by where their name is spelled, so a header or a macro counts once.

@@ -1,7 +1,15 @@
 //! Syntax to facts.
 
+pub mod convergence;
 pub mod coverage;
+mod interpret;
+pub mod kernels;
 pub mod names;
+mod survey;
+pub mod term;
+pub mod trace;
+pub mod width;
+mod witness;
 
 use std::sync::Arc;
 
@@ -29,12 +37,14 @@ pub struct Input<'a> {
 #[derive(Debug, Default)]
 pub struct Facts {
     pub names: names::Names,
+    pub kernels: kernels::Kernels,
     pub census: coverage::Census,
 }
 
 impl Facts {
     pub fn merge(&mut self, other: Facts) {
         self.names.merge(other.names);
+        self.kernels.merge(other.kernels);
         self.census.merge(other.census);
     }
 }
@@ -42,5 +52,6 @@ impl Facts {
 pub fn analyse(input: &Input) -> Facts {
     let mut index = Index::default();
     let global = index.add_unit(input.unit);
-    Facts { names: names::collect(input, &index, global), census: coverage::Census::default() }
+    let (kernels, census) = kernels::collect(input, &index, global);
+    Facts { names: names::collect(input, &index, global), kernels, census }
 }

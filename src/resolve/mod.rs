@@ -71,6 +71,10 @@ impl<'a> Index<'a> {
         self.scope(scope).class
     }
 
+    pub fn is_namespace(&self, scope: ScopeId) -> bool {
+        self.scope(scope).name.is_some() || self.scope(scope).parent.is_none()
+    }
+
     /// The scope itself, then each that encloses it, ending with its unit's global scope.
     pub fn ancestors(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> + '_ {
         std::iter::successors(Some(scope), |&inner| self.scope(inner).parent)

@@ -22,6 +22,11 @@ impl Span {
         }
     }
 
+    /// Its first character, which is ASCII in any keyword or name.
+    pub fn head(self) -> Span {
+        Span { end: self.end.min(self.start + 1), ..self }
+    }
+
     pub fn contains(self, other: Span) -> bool {
         self.file == other.file && self.start <= other.start && other.end <= self.end
     }

@@ -1,4 +1,4 @@
-//! Launches and collectives, by name.
+//! Launches, collectives and work-item queries, by name.
 
 /// The methods of a queue or handler, and the free functions, that start a kernel.
 pub fn is_launch_name(name: &str) -> bool {
@@ -7,5 +7,160 @@ pub fn is_launch_name(name: &str) -> bool {
 
 /// Whether a call to this unqualified name is likely a collective. For code that has no tree.
 pub fn is_collective_name(name: &str) -> bool {
-    matches!(name, "barrier" | "group_barrier" | "group_broadcast") || name.ends_with("_group")
+    name == "barrier" || collective_function(name).is_some()
+}
+
+/// The namespaces of SYCL and of the helper libraries that migration tools target.
+pub fn is_sycl_namespace(name: &str) -> bool {
+    matches!(name, "sycl" | "hipsycl" | "acpp" | "dpct" | "syclcompat")
+}
+
+/// The types that only device code is handed.
+pub fn is_work_item_type(name: &str) -> bool {
+    matches!(name, "nd_item" | "h_item" | "sub_group")
+}
+
+/// What a collective gives each member of the group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Exchange {
+    Barrier,
+    Any,
+    All,
+    None,
+    /// One value made of every member's.
+    Reduce,
+    /// One value that records every member's predicate.
+    Ballot,
+    Scan,
+    /// The value of the member that the next argument names.
+    Select,
+    ShiftLeft,
+    ShiftRight,
+    Xor,
+    /// Works on memory; any result is the same for the whole group.
+    Joint,
+    /// Any result differs between members.
+    Distributed,
+}
+
+impl Exchange {
+    pub fn is_shuffle(self) -> bool {
+        matches!(self, Exchange::Select | Exchange::ShiftLeft | Exchange::ShiftRight | Exchange::Xor)
+    }
+
+    pub fn is_uniform(self) -> bool {
+        use Exchange::*;
+        matches!(self, Any | All | None | Reduce | Ballot | Joint)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Collective {
+    pub exchange: Exchange,
+    /// The arguments that members must agree on: position after the group, and what to call it.
+    pub agreed: &'static [(usize, &'static str)],
+    /// dpct's shuffles work in segments, of 32 lanes unless a last argument says otherwise.
+    pub segmented: bool,
+}
+
+const fn plain(exchange: Exchange) -> Collective {
+    Collective { exchange, agreed: &[], segmented: false }
+}
+
+/// The free functions that take a group (SYCL 2020 4.17.2, 4.17.3; DPC++ extensions; dpct's `util.hpp`).
+pub fn collective_function(name: &str) -> Option<Collective> {
+    use Exchange::*;
+    const DELTA: &[(usize, &str)] = &[(1, "distance")];
+    const RANGE: &[(usize, &str)] = &[(0, "first pointer"), (1, "last pointer")];
+    const SCANNED: &[(usize, &str)] = &[(0, "first pointer"), (1, "last pointer"), (2, "result pointer")];
+    let agreeing = |exchange, agreed| Collective { exchange, agreed, segmented: false };
+    let segmented = |exchange, agreed| Collective { exchange, agreed, segmented: true };
+    Some(match name {
+        "group_barrier" | "wg_barrier" | "nd_range_barrier" => plain(Barrier),
+        "group_broadcast" => agreeing(Select, &[(1, "source id")]),
+        "any_of_group" => plain(Any),
+        "all_of_group" => plain(All),
+        "none_of_group" => plain(None),
+        "reduce_over_group" => plain(Reduce),
+        "group_ballot" | "match_all_over_sub_group" => plain(Ballot),
+        "inclusive_scan_over_group" | "exclusive_scan_over_group" => plain(Scan),
+        "select_from_group" => plain(Select),
+        "shift_group_left" => agreeing(ShiftLeft, DELTA),
+        "shift_group_right" => agreeing(ShiftRight, DELTA),
+        "permute_group_by_xor" => agreeing(Xor, &[(1, "mask")]),
+        "select_from_sub_group" => segmented(Select, &[]),
+        "shift_sub_group_left" => segmented(ShiftLeft, DELTA),
+        "shift_sub_group_right" => segmented(ShiftRight, DELTA),
+        "permute_sub_group_by_xor" => segmented(Xor, &[]),
+        "joint_any_of" | "joint_all_of" | "joint_none_of" | "joint_reduce" => agreeing(Joint, RANGE),
+        "joint_inclusive_scan" | "joint_exclusive_scan" => agreeing(Joint, SCANNED),
+        "joint_sort" | "group_store" | "joint_prefetch" => plain(Joint),
+        "group_load" | "sort_over_group" | "sort_key_value_over_group" | "match_any_over_sub_group" => {
+            plain(Distributed)
+        }
+        "joint_matrix_load" | "joint_matrix_store" | "joint_matrix_fill" | "joint_matrix_mad"
+        | "joint_matrix_apply" | "joint_matrix_copy" => plain(Distributed),
+        _ => return Option::None,
+    })
+}
+
+/// The collectives in `dpct::group`, which take an `nd_item` and span its work-group.
+pub fn dpct_group_function(name: &str) -> Option<Collective> {
+    match name {
+        "reduce" => Some(plain(Exchange::Reduce)),
+        "inclusive_scan" | "exclusive_scan" => Some(plain(Exchange::Scan)),
+        _ => None,
+    }
+}
+
+/// The collective methods of `nd_item`, `group` and `sub_group`.
+pub fn collective_method(name: &str) -> Option<Collective> {
+    Some(match name {
+        "barrier" => plain(Exchange::Barrier),
+        "async_work_group_copy" => plain(Exchange::Joint),
+        "shuffle" => plain(Exchange::Select),
+        "shuffle_down" => plain(Exchange::ShiftLeft),
+        "shuffle_up" => plain(Exchange::ShiftRight),
+        "shuffle_xor" => plain(Exchange::Xor),
+        _ => return None,
+    })
+}
+
+/// The functions that make a group of only some members of a sub-group.
+pub fn makes_partial_group(name: &str) -> bool {
+    matches!(
+        name,
+        "get_ballot_group"
+            | "get_fixed_size_group"
+            | "get_tangle_group"
+            | "get_opportunistic_group"
+            | "binary_partition"
+            | "chunked_partition"
+            | "entangle"
+    )
+}
+
+/// Whether an attribute requires a sub-group size. DPC++ ignores the `cl::` spelling.
+pub fn pins_sub_group_size(namespace: Option<&str>, name: &str) -> bool {
+    match name.trim_matches('_') {
+        "reqd_sub_group_size" | "sub_group_size" => true,
+        "intel_reqd_sub_group_size" => namespace != Some("cl"),
+        _ => false,
+    }
+}
+
+/// The read-modify-write methods of `atomic_ref`, and the functions of SYCL 1.2.1 and dpct.
+pub fn is_atomic_update(name: &str) -> bool {
+    let name = name.strip_prefix("atomic_").unwrap_or(name);
+    name.starts_with("fetch_") || name.starts_with("compare_exchange") || name == "exchange"
+}
+
+/// The C library's functions whose result depends on nothing but their arguments.
+pub fn is_c_math(name: &str) -> bool {
+    const NAMES: [&str; 30] = [
+        "acos", "asin", "atan", "atan2", "cbrt", "copysign", "cos", "cosh", "erf", "erfc", "exp", "exp2", "exp10",
+        "expm1", "fma", "fmod", "hypot", "isfinite", "isinf", "isnan", "log", "log10", "log1p", "log2", "pow", "rsqrt",
+        "sin", "sinh", "tan", "tanh",
+    ];
+    NAMES.contains(&name) || name.strip_suffix('f').is_some_and(|name| NAMES.contains(&name))
 }

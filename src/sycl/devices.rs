@@ -12,6 +12,9 @@ pub struct Device {
     pub splits_rows: bool,
 }
 
+/// The length of the longest list of sub-group sizes.
+pub const MOST_SIZES: usize = 5;
+
 const fn gpu(name: &'static str, title: &'static str, sub_group_sizes: &'static [u32]) -> Device {
     Device { name, title, sub_group_sizes, splits_rows: false }
 }

@@ -1,0 +1,101 @@
+//! `assumed-sub-group-size`: a kernel that relies on a width which its launch does not guarantee.
+
+use super::{Context, Rule, group_by, wording};
+use crate::advisory::{Advisory, Severity};
+use crate::analysis::width::{Evidence, Habit, Reliance};
+
+pub static RULE: Rule = Rule {
+    name: "assumed-sub-group-size",
+    severity: Severity::Error,
+    summary: "A kernel that relies on a sub-group size which its launch does not guarantee",
+    page: include_str!("assumed_sub_group_size.md"),
+    check,
+};
+
+fn check(cx: &Context) -> Vec<Advisory> {
+    let groups = group_by(&cx.facts.kernels.reliances, |reliance| reliance.evidence[0].at.site);
+    groups.iter().map(|group| advise(cx, group)).collect()
+}
+
+fn advise(cx: &Context, reliances: &[&Reliance]) -> Advisory {
+    let Reliance { pin, evidence, .. } = reliances[0];
+    let Evidence { habit, width, breaks, at, .. } = &evidence[0];
+    let given = match pin {
+        Some((size, _)) => format!("but is pinned to {size}. On every device"),
+        None => format!("but its launch leaves the size to the device. At {}", wording::sizes_and_devices(cx, breaks)),
+    };
+    let needs = match habit {
+        Habit::Relay => "a lane or an iteration for each sub-group".to_owned(),
+        Habit::Reach | Habit::Lockstep | Habit::LastLane => format!("sub-groups of at least {width}"),
+        _ => format!("sub-groups of {width}"),
+    };
+    let message = format!("the kernel needs {needs}, {given}, {}", consequence(*habit));
+    let help = match habit {
+        Habit::Relay => fix(*habit).to_owned(),
+        _ => format!(
+            "{}; or require the size with `[[sycl::reqd_sub_group_size({width})]]`, which not every device offers",
+            fix(*habit)
+        ),
+    };
+    let mut advisory = RULE.advise(*at, label(&evidence[0]), message, help);
+    for reliance in reliances {
+        for evidence in &reliance.evidence {
+            advisory.relate(evidence.at, label(evidence));
+        }
+        match reliance.pin {
+            Some((size, attribute)) => {
+                attribute
+                    .into_iter()
+                    .for_each(|attribute| advisory.relate(attribute, format!("pinned to {size} here")));
+                advisory.relate(reliance.launch, "launched here");
+            }
+            None => advisory.relate(reliance.launch, "launched here, with no required size"),
+        }
+        reliance.evidence.iter().for_each(|evidence| wording::relate_notes(&mut advisory, &evidence.notes));
+    }
+    advisory
+}
+
+fn label(Evidence { habit, width, .. }: &Evidence) -> String {
+    match habit {
+        Habit::Reach => format!("this shuffles across {width} lanes"),
+        Habit::Lockstep => format!("this reads what another of {width} work-items has just written"),
+        Habit::LostResult | Habit::MixedResults => format!("this keeps one result for every {width} work-items"),
+        Habit::Relay => "this gathers only some of the sub-groups' results".to_owned(),
+        Habit::LastLane => format!("this looks for the last of {width} lanes"),
+        Habit::Stride => format!("lanes step {width} at a time here"),
+        Habit::Numbering => format!("this numbers work-items in runs of {width}"),
+    }
+}
+
+fn consequence(habit: Habit) -> &'static str {
+    match habit {
+        Habit::Reach => "the shuffle reads lanes that do not exist, and gets unspecified values",
+        Habit::Lockstep => {
+            "writer and reader are in different sub-groups, which do not keep step, so stale values are read"
+        }
+        Habit::LostResult => "some lanes' results are never stored",
+        Habit::MixedResults => "results are merged, overwritten or counted twice",
+        Habit::Relay => "there are more sub-groups than that, and their results are dropped",
+        Habit::LastLane => "no work-item is that lane",
+        Habit::Stride => "elements are skipped or handled twice",
+        Habit::Numbering => "the runs that the code counts are not the sub-groups that it gets",
+    }
+}
+
+fn fix(habit: Habit) -> &'static str {
+    match habit {
+        Habit::Reach => {
+            "use `sycl::reduce_over_group` or a scan, or bound the shuffles by `sg.get_local_linear_range()`"
+        }
+        Habit::Lockstep => {
+            "put a `sycl::group_barrier` on the work-group between the steps, or use `sycl::reduce_over_group`"
+        }
+        Habit::Relay => {
+            "loop over all `sg.get_group_linear_range()` results, or reduce over the work-group with `sycl::reduce_over_group`"
+        }
+        _ => {
+            "ask the sub-group: `sg.leader()`, `sg.get_local_linear_id()`, `sg.get_group_linear_id()` and `sg.get_local_linear_range()`"
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! `divergent-collective`: a barrier or collective that only part of its group reaches.
+
+use super::{Context, Rule, group_by, wording};
+use crate::advisory::{Advisory, Severity};
+use crate::analysis::convergence::{Divergence, Site, Split};
+use crate::analysis::term::{Departure, Reason, Scope};
+use crate::source::Loc;
+
+pub static RULE: Rule = Rule {
+    name: "divergent-collective",
+    severity: Severity::Error,
+    summary: "A barrier or collective that only part of its group reaches",
+    page: include_str!("divergent_collective.md"),
+    check,
+};
+
+fn check(cx: &Context) -> Vec<Advisory> {
+    let kernels = &cx.facts.kernels;
+    let found = kernels.divergences.iter().filter(|divergence| kernels.stands(divergence.site.entry));
+    group_by(found, |divergence| divergence.split.condition.site).iter().map(|group| advise(cx, group)).collect()
+}
+
+/// The collective, or the call that leads to it from the function that diverges.
+fn place(site: &Site) -> Loc {
+    site.calls.first().map_or(site.loc, |call| call.loc)
+}
+
+fn advise(cx: &Context, divergences: &[&Divergence]) -> Advisory {
+    let Divergence { site, split } = divergences[0];
+    let group = wording::group(site.scope);
+    let outcome = match site.scope {
+        Scope::WorkGroup => {
+            "CUDA does not wait for threads that have left, but in SYCL this is undefined: it can hang on a GPU, and drop work-items on a CPU"
+        }
+        _ => "SYCL has no lane mask, so this is undefined: it can hang, or read lanes that are not there",
+    };
+    let message = format!("only part of the {group} reaches `{}`{}. {outcome}", site.name, wording::only_at(cx, site));
+    let (arriving, members) = split.arriving;
+    let label = format!("not reached by all: in one {group}, {arriving} of {members} work-items");
+    let mut advisory = RULE.advise(place(site), label, message, help(split, site));
+    wording::relate_origin(&mut advisory, &split.origin);
+    advisory.relate(split.condition, format!("this differs within the {group}"));
+    if let Some((departure, at)) = split.jump {
+        advisory.relate(at, format!("so some work-items {} here", verb(departure)));
+    }
+    for (position, Divergence { site, .. }) in divergences.iter().enumerate() {
+        if position > 0 {
+            advisory.relate(place(site), "not reached by all either");
+        }
+        if !site.calls.is_empty() {
+            advisory.relate(site.loc, format!("the whole {} must get here", wording::group(site.scope)));
+        }
+    }
+    site.calls.iter().skip(1).for_each(|call| advisory.relate(call.loc, "through this call"));
+    wording::relate_launch(&mut advisory, site.entry);
+    advisory
+}
+
+fn verb(departure: Departure) -> &'static str {
+    match departure {
+        Departure::Return => "return",
+        Departure::Break => "break out",
+        Departure::Continue => "skip ahead",
+        Departure::Goto(_) | Departure::Abort => "jump away",
+    }
+}
+
+fn help(split: &Split, site: &Site) -> String {
+    let fix = match (split.jump, split.reason) {
+        (Some((Departure::Break, _)), _) | (None, Reason::LoopTest) => {
+            "give every work-item the same number of iterations (round the bound up, or loop while `sycl::any_of_group`), and guard only the work inside"
+        }
+        (Some(_), _) => {
+            "keep every work-item going: put the test in a flag, guard only the loads and stores with it, and let idle work-items pass a neutral value"
+        }
+        (None, Reason::Operand) => "make the call first, for every work-item, and use its result in the expression",
+        (None, _) => {
+            "move the call out of the branch, and let the work-items that skip the branch pass a neutral value"
+        }
+    };
+    let pin = if site.only_at.is_empty() {
+        ""
+    } else {
+        "; or take lanes from the sub-group itself, or pin a size that the test does not split"
+    };
+    format!("{fix}{pin}")
+}

@@ -1,0 +1,43 @@
+//! `pinned-sub-group-size`: a required size that some target lacks.
+
+use super::{Context, Rule, group_by, wording};
+use crate::advisory::{Advisory, Severity};
+use crate::analysis::width::Requirement;
+
+pub static RULE: Rule = Rule {
+    name: "pinned-sub-group-size",
+    severity: Severity::Warning,
+    summary: "A required sub-group size that some target does not offer",
+    page: include_str!("pinned_sub_group_size.md"),
+    check,
+};
+
+fn check(cx: &Context) -> Vec<Advisory> {
+    let kernels = &cx.facts.kernels;
+    let is_unmet =
+        |pin: &&Requirement| kernels.stands(pin.entry) && !pin.is_queried && !cx.targets.lacking(pin.size).is_empty();
+    group_by(kernels.requirements.iter().filter(is_unmet), |pin| pin.attribute.site)
+        .iter()
+        .map(|group| advise(cx, group))
+        .collect()
+}
+
+fn advise(cx: &Context, pins: &[&Requirement]) -> Advisory {
+    let mut sizes: Vec<u32> = pins.iter().map(|pin| pin.size).collect();
+    sizes.sort_unstable();
+    sizes.dedup();
+    let failures =
+        sizes.iter().map(|&size| format!("{size}, which {} cannot run", wording::devices(&cx.targets.lacking(size))));
+    let message = format!(
+        "the kernel requires sub-group size {}: the launch throws `kernel_not_supported` there",
+        wording::list(failures, "or")
+    );
+    let help = "take the width from `sg.get_local_linear_range()` and drop the requirement, or choose the kernel by \
+        `info::device::sub_group_sizes`; if those devices do not matter, name yours with --target";
+    let mut advisory = RULE.advise(pins[0].attribute, "required here", message, help.to_owned());
+    for pin in pins {
+        wording::relate_notes(&mut advisory, &pin.notes);
+        wording::relate_launch(&mut advisory, pin.entry);
+    }
+    advisory
+}

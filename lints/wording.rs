@@ -1,0 +1,102 @@
+//! Phrases and labels that the rules about kernels share.
+
+use super::Context;
+use crate::advisory::Advisory;
+use crate::analysis::convergence::{Origin, Site, Source};
+use crate::analysis::term::Scope;
+use crate::analysis::trace::Entry;
+use crate::analysis::width::Note;
+use crate::source::Loc;
+use crate::sycl::devices::Device;
+
+/// "a", "a or b", "a, b or c".
+pub fn list(items: impl IntoIterator<Item = impl ToString>, conjunction: &str) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    match &items[..] {
+        [earlier @ .., last] if !earlier.is_empty() => format!("{} {conjunction} {last}", earlier.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+pub fn devices(devices: &[&Device]) -> String {
+    let is_intel_gpu = |device: &Device| device.name.starts_with("intel") && !device.splits_rows;
+    let together = devices.iter().filter(|device| is_intel_gpu(device)).count()
+        == crate::sycl::devices::DEVICES.iter().filter(|device| is_intel_gpu(device)).count();
+    let mut titles: Vec<&str> = devices
+        .iter()
+        .map(|device| if together && is_intel_gpu(device) { "Intel GPUs" } else { device.title })
+        .collect();
+    titles.dedup();
+    list(titles, "and")
+}
+
+/// "size 8 or 16 (Intel CPUs and Intel GPUs)".
+pub fn sizes_and_devices(cx: &Context, sizes: &[u32]) -> String {
+    let offers = |device: &&Device| device.sub_group_sizes.iter().any(|size| sizes.contains(size));
+    let offering: Vec<&Device> = cx.targets.0.iter().copied().filter(offers).collect();
+    format!("size {} ({})", list(sizes, "or"), devices(&offering))
+}
+
+pub fn group(scope: Scope) -> &'static str {
+    if scope == Scope::WorkGroup { "work-group" } else { "sub-group" }
+}
+
+/// " at size 64 (AMD CDNA)", when a fault shows at only some sizes.
+pub fn only_at(cx: &Context, site: &Site) -> String {
+    if site.only_at.is_empty() {
+        String::new()
+    } else {
+        format!(" at sub-group {}", sizes_and_devices(cx, &site.only_at))
+    }
+}
+
+/// Tells how a value comes to vary, from its source to the last variable that holds it.
+pub fn relate_origin(advisory: &mut Advisory, origin: &Origin) {
+    let per = if matches!(origin.source, Some((Source::SubGroupId, _))) { "sub-group" } else { "work-item" };
+    if let Some((source, loc)) = origin.source {
+        let what = match source {
+            Source::WorkItemId | Source::SubGroupId => "this id",
+            Source::Atomic => "the result of this atomic",
+            Source::Collective => "the result of this collective",
+        };
+        advisory.relate(loc, format!("{what} differs per {per}"));
+    }
+    let is_beside_source = |loc: Loc| origin.source.is_some_and(|(_, source)| loc.site.contains(source.site));
+    for variable in origin
+        .variables
+        .iter()
+        .filter(|variable| !is_beside_source(variable.loc))
+        .rev()
+        .take(3)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .rev()
+    {
+        advisory.relate(variable.loc, format!("so `{}` varies", variable.name));
+    }
+}
+
+pub fn relate_launch(advisory: &mut Advisory, entry: Entry) {
+    if let Entry::Launch { call, .. } = entry {
+        advisory.relate(call, "launched here");
+    }
+}
+
+pub fn relate_notes(advisory: &mut Advisory, notes: &[Note]) {
+    for note in notes {
+        let (loc, message) = match *note {
+            Note::Definition(span) => (Loc::plain(span), "this constant goes into it"),
+            Note::Arithmetic(loc) => (loc, "this takes the width for granted"),
+            Note::Loop(loc) => (loc, "this loop counts on the width"),
+            Note::Collective(loc) => (loc, "this spans only the real sub-group"),
+            Note::Call(loc) => (loc, "reached through this call"),
+            Note::Store(loc) => (loc, "written here"),
+            Note::Load(loc) => (loc, "read here"),
+            Note::Index(loc) => (loc, "each sub-group takes one index, however wide it is"),
+            Note::DeviceSize(loc) => (loc, "the device lists what it offers, not what the kernel gets"),
+            Note::Scratch(loc) => (loc, "the local memory is sized here"),
+            Note::Pin(loc) => (loc, "the size is pinned here"),
+        };
+        advisory.relate(loc, message);
+    }
+}

@@ -1,0 +1,252 @@
+//! Whether every member of a group reaches a collective, and with the same arguments.
+
+use rustc_hash::FxHashMap;
+
+use super::term::{CallId, Departure, Deps, Op, PathId, Query, Reason, Scope, Term};
+use super::trace::{Argument, Collective, Entry};
+use super::witness::{self, Geometry, Lanes, Point, Question, Subject, TRACKED_ITERATIONS, World};
+use crate::source::{Loc, Symbol};
+use crate::syntax::ast::Ident;
+
+/// A collective that only part of its group reaches.
+#[derive(Clone, Debug)]
+pub struct Divergence {
+    pub site: Site,
+    pub split: Split,
+}
+
+/// An argument that the group must agree on, and does not.
+#[derive(Clone, Debug)]
+pub struct Disagreement {
+    pub site: Site,
+    pub role: &'static str,
+    pub argument: Loc,
+    pub origin: Origin,
+}
+
+/// A collective, in a kernel.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub name: Symbol,
+    pub loc: Loc,
+    pub scope: Scope,
+    pub entry: Entry,
+    /// The calls that lead to it from the function at fault, outermost first.
+    pub calls: Vec<Ident>,
+    /// The sub-group sizes at which the fault shows, when it does not at all that the kernel can get.
+    pub only_at: Vec<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Split {
+    pub condition: Loc,
+    /// `Branch`, `Operand`, `Case` or `LoopTest`.
+    pub reason: Reason,
+    /// The jump that the condition guards, if that is how work-items miss the collective.
+    pub jump: Option<(Departure, Loc)>,
+    pub origin: Origin,
+    /// In the witness, this many members of this many arrive.
+    pub arriving: (usize, usize),
+    call: Option<CallId>,
+}
+
+/// Why a value differs between two work-items.
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    pub source: Option<(Source, Loc)>,
+    /// The variables that it passes through, in order.
+    pub variables: Vec<Ident>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    WorkItemId,
+    SubGroupId,
+    Atomic,
+    Collective,
+}
+
+/// A member for whom a condition holds and one for whom it does not, or two that disagree.
+type Pair = (usize, usize);
+
+fn varying_within(scope: Scope) -> Deps {
+    match scope {
+        Scope::WorkGroup => Deps::VARYING,
+        Scope::SubGroup => Deps::MEMBER,
+        Scope::Partial => Deps::empty(),
+    }
+}
+
+pub fn divergences(subject: &Subject) -> Vec<Divergence> {
+    let (terms, kernel) = (subject.terms, subject.kernel);
+    let mut known: FxHashMap<(PathId, Scope), Option<(Split, Vec<u32>)>> = FxHashMap::default();
+    let mut found = Vec::new();
+    for collective in &kernel.collectives {
+        let (path, scope) = (collective.path, collective.scope);
+        if !terms.steps(path, kernel.root).any(|step| terms.depends(terms[step].condition, varying_within(scope))) {
+            continue;
+        }
+        let split = known.entry((path, scope)).or_insert_with(|| {
+            across_geometries(subject, subject.ask(&[path], &[]), collective, |world, point, active| {
+                world.spans(scope).into_iter().find_map(|span| {
+                    let pair = (
+                        span.clone().find(|&member| active.holds(member))?,
+                        span.clone().find(|&member| !active.holds(member))?,
+                    );
+                    let arriving = (span.clone().filter(|&member| active.holds(member)).count(), span.len());
+                    Some(Split { arriving, ..blame(world, (path, kernel.root), point, pair)? })
+                })
+            })
+        });
+        if let Some((split, only_at)) = split.clone() {
+            found.push(Divergence { site: site(subject, collective, split.call, only_at), split });
+        }
+    }
+    found
+}
+
+pub fn disagreements(subject: &Subject) -> Vec<Disagreement> {
+    let mut found = Vec::new();
+    for collective in &subject.kernel.collectives {
+        let scope = collective.scope;
+        for &Argument { role, value, loc } in
+            collective.agreed.iter().filter(|argument| subject.terms.depends(argument.value, varying_within(scope)))
+        {
+            let origin = across_geometries(
+                subject,
+                subject.ask(&[collective.path], &[value]),
+                collective,
+                |world, point, active| {
+                    let values = world.value(value, point);
+                    let pair = world.spans(scope).into_iter().find_map(|span| {
+                        let mut members = span.filter(|&member| active.holds(member));
+                        let first = members.next()?;
+                        Some((first, members.find(|&member| values.at(member) != values.at(first))?))
+                    })?;
+                    Some(trace_origin(world, value, point, pair))
+                },
+            );
+            if let Some((origin, only_at)) = origin {
+                found.push(Disagreement {
+                    site: site(subject, collective, subject.kernel.call, only_at),
+                    role,
+                    argument: loc,
+                    origin,
+                });
+            }
+        }
+    }
+    found
+}
+
+/// Looks for a witness at each sub-group size. Gives one, and the sizes that have one unless all do.
+fn across_geometries<T>(
+    subject: &Subject,
+    mut question: Question,
+    collective: &Collective,
+    mut test: impl FnMut(&mut World, Point, &Lanes) -> Option<T>,
+) -> Option<(T, Vec<u32>)> {
+    let size_matters = collective.scope == Scope::SubGroup
+        || question.deps.intersects(Deps::GEOMETRY | Deps::EXCHANGED | Deps::DEVICE);
+    question.whole_sub_groups = size_matters;
+    let mut search = |geometry: Geometry| question.search(geometry, collective.path, &mut test);
+    let is_launched = matches!(subject.kernel.entry, Entry::Launch { .. });
+    if !size_matters {
+        return Some((search(subject.geometry(subject.pinned().unwrap_or(32)))?, Vec::new()));
+    }
+    if subject.pinned().is_none() && (subject.kernel.pin.is_some() || !is_launched) {
+        // The size is chosen out of sight, so the fault must not hang on it.
+        search(subject.geometry(16))?;
+        return Some((search(subject.geometry(32))?, Vec::new()));
+    }
+    let geometries = subject.geometries(question.deps);
+    let mut witnesses: Vec<(Geometry, T)> =
+        geometries.iter().filter_map(|&geometry| Some((geometry, search(geometry)?))).collect();
+    let sizes = witness::sizes(witnesses.iter().map(|(geometry, _)| *geometry));
+    let only_at = if sizes == witness::sizes(geometries) { Vec::new() } else { sizes };
+    let familiar = witnesses.iter().position(|(geometry, _)| geometry.size == 32).unwrap_or(0);
+    (!witnesses.is_empty()).then(|| (witnesses.swap_remove(familiar).1, only_at))
+}
+
+fn site(subject: &Subject, collective: &Collective, at_fault: Option<CallId>, only_at: Vec<u32>) -> Site {
+    let terms = subject.terms;
+    let inner = terms.stack(collective.call).take_while(|&call| Some(call) != at_fault);
+    let mut calls: Vec<Ident> = inner.map(|call| Ident { name: terms[call].callee, loc: terms[call].loc }).collect();
+    if !terms.stack(collective.call).any(|call| Some(call) == at_fault) {
+        calls.clear();
+    }
+    calls.reverse();
+    Site {
+        name: collective.name,
+        loc: collective.loc,
+        scope: collective.scope,
+        entry: subject.kernel.entry,
+        calls,
+        only_at,
+    }
+}
+
+/// The first step after `base` that stops one member and not the other.
+fn blame(world: &mut World, (path, base): (PathId, PathId), point: Point, pair: Pair) -> Option<Split> {
+    let terms = world.question.subject.terms;
+    let mut steps: Vec<PathId> = terms.steps(path, base).collect();
+    steps.reverse();
+    let culprit = steps.into_iter().find(|&step| differs(world, terms[step].condition, point, pair))?;
+    let (decisive, jump) = match terms[culprit].reason {
+        Reason::Alive(id) => {
+            let now = world.iteration(point, id);
+            return (0..now.min(TRACKED_ITERATIONS + 1)).chain([now - 1]).find_map(|iteration| {
+                let earlier = world.point(point, id, iteration);
+                blame(world, (terms[id].back, terms[id].top), earlier, pair)
+            });
+        }
+        Reason::Stayed { departure, at, taken } => {
+            let is_test = |step: &PathId| !matches!(terms[*step].reason, Reason::Alive(_) | Reason::Stayed { .. });
+            let own = terms.steps(taken, base).filter(|&step| !terms.passes(culprit, step)).filter(is_test);
+            let varying: Vec<PathId> =
+                own.filter(|&step| terms.depends(terms[step].condition, Deps::VARYING)).collect();
+            let decisive = varying.iter().rev().find(|&&step| differs(world, terms[step].condition, point, pair));
+            (*decisive.or(varying.first()).unwrap_or(&culprit), Some((departure, at)))
+        }
+        _ => (culprit, None),
+    };
+    let step = &terms[decisive];
+    let origin = trace_origin(world, step.condition, point, pair);
+    Some(Split { condition: step.loc, reason: step.reason, jump, origin, arriving: (0, 0), call: terms[culprit].call })
+}
+
+fn differs(world: &mut World, term: Term, point: Point, (a, b): Pair) -> bool {
+    world.question.subject.terms.depends(term, Deps::VARYING) && {
+        let values = world.value(term, point);
+        values.at(a) != values.at(b)
+    }
+}
+
+/// Follows a difference back to where it starts.
+fn trace_origin(world: &mut World, mut term: Term, point: Point, pair: Pair) -> Origin {
+    let terms = world.question.subject.terms;
+    let (mut origin, mut seen) = (Origin::default(), rustc_hash::FxHashSet::default());
+    while origin.source.is_none() {
+        let node = &terms[term];
+        seen.insert(term);
+        origin.variables.extend(node.name);
+        let candidates: Vec<Term> = terms
+            .operands(node.op)
+            .filter(|operand| terms.depends(*operand, Deps::VARYING) && !seen.contains(operand))
+            .collect();
+        let next = candidates.iter().find(|&&operand| differs(world, operand, point, pair)).or(candidates.first());
+        origin.source = match (node.op, next) {
+            (_, Some(&next)) => {
+                term = next;
+                continue;
+            }
+            (Op::Query(Query::LocalId(_) | Query::Lane), _) => Some((Source::WorkItemId, node.loc)),
+            (Op::Query(_), _) => Some((Source::SubGroupId, node.loc)),
+            (Op::Ticket, _) => Some((Source::Atomic, node.loc)),
+            (Op::Exchanged { .. }, _) => Some((Source::Collective, node.loc)),
+            _ => break,
+        };
+    }
+    origin.variables.reverse();
+    origin
+}

@@ -1,0 +1,302 @@
+//! Calls to the project's own functions and lambdas.
+
+use std::rc::Rc;
+
+use super::names::{Meaning, functions};
+use super::overload::Choice;
+use super::value::{Arg, Context, Handle, Operand, Overloads, Place, Ty, Value};
+use super::{DETAIL_FUEL, Frame, Interpreter};
+use crate::analysis::survey::takes_work_item;
+use crate::analysis::term::{Call, Departure, PathId, Reason, Term, fingerprint};
+use crate::source::{Loc, Symbol};
+use crate::syntax::ast::{Expr, ExprKind, Function, TypeKind};
+
+/// A host function that leads to no launch is followed only if it has at most this many expressions.
+const SMALL_FUNCTION: usize = 300;
+/// How often a template with a constant argument may be on the stack: it may be counting down.
+const MOST_INSTANCES: usize = 10;
+
+impl<'a> Interpreter<'_, 'a> {
+    pub(super) fn call(&mut self, callee: &'a Expr, exprs: &'a [Expr], loc: Loc) -> Operand<'a> {
+        let meaning = match &callee.kind {
+            ExprKind::Member { base, member, arrow } => {
+                let receiver = self.receiver(base, *arrow);
+                let args = self.args(exprs);
+                return self.method(receiver, member, args, loc);
+            }
+            ExprKind::Name(path) => self.meaning(path),
+            _ => Meaning::Known(self.operand(callee)),
+        };
+        let args = self.args(exprs);
+        match (meaning, &callee.kind) {
+            (Meaning::External(name, template_args), ExprKind::Name(path)) => {
+                self.library_function(&name, path.last().ident.loc, &template_args, args, loc)
+            }
+            (Meaning::Known(callable), _) => self.call_value(callable, args, loc),
+            (Meaning::External(..), _) => self.opaque(None, &args, loc).into(),
+        }
+    }
+
+    pub(super) fn call_value(&mut self, callable: Operand<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Operand<'a> {
+        match self.peek(&callable, loc) {
+            Value::Functions(overloads) => self.call_overloads(&overloads, args, loc),
+            Value::Closure(closure) => {
+                let (function, scope) = (&closure.lambda.function, closure.context.scope);
+                let choice = Choice { function, scope, template_args: Vec::new(), declarations: vec![function] };
+                self.invoke(&choice, closure.context.clone(), Some(args), loc)
+            }
+            Value::Type(ty) => {
+                let ty = if let Ty::Class(class) = ty { self.modelled(class) } else { ty };
+                self.construct(&ty, args, loc).into()
+            }
+            Value::Handle(Handle::Operator) => self.pure(&args, loc).into(),
+            held => match self.call_member(&callable, &held, (Symbol::from("operator()"), &[]), args.clone(), loc) {
+                Some(result) => result,
+                None => self.opaque(None, &args, loc).into(),
+            },
+        }
+    }
+
+    /// The methods of this name in the class of an object.
+    pub(super) fn methods(&mut self, object: &Operand<'a>, held: &Value<'a>, name: Symbol) -> Option<Overloads<'a>> {
+        let (entities, class) = self.find_member(held.class()?, name)?;
+        let candidates = Some(functions(&entities)).filter(|found| !found.is_empty())?;
+        Some(Overloads {
+            candidates,
+            template_args: Vec::new(),
+            class: Some(class),
+            this: Some(self.place_of(object.clone())),
+        })
+    }
+
+    pub(super) fn call_member(
+        &mut self,
+        object: &Operand<'a>,
+        held: &Value<'a>,
+        (name, template_args): (Symbol, &[Value<'a>]),
+        args: Vec<Arg<'a>>,
+        loc: Loc,
+    ) -> Option<Operand<'a>> {
+        let overloads = Overloads { template_args: template_args.to_vec(), ..self.methods(object, held, name)? };
+        Some(self.call_overloads(&overloads, args, loc))
+    }
+
+    pub(super) fn call_overloads(&mut self, overloads: &Overloads<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Operand<'a> {
+        let values: Vec<Value> = args.iter().map(|arg| self.peek(&arg.operand, arg.loc)).collect();
+        let Some(choice) = self.choose(overloads, Some(&values)) else { return self.opaque(None, &args, loc).into() };
+        if self.follows(&choice, overloads, &values) {
+            return self.invoke(&choice, self.context_for(&choice, overloads), Some(args), loc);
+        }
+        let function = choice.function;
+        let name = function.name.last().ident.name;
+        if function.body.is_none() && self.on_device() {
+            self.progress.undefined.insert(name);
+        }
+        let changes = function
+            .params
+            .iter()
+            .map(|param| matches!(&param.ty.kind, TypeKind::Reference(target) if !target.is_const));
+        let changed = changes.zip(&args).filter(|(changes, _)| *changes).map(|(_, arg)| arg.operand.clone());
+        let result = self.opaque(Some(name), &args, loc);
+        for operand in changed.chain(overloads.this.clone().map(Operand::Place)) {
+            if let Operand::Place(Place::Private(place)) = operand {
+                self.forget(place, &[result], loc);
+            }
+        }
+        let mut attributes = choice.declarations.iter().flat_map(|declared| &declared.attributes);
+        if !self.on_device() && attributes.any(|attribute| attribute.name.trim_matches('_') == "noreturn") {
+            self.depart(Departure::Abort, loc);
+        }
+        result.into()
+    }
+
+    /// Runs a function or lambda whose arguments are unknown.
+    pub(super) fn call_with_unknowns(&mut self, callable: &Value<'a>, loc: Loc) {
+        if let Some((choice, context)) = self.entry_of(&callable.clone().into(), None, loc) {
+            self.invoke(&choice, context, None, loc);
+        }
+    }
+
+    /// The function that calling a lambda, a functor or a function's name would run.
+    pub(super) fn entry_of(
+        &mut self,
+        callable: &Operand<'a>,
+        args: Option<&[Value<'a>]>,
+        loc: Loc,
+    ) -> Option<(Choice<'a>, Context<'a>)> {
+        let overloads = match self.peek(callable, loc) {
+            Value::Closure(closure) => {
+                let (function, scope) = (&closure.lambda.function, closure.context.scope);
+                let choice = Choice { function, scope, template_args: Vec::new(), declarations: vec![function] };
+                return Some((choice, closure.context.clone()));
+            }
+            Value::Functions(overloads) => overloads,
+            held => Rc::new(self.methods(callable, &held, Symbol::from("operator()"))?),
+        };
+        let choice = self.choose(&overloads, args).or_else(|| self.choose(&overloads, None))?;
+        let context = self.context_for(&choice, &overloads);
+        Some((choice, context))
+    }
+
+    fn context_for(&self, choice: &Choice<'a>, overloads: &Overloads<'a>) -> Context<'a> {
+        let scope = self.program.index.body_scope(choice.function, choice.scope);
+        match &overloads.class {
+            Some(class) => Context { scope, this: overloads.this.clone(), ..Context::inside(class) },
+            None => Context::at(scope),
+        }
+    }
+
+    /// Whether a function's body is worth running.
+    fn follows(&self, choice: &Choice<'a>, overloads: &Overloads<'a>, args: &[Value<'a>]) -> bool {
+        let function = choice.function;
+        let Some(body) = self.program.survey.body(function) else { return false };
+        let on_stack = self.frames.iter().filter(|frame| std::ptr::eq(frame.function, function)).count();
+        let takes_code = args.iter().any(|arg| matches!(arg, Value::Closure(_)));
+        let mut template_args = choice.template_args.iter().chain(overloads.class.iter().flat_map(|class| &class.args));
+        let is_counted =
+            template_args.any(|arg| matches!(arg, Value::Scalar(term) if self.terms[*term].constant.is_some()));
+        if on_stack >= if is_counted { MOST_INSTANCES } else { 1 } {
+            return false;
+        }
+        if self.on_device() {
+            body.synchronises || takes_code || self.spent < DETAIL_FUEL
+        } else {
+            body.launches || takes_code || body.size <= SMALL_FUNCTION && self.spent < super::HOST_FUEL / 2
+        }
+    }
+
+    /// Runs a function. With no `args`, its parameters are unknown.
+    pub(super) fn invoke(
+        &mut self,
+        choice: &Choice<'a>,
+        context: Context<'a>,
+        args: Option<Vec<Arg<'a>>>,
+        loc: Loc,
+    ) -> Operand<'a> {
+        let function = choice.function;
+        let Some(body) = &function.body else { return self.terms.fresh(&[], loc).into() };
+        let key = std::ptr::from_ref(function);
+        if self.rehearsals == 0 && self.path != PathId::DEAD {
+            self.progress.entered.insert(key);
+        }
+        // Host code still holds its launches around a statement that did not parse. Device code cannot be trusted.
+        if self.path == PathId::DEAD || self.too_deep() || function.damage.is_some() && self.on_device() {
+            return self.opaque(None, &args.unwrap_or_default(), loc).into();
+        }
+        self.note_launched(function);
+        let callee = function.name.last().ident.name;
+        let call = Some(self.terms.add_call(Call { caller: self.current_call(), loc, callee }));
+        if let Some(kernel) = &mut self.kernel {
+            kernel.call = kernel.call.or(call);
+        }
+        let (mark, result) = (self.mark(), self.allocate(key.cast(), None, Ty::Unknown, Value::Undefined));
+        self.within(context, |this| {
+            let instance = this.bind_own_template(choice, loc);
+            this.bind_params(choice, args, loc);
+            this.note_attributes(&choice.declarations);
+            let result_type = this.ty(&function.result);
+            this.frames.push(Frame { function, call, result: result.cell, result_type, instance });
+            this.run_initializers(function);
+            this.block(body);
+            this.frames.pop();
+        });
+        self.absorb(mark, |departure| departure != Departure::Abort);
+        self.rejoin(mark);
+        if !self.exhausted() && self.rehearsals == 0 {
+            self.progress.finished.insert(key);
+        }
+        self.read(&result, loc).into()
+    }
+
+    /// Binds the function's template parameters, and gives a hash of the constants among those on the stack.
+    fn bind_own_template(&mut self, choice: &Choice<'a>, loc: Loc) -> u64 {
+        let class_args = self.context.class.as_ref().map(|class| class.args.clone()).unwrap_or_default();
+        let function = choice.function;
+        // A member defined outside its class names the class's parameters first, and perhaps differently.
+        let is_outside = function.name.segments.len() > 1 && function.template.len() >= class_args.len();
+        let given = if is_outside {
+            [class_args.as_slice(), &choice.template_args].concat()
+        } else {
+            choice.template_args.clone()
+        };
+        let bound = self.bind_template(&function.template, &given, loc);
+        let constant = |value: &Value| if let Value::Scalar(term) = value { self.terms.integer(*term) } else { None };
+        let constants: Vec<i64> = class_args.iter().chain(&bound).filter_map(constant).collect();
+        let outer = self.frames.last().map_or(0, |frame| frame.instance);
+        if constants.is_empty() { outer } else { fingerprint((outer, constants)) }
+    }
+
+    fn bind_params(&mut self, choice: &Choice<'a>, args: Option<Vec<Arg<'a>>>, loc: Loc) {
+        let is_call = args.is_some();
+        let mut args = args.unwrap_or_default().into_iter();
+        for (position, param) in choice.function.params.iter().enumerate() {
+            let default = choice.declarations.iter().find_map(|declared| declared.params[position].default.as_ref());
+            let bound = if param.is_pack {
+                Value::Pack(args.by_ref().collect()).into()
+            } else {
+                let arg = args.next().unwrap_or_else(|| match default.filter(|_| is_call) {
+                    Some(default) => Arg { operand: self.operand(default), loc: default.loc },
+                    None => {
+                        let (ty, loc) = (self.ty(&param.ty), param.name.map_or(loc, |name| name.loc));
+                        Arg { operand: self.unknown(&ty, loc).into(), loc }
+                    }
+                });
+                self.bind(std::ptr::from_ref(param).cast(), param.name, &param.ty, arg.operand, arg.loc)
+            };
+            if let Some(name) = param.name {
+                self.context.env.bind(name.name, bound);
+            }
+        }
+    }
+
+    /// A call whose body is not followed. It may change what it is pointed to, and call the lambdas it is given.
+    /// On the host, calls of one `name` on the same arguments give the same unknown.
+    pub(super) fn opaque(&mut self, name: Option<Symbol>, args: &[Arg<'a>], loc: Loc) -> Term {
+        let values: Vec<Value> = args.iter().map(|arg| self.arg_value(arg)).collect();
+        let inputs: Vec<Term> = values.iter().map(|value| self.scalar(value, loc)).collect();
+        let result = match name {
+            Some(name) => self.terms.symbol(name, &inputs, loc),
+            None => self.terms.fresh(&inputs, loc),
+        };
+        let mut escaped = inputs;
+        for (value, arg) in values.iter().zip(args) {
+            match (value, &arg.operand) {
+                (Value::Pointer(target), _) => {
+                    let pointee = self.read(target, loc);
+                    escaped.push(self.scalar(&pointee, loc));
+                    self.forget(target.clone(), &[result], loc);
+                }
+                // Nobody passes a variable with no value but to have it filled in.
+                (Value::Undefined, Operand::Place(Place::Private(target))) => {
+                    self.forget(target.clone(), &[result], loc)
+                }
+                (Value::Closure(closure), _) if self.on_device() || !self.is_device_code(&closure.lambda.function) => {
+                    let perhaps = (self.terms.fresh(&[], loc), Reason::Branch, loc);
+                    self.branch(perhaps, |this| this.call_with_unknowns(value, loc), |_| ());
+                }
+                _ => {}
+            }
+        }
+        if let Some(kernel) = &mut self.kernel {
+            kernel.escaped.extend(escaped);
+            // It may hold a barrier.
+            kernel.barriers += 1;
+        }
+        result
+    }
+
+    fn is_device_code(&self, lambda: &Function) -> bool {
+        takes_work_item(lambda) || self.program.survey.lambdas.get(&std::ptr::from_ref(lambda)) == Some(&false)
+    }
+
+    /// A library function whose result depends on its arguments alone.
+    pub(super) fn pure(&mut self, args: &[Arg<'a>], loc: Loc) -> Term {
+        let inputs: Vec<Term> = args.iter().map(|arg| self.arg_term(arg)).collect();
+        let seed = self.terms.int(1, loc);
+        match inputs[..] {
+            [] => self.terms.fresh(&[], loc),
+            [only] => self.mix(only, seed, loc),
+            [first, ref rest @ ..] => rest.iter().fold(first, |whole, &input| self.mix(whole, input, loc)),
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Statements, and the paths that branches and jumps make.
+
+use super::Interpreter;
+use super::value::{Operand, Place, Private, Value};
+use crate::analysis::term::{Departure, PathId, Reason, Step, Term};
+use crate::source::Loc;
+use crate::syntax::ast::{BinaryOp, Damage, Expr, Item, Stmt, StmtKind, TypeKind};
+
+/// Work-items that jumped, and have not yet come to where they land.
+#[derive(Clone, Copy)]
+pub struct Escape {
+    pub departure: Departure,
+    pub at: Loc,
+    pub path: PathId,
+    /// The path as it was at the jump; `path` is rewritten when the jump leaves a loop.
+    pub taken: PathId,
+}
+
+/// A place that work-items come back together to.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    pub path: PathId,
+    pub escapes: usize,
+}
+
+impl<'a> Interpreter<'_, 'a> {
+    pub(super) fn mark(&self) -> Mark {
+        Mark { path: self.path, escapes: self.escapes.len() }
+    }
+
+    pub(super) fn assume(&mut self, condition: Term, reason: Reason, loc: Loc) {
+        self.path = self.terms.extend(Step { parent: self.path, condition, reason, loc, call: self.current_call() });
+    }
+
+    /// Everyone who was at `mark` is here again, but for those who jumped further.
+    pub(super) fn rejoin(&mut self, mark: Mark) {
+        self.path = mark.path;
+        for position in mark.escapes..self.escapes.len() {
+            let Escape { departure, at, path, taken } = self.escapes[position];
+            let left = self.terms.guard(path, mark.path, at);
+            let stayed = self.terms.not(left);
+            self.assume(stayed, Reason::Stayed { departure, at, taken }, at);
+        }
+    }
+
+    /// Ends the jumps of one kind made since `mark`, and says whether there were any.
+    pub(super) fn absorb(&mut self, mark: Mark, lands: impl Fn(Departure) -> bool) -> bool {
+        let before = self.escapes.len();
+        let since = self.escapes.split_off(mark.escapes);
+        self.escapes.extend(since.into_iter().filter(|escape| !lands(escape.departure)));
+        self.escapes.len() < before
+    }
+
+    pub(super) fn depart(&mut self, departure: Departure, at: Loc) {
+        if self.path != PathId::DEAD {
+            self.escapes.push(Escape { departure, at, path: self.path, taken: self.path });
+        }
+        self.path = PathId::DEAD;
+    }
+
+    /// Runs each side for the work-items that take it; a side that nobody takes gives `None`.
+    pub(super) fn branch<T>(
+        &mut self,
+        (condition, reason, loc): (Term, Reason, Loc),
+        then: impl FnOnce(&mut Self) -> T,
+        otherwise: impl FnOnce(&mut Self) -> T,
+    ) -> (Option<T>, Option<T>) {
+        let mark = self.mark();
+        self.assume(condition, reason, loc);
+        let first = (self.path != PathId::DEAD).then(|| then(self));
+        let first_ends = self.path == PathId::DEAD;
+        self.path = mark.path;
+        let negation = self.terms.not(condition);
+        self.assume(negation, reason, loc);
+        let second = (self.path != PathId::DEAD).then(|| otherwise(self));
+        if !(first_ends && self.path == PathId::DEAD) {
+            self.rejoin(mark);
+        }
+        (first, second)
+    }
+
+    pub(super) fn block(&mut self, block: &'a [Stmt]) {
+        let env = self.context.env.clone();
+        self.sequence(block);
+        self.context.env = env;
+    }
+
+    pub(super) fn sequence(&mut self, block: &'a [Stmt]) {
+        let mark = self.mark();
+        for (position, stmt) in block.iter().enumerate() {
+            if let StmtKind::Label(label) = stmt.kind {
+                if self.absorb(mark, |departure| departure == Departure::Goto(label.name)) {
+                    self.rejoin(mark);
+                }
+                if let Some(end) = super::loops::last_jump_to(label.name, &block[position..]) {
+                    self.goto_loop(stmt, label.name, &block[position + 1..=position + end]);
+                    return self.sequence(&block[position + end + 1..]);
+                }
+            }
+            self.stmt(stmt);
+        }
+    }
+
+    pub(super) fn stmt(&mut self, stmt: &'a Stmt) {
+        if self.path == PathId::DEAD || self.exhausted() {
+            return;
+        }
+        match &stmt.kind {
+            StmtKind::Items(items) => items.iter().for_each(|item| self.local_item(item)),
+            StmtKind::Expr(expr) => drop(self.operand(expr)),
+            StmtKind::Block(block) | StmtKind::Try { body: block, .. } => self.block(block),
+            StmtKind::If { condition, then, otherwise, .. } => {
+                let test = (self.term(condition), Reason::Branch, condition.loc);
+                let arm = |this: &mut Self, arm: &'a Stmt| this.block(std::slice::from_ref(arm));
+                self.branch(test, |this| arm(this, then), |this| otherwise.iter().for_each(|stmt| arm(this, stmt)));
+            }
+            StmtKind::Loop(repeat) => self.plain_loop(stmt, repeat),
+            StmtKind::ForEach { variable, range, body } => self.for_each(stmt, variable, range, body),
+            StmtKind::Switch { value, body } => self.switch(value, body),
+            StmtKind::Case(_) | StmtKind::Label(_) => {}
+            StmtKind::Goto(label) => self.depart(Departure::Goto(label.name), stmt.loc),
+            StmtKind::Break => self.depart(Departure::Break, stmt.loc),
+            StmtKind::Continue => self.depart(Departure::Continue, stmt.loc),
+            StmtKind::Return(value) => {
+                value.iter().for_each(|value| self.set_result(value));
+                self.depart(Departure::Return, stmt.loc);
+            }
+            StmtKind::Asm(outputs) => {
+                for output in outputs {
+                    if let Operand::Place(place) = self.operand(output) {
+                        let unknown = Value::Scalar(self.terms.fresh(&[], stmt.loc));
+                        self.write(&place, unknown, stmt.loc);
+                    }
+                }
+            }
+            StmtKind::Damaged(damage) => self.forget_mentioned(damage),
+        }
+    }
+
+    fn local_item(&mut self, item: &'a Item) {
+        match item {
+            Item::Variable(variable) => self.declare(variable),
+            Item::Alias(alias) if alias.template.is_empty() => {
+                let ty = self.ty(&alias.ty);
+                self.context.env.bind(alias.name.name, Value::Type(ty).into());
+            }
+            Item::Damaged(damage) => self.forget_mentioned(damage),
+            _ => {}
+        }
+    }
+
+    fn forget_mentioned(&mut self, damage: &Damage) {
+        for word in &damage.words {
+            if let Some(Operand::Place(Place::Private(place))) = self.context.env.get(word.name).cloned() {
+                self.forget(place, &[], damage.loc);
+            }
+        }
+    }
+
+    fn set_result(&mut self, expr: &'a Expr) {
+        let operand = self.operand(expr);
+        let Some(frame) = self.frames.last() else { return };
+        let (cell, ty) = (frame.result, frame.result_type.clone());
+        let is_only_return = matches!(self.cells[cell.0].value, Value::Undefined) && self.escapes.is_empty();
+        let value = match (operand, &frame.function.result.kind) {
+            (Operand::Place(place), TypeKind::Reference(target)) if !target.is_const || is_only_return => {
+                Value::Reference(place)
+            }
+            (operand, _) => {
+                let value = self.load(operand, expr.loc);
+                self.convert(value, &ty, expr.loc)
+            }
+        };
+        self.write(&Place::Private(Private::whole(cell)), value, expr.loc);
+    }
+
+    fn switch(&mut self, value: &'a Expr, body: &'a [Stmt]) {
+        let (subject, loc) = (self.term(value), value.loc);
+        let mut tests = Vec::new();
+        for stmt in body {
+            if let StmtKind::Case(Some(label)) = &stmt.kind {
+                let label = self.term(label);
+                tests.push(self.terms.binary(BinaryOp::Eq, subject, label, loc));
+            }
+        }
+        let no = self.terms.int(0, loc);
+        let any = tests.iter().fold(no, |any, &test| self.terms.binary(BinaryOp::Or, any, test, loc));
+        let (mark, env) = (self.mark(), self.context.env.clone());
+        let (mut tests, mut entered, mut run) = (tests.into_iter(), no, mark);
+        for stmt in body {
+            let StmtKind::Case(label) = &stmt.kind else {
+                if matches!(stmt.kind, StmtKind::Items(_)) || entered != no {
+                    self.stmt(stmt);
+                }
+                continue;
+            };
+            let test = label.as_ref().and_then(|_| tests.next()).unwrap_or_else(|| self.terms.not(any));
+            // Nobody falls into this case from above, so the earlier ones have no bearing on it.
+            if self.path == PathId::DEAD || entered == no {
+                (entered, run) = (test, Mark { path: mark.path, escapes: self.escapes.len() });
+            } else {
+                entered = self.terms.binary(BinaryOp::Or, entered, test, loc);
+            }
+            self.rejoin(run);
+            self.assume(entered, Reason::Case, loc);
+        }
+        self.context.env = env;
+        self.absorb(mark, |departure| departure == Departure::Break);
+        self.rejoin(mark);
+    }
+}

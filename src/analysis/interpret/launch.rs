@@ -1,0 +1,234 @@
+//! Launches: linking each to its kernel, its ranges and its sub-group size.
+
+use super::overload::Choice;
+use super::value::{Arg, Context, Handle, Operand, Shape, Value};
+use super::{Interpreter, MOST_TERMS};
+use crate::analysis::coverage::Gap;
+use crate::analysis::term::{PathId, Term, fingerprint};
+use crate::analysis::trace::{Entry, Kernel, Pin};
+use crate::source::{Loc, Span, Symbol};
+use crate::sycl::api;
+use crate::syntax::ast::{Attribute, BinaryOp, Function, TypeKind};
+
+/// How many times one kernel is run for callers that differ only further up the stack.
+const LIKE_CONTEXTS: u32 = 2;
+
+impl<'a> Interpreter<'_, 'a> {
+    /// `name` is where the launch function's name is written.
+    pub(super) fn launch(&mut self, name: Loc, args: Vec<Arg<'a>>, loc: Loc) -> Operand<'a> {
+        let event = self.terms.fresh(&[], loc).into();
+        if self.rehearsals > 0 || self.path == PathId::DEAD || self.on_device() {
+            return event;
+        }
+        let mut settings: Vec<(Value, Loc)> = Vec::new();
+        for arg in &args {
+            let value = self.peek(&arg.operand, arg.loc);
+            // A `launch_config` holds the range and the properties.
+            let is_config = matches!(value.elements().first().and_then(Value::shape), Some(Shape::NdRange));
+            settings.extend(
+                if is_config { value.elements() } else { vec![value] }.into_iter().map(|value| (value, arg.loc)),
+            );
+        }
+        let range = settings.iter().find(|(value, _)| matches!(value.shape(), Some(Shape::NdRange | Shape::Range)));
+        let ranges = range.map(|(range, _)| range.elements()).unwrap_or_default();
+        let is_nd = range.is_some_and(|(range, _)| matches!(range.shape(), Some(Shape::NdRange)));
+        let dimensions = if is_nd { ranges[1].elements().len() } else { ranges.len() };
+        let item = (1..=3).contains(&dimensions).then_some(Value::Handle(Handle::Item(dimensions)));
+
+        let Some((position, (choice, context))) = self.find_kernel(&args, item.as_ref()) else {
+            let reason = "its kernel is not defined in the files that were read".to_owned();
+            self.note_launch(name.spelling, Some(Gap { reason, cause: None }));
+            return event;
+        };
+        if let Some(damage) = choice.function.damage {
+            self.progress.entered.insert(choice.function);
+            self.note_launch(name.spelling, Some(Gap::unparsed(damage)));
+            return event;
+        }
+        if !self.is_new_context(name, choice.function) {
+            return event;
+        }
+        let mut kernel =
+            self.blank_kernel(Entry::Launch { call: name, range: range.map_or(name, |(_, loc)| *loc) }, loc);
+        if let (true, Some(global), Some(local)) =
+            (is_nd, self.padded(ranges.first(), loc), self.padded(ranges.get(1), loc))
+        {
+            (kernel.global, kernel.local) = (global, local);
+        }
+        let properties = settings.iter().find_map(|(value, _)| pin_of(value));
+        kernel.pin = properties.or_else(|| self.functor_pin(&args[position]));
+        let mut kernel_args = args[position + 1..].to_vec();
+        let takes_item = choice.function.params.len() > kernel_args.len();
+        kernel_args.splice(..0, item.filter(|_| takes_item).map(|item| Arg { operand: item.into(), loc }));
+        let finished = self.run_kernel(kernel, &choice, context, kernel_args);
+        self.note_launch(name.spelling, (!finished).then(Gap::too_large));
+        event
+    }
+
+    /// Device code that no launch reaches.
+    pub(super) fn run_alone(&mut self, callable: &Value<'a>, function: &'a Function) {
+        let loc = function.name.last().ident.loc;
+        if let Some((choice, context)) = self.entry_of(&callable.clone().into(), None, loc) {
+            let kernel = self.blank_kernel(Entry::Alone(loc.spelling), loc);
+            self.run_kernel(kernel, &choice, context, Vec::new());
+        }
+    }
+
+    fn find_kernel(
+        &mut self,
+        args: &[Arg<'a>],
+        item: Option<&Value<'a>>,
+    ) -> Option<(usize, (Choice<'a>, Context<'a>))> {
+        let item = item.map(std::slice::from_ref);
+        let (position, entry) = args
+            .iter()
+            .enumerate()
+            .find_map(|(position, arg)| Some((position, self.entry_of(&arg.operand, item, arg.loc)?)))?;
+        if entry.0.function.body.is_none() {
+            self.progress.undefined.insert(entry.0.function.name.last().ident.name);
+            return None;
+        }
+        Some((position, entry))
+    }
+
+    /// A kernel whose ranges are unknown.
+    fn blank_kernel(&mut self, entry: Entry, loc: Loc) -> Kernel {
+        let local = [(); 3].map(|()| self.terms.fresh(&[], loc));
+        let global = local.map(|extent| {
+            let groups = self.terms.fresh(&[], loc);
+            self.terms.binary(BinaryOp::Mul, groups, extent, loc)
+        });
+        let (collectives, accesses, escaped) = Default::default();
+        Kernel {
+            entry,
+            local,
+            global,
+            pin: None,
+            root: self.path,
+            call: None,
+            in_loop: self.in_loop,
+            axes_read: [false; 3],
+            collectives,
+            accesses,
+            escaped,
+            barriers: 0,
+            fences: 0,
+        }
+    }
+
+    fn padded(&mut self, range: Option<&Value<'a>>, loc: Loc) -> Option<[Term; 3]> {
+        let extents = range.filter(|range| matches!(range.shape(), Some(Shape::Range | Shape::Dim3)))?.elements();
+        let mut padded = [self.terms.int(1, loc); 3];
+        for (slot, extent) in padded.iter_mut().rev().zip(extents.iter().rev()) {
+            *slot = self.scalar(extent, loc);
+        }
+        Some(padded)
+    }
+
+    /// Says whether the kernel was followed to its end.
+    fn run_kernel(&mut self, kernel: Kernel, choice: &Choice<'a>, context: Context<'a>, args: Vec<Arg<'a>>) -> bool {
+        let (mark, loc) = (self.mark(), choice.function.name.loc);
+        let (spent, depth) = (std::mem::take(&mut self.spent), std::mem::take(&mut self.depth));
+        let is_launched = matches!(kernel.entry, Entry::Launch { .. });
+        self.kernel = Some(kernel);
+        self.invoke(choice, context, is_launched.then_some(args), loc);
+        let finished = !self.exhausted();
+        let mut kernel = self.kernel.take().expect("kernels do not nest");
+        if let (None, Some(size)) = (kernel.pin, self.program.default_sub_group_size) {
+            kernel.pin = Some(Pin { size: self.terms.int(size.into(), loc), loc: None });
+        }
+        self.kernels.extend(finished.then_some(kernel));
+        (self.path, self.depth) = (mark.path, depth);
+        self.escapes.truncate(mark.escapes);
+        self.spent = if self.terms.count() > MOST_TERMS { u32::MAX / 2 } else { spent };
+        finished
+    }
+
+    /// Takes a kernel's sub-group size from the attributes of a function that it runs. Compilers differ on
+    /// whether one on a helper counts, so it is taken to.
+    pub(super) fn note_attributes(&mut self, declarations: &[&'a Function]) {
+        if self.kernel.as_ref().is_none_or(|kernel| kernel.pin.is_some()) {
+            return;
+        }
+        let mut attributes = declarations.iter().flat_map(|declared| &declared.attributes);
+        let pins = |attribute: &&Attribute| {
+            let namespace = attribute.namespace.map(|namespace| namespace.as_str());
+            api::pins_sub_group_size(namespace, &attribute.name)
+                || attribute.name == "named_sub_group_size"
+                || is_unknown_macro(attribute)
+        };
+        let Some(attribute) = attributes.find(pins) else { return };
+        let size = match attribute.args.first().filter(|_| !is_unknown_macro(attribute)) {
+            Some(size) => self.term(size),
+            None => self.terms.fresh(&[], attribute.loc),
+        };
+        if let Some(kernel) = &mut self.kernel {
+            kernel.pin = Some(Pin { size, loc: Some(attribute.loc) });
+        }
+    }
+
+    /// The size that a functor's `get(properties_tag)` asks for.
+    fn functor_pin(&mut self, functor: &Arg<'a>) -> Option<Pin> {
+        let held = self.peek(&functor.operand, functor.loc);
+        let mut getters = self.methods(&functor.operand, &held, Symbol::from("get"))?;
+        getters.candidates.retain(|(getter, _)| {
+            matches!(&getter.params[..], [tag] if matches!(&tag.ty.kind, TypeKind::Named(name) if name.last().ident.name == "properties_tag"))
+        });
+        getters.candidates.first()?;
+        let tag = Arg { operand: Value::Undefined.into(), loc: functor.loc };
+        let properties = self.call_overloads(&getters, vec![tag], functor.loc);
+        pin_of(&self.load(properties, functor.loc))
+    }
+
+    pub(super) fn note_launched(&mut self, function: &Function) {
+        if matches!(self.kernel, Some(Kernel { entry: Entry::Launch { .. }, .. })) {
+            self.progress.launched.insert(function.name.last().ident.loc.spelling);
+        }
+    }
+
+    fn note_launch(&mut self, site: Span, gap: Option<Gap>) {
+        let known = self.progress.launches.entry(site).or_insert_with(|| gap.clone());
+        if gap.is_none() {
+            *known = None;
+        }
+    }
+
+    /// Whether this launch tells anything new. A root does not repeat a launch that one of its callers led
+    /// to, since that caller knew more.
+    fn is_new_context(&mut self, site: Loc, kernel: &Function) -> bool {
+        let mut chain = fingerprint((site, std::ptr::from_ref(kernel)));
+        let mut nearby = chain;
+        let mut chains = Vec::new();
+        for (distance, frame) in self.frames.iter().rev().enumerate() {
+            chains.push(fingerprint((chain, std::ptr::from_ref(frame.function))));
+            chain = fingerprint((chain, frame.call.map(|call| self.terms[call].loc)));
+            nearby = if distance < 4 { chain } else { nearby };
+        }
+        if chains.pop().is_some_and(|from_root| self.progress.chains.contains(&from_root)) {
+            return false;
+        }
+        self.progress.chains.extend(chains);
+        let context = fingerprint((nearby, self.frames.last().map(|frame| frame.instance)));
+        let count = self.progress.contexts.entry(context).or_default();
+        *count += 1;
+        self.contexts.push(context);
+        *count <= LIKE_CONTEXTS
+    }
+
+    /// Forgets the launches of a pass over a loop that is being undone.
+    pub(super) fn undo_launches(&mut self, kernels: usize, contexts: usize) {
+        self.kernels.truncate(kernels);
+        for context in self.contexts.drain(contexts..) {
+            self.progress.contexts.entry(context).and_modify(|count| *count -= 1);
+        }
+    }
+}
+
+/// A macro from a missing header that takes one argument, and so may be hiding a required size.
+fn is_unknown_macro(attribute: &Attribute) -> bool {
+    attribute.namespace.is_none() && attribute.args.len() == 1 && !attribute.name.chars().any(char::is_lowercase)
+}
+
+fn pin_of(value: &Value) -> Option<Pin> {
+    if let Value::Handle(Handle::Properties(pin)) = value { Some(*pin) } else { None }
+}

@@ -1,0 +1,190 @@
+//! Calls to functions that the project does not declare: SYCL's, dpct's, the standard library's, or
+//! those of a header that is missing.
+
+use super::Interpreter;
+use super::types::library_type;
+use super::value::{Arg, Handle, Operand, Place, Ty, Value};
+use crate::analysis::survey;
+use crate::analysis::term::{Departure, Deps, Function, Op, Reason, Scope, Term};
+use crate::resolve::External;
+use crate::source::Loc;
+use crate::sycl::api;
+use crate::syntax::ast::BinaryOp;
+
+impl<'a> Interpreter<'_, 'a> {
+    /// `written` is where the function's name stands.
+    pub(super) fn library_function(
+        &mut self,
+        name: &External,
+        written: Loc,
+        template_args: &[Value<'a>],
+        args: Vec<Arg<'a>>,
+        loc: Loc,
+    ) -> Operand<'a> {
+        let last = name.last();
+        if survey::is_launch(name) {
+            return self.launch(written, args, loc);
+        }
+        if let Some(kind) = survey::collective(name) {
+            return self.collective_function(last, kind, &args, loc).into();
+        }
+        if let ("move" | "forward" | "ref" | "cref" | "as_const", [only]) = (last.as_str(), &args[..]) {
+            return only.operand.clone();
+        }
+        if let ("submit" | "submit_with_event", [_, group]) = (last.as_str(), &args[..]) {
+            let handler = Arg { operand: self.terms.fresh(&[], loc).into(), loc };
+            return self.call_value(group.operand.clone(), vec![handler], loc);
+        }
+        if let ("kernel_function", [kernel]) = (last.as_str(), template_args) {
+            return kernel.clone().into();
+        }
+        if let ty @ Ty::Int { .. } = library_type(last, Vec::new()) {
+            return self.construct(&ty, args, loc).into();
+        }
+        let known = self
+            .device_function(name, template_args, &args, loc)
+            .or_else(|| self.sizes_function(&last, &args, loc))
+            .or_else(|| self.construct_library(last, template_args, &args, loc))
+            .or_else(|| self.control_function(&last, &args, loc))
+            .or_else(|| self.math(&last, &args, loc).map(Value::Scalar));
+        if let Some(value) = known {
+            return value.into();
+        }
+        let has_pointers = args.iter().any(|arg| {
+            matches!(self.peek(&arg.operand, loc), Value::Pointer(_) | Value::Closure(_) | Value::Handle(_))
+        });
+        let is_standard = name.path.len() > 1 && (name.path[0] == "std" || name.path[0] == "sycl");
+        if self.on_device() && !has_pointers && (is_standard || api::is_c_math(&last)) {
+            return self.pure(&args, loc).into();
+        }
+        self.opaque(Some(last).filter(|_| template_args.is_empty()), &args, loc).into()
+    }
+
+    fn device_function(
+        &mut self,
+        name: &External,
+        template_args: &[Value<'a>],
+        args: &[Arg<'a>],
+        loc: Loc,
+    ) -> Option<Value<'a>> {
+        let dimensions = self.dimensions(template_args).unwrap_or(3);
+        let last = name.last().as_str();
+        if let ([.., query, _], Some(axis), true) = (&name.path[..], "zyx".find(last), survey::is_sycl(name)) {
+            return self.compat_query(query, axis, loc).map(Value::Scalar);
+        }
+        Some(match (last, args) {
+            ("get_nd_item" | "this_nd_item" | "this_item", []) => Value::Handle(Handle::Item(dimensions)),
+            ("this_id", []) => self.per_axis(dimensions, &[], loc, Self::global_id),
+            ("get_work_group" | "this_group" | "get_root_group", []) => {
+                Value::Handle(Handle::Group(Scope::WorkGroup, dimensions))
+            }
+            ("get_sub_group" | "this_sub_group", []) => Value::Handle(Handle::Group(Scope::SubGroup, 1)),
+            _ if api::makes_partial_group(last) => Value::Handle(Handle::Group(Scope::Partial, 1)),
+            (
+                "group_local_memory"
+                | "group_local_memory_for_overwrite"
+                | "local_mem"
+                | "get_work_group_scratch_memory",
+                _,
+            ) => {
+                let length = if let [Value::Type(Ty::Array(length))] = template_args { *length } else { None };
+                Value::Scalar(self.terms.add(Op::Local(length), loc))
+            }
+            ("atomic_fence", _) => {
+                self.fence();
+                Value::Undefined
+            }
+            (_, [address, rest @ ..])
+                if last.starts_with("atomic_")
+                    && (api::is_atomic_update(last) || last.ends_with("load") || last.ends_with("store")) =>
+            {
+                let address = match self.arg_value(address) {
+                    Value::Handle(Handle::Atomic(address)) => address,
+                    pointer => self.scalar(&pointer, loc),
+                };
+                Value::Scalar(self.atomic(address, last, rest, loc))
+            }
+            ("address_space_cast" | "make_ptr" | "bit_cast", [only]) => self.arg_value(only),
+            _ => return None,
+        })
+    }
+
+    /// `syclcompat::local_id::x()` and the like.
+    fn compat_query(&mut self, query: &str, axis: usize, loc: Loc) -> Option<Term> {
+        Some(match query {
+            "local_id" => self.local_id(axis, loc),
+            "global_id" => self.global_id(axis, loc),
+            "work_group_id" => self.group_id(axis, loc),
+            "local_range" => self.local_range(axis, loc),
+            "global_range" => self.global_range(axis, loc),
+            "work_group_range" => self.group_range(axis, loc),
+            _ => return None,
+        })
+    }
+
+    fn control_function(&mut self, name: &str, args: &[Arg<'a>], loc: Loc) -> Option<Value<'a>> {
+        match (name, args) {
+            ("exit" | "abort" | "terminate" | "quick_exit" | "_Exit" | "__builtin_unreachable", _)
+                if !self.on_device() =>
+            {
+                self.depart(Departure::Abort, loc);
+            }
+            ("assert" | "__builtin_assume", [condition]) => {
+                let holds = self.arg_term(condition);
+                // A failed assertion ends the whole kernel, so it splits no group.
+                if !self.terms.depends(holds, Deps::VARYING)
+                    && self.terms[holds].in_loop.is_none()
+                    && self.terms[holds].constant.is_none()
+                {
+                    self.branch((holds, Reason::Branch, loc), |_| (), |this| this.depart(Departure::Abort, loc));
+                }
+            }
+            ("swap", [a, b]) => {
+                let (first, second) = (self.arg_value(a), self.arg_value(b));
+                for (target, value) in [(a, second), (b, first)] {
+                    if let Operand::Place(place @ (Place::Private(_) | Place::Memory(_))) = &target.operand {
+                        self.write(place, value, loc);
+                    }
+                }
+            }
+            ("printf", _) => {}
+            ("__builtin_expect", [value, _]) => return Some(self.arg_value(value)),
+            _ => return None,
+        }
+        Some(Value::Undefined)
+    }
+
+    /// The functions that ids, bounds and grid sizes pass through.
+    fn math(&mut self, name: &str, args: &[Arg<'a>], loc: Loc) -> Option<Term> {
+        let function = match name {
+            "abs" | "fabs" | "fabsf" | "labs" => Some(Function::Abs),
+            "ceil" | "ceilf" => Some(Function::Ceil),
+            "floor" | "floorf" => Some(Function::Floor),
+            "sqrt" | "sqrtf" => Some(Function::Sqrt),
+            "min" | "fmin" | "fminf" | "max" | "fmax" | "fmaxf" | "clamp" | "mul24" | "mad24" | "select" => None,
+            _ => return None,
+        };
+        let inputs: Vec<Term> = args.iter().map(|arg| self.arg_term(arg)).collect();
+        Some(match (name, function, &inputs[..]) {
+            (_, Some(function), &[x]) => self.terms.add(Op::Apply(function, x), loc),
+            ("min" | "fmin" | "fminf", _, &[a, b]) => self.extreme(BinaryOp::Lt, a, b, loc),
+            ("max" | "fmax" | "fmaxf", _, &[a, b]) => self.extreme(BinaryOp::Gt, a, b, loc),
+            ("clamp", _, &[x, low, high]) => {
+                let raised = self.extreme(BinaryOp::Gt, x, low, loc);
+                self.extreme(BinaryOp::Lt, raised, high, loc)
+            }
+            ("mul24", _, &[a, b]) => self.terms.binary(BinaryOp::Mul, a, b, loc),
+            ("mad24", _, &[a, b, c]) => {
+                let product = self.terms.binary(BinaryOp::Mul, a, b, loc);
+                self.terms.binary(BinaryOp::Add, product, c, loc)
+            }
+            ("select", _, &[a, b, test]) => self.terms.add(Op::Select(test, b, a), loc),
+            _ => return None,
+        })
+    }
+
+    fn extreme(&mut self, beats: BinaryOp, a: Term, b: Term, loc: Loc) -> Term {
+        let test = self.terms.binary(beats, a, b, loc);
+        self.terms.add(Op::Select(test, a, b), loc)
+    }
+}

@@ -1,0 +1,197 @@
+//! Symbolic execution, from host code through each launch into its kernel.
+//!
+//! There is one state and no forking. Both sides of a branch are run in turn, each under its
+//! [`PathId`], and an assignment records the path on which it happened. Calls are followed in
+//! context, and a loop's body is run once to give recurrences. What cannot be followed becomes an
+//! unknown that is the same for all work-items, so ignorance never makes a value vary.
+
+mod call;
+mod collective;
+mod construct;
+mod expr;
+mod flow;
+mod host;
+mod launch;
+mod library;
+mod loops;
+mod method;
+mod names;
+mod overload;
+mod store;
+mod types;
+mod value;
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::flow::Escape;
+use self::store::{Cell, Change, Origin};
+use self::value::{CellId, Closure, Context, Key, Operand, Overloads, Place, Ty, Value};
+use super::coverage::Gap;
+use super::survey::{Body, FunctionKey, Survey};
+use super::term::{CallId, LoopId, PathId, Terms};
+use super::trace::Kernel;
+use crate::resolve::Index;
+use crate::source::{Span, Symbol};
+use crate::syntax::ast::{Function, Stmt};
+
+/// How many expressions one root may evaluate on the host, and one kernel on the device.
+const HOST_FUEL: u32 = 400_000;
+const KERNEL_FUEL: u32 = 1_000_000;
+/// Past this many, only functions that lead to a launch or a collective are still followed.
+const DETAIL_FUEL: u32 = 30_000;
+/// Kernels are left to later roots once one root holds this many terms.
+const MOST_TERMS: usize = 1_000_000;
+
+/// What interpretation has covered, over all the roots of a unit.
+#[derive(Default)]
+pub struct Progress {
+    pub entered: FxHashSet<FunctionKey>,
+    /// The functions that were followed to their end.
+    pub finished: FxHashSet<FunctionKey>,
+    /// The functions that a launch reaches, by name.
+    pub launched: FxHashSet<Span>,
+    /// Each launch that was met, with the reason if its kernel was never followed.
+    pub launches: FxHashMap<Span, Option<Gap>>,
+    /// The functions that device code calls, and that are declared but not defined.
+    pub undefined: FxHashSet<Symbol>,
+    /// How often a kernel was run in a like context, and the call chains that led to a launch.
+    contexts: FxHashMap<u64, u32>,
+    chains: FxHashSet<u64>,
+    /// The variables that each loop was seen to change.
+    changed_by: FxHashMap<*const Stmt, Vec<(Origin, Option<Key>)>>,
+}
+
+/// What the interpreter reads.
+#[derive(Clone, Copy)]
+pub struct Program<'p, 'a> {
+    pub index: &'p Index<'a>,
+    pub survey: &'p Survey<'a>,
+    /// The index also holds other units, for the functions that this one only declares.
+    pub is_linked: bool,
+    pub default_sub_group_size: Option<u32>,
+}
+
+/// One function that is being run.
+struct Frame<'a> {
+    function: &'a Function,
+    call: Option<CallId>,
+    result: CellId,
+    result_type: Ty<'a>,
+    /// Tells apart the instances of templates on the way here.
+    instance: u64,
+}
+
+struct Interpreter<'p, 'a> {
+    program: Program<'p, 'a>,
+    progress: &'p mut Progress,
+    terms: Terms,
+    context: Context<'a>,
+    frames: Vec<Frame<'a>>,
+    path: PathId,
+    escapes: Vec<Escape>,
+    in_loop: Option<LoopId>,
+    /// Positive while a loop is only being run to learn what it changes.
+    rehearsals: u32,
+    cells: Vec<Cell<'a>>,
+    latest: FxHashMap<Origin, CellId>,
+    journal: Vec<Change<'a>>,
+    globals: FxHashMap<Origin, Operand<'a>>,
+    /// The lambdas with device code or launches that were made, in case nothing calls them.
+    closures: Vec<Rc<Closure<'a>>>,
+    /// Set in device code.
+    kernel: Option<Kernel>,
+    kernels: Vec<Kernel>,
+    /// The entries that this root added to `Progress::contexts`.
+    contexts: Vec<u64>,
+    spent: u32,
+    /// How deep constants, types and calls are nested, as they can refer to themselves.
+    depth: u32,
+}
+
+/// Runs a function with its parameters unknown, as host code or, if it launches nothing, as device code.
+pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a>) -> (Terms, Vec<Kernel>) {
+    let mut interpreter = Interpreter {
+        program,
+        progress,
+        terms: Terms::default(),
+        context: Context::at(root.scope),
+        frames: Vec::new(),
+        path: PathId::ROOT,
+        escapes: Vec::new(),
+        in_loop: None,
+        rehearsals: 0,
+        cells: Vec::new(),
+        latest: FxHashMap::default(),
+        journal: Vec::new(),
+        globals: FxHashMap::default(),
+        closures: Vec::new(),
+        kernel: None,
+        kernels: Vec::new(),
+        contexts: Vec::new(),
+        spent: 0,
+        depth: 0,
+    };
+    interpreter.run_root(root);
+    (interpreter.terms, interpreter.kernels)
+}
+
+impl<'a> Interpreter<'_, 'a> {
+    fn run_root(&mut self, root: &Body<'a>) {
+        let function = root.function;
+        let loc = function.name.loc;
+        let class = self.program.index.class(root.scope).map(|class| self.instantiate(class, root.scope, Vec::new()));
+        let this = class.clone().map(|class| {
+            let object = self.unknown(&Ty::Class(class), loc);
+            Place::Private(self.temporary(object))
+        });
+        let overloads = Overloads { candidates: vec![(function, root.scope)], template_args: Vec::new(), class, this };
+        self.run_unbound(&Value::Functions(Rc::new(overloads)), function, root.launches);
+        let mut next = 0;
+        while let Some(closure) = self.closures.get(next).cloned() {
+            next += 1;
+            let function = &closure.lambda.function;
+            if !self.progress.entered.contains(&std::ptr::from_ref(function)) {
+                let launches = self.program.survey.lambdas[&std::ptr::from_ref(function)];
+                self.run_unbound(&Value::Closure(Rc::clone(&closure)), function, launches);
+            }
+        }
+    }
+
+    fn run_unbound(&mut self, callable: &Value<'a>, function: &'a Function, launches: bool) {
+        (self.path, self.spent) = (PathId::ROOT, 0);
+        self.escapes.clear();
+        if launches && !super::survey::takes_work_item(function) {
+            self.call_with_unknowns(callable, function.name.loc);
+        } else {
+            self.run_alone(callable, function);
+        }
+    }
+
+    fn on_device(&self) -> bool {
+        self.kernel.is_some()
+    }
+
+    fn exhausted(&self) -> bool {
+        self.spent > if self.on_device() { KERNEL_FUEL } else { HOST_FUEL }
+    }
+
+    fn current_call(&self) -> Option<CallId> {
+        self.frames.last().and_then(|frame| frame.call)
+    }
+
+    /// Runs `work` with names looked up in another context.
+    fn within<T>(&mut self, context: Context<'a>, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.context, context);
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        self.context = outer;
+        result
+    }
+
+    fn too_deep(&self) -> bool {
+        self.depth > 64 || self.exhausted()
+    }
+}

@@ -1,0 +1,148 @@
+//! Choosing among overloads and specialisations, by what is known of the arguments.
+
+use super::Interpreter;
+use super::types::bare_path;
+use super::value::{Context, Handle, Overloads, Shape, Ty, Value};
+use crate::analysis::term::Scope;
+use crate::resolve::ScopeId;
+use crate::source::Symbol;
+use crate::syntax::ast::{Function, Param, Path, Type, TypeKind};
+
+pub struct Choice<'a> {
+    pub function: &'a Function,
+    pub scope: ScopeId,
+    pub template_args: Vec<Value<'a>>,
+    /// Its other declarations, which may hold default arguments and attributes.
+    pub declarations: Vec<&'a Function>,
+}
+
+fn referent(ty: &Type) -> &Type {
+    if let TypeKind::Reference(target) = &ty.kind { target } else { ty }
+}
+
+fn type_name(ty: &Type) -> Option<&Path> {
+    if let TypeKind::Named(path) = &referent(ty).kind { Some(path) } else { None }
+}
+
+fn same_signature(a: &Function, b: &Function) -> bool {
+    let kind = |param: &Param| std::mem::discriminant(&param.ty.kind);
+    a.params.len() == b.params.len() && a.params.iter().map(kind).eq(b.params.iter().map(kind))
+}
+
+impl<'a> Interpreter<'_, 'a> {
+    /// `args` is `None` when they are unknown.
+    pub(super) fn choose(&mut self, overloads: &Overloads<'a>, args: Option<&[Value<'a>]>) -> Option<Choice<'a>> {
+        let mut candidates = overloads.candidates.clone();
+        candidates.extend(self.linked_definitions(&candidates));
+        let mut best: Option<(i32, Choice)> = None;
+        for &(function, scope) in &candidates {
+            let declarations: Vec<&Function> =
+                candidates.iter().map(|(other, _)| *other).filter(|other| same_signature(other, function)).collect();
+            let Some(mut score) = args.map_or(Some(0), |args| self.fit(function, &declarations, args)) else {
+                continue;
+            };
+            let mut template_args = overloads.template_args.clone();
+            if function.name.last().args.is_some() && candidates.len() > 1 {
+                let pattern = function.name.last();
+                match self.within(Context::at(scope), |this| this.deduce(pattern, &[], &template_args)) {
+                    Ok(Some(_)) => score += 16,
+                    Ok(None) => continue,
+                    Err(_) => score -= 1,
+                }
+                template_args.clear();
+            } else if template_args.len() > function.template.len()
+                && !function.template.iter().any(|param| param.is_pack)
+            {
+                score -= 64;
+            }
+            let kinds = function.template.iter().zip(&template_args);
+            score -= 8 * kinds.filter(|(param, arg)| param.is_type && matches!(arg, Value::Scalar(_))).count() as i32;
+            score += if function.body.is_some() { 32 } else { 0 };
+            if best.as_ref().is_none_or(|(best, _)| score > *best) {
+                best = Some((score, Choice { function, scope, template_args, declarations }));
+            }
+        }
+        let mut choice = best?.1;
+        self.deduce_from_args(&mut choice, args.unwrap_or_default());
+        Some(choice)
+    }
+
+    /// The definitions, in linked units, of functions that this unit only declares.
+    fn linked_definitions(&self, declared: &[(&'a Function, ScopeId)]) -> Vec<(&'a Function, ScopeId)> {
+        let index = self.program.index;
+        if !self.program.is_linked || declared.iter().any(|(function, _)| function.body.is_some()) {
+            return Vec::new();
+        }
+        let owner = |scope| (index.namespace_path(scope), index.class(scope).map(|class| class.name.last().ident.name));
+        let (name, home) = (declared[0].0.name.last().ident.name, owner(declared[0].1));
+        let is_it = |&&(function, scope): &&(&Function, ScopeId)| {
+            function.name.last().ident.name == name && function.body.is_some() && owner(scope) == home
+        };
+        index.functions().iter().filter(is_it).copied().collect()
+    }
+
+    /// How well the arguments suit a function, or `None` if their number does not.
+    fn fit(&self, function: &Function, declarations: &[&Function], args: &[Value<'a>]) -> Option<i32> {
+        let is_open = function.variadic || function.params.iter().any(|param| param.is_pack);
+        let is_optional = |position: usize| {
+            function.params[position].is_pack
+                || declarations.iter().any(|declared| declared.params[position].default.is_some())
+        };
+        if args.len() > function.params.len() && !is_open || !(args.len()..function.params.len()).all(is_optional) {
+            return None;
+        }
+        Some(function.params.iter().zip(args).map(|(param, arg)| suitability(&param.ty, arg)).sum())
+    }
+
+    /// Fills in the template parameters that an argument's dimensions or class reveal.
+    fn deduce_from_args(&mut self, choice: &mut Choice<'a>, args: &[Value<'a>]) {
+        let template = &choice.function.template;
+        if choice.template_args.len() < template.len() {
+            choice.template_args.resize(template.len(), Value::Undefined);
+        }
+        let mut deduced: Vec<(Option<Symbol>, Value)> = Vec::new();
+        for (path, arg) in
+            choice.function.params.iter().zip(args).filter_map(|(param, arg)| Some((type_name(&param.ty)?, arg)))
+        {
+            let names = path.last().args.iter().flatten().map(|arg| bare_path(arg).and_then(Path::single));
+            let dimensions = match arg {
+                Value::Handle(Handle::Item(count) | Handle::Group(Scope::WorkGroup, count)) => Some(*count),
+                Value::Record(range) if matches!(range.shape, Shape::Range) => Some(range.fields.len()),
+                _ => None,
+            };
+            if let Some(class) = arg.class() {
+                deduced.push((path.single(), Value::Type(Ty::Class(class.clone()))));
+                deduced.extend(names.zip(class.args.iter().cloned()));
+            } else if let Some(count) = dimensions {
+                deduced.extend(names.zip([Value::Scalar(self.terms.int(count as i64, path.loc))]));
+            }
+        }
+        for (param, slot) in template.iter().zip(&mut choice.template_args) {
+            let found = deduced.iter().find(|(name, _)| name.is_some() && *name == param.name.map(|own| own.name));
+            if let (Value::Undefined, Some((_, value))) = (&slot, found) {
+                *slot = value.clone();
+            }
+        }
+    }
+}
+
+fn suitability(declared: &Type, arg: &Value) -> i32 {
+    let expected = match arg {
+        Value::Handle(Handle::Item(_)) => "nd_item",
+        Value::Handle(Handle::Group(Scope::WorkGroup, _)) => "group",
+        Value::Handle(Handle::Group(Scope::SubGroup, _)) => "sub_group",
+        Value::Record(record) if let Shape::Object(class) = &record.shape => {
+            class.class.name.last().ident.name.as_str()
+        }
+        _ => "",
+    };
+    let is_number =
+        matches!(referent(declared).kind, TypeKind::Bool | TypeKind::Int { .. } | TypeKind::Float | TypeKind::Double);
+    match type_name(declared).map(|path| path.last().ident.name.as_str()) {
+        Some(name) if name == expected => 4,
+        Some("nd_item" | "group" | "sub_group") => -16,
+        _ if is_number && (!expected.is_empty() || matches!(arg, Value::Pointer(_) | Value::Closure(_))) => -16,
+        _ if is_number && matches!(arg, Value::Record(_)) => -2,
+        _ => i32::from(is_number),
+    }
+}

@@ -1,0 +1,159 @@
+//! Runs the interpreter over a unit until every launch and collective is covered, and gathers the facts.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::Input;
+use super::convergence::{self, Disagreement, Divergence};
+use super::coverage::{Census, Gap, SiteKind};
+use super::interpret::{self, Program, Progress};
+use super::survey::{Body, Site, Survey};
+use super::trace::Entry;
+use super::width::{self, Mismatch, Reliance, Requirement};
+use super::witness::Subject;
+use crate::resolve::{Index, ScopeId};
+use crate::source::{Loc, Span, Symbol};
+use crate::syntax::ast::Unit;
+
+/// How many other units one unit may pull in for the device functions that it calls.
+const MOST_LINKED: usize = 16;
+
+#[derive(Debug, Default)]
+pub struct Kernels {
+    pub divergences: Vec<Divergence>,
+    pub disagreements: Vec<Disagreement>,
+    pub requirements: Vec<Requirement>,
+    pub reliances: Vec<Reliance>,
+    pub mismatches: Vec<Mismatch>,
+    /// The functions that some launch reaches, by name.
+    launched: FxHashSet<Span>,
+}
+
+impl Kernels {
+    pub fn merge(&mut self, other: Kernels) {
+        self.divergences.extend(other.divergences);
+        self.disagreements.extend(other.disagreements);
+        self.requirements.extend(other.requirements);
+        self.reliances.extend(other.reliances);
+        self.mismatches.extend(other.mismatches);
+        self.launched.extend(other.launched);
+    }
+
+    /// What was found in a function on its own counts only if no unit launches it, as a launch knows more.
+    pub fn stands(&self, entry: Entry) -> bool {
+        !matches!(entry, Entry::Alone(function) if self.launched.contains(&function))
+    }
+
+    fn examine(&mut self, subject: &Subject) {
+        self.divergences.extend(convergence::divergences(subject));
+        self.disagreements.extend(convergence::disagreements(subject));
+        self.requirements.extend(width::requirement(subject));
+        let findings = width::examine(subject);
+        self.reliances.extend(findings.reliance);
+        self.mismatches.extend(findings.mismatches);
+    }
+}
+
+/// Analyses a unit, and again with other units linked in for as long as that defines more of its device code.
+pub fn collect<'a>(input: &Input<'a>, index: &Index<'a>, global: ScopeId) -> (Kernels, Census) {
+    let mut pass = Pass::run(input, index, &[global]);
+    let mut linked: Vec<Arc<Unit>> = Vec::new();
+    loop {
+        let before = linked.len();
+        for unit in pass.undefined.iter().filter_map(|&name| (input.link)(name)) {
+            if linked.len() < MOST_LINKED && !linked.iter().any(|known| Arc::ptr_eq(known, &unit)) {
+                linked.push(unit);
+            }
+        }
+        if linked.len() == before {
+            return (pass.kernels, pass.census);
+        }
+        let mut index = Index::default();
+        let units = std::iter::once(input.unit).chain(linked.iter().map(|unit| &**unit));
+        let globals: Vec<ScopeId> = units.map(|unit| index.add_unit(unit)).collect();
+        pass = Pass::run(input, &index, &globals);
+    }
+}
+
+struct Pass {
+    kernels: Kernels,
+    census: Census,
+    undefined: Vec<Symbol>,
+}
+
+impl Pass {
+    fn run<'a>(input: &Input<'a>, index: &Index<'a>, globals: &[ScopeId]) -> Pass {
+        let survey = Survey::of(index, &input.unit.items, globals[0]);
+        let program = Program {
+            index,
+            survey: &survey,
+            is_linked: globals.len() > 1,
+            default_sub_group_size: input.default_sub_group_size,
+        };
+        let is_own = |body: &Body| index.ancestors(body.scope).last() == Some(globals[0]);
+        let (mut progress, mut kernels, mut census) = (Progress::default(), Kernels::default(), Census::default());
+        let hosts = survey.callers_first(|body| is_own(body) && body.launches);
+        let others = survey.callers_first(|body| {
+            is_own(body) && !body.launches && (body.synchronises || !body.sites.is_empty() || body.is_pinned())
+        });
+        for root in hosts.into_iter().chain(others) {
+            if is_covered(root, &progress) {
+                continue;
+            }
+            let (terms, traces) = interpret::run(program, &mut progress, root);
+            for kernel in &traces {
+                let subject = Subject::new(&terms, kernel, input.targets);
+                kernels.examine(&subject);
+                if subject.is_exhausted() {
+                    let (Entry::Launch { call: Loc { site: span, .. }, .. } | Entry::Alone(span)) = kernel.entry;
+                    census.gap(SiteKind::Code, span, Gap::too_large());
+                }
+            }
+        }
+        for body in survey.bodies.iter().filter(|body| is_own(body)) {
+            let finished = progress.finished.contains(&std::ptr::from_ref(body.function));
+            body.sites.iter().for_each(|site| {
+                count(&mut census, site, &progress, finished.then_some(()).ok_or_else(Gap::too_large))
+            });
+        }
+        for site in &survey.outside {
+            let finished = site.lambda.is_some_and(|lambda| progress.finished.contains(&lambda));
+            let unreached = || Gap { reason: "it stands in an initialiser that nothing runs".to_owned(), cause: None };
+            count(&mut census, site, &progress, finished.then_some(()).ok_or_else(unreached));
+        }
+        let mut undefined: Vec<Symbol> = progress.undefined.into_iter().collect();
+        undefined.sort_unstable();
+        kernels.launched = progress.launched;
+        Pass { kernels, census, undefined }
+    }
+}
+
+/// Whether callers have already led through all of a function that matters.
+fn is_covered(body: &Body, progress: &Progress) -> bool {
+    let is_met = |site: &Site| site.kind != SiteKind::Kernel || progress.launches.contains_key(&site.span);
+    progress.finished.contains(&std::ptr::from_ref(body.function))
+        && body.sites.iter().all(is_met)
+        && body.lambdas.iter().all(|lambda| progress.entered.contains(lambda))
+}
+
+/// A site that was never met in a function that was followed to its end is dead code, and so is analysed.
+fn count(census: &mut Census, site: &Site, progress: &Progress, function: Result<(), Gap>) {
+    let met = progress.launches.get(&site.span).filter(|_| site.kind == SiteKind::Kernel);
+    let gap = match (met, site.damage) {
+        (Some(gap), _) => gap.clone(),
+        (None, Some(damage)) => Some(Gap::unparsed(damage)),
+        (None, None)
+            if site
+                .lambda
+                .is_some_and(|lambda| progress.entered.contains(&lambda) && !progress.finished.contains(&lambda)) =>
+        {
+            Some(Gap::too_large())
+        }
+        (None, None) => function.err(),
+    };
+    match gap {
+        Some(gap) => census.gap(site.kind, site.span, gap),
+        None => census.analysed(site.kind, site.span),
+    }
+}

@@ -1,0 +1,281 @@
+//! A first, cheap look at a unit: where launches and collectives stand, and who mentions whom.
+//! It decides where interpretation starts, and is the list that coverage is counted against.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::coverage::SiteKind;
+use crate::resolve::{External, Index, Resolution, ScopeId};
+use crate::source::{Loc, Span, Symbol};
+use crate::sycl::api;
+use crate::syntax::ast::{Damage, Expr, ExprKind, Function, Item, Path, Type, TypeKind};
+use crate::syntax::visit::{self, Visit};
+
+/// A function, by address: trees outlive the analysis.
+pub type FunctionKey = *const Function;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    pub kind: SiteKind,
+    pub span: Span,
+    /// The code around it, in its own function or lambda, that did not parse.
+    pub damage: Option<Loc>,
+    /// The innermost lambda around it.
+    pub lambda: Option<FunctionKey>,
+}
+
+/// A function with all its lambdas.
+#[derive(Debug)]
+pub struct Body<'a> {
+    pub function: &'a Function,
+    pub scope: ScopeId,
+    pub sites: Vec<Site>,
+    /// The lambdas in it that hold sites or take a work-item.
+    pub lambdas: Vec<FunctionKey>,
+    /// The number of expressions.
+    pub size: usize,
+    /// It holds a launch, or mentions the name of a function that leads to one. Likewise for collectives.
+    pub launches: bool,
+    pub synchronises: bool,
+    mentions: FxHashSet<Symbol>,
+}
+
+#[derive(Debug, Default)]
+pub struct Survey<'a> {
+    pub bodies: Vec<Body<'a>>,
+    /// The sites that are in no function's body: in global lambdas, or in code that did not parse.
+    pub outside: Vec<Site>,
+    /// The lambdas that hold sites or take a work-item, and whether they hold a launch.
+    pub lambdas: FxHashMap<FunctionKey, bool>,
+    positions: FxHashMap<FunctionKey, usize>,
+    methods: FxHashMap<Symbol, Vec<usize>>,
+}
+
+/// Whether an external name is spelled as SYCL's, or is used where SYCL's namespace is open.
+pub fn is_sycl(name: &External) -> bool {
+    let foreign = name.path.len() > 1 && matches!(name.path[0].as_str(), "std" | "oneapi" | "tbb" | "Kokkos");
+    let opened = name.opened.iter().filter_map(|namespace| namespace.first()).filter(|_| !foreign);
+    name.path.iter().take(name.path.len() - 1).chain(opened).any(|part| api::is_sycl_namespace(part))
+}
+
+/// The collective that a call to an external function is, if any.
+pub fn collective(name: &External) -> Option<api::Collective> {
+    let in_dpct_group = name.path.len() == 3 && name.path[1] == "group" && is_sycl(name);
+    if in_dpct_group { api::dpct_group_function(&name.last()) } else { api::collective_function(&name.last()) }
+}
+
+/// Whether a call to an external function is a launch.
+pub fn is_launch(name: &External) -> bool {
+    api::is_launch_name(&name.last()) && (is_sycl(name) || name.last() == "nd_launch")
+}
+
+pub fn takes_work_item(function: &Function) -> bool {
+    fn is_work_item(ty: &Type) -> bool {
+        match &ty.kind {
+            TypeKind::Reference(inner) | TypeKind::Pointer(inner) => is_work_item(inner),
+            TypeKind::Named(path) => api::is_work_item_type(&path.last().ident.name),
+            _ => false,
+        }
+    }
+    function.params.iter().any(|param| is_work_item(&param.ty))
+}
+
+impl<'a> Survey<'a> {
+    /// Looks at every function in the index, and at `items` for what stands outside them.
+    pub fn of(index: &Index<'a>, items: &'a [Item], global: ScopeId) -> Survey<'a> {
+        let mut survey = Survey::default();
+        for &(function, scope) in index.functions().iter().filter(|(function, _)| function.body.is_some()) {
+            let mut walker = Walker::new(index, index.body_scope(function, scope));
+            walker.enter(function);
+            let holds = |kind| walker.sites.iter().any(|site| site.kind == kind);
+            let (launches, synchronises) = (holds(SiteKind::Kernel), holds(SiteKind::Collective));
+            let Walker { sites, lambdas, size, mentions, .. } = walker;
+            survey.lambdas.extend(lambdas.iter().copied());
+            survey.positions.insert(function, survey.bodies.len());
+            if index.class(scope).is_some() {
+                survey.methods.entry(function.name.last().ident.name).or_default().push(survey.bodies.len());
+            }
+            let lambdas = lambdas.into_iter().map(|(lambda, _)| lambda).collect();
+            survey.bodies.push(Body { function, scope, sites, lambdas, size, launches, synchronises, mentions });
+        }
+        let mut walker = Walker::new(index, global);
+        items.iter().for_each(|item| walker.item(item));
+        survey.outside = walker.sites;
+        survey.lambdas.extend(walker.lambdas);
+        survey.spread(|body| &mut body.launches);
+        survey.spread(|body| &mut body.synchronises);
+        survey
+    }
+
+    pub fn body(&self, function: &Function) -> Option<&Body<'a>> {
+        self.positions.get(&std::ptr::from_ref(function)).map(|&position| &self.bodies[position])
+    }
+
+    /// The one method of this name that leads to a collective, on the device, or to a launch.
+    pub fn only_method(&self, name: Symbol, on_device: bool) -> Option<(&'a Function, ScopeId)> {
+        let [position] = self.methods.get(&name)?[..] else { return None };
+        let body = &self.bodies[position];
+        (if on_device { body.synchronises } else { body.launches }).then_some((body.function, body.scope))
+    }
+
+    /// The bodies that `wanted` accepts, each after those that mention it, cycles aside.
+    pub fn callers_first(&self, wanted: impl Fn(&Body) -> bool) -> Vec<&Body<'a>> {
+        let mut pending: Vec<&Body> = self.bodies.iter().filter(|body| wanted(body)).collect();
+        let mut ordered = Vec::new();
+        while !pending.is_empty() {
+            let called: FxHashSet<Symbol> = pending
+                .iter()
+                .flat_map(|body| body.mentions.iter().copied().filter(|&name| name != body.name()))
+                .collect();
+            let (mut later, mut now): (Vec<_>, Vec<_>) = pending.iter().partition(|body| called.contains(&body.name()));
+            if now.is_empty() {
+                now.extend(later.pop());
+            }
+            ordered.append(&mut now);
+            pending = later;
+        }
+        ordered
+    }
+
+    fn spread(&mut self, flag: for<'b> fn(&'b mut Body<'a>) -> &'b mut bool) {
+        let mut callers: FxHashMap<Symbol, Vec<usize>> = FxHashMap::default();
+        let defined: FxHashSet<Symbol> = self.bodies.iter().map(Body::name).collect();
+        for (position, body) in self.bodies.iter().enumerate() {
+            body.mentions.intersection(&defined).for_each(|&name| callers.entry(name).or_default().push(position));
+        }
+        let mut pending: Vec<usize> = (0..self.bodies.len()).filter(|&at| *flag(&mut self.bodies[at])).collect();
+        while let Some(callee) = pending.pop() {
+            for caller in callers.remove(&self.bodies[callee].name()).unwrap_or_default() {
+                if !std::mem::replace(flag(&mut self.bodies[caller]), true) {
+                    pending.push(caller);
+                }
+            }
+        }
+    }
+}
+
+impl Body<'_> {
+    /// Whether it requires a sub-group size.
+    pub fn is_pinned(&self) -> bool {
+        self.function.attributes.iter().any(|attribute| api::pins_sub_group_size(None, &attribute.name))
+    }
+
+    fn name(&self) -> Symbol {
+        self.function.name.last().ident.name
+    }
+}
+
+struct Walker<'i, 'a> {
+    index: &'i Index<'a>,
+    scope: ScopeId,
+    damage: Option<Loc>,
+    lambda: Option<FunctionKey>,
+    sites: Vec<Site>,
+    lambdas: Vec<(FunctionKey, bool)>,
+    size: usize,
+    mentions: FxHashSet<Symbol>,
+}
+
+impl<'i, 'a> Walker<'i, 'a> {
+    fn new(index: &'i Index<'a>, scope: ScopeId) -> Self {
+        let (sites, lambdas, mentions) = Default::default();
+        Walker { index, scope, damage: None, lambda: None, sites, lambdas, size: 0, mentions }
+    }
+
+    fn enter(&mut self, function: &'a Function) {
+        let outer = std::mem::replace(&mut self.damage, function.damage);
+        let earlier = self.sites.len();
+        visit::walk_function(self, function);
+        // A kernel's lambda is counted at its launch.
+        if function.damage.is_some()
+            && takes_work_item(function)
+            && self.sites.len() == earlier
+            && self.lambda.is_none()
+        {
+            self.add(SiteKind::Code, function.name.last().ident.loc);
+        }
+        self.damage = outer;
+    }
+
+    fn add(&mut self, kind: SiteKind, name: Loc) {
+        self.sites.push(Site { kind, span: name.spelling, damage: self.damage, lambda: self.lambda });
+    }
+
+    fn site_kind(&self, callee: &Expr) -> Option<(SiteKind, Loc)> {
+        match &callee.kind {
+            ExprKind::Member { member, .. } if api::is_launch_name(&member.ident.name) => {
+                Some((SiteKind::Kernel, member.ident.loc))
+            }
+            ExprKind::Member { member, .. } => {
+                api::collective_method(&member.ident.name).map(|_| (SiteKind::Collective, member.ident.loc))
+            }
+            ExprKind::Name(path) => {
+                let last = path.last().ident;
+                let named = |name: &str| api::is_collective_name(name) || api::dpct_group_function(name).is_some();
+                if !named(&last.name) && !api::is_launch_name(&last.name) {
+                    return None;
+                }
+                match self.index.lookup(self.scope, path) {
+                    Resolution::External(name) if is_launch(&name) => Some((SiteKind::Kernel, last.loc)),
+                    Resolution::External(name) => collective(&name).map(|_| (SiteKind::Collective, last.loc)),
+                    // A project's own copy of a helper library stands for the collective that it wraps.
+                    Resolution::Project { .. } => {
+                        api::collective_function(&last.name).map(|_| (SiteKind::Collective, last.loc))
+                    }
+                }
+            }
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Visit<'a> for Walker<'_, 'a> {
+    fn item(&mut self, item: &'a Item) {
+        // Functions and methods are bodies of their own.
+        if !matches!(item, Item::Function(function) if function.body.is_some()) {
+            visit::walk_item(self, item);
+        }
+    }
+
+    fn function(&mut self, lambda: &'a Function) {
+        let earlier = self.sites.len();
+        let outer = self.lambda.replace(lambda);
+        self.enter(lambda);
+        self.lambda = outer;
+        if lambda.body.is_some() && (self.sites.len() > earlier || takes_work_item(lambda)) {
+            self.lambdas.push((lambda, self.sites[earlier..].iter().any(|site| site.kind == SiteKind::Kernel)));
+        }
+    }
+
+    fn expr(&mut self, expr: &'a Expr) {
+        self.size += 1;
+        match &expr.kind {
+            ExprKind::Call(callee, _) => self.site_kind(callee).into_iter().for_each(|(kind, loc)| self.add(kind, loc)),
+            ExprKind::Member { member, .. } => drop(self.mentions.insert(member.ident.name)),
+            _ => {}
+        }
+        visit::walk_expr(self, expr);
+    }
+
+    fn path(&mut self, path: &'a Path) {
+        self.mentions.insert(path.last().ident.name);
+        visit::walk_path(self, path);
+    }
+
+    fn damage(&mut self, damage: &'a Damage) {
+        let outer = self.damage;
+        self.damage = outer.or(Some(damage.loc));
+        let earlier = self.sites.len();
+        for word in &damage.words {
+            if api::is_launch_name(&word.name) {
+                self.add(SiteKind::Kernel, word.loc);
+            } else if api::is_collective_name(&word.name) {
+                self.add(SiteKind::Collective, word.loc);
+            }
+        }
+        let is_device_word = |name: &str| api::is_work_item_type(name) || name == "this_work_item";
+        if let Some(word) = damage.words.iter().find(|word| is_device_word(&word.name) && self.sites.len() == earlier) {
+            self.add(SiteKind::Code, word.loc);
+        }
+        self.damage = outer;
+    }
+}

@@ -1,0 +1,114 @@
+//! What a term may depend on. This is an upper bound that rules out most questions cheaply;
+//! whether a value really differs between two work-items is settled by evaluating it.
+
+use rustc_hash::FxHashSet;
+
+use super::{Function, Num, Op, Query, Scope, Term, Terms, X};
+use crate::sycl::api::Exchange;
+use crate::syntax::ast::BinaryOp;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Deps: u16 {
+        /// May differ within a sub-group.
+        const MEMBER = 1;
+        /// May differ between the sub-groups of a work-group.
+        const SUB_GROUP = 1 << 1;
+        const GROUP = 1 << 2;
+        /// The local id in the last dimension.
+        const LOCAL_X = 1 << 3;
+        /// The id within the sub-group.
+        const LANE = 1 << 4;
+        /// Any question put to the sub-group: its lane, id, size or count.
+        const GEOMETRY = 1 << 5;
+        const LOCAL_RANGE = 1 << 6;
+        const SYMBOL = 1 << 7;
+        /// The contents of memory, or a function that is not modelled.
+        const DATA = 1 << 8;
+        /// What the device says of its sub-group sizes or its make.
+        const DEVICE = 1 << 9;
+        /// The result of a sub-group collective.
+        const EXCHANGED = 1 << 10;
+        const FLOAT = 1 << 11;
+        const VOLATILE = 1 << 12;
+
+        const VARYING = Self::MEMBER.bits() | Self::SUB_GROUP.bits();
+        const UNKNOWN = Self::SYMBOL.bits() | Self::DATA.bits();
+    }
+}
+
+impl Terms {
+    pub fn depends(&self, term: Term, deps: Deps) -> bool {
+        self[term].deps.intersects(deps)
+    }
+
+    /// Every term that `roots` are computed from, themselves included, without looking inside those
+    /// that `enter` refuses. The order is fixed: depth first, operands left to right.
+    pub fn reachable(&self, roots: impl IntoIterator<Item = Term>, enter: impl Fn(Term) -> bool) -> Vec<Term> {
+        let mut pending: Vec<Term> = roots.into_iter().collect();
+        pending.reverse();
+        let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
+        while let Some(term) = pending.pop() {
+            if enter(term) && seen.insert(term) {
+                found.push(term);
+                let start = pending.len();
+                pending.extend(self.operands(self[term].op));
+                pending[start..].reverse();
+            }
+        }
+        found
+    }
+
+    pub(super) fn deps_of(&self, op: Op) -> Deps {
+        if let Some(constant) = self.fold(op) {
+            return if matches!(constant, Num::Float(_)) { Deps::FLOAT } else { Deps::empty() };
+        }
+        let inherited = self.operands(op).fold(Deps::empty(), |deps, operand| deps | self[operand].deps);
+        match op {
+            Op::Symbol(_) | Op::DeviceLimit => Deps::SYMBOL,
+            Op::Query(query) => query_deps(query),
+            Op::DeviceSize(_) => Deps::DEVICE,
+            Op::Apply(Function::Volatile, _) => inherited | Deps::VOLATILE,
+            Op::Apply(Function::ToFloat | Function::Ceil | Function::Floor | Function::Sqrt, _) => {
+                inherited | Deps::FLOAT
+            }
+            Op::Apply(Function::ToInt { .. } | Function::Not, _)
+            | Op::Binary(BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge | BinaryOp::Eq | BinaryOp::Ne, ..) => {
+                inherited - Deps::FLOAT
+            }
+            Op::Mix(..) | Op::Load(_) => (inherited | Deps::DATA) - Deps::FLOAT - Deps::VOLATILE,
+            Op::Ticket => Deps::MEMBER | Deps::DATA,
+            Op::Exchanged { exchange, scope, source, .. } => {
+                let same_source = exchange == Exchange::Select && !self.depends(source, Deps::VARYING);
+                exchanged_deps(inherited, scope, exchange.is_uniform() || same_source, exchange.is_shuffle())
+            }
+            _ => inherited,
+        }
+    }
+}
+
+fn query_deps(query: Query) -> Deps {
+    match query {
+        Query::LocalId(X) => Deps::MEMBER | Deps::LOCAL_X,
+        Query::LocalId(_) => Deps::MEMBER,
+        Query::GroupId(_) => Deps::GROUP,
+        Query::LocalRange(_) => Deps::LOCAL_RANGE,
+        Query::GroupRange(_) => Deps::SYMBOL,
+        Query::Lane => Deps::MEMBER | Deps::LANE | Deps::GEOMETRY,
+        Query::SubGroupId | Query::SubGroupSize => Deps::SUB_GROUP | Deps::GEOMETRY,
+        Query::SubGroupCount => Deps::GEOMETRY | Deps::LOCAL_RANGE,
+        Query::Width => Deps::GEOMETRY,
+    }
+}
+
+fn exchanged_deps(inherited: Deps, scope: Scope, uniform: bool, is_shuffle: bool) -> Deps {
+    let mut deps = inherited | Deps::DATA;
+    deps.set(Deps::EXCHANGED, scope == Scope::SubGroup);
+    if uniform {
+        deps -= Deps::VARYING | Deps::LANE | Deps::LOCAL_X;
+        deps.set(Deps::SUB_GROUP, scope != Scope::WorkGroup && inherited.intersects(Deps::VARYING));
+    } else if !is_shuffle {
+        deps |= Deps::MEMBER;
+    }
+    deps
+}

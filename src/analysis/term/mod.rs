@@ -1,0 +1,333 @@
+//! Symbolic values: a graph of operations over ids, launch ranges, loads and unknowns.
+//!
+//! Constants are folded beside a term and not in place of it, so `256 / 32` is known to be 8 and
+//! still shows where the 32 was written. Loops are recurrences, as in gated SSA form.
+
+mod deps;
+mod number;
+mod path;
+
+use std::hash::{BuildHasher, Hash};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+pub use deps::Deps;
+pub use number::{Function, Num};
+pub use path::{Call, CallId, Departure, PathId, Reason, Step};
+
+use crate::source::Loc;
+use crate::sycl::api::Exchange;
+use crate::syntax::ast::{BinaryOp, Ident};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Term(u32);
+
+/// An inner loop has a greater id than the loops around it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LoopId(u32);
+
+/// Ranges are padded in front to three dimensions, so this axis is always CUDA's x.
+pub const X: usize = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Query {
+    LocalId(usize),
+    GroupId(usize),
+    LocalRange(usize),
+    GroupRange(usize),
+    Lane,
+    SubGroupId,
+    SubGroupCount,
+    /// The size of this sub-group, which is less than `Width` when it is cut short.
+    SubGroupSize,
+    Width,
+}
+
+/// The work-items that a collective spans.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Scope {
+    WorkGroup,
+    SubGroup,
+    /// A group of just the members that are present, or one whose type is unknown.
+    Partial,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Op {
+    Const(Num),
+    /// An unknown that is the same for all work-items. Equal keys are one unknown.
+    Symbol(u64),
+    Query(Query),
+    /// An entry in the device's ascending list of sub-group sizes; the last, past its end.
+    DeviceSize(usize),
+    /// The largest work-group that the device allows.
+    DeviceLimit,
+    /// The address of a block of local memory, with its length in elements if it is flat.
+    Local(Option<Term>),
+    Apply(Function, Term),
+    Binary(BinaryOp, Term, Term),
+    Select(Term, Term, Term),
+    /// A variable that was set to `new` on `path`, which `guard` tests.
+    Written {
+        path: PathId,
+        guard: Term,
+        new: Term,
+        old: Term,
+    },
+    /// Some function of two values, in either order.
+    Mix(Term, Term),
+    /// The address of a field or row of the object at an address.
+    Part(Term, u64),
+    Load(Term),
+    /// The result of an atomic update, which differs between work-items.
+    Ticket,
+    /// A variable's value at the top of an iteration. `next` is its value at the end.
+    Carried {
+        of: LoopId,
+        first: Term,
+        next: Option<Term>,
+    },
+    /// Whether a work-item stayed in the loop through all earlier iterations.
+    Alive(LoopId),
+    /// A value in the iteration in which the work-item leaves the loop.
+    Exit(LoopId, Term),
+    /// The result of a collective. `source` is a shuffle's distance, mask or lane.
+    Exchanged {
+        exchange: Exchange,
+        scope: Scope,
+        operand: Term,
+        source: Term,
+    },
+}
+
+#[derive(Debug)]
+pub struct Node {
+    pub op: Op,
+    pub loc: Loc,
+    pub deps: Deps,
+    pub constant: Option<Num>,
+    /// The innermost loop whose iteration matters to the value.
+    pub in_loop: Option<LoopId>,
+    /// For an address in local memory, its block.
+    pub block: Option<Term>,
+    /// The first variable that held the value.
+    pub name: Option<Ident>,
+    /// Equal for terms that are computed the same way.
+    pub fingerprint: u64,
+}
+
+#[derive(Debug)]
+pub struct Loop {
+    pub header: Loc,
+    pub parent: Option<LoopId>,
+    /// The path at the top of the body, and the one on which work-items go round again.
+    pub top: PathId,
+    pub back: PathId,
+    /// Whether a work-item that began an iteration begins the next.
+    pub stays: Option<Term>,
+    pub has_barrier: bool,
+    first_term: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Terms {
+    nodes: Vec<Node>,
+    loops: Vec<Loop>,
+    steps: Vec<Step>,
+    calls: Vec<Call>,
+    guards: FxHashMap<(PathId, PathId), Term>,
+}
+
+pub fn fingerprint(value: impl Hash) -> u64 {
+    // Fx alone leaves the low bits weak, and these hashes also pick sample values.
+    let hash = FxBuildHasher.hash_one(value);
+    (hash ^ (hash >> 29)).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(31)
+}
+
+impl std::ops::Index<Term> for Terms {
+    type Output = Node;
+    fn index(&self, term: Term) -> &Node {
+        &self.nodes[term.0 as usize]
+    }
+}
+
+impl std::ops::Index<LoopId> for Terms {
+    type Output = Loop;
+    fn index(&self, id: LoopId) -> &Loop {
+        &self.loops[id.0 as usize]
+    }
+}
+
+impl Terms {
+    pub fn add(&mut self, op: Op, loc: Loc) -> Term {
+        let node = Node {
+            op,
+            loc,
+            deps: self.deps_of(op),
+            constant: self.fold(op),
+            in_loop: self.loop_of(op),
+            block: self.block_of(op),
+            name: None,
+            fingerprint: self.fingerprint_of(op),
+        };
+        self.nodes.push(node);
+        Term(self.nodes.len() as u32 - 1)
+    }
+
+    pub fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn int(&mut self, value: i64, loc: Loc) -> Term {
+        self.add(Op::Const(Num::Int(value)), loc)
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: Term, right: Term, loc: Loc) -> Term {
+        self.add(Op::Binary(op, left, right), loc)
+    }
+
+    pub fn not(&mut self, term: Term) -> Term {
+        self.add(Op::Apply(Function::Not, term), self[term].loc)
+    }
+
+    /// The unknown that `key` and `inputs` determine. It remembers if the device decides it.
+    pub fn symbol(&mut self, key: impl Hash, inputs: &[Term], loc: Loc) -> Term {
+        let key = inputs.iter().fold(fingerprint(key), |key, &input| fingerprint((key, self[input].fingerprint)));
+        let inherited = inputs.iter().fold(Deps::empty(), |deps, &input| deps | self[input].deps) & Deps::DEVICE;
+        let symbol = self.add(Op::Symbol(key), loc);
+        self.nodes[symbol.0 as usize].deps |= inherited;
+        symbol
+    }
+
+    /// An unknown that equals no other.
+    pub fn fresh(&mut self, inputs: &[Term], loc: Loc) -> Term {
+        self.symbol(self.nodes.len(), inputs, loc)
+    }
+
+    pub fn name(&mut self, term: Term, name: Ident) {
+        self.nodes[term.0 as usize].name.get_or_insert(name);
+    }
+
+    pub fn integer(&self, term: Term) -> Option<i64> {
+        self[term].constant.map(Num::int)
+    }
+
+    /// The term without conversions.
+    pub fn bare(&self, mut term: Term) -> Term {
+        while let Op::Apply(Function::ToInt { .. } | Function::ToFloat | Function::Volatile, inner) = self[term].op {
+            term = inner;
+        }
+        term
+    }
+
+    pub fn open_loop(&mut self, header: Loc, parent: Option<LoopId>) -> LoopId {
+        let (top, back, first_term) = (PathId::DEAD, PathId::DEAD, self.nodes.len());
+        self.loops.push(Loop { header, parent, top, back, stays: None, has_barrier: false, first_term });
+        LoopId(self.loops.len() as u32 - 1)
+    }
+
+    pub fn set_next(&mut self, carried: Term, value: Term) {
+        if let Op::Carried { next, .. } = &mut self.nodes[carried.0 as usize].op {
+            *next = Some(value);
+        }
+    }
+
+    /// Ties the loop's recurrences, and lets what they depend on flow round until it settles.
+    pub fn close_loop(&mut self, id: LoopId, top: PathId, back: PathId, has_barrier: bool) {
+        let stays = self.guard(back, top, self[id].header);
+        let closed = &mut self.loops[id.0 as usize];
+        (closed.top, closed.back, closed.stays, closed.has_barrier) = (top, back, Some(stays), has_barrier);
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for at in self[id].first_term..self.nodes.len() {
+                let deps = self.nodes[at].deps | self.deps_of(self.nodes[at].op);
+                if deps != self.nodes[at].deps && self.nodes[at].constant.is_none() {
+                    self.nodes[at].deps = deps;
+                    changed = true;
+                }
+            }
+        }
+    }
+
+    /// The terms that an operation reads. Through loops, these edges form cycles.
+    pub fn operands(&self, op: Op) -> impl Iterator<Item = Term> + use<> {
+        let operands = match op {
+            Op::Const(_) | Op::Symbol(_) | Op::Query(_) | Op::DeviceSize(_) | Op::DeviceLimit => [None; 3],
+            Op::Local(_) | Op::Ticket => [None; 3],
+            Op::Apply(_, a) | Op::Part(a, _) | Op::Load(a) => [Some(a), None, None],
+            Op::Binary(_, a, b) | Op::Mix(a, b) | Op::Exchanged { operand: a, source: b, .. } => {
+                [Some(a), Some(b), None]
+            }
+            Op::Select(a, b, c) | Op::Written { new: a, old: b, guard: c, .. } => [Some(a), Some(b), Some(c)],
+            Op::Carried { first, next, .. } => [Some(first), next, None],
+            Op::Alive(id) => [self[id].stays, None, None],
+            Op::Exit(id, value) => [Some(value), self[id].stays, None],
+        };
+        operands.into_iter().flatten()
+    }
+
+    /// For `i += step` or `i -= step` with a step that the loop does not change: the operator and the step.
+    pub fn induction(&self, carried: Term) -> Option<(BinaryOp, Term)> {
+        let Op::Carried { of, next: Some(next), .. } = self[carried].op else { return None };
+        let Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), left, step) = self[self.bare(next)].op else {
+            return None;
+        };
+        (self.bare(left) == carried && self[step].in_loop < Some(of)).then_some((op, step))
+    }
+
+    fn fold(&self, op: Op) -> Option<Num> {
+        match op {
+            Op::Const(value) => Some(value),
+            Op::Apply(function, operand) => Some(self[operand].constant?.apply(function)),
+            Op::Binary(op, left, right) => match (op, self[left].constant, self[right].constant) {
+                (_, Some(a), Some(b)) => Some(a.combine(op, b)),
+                (BinaryOp::And, a, b) => a.or(b).filter(|known| !known.is_true()),
+                (BinaryOp::Or, a, b) => a.or(b).filter(|known| known.is_true()).map(|_| true.into()),
+                _ => None,
+            },
+            Op::Select(test, then, otherwise) => {
+                self[if self[test].constant?.is_true() { then } else { otherwise }].constant
+            }
+            _ => None,
+        }
+    }
+
+    fn loop_of(&self, op: Op) -> Option<LoopId> {
+        match op {
+            Op::Carried { of, .. } | Op::Alive(of) => Some(of),
+            Op::Exit(id, _) => self[id].parent,
+            _ if self.fold(op).is_some() => None,
+            _ => self.operands(op).filter_map(|operand| self[operand].in_loop).max(),
+        }
+    }
+
+    fn block_of(&self, op: Op) -> Option<Term> {
+        match op {
+            Op::Local(_) => Some(Term(self.nodes.len() as u32)),
+            Op::Binary(BinaryOp::Add, a, b) | Op::Select(_, a, b) | Op::Written { new: a, old: b, .. } => {
+                self[a].block.or(self[b].block)
+            }
+            Op::Binary(BinaryOp::Sub, a, b) if self[b].block.is_none() => self[a].block,
+            Op::Apply(Function::Volatile, a) | Op::Part(a, _) | Op::Carried { first: a, .. } | Op::Exit(_, a) => {
+                self[a].block
+            }
+            _ => None,
+        }
+    }
+
+    fn fingerprint_of(&self, op: Op) -> u64 {
+        let own = match (self.fold(op), op) {
+            (Some(constant), _) => return fingerprint(constant.bits()),
+            (_, Op::Symbol(key)) => return key,
+            (_, Op::Query(query)) => fingerprint(query),
+            (_, Op::DeviceSize(position)) => fingerprint(position),
+            (_, Op::Apply(function, _)) => fingerprint(function),
+            (_, Op::Binary(op, ..)) => fingerprint(op),
+            (_, Op::Part(_, key)) => key,
+            (_, Op::DeviceLimit | Op::Select(..) | Op::Written { .. } | Op::Mix(..) | Op::Load(_)) => 0,
+            _ => self.nodes.len() as u64,
+        };
+        let own = fingerprint((std::mem::discriminant(&op), own));
+        self.operands(op).fold(own, |hash, operand| fingerprint((hash, self[operand].fingerprint)))
+    }
+}

@@ -1,0 +1,131 @@
+//! C++ arithmetic on known numbers. Nothing here fails: overflow wraps, and division by zero is zero.
+
+use crate::syntax::ast::BinaryOp;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Num {
+    Int(i64),
+    Float(f64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Function {
+    Not,
+    Abs,
+    Ceil,
+    Floor,
+    Sqrt,
+    ToFloat,
+    ToInt {
+        bits: u8,
+        signed: bool,
+    },
+    /// Marks an address as volatile, and leaves its value alone.
+    Volatile,
+}
+
+impl From<bool> for Num {
+    fn from(truth: bool) -> Num {
+        Num::Int(truth.into())
+    }
+}
+
+impl Num {
+    pub fn int(self) -> i64 {
+        match self {
+            Num::Int(value) => value,
+            Num::Float(value) => value as i64,
+        }
+    }
+
+    pub fn float(self) -> f64 {
+        match self {
+            Num::Int(value) => value as f64,
+            Num::Float(value) => value,
+        }
+    }
+
+    pub fn is_true(self) -> bool {
+        self.float() != 0.0
+    }
+
+    /// Equal for equal numbers, whatever their type.
+    pub fn bits(self) -> u64 {
+        match self {
+            Num::Float(value) if value.fract() != 0.0 => value.to_bits(),
+            whole => whole.int() as u64,
+        }
+    }
+
+    pub fn apply(self, function: Function) -> Num {
+        match (function, self) {
+            (Function::Not, _) => (!self.is_true()).into(),
+            (Function::Abs, Num::Int(value)) => Num::Int(value.wrapping_abs()),
+            (Function::Abs, Num::Float(value)) => Num::Float(value.abs()),
+            (Function::Ceil, _) => Num::Float(self.float().ceil()),
+            (Function::Floor, _) => Num::Float(self.float().floor()),
+            (Function::Sqrt, _) => Num::Float(self.float().abs().sqrt()),
+            (Function::ToFloat, _) => Num::Float(self.float()),
+            (Function::ToInt { bits, signed }, _) => {
+                let spare = 64 - u32::from(bits.clamp(1, 64));
+                let high = self.int() << spare;
+                Num::Int(if signed { high >> spare } else { (high as u64 >> spare) as i64 })
+            }
+            (Function::Volatile, _) => self,
+        }
+    }
+
+    #[inline]
+    pub fn combine(self, op: BinaryOp, other: Num) -> Num {
+        match (self, other) {
+            (Num::Int(a), Num::Int(b)) => Num::Int(integers(op, a, b)),
+            _ => floats(op, self.float(), other.float()),
+        }
+    }
+}
+
+#[inline]
+fn integers(op: BinaryOp, a: i64, b: i64) -> i64 {
+    use BinaryOp::*;
+    match op {
+        Add => a.wrapping_add(b),
+        Sub => a.wrapping_sub(b),
+        Mul => a.wrapping_mul(b),
+        Div => a.checked_div(b).unwrap_or(0),
+        Rem => a.checked_rem(b).unwrap_or(0),
+        Shl => a.checked_shl(b as u32).unwrap_or(0),
+        Shr => a.checked_shr(b as u32).unwrap_or(0),
+        BitAnd => a & b,
+        BitOr => a | b,
+        BitXor => a ^ b,
+        Lt => (a < b).into(),
+        Le => (a <= b).into(),
+        Gt => (a > b).into(),
+        Ge => (a >= b).into(),
+        Eq => (a == b).into(),
+        Ne => (a != b).into(),
+        And => (a != 0 && b != 0).into(),
+        Or => (a != 0 || b != 0).into(),
+        Comma => b,
+    }
+}
+
+fn floats(op: BinaryOp, a: f64, b: f64) -> Num {
+    use BinaryOp::*;
+    let finite = |value: f64| Num::Float(if value.is_finite() { value } else { 0.0 });
+    match op {
+        Add => finite(a + b),
+        Sub => finite(a - b),
+        Mul => finite(a * b),
+        Div => finite(a / b),
+        Lt => (a < b).into(),
+        Le => (a <= b).into(),
+        Gt => (a > b).into(),
+        Ge => (a >= b).into(),
+        Eq => (a == b).into(),
+        Ne => (a != b).into(),
+        And => (a != 0.0 && b != 0.0).into(),
+        Or => (a != 0.0 || b != 0.0).into(),
+        Rem | Shl | Shr | BitAnd | BitOr | BitXor | Comma => Num::Int(integers(op, a as i64, b as i64)),
+    }
+}

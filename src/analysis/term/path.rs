@@ -1,0 +1,178 @@
+//! Paths: the conditions that a work-item must meet to reach a place, each with its reason.
+
+use super::{Function, LoopId, Op, Term, Terms};
+use crate::source::{Loc, Symbol};
+use crate::syntax::ast::BinaryOp;
+
+/// A list of steps, linked from the last to the first. A step has a greater id than its parent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PathId(u32);
+
+impl PathId {
+    pub const ROOT: PathId = PathId(0);
+    /// No work-item gets here.
+    pub const DEAD: PathId = PathId(u32::MAX);
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub parent: PathId,
+    pub condition: Term,
+    pub reason: Reason,
+    /// The condition's source text.
+    pub loc: Loc,
+    pub call: Option<CallId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Branch,
+    /// The right side of `&&` or `||`, or an arm of `?:`.
+    Operand,
+    Case,
+    LoopTest,
+    /// The work-item has not left the loop in an earlier iteration.
+    Alive(LoopId),
+    /// The work-item did not jump away at this place. `taken` is the path of those that did.
+    Stayed {
+        departure: Departure,
+        at: Loc,
+        taken: PathId,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Departure {
+    Return,
+    Break,
+    Continue,
+    Goto(Symbol),
+    /// The host program throws, exits or fails an assertion.
+    Abort,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CallId(u32);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    pub caller: Option<CallId>,
+    pub loc: Loc,
+    pub callee: Symbol,
+}
+
+impl std::ops::Index<PathId> for Terms {
+    type Output = Step;
+    fn index(&self, path: PathId) -> &Step {
+        &self.steps[path.0 as usize - 1]
+    }
+}
+
+impl std::ops::Index<CallId> for Terms {
+    type Output = Call;
+    fn index(&self, call: CallId) -> &Call {
+        &self.calls[call.0 as usize]
+    }
+}
+
+impl Terms {
+    pub fn add_call(&mut self, call: Call) -> CallId {
+        self.calls.push(call);
+        CallId(self.calls.len() as u32 - 1)
+    }
+
+    /// A call, then the calls that led to it.
+    pub fn stack(&self, call: Option<CallId>) -> impl Iterator<Item = CallId> + '_ {
+        std::iter::successors(call, |&inner| self[inner].caller)
+    }
+
+    /// The path after one more step. A constant condition adds none.
+    pub fn extend(&mut self, step: Step) -> PathId {
+        match self[step.condition].constant {
+            _ if step.parent == PathId::DEAD => PathId::DEAD,
+            Some(known) if known.is_true() => step.parent,
+            Some(_) => PathId::DEAD,
+            None => {
+                self.steps.push(step);
+                PathId(self.steps.len() as u32)
+            }
+        }
+    }
+
+    /// The steps of `path` that were taken after `base`, last first.
+    pub fn steps(&self, path: PathId, base: PathId) -> impl Iterator<Item = PathId> + '_ {
+        let after_base = move |step: &PathId| *step > base && *step != PathId::DEAD;
+        std::iter::successors(Some(path).filter(after_base), move |&step| Some(self[step].parent).filter(after_base))
+    }
+
+    /// Whether a work-item at `base` goes on to `path`.
+    pub fn guard(&mut self, path: PathId, base: PathId, loc: Loc) -> Term {
+        if path == PathId::DEAD || path <= base {
+            return self.int((path != PathId::DEAD).into(), loc);
+        }
+        if let Some(&known) = self.guards.get(&(path, base)) {
+            return known;
+        }
+        let Step { parent, condition, loc, .. } = self[path];
+        let guard = if parent <= base {
+            condition
+        } else {
+            let earlier = self.guard(parent, base, loc);
+            self.binary(BinaryOp::And, earlier, condition, loc)
+        };
+        self.guards.insert((path, base), guard);
+        guard
+    }
+
+    /// Whether everyone on `path` has come through `earlier`.
+    pub fn passes(&self, path: PathId, earlier: PathId) -> bool {
+        earlier == PathId::ROOT || self.steps(path, PathId::ROOT).find(|&step| step <= earlier) == Some(earlier)
+    }
+
+    /// Whether the two paths take opposite sides of one condition.
+    pub fn exclusive(&self, mut a: PathId, mut b: PathId) -> bool {
+        let mut forks = (a, b);
+        while a != b {
+            if a == PathId::DEAD || b == PathId::DEAD {
+                return true;
+            } else if a > b {
+                (forks.0, a) = (a, self[a].parent);
+            } else {
+                (forks.1, b) = (b, self[b].parent);
+            }
+        }
+        let negates = |x: PathId, y: PathId| self[self[x].condition].op == Op::Apply(Function::Not, self[y].condition);
+        forks.0 != a && forks.1 != a && (negates(forks.0, forks.1) || negates(forks.1, forks.0))
+    }
+
+    /// The value that a variable has for the work-items on `path`.
+    pub fn seen_from(&self, path: PathId, mut term: Term) -> Term {
+        while let Op::Written { path: written, new, old, .. } = self[term].op {
+            if self.passes(path, written) {
+                term = new;
+            } else if self.exclusive(path, written) {
+                term = old;
+            } else {
+                break;
+            }
+        }
+        term
+    }
+
+    /// Splits a condition into tests that must all hold: each a term, and the truth it must have.
+    pub fn conjuncts(&self, condition: Term) -> Vec<(Term, bool)> {
+        let (mut pending, mut found) = (vec![(condition, true)], Vec::new());
+        while let Some((term, truth)) = pending.pop() {
+            match (self[term].op, truth) {
+                (Op::Apply(Function::Not, inner), _) => pending.push((inner, !truth)),
+                (Op::Binary(BinaryOp::And, a, b), true) | (Op::Binary(BinaryOp::Or, a, b), false)
+                    if found.len() < 64 =>
+                {
+                    pending.extend([(b, truth), (a, truth)]);
+                }
+                _ => found.push((term, truth)),
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,260 @@
+//! Arithmetic that takes a constant for the number of lanes: `id % 32`, `lane == 31`, `i += 32`.
+
+use rustc_hash::FxHashSet;
+
+use super::{Evidence, Habit, Note, USUAL_WIDTHS, definitions};
+use crate::analysis::term::{Deps, Op, Query, Term, Terms, X};
+use crate::analysis::witness::Subject;
+use crate::sycl::api::Exchange;
+use crate::syntax::ast::BinaryOp;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    /// `id / width`: which run of work-items.
+    Run,
+    /// `id % width`: where in the run.
+    Position,
+    /// `id < width`: the first run.
+    First,
+}
+
+/// An operation that cuts consecutive work-items into runs of a constant width.
+#[derive(Clone, Copy)]
+struct Cut {
+    term: Term,
+    part: Part,
+    width: u32,
+    constant: Term,
+}
+
+pub struct Arithmetic<'s> {
+    subject: &'s Subject<'s>,
+    /// Every term that bears on a store or a collective.
+    live: Vec<Term>,
+    cuts: Vec<Cut>,
+}
+
+/// The operands of a chain of additions.
+fn summands(terms: &Terms, term: Term) -> Vec<Term> {
+    let (mut pending, mut found) = (vec![term], Vec::new());
+    while let Some(term) = pending.pop() {
+        match terms[terms.bare(term)].op {
+            Op::Binary(BinaryOp::Add, a, b) if found.len() + pending.len() < 16 => pending.extend([a, b]),
+            _ => found.push(terms.bare(term)),
+        }
+    }
+    found
+}
+
+/// Whether a term goes up by one with each step of a query.
+fn counts(terms: &Terms, term: Term, query: Query, deps: Deps) -> bool {
+    let varying: Vec<Term> =
+        summands(terms, term).into_iter().filter(|&summand| terms.depends(summand, deps)).collect();
+    matches!(varying[..], [only] if terms[only].op == Op::Query(query))
+}
+
+fn as_width(value: i64) -> Option<u32> {
+    USUAL_WIDTHS.into_iter().find(|&width| i64::from(width) == value)
+}
+
+fn cut(terms: &Terms, term: Term) -> Option<Cut> {
+    let Op::Binary(op, id, constant) = terms[term].op else { return None };
+    let (id, constant) =
+        if op == BinaryOp::BitAnd && terms[id].constant.is_some() { (constant, id) } else { (id, constant) };
+    let value = terms.integer(constant)?;
+    let (part, width) = match op {
+        BinaryOp::Div => (Part::Run, value),
+        BinaryOp::Shr if (0..8).contains(&value) => (Part::Run, 1 << value),
+        BinaryOp::Rem => (Part::Position, value),
+        BinaryOp::BitAnd => (Part::Position, value.checked_add(1)?),
+        BinaryOp::Lt | BinaryOp::Ge => (Part::First, value),
+        _ => return None,
+    };
+    let width = as_width(width)?;
+    counts(terms, id, Query::LocalId(X), Deps::LOCAL_X).then_some(Cut { term, part, width, constant })
+}
+
+pub fn has_arithmetic(subject: &Subject, term: Term) -> bool {
+    let terms = subject.terms;
+    terms
+        .reachable([term], |inner| terms.depends(inner, Deps::LOCAL_X))
+        .into_iter()
+        .any(|inner| cut(terms, inner).is_some())
+}
+
+impl<'s> Arithmetic<'s> {
+    pub fn of(subject: &'s Subject) -> Arithmetic<'s> {
+        let (terms, kernel) = (subject.terms, subject.kernel);
+        let stores = kernel.stores().map(|(store, value)| (store.path, [store.address, value]));
+        let events = stores.chain(
+            kernel.collectives.iter().map(|collective| (collective.path, [collective.operand, collective.source])),
+        );
+        let mut seen = FxHashSet::default();
+        let mut roots = Vec::new();
+        for (path, values) in events {
+            roots.extend(
+                terms.steps(path, kernel.root).take_while(|&step| seen.insert(step)).map(|step| terms[step].condition),
+            );
+            roots.extend(values);
+        }
+        let mut live = terms.reachable(roots, |term| terms.depends(term, Deps::VARYING | Deps::GEOMETRY));
+        live.sort_unstable();
+        let cuts = live.iter().filter_map(|&term| cut(terms, term)).collect();
+        Arithmetic { subject, live, cuts }
+    }
+
+    /// Every place that cuts work-items by one of these widths.
+    pub fn uses(&self, widths: &[u32]) -> Vec<Note> {
+        let cuts = self.cuts.iter().filter(|cut| widths.contains(&cut.width));
+        cuts.flat_map(|cut| {
+            definitions(self.subject, cut.constant)
+                .into_iter()
+                .chain([Note::Arithmetic(self.subject.terms[cut.term].loc)])
+        })
+        .collect()
+    }
+
+    pub fn evidence(&self) -> Vec<Evidence> {
+        let by_term = self
+            .live
+            .iter()
+            .filter_map(|&term| self.last_lane(term).or_else(|| self.stride(term)).or_else(|| self.packed_lanes(term)));
+        by_term.chain(self.renumbering()).collect()
+    }
+
+    fn found(
+        &self,
+        habit: Habit,
+        (term, constant): (Term, Term),
+        width: u32,
+        fails: impl Fn(u32) -> bool,
+    ) -> Option<Evidence> {
+        let subject = self.subject;
+        let sizes = subject.pinned().map_or_else(|| subject.targets.sizes(), |size| vec![size]);
+        let breaks: Vec<u32> = sizes.into_iter().filter(|&size| fails(size)).collect();
+        let mut notes = definitions(subject, constant);
+        notes.extend(subject.kernel.sub_group_collectives().take(3).map(|collective| Note::Collective(collective.loc)));
+        (!breaks.is_empty()).then(|| Evidence { habit, width, breaks, at: subject.terms[term].loc, notes })
+    }
+
+    /// Whether the kernel works with its pinned size too, so that a wider constant may be two runs of it.
+    fn knows_its_size(&self) -> bool {
+        let (terms, Some(size)) = (self.subject.terms, self.subject.pinned()) else { return false };
+        let is_size = |operand: Term| {
+            terms.integer(operand) == Some(size.into())
+                || matches!(terms[operand].op, Op::Query(Query::SubGroupSize | Query::Width))
+        };
+        let scaled =
+            |operand: Term| matches!(terms[operand].op, Op::Binary(BinaryOp::Mul, a, b) if is_size(a) || is_size(b));
+        self.cuts.iter().any(|cut| cut.width == size)
+            || self
+                .live
+                .iter()
+                .any(|&term| terms.operands(terms[term].op).any(|operand| is_size(operand) || scaled(operand)))
+    }
+
+    /// Whether some test lets only some lanes through, other than a leader's.
+    fn bounds_lanes(&self) -> bool {
+        let terms = self.subject.terms;
+        self.live.iter().any(|&term| {
+            matches!(terms[term].op, Op::Binary(BinaryOp::Lt | BinaryOp::Le | BinaryOp::Ge | BinaryOp::Gt, lane, bound)
+                if terms[terms.bare(lane)].op == Op::Query(Query::Lane) && terms[bound].constant.is_some())
+        })
+    }
+
+    /// Whether lanes laid out `width` apart go wrong in sub-groups of `size`.
+    fn misplaces(&self, width: u32, size: u32) -> bool {
+        size > width && !self.bounds_lanes() || size < width && !self.knows_its_size()
+    }
+
+    /// `lane == 31`.
+    fn last_lane(&self, term: Term) -> Option<Evidence> {
+        let terms = self.subject.terms;
+        let Op::Binary(BinaryOp::Eq | BinaryOp::Ne, a, b) = terms[term].op else { return None };
+        let (lane, last) = if terms[a].constant.is_some() { (b, a) } else { (a, b) };
+        let is_lane = |lane: Term| terms[terms.bare(lane)].op == Op::Query(Query::Lane);
+        let is_lane = is_lane(lane)
+            || matches!(terms[lane].op, Op::Binary(BinaryOp::Rem | BinaryOp::BitAnd, inner, _) if is_lane(inner));
+        let width = as_width(terms.integer(last)?.checked_add(1)?).filter(|_| is_lane)?;
+        self.found(Habit::LastLane, (term, last), width, |size| size < width)
+    }
+
+    /// `for (i = lane; i < n; i += 32)`.
+    fn stride(&self, term: Term) -> Option<Evidence> {
+        let terms = self.subject.terms;
+        let (Op::Carried { of, first, .. }, (_, step)) = (terms[term].op, terms.induction(term)?) else { return None };
+        let width = as_width(terms.integer(step)?).filter(|_| counts(terms, first, Query::Lane, Deps::MEMBER))?;
+        // With the sub-group's own offset in it, the start is a local id and the step a work-group's size.
+        let is_volume = self.subject.shape().is_none_or(|shape| shape.iter().product::<i64>() == i64::from(width));
+        if is_volume && summands(terms, first).into_iter().any(|summand| self.sub_group_scale(summand).is_some()) {
+            return None;
+        }
+        let evidence = self.found(Habit::Stride, (term, step), width, |size| self.misplaces(width, size))?;
+        Some(Evidence { at: terms[of].header, ..evidence })
+    }
+
+    /// What the sub-group's id is multiplied by in this product.
+    fn sub_group_scale(&self, term: Term) -> Option<Term> {
+        let terms = self.subject.terms;
+        let Op::Binary(BinaryOp::Mul, a, b) = terms[term].op else { return None };
+        let is_id = |id| counts(terms, id, Query::SubGroupId, Deps::VARYING);
+        if is_id(a) { Some(b) } else { is_id(b).then_some(a) }
+    }
+
+    /// `sub_group_id * 32 + lane`.
+    fn packed_lanes(&self, term: Term) -> Option<Evidence> {
+        let terms = self.subject.terms;
+        let Op::Binary(BinaryOp::Add, ..) = terms[term].op else { return None };
+        let scale = summands(terms, term).into_iter().find_map(|summand| self.sub_group_scale(summand))?;
+        // The widest size leaves room for any sub-group, and a small one is a count of fields.
+        let width = as_width(terms.integer(scale)?)
+            .filter(|width| matches!(width, 16 | 32) && counts(terms, term, Query::Lane, Deps::MEMBER))?;
+        let is_padding = terms[term].block.is_some()
+            || self.subject.kernel.accesses.iter().any(|access| {
+                terms[access.address].block.is_some()
+                    && matches!(terms[access.address].op, Op::Binary(_, _, index) if index == term)
+            });
+        self.found(Habit::Numbering, (term, scale), width, |size| {
+            self.misplaces(width, size) && (size > width || !is_padding)
+        })
+    }
+
+    /// A collective over the whole sub-group, in a kernel that numbers its "warps" and "lanes" by itself.
+    fn renumbering(&self) -> Option<Evidence> {
+        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        if self.cuts.is_empty() || self.knows_its_size() {
+            return None;
+        }
+        let is_broadcast = |exchange, source| exchange == Exchange::Select && !terms.depends(source, Deps::VARYING);
+        let mut whole = kernel.sub_group_collectives().filter(|it| {
+            matches!(it.exchange, Exchange::Reduce | Exchange::Scan) || is_broadcast(it.exchange, it.source)
+        });
+        let asks = |query| self.live.iter().any(|&term| terms[term].op == Op::Query(query));
+        let asks_nothing = !self
+            .live
+            .iter()
+            .any(|&term| matches!(terms[term].op, Op::Query(_)) && terms.depends(term, Deps::GEOMETRY));
+        whole.find_map(|collective| {
+            let inputs: FxHashSet<Term> =
+                terms.reachable([collective.operand], |term| terms.depends(term, Deps::VARYING)).into_iter().collect();
+            let has = |part, width| {
+                self.cuts.iter().find(|cut| cut.part == part && cut.width == width && inputs.contains(&cut.term))
+            };
+            let uses = |query| asks(query) && inputs.iter().any(|&term| terms[term].op == Op::Query(query));
+            let cut = [32, 64, 16]
+                .into_iter()
+                .filter(|&width| self.subject.pinned().is_none_or(|size| size < width || width == 32))
+                .find_map(|width| match (has(Part::Run, width), has(Part::Position, width)) {
+                    (Some(run), Some(_)) if asks_nothing => Some(run),
+                    (None, Some(position))
+                        if asks_nothing && collective.exchange == Exchange::Select || uses(Query::SubGroupId) =>
+                    {
+                        Some(position)
+                    }
+                    (Some(run), None) if uses(Query::Lane) => Some(run),
+                    _ => None,
+                })?;
+            self.found(Habit::Numbering, (cut.term, cut.constant), cut.width, |size| size != cut.width)
+        })
+    }
+}

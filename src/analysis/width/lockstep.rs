@@ -1,0 +1,140 @@
+//! Values handed between work-items in local memory, with no work-group barrier between.
+//!
+//! CUDA code does this inside a warp. It is a reliance on a width when every writer shares an aligned
+//! run of work-items with its reader, and a sub-group can be shorter than that run. Hand-overs that no
+//! width would mend are plain races, and are not reported here.
+
+use rustc_hash::FxHashMap;
+
+use super::{Evidence, Habit, Note, contrast};
+use crate::analysis::term::{Deps, PathId, Term};
+use crate::analysis::trace::Access;
+use crate::analysis::witness::{Geometry, Point, Question, Subject};
+
+const ITERATIONS: i64 = 6;
+const MOST_ACCESSES: usize = 256;
+
+/// The accesses to one block of local memory between two work-group barriers.
+struct Phase<'s> {
+    subject: &'s Subject<'s>,
+    accesses: Vec<&'s Access>,
+    question: Question<'s>,
+}
+
+/// A store and a load that meet across sub-groups, by their positions in the phase.
+type Handover = (usize, usize);
+
+impl Phase<'_> {
+    /// Each access with an iteration of its loop, in the order in which they run.
+    fn schedule(&self) -> Vec<(usize, i64)> {
+        let mut schedule = Vec::new();
+        let mut start = 0;
+        for run in self.accesses.chunk_by(|a, b| a.in_loop == b.in_loop) {
+            let own_loop = run[0].in_loop.filter(|id| self.subject.loops(run[0].path).contains(id));
+            let iterations =
+                if own_loop.is_some_and(|id| !self.subject.terms[id].has_barrier) { ITERATIONS } else { 1 };
+            schedule.extend(
+                (0..iterations).flat_map(|iteration| (start..start + run.len()).map(move |at| (at, iteration))),
+            );
+            start += run.len();
+        }
+        schedule
+    }
+
+    fn check(&self, geometry: Geometry) -> Option<Result<(), Vec<Handover>>> {
+        let mut world = self.question.typical(geometry)?;
+        let mut last_store: FxHashMap<u64, (usize, usize)> = FxHashMap::default();
+        let mut crossing = Vec::new();
+        for (position, iteration) in self.schedule() {
+            let access = self.accesses[position];
+            let point = access.in_loop.map_or(Point::default(), |id| world.point(Point::default(), id, iteration));
+            let active = world.active(access.path, point);
+            if active.never() {
+                continue;
+            }
+            let addresses = world.value(access.address, point);
+            for member in (0..world.members()).filter(|&member| active.holds(member)) {
+                let address = addresses.at(member).bits();
+                if access.stored.is_some() {
+                    last_store.insert(address, (position, member));
+                } else if let Some(&(store, writer)) = last_store.get(&address)
+                    && world.sub_group_of(writer) != world.sub_group_of(member)
+                    && !self.subject.terms.exclusive(self.accesses[store].path, access.path)
+                    && !crossing.contains(&(store, position))
+                {
+                    crossing.push((store, position));
+                }
+            }
+        }
+        world.is_exact().then(|| if crossing.is_empty() { Ok(()) } else { Err(crossing) })
+    }
+
+    /// Whether the code shows that it means to rely on its neighbours keeping step.
+    fn is_deliberate(&self, handovers: &[Handover], width: u32) -> bool {
+        let is_marked = |&(store, load): &Handover| {
+            let (store, load) = (self.accesses[store], self.accesses[load]);
+            store.fences != load.fences || self.subject.terms.depends(load.address, Deps::VOLATILE)
+        };
+        // A ladder reads back what the same statement or its like has just written.
+        let is_ladder = |&(store, load): &Handover| {
+            store > load || self.accesses[store + 1..load].iter().all(|between| between.stored.is_none())
+        };
+        let rungs = handovers
+            .iter()
+            .filter(|handover| is_ladder(handover))
+            .map(|&(store, load)| if store > load { 3 } else { 1 });
+        let mut stores: Vec<usize> = handovers.iter().map(|(store, _)| *store).collect();
+        stores.dedup();
+        let repeats = stores.len() >= 3 || handovers.iter().any(|(store, load)| store > load);
+        handovers.iter().any(is_marked) || width == 32 && repeats && rungs.sum::<usize>() >= 3
+    }
+}
+
+fn phases<'s>(subject: &'s Subject) -> Vec<Phase<'s>> {
+    let terms = subject.terms;
+    let mut groups: Vec<((Term, u32), Vec<&Access>)> = Vec::new();
+    for access in
+        subject.kernel.accesses.iter().filter(|access| !access.atomic && !terms.depends(access.address, Deps::DATA))
+    {
+        let Some(block) = terms[access.address].block else { continue };
+        match groups.iter_mut().rev().find(|(key, _)| *key == (block, access.barriers)) {
+            Some((_, accesses)) => accesses.push(access),
+            None => groups.push(((block, access.barriers), vec![access])),
+        }
+    }
+    let may_hand_over = |accesses: &Vec<&Access>| {
+        let differs = |store: &&Access| {
+            accesses.iter().any(|load| {
+                load.stored.is_none() && terms[load.address].fingerprint != terms[store.address].fingerprint
+            })
+        };
+        accesses.len() <= MOST_ACCESSES && accesses.iter().filter(|access| access.stored.is_some()).any(differs)
+    };
+    let phase = |accesses: Vec<&'s Access>| {
+        let (paths, addresses): (Vec<PathId>, Vec<Term>) =
+            accesses.iter().map(|access| (access.path, access.address)).unzip();
+        Phase { subject, question: subject.ask(&paths, &addresses), accesses }
+    };
+    groups.into_iter().map(|(_, accesses)| accesses).filter(may_hand_over).map(phase).collect()
+}
+
+pub fn evidence(subject: &Subject) -> Vec<Evidence> {
+    let evidence = |phase: Phase| {
+        // What holds in the narrowest sub-groups holds in all, so most phases are settled at once.
+        let narrowest = *subject.geometries(phase.question.deps).first()?;
+        phase.check(narrowest)?.err()?;
+        let (usual, breaks, handovers) = contrast(subject, phase.question.deps, |geometry| phase.check(geometry))?;
+        let width = (breaks.last()? * 2).min(usual).max(if subject.pinned().is_some() { usual } else { 0 });
+        let notes = handovers
+            .iter()
+            .flat_map(|&(store, load)| [Note::Store(phase.accesses[store].loc), Note::Load(phase.accesses[load].loc)]);
+        let at = phase.accesses[handovers[0].1].loc;
+        let mut notes: Vec<Note> = notes.collect();
+        // The first rung of a ladder reads what a barrier protects, and belongs to it all the same.
+        notes.extend(
+            phase.accesses.iter().filter(|access| access.stored.is_some()).map(|store| Note::Store(store.loc)).take(8),
+        );
+        phase.is_deliberate(&handovers, width).then_some(Evidence { habit: Habit::Lockstep, width, breaks, at, notes })
+    };
+    phases(subject).into_iter().filter_map(evidence).collect()
+}

@@ -1,0 +1,215 @@
+//! Whether a kernel, or its launch, counts on a sub-group size that it may not get.
+//!
+//! A 32 in the source proves nothing: it is as often a tile or a word. Each check here looks at how
+//! lanes are *used*, and asks whether that works at some size and fails at one that the kernel can get.
+
+mod grid;
+mod lanes;
+mod lockstep;
+mod reach;
+mod scratch;
+mod writers;
+
+use self::lanes::Arithmetic;
+use super::term::{Deps, Op, PathId, Term, X};
+use super::trace::Entry;
+use super::witness::{self, Geometry, Subject};
+use crate::source::{Loc, Span};
+
+/// The sizes that code is written for.
+const USUAL_WIDTHS: [u32; 4] = [32, 64, 16, 8];
+
+/// A kernel that relies on a width which its launch does not guarantee.
+#[derive(Clone, Debug)]
+pub struct Reliance {
+    pub launch: Loc,
+    /// The size that it is pinned to, and the attribute.
+    pub pin: Option<(u32, Option<Loc>)>,
+    /// Never empty.
+    pub evidence: Vec<Evidence>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    pub habit: Habit,
+    /// The size at which it works.
+    pub width: u32,
+    /// The sizes that the kernel can get, and at which it fails.
+    pub breaks: Vec<u32>,
+    pub at: Loc,
+    pub notes: Vec<Note>,
+}
+
+/// How a kernel relies on a width, most telling first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Habit {
+    /// A shuffle reads a lane that does not exist.
+    Reach,
+    /// Work-items hand values over in local memory with no barrier that spans them.
+    Lockstep,
+    /// No member of some sub-group stores its result.
+    LostResult,
+    /// Results that should be apart are merged, overwritten or counted twice.
+    MixedResults,
+    /// One sub-group gathers the results of all, and has too few lanes for it.
+    Relay,
+    /// A test for a lane that does not exist.
+    LastLane,
+    /// Lanes step through data by a fixed width.
+    Stride,
+    /// Ids are split into a "warp" and a "lane" by a fixed width.
+    Numbering,
+}
+
+/// A launch whose ranges count on a sub-group size.
+#[derive(Clone, Debug)]
+pub struct Mismatch {
+    pub fault: LaunchFault,
+    pub launch: Loc,
+    pub at: Loc,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Debug)]
+pub enum LaunchFault {
+    /// The grid is too small past the `assumed` size. `losses` are the percentages of work never done, by
+    /// size. When the host asks the device, they are for one that offers `offered`.
+    Grid { assumed: u32, losses: Vec<(u32, u32)>, offered: Option<&'static [u32]> },
+    /// Local memory has `slots` elements, and at `size` the sub-groups write `needed`.
+    Scratch { slots: i64, size: u32, needed: i64 },
+    /// The work-group's shape cuts sub-groups of `pinned` lanes down to `lanes`, everywhere or only where rows split.
+    Shape { shape: [i64; 3], pinned: u32, lanes: usize, only_split_rows: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Note {
+    /// Where a constant in the width is defined.
+    Definition(Span),
+    Arithmetic(Loc),
+    Loop(Loc),
+    Collective(Loc),
+    /// A call on the way from the kernel to a collective.
+    Call(Loc),
+    Store(Loc),
+    Load(Loc),
+    /// The index that each sub-group takes, and the test that bounds it.
+    Index(Loc),
+    DeviceSize(Loc),
+    Scratch(Loc),
+    Pin(Loc),
+}
+
+/// A required size.
+#[derive(Clone, Debug)]
+pub struct Requirement {
+    pub size: u32,
+    pub attribute: Loc,
+    pub entry: Entry,
+    /// The host asks the device before it launches.
+    pub is_queried: bool,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    pub reliance: Option<Reliance>,
+    pub mismatches: Vec<Mismatch>,
+}
+
+pub fn requirement(subject: &Subject) -> Option<Requirement> {
+    let (terms, kernel) = (subject.terms, subject.kernel);
+    let pin = kernel.pin?;
+    let is_queried =
+        terms.steps(kernel.root, PathId::ROOT).any(|step| terms.depends(terms[step].condition, Deps::DEVICE));
+    Some(Requirement {
+        size: subject.pinned()?,
+        attribute: pin.loc?,
+        entry: kernel.entry,
+        is_queried,
+        notes: definitions(subject, pin.size),
+    })
+}
+
+pub fn examine(subject: &Subject) -> Findings {
+    let kernel = subject.kernel;
+    let Entry::Launch { call: launch, range } = kernel.entry else { return Findings::default() };
+    let asks_sub_group = |term| subject.terms.depends(term, Deps::GEOMETRY);
+    let has_lanes = kernel.sub_group_collectives().next().is_some()
+        || kernel
+            .accesses
+            .iter()
+            .any(|access| subject.terms[access.address].block.is_some() || asks_sub_group(access.address));
+    if !has_lanes || kernel.pin.is_some() && subject.pinned().is_none() {
+        return Findings::default();
+    }
+    let arithmetic = Arithmetic::of(subject);
+    let mut evidence = [
+        reach::evidence(subject),
+        lockstep::evidence(subject),
+        writers::evidence(subject),
+        scratch::relays(subject),
+        arithmetic.evidence(),
+    ]
+    .concat();
+    evidence.sort_by_key(|evidence| (evidence.habit, std::cmp::Reverse(evidence.width)));
+    let pin = kernel.pin.and_then(|pin| pin.loc).map(Note::Pin);
+    let mut mismatches = [grid::mismatches(subject, launch), scratch::overflows(subject, launch)].concat();
+    mismatches.extend(evidence.is_empty().then(|| cut_short(subject, launch, range)).flatten());
+    mismatches.iter_mut().for_each(|mismatch| mismatch.notes.extend(pin));
+    let widths: Vec<u32> = evidence.iter().map(|evidence| evidence.width).chain(subject.pinned()).collect();
+    if let Some(first) = evidence.first_mut() {
+        first.notes.extend(arithmetic.uses(&widths));
+        first.notes.extend(kernel.pin.into_iter().flat_map(|pin| definitions(subject, pin.size)));
+    }
+    let pin = subject.pinned().zip(kernel.pin.map(|pin| pin.loc));
+    Findings { reliance: (!evidence.is_empty()).then_some(Reliance { launch, pin, evidence }), mismatches }
+}
+
+/// A work-group whose shape leaves a sub-group smaller than the size that the kernel pins and uses.
+fn cut_short(subject: &Subject, launch: Loc, range: Loc) -> Option<Mismatch> {
+    let (pinned, shape) = (subject.pinned()?, subject.shape()?);
+    if shape[X] % i64::from(pinned) == 0 {
+        return None;
+    }
+    let rows_split = subject.targets.offering(pinned).iter().any(|device| device.splits_rows);
+    [false, true].into_iter().filter(|&splits_rows| rows_split || !splits_rows).find_map(|splits_rows| {
+        let geometry = Geometry { splits_rows, ..subject.geometry(pinned) };
+        let mut notes = reach::past_the_end(subject, geometry).or_else(|| writers::failing(subject, geometry))?;
+        notes.extend(subject.kernel.local.into_iter().flat_map(|extent| definitions(subject, extent)));
+        let cut = if splits_rows { shape[X] } else { shape.iter().product() };
+        let lanes = (cut % i64::from(pinned)) as usize;
+        let fault = LaunchFault::Shape { shape, pinned, lanes, only_split_rows: splits_rows };
+        (lanes > 0).then_some(Mismatch { fault, launch, at: range, notes })
+    })
+}
+
+/// Where the macros and named constants in a term are defined.
+fn definitions(subject: &Subject, term: Term) -> Vec<Note> {
+    let terms = subject.terms;
+    let is_plain = |inner: Term| {
+        !terms.depends(inner, Deps::VARYING | Deps::DATA) && !matches!(terms[inner].op, Op::Written { .. })
+    };
+    let places = |inner: Term| {
+        let node = &terms[inner];
+        let in_macro = node.loc.macro_body().filter(|_| matches!(node.op, Op::Const(_)));
+        let named = node.name.filter(|_| node.constant.is_some()).map(|name| name.loc.site);
+        let literal = named.is_some() && matches!(node.op, Op::Const(_)) && in_macro.is_none();
+        in_macro.into_iter().chain(if literal { Some(node.loc.site) } else { named })
+    };
+    terms.reachable([term], is_plain).into_iter().flat_map(places).map(Note::Definition).take(4).collect()
+}
+
+/// For a check that gives what is wrong at a geometry: a size at which it passes, the sizes that the
+/// kernel can get at which it fails, and one failure. `check` gives `None` when it cannot tell.
+fn contrast<T>(
+    subject: &Subject,
+    deps: Deps,
+    mut check: impl FnMut(Geometry) -> Option<Result<(), T>>,
+) -> Option<(u32, Vec<u32>, T)> {
+    let failure = |geometry| Some((geometry, check(geometry)?.err()?));
+    let (failing, mut faults): (Vec<Geometry>, Vec<T>) =
+        subject.geometries(deps).into_iter().filter_map(failure).unzip();
+    let example = *failing.first()?;
+    let width = USUAL_WIDTHS.into_iter().find(|&size| matches!(check(Geometry { size, ..example }), Some(Ok(()))))?;
+    Some((width, witness::sizes(failing), faults.swap_remove(0)))
+}

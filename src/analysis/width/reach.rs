@@ -1,0 +1,118 @@
+//! Shuffles that read a lane beyond the end of the sub-group.
+
+use rustc_hash::FxHashSet;
+
+use super::{Evidence, Habit, Note, definitions};
+use crate::analysis::term::{Op, PathId};
+use crate::analysis::trace::Collective;
+use crate::analysis::witness::{self, Geometry, Question, Subject};
+
+/// The widest sub-group that any device has. A source past it is no lane number, and is not ours to judge.
+const WIDEST: i64 = 64;
+
+struct Shuffle<'s> {
+    collective: &'s Collective,
+    /// Where its result is used. A result from beyond the end does no harm if nobody reads it.
+    paths: Vec<PathId>,
+    question: Question<'s>,
+}
+
+/// Whether the source alone says which lanes a shuffle reads.
+pub fn is_fixed(subject: &Subject, collective: &Collective) -> bool {
+    let repeats = subject.terms[collective.source].in_loop.and_then(|id| subject.terms[id].stays);
+    collective.exchange.is_shuffle()
+        && repeats.into_iter().chain([collective.source]).all(|term| subject.is_decided(term))
+}
+
+/// The fixed shuffles that could reach `lanes` lanes or more, without repeats.
+fn shuffles<'s>(subject: &'s Subject, lanes: i64) -> impl Iterator<Item = Shuffle<'s>> {
+    let terms = subject.terms;
+    let mut seen = FxHashSet::default();
+    let reaches = move |collective: &&Collective| terms.integer(collective.source).is_none_or(|source| source >= lanes);
+    let fixed =
+        subject.kernel.sub_group_collectives().filter(|collective| is_fixed(subject, collective)).filter(reaches);
+    fixed.filter(move |collective| seen.insert((collective.loc, terms[collective.source].fingerprint))).map(
+        move |collective| {
+            let mut paths = collective.reads.clone();
+            paths.dedup();
+            if paths.is_empty()
+                || paths.len() > 4
+                || paths.iter().any(|&read| !terms.passes(read, collective.path) || read == collective.path)
+            {
+                paths = vec![collective.path];
+            }
+            Shuffle { collective, question: subject.ask(&paths, &[collective.source]), paths }
+        },
+    )
+}
+
+impl Shuffle<'_> {
+    /// The greatest source with which a whole sub-group reads past its end. A sub-group that the
+    /// work-group's shape cuts short counts as whole, unless `by_shape`.
+    fn overreach(&self, geometry: Geometry, by_shape: bool) -> Option<i64> {
+        let mut greatest = None;
+        for mut world in (0..3).filter_map(|attempt| self.question.world(geometry, attempt)) {
+            for &path in &self.paths {
+                world.sweep(path, self.collective.source, &mut |world, active, sources| {
+                    for span in &world.sub_groups {
+                        let lanes = if by_shape { span.len() as i64 } else { geometry.size.into() };
+                        let least = span
+                            .clone()
+                            .filter(|&member| active.holds(member))
+                            .map(|member| sources.at(member).int())
+                            .min();
+                        greatest = greatest.max(least.filter(|least| (lanes..WIDEST).contains(least)));
+                    }
+                });
+            }
+            if greatest.is_some() || !self.question.deps.intersects(crate::analysis::term::Deps::UNKNOWN) {
+                break;
+            }
+        }
+        greatest
+    }
+
+    fn notes(&self, subject: &Subject) -> Vec<Note> {
+        let (terms, collective) = (subject.terms, self.collective);
+        let ladder = terms[collective.source].in_loop.filter(|id| subject.loops(collective.path).contains(id));
+        let mut notes = definitions(subject, collective.source);
+        if let Some(id) = ladder {
+            notes.push(Note::Loop(terms[id].header));
+            notes.extend(terms[id].stays.into_iter().flat_map(|stays| definitions(subject, stays)));
+        }
+        notes.push(Note::Collective(collective.loc));
+        let calls = terms.stack(collective.call).take_while(|&call| Some(call) != subject.kernel.call);
+        notes.extend(calls.map(|call| Note::Call(terms[call].loc)));
+        notes
+    }
+}
+
+pub fn evidence(subject: &Subject) -> Vec<Evidence> {
+    let terms = subject.terms;
+    let narrowest = subject.pinned().or(subject.targets.sizes().first().copied()).unwrap_or(0);
+    let evidence = |shuffle: Shuffle| {
+        let geometries = subject.geometries(shuffle.question.deps).into_iter();
+        let failures: Vec<(Geometry, i64)> =
+            geometries.filter_map(|geometry| Some((geometry, shuffle.overreach(geometry, false)?))).collect();
+        let greatest = failures.iter().map(|(_, source)| *source).max()?;
+        let is_ladder = |term: crate::analysis::term::Term| matches!(terms[term].op, Op::Carried { of, .. } if subject.loops(shuffle.collective.path).contains(&of));
+        let ladder = terms[shuffle.collective.source]
+            .in_loop
+            .filter(|_| terms.reachable([shuffle.collective.source], |_| true).into_iter().any(is_ladder));
+        Some(Evidence {
+            habit: Habit::Reach,
+            width: (greatest as u32 + 1).next_power_of_two(),
+            breaks: witness::sizes(failures.into_iter().map(|(geometry, _)| geometry)),
+            at: ladder.map_or(shuffle.collective.loc, |id| terms[id].header),
+            notes: shuffle.notes(subject),
+        })
+    };
+    shuffles(subject, narrowest.into()).filter_map(evidence).collect()
+}
+
+/// A shuffle that reads past the end of a sub-group which the work-group's shape cuts short.
+pub fn past_the_end(subject: &Subject, geometry: Geometry) -> Option<Vec<Note>> {
+    shuffles(subject, 1)
+        .find(|shuffle| shuffle.overreach(geometry, true).is_some())
+        .map(|shuffle| shuffle.notes(subject))
+}

@@ -1,0 +1,214 @@
+//! Who stores a sub-group's result, and where.
+//!
+//! After a reduction, one member of each sub-group must store the result in a place of its own.
+//! `if (id % 32 == 0) sums[id / 32] = sum` does that only when sub-groups have 32 lanes.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use super::{Evidence, Habit, Note, contrast, reach};
+use crate::analysis::term::{Deps, Op, PathId, Term};
+use crate::analysis::trace::{Access, Collective};
+use crate::analysis::witness::{Geometry, Lanes, Point, Question, Subject, World};
+use crate::sycl::api::Exchange;
+
+/// Kernels with more sub-group collectives than this are sorting networks, with no one result.
+const MOST_COLLECTIVES: usize = 96;
+
+/// A collective, and every store of something computed from its result.
+struct Reduction<'s> {
+    subject: &'s Subject<'s>,
+    collective: &'s Collective,
+    stores: Vec<&'s Access>,
+    /// The shuffles that add lanes up. Empty when a collective over the whole sub-group does.
+    ladder: Vec<&'s Collective>,
+    question: Question<'s>,
+}
+
+fn exchanged(subject: &Subject, roots: impl IntoIterator<Item = Term>) -> FxHashSet<Term> {
+    subject.terms.reachable(roots, |term| subject.terms.depends(term, Deps::EXCHANGED)).into_iter().collect()
+}
+
+/// Whether a collective works on the results of an earlier one, handed over in local memory.
+fn is_second_stage(subject: &Subject, collective: &Collective) -> bool {
+    let terms = subject.terms;
+    let relays = subject.kernel.stores().filter(|(_, value)| terms.depends(*value, Deps::EXCHANGED));
+    let blocks: Vec<Term> = relays.filter_map(|(store, _)| terms[store.address].block).collect();
+    let reads_relay = |term: Term| matches!(terms[term].op, Op::Load(address) if terms[address].block.is_some_and(|block| blocks.contains(&block)));
+    !blocks.is_empty()
+        && terms.reachable([collective.operand], |term| terms.depends(term, Deps::DATA)).into_iter().any(reads_relay)
+}
+
+fn reductions<'s>(subject: &'s Subject) -> Vec<Reduction<'s>> {
+    let (terms, kernel) = (subject.terms, subject.kernel);
+    let collectives: Vec<&Collective> =
+        kernel.sub_group_collectives().filter(|collective| collective.exchange != Exchange::Barrier).collect();
+    if collectives.len() > MOST_COLLECTIVES {
+        return Vec::new();
+    }
+    let stores = kernel.stores().filter(|(_, value)| terms.depends(*value, Deps::EXCHANGED));
+    let stores: Vec<(&Access, FxHashSet<Term>)> =
+        stores.map(|(store, value)| (store, exchanged(subject, [value]))).collect();
+    let conditions = kernel
+        .accesses
+        .iter()
+        .flat_map(|access| terms.steps(access.path, kernel.root))
+        .map(|step| terms[step].condition);
+    let used_otherwise = exchanged(
+        subject,
+        conditions.chain(kernel.escaped.iter().copied()).chain(kernel.accesses.iter().map(|access| access.address)),
+    );
+    let mut found: Vec<Reduction> = Vec::new();
+    for &collective in collectives.iter().filter(|collective| !used_otherwise.contains(&collective.result)) {
+        let own: Vec<_> = stores.iter().filter(|(_, sources)| sources.contains(&collective.result)).collect();
+        let stores: Vec<&Access> = own.iter().map(|(store, _)| *store).collect();
+        let is_known =
+            |other: &Reduction| other.stores.iter().map(|store| store.loc).eq(stores.iter().map(|store| store.loc));
+        if stores.is_empty() || found.iter().any(is_known) || is_second_stage(subject, collective) {
+            continue;
+        }
+        let feeds = |other: &&Collective| own.iter().any(|(_, sources)| sources.contains(&other.result));
+        let mut ladder: Vec<&Collective> = collectives.iter().copied().filter(feeds).collect();
+        let is_rung = |rung: &&Collective| {
+            matches!(rung.exchange, Exchange::Xor | Exchange::ShiftLeft) && reach::is_fixed(subject, rung)
+        };
+        if collective.exchange.is_uniform() || collective.exchange == Exchange::Scan {
+            ladder.clear();
+        } else if !ladder.iter().all(is_rung) {
+            continue;
+        }
+        let paths: Vec<PathId> =
+            stores.iter().map(|store| store.path).chain(ladder.iter().map(|rung| rung.path)).collect();
+        let values: Vec<Term> = stores
+            .iter()
+            .map(|store| store.address)
+            .chain(ladder.iter().map(|rung| rung.source))
+            .chain([collective.operand])
+            .collect();
+        found.push(Reduction { subject, collective, question: subject.ask(&paths, &values), stores, ladder });
+    }
+    found
+}
+
+impl Reduction<'_> {
+    /// The tests on a path that pick members by their ids alone. Tests on data and sizes are taken to pass.
+    fn selectors(&self, path: PathId) -> Vec<(Term, bool)> {
+        let terms = self.subject.terms;
+        let tests = terms.steps(path, self.subject.kernel.root).flat_map(|step| terms.conjuncts(terms[step].condition));
+        tests.filter(|&(test, _)| terms.depends(test, Deps::VARYING) && !terms.depends(test, Deps::UNKNOWN)).collect()
+    }
+
+    fn selected(&self, world: &mut World, path: PathId) -> Vec<bool> {
+        let tests: Vec<(Lanes, bool)> = self
+            .selectors(path)
+            .into_iter()
+            .map(|(test, truth)| (world.value(test, Point::default()), truth))
+            .collect();
+        (0..world.members()).map(|member| tests.iter().all(|(values, truth)| values.holds(member) == *truth)).collect()
+    }
+
+    /// The sets of lanes that each yield one result.
+    fn segments(&self, world: &mut World) -> Option<Vec<Range<usize>>> {
+        let mut distances = FxHashSet::default();
+        for rung in &self.ladder {
+            world.sweep(rung.path, rung.source, &mut |_, _, sources| distances.extend([sources.at(0).int()]));
+        }
+        // Anything but halving distances that end at 1 is some other exchange.
+        let length = if self.ladder.is_empty() { usize::MAX / 2 } else { 1 << distances.len().min(16) };
+        if !(0..distances.len()).all(|rung| distances.contains(&(1 << rung.min(16)))) || length < 4 {
+            return None;
+        }
+        let split = |span: &Range<usize>| {
+            let end = span.end;
+            span.clone().step_by(length).map(move |start| start..end.min(start + length))
+        };
+        Some(world.sub_groups.iter().flat_map(split).collect())
+    }
+
+    fn check(&self, geometry: Geometry) -> Option<Result<(), Habit>> {
+        let mut world = self.question.typical(geometry)?;
+        let taking_part = self.selected(&mut world, self.collective.path);
+        let mut segments = self.segments(&mut world)?;
+        segments.retain(|segment| segment.clone().all(|member| taking_part[member]));
+        let writers: Vec<Vec<bool>> = self.stores.iter().map(|store| self.selected(&mut world, store.path)).collect();
+        let writes =
+            |segment: &Range<usize>| writers.iter().any(|writers| segment.clone().any(|member| writers[member]));
+        let (writing, silent): (Vec<_>, Vec<_>) = segments.into_iter().partition(writes);
+        let operand = world.value(self.collective.operand, Point::default());
+        let inputs =
+            |segment: &Range<usize>| segment.clone().map(|member| operand.at(member).bits()).collect::<Vec<_>>();
+        let first_inputs = inputs(writing.first()?);
+        let is_news = |segment: &Range<usize>| {
+            let inputs = inputs(segment);
+            inputs != first_inputs && inputs.iter().any(|input| *input != inputs[0])
+        };
+        let mut verdict = if silent.iter().any(is_news) { Err(Habit::LostResult) } else { Ok(()) };
+        if let ([store], [writers], true) = (&self.stores[..], &writers[..], self.ladder.is_empty() && verdict.is_ok())
+        {
+            let addresses = world.value(store.address, Point::default());
+            let is_split = |segment: &Range<usize>| {
+                segment.clone().any(|member| addresses.at(member) != addresses.at(segment.start))
+            };
+            let is_doubled = |segment: &Range<usize>| {
+                store.atomic
+                    && (2..=segment.len() / 4).contains(&segment.clone().filter(|&member| writers[member]).count())
+            };
+            let collides = |segment: &Range<usize>| {
+                !store.atomic && is_news(segment) && addresses.at(segment.start) == addresses.at(writing[0].start)
+            };
+            if writing.iter().any(|segment| is_split(segment) || is_doubled(segment) || collides(segment)) {
+                verdict = Err(Habit::MixedResults);
+            }
+        }
+        world.is_exact().then_some(verdict)
+    }
+
+    /// The test that picks the writer, or else the store.
+    fn at(&self) -> crate::source::Loc {
+        let (store, shared) = (self.stores[0], self.selectors(self.collective.path));
+        let own = self
+            .selectors(store.path)
+            .into_iter()
+            .find(|test| !shared.contains(test) && !self.subject.terms.depends(test.0, Deps::LANE));
+        own.map_or(store.loc, |(test, _)| self.subject.terms[test].loc)
+    }
+
+    fn notes(&self) -> Vec<Note> {
+        let terms = self.subject.terms;
+        let ladder = terms[self.collective.source].in_loop.map(|id| Note::Loop(terms[id].header));
+        let sizes = self.subject.kernel.local.into_iter().filter(|_| {
+            !self
+                .selectors(self.stores[0].path)
+                .iter()
+                .any(|(test, _)| super::lanes::has_arithmetic(self.subject, *test))
+        });
+        let definitions = sizes
+            .chain(self.ladder.iter().map(|rung| rung.source))
+            .flat_map(|term| super::definitions(self.subject, term));
+        definitions
+            .chain(ladder)
+            .chain([Note::Collective(self.collective.loc)])
+            .chain(self.stores.iter().map(|store| Note::Store(store.loc)))
+            .collect()
+    }
+}
+
+pub fn evidence(subject: &Subject) -> Vec<Evidence> {
+    let evidence = |reduction: Reduction| {
+        let (width, breaks, habit) = contrast(subject, reduction.question.deps, |geometry| reduction.check(geometry))?;
+        Some(Evidence { habit, width, breaks, at: reduction.at(), notes: reduction.notes() })
+    };
+    reductions(subject).into_iter().filter_map(evidence).collect()
+}
+
+/// A reduction that works when sub-groups run on from row to row, and fails at this geometry.
+pub fn failing(subject: &Subject, geometry: Geometry) -> Option<Vec<Note>> {
+    let fails = |reduction: &Reduction| {
+        matches!(
+            (reduction.check(geometry), reduction.check(Geometry { splits_rows: false, ..geometry })),
+            (Some(Err(_)), Some(Ok(())))
+        )
+    };
+    reductions(subject).into_iter().find(fails).map(|reduction| reduction.notes())
+}

@@ -1,0 +1,153 @@
+//! The part of a kernel and of its host that bears on one question.
+//!
+//! A condition that is the same for all work-items, and that shares no unknown with the question, is
+//! taken to be satisfiable and is left out. Otherwise `if (mode == 7)` would hide all that it guards.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Subject;
+use crate::analysis::term::{Deps, LoopId, Op, PathId, Query, Reason, Term};
+use crate::syntax::ast::BinaryOp;
+
+/// A free input of a term.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Leaf {
+    Symbol(u64),
+    Limit,
+    Group(usize),
+    Loop(LoopId),
+}
+
+pub struct Question<'s> {
+    pub subject: &'s Subject<'s>,
+    /// What the relevant conditions, the values and the work-group's shape depend on.
+    pub deps: Deps,
+    /// Samples must give the last dimension a multiple of the sub-group size, unless the source fixes it.
+    pub whole_sub_groups: bool,
+    pub(super) steps: FxHashSet<PathId>,
+    /// The tests that a sample of the unknowns must meet, each with the truth it must have.
+    pub(super) constraints: Vec<(Term, bool)>,
+    pub(super) leaves: Vec<Leaf>,
+    /// The constants that each unknown is compared with; under `None`, those that anything else is.
+    pub(super) thresholds: FxHashMap<Option<u64>, Vec<i64>>,
+}
+
+impl<'k> Subject<'k> {
+    pub(super) fn leaves(&self, term: Term) -> Rc<[Leaf]> {
+        let terms = self.terms;
+        let compute = || {
+            let found = terms.reachable([term], |inner| terms[inner].constant.is_none());
+            let leaf = |inner: Term| match terms[inner].op {
+                Op::Symbol(key) => Some(Leaf::Symbol(key)),
+                Op::DeviceLimit => Some(Leaf::Limit),
+                Op::Query(Query::GroupId(axis)) => Some(Leaf::Group(axis)),
+                Op::Carried { of, .. } | Op::Alive(of) => Some(Leaf::Loop(of)),
+                _ => None,
+            };
+            let mut seen = FxHashSet::default();
+            found.into_iter().filter_map(leaf).filter(|leaf| seen.insert(*leaf)).collect()
+        };
+        Rc::clone(self.leaves.borrow_mut().entry(term).or_insert_with(compute))
+    }
+
+    /// Whether two terms have an unknown in common, or neither has any.
+    pub fn related(&self, a: Term, b: Term) -> bool {
+        let symbols =
+            |term| self.leaves(term).iter().copied().filter(|leaf| matches!(leaf, Leaf::Symbol(_))).collect::<Vec<_>>();
+        let (a, b) = (symbols(a), symbols(b));
+        a.is_empty() && b.is_empty() || a.iter().any(|leaf| b.contains(leaf))
+    }
+
+    /// Whether the only unknowns in a term are those that decide the work-group's size.
+    pub fn follows_work_group(&self, term: Term) -> bool {
+        let sizing: Vec<Leaf> = self.kernel.local.iter().flat_map(|&extent| self.leaves(extent).to_vec()).collect();
+        let is_free = |leaf: &Leaf| matches!(leaf, Leaf::Symbol(_) | Leaf::Limit) && !sizing.contains(leaf);
+        !self.terms.depends(term, Deps::DATA) && !self.leaves(term).iter().any(is_free)
+    }
+
+    /// The dimensions whose group id a term depends on.
+    pub fn group_axes(&self, term: Term) -> Vec<usize> {
+        self.leaves(term)
+            .iter()
+            .filter_map(|leaf| if let Leaf::Group(axis) = leaf { Some(*axis) } else { None })
+            .collect()
+    }
+
+    /// The kernel's loops around a path, outermost first.
+    pub fn loops(&self, path: PathId) -> Vec<LoopId> {
+        let alive = |step: PathId| if let Reason::Alive(id) = self.terms[step].reason { Some(id) } else { None };
+        let mut loops: Vec<LoopId> = self.terms.steps(path, self.kernel.root).filter_map(alive).collect();
+        loops.reverse();
+        loops
+    }
+
+    /// Asks about who is on `paths`, and about `values`.
+    pub fn ask<'s>(&'s self, paths: &[PathId], values: &[Term]) -> Question<'s> {
+        let (terms, kernel) = (self.terms, self.kernel);
+        let mut all: Vec<PathId> = paths.iter().flat_map(|&path| terms.steps(path, kernel.root)).collect();
+        all.sort_unstable();
+        all.dedup();
+        let condition = |step: &PathId| terms[*step].condition;
+        let always = Deps::VARYING | Deps::GEOMETRY | Deps::LOCAL_RANGE | Deps::DEVICE;
+        let (mut steps, others): (Vec<PathId>, Vec<PathId>) =
+            all.into_iter().partition(|step| terms.depends(condition(step), always));
+        let mut roots: Vec<Term> =
+            values.iter().copied().chain(steps.iter().map(condition)).chain(kernel.local).collect();
+        let mut deps = roots.iter().fold(Deps::empty(), |deps, &root| deps | terms[root].deps);
+        roots.extend(kernel.global.into_iter().chain(kernel.pin.map(|pin| pin.size)));
+        let mut inputs: FxHashSet<Leaf> = roots.iter().flat_map(|&root| self.leaves(root).to_vec()).collect();
+        let shared =
+            others.into_iter().filter(|step| self.leaves(condition(step)).iter().any(|leaf| inputs.contains(leaf)));
+        for step in shared.collect::<Vec<_>>() {
+            steps.push(step);
+            roots.push(condition(&step));
+            inputs.extend(self.leaves(condition(&step)).iter());
+        }
+        let is_fixed_by_sample = |&test: &Term| {
+            terms[test].in_loop <= kernel.in_loop && !terms.depends(test, Deps::VARYING | Deps::GROUP | Deps::GEOMETRY)
+        };
+        let mut constraints: Vec<(Term, bool)> =
+            steps.iter().map(condition).filter(is_fixed_by_sample).map(|test| (test, true)).collect();
+        // A check by the host that has an unknown of its own can be met through that unknown.
+        let is_closed = |&(test, _): &(Term, bool)| self.leaves(test).iter().all(|leaf| inputs.contains(leaf));
+        let checks = terms.steps(kernel.root, PathId::ROOT).flat_map(|step| terms.conjuncts(terms[step].condition));
+        constraints.extend(checks.filter(is_closed));
+        for &(test, _) in &constraints {
+            roots.push(test);
+            deps |= terms[test].deps & Deps::DEVICE;
+        }
+        let mut seen = FxHashSet::default();
+        let leaves =
+            roots.iter().flat_map(|&root| self.leaves(root).to_vec()).filter(|leaf| seen.insert(*leaf)).collect();
+        let (thresholds, steps) = (self.thresholds(roots), steps.into_iter().collect());
+        Question { subject: self, deps, whole_sub_groups: true, steps, constraints, leaves, thresholds }
+    }
+
+    fn thresholds(&self, roots: Vec<Term>) -> FxHashMap<Option<u64>, Vec<i64>> {
+        use BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
+        let terms = self.terms;
+        let threshold = |term: Term| {
+            let (compared, constant) = match terms[term].op {
+                Op::Binary(Lt | Le | Gt | Ge | Eq | Ne, a, b) => {
+                    terms.integer(b).map(|constant| (a, constant)).or(terms.integer(a).map(|constant| (b, constant)))?
+                }
+                Op::Apply(crate::analysis::term::Function::Not, tested) => (tested, 0),
+                _ => return None,
+            };
+            match terms[terms.bare(compared)].op {
+                Op::Symbol(key) => Some((Some(key), constant)),
+                _ => terms.depends(compared, Deps::UNKNOWN).then_some((None, constant)),
+            }
+        };
+        let mut thresholds: FxHashMap<Option<u64>, Vec<i64>> = FxHashMap::default();
+        for (symbol, constant) in
+            terms.reachable(roots, |term| terms[term].constant.is_none()).into_iter().filter_map(threshold)
+        {
+            let known = thresholds.entry(symbol).or_default();
+            known.extend((!known.contains(&constant)).then_some(constant));
+        }
+        thresholds
+    }
+}

@@ -1,0 +1,123 @@
+//! Values for the unknowns that make a valid launch and pass the host's checks.
+
+use rustc_hash::FxHashMap;
+
+use super::question::Leaf;
+use super::{Geometry, Question, World};
+use crate::analysis::term::{Deps, Op, Term, X, fingerprint};
+
+/// Awkward sizes that leave a group partly filled, and round ones that pass checks for divisibility.
+const SIZES: [i64; 14] = [1, 2, 3, 5, 7, 13, 37, 100, 250, 1001, 64, 256, 1024, 4096];
+const CONTENTS: [i64; 8] = [0, 1, 2, 3, 5, 13, 37, 100];
+/// The first sample is a large, round problem, as the questions about sub-group sizes need.
+const LARGE: i64 = 1 << 16;
+const MOST_REPAIRS: u64 = 48;
+const LARGEST_WORK_GROUP: i64 = 1024;
+
+#[derive(Clone, Debug)]
+pub struct Sample {
+    pub symbols: FxHashMap<u64, i64>,
+    pub limit: i64,
+    pub seed: u64,
+    /// What a load may give.
+    pub contents: Vec<i64>,
+    pub local: [i64; 3],
+    pub groups: [i64; 3],
+}
+
+fn pick(choices: &[i64], seed: u64) -> i64 {
+    choices[(seed % choices.len() as u64) as usize]
+}
+
+impl<'s> Question<'s> {
+    /// A world for this attempt, or `None` if no values were found. Unknowns that break a condition are drawn again.
+    pub fn world(&self, geometry: Geometry, attempt: u64) -> Option<World<'_>> {
+        let near = |constant: i64| [constant.saturating_sub(1), constant, constant.saturating_add(1)];
+        let compared = self.thresholds.get(&None).into_iter().flatten().take(8);
+        let contents = CONTENTS.into_iter().chain(compared.flat_map(|&constant| near(constant))).collect();
+        let symbols = FxHashMap::default();
+        let mut sample = Sample { symbols, limit: 0, seed: attempt, contents, local: [1; 3], groups: [1; 3] };
+        let mut stale = self.leaves.clone();
+        for repair in (0..MOST_REPAIRS).take_while(|_| !self.subject.is_exhausted()) {
+            // Unknowns are told apart by position, as their keys differ from run to run.
+            for (position, leaf) in stale.iter().enumerate() {
+                let seed = (attempt != 0 || repair != 0).then(|| fingerprint((attempt, repair, position)));
+                match *leaf {
+                    Leaf::Symbol(key) => drop(sample.symbols.insert(key, self.draw(key, geometry, seed))),
+                    Leaf::Limit => sample.limit = pick(&[1024, 512, 256], seed.unwrap_or(0)),
+                    Leaf::Group(_) | Leaf::Loop(_) => {}
+                }
+            }
+            sample.seed = fingerprint((attempt, repair));
+            let Err(broken) = self.check(&mut sample, geometry) else {
+                return Some(World::new(self, geometry, sample));
+            };
+            let is_drawn = |leaf: &Leaf| matches!(leaf, Leaf::Symbol(_) | Leaf::Limit);
+            stale = broken.iter().flat_map(|&term| self.subject.leaves(term).to_vec()).filter(is_drawn).collect();
+            if stale.is_empty() {
+                break;
+            }
+        }
+        None
+    }
+
+    fn draw(&self, key: u64, geometry: Geometry, seed: Option<u64>) -> i64 {
+        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        let is = |term: Term| terms[terms.bare(term)].op == Op::Symbol(key);
+        if kernel.pin.is_some_and(|pin| is(pin.size)) {
+            return geometry.size.into();
+        }
+        let own = self.thresholds.get(&Some(key)).map_or(&[][..], Vec::as_slice);
+        // An unknown work-group is given shapes on which nearly any correct kernel works.
+        let usual: &[i64] = match kernel.local.iter().rposition(|&extent| is(extent)) {
+            Some(X) if matches!(kernel.entry, crate::analysis::trace::Entry::Alone(_)) => &[64],
+            Some(X) => &[128, 64],
+            Some(axis) if kernel.axes_read[axis] => &[2, 4],
+            Some(_) => &[1],
+            None if seed.is_none() => &[LARGE],
+            None => &SIZES,
+        };
+        match seed {
+            Some(seed) if !own.is_empty() && seed & 1 == 0 => {
+                pick(own, seed >> 8).saturating_add(pick(&[0, 0, -1, 1], seed >> 32)).max(0)
+            }
+            _ => pick(usual, seed.unwrap_or(0) >> 8),
+        }
+    }
+
+    /// Works out the ranges. On failure, gives the terms whose unknowns are at fault.
+    fn check(&self, sample: &mut Sample, geometry: Geometry) -> Result<(), Vec<Term>> {
+        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        let mut host = World::host(self, geometry, sample);
+        let (local, global) =
+            (kernel.local.map(|term| host.uniform(term)), kernel.global.map(|term| host.uniform(term)));
+        if !host.is_exact() {
+            return Err(Vec::new());
+        }
+        let is_fixed = |term: Term| terms[term].constant.is_some();
+        let volume = local.iter().fold(1i64, |volume, &extent| volume.saturating_mul(extent));
+        if local.iter().any(|&extent| extent < 1) || volume > LARGEST_WORK_GROUP {
+            return Err(kernel.local.to_vec());
+        }
+        if self.whole_sub_groups && !is_fixed(kernel.local[X]) && local[X] % i64::from(geometry.size) != 0 {
+            return Err(vec![kernel.local[X]]);
+        }
+        for axis in 0..3 {
+            let ranges = [kernel.global[axis], kernel.local[axis]];
+            if global[axis] < 1 || global[axis] % local[axis] != 0 && !ranges.into_iter().all(is_fixed) {
+                return Err(ranges.to_vec());
+            }
+            sample.groups[axis] = (global[axis] - 1) / local[axis] + 1;
+        }
+        sample.local = local;
+        host.set_ranges(sample.local, sample.groups);
+        match self.constraints.iter().find(|&&(test, truth)| (host.uniform(test) != 0) != truth) {
+            _ if !host.is_exact() => Err(Vec::new()),
+            Some(&(broken, _)) if terms.depends(broken, Deps::LOCAL_RANGE) => {
+                Err([&[broken], &kernel.local[..]].concat())
+            }
+            Some(&(broken, _)) => Err(vec![broken]),
+            None => Ok(()),
+        }
+    }
+}
