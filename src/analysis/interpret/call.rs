@@ -161,7 +161,10 @@ impl<'a> Interpreter<'_, 'a> {
         if self.on_device() {
             body.synchronises || takes_code || self.spent < DETAIL_FUEL
         } else {
-            body.launches || takes_code || body.size <= SMALL_FUNCTION && self.spent < super::HOST_FUEL / 2
+            body.launches
+                || takes_code
+                || !body.lambdas.is_empty()
+                || body.size <= SMALL_FUNCTION && self.spent < super::HOST_FUEL / 2
         }
     }
 
@@ -190,12 +193,13 @@ impl<'a> Interpreter<'_, 'a> {
             kernel.call = kernel.call.or(call);
         }
         let (mark, result) = (self.mark(), self.allocate(key.cast(), None, Ty::Unknown, Value::Undefined));
+        let code = self.code_passed(choice, args.as_deref().unwrap_or_default());
         self.within(context, |this| {
             let instance = this.bind_own_template(choice, loc);
             this.bind_params(choice, args, loc);
             this.note_attributes(&choice.declarations);
             let result_type = this.ty(&function.result);
-            this.frames.push(Frame { function, call, result: result.cell, result_type, instance });
+            this.frames.push(Frame { function, call, result: result.cell, result_type, instance, code });
             this.run_initializers(function);
             this.block(body);
             this.frames.pop();
@@ -206,6 +210,26 @@ impl<'a> Interpreter<'_, 'a> {
             self.progress.finished.insert(key);
         }
         self.read(&result, loc).into()
+    }
+
+    /// A hash of the lambdas, functions and functors handed down the stack, this call included.
+    fn code_passed(&mut self, choice: &Choice<'a>, args: &[Arg<'a>]) -> u64 {
+        let outer = self.frames.last().map_or(0, |frame| frame.code);
+        if self.on_device() {
+            return outer;
+        }
+        let values: Vec<Value> = args.iter().map(|arg| self.peek(&arg.operand, arg.loc)).collect();
+        let address = |value: &Value| match value {
+            Value::Closure(closure) => Some(std::ptr::from_ref(closure.lambda).addr()),
+            Value::Functions(overloads) => Some(std::ptr::from_ref(overloads.candidates[0].0).addr()),
+            Value::Type(Ty::Class(class)) => Some(std::ptr::from_ref(class.class).addr()),
+            other => other.class().map(|class| std::ptr::from_ref(class.class).addr()),
+        };
+        values
+            .iter()
+            .chain(&choice.template_args)
+            .filter_map(address)
+            .fold(outer, |hash, address| fingerprint((hash, address)))
     }
 
     /// Binds the function's template parameters, and gives a hash of the constants among those on the stack.
@@ -238,7 +262,11 @@ impl<'a> Interpreter<'_, 'a> {
                     Some(default) => Arg { operand: self.operand(default), loc: default.loc },
                     None => {
                         let (ty, loc) = (self.ty(&param.ty), param.name.map_or(loc, |name| name.loc));
-                        Arg { operand: self.unknown(&ty, loc).into(), loc }
+                        let unknown = self.unknown(&ty, loc);
+                        if let (Ty::Unknown, &Value::Scalar(term), true) = (&ty, &unknown, self.frames.is_empty()) {
+                            self.supplied.push(term);
+                        }
+                        Arg { operand: unknown.into(), loc }
                     }
                 });
                 self.bind(std::ptr::from_ref(param).cast(), param.name, &param.ty, arg.operand, arg.loc)

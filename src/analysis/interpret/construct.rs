@@ -29,7 +29,7 @@ impl<'a> Interpreter<'_, 'a> {
                 let inputs = [self.scalar(&value, name.loc)];
                 value = Value::Scalar(self.terms.fresh(&inputs, name.loc));
             }
-            Operand::Place(Place::Private(self.allocate(origin, Some(name), ty, value)))
+            self.variable(origin, Some(name), ty, value)
         };
         self.name_variable(variable, bound);
     }
@@ -92,7 +92,14 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let value = self.load(operand, loc);
         let value = self.convert(value, &ty, loc);
-        Operand::Place(Place::Private(self.allocate(origin, name, ty, value)))
+        self.variable(origin, name, ty, value)
+    }
+
+    fn variable(&mut self, origin: Origin, name: Option<Ident>, ty: Ty<'a>, value: Value<'a>) -> Operand<'a> {
+        match value {
+            Value::Reference(place) => Operand::Place(place),
+            value => Operand::Place(Place::Private(self.allocate(origin, name, ty, value))),
+        }
     }
 
     /// A value of this type about which nothing is known.
@@ -193,6 +200,9 @@ impl<'a> Interpreter<'_, 'a> {
                 Value::Handle(Handle::Group(Scope::WorkGroup, dimensions.unwrap_or(3)))
             }
             ("sub_group", Value::Scalar(_)) => Value::Handle(Handle::Group(Scope::SubGroup, 1)),
+            ("local_accessor" | "accessor", Value::Scalar(_)) if self.is_single_element(args) => {
+                self.single_element(loc)
+            }
             ("local_accessor" | "local_ptr", &Value::Scalar(address)) if self.terms[address].block.is_none() => {
                 Value::Scalar(self.terms.add(Op::Local(None), loc))
             }
@@ -275,6 +285,9 @@ impl<'a> Interpreter<'_, 'a> {
                     loaded(self).into_iter().map(|value| self.convert(value, &range, loc)).collect();
                 Value::record(Shape::NdRange, ranges)
             }
+            ("local_accessor" | "accessor", [_, ..]) if self.is_single_element(template_args) => {
+                self.single_element(loc)
+            }
             ("local_accessor", [extent, ..]) => self.local_block(extent, loc),
             ("accessor", [extent, _, ..])
                 if names_local_memory(template_args) || matches!(extent.shape(), Some(Shape::Range)) =>
@@ -327,6 +340,15 @@ impl<'a> Interpreter<'_, 'a> {
                 Value::Scalar(self.terms.fresh(&[made], loc))
             }
         }
+    }
+
+    /// Whether an accessor has no dimensions, and so stands for its one element.
+    fn is_single_element(&self, template_args: &[Value<'a>]) -> bool {
+        matches!(template_args.get(1), Some(&Value::Scalar(dimensions)) if self.terms.integer(dimensions) == Some(0))
+    }
+
+    fn single_element(&mut self, loc: Loc) -> Value<'a> {
+        Value::Reference(Place::Memory(self.terms.add(Op::Local(None), loc)))
     }
 
     fn local_block(&mut self, extent: &Value<'a>, loc: Loc) -> Value<'a> {

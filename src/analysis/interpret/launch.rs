@@ -12,6 +12,8 @@ use crate::syntax::ast::{Attribute, BinaryOp, Function, TypeKind};
 
 /// How many times one kernel is run for callers that differ only further up the stack.
 const LIKE_CONTEXTS: u32 = 2;
+/// Further instances of one kernel are skipped once the earlier ones have cost this many expressions.
+const INSTANCES_FUEL: u32 = 100_000;
 
 impl<'a> Interpreter<'_, 'a> {
     /// `name` is where the launch function's name is written.
@@ -36,8 +38,11 @@ impl<'a> Interpreter<'_, 'a> {
         let item = (1..=3).contains(&dimensions).then_some(Value::Handle(Handle::Item(dimensions)));
 
         let Some((position, (choice, context))) = self.find_kernel(&args, item.as_ref()) else {
+            // A wrapper that nothing calls holds no kernel: a caller's is analysed where it stands.
+            let is_supplied =
+                matches!(settings.last(), Some((Value::Scalar(kernel), _)) if self.supplied.contains(kernel));
             let reason = "its kernel is not defined in the files that were read".to_owned();
-            self.note_launch(name.spelling, Some(Gap { reason, cause: None }));
+            self.note_launch(name.spelling, (!is_supplied).then_some(Gap { reason, cause: None }));
             return event;
         };
         if let Some(damage) = choice.function.damage {
@@ -45,7 +50,11 @@ impl<'a> Interpreter<'_, 'a> {
             self.note_launch(name.spelling, Some(Gap::unparsed(damage)));
             return event;
         }
-        if !self.is_new_context(name, choice.function) {
+        let family =
+            fingerprint((name, std::ptr::from_ref(choice.function), self.frames.last().map(|frame| frame.code)));
+        if !self.is_new_context(name, choice.function)
+            || self.progress.cost.get(&family).is_some_and(|&cost| cost >= INSTANCES_FUEL)
+        {
             return event;
         }
         let mut kernel =
@@ -60,8 +69,9 @@ impl<'a> Interpreter<'_, 'a> {
         let mut kernel_args = args[position + 1..].to_vec();
         let takes_item = choice.function.params.len() > kernel_args.len();
         kernel_args.splice(..0, item.filter(|_| takes_item).map(|item| Arg { operand: item.into(), loc }));
-        let finished = self.run_kernel(kernel, &choice, context, kernel_args);
-        self.note_launch(name.spelling, (!finished).then(Gap::too_large));
+        let cost = self.run_kernel(kernel, &choice, context, kernel_args);
+        *self.progress.cost.entry(family).or_default() += cost.unwrap_or(INSTANCES_FUEL);
+        self.note_launch(name.spelling, cost.is_none().then(Gap::too_large));
         event
     }
 
@@ -125,23 +135,31 @@ impl<'a> Interpreter<'_, 'a> {
         Some(padded)
     }
 
-    /// Says whether the kernel was followed to its end.
-    fn run_kernel(&mut self, kernel: Kernel, choice: &Choice<'a>, context: Context<'a>, args: Vec<Arg<'a>>) -> bool {
+    /// Gives the number of expressions evaluated, if the kernel was followed to its end.
+    fn run_kernel(
+        &mut self,
+        kernel: Kernel,
+        choice: &Choice<'a>,
+        context: Context<'a>,
+        args: Vec<Arg<'a>>,
+    ) -> Option<u32> {
         let (mark, loc) = (self.mark(), choice.function.name.loc);
         let (spent, depth) = (std::mem::take(&mut self.spent), std::mem::take(&mut self.depth));
         let is_launched = matches!(kernel.entry, Entry::Launch { .. });
         self.kernel = Some(kernel);
+        self.captured = if is_launched { self.cells.len() } else { 0 };
         self.invoke(choice, context, is_launched.then_some(args), loc);
-        let finished = !self.exhausted();
+        let cost = (!self.exhausted()).then_some(self.spent);
+        self.captured = 0;
         let mut kernel = self.kernel.take().expect("kernels do not nest");
         if let (None, Some(size)) = (kernel.pin, self.program.default_sub_group_size) {
             kernel.pin = Some(Pin { size: self.terms.int(size.into(), loc), loc: None });
         }
-        self.kernels.extend(finished.then_some(kernel));
+        self.kernels.extend(cost.map(|_| kernel));
         (self.path, self.depth) = (mark.path, depth);
         self.escapes.truncate(mark.escapes);
         self.spent = if self.terms.count() > MOST_TERMS { u32::MAX / 2 } else { spent };
-        finished
+        cost
     }
 
     /// Takes a kernel's sub-group size from the attributes of a function that it runs. Compilers differ on
@@ -208,7 +226,7 @@ impl<'a> Interpreter<'_, 'a> {
             return false;
         }
         self.progress.chains.extend(chains);
-        let context = fingerprint((nearby, self.frames.last().map(|frame| frame.instance)));
+        let context = fingerprint((nearby, self.frames.last().map(|frame| (frame.instance, frame.code))));
         let count = self.progress.contexts.entry(context).or_default();
         *count += 1;
         self.contexts.push(context);

@@ -116,8 +116,13 @@ impl<'a> Interpreter<'_, 'a> {
             }
             _ => {}
         }
-        if let Some(overloads) = self.only_method(name, template_args, loc) {
+        if let Some(overloads) = self.only_method(&receiver, name, template_args, loc) {
             return self.call_overloads(&overloads, args, loc);
+        }
+        if let (&Operand::Place(Place::Memory(object)), []) = (&receiver, &args[..])
+            && self.terms[object].block.is_some()
+        {
+            return self.field(receiver, name, loc);
         }
         args.insert(0, Arg { operand: receiver, loc });
         if self.on_device() && args.len() == 1 {
@@ -137,11 +142,18 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// Pointers carry no class. A method that matters is still found when only one class defines its name.
-    fn only_method(&mut self, name: Symbol, template_args: Vec<Value<'a>>, loc: Loc) -> Option<Overloads<'a>> {
+    fn only_method(
+        &mut self,
+        receiver: &Operand<'a>,
+        name: Symbol,
+        template_args: Vec<Value<'a>>,
+        loc: Loc,
+    ) -> Option<Overloads<'a>> {
         let index = self.program.index;
         let (function, scope) = self.program.survey.only_method(name, self.on_device())?;
         let class = self.instantiate(index.class(scope)?, scope, Vec::new());
-        let object = self.unknown(&Ty::Class(Rc::clone(&class)), loc);
+        let object = self.load(receiver.clone(), loc);
+        let object = self.convert(object, &Ty::Class(Rc::clone(&class)), loc);
         let this = Some(Place::Private(self.temporary(object)));
         Some(Overloads { candidates: vec![(function, scope)], template_args, class: Some(class), this })
     }

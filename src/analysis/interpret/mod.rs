@@ -30,7 +30,7 @@ use self::store::{Cell, Change, Origin};
 use self::value::{CellId, Closure, Context, Key, Operand, Overloads, Place, Ty, Value};
 use super::coverage::Gap;
 use super::survey::{Body, FunctionKey, Survey};
-use super::term::{CallId, LoopId, PathId, Terms};
+use super::term::{CallId, LoopId, PathId, Term, Terms};
 use super::trace::Kernel;
 use crate::resolve::Index;
 use crate::source::{Span, Symbol};
@@ -59,6 +59,8 @@ pub struct Progress {
     /// How often a kernel was run in a like context, and the call chains that led to a launch.
     contexts: FxHashMap<u64, u32>,
     chains: FxHashSet<u64>,
+    /// How many expressions each launch's kernel has cost, over all its instances.
+    cost: FxHashMap<u64, u32>,
     /// The variables that each loop was seen to change.
     changed_by: FxHashMap<*const Stmt, Vec<(Origin, Option<Key>)>>,
 }
@@ -81,6 +83,8 @@ struct Frame<'a> {
     result_type: Ty<'a>,
     /// Tells apart the instances of templates on the way here.
     instance: u64,
+    /// Tells apart the kernels that pass through one launch wrapper.
+    code: u64,
 }
 
 struct Interpreter<'p, 'a> {
@@ -105,6 +109,10 @@ struct Interpreter<'p, 'a> {
     kernels: Vec<Kernel>,
     /// The entries that this root added to `Progress::contexts`.
     contexts: Vec<u64>,
+    /// In a launched kernel, the number of variables that belong to the host.
+    captured: usize,
+    /// The root's parameters whose type is a template's, and so could be kernels.
+    supplied: Vec<Term>,
     spent: u32,
     /// How deep constants, types and calls are nested, as they can refer to themselves.
     depth: u32,
@@ -130,6 +138,8 @@ pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a
         kernel: None,
         kernels: Vec::new(),
         contexts: Vec::new(),
+        captured: 0,
+        supplied: Vec::new(),
         spent: 0,
         depth: 0,
     };

@@ -165,7 +165,8 @@ impl<'a> Interpreter<'_, 'a> {
                 let stored = self.scalar(&value, loc);
                 self.record_access(*address, Some(stored), false, loc);
             }
-            Place::Private(place) if self.path != PathId::DEAD => {
+            // A kernel cannot change what it captures, so such a variable is really a handle to shared memory.
+            Place::Private(place) if self.path != PathId::DEAD && place.cell.0 >= self.captured => {
                 let Cell { value: old, born, name, .. } = &self.cells[place.cell.0];
                 let (old, born, name) = (old.clone(), *born, *name);
                 if let (Some(name), Value::Scalar(term), true) = (name, &value, place.keys.is_empty()) {

@@ -159,18 +159,23 @@ impl Assignment {
         }
         notes.push(Note::Index(terms[self.index].loc));
         let fault = LaunchFault::Grid { assumed: works, losses, offered: by_device.then_some(example.offered) };
-        Some(Mismatch { fault, launch, at: terms[entry.unwrap_or_else(|| group_count(subject, grid))].loc, notes })
+        Some(Mismatch { fault, launch, at: terms[entry.unwrap_or_else(|| scaling(subject, grid, works))].loc, notes })
     }
 }
 
-/// The division that sizes a grid, or else the grid.
-fn group_count(subject: &Subject, grid: Term) -> Term {
+/// Where a count of pieces is turned into work-items by `width`, or else the grid itself.
+fn scaling(subject: &Subject, grid: Term, width: u32) -> Term {
     let terms = subject.terms;
-    terms
-        .reachable([grid], |_| true)
-        .into_iter()
-        .find(|&term| matches!(terms[term].op, Op::Binary(BinaryOp::Div, ..)))
-        .unwrap_or(grid)
+    let is_width = |factor: Term| terms.integer(factor) == Some(width.into());
+    let per_group = subject.shape().map(|shape| shape.iter().product::<i64>() / i64::from(width));
+    let scales = |&term: &Term| match terms[term].op {
+        Op::Binary(BinaryOp::Mul, a, b) => {
+            (is_width(a) || is_width(b)) && !subject.kernel.local.iter().any(|extent| [a, b].contains(extent))
+        }
+        Op::Binary(BinaryOp::Div, _, divisor) => per_group.is_some() && terms.integer(divisor) == per_group,
+        _ => false,
+    };
+    terms.reachable([grid], |_| true).into_iter().find(scales).unwrap_or(grid)
 }
 
 pub fn mismatches(subject: &Subject, launch: Loc) -> Vec<Mismatch> {

@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Evidence, Habit, Note, contrast};
-use crate::analysis::term::{Deps, PathId, Term};
+use crate::analysis::term::{Deps, Term};
 use crate::analysis::trace::Access;
 use crate::analysis::witness::{Geometry, Point, Question, Subject};
 
@@ -48,7 +48,7 @@ impl Phase<'_> {
         for (position, iteration) in self.schedule() {
             let access = self.accesses[position];
             let point = access.in_loop.map_or(Point::default(), |id| world.point(Point::default(), id, iteration));
-            let active = world.active(access.path, point);
+            let active = world.selected(access.path, point);
             if active.never() {
                 continue;
             }
@@ -111,9 +111,8 @@ fn phases<'s>(subject: &'s Subject) -> Vec<Phase<'s>> {
         accesses.len() <= MOST_ACCESSES && accesses.iter().filter(|access| access.stored.is_some()).any(differs)
     };
     let phase = |accesses: Vec<&'s Access>| {
-        let (paths, addresses): (Vec<PathId>, Vec<Term>) =
-            accesses.iter().map(|access| (access.path, access.address)).unzip();
-        Phase { subject, question: subject.ask(&paths, &addresses), accesses }
+        let addresses: Vec<Term> = accesses.iter().map(|access| access.address).collect();
+        Phase { subject, question: subject.ask(&[], &addresses), accesses }
     };
     groups.into_iter().map(|(_, accesses)| accesses).filter(may_hand_over).map(phase).collect()
 }

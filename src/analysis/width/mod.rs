@@ -116,11 +116,16 @@ pub struct Findings {
     pub mismatches: Vec<Mismatch>,
 }
 
+/// The test by which the host chooses this launch for the device.
+fn device_test(subject: &Subject) -> Option<Loc> {
+    let terms = subject.terms;
+    let steps = terms.steps(subject.kernel.root, PathId::ROOT).map(|step| terms[step]);
+    steps.filter(|step| terms.depends(step.condition, Deps::DEVICE)).map(|step| terms[step.condition].loc).next()
+}
+
 pub fn requirement(subject: &Subject) -> Option<Requirement> {
-    let (terms, kernel) = (subject.terms, subject.kernel);
+    let (kernel, is_queried) = (subject.kernel, device_test(subject).is_some());
     let pin = kernel.pin?;
-    let is_queried =
-        terms.steps(kernel.root, PathId::ROOT).any(|step| terms.depends(terms[step].condition, Deps::DEVICE));
     Some(Requirement {
         size: subject.pinned()?,
         attribute: pin.loc?,
@@ -158,6 +163,7 @@ pub fn examine(subject: &Subject) -> Findings {
     mismatches.iter_mut().for_each(|mismatch| mismatch.notes.extend(pin));
     let widths: Vec<u32> = evidence.iter().map(|evidence| evidence.width).chain(subject.pinned()).collect();
     if let Some(first) = evidence.first_mut() {
+        first.notes.extend(device_test(subject).filter(|_| kernel.pin.is_none()).map(Note::DeviceSize));
         first.notes.extend(arithmetic.uses(&widths));
         first.notes.extend(kernel.pin.into_iter().flat_map(|pin| definitions(subject, pin.size)));
     }

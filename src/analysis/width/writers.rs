@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::{Evidence, Habit, Note, contrast, reach};
 use crate::analysis::term::{Deps, Op, PathId, Term};
 use crate::analysis::trace::{Access, Collective};
-use crate::analysis::witness::{Geometry, Lanes, Point, Question, Subject, World};
+use crate::analysis::witness::{Geometry, Point, Question, Subject, World};
 use crate::sycl::api::Exchange;
 
 /// Kernels with more sub-group collectives than this are sorting networks, with no one result.
@@ -78,34 +78,25 @@ fn reductions<'s>(subject: &'s Subject) -> Vec<Reduction<'s>> {
         } else if !ladder.iter().all(is_rung) {
             continue;
         }
-        let paths: Vec<PathId> =
-            stores.iter().map(|store| store.path).chain(ladder.iter().map(|rung| rung.path)).collect();
-        let values: Vec<Term> = stores
-            .iter()
-            .map(|store| store.address)
-            .chain(ladder.iter().map(|rung| rung.source))
-            .chain([collective.operand])
-            .collect();
+        let paths: Vec<PathId> = ladder.iter().map(|rung| rung.path).collect();
+        let values: Vec<Term> =
+            stores.iter().map(|store| store.address).chain(ladder.iter().map(|rung| rung.source)).collect();
         found.push(Reduction { subject, collective, question: subject.ask(&paths, &values), stores, ladder });
     }
     found
 }
 
 impl Reduction<'_> {
-    /// The tests on a path that pick members by their ids alone. Tests on data and sizes are taken to pass.
+    /// The tests that pick who is on a path.
     fn selectors(&self, path: PathId) -> Vec<(Term, bool)> {
-        let terms = self.subject.terms;
-        let tests = terms.steps(path, self.subject.kernel.root).flat_map(|step| terms.conjuncts(terms[step].condition));
-        tests.filter(|&(test, _)| terms.depends(test, Deps::VARYING) && !terms.depends(test, Deps::UNKNOWN)).collect()
+        let mut selectors = self.subject.selectors(path);
+        selectors.retain(|&(test, _)| self.subject.terms.depends(test, Deps::VARYING));
+        selectors
     }
 
     fn selected(&self, world: &mut World, path: PathId) -> Vec<bool> {
-        let tests: Vec<(Lanes, bool)> = self
-            .selectors(path)
-            .into_iter()
-            .map(|(test, truth)| (world.value(test, Point::default()), truth))
-            .collect();
-        (0..world.members()).map(|member| tests.iter().all(|(values, truth)| values.holds(member) == *truth)).collect()
+        let selected = world.selected(path, Point::default());
+        (0..world.members()).map(|member| selected.holds(member)).collect()
     }
 
     /// The sets of lanes that each yield one result.
@@ -135,6 +126,10 @@ impl Reduction<'_> {
         let writes =
             |segment: &Range<usize>| writers.iter().any(|writers| segment.clone().any(|member| writers[member]));
         let (writing, silent): (Vec<_>, Vec<_>) = segments.into_iter().partition(writes);
+        // Working out the operand is the costly part, and is not needed when every ladder has a writer.
+        if silent.is_empty() && !self.ladder.is_empty() {
+            return writing.first().map(|_| Ok(()));
+        }
         let operand = world.value(self.collective.operand, Point::default());
         let inputs =
             |segment: &Range<usize>| segment.clone().map(|member| operand.at(member).bits()).collect::<Vec<_>>();

@@ -36,20 +36,24 @@ pub struct Question<'s> {
 
 impl<'k> Subject<'k> {
     pub(super) fn leaves(&self, term: Term) -> Rc<[Leaf]> {
-        let terms = self.terms;
-        let compute = || {
-            let found = terms.reachable([term], |inner| terms[inner].constant.is_none());
-            let leaf = |inner: Term| match terms[inner].op {
-                Op::Symbol(key) => Some(Leaf::Symbol(key)),
-                Op::DeviceLimit => Some(Leaf::Limit),
-                Op::Query(Query::GroupId(axis)) => Some(Leaf::Group(axis)),
-                Op::Carried { of, .. } | Op::Alive(of) => Some(Leaf::Loop(of)),
-                _ => None,
-            };
-            let mut seen = FxHashSet::default();
-            found.into_iter().filter_map(leaf).filter(|leaf| seen.insert(*leaf)).collect()
-        };
+        let compute = || self.leaves_among(&self.inputs([term])).into();
         Rc::clone(self.leaves.borrow_mut().entry(term).or_insert_with(compute))
+    }
+
+    fn inputs(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        self.terms.reachable(roots, |term| self.terms[term].constant.is_none())
+    }
+
+    fn leaves_among(&self, inputs: &[Term]) -> Vec<Leaf> {
+        let leaf = |&term: &Term| match self.terms[term].op {
+            Op::Symbol(key) => Some(Leaf::Symbol(key)),
+            Op::DeviceLimit => Some(Leaf::Limit),
+            Op::Query(Query::GroupId(axis)) => Some(Leaf::Group(axis)),
+            Op::Carried { of, .. } | Op::Alive(of) => Some(Leaf::Loop(of)),
+            _ => None,
+        };
+        let mut seen = FxHashSet::default();
+        inputs.iter().filter_map(leaf).filter(|leaf| seen.insert(*leaf)).collect()
     }
 
     /// Whether two terms have an unknown in common, or neither has any.
@@ -65,6 +69,13 @@ impl<'k> Subject<'k> {
         let sizing: Vec<Leaf> = self.kernel.local.iter().flat_map(|&extent| self.leaves(extent).to_vec()).collect();
         let is_free = |leaf: &Leaf| matches!(leaf, Leaf::Symbol(_) | Leaf::Limit) && !sizing.contains(leaf);
         !self.terms.depends(term, Deps::DATA) && !self.leaves(term).iter().any(is_free)
+    }
+
+    /// The tests on a path that the ids and the work-group's size decide, each with the truth it must have.
+    pub fn selectors(&self, path: PathId) -> Vec<(Term, bool)> {
+        let terms = self.terms;
+        let tests = terms.steps(path, self.kernel.root).flat_map(|step| terms.conjuncts(terms[step].condition));
+        tests.filter(|&(test, _)| !terms.depends(test, Deps::UNKNOWN) || self.follows_work_group(test)).collect()
     }
 
     /// The dimensions whose group id a term depends on.
@@ -97,7 +108,7 @@ impl<'k> Subject<'k> {
             values.iter().copied().chain(steps.iter().map(condition)).chain(kernel.local).collect();
         let mut deps = roots.iter().fold(Deps::empty(), |deps, &root| deps | terms[root].deps);
         roots.extend(kernel.global.into_iter().chain(kernel.pin.map(|pin| pin.size)));
-        let mut inputs: FxHashSet<Leaf> = roots.iter().flat_map(|&root| self.leaves(root).to_vec()).collect();
+        let mut inputs: FxHashSet<Leaf> = self.leaves_among(&self.inputs(roots.iter().copied())).into_iter().collect();
         let shared =
             others.into_iter().filter(|step| self.leaves(condition(step)).iter().any(|leaf| inputs.contains(leaf)));
         for step in shared.collect::<Vec<_>>() {
@@ -118,14 +129,13 @@ impl<'k> Subject<'k> {
             roots.push(test);
             deps |= terms[test].deps & Deps::DEVICE;
         }
-        let mut seen = FxHashSet::default();
-        let leaves =
-            roots.iter().flat_map(|&root| self.leaves(root).to_vec()).filter(|leaf| seen.insert(*leaf)).collect();
-        let (thresholds, steps) = (self.thresholds(roots), steps.into_iter().collect());
+        let inputs = self.inputs(roots);
+        let (leaves, thresholds, steps) =
+            (self.leaves_among(&inputs), self.thresholds(&inputs), steps.into_iter().collect());
         Question { subject: self, deps, whole_sub_groups: true, steps, constraints, leaves, thresholds }
     }
 
-    fn thresholds(&self, roots: Vec<Term>) -> FxHashMap<Option<u64>, Vec<i64>> {
+    fn thresholds(&self, inputs: &[Term]) -> FxHashMap<Option<u64>, Vec<i64>> {
         use BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
         let terms = self.terms;
         let threshold = |term: Term| {
@@ -142,9 +152,7 @@ impl<'k> Subject<'k> {
             }
         };
         let mut thresholds: FxHashMap<Option<u64>, Vec<i64>> = FxHashMap::default();
-        for (symbol, constant) in
-            terms.reachable(roots, |term| terms[term].constant.is_none()).into_iter().filter_map(threshold)
-        {
+        for (symbol, constant) in inputs.iter().copied().filter_map(threshold) {
             let known = thresholds.entry(symbol).or_default();
             known.extend((!known.contains(&constant)).then_some(constant));
         }

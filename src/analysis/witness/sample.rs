@@ -10,7 +10,7 @@ use crate::analysis::term::{Deps, Op, Term, X, fingerprint};
 const SIZES: [i64; 14] = [1, 2, 3, 5, 7, 13, 37, 100, 250, 1001, 64, 256, 1024, 4096];
 const CONTENTS: [i64; 8] = [0, 1, 2, 3, 5, 13, 37, 100];
 /// The first sample is a large, round problem, as the questions about sub-group sizes need.
-const LARGE: i64 = 1 << 16;
+pub const LARGE: i64 = 1 << 16;
 const MOST_REPAIRS: u64 = 48;
 const LARGEST_WORK_GROUP: i64 = 1024;
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::sample::Sample;
+use super::sample::{LARGE, Sample};
 use super::{Geometry, Question};
 use crate::analysis::term::{Deps, LoopId, Num, Op, PathId, Query, Scope, Term, Terms, X, fingerprint};
 use crate::sycl::api::Exchange;
@@ -95,7 +95,9 @@ impl<'w> World<'w> {
             points,
             point_ids,
             memo,
-            spent: 0, fuel: FUEL, exits: 0,
+            spent: 0,
+            fuel: FUEL,
+            exits: 0,
             guessed: false,
         }
     }
@@ -182,6 +184,17 @@ impl<'w> World<'w> {
         active
     }
 
+    /// Who passes the [selectors](super::Subject::selectors) of a path. Tests on data and sizes are taken to pass.
+    pub fn selected(&mut self, path: PathId, point: Point) -> Lanes {
+        let mut selected = Lanes::Same(true.into());
+        for (test, truth) in self.question.subject.selectors(path) {
+            let values = self.value(test, point);
+            selected =
+                self.zip(&selected, &values, |earlier, value| (earlier.is_true() && value.is_true() == truth).into());
+        }
+        selected
+    }
+
     pub fn value(&mut self, term: Term, point: Point) -> Lanes {
         let node = &self.terms[term];
         if let Some(constant) = node.constant {
@@ -232,7 +245,7 @@ impl<'w> World<'w> {
         let same = |value: i64| Lanes::Same(Num::Int(value));
         match self.terms[term].op {
             Op::Const(value) => Lanes::Same(value),
-            Op::Symbol(key) => same(self.sample.symbols.get(&key).copied().unwrap_or(1)),
+            Op::Symbol(key) => same(self.sample.symbols.get(&key).copied().unwrap_or(LARGE)),
             Op::Query(query) => self.query(query),
             Op::DeviceSize(position) => {
                 same(self.geometry.offered[position.min(self.geometry.offered.len() - 1)].into())
