@@ -14,15 +14,19 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context) -> Vec<Advisory> {
     let groups = group_by(&cx.facts.kernels.reliances, |reliance| reliance.evidence[0].at.site);
-    groups.iter().map(|group| advise(cx, group)).collect()
+    groups.iter().map(|group| advise(group)).collect()
 }
 
-fn advise(cx: &Context, reliances: &[&Reliance]) -> Advisory {
-    let Reliance { pin, evidence, .. } = reliances[0];
+fn advise(reliances: &[&Reliance]) -> Advisory {
+    // Of a template's instances, the one that breaks on most devices speaks for all.
+    let reach = |reliance: &&&Reliance| {
+        std::cmp::Reverse((reliance.evidence[0].breaks.devices.len(), reliance.evidence[0].width))
+    };
+    let Reliance { pin, evidence, .. } = reliances.iter().min_by_key(reach).expect("a group is not empty");
     let Evidence { habit, width, breaks, at, .. } = &evidence[0];
     let given = match pin {
         Some((size, _)) => format!("but is pinned to {size}. On every device"),
-        None => format!("but its launch leaves the size to the device. At {}", wording::sizes_and_devices(cx, breaks)),
+        None => format!("but its launch leaves the size to the device. At {}", wording::affected(breaks)),
     };
     let needs = match habit {
         Habit::Relay => "a lane or an iteration for each sub-group".to_owned(),
@@ -64,7 +68,7 @@ fn label(Evidence { habit, width, .. }: &Evidence) -> String {
         Habit::Relay => "this gathers only some of the sub-groups' results".to_owned(),
         Habit::LastLane => format!("this looks for the last of {width} lanes"),
         Habit::Stride => format!("lanes step {width} at a time here"),
-        Habit::Numbering => format!("this numbers work-items in runs of {width}"),
+        Habit::Numbering => format!("this takes {width} work-items for one warp"),
     }
 }
 
@@ -79,7 +83,9 @@ fn consequence(habit: Habit) -> &'static str {
         Habit::Relay => "there are more sub-groups than that, and their results are dropped",
         Habit::LastLane => "no work-item is that lane",
         Habit::Stride => "elements are skipped or handled twice",
-        Habit::Numbering => "the runs that the code counts are not the sub-groups that it gets",
+        Habit::Numbering => {
+            "what the code takes for one warp is not one sub-group, so the wrong work-items are combined"
+        }
     }
 }
 

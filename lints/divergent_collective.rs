@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
 fn check(cx: &Context) -> Vec<Advisory> {
     let kernels = &cx.facts.kernels;
     let found = kernels.divergences.iter().filter(|divergence| kernels.stands(divergence.site.entry));
-    group_by(found, |divergence| divergence.split.condition.site).iter().map(|group| advise(cx, group)).collect()
+    group_by(found, |divergence| divergence.split.condition.site).iter().map(|group| advise(group)).collect()
 }
 
 /// The collective, or the call that leads to it from the function that diverges.
@@ -25,7 +25,7 @@ fn place(site: &Site) -> Loc {
     site.calls.first().map_or(site.loc, |call| call.loc)
 }
 
-fn advise(cx: &Context, divergences: &[&Divergence]) -> Advisory {
+fn advise(divergences: &[&Divergence]) -> Advisory {
     let Divergence { site, split } = divergences[0];
     let group = wording::group(site.scope);
     let outcome = match site.scope {
@@ -34,7 +34,7 @@ fn advise(cx: &Context, divergences: &[&Divergence]) -> Advisory {
         }
         _ => "SYCL has no lane mask, so this is undefined: it can hang, or read lanes that are not there",
     };
-    let message = format!("only part of the {group} reaches `{}`{}. {outcome}", site.name, wording::only_at(cx, site));
+    let message = format!("only part of the {group} reaches `{}`{}. {outcome}", site.name, wording::only_at(site));
     let (arriving, members) = split.arriving;
     let label = format!("not reached by all: in one {group}, {arriving} of {members} work-items");
     let mut advisory = RULE.advise(place(site), label, message, help(split, site));
@@ -43,6 +43,7 @@ fn advise(cx: &Context, divergences: &[&Divergence]) -> Advisory {
     if let Some((departure, at)) = split.jump {
         advisory.relate(at, format!("so some work-items {} here", verb(departure)));
     }
+    split.others.iter().for_each(|&other| advisory.relate(other, "and so does this"));
     for (position, Divergence { site, .. }) in divergences.iter().enumerate() {
         if position > 0 {
             advisory.relate(place(site), "not reached by all either");
@@ -78,7 +79,7 @@ fn help(split: &Split, site: &Site) -> String {
             "move the call out of the branch, and let the work-items that skip the branch pass a neutral value"
         }
     };
-    let pin = if site.only_at.is_empty() {
+    let pin = if site.only_at.is_none() {
         ""
     } else {
         "; or take lanes from the sub-group itself, or pin a size that the test does not split"

@@ -24,7 +24,7 @@ fn advise(cx: &Context, disagreements: &[&Disagreement]) -> Advisory {
     let message = format!(
         "the {role} of `{}` differs within the {group}{}. CUDA lets each lane choose, but SYCL requires one value, and a device may apply one lane's to all",
         site.name,
-        wording::only_at(cx, site),
+        wording::only_at(site),
     );
     let help = if role.ends_with("pointer") {
         "pass the same range from every work-item, as the group shares the work out itself; for a range of one's own, write a plain loop"

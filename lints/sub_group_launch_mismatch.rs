@@ -3,6 +3,7 @@
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
 use crate::analysis::width::{LaunchFault, Mismatch, Note};
+use crate::analysis::witness::Affected;
 
 pub static RULE: Rule = Rule {
     name: "sub-group-launch-mismatch",
@@ -31,10 +32,10 @@ fn advise(cx: &Context, mismatches: &[&Mismatch]) -> Advisory {
             format!("room for {slots}"),
             format!(
                 "the local memory has {slots} slots, but at sub-group {} the sub-groups write {needed}: {}% of the writes land out of bounds",
-                wording::sizes_and_devices(cx, &[size]),
+                wording::affected(&Affected { sizes: vec![size], devices: cx.targets.offering(size) }),
                 (needed - slots).saturating_mul(100) / needed.max(1),
             ),
-            "size it for the smallest size that the kernel can get, or reduce over the work-group with `sycl::reduce_over_group`".to_owned(),
+            "give it room for every sub-group at each size that the kernel can get, or reduce over the work-group with `sycl::reduce_over_group`".to_owned(),
         ),
         &LaunchFault::Shape { shape, pinned, lanes, only_split_rows } => {
             let shape = shape.iter().enumerate().skip_while(|&(axis, &extent)| extent == 1 && axis < 2).map(|(_, extent)| extent.to_string());

@@ -1,13 +1,13 @@
 //! Phrases and labels that the rules about kernels share.
 
-use super::Context;
 use crate::advisory::Advisory;
 use crate::analysis::convergence::{Origin, Site, Source};
 use crate::analysis::term::Scope;
 use crate::analysis::trace::Entry;
 use crate::analysis::width::Note;
+use crate::analysis::witness::Affected;
 use crate::source::Loc;
-use crate::sycl::devices::Device;
+use crate::sycl::devices::{DEVICES, Device};
 
 /// "a", "a or b", "a, b or c".
 pub fn list(items: impl IntoIterator<Item = impl ToString>, conjunction: &str) -> String {
@@ -21,7 +21,7 @@ pub fn list(items: impl IntoIterator<Item = impl ToString>, conjunction: &str) -
 pub fn devices(devices: &[&Device]) -> String {
     let is_intel_gpu = |device: &Device| device.name.starts_with("intel") && !device.splits_rows;
     let together = devices.iter().filter(|device| is_intel_gpu(device)).count()
-        == crate::sycl::devices::DEVICES.iter().filter(|device| is_intel_gpu(device)).count();
+        == DEVICES.iter().filter(|device| is_intel_gpu(device)).count();
     let mut titles: Vec<&str> = devices
         .iter()
         .map(|device| if together && is_intel_gpu(device) { "Intel GPUs" } else { device.title })
@@ -31,10 +31,9 @@ pub fn devices(devices: &[&Device]) -> String {
 }
 
 /// "size 8 or 16 (Intel CPUs and Intel GPUs)".
-pub fn sizes_and_devices(cx: &Context, sizes: &[u32]) -> String {
-    let offers = |device: &&Device| device.sub_group_sizes.iter().any(|size| sizes.contains(size));
-    let offering: Vec<&Device> = cx.targets.0.iter().copied().filter(offers).collect();
-    format!("size {} ({})", list(sizes, "or"), devices(&offering))
+pub fn affected(Affected { sizes, devices: on }: &Affected) -> String {
+    let on = if on.is_empty() { String::new() } else { format!(" ({})", devices(on)) };
+    format!("size {}{on}", list(sizes, "or"))
 }
 
 pub fn group(scope: Scope) -> &'static str {
@@ -42,12 +41,8 @@ pub fn group(scope: Scope) -> &'static str {
 }
 
 /// " at size 64 (AMD CDNA)", when a fault shows at only some sizes.
-pub fn only_at(cx: &Context, site: &Site) -> String {
-    if site.only_at.is_empty() {
-        String::new()
-    } else {
-        format!(" at sub-group {}", sizes_and_devices(cx, &site.only_at))
-    }
+pub fn only_at(site: &Site) -> String {
+    site.only_at.as_ref().map_or_else(String::new, |places| format!(" at sub-group {}", affected(places)))
 }
 
 /// Tells how a value comes to vary, from its source to the last variable that holds it.

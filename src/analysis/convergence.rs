@@ -1,10 +1,12 @@
 //! Whether every member of a group reaches a collective, and with the same arguments.
 
-use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::term::{CallId, Departure, Deps, Op, PathId, Query, Reason, Scope, Term};
 use super::trace::{Argument, Collective, Entry};
-use super::witness::{self, Geometry, Lanes, Point, Question, Subject, TRACKED_ITERATIONS, World};
+use super::witness::{Affected, Geometry, Lanes, Point, Possible, Question, Subject, TRACKED_ITERATIONS, World};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::Ident;
 
@@ -33,8 +35,8 @@ pub struct Site {
     pub entry: Entry,
     /// The calls that lead to it from the function at fault, outermost first.
     pub calls: Vec<Ident>,
-    /// The sub-group sizes at which the fault shows, when it does not at all that the kernel can get.
-    pub only_at: Vec<u32>,
+    /// Where the fault shows, unless that is everywhere.
+    pub only_at: Option<Affected>,
 }
 
 #[derive(Clone, Debug)]
@@ -47,6 +49,9 @@ pub struct Split {
     pub origin: Origin,
     /// In the witness, this many members of this many arrive.
     pub arriving: (usize, usize),
+    /// Later conditions that cut off more of them.
+    pub others: Vec<Loc>,
+    step: PathId,
     call: Option<CallId>,
 }
 
@@ -79,7 +84,7 @@ fn varying_within(scope: Scope) -> Deps {
 
 pub fn divergences(subject: &Subject) -> Vec<Divergence> {
     let (terms, kernel) = (subject.terms, subject.kernel);
-    let mut known: FxHashMap<(PathId, Scope), Option<(Split, Vec<u32>)>> = FxHashMap::default();
+    let mut known: FxHashMap<(PathId, Scope), Option<(Split, Option<Affected>)>> = FxHashMap::default();
     let mut found = Vec::new();
     for collective in &kernel.collectives {
         let (path, scope) = (collective.path, collective.scope);
@@ -88,14 +93,7 @@ pub fn divergences(subject: &Subject) -> Vec<Divergence> {
         }
         let split = known.entry((path, scope)).or_insert_with(|| {
             across_geometries(subject, subject.ask(&[path], &[]), collective, |world, point, active| {
-                world.spans(scope).into_iter().find_map(|span| {
-                    let pair = (
-                        span.clone().find(|&member| active.holds(member))?,
-                        span.clone().find(|&member| !active.holds(member))?,
-                    );
-                    let arriving = (span.clone().filter(|&member| active.holds(member)).count(), span.len());
-                    Some(Split { arriving, ..blame(world, (path, kernel.root), point, pair)? })
-                })
+                world.spans(scope).into_iter().find_map(|span| split(world, path, point, span, active))
             })
         });
         if let Some((split, only_at)) = split.clone() {
@@ -139,36 +137,36 @@ pub fn disagreements(subject: &Subject) -> Vec<Disagreement> {
     found
 }
 
-/// Looks for a witness at each sub-group size. Gives one, and the sizes that have one unless all do.
+/// Looks for a witness at each sub-group size. Gives one, and where there is one unless that is everywhere.
 fn across_geometries<T>(
     subject: &Subject,
     mut question: Question,
     collective: &Collective,
     mut test: impl FnMut(&mut World, Point, &Lanes) -> Option<T>,
-) -> Option<(T, Vec<u32>)> {
+) -> Option<(T, Option<Affected>)> {
     let size_matters = collective.scope == Scope::SubGroup
         || question.deps.intersects(Deps::GEOMETRY | Deps::EXCHANGED | Deps::DEVICE);
     question.whole_sub_groups = size_matters;
+    question.round_divisors = collective.scope == Scope::SubGroup;
     let mut search = |geometry: Geometry| question.search(geometry, collective.path, &mut test);
     let is_launched = matches!(subject.kernel.entry, Entry::Launch { .. });
     if !size_matters {
-        return Some((search(subject.geometry(subject.pinned().unwrap_or(32)))?, Vec::new()));
+        return Some((search(subject.geometry(subject.pinned().unwrap_or(32)))?, None));
     }
     if subject.pinned().is_none() && (subject.kernel.pin.is_some() || !is_launched) {
         // The size is chosen out of sight, so the fault must not hang on it.
         search(subject.geometry(16))?;
-        return Some((search(subject.geometry(32))?, Vec::new()));
+        return Some((search(subject.geometry(32))?, None));
     }
-    let geometries = subject.geometries(question.deps);
-    let mut witnesses: Vec<(Geometry, T)> =
-        geometries.iter().filter_map(|&geometry| Some((geometry, search(geometry)?))).collect();
-    let sizes = witness::sizes(witnesses.iter().map(|(geometry, _)| *geometry));
-    let only_at = if sizes == witness::sizes(geometries) { Vec::new() } else { sizes };
-    let familiar = witnesses.iter().position(|(geometry, _)| geometry.size == 32).unwrap_or(0);
-    (!witnesses.is_empty()).then(|| (witnesses.swap_remove(familiar).1, only_at))
+    let geometries = subject.geometries(question.deps, true);
+    let (failing, mut witnesses): (Vec<&Possible>, Vec<T>) =
+        geometries.iter().filter_map(|possible| Some((possible, search(possible.geometry)?))).unzip();
+    let familiar = failing.iter().position(|possible| possible.geometry.size == 32).unwrap_or(0);
+    let only_at = Some(Affected::of(failing.iter().copied())?).filter(|_| failing.len() < geometries.len());
+    Some((witnesses.swap_remove(familiar), only_at))
 }
 
-fn site(subject: &Subject, collective: &Collective, at_fault: Option<CallId>, only_at: Vec<u32>) -> Site {
+fn site(subject: &Subject, collective: &Collective, at_fault: Option<CallId>, only_at: Option<Affected>) -> Site {
     let terms = subject.terms;
     let inner = terms.stack(collective.call).take_while(|&call| Some(call) != at_fault);
     let mut calls: Vec<Ident> = inner.map(|call| Ident { name: terms[call].callee, loc: terms[call].loc }).collect();
@@ -184,6 +182,19 @@ fn site(subject: &Subject, collective: &Collective, at_fault: Option<CallId>, on
         calls,
         only_at,
     }
+}
+
+/// How a span of members splits on the way to a collective, if it does.
+fn split(world: &mut World, path: PathId, point: Point, span: Range<usize>, active: &Lanes) -> Option<Split> {
+    let (present, absent): (Vec<usize>, Vec<usize>) = span.clone().partition(|&member| active.holds(member));
+    let (&stayer, root) = (present.first()?, world.question.subject.kernel.root);
+    // Guards cut members off from either end, so the ends and the middle meet each of them.
+    let probes = [absent.last()?, &absent[absent.len() / 2], &absent[0]];
+    let mut splits: Vec<Split> =
+        probes.into_iter().filter_map(|&leaver| blame(world, (path, root), point, (stayer, leaver))).collect();
+    splits.sort_by_key(|split| split.step);
+    let others = splits.iter().skip(1).map(|split| split.condition).collect();
+    Some(Split { arriving: (present.len(), span.len()), others, ..splits.into_iter().next()? })
 }
 
 /// The first step after `base` that stops one member and not the other.
@@ -212,7 +223,16 @@ fn blame(world: &mut World, (path, base): (PathId, PathId), point: Point, pair: 
     };
     let step = &terms[decisive];
     let origin = trace_origin(world, step.condition, point, pair);
-    Some(Split { condition: step.loc, reason: step.reason, jump, origin, arriving: (0, 0), call: terms[culprit].call })
+    Some(Split {
+        condition: step.loc,
+        reason: step.reason,
+        jump,
+        origin,
+        arriving: (0, 0),
+        others: Vec::new(),
+        step: culprit,
+        call: terms[culprit].call,
+    })
 }
 
 fn differs(world: &mut World, term: Term, point: Point, (a, b): Pair) -> bool {
@@ -225,7 +245,7 @@ fn differs(world: &mut World, term: Term, point: Point, (a, b): Pair) -> bool {
 /// Follows a difference back to where it starts.
 fn trace_origin(world: &mut World, mut term: Term, point: Point, pair: Pair) -> Origin {
     let terms = world.question.subject.terms;
-    let (mut origin, mut seen) = (Origin::default(), rustc_hash::FxHashSet::default());
+    let (mut origin, mut seen) = (Origin::default(), FxHashSet::default());
     while origin.source.is_none() {
         let node = &terms[term];
         seen.insert(term);

@@ -9,7 +9,7 @@ mod survey;
 pub mod term;
 pub mod trace;
 pub mod width;
-mod witness;
+pub mod witness;
 
 use std::sync::Arc;
 

@@ -13,7 +13,7 @@ use crate::syntax::ast::{Expr, ExprKind, Function, TypeKind};
 
 /// A host function that leads to no launch is followed only if it has at most this many expressions.
 const SMALL_FUNCTION: usize = 300;
-/// How often a template with a constant argument may be on the stack: it may be counting down.
+/// How often a function with constant arguments may be on the stack: it may be counting down.
 const MOST_INSTANCES: usize = 10;
 
 impl<'a> Interpreter<'_, 'a> {
@@ -153,8 +153,8 @@ impl<'a> Interpreter<'_, 'a> {
         let on_stack = self.frames.iter().filter(|frame| std::ptr::eq(frame.function, function)).count();
         let takes_code = args.iter().any(|arg| matches!(arg, Value::Closure(_)));
         let mut template_args = choice.template_args.iter().chain(overloads.class.iter().flat_map(|class| &class.args));
-        let is_counted =
-            template_args.any(|arg| matches!(arg, Value::Scalar(term) if self.terms[*term].constant.is_some()));
+        let is_constant = |arg: &Value| matches!(arg, Value::Scalar(term) if self.terms[*term].constant.is_some());
+        let is_counted = template_args.any(is_constant) || !args.is_empty() && args.iter().all(is_constant);
         if on_stack >= if is_counted { MOST_INSTANCES } else { 1 } {
             return false;
         }
@@ -255,7 +255,7 @@ impl<'a> Interpreter<'_, 'a> {
         let mut args = args.unwrap_or_default().into_iter();
         for (position, param) in choice.function.params.iter().enumerate() {
             let default = choice.declarations.iter().find_map(|declared| declared.params[position].default.as_ref());
-            let bound = if param.is_pack {
+            let bound = if param.is_pack && is_call {
                 Value::Pack(args.by_ref().collect()).into()
             } else {
                 let arg = args.next().unwrap_or_else(|| match default.filter(|_| is_call) {

@@ -31,8 +31,10 @@ impl<'a> Interpreter<'_, 'a> {
             ("is_same_v", [a, b]) if let Some(same) = self.same_argument(a, b) => {
                 self.terms.int(same.into(), path.loc).into()
             }
-            _ if path.segments.iter().any(|segment| segment.args.is_some()) => self.terms.fresh(&[], path.loc).into(),
-            _ => self.terms.symbol(&name.path, &[], path.loc).into(),
+            _ if path.segments.iter().any(|segment| segment.args.is_some()) => {
+                self.terms.unseen(self.terms.count(), path.loc).into()
+            }
+            _ => self.terms.unseen(name.last(), path.loc).into(),
         }
     }
 
@@ -58,7 +60,9 @@ impl<'a> Interpreter<'_, 'a> {
                 Operand::Value(Value::Type(Ty::Class(class))) => self.find_member(class, segment.ident.name),
                 _ => None,
             };
-            let Some((entities, class)) = member else { return Meaning::Known(self.terms.fresh(&[], loc).into()) };
+            let Some((entities, class)) = member else {
+                return Meaning::Known(self.terms.unseen(self.terms.count(), loc).into());
+            };
             found = self.entity(&entities, segment, Some(class), loc);
         }
         Meaning::Known(found)

@@ -6,7 +6,7 @@ use super::value::{Context, Handle, Overloads, Shape, Ty, Value};
 use crate::analysis::term::Scope;
 use crate::resolve::ScopeId;
 use crate::source::Symbol;
-use crate::syntax::ast::{Function, Param, Path, Type, TypeKind};
+use crate::syntax::ast::{ExprKind, Function, Param, Path, TemplateArg, Type, TypeKind};
 
 pub struct Choice<'a> {
     pub function: &'a Function,
@@ -91,7 +91,40 @@ impl<'a> Interpreter<'_, 'a> {
         if args.len() > function.params.len() && !is_open || !(args.len()..function.params.len()).all(is_optional) {
             return None;
         }
-        Some(function.params.iter().zip(args).map(|(param, arg)| suitability(&param.ty, arg)).sum())
+        Some(
+            function
+                .params
+                .iter()
+                .zip(args)
+                .map(|(param, arg)| suitability(&param.ty, arg) + self.tag_fit(&param.ty, arg))
+                .sum(),
+        )
+    }
+
+    /// Overloads on `Tag<true>` and `Tag<false>` differ in nothing else.
+    fn tag_fit(&self, declared: &Type, arg: &Value<'a>) -> i32 {
+        let (Some(path), Some(class)) = (type_name(declared), arg.class()) else { return 0 };
+        let fit = |(wanted, given): (&TemplateArg, &Value)| {
+            let (TemplateArg::Expr(wanted), Value::Scalar(given)) = (wanted, given) else { return 0 };
+            match (&wanted.kind, self.terms.integer(*given)) {
+                (&ExprKind::Int(wanted), Some(given)) => {
+                    if wanted == given {
+                        4
+                    } else {
+                        -32
+                    }
+                }
+                (&ExprKind::Bool(wanted), Some(given)) => {
+                    if wanted == (given != 0) {
+                        4
+                    } else {
+                        -32
+                    }
+                }
+                _ => 0,
+            }
+        };
+        path.last().args.iter().flatten().zip(&class.args).map(fit).sum()
     }
 
     /// Fills in the template parameters that an argument's dimensions or class reveal.

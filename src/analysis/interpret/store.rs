@@ -195,6 +195,13 @@ impl<'a> Interpreter<'_, 'a> {
     fn updated(&mut self, old: Value<'a>, keys: &[Key], new: Value<'a>, guard: Option<Term>, loc: Loc) -> Value<'a> {
         let Some((&key, inner_keys)) = keys.split_first() else {
             return match guard {
+                // The others hold nothing, but it still matters who assigned.
+                Some(guard)
+                    if let (&Value::Scalar(new), Value::Undefined) = (&new, &old)
+                        && self.terms.depends(guard, Deps::MEMBER) =>
+                {
+                    Value::Scalar(self.terms.add(Op::Written { path: self.path, guard, new, old: new }, loc))
+                }
                 Some(guard) => self.merge(new, old, loc, &mut |this, new, old| {
                     this.terms.add(Op::Written { path: this.path, guard, new, old }, loc)
                 }),

@@ -89,11 +89,11 @@ impl<'a> Interpreter<'_, 'a> {
                 match (given.cloned().or_else(|| Some(self.template_arg(param.default.as_ref()?))), param.is_type) {
                     (Some(Value::Type(ty)), true) => Value::Type(ty),
                     (_, true) => Value::Type(Ty::Unknown),
-                    (Some(Value::Type(Ty::Library(name, _))), false) => {
-                        Value::Scalar(self.terms.symbol([name].as_slice(), &[], loc))
-                    }
+                    (Some(Value::Type(Ty::Library(name, _))), false) => Value::Scalar(self.terms.unseen(name, loc)),
                     (Some(value), false) => value,
-                    (None, false) => Value::Scalar(self.terms.fresh(&[], param.name.map_or(loc, |name| name.loc))),
+                    (None, false) => {
+                        Value::Scalar(self.terms.unseen(self.terms.count(), param.name.map_or(loc, |name| name.loc)))
+                    }
                 };
             if let Some(name) = param.name {
                 self.context.env.bind(name.name, value.clone().into());

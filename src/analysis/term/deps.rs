@@ -31,6 +31,8 @@ bitflags::bitflags! {
         const EXCHANGED = 1 << 10;
         const FLOAT = 1 << 11;
         const VOLATILE = 1 << 12;
+        /// A constant of the program whose definition is out of sight.
+        const UNSEEN = 1 << 13;
 
         const VARYING = Self::MEMBER.bits() | Self::SUB_GROUP.bits();
         const UNKNOWN = Self::SYMBOL.bits() | Self::DATA.bits();

@@ -199,6 +199,13 @@ impl Terms {
         symbol
     }
 
+    /// An unknown that is a constant of the program: a macro from a missing header, or a template argument.
+    pub fn unseen(&mut self, key: impl Hash, loc: Loc) -> Term {
+        let symbol = self.symbol(key, &[], loc);
+        self.nodes[symbol.0 as usize].deps |= Deps::UNSEEN;
+        symbol
+    }
+
     /// An unknown that equals no other.
     pub fn fresh(&mut self, inputs: &[Term], loc: Loc) -> Term {
         self.symbol(self.nodes.len(), inputs, loc)

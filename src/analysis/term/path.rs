@@ -113,12 +113,13 @@ impl Terms {
         if let Some(&known) = self.guards.get(&(path, base)) {
             return known;
         }
-        let Step { parent, condition, loc, .. } = self[path];
-        let guard = if parent <= base {
-            condition
-        } else {
-            let earlier = self.guard(parent, base, loc);
-            self.binary(BinaryOp::And, earlier, condition, loc)
+        let Step { parent, condition, loc, reason, .. } = self[path];
+        let earlier = self.guard(parent, base, loc);
+        let guard = match reason {
+            // A program that is still running has not aborted.
+            Reason::Stayed { departure: Departure::Abort, .. } => earlier,
+            _ if self[earlier].constant.is_some() => condition,
+            _ => self.binary(BinaryOp::And, earlier, condition, loc),
         };
         self.guards.insert((path, base), guard);
         guard

@@ -142,8 +142,9 @@ impl Assignment {
             (wanted > 0).then(|| (100.0 * (wanted - covered).max(0) as f64 / wanted as f64).round() as u32)
         };
         let failing = subject
-            .geometries(question.deps)
+            .geometries(question.deps, false)
             .into_iter()
+            .map(|possible| possible.geometry)
             .filter_map(|geometry| Some((geometry, loss(geometry).filter(|&lost| lost > 0)?)));
         let failing: Vec<(Geometry, u32)> = failing.collect();
         let example = failing.first()?.0;

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Evidence, Habit, Note, USUAL_WIDTHS, definitions};
+use super::{Evidence, Habit, Note, USUAL_WIDTHS, contrast, definitions};
 use crate::analysis::term::{Deps, Op, Query, Term, Terms, X};
-use crate::analysis::witness::Subject;
+use crate::analysis::witness::{Affected, Subject};
 use crate::sycl::api::Exchange;
 use crate::syntax::ast::BinaryOp;
 
@@ -71,6 +71,15 @@ fn cut(terms: &Terms, term: Term) -> Option<Cut> {
         _ => return None,
     };
     let width = as_width(width)?;
+    // A position in a longer run still counts work-items.
+    let id = match terms[terms.bare(id)].op {
+        Op::Binary(BinaryOp::Rem, whole, run)
+            if terms.integer(run).is_some_and(|run| run > width.into() && run % i64::from(width) == 0) =>
+        {
+            whole
+        }
+        _ => id,
+    };
     counts(terms, id, Query::LocalId(X), Deps::LOCAL_X).then_some(Cut { term, part, width, constant })
 }
 
@@ -115,10 +124,12 @@ impl<'s> Arithmetic<'s> {
     }
 
     pub fn evidence(&self) -> Vec<Evidence> {
-        let by_term = self
-            .live
-            .iter()
-            .filter_map(|&term| self.last_lane(term).or_else(|| self.stride(term)).or_else(|| self.packed_lanes(term)));
+        let by_term = self.live.iter().filter_map(|&term| {
+            self.last_lane(term)
+                .or_else(|| self.stride(term))
+                .or_else(|| self.packed_lanes(term))
+                .or_else(|| self.rows_as_sub_groups(term))
+        });
         by_term.chain(self.renumbering()).collect()
     }
 
@@ -130,11 +141,13 @@ impl<'s> Arithmetic<'s> {
         fails: impl Fn(u32) -> bool,
     ) -> Option<Evidence> {
         let subject = self.subject;
-        let sizes = subject.pinned().map_or_else(|| subject.targets.sizes(), |size| vec![size]);
-        let breaks: Vec<u32> = sizes.into_iter().filter(|&size| fails(size)).collect();
+        let launch = subject.ask(&[], &[]);
+        let is_launched = |geometry| !launch.deps.contains(Deps::DEVICE) || launch.typical(geometry).is_some();
+        let geometries = subject.geometries(launch.deps, false);
+        let breaks = Affected::of(geometries.iter().filter(|it| fails(it.geometry.size) && is_launched(it.geometry)))?;
         let mut notes = definitions(subject, constant);
         notes.extend(subject.kernel.sub_group_collectives().take(3).map(|collective| Note::Collective(collective.loc)));
-        (!breaks.is_empty()).then(|| Evidence { habit, width, breaks, at: subject.terms[term].loc, notes })
+        Some(Evidence { habit, width, breaks, at: subject.terms[term].loc, notes })
     }
 
     /// Whether the kernel works with its pinned size too, so that a wider constant may be two runs of it.
@@ -219,6 +232,27 @@ impl<'s> Arithmetic<'s> {
         })
     }
 
+    /// `local_id(1) * sub_group_size + local_id(2)`, which takes a row of the work-group for a sub-group.
+    fn rows_as_sub_groups(&self, term: Term) -> Option<Evidence> {
+        let (subject, terms) = (self.subject, self.subject.terms);
+        let Op::Binary(BinaryOp::Add, a, b) = terms[term].op else { return None };
+        let is = |term: Term, queries: &[Query]| matches!(terms[terms.bare(term)].op, Op::Query(query) if queries.contains(&query));
+        let scales_row = |x, y| is(x, &[Query::LocalId(X - 1)]) && is(y, &[Query::SubGroupSize, Query::Width]);
+        let is_row_start = |start: Term| matches!(terms[start].op, Op::Binary(BinaryOp::Mul, x, y) if scales_row(x, y) || scales_row(y, x));
+        let row = subject.kernel.local[X];
+        if ![(a, b), (b, a)].into_iter().any(|(start, column)| is_row_start(start) && is(column, &[Query::LocalId(X)]))
+            || terms.depends(row, Deps::UNKNOWN)
+        {
+            return None;
+        }
+        let mut launch = subject.ask(&[], &[]);
+        launch.whole_sub_groups = false;
+        let (width, breaks, ()) = contrast(subject, launch.deps, |geometry| {
+            Some(if launch.typical(geometry)?.sample.local[X] == i64::from(geometry.size) { Ok(()) } else { Err(()) })
+        })?;
+        Some(Evidence { habit: Habit::Numbering, width, breaks, at: terms[term].loc, notes: definitions(subject, row) })
+    }
+
     /// A collective over the whole sub-group, in a kernel that numbers its "warps" and "lanes" by itself.
     fn renumbering(&self) -> Option<Evidence> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
@@ -241,9 +275,12 @@ impl<'s> Arithmetic<'s> {
                 self.cuts.iter().find(|cut| cut.part == part && cut.width == width && inputs.contains(&cut.term))
             };
             let uses = |query| asks(query) && inputs.iter().any(|&term| terms[term].op == Op::Query(query));
-            let cut = [32, 64, 16]
+            let cut = USUAL_WIDTHS
                 .into_iter()
-                .filter(|&width| self.subject.pinned().is_none_or(|size| size < width || width == 32))
+                .filter(|&width| {
+                    self.subject.pinned().is_none_or(|size| size < width || width == 32)
+                        && (width > 8 || collective.exchange == Exchange::Select)
+                })
                 .find_map(|width| match (has(Part::Run, width), has(Part::Position, width)) {
                     (Some(run), Some(_)) if asks_nothing => Some(run),
                     (None, Some(position))
@@ -254,7 +291,9 @@ impl<'s> Arithmetic<'s> {
                     (Some(run), None) if uses(Query::Lane) => Some(run),
                     _ => None,
                 })?;
-            self.found(Habit::Numbering, (cut.term, cut.constant), cut.width, |size| size != cut.width)
+            self.found(Habit::Numbering, (cut.term, cut.constant), cut.width, |size| {
+                size < cut.width || size > cut.width && terms.depends(collective.operand, Deps::DATA)
+            })
         })
     }
 }

@@ -4,7 +4,7 @@
 //! run of work-items with its reader, and a sub-group can be shorter than that run. Hand-overs that no
 //! width would mend are plain races, and are not reported here.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Evidence, Habit, Note, contrast};
 use crate::analysis::term::{Deps, Term};
@@ -75,27 +75,18 @@ impl Phase<'_> {
             let (store, load) = (self.accesses[store], self.accesses[load]);
             store.fences != load.fences || self.subject.terms.depends(load.address, Deps::VOLATILE)
         };
-        // A ladder reads back what the same statement or its like has just written.
-        let is_ladder = |&(store, load): &Handover| {
-            store > load || self.accesses[store + 1..load].iter().all(|between| between.stored.is_none())
-        };
-        let rungs = handovers
-            .iter()
-            .filter(|handover| is_ladder(handover))
-            .map(|&(store, load)| if store > load { 3 } else { 1 });
-        let mut stores: Vec<usize> = handovers.iter().map(|(store, _)| *store).collect();
-        stores.dedup();
+        // A ladder hands over again and again, by a loop or by repeated statements, at fixed distances.
+        let stores: FxHashSet<usize> = handovers.iter().map(|(store, _)| *store).collect();
         let repeats = stores.len() >= 3 || handovers.iter().any(|(store, load)| store > load);
-        handovers.iter().any(is_marked) || width == 32 && repeats && rungs.sum::<usize>() >= 3
+        let is_fixed = |&(_, load): &Handover| !self.subject.terms.depends(self.accesses[load].address, Deps::DATA);
+        handovers.iter().any(is_marked) || width == 32 && repeats && handovers.iter().all(is_fixed)
     }
 }
 
 fn phases<'s>(subject: &'s Subject) -> Vec<Phase<'s>> {
     let terms = subject.terms;
     let mut groups: Vec<((Term, u32), Vec<&Access>)> = Vec::new();
-    for access in
-        subject.kernel.accesses.iter().filter(|access| !access.atomic && !terms.depends(access.address, Deps::DATA))
-    {
+    for access in subject.kernel.accesses.iter().filter(|access| !access.atomic) {
         let Some(block) = terms[access.address].block else { continue };
         match groups.iter_mut().rev().find(|(key, _)| *key == (block, access.barriers)) {
             Some((_, accesses)) => accesses.push(access),
@@ -120,15 +111,19 @@ fn phases<'s>(subject: &'s Subject) -> Vec<Phase<'s>> {
 pub fn evidence(subject: &Subject) -> Vec<Evidence> {
     let evidence = |phase: Phase| {
         // What holds in the narrowest sub-groups holds in all, so most phases are settled at once.
-        let narrowest = *subject.geometries(phase.question.deps).first()?;
+        let narrowest = subject.geometries(phase.question.deps, false).first()?.geometry;
         phase.check(narrowest)?.err()?;
-        let (usual, breaks, handovers) = contrast(subject, phase.question.deps, |geometry| phase.check(geometry))?;
-        let width = (breaks.last()? * 2).min(usual).max(if subject.pinned().is_some() { usual } else { 0 });
+        let (width, breaks, handovers) = contrast(subject, phase.question.deps, |geometry| phase.check(geometry))?;
+
         let notes = handovers
             .iter()
             .flat_map(|&(store, load)| [Note::Store(phase.accesses[store].loc), Note::Load(phase.accesses[load].loc)]);
         let at = phase.accesses[handovers[0].1].loc;
         let mut notes: Vec<Note> = notes.collect();
+        let pickers = subject.selectors(phase.accesses[handovers[0].0].path).into_iter().map(|(test, _)| test);
+        let pickers =
+            pickers.filter(|&test| subject.terms.depends(test, Deps::MEMBER) && subject.terms[test].in_loop.is_none());
+        notes.extend(pickers.map(|test| Note::Arithmetic(subject.terms[test].loc)));
         // The first rung of a ladder reads what a barrier protects, and belongs to it all the same.
         notes.extend(
             phase.accesses.iter().filter(|access| access.stored.is_some()).map(|store| Note::Store(store.loc)).take(8),

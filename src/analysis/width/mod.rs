@@ -13,7 +13,7 @@ mod writers;
 use self::lanes::Arithmetic;
 use super::term::{Deps, Op, PathId, Term, X};
 use super::trace::Entry;
-use super::witness::{self, Geometry, Subject};
+use super::witness::{Affected, Geometry, Possible, Subject};
 use crate::source::{Loc, Span};
 
 /// The sizes that code is written for.
@@ -34,8 +34,7 @@ pub struct Evidence {
     pub habit: Habit,
     /// The size at which it works.
     pub width: u32,
-    /// The sizes that the kernel can get, and at which it fails.
-    pub breaks: Vec<u32>,
+    pub breaks: Affected,
     pub at: Loc,
     pub notes: Vec<Note>,
 }
@@ -205,17 +204,24 @@ fn definitions(subject: &Subject, term: Term) -> Vec<Note> {
     terms.reachable([term], is_plain).into_iter().flat_map(places).map(Note::Definition).take(4).collect()
 }
 
-/// For a check that gives what is wrong at a geometry: a size at which it passes, the sizes that the
-/// kernel can get at which it fails, and one failure. `check` gives `None` when it cannot tell.
+/// For a check that says what is wrong at a geometry: a size at which it passes, where the kernel fails
+/// it, and one failure. `check` gives `None` when it cannot tell.
 fn contrast<T>(
     subject: &Subject,
     deps: Deps,
     mut check: impl FnMut(Geometry) -> Option<Result<(), T>>,
-) -> Option<(u32, Vec<u32>, T)> {
-    let failure = |geometry| Some((geometry, check(geometry)?.err()?));
-    let (failing, mut faults): (Vec<Geometry>, Vec<T>) =
-        subject.geometries(deps).into_iter().filter_map(failure).unzip();
-    let example = *failing.first()?;
-    let width = USUAL_WIDTHS.into_iter().find(|&size| matches!(check(Geometry { size, ..example }), Some(Ok(()))))?;
-    Some((width, witness::sizes(failing), faults.swap_remove(0)))
+) -> Option<(u32, Affected, T)> {
+    let failure = |possible: Possible| Some((check(possible.geometry)?.err()?, possible));
+    let (mut faults, failing): (Vec<T>, Vec<Possible>) =
+        subject.geometries(deps, false).into_iter().filter_map(failure).unzip();
+    let breaks = Affected::of(&failing)?;
+    // The size next to those that fail is the one that the code was written for.
+    let (narrowest, widest) = (breaks.sizes[0], breaks.sizes[breaks.sizes.len() - 1]);
+    let is_beside = |size: &u32| {
+        subject.pinned().is_none() && (breaks.sizes.contains(&(size / 2)) || *size * 2 == narrowest && widest > *size)
+    };
+    let (beside, others): (Vec<u32>, Vec<u32>) = USUAL_WIDTHS.into_iter().partition(is_beside);
+    let passes = |&size: &u32| matches!(check(Geometry { size, ..failing[0].geometry }), Some(Ok(())));
+    let width = beside.into_iter().chain(others).find(passes)?;
+    Some((width, breaks, faults.swap_remove(0)))
 }

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::{Evidence, Habit, Note, definitions};
-use crate::analysis::term::{Op, PathId};
+use crate::analysis::term::{Deps, LoopId, PathId};
 use crate::analysis::trace::Collective;
-use crate::analysis::witness::{self, Geometry, Question, Subject};
+use crate::analysis::witness::{Affected, Geometry, Possible, Question, Subject};
 
 /// The widest sub-group that any device has. A source past it is no lane number, and is not ours to judge.
 const WIDEST: i64 = 64;
@@ -65,18 +65,22 @@ impl Shuffle<'_> {
                     }
                 });
             }
-            if greatest.is_some() || !self.question.deps.intersects(crate::analysis::term::Deps::UNKNOWN) {
+            if greatest.is_some() || !self.question.deps.intersects(Deps::UNKNOWN) {
                 break;
             }
         }
         greatest
     }
 
+    /// The kernel's loop that changes the source.
+    fn ladder(&self, subject: &Subject) -> Option<LoopId> {
+        subject.terms[self.collective.source].in_loop.filter(|id| subject.loops(self.collective.path).contains(id))
+    }
+
     fn notes(&self, subject: &Subject) -> Vec<Note> {
         let (terms, collective) = (subject.terms, self.collective);
-        let ladder = terms[collective.source].in_loop.filter(|id| subject.loops(collective.path).contains(id));
         let mut notes = definitions(subject, collective.source);
-        if let Some(id) = ladder {
+        if let Some(id) = self.ladder(subject) {
             notes.push(Note::Loop(terms[id].header));
             notes.extend(terms[id].stays.into_iter().flat_map(|stays| definitions(subject, stays)));
         }
@@ -91,18 +95,15 @@ pub fn evidence(subject: &Subject) -> Vec<Evidence> {
     let terms = subject.terms;
     let narrowest = subject.pinned().or(subject.targets.sizes().first().copied()).unwrap_or(0);
     let evidence = |shuffle: Shuffle| {
-        let geometries = subject.geometries(shuffle.question.deps).into_iter();
-        let failures: Vec<(Geometry, i64)> =
-            geometries.filter_map(|geometry| Some((geometry, shuffle.overreach(geometry, false)?))).collect();
-        let greatest = failures.iter().map(|(_, source)| *source).max()?;
-        let is_ladder = |term: crate::analysis::term::Term| matches!(terms[term].op, Op::Carried { of, .. } if subject.loops(shuffle.collective.path).contains(&of));
-        let ladder = terms[shuffle.collective.source]
-            .in_loop
-            .filter(|_| terms.reachable([shuffle.collective.source], |_| true).into_iter().any(is_ladder));
+        let failure = |possible: Possible| Some((shuffle.overreach(possible.geometry, false)?, possible));
+        let geometries = subject.geometries(shuffle.question.deps, false);
+        let (sources, failing): (Vec<i64>, Vec<Possible>) = geometries.into_iter().filter_map(failure).unzip();
+        let greatest = sources.into_iter().max()?;
+        let ladder = shuffle.ladder(subject);
         Some(Evidence {
             habit: Habit::Reach,
             width: (greatest as u32 + 1).next_power_of_two(),
-            breaks: witness::sizes(failures.into_iter().map(|(geometry, _)| geometry)),
+            breaks: Affected::of(&failing)?,
             at: ladder.map_or(shuffle.collective.loc, |id| terms[id].header),
             notes: shuffle.notes(subject),
         })

@@ -9,7 +9,7 @@ mod sample;
 mod search;
 mod world;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -17,10 +17,10 @@ use rustc_hash::FxHashMap;
 pub use question::Question;
 pub use world::{Lanes, Point, TRACKED_ITERATIONS, World};
 
-use self::question::Leaf;
+use self::question::{Check, Leaf};
 use super::term::{Deps, Term, Terms};
 use super::trace::Kernel;
-use crate::sycl::devices::Targets;
+use crate::sycl::devices::{DEVICES, Device, Targets};
 
 /// How many values may be computed for all the questions about one kernel.
 const KERNEL_FUEL: u64 = 400_000_000;
@@ -41,12 +41,13 @@ pub struct Subject<'k> {
     pub kernel: &'k Kernel,
     pub targets: &'k Targets,
     leaves: RefCell<FxHashMap<Term, Rc<[Leaf]>>>,
+    host_checks: OnceCell<Vec<Check>>,
     spent: Cell<u64>,
 }
 
 impl<'k> Subject<'k> {
     pub fn new(terms: &'k Terms, kernel: &'k Kernel, targets: &'k Targets) -> Subject<'k> {
-        Subject { terms, kernel, targets, leaves: RefCell::default(), spent: Cell::new(0) }
+        Subject { terms, kernel, targets, leaves: RefCell::default(), host_checks: OnceCell::new(), spent: Cell::new(0) }
     }
 
     /// Whether questions about this kernel have gone unanswered for want of fuel.
@@ -72,30 +73,59 @@ impl<'k> Subject<'k> {
         !self.terms.depends(term, open)
     }
 
-    /// Sub-groups of one size, on the first target that offers it.
+    /// Sub-groups of one size that run on from row to row, on the first target that offers the size.
     pub fn geometry(&self, size: u32) -> Geometry {
         let offered = self.targets.offering(size).first().map_or(&[32][..], |device| device.sub_group_sizes);
         Geometry { size, offered, splits_rows: false }
     }
 
-    /// The geometries that the kernel can get. Devices are told apart only when `deps` says that it matters.
-    pub fn geometries(&self, deps: Deps) -> Vec<Geometry> {
-        let mut geometries = Vec::new();
+    /// The geometries that the kernel can get, by size. Devices are told apart only where `deps` or,
+    /// with `by_rows`, the work-group's shape can tell them apart.
+    pub fn geometries(&self, deps: Deps, by_rows: bool) -> Vec<Possible> {
+        let mut possible: Vec<Possible> = Vec::new();
         for size in self.pinned().map_or_else(|| self.targets.sizes(), |size| vec![size]) {
-            let first = self.geometry(size);
-            geometries.push(first);
-            for device in self.targets.offering(size).into_iter().filter(|_| deps.contains(Deps::DEVICE)) {
-                let other = Geometry { offered: device.sub_group_sizes, ..first };
-                geometries.extend((!geometries.contains(&other)).then_some(other));
+            let plain = self.geometry(size);
+            let rows_matter =
+                by_rows && self.shape().is_some_and(|[z, y, x]| x % i64::from(size) != 0 && (z, y) != (1, 1));
+            for device in self.targets.offering(size) {
+                let offered = if deps.contains(Deps::DEVICE) { device.sub_group_sizes } else { plain.offered };
+                let geometry = Geometry { size, offered, splits_rows: rows_matter && device.splits_rows };
+                match possible.iter_mut().find(|known| known.geometry == geometry) {
+                    Some(known) => known.devices.push(device),
+                    None => possible.push(Possible { geometry, devices: vec![device] }),
+                }
+            }
+            // A size that no target offers is still the one that the code was written for.
+            if possible.is_empty() {
+                possible.push(Possible { geometry: plain, devices: Vec::new() });
             }
         }
-        geometries
+        possible
     }
 }
 
-/// The distinct sizes of some geometries, which come in order of size.
-pub fn sizes(geometries: impl IntoIterator<Item = Geometry>) -> Vec<u32> {
-    let mut sizes: Vec<u32> = geometries.into_iter().map(|geometry| geometry.size).collect();
-    sizes.dedup();
-    sizes
+/// A geometry, with the targets that have it.
+#[derive(Clone, Debug)]
+pub struct Possible {
+    pub geometry: Geometry,
+    pub devices: Vec<&'static Device>,
+}
+
+/// Where a fault shows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Affected {
+    /// Ascending.
+    pub sizes: Vec<u32>,
+    pub devices: Vec<&'static Device>,
+}
+
+impl Affected {
+    /// `None` if there is nowhere.
+    pub fn of<'p>(failing: impl IntoIterator<Item = &'p Possible>) -> Option<Affected> {
+        let failing: Vec<&Possible> = failing.into_iter().collect();
+        let mut sizes: Vec<u32> = failing.iter().map(|possible| possible.geometry.size).collect();
+        sizes.dedup();
+        let devices = DEVICES.iter().filter(|device| failing.iter().any(|possible| possible.devices.contains(device)));
+        (!sizes.is_empty()).then(|| Affected { sizes, devices: devices.collect() })
+    }
 }

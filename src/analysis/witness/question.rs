@@ -3,6 +3,7 @@
 //! A condition that is the same for all work-items, and that shares no unknown with the question, is
 //! taken to be satisfiable and is left out. Otherwise `if (mode == 7)` would hide all that it guards.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -20,12 +21,19 @@ pub enum Leaf {
     Loop(LoopId),
 }
 
+/// A test with the truth it must have, and its inputs.
+pub type Check = ((Term, bool), Vec<Leaf>);
+
 pub struct Question<'s> {
     pub subject: &'s Subject<'s>,
     /// What the relevant conditions, the values and the work-group's shape depend on.
     pub deps: Deps,
     /// Samples must give the last dimension a multiple of the sub-group size, unless the source fixes it.
     pub whole_sub_groups: bool,
+    /// An unknown that divides an id may be a width, and so is given only a round value.
+    pub round_divisors: bool,
+    pub(super) divisors: FxHashSet<u64>,
+    pub(super) unseen: FxHashSet<u64>,
     pub(super) steps: FxHashSet<PathId>,
     /// The tests that a sample of the unknowns must meet, each with the truth it must have.
     pub(super) constraints: Vec<(Term, bool)>,
@@ -94,6 +102,23 @@ impl<'k> Subject<'k> {
         loops
     }
 
+    /// The host's tests on the way to the launch, with their inputs; the nearest and simplest if there are many.
+    fn host_checks(&self) -> &[Check] {
+        const MOST_CHECKS: usize = 256;
+        const MOST_TERMS: usize = 400;
+        let terms = self.terms;
+        let with_leaves = |check: (Term, bool)| {
+            let visited = Cell::new(0);
+            let enter = |term: Term| terms[term].constant.is_none() && visited.replace(visited.get() + 1) < MOST_TERMS;
+            let inputs = terms.reachable([check.0], enter);
+            (visited.get() <= MOST_TERMS).then(|| (check, self.leaves_among(&inputs)))
+        };
+        self.host_checks.get_or_init(|| {
+            let steps = terms.steps(self.kernel.root, PathId::ROOT);
+            steps.flat_map(|step| terms.conjuncts(terms[step].condition)).take(MOST_CHECKS).filter_map(with_leaves).collect()
+        })
+    }
+
     /// Asks about who is on `paths`, and about `values`.
     pub fn ask<'s>(&'s self, paths: &[PathId], values: &[Term]) -> Question<'s> {
         let (terms, kernel) = (self.terms, self.kernel);
@@ -122,9 +147,8 @@ impl<'k> Subject<'k> {
         let mut constraints: Vec<(Term, bool)> =
             steps.iter().map(condition).filter(is_fixed_by_sample).map(|test| (test, true)).collect();
         // A check by the host that has an unknown of its own can be met through that unknown.
-        let is_closed = |&(test, _): &(Term, bool)| self.leaves(test).iter().all(|leaf| inputs.contains(leaf));
-        let checks = terms.steps(kernel.root, PathId::ROOT).flat_map(|step| terms.conjuncts(terms[step].condition));
-        constraints.extend(checks.filter(is_closed));
+        let is_closed = |(_, leaves): &&Check| leaves.iter().all(|leaf| inputs.contains(leaf));
+        constraints.extend(self.host_checks().iter().filter(is_closed).map(|(check, _)| *check));
         for &(test, _) in &constraints {
             roots.push(test);
             deps |= terms[test].deps & Deps::DEVICE;
@@ -132,7 +156,26 @@ impl<'k> Subject<'k> {
         let inputs = self.inputs(roots);
         let (leaves, thresholds, steps) =
             (self.leaves_among(&inputs), self.thresholds(&inputs), steps.into_iter().collect());
-        Question { subject: self, deps, whole_sub_groups: true, steps, constraints, leaves, thresholds }
+        let key = |term: Term| if let Op::Symbol(key) = terms[terms.bare(term)].op { Some(key) } else { None };
+        let unseen =
+            inputs.iter().filter(|&&term| terms.depends(term, Deps::UNSEEN)).filter_map(|&term| key(term)).collect();
+        let divisor = |&term: &Term| match terms[term].op {
+            Op::Binary(BinaryOp::Div, id, divisor) if terms.depends(id, Deps::MEMBER) => key(divisor),
+            _ => None,
+        };
+        let divisors = inputs.iter().filter_map(divisor).collect();
+        Question {
+            subject: self,
+            deps,
+            whole_sub_groups: true,
+            round_divisors: false,
+            divisors,
+            unseen,
+            steps,
+            constraints,
+            leaves,
+            thresholds,
+        }
     }
 
     fn thresholds(&self, inputs: &[Term]) -> FxHashMap<Option<u64>, Vec<i64>> {

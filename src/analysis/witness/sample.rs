@@ -11,6 +11,7 @@ const SIZES: [i64; 14] = [1, 2, 3, 5, 7, 13, 37, 100, 250, 1001, 64, 256, 1024, 
 const CONTENTS: [i64; 8] = [0, 1, 2, 3, 5, 13, 37, 100];
 /// The first sample is a large, round problem, as the questions about sub-group sizes need.
 pub const LARGE: i64 = 1 << 16;
+const ROUND: i64 = 1024;
 const MOST_REPAIRS: u64 = 48;
 const LARGEST_WORK_GROUP: i64 = 1024;
 
@@ -34,7 +35,11 @@ impl<'s> Question<'s> {
     pub fn world(&self, geometry: Geometry, attempt: u64) -> Option<World<'_>> {
         let near = |constant: i64| [constant.saturating_sub(1), constant, constant.saturating_add(1)];
         let compared = self.thresholds.get(&None).into_iter().flatten().take(8);
-        let contents = CONTENTS.into_iter().chain(compared.flat_map(|&constant| near(constant))).collect();
+        let contents = CONTENTS
+            .into_iter()
+            .chain((!self.unseen.is_empty()).then_some(ROUND))
+            .chain(compared.flat_map(|&constant| near(constant)))
+            .collect();
         let symbols = FxHashMap::default();
         let mut sample = Sample { symbols, limit: 0, seed: attempt, contents, local: [1; 3], groups: [1; 3] };
         let mut stale = self.leaves.clone();
@@ -74,6 +79,14 @@ impl<'s> Question<'s> {
             Some(X) => &[128, 64],
             Some(axis) if kernel.axes_read[axis] => &[2, 4],
             Some(_) => &[1],
+            None if kernel.local.iter().any(|&extent| self.subject.leaves(extent).contains(&Leaf::Symbol(key)))
+                && self.unseen.contains(&key) =>
+            {
+                &[1, 2, 4, 8, 32, 64]
+            }
+            // A constant that cannot be seen has one value, which may well be the one that splits nothing.
+            None if self.unseen.contains(&key) => return ROUND,
+            None if self.round_divisors && self.divisors.contains(&key) => &[64],
             None if seed.is_none() => &[LARGE],
             None => &SIZES,
         };
