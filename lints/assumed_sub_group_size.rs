@@ -30,7 +30,7 @@ fn advise(reliances: &[&Reliance]) -> Advisory {
     };
     let needs = match habit {
         Habit::Relay => "a lane or an iteration for each sub-group".to_owned(),
-        Habit::Reach | Habit::Lockstep | Habit::LastLane => format!("sub-groups of at least {width}"),
+        Habit::Reach | Habit::Lockstep => format!("sub-groups of at least {width}"),
         _ => format!("sub-groups of {width}"),
     };
     let message = format!("the kernel needs {needs}, {given}, {}", consequence(*habit));
@@ -81,7 +81,7 @@ fn consequence(habit: Habit) -> &'static str {
         Habit::LostResult => "some lanes' results are never stored",
         Habit::MixedResults => "results are merged, overwritten or counted twice",
         Habit::Relay => "there are more sub-groups than that, and their results are dropped",
-        Habit::LastLane => "no work-item is that lane",
+        Habit::LastLane => "that lane does not exist, or is not the last",
         Habit::Stride => "elements are skipped or handled twice",
         Habit::Numbering => {
             "what the code takes for one warp is not one sub-group, so the wrong work-items are combined"

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::term::{CallId, Departure, Deps, Op, PathId, Query, Reason, Scope, Term};
+use super::term::{CallId, Departure, Deps, Op, PathId, Query, Reason, Scope, Term, X};
 use super::trace::{Argument, Collective, Entry};
 use super::witness::{Affected, Geometry, Lanes, Point, Possible, Question, Subject, TRACKED_ITERATIONS, World};
 use crate::source::{Loc, Symbol};
@@ -74,9 +74,15 @@ pub enum Source {
 /// A member for whom a condition holds and one for whom it does not, or two that disagree.
 type Pair = (usize, usize);
 
-fn varying_within(scope: Scope) -> Deps {
+/// What a witness shows, and where there is one unless that is everywhere.
+type Witnessed<T> = (T, Option<Affected>);
+
+fn varying_within(subject: &Subject, scope: Scope) -> Deps {
+    let widest = subject.pinned().or(subject.targets.sizes().last().copied()).unwrap_or(1);
+    let rows_are_whole = subject.terms.integer(subject.kernel.local[X]).is_none_or(|row| row % i64::from(widest) == 0);
     match scope {
         Scope::WorkGroup => Deps::VARYING,
+        Scope::SubGroup if rows_are_whole => Deps::COLUMN,
         Scope::SubGroup => Deps::MEMBER,
         Scope::Partial => Deps::empty(),
     }
@@ -84,36 +90,40 @@ fn varying_within(scope: Scope) -> Deps {
 
 pub fn divergences(subject: &Subject) -> Vec<Divergence> {
     let (terms, kernel) = (subject.terms, subject.kernel);
-    let mut known: FxHashMap<(PathId, Scope), Option<(Split, Option<Affected>)>> = FxHashMap::default();
-    let mut found = Vec::new();
-    for collective in &kernel.collectives {
-        let (path, scope) = (collective.path, collective.scope);
-        if !terms.steps(path, kernel.root).any(|step| terms.depends(terms[step].condition, varying_within(scope))) {
-            continue;
-        }
-        let split = known.entry((path, scope)).or_insert_with(|| {
-            across_geometries(subject, subject.ask(&[path], &[]), collective, |world, point, active| {
+    let mut known: FxHashMap<(PathId, Scope), Option<Witnessed<Split>>> = FxHashMap::default();
+    let mut split_on = |path: PathId, scope: Scope| {
+        let search = || {
+            across_geometries(subject, subject.ask(&[path], &[]), (path, scope), |world, point, active| {
                 world.spans(scope).into_iter().find_map(|span| split(world, path, point, span, active))
             })
-        });
-        if let Some((split, only_at)) = split.clone() {
-            found.push(Divergence { site: site(subject, collective, split.call, only_at), split });
-        }
-    }
-    found
+        };
+        known.entry((path, scope)).or_insert_with(search).clone()
+    };
+    let divergence = |collective: &Collective| {
+        let varying = varying_within(subject, collective.scope);
+        let last =
+            terms.steps(collective.path, kernel.root).find(|&step| terms.depends(terms[step].condition, varying))?;
+        // Many collectives share their last varying step, and later steps can only rule witnesses out.
+        split_on(last, collective.scope)?;
+        let (split, only_at) = split_on(collective.path, collective.scope)?;
+        Some(Divergence { site: site(subject, collective, split.call, only_at), split })
+    };
+    kernel.collectives.iter().filter_map(divergence).collect()
 }
 
 pub fn disagreements(subject: &Subject) -> Vec<Disagreement> {
     let mut found = Vec::new();
     for collective in &subject.kernel.collectives {
         let scope = collective.scope;
-        for &Argument { role, value, loc } in
-            collective.agreed.iter().filter(|argument| subject.terms.depends(argument.value, varying_within(scope)))
+        for &Argument { role, value, loc } in collective
+            .agreed
+            .iter()
+            .filter(|argument| subject.terms.depends(argument.value, varying_within(subject, scope)))
         {
             let origin = across_geometries(
                 subject,
                 subject.ask(&[collective.path], &[value]),
-                collective,
+                (collective.path, scope),
                 |world, point, active| {
                     let values = world.value(value, point);
                     let pair = world.spans(scope).into_iter().find_map(|span| {
@@ -137,23 +147,23 @@ pub fn disagreements(subject: &Subject) -> Vec<Disagreement> {
     found
 }
 
-/// Looks for a witness at each sub-group size. Gives one, and where there is one unless that is everywhere.
+/// Looks for a witness at each sub-group size.
 fn across_geometries<T>(
     subject: &Subject,
     mut question: Question,
-    collective: &Collective,
+    (path, scope): (PathId, Scope),
     mut test: impl FnMut(&mut World, Point, &Lanes) -> Option<T>,
-) -> Option<(T, Option<Affected>)> {
-    let size_matters = collective.scope == Scope::SubGroup
-        || question.deps.intersects(Deps::GEOMETRY | Deps::EXCHANGED | Deps::DEVICE);
+) -> Option<Witnessed<T>> {
+    let size_matters =
+        scope == Scope::SubGroup || question.deps.intersects(Deps::GEOMETRY | Deps::EXCHANGED | Deps::DEVICE);
     question.whole_sub_groups = size_matters;
-    question.round_divisors = collective.scope == Scope::SubGroup;
-    let mut search = |geometry: Geometry| question.search(geometry, collective.path, &mut test);
+    question.round_divisors = scope == Scope::SubGroup;
+    let mut search = |geometry: Geometry| question.search(geometry, path, &mut test);
     let is_launched = matches!(subject.kernel.entry, Entry::Launch { .. });
     if !size_matters {
         return Some((search(subject.geometry(subject.pinned().unwrap_or(32)))?, None));
     }
-    if subject.pinned().is_none() && (subject.kernel.pin.is_some() || !is_launched) {
+    if subject.pinned().is_none() && (subject.kernel.pin.is_some() || !is_launched || subject.is_for_one_vendor()) {
         // The size is chosen out of sight, so the fault must not hang on it.
         search(subject.geometry(16))?;
         return Some((search(subject.geometry(32))?, None));

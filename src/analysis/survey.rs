@@ -48,6 +48,7 @@ pub struct Survey<'a> {
     pub lambdas: FxHashMap<FunctionKey, bool>,
     positions: FxHashMap<FunctionKey, usize>,
     methods: FxHashMap<Symbol, Vec<usize>>,
+    asking: Vec<usize>,
 }
 
 /// Whether an external name is spelled as SYCL's, or is used where SYCL's namespace is open.
@@ -65,7 +66,11 @@ pub fn collective(name: &External) -> Option<api::Collective> {
 
 /// Whether a call to an external function is a launch.
 pub fn is_launch(name: &External) -> bool {
-    api::is_launch_name(&name.last()) && (is_sycl(name) || name.last() == "nd_launch")
+    match name.last().as_str() {
+        "nd_launch" => true,
+        "launch" => name.path.len() > 1 && is_sycl(name),
+        other => api::is_launch_name(other) && is_sycl(name),
+    }
 }
 
 pub fn takes_work_item(function: &Function) -> bool {
@@ -91,6 +96,7 @@ impl<'a> Survey<'a> {
             let Walker { sites, lambdas, size, mentions, .. } = walker;
             survey.lambdas.extend(lambdas.iter().copied());
             survey.positions.insert(function, survey.bodies.len());
+            survey.asking.extend(mentions.contains(&Symbol::from("sub_group_sizes")).then_some(survey.bodies.len()));
             if index.class(scope).is_some() {
                 survey.methods.entry(function.name.last().ident.name).or_default().push(survey.bodies.len());
             }
@@ -115,6 +121,11 @@ impl<'a> Survey<'a> {
         let [position] = self.methods.get(&name)?[..] else { return None };
         let body = &self.bodies[position];
         (if on_device { body.synchronises } else { body.launches }).then_some((body.function, body.scope))
+    }
+
+    /// Whether any such function asks the device for its sub-group sizes, and so may keep the answer.
+    pub fn asks_device(&self, among: impl Fn(&Body) -> bool) -> bool {
+        self.asking.iter().any(|&position| among(&self.bodies[position]))
     }
 
     /// The bodies that `wanted` accepts, each after those that mention it, cycles aside.
@@ -154,6 +165,10 @@ impl<'a> Survey<'a> {
 }
 
 impl Body<'_> {
+    pub fn mentions(&self, name: Symbol) -> bool {
+        self.mentions.contains(&name)
+    }
+
     /// Whether it requires a sub-group size.
     pub fn is_pinned(&self) -> bool {
         self.function.attributes.iter().any(|attribute| api::pins_sub_group_size(None, &attribute.name))
@@ -211,7 +226,7 @@ impl<'i, 'a> Walker<'i, 'a> {
             ExprKind::Name(path) => {
                 let last = path.last().ident;
                 let named = |name: &str| api::is_collective_name(name) || api::dpct_group_function(name).is_some();
-                if !named(&last.name) && !api::is_launch_name(&last.name) {
+                if !named(&last.name) && !api::is_launch_name(&last.name) && last.name != "launch" {
                     return None;
                 }
                 match self.index.lookup(self.scope, path) {

@@ -155,6 +155,15 @@ pub fn is_atomic_update(name: &str) -> bool {
     name.starts_with("fetch_") || name.starts_with("compare_exchange") || name == "exchange"
 }
 
+/// The element of a `vec` that a method such as `x()` or `s3()` names.
+pub fn vector_component(method: &str) -> Option<i64> {
+    match method.as_bytes() {
+        [letter] => b"xyzw".iter().position(|known| known == letter).map(|position| position as i64),
+        [b's', digit] => char::from(*digit).to_digit(16).map(i64::from),
+        _ => None,
+    }
+}
+
 /// The C library's functions whose result depends on nothing but their arguments.
 pub fn is_c_math(name: &str) -> bool {
     const NAMES: [&str; 30] = [

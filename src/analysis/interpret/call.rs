@@ -83,7 +83,10 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub(super) fn call_overloads(&mut self, overloads: &Overloads<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Operand<'a> {
         let values: Vec<Value> = args.iter().map(|arg| self.peek(&arg.operand, arg.loc)).collect();
-        let Some(choice) = self.choose(overloads, Some(&values)) else { return self.opaque(None, &args, loc).into() };
+        let Some(mut choice) = self.choose(overloads, Some(&values)) else {
+            return self.opaque(None, &args, loc).into();
+        };
+        self.deduce_types(&mut choice, &args);
         if self.follows(&choice, overloads, &values) {
             return self.invoke(&choice, self.context_for(&choice, overloads), Some(args), loc);
         }

@@ -15,6 +15,9 @@ impl<'p, 'a> Interpreter<'p, 'a> {
     fn query(&mut self, query: Query, loc: Loc) -> Term {
         if let (Query::LocalId(axis), Some(kernel)) = (query, &mut self.kernel) {
             kernel.axes_read[axis] = true;
+            if axis != X && self.terms.integer(kernel.local[axis]) == Some(1) {
+                return self.terms.int(0, loc);
+            }
         }
         if self.on_device() { self.terms.add(Op::Query(query), loc) } else { self.terms.fresh(&[], loc) }
     }
@@ -157,6 +160,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
         match handle {
             Handle::Item(dimensions) => self.on_axis(dimensions, position, loc, Self::global_id),
             Handle::Group(Scope::WorkGroup, dimensions) => self.on_axis(dimensions, position, loc, Self::group_id),
+            Handle::Sizes if self.sizes_reordered => self.device_query(loc),
             Handle::Sizes => {
                 if let Some(known) = self.terms.integer(position) {
                     return self.terms.add(Op::DeviceSize(known as usize), loc);

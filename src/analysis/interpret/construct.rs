@@ -7,6 +7,7 @@ use super::names::functions;
 use super::store::Origin;
 use super::value::{Arg, ClassType, Context, Handle, Key, Operand, Overloads, Place, Record, Shape, Ty, Value};
 use crate::analysis::term::{Deps, Function, Op, Scope, Term};
+use crate::resolve::Entity;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{self, BinaryOp, Ident, Init, Item, Type, TypeKind, Variable};
 
@@ -31,7 +32,31 @@ impl<'a> Interpreter<'_, 'a> {
             }
             self.variable(origin, Some(name), ty, value)
         };
+        self.destroy(&bound, variable);
         self.name_variable(variable, bound);
+    }
+
+    /// Runs a destructor that holds a collective. Whoever declares the object runs it, so it is run here.
+    fn destroy(&mut self, object: &Operand<'a>, variable: &'a Variable) {
+        let loc = variable.name.loc;
+        let held = if self.on_device() && matches!(variable.ty.kind, TypeKind::Named(_)) {
+            self.peek(object, loc)
+        } else {
+            Value::Undefined
+        };
+        let Some(name) = held.class().map(|class| Symbol::from(&format!("~{}", class.class.name.last().ident.name)))
+        else {
+            return;
+        };
+        let synchronises = |(function, _): &(&ast::Function, _)| {
+            self.program.survey.body(function).is_some_and(|body| body.synchronises)
+        };
+        let synchronises = held
+            .class()
+            .is_some_and(|class| functions(self.program.index.declared(class.scope, name)).iter().any(synchronises));
+        if synchronises {
+            self.call_member(&held.clone().into(), &held, (name, &[]), Vec::new(), loc);
+        }
     }
 
     pub(super) fn name_variable(&mut self, variable: &'a Variable, bound: Operand<'a>) {
@@ -88,7 +113,7 @@ impl<'a> Interpreter<'_, 'a> {
             }
         }
         if let TypeKind::Array(element, _) = &declared.kind {
-            ty = Ty::Pointer { is_volatile: element.is_volatile };
+            ty = Ty::Pointer { target: Rc::new(self.ty(element)), is_volatile: element.is_volatile };
         }
         let value = self.load(operand, loc);
         let value = self.convert(value, &ty, loc);
@@ -131,7 +156,7 @@ impl<'a> Interpreter<'_, 'a> {
                 let number = self.scalar(&value, loc);
                 Value::Scalar(self.convert_number(number, ty, loc))
             }
-            (&Ty::Pointer { is_volatile }, &Value::Scalar(pointer)) => {
+            (&Ty::Pointer { is_volatile, .. }, &Value::Scalar(pointer)) => {
                 let address = self.address(pointer);
                 Value::Scalar(if is_volatile {
                     self.terms.add(Op::Apply(Function::Volatile, address), loc)
@@ -315,16 +340,17 @@ impl<'a> Interpreter<'_, 'a> {
                 let pin = values.iter().find(|value| matches!(value, Value::Handle(Handle::Properties(_))));
                 if name == "properties" { pin?.clone() } else { Value::record(Shape::Plain, values) }
             }
+            ("pair" | "tuple" | "make_pair" | "make_tuple", [_, _, ..]) => Value::record(Shape::Plain, loaded(self)),
+            ("true_type" | "false_type", []) => Value::Scalar(self.terms.int((name == "true_type").into(), loc)),
+            ("bool_constant" | "integral_constant", []) => template_args.last()?.clone(),
             _ if is_vector(&ty) => {
-                let elements = loaded(self);
-                let whole = Value::record(Shape::Plain, elements);
-                let rest = (!args.is_empty()).then(|| self.scalar(&whole, loc));
-                let Value::Record(mut record) = whole else { return None };
-                if args.len() > 1 && (name == "array" || name == "marray") {
-                    return Some(Value::Record(record));
+                let elements = Value::record(Shape::Plain, loaded(self));
+                // One argument fills every element, and a vector among several fills more than one.
+                if args.len() != 1 && values.iter().all(|value| !matches!(value, Value::Record(_))) {
+                    return Some(elements);
                 }
-                *Rc::make_mut(&mut record) = Record { shape: Shape::Plain, fields: Vec::new(), rest };
-                Value::Record(record)
+                let rest = Some(self.scalar(&elements, loc));
+                Value::Record(Rc::new(Record { shape: Shape::Plain, fields: Vec::new(), rest }))
             }
             _ => return None,
         })
@@ -449,8 +475,7 @@ impl<'a> Interpreter<'_, 'a> {
         for (name, exprs) in &constructor.initializers {
             let args = self.args(exprs);
             let loc = exprs.last().map_or(name.loc, |last| name.loc.to(last.loc));
-            if let [crate::resolve::Entity::Variable(member, _), ..] =
-                self.program.index.declared(class.scope, name.last().ident.name)
+            if let [Entity::Variable(member, _), ..] = self.program.index.declared(class.scope, name.last().ident.name)
             {
                 self.initialise_member(member, &object, args, loc);
             } else if let Ty::Class(base) = self.named_type(name) {

@@ -7,7 +7,25 @@ use super::value::{Arg, Closure, Handle, Key, Operand, Place, Record, Shape, Ty,
 use crate::analysis::term::{Departure, Num, Op, PathId, Reason, Term, fingerprint};
 use crate::source::{Loc, Symbol};
 use crate::sycl::devices::MOST_SIZES;
-use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Lambda, Segment, StmtKind, TypeKind, UnaryOp};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Lambda, Path, Segment, StmtKind, TypeKind, UnaryOp};
+use crate::syntax::visit::{self, Visit};
+
+/// The unqualified names that some code uses.
+#[derive(Default)]
+struct Names(Vec<Symbol>);
+
+impl<'a> Visit<'a> for Names {
+    fn path(&mut self, path: &'a Path) {
+        self.0.extend(path.single().filter(|name| !self.0.contains(name)));
+        visit::walk_path(self, path);
+    }
+}
+
+fn names_in(walk: impl FnOnce(&mut Names)) -> Vec<Symbol> {
+    let mut names = Names::default();
+    walk(&mut names);
+    names.0
+}
 
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn value(&mut self, expr: &'a Expr) -> Value<'a> {
@@ -23,14 +41,30 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn args(&mut self, exprs: &'a [Expr]) -> Vec<Arg<'a>> {
         let mut args = Vec::with_capacity(exprs.len());
         for expr in exprs {
-            match self.operand(expr) {
-                Operand::Value(Value::Pack(pack)) if matches!(expr.kind, ExprKind::Expansion(_)) => {
-                    args.extend(pack.iter().cloned());
-                }
-                operand => args.push(Arg { operand, loc: expr.loc }),
+            match &expr.kind {
+                ExprKind::Expansion(pattern) => args.extend(self.expand(pattern)),
+                _ => args.push(Arg { operand: self.operand(expr), loc: expr.loc }),
             }
         }
         args
+    }
+
+    /// Evaluates a pattern once for each element of the packs that it names, or once if it names none.
+    fn expand(&mut self, pattern: &'a Expr) -> Vec<Arg<'a>> {
+        let env = self.context.env.clone();
+        let pack = |name: Symbol| {
+            if let Operand::Value(Value::Pack(pack)) = env.get(name)? { Some((name, pack)) } else { None }
+        };
+        let packs: Vec<_> = names_in(|names| names.expr(pattern)).into_iter().filter_map(pack).collect();
+        let element = |position: usize| {
+            for (name, pack) in packs.iter().filter(|(_, pack)| position < pack.len()) {
+                self.context.env.bind(*name, pack[position].operand.clone());
+            }
+            let arg = Arg { operand: self.operand(pattern), loc: pattern.loc };
+            self.context.env = env.clone();
+            arg
+        };
+        (0..packs.iter().map(|(_, pack)| pack.len()).max().unwrap_or(1)).map(element).collect()
     }
 
     pub(super) fn arg_value(&mut self, arg: &Arg<'a>) -> Value<'a> {
@@ -57,7 +91,11 @@ impl<'a> Interpreter<'_, 'a> {
         match &expr.kind {
             ExprKind::Int(value) => self.terms.int(*value, loc).into(),
             ExprKind::Bool(value) => self.terms.int((*value).into(), loc).into(),
-            ExprKind::Float { value, .. } => self.terms.add(Op::Const(Num::Float(*value)), loc).into(),
+            &ExprKind::Float { value, is_double } => {
+                let literal = self.terms.add(Op::Const(Num::Float(value)), loc);
+                self.literal_types.insert(literal, Ty::Float { is_double });
+                literal.into()
+            }
             ExprKind::String => self.terms.fresh(&[], loc).into(),
             ExprKind::Name(path) => self.name(path),
             ExprKind::This => match self.context.this.clone() {
@@ -121,7 +159,7 @@ impl<'a> Interpreter<'_, 'a> {
                 self.value(result).into()
             }
             ExprKind::CudaLaunch { args: operands, .. } | ExprKind::Other(operands) => {
-                self.args(operands);
+                operands.iter().for_each(|operand| drop(self.expand(operand)));
                 self.terms.fresh(&[], loc).into()
             }
         }
@@ -135,6 +173,25 @@ impl<'a> Interpreter<'_, 'a> {
 
     fn closure(&mut self, lambda: &'a Lambda) -> Value<'a> {
         let mut context = self.context.clone();
+        let is_copied = |name: Symbol| {
+            !lambda
+                .captures
+                .iter()
+                .find(|(listed, _)| *listed == name)
+                .map_or(lambda.by_reference, |(_, shared)| *shared)
+        };
+        let may_copy = !lambda.by_reference || !lambda.captures.is_empty();
+        for name in
+            names_in(|names| lambda.function.body.iter().filter(|_| may_copy).for_each(|body| names.block(body)))
+        {
+            if let Some(Operand::Place(Place::Private(variable))) = context.env.get(name).filter(|_| is_copied(name)) {
+                let value = self.read(variable, lambda.function.loc);
+                let ty = if variable.keys.is_empty() { self.cells[variable.cell.0].ty.clone() } else { Ty::Unknown };
+                context
+                    .env
+                    .bind(name, Operand::Place(Place::Private(self.allocate(std::ptr::null(), None, ty, value))));
+            }
+        }
         for (name, init) in &lambda.init_captures {
             let value = self.value(init);
             let place = self.allocate(std::ptr::from_ref(init).cast(), Some(*name), Ty::Unknown, value);
@@ -213,12 +270,13 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn field(&mut self, base: Operand<'a>, name: Symbol, loc: Loc) -> Operand<'a> {
         let key = match (self.peek(&base, loc).shape(), "zyx".find(name.as_str())) {
             (Some(Shape::Dim3), Some(axis)) => Key::Index(axis as i64),
+            (Some(Shape::Plain), _) if name == "first" || name == "second" => Key::Index((name == "second").into()),
             _ => Key::Field(name),
         };
         self.select(base, key, loc)
     }
 
-    fn select(&mut self, base: Operand<'a>, key: Key, loc: Loc) -> Operand<'a> {
+    pub(super) fn select(&mut self, base: Operand<'a>, key: Key, loc: Loc) -> Operand<'a> {
         match base {
             Operand::Value(value) => self.project(value, key, loc).into(),
             Operand::Place(Place::Memory(address)) => {

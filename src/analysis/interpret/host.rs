@@ -2,7 +2,7 @@
 
 use super::Interpreter;
 use super::value::{Arg, Handle, Ty, Value};
-use crate::analysis::term::{Op, Term};
+use crate::analysis::term::{Deps, Op, Term};
 use crate::source::Loc;
 use crate::sycl::devices::MOST_SIZES;
 
@@ -25,14 +25,10 @@ impl<'a> Interpreter<'_, 'a> {
             "max_work_group_size" | "work_group_size" | "get_max_work_group_size" => {
                 self.terms.add(Op::DeviceLimit, loc)
             }
-            "max_sub_group_size"
-            | "compile_sub_group_size"
-            | "primary_sub_group_size"
-            | "vendor"
-            | "vendor_id"
-            | "architecture"
-            | "get_backend"
-            | "ext_oneapi_architecture_is" => self.device_query(loc),
+            "max_sub_group_size" | "compile_sub_group_size" | "primary_sub_group_size" => self.device_query(loc),
+            "vendor" | "vendor_id" | "architecture" | "get_backend" | "ext_oneapi_architecture_is" => {
+                self.terms.marked(descriptor, Deps::DEVICE | Deps::VENDOR, loc)
+            }
             _ => return None,
         }))
     }
@@ -60,6 +56,7 @@ impl<'a> Interpreter<'_, 'a> {
             return None;
         };
         let is_list = matches!(handle, Handle::Sizes) && args.len() == 1;
+        self.sizes_reordered |= name == "reverse" || name == "sort" && !plain;
         match name {
             "max_element" | "prev" if plain => self.sizes_method("rbegin", &[], loc),
             "min_element" if plain => self.sizes_method("begin", &[], loc),

@@ -1,7 +1,9 @@
 //! Launches: linking each to its kernel, its ranges and its sub-group size.
 
+use std::rc::Rc;
+
 use super::overload::Choice;
-use super::value::{Arg, Context, Handle, Operand, Shape, Value};
+use super::value::{Arg, Context, Handle, Operand, Shape, Ty, Value};
 use super::{Interpreter, MOST_TERMS};
 use crate::analysis::coverage::Gap;
 use crate::analysis::term::{PathId, Term, fingerprint};
@@ -73,6 +75,29 @@ impl<'a> Interpreter<'_, 'a> {
         *self.progress.cost.entry(family).or_default() += cost.unwrap_or(INSTANCES_FUEL);
         self.note_launch(name.spelling, cost.is_none().then(Gap::too_large));
         event
+    }
+
+    /// The arguments of `syclcompat::launch<kernel>(grid, block, ...)` or of dpct's
+    /// `kernel_launcher::launch(kernel, grid, block, ...)`, as `nd_launch` takes them.
+    pub(super) fn cuda_style_launch(
+        &mut self,
+        template_args: &[Value<'a>],
+        mut args: Vec<Arg<'a>>,
+        loc: Loc,
+    ) -> Vec<Arg<'a>> {
+        args.splice(..0, template_args.first().map(|kernel| Arg { operand: kernel.clone().into(), loc }));
+        let [kernel, grid, rest @ ..] = &args[..] else { return args };
+        let mut range = self.arg_value(grid);
+        if let (false, Some(block)) = (matches!(range.shape(), Some(Shape::NdRange)), rest.first()) {
+            let dim3 = Ty::Library(Symbol::from("dim3"), Rc::new([]));
+            let block = self.arg_value(block);
+            let (grid, block) = (self.convert(range, &dim3, loc), self.convert(block, &dim3, loc));
+            range = Value::record(Shape::NdRange, [self.arithmetic(BinaryOp::Mul, grid, block.clone(), loc), block]);
+        }
+        // A queue and a size of local memory may stand before the kernel's own arguments.
+        let count = self.entry_of(&kernel.operand, None, loc).map_or(0, |(choice, _)| choice.function.params.len());
+        let head = [Arg { operand: range.into(), loc: grid.loc }, kernel.clone()];
+        head.into_iter().chain(rest[rest.len().saturating_sub(count)..].iter().cloned()).collect()
     }
 
     /// Device code that no launch reaches.
@@ -168,21 +193,27 @@ impl<'a> Interpreter<'_, 'a> {
         if self.kernel.as_ref().is_none_or(|kernel| kernel.pin.is_some()) {
             return;
         }
-        let mut attributes = declarations.iter().flat_map(|declared| &declared.attributes);
-        let pins = |attribute: &&Attribute| {
-            let namespace = attribute.namespace.map(|namespace| namespace.as_str());
-            api::pins_sub_group_size(namespace, &attribute.name)
-                || attribute.name == "named_sub_group_size"
-                || is_unknown_macro(attribute)
-        };
-        let Some(attribute) = attributes.find(pins) else { return };
-        let size = match attribute.args.first().filter(|_| !is_unknown_macro(attribute)) {
-            Some(size) => self.term(size),
-            None => self.terms.fresh(&[], attribute.loc),
-        };
+        let pin =
+            declarations.iter().flat_map(|declared| &declared.attributes).find_map(|attribute| self.pin_in(attribute));
         if let Some(kernel) = &mut self.kernel {
-            kernel.pin = Some(Pin { size, loc: Some(attribute.loc) });
+            kernel.pin = pin;
         }
+    }
+
+    fn pin_in(&mut self, attribute: &'a Attribute) -> Option<Pin> {
+        let size = match (attribute.name.as_str(), &attribute.args[..]) {
+            (name, [size])
+                if api::pins_sub_group_size(attribute.namespace.map(|namespace| namespace.as_str()), name) =>
+            {
+                self.term(size)
+            }
+            ("SYCL_EXT_ONEAPI_FUNCTION_PROPERTY", [property]) => return pin_of(&self.value(property)),
+            (name, _) if name == "named_sub_group_size" || is_unknown_macro(attribute) => {
+                self.terms.fresh(&[], attribute.loc)
+            }
+            _ => return None,
+        };
+        Some(Pin { size, loc: Some(attribute.loc) })
     }
 
     /// The size that a functor's `get(properties_tag)` asks for.

@@ -23,6 +23,7 @@ impl<'a> Interpreter<'_, 'a> {
     ) -> Operand<'a> {
         let last = name.last();
         if survey::is_launch(name) {
+            let args = if last == "launch" { self.cuda_style_launch(template_args, args, loc) } else { args };
             return self.launch(written, args, loc);
         }
         if let Some(kind) = survey::collective(name) {
@@ -35,8 +36,8 @@ impl<'a> Interpreter<'_, 'a> {
             let handler = Arg { operand: self.terms.fresh(&[], loc).into(), loc };
             return self.call_value(group.operand.clone(), vec![handler], loc);
         }
-        if let ("kernel_function", [kernel]) = (last.as_str(), template_args) {
-            return kernel.clone().into();
+        if let ("get", [Value::Scalar(position)], [tuple]) = (last.as_str(), template_args, &args[..]) {
+            return self.select(tuple.operand.clone(), self.index_key(*position), loc);
         }
         if let ty @ Ty::Int { .. } = library_type(last, Vec::new()) {
             return self.construct(&ty, args, loc).into();
@@ -147,6 +148,14 @@ impl<'a> Interpreter<'_, 'a> {
                     }
                 }
             }
+            ("tie", _) => {
+                for arg in args {
+                    if let Operand::Place(Place::Private(target)) = &arg.operand {
+                        self.forget(target.clone(), &[], loc);
+                    }
+                }
+            }
+            ("is_compatible" | "has_kernel_bundle", _) => return Some(Value::Scalar(self.device_query(loc))),
             ("printf", _) => {}
             ("__builtin_expect", [value, _]) => return Some(self.arg_value(value)),
             _ => return None,

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Interpreter;
-use super::value::{Arg, Handle, Key, Operand, Overloads, Place, Shape, Ty, Value};
+use super::value::{Arg, Handle, Key, Operand, Overloads, Place, Private, Shape, Ty, Value};
 use crate::analysis::term::{Deps, Scope};
 use crate::source::{Loc, Symbol};
 use crate::sycl::api;
@@ -111,8 +111,8 @@ impl<'a> Interpreter<'_, 'a> {
                     _ => self.load(receiver, loc).into(),
                 };
             }
-            ("x" | "y" | "z" | "w" | "s0" | "s1" | "s2" | "s3" | "s4" | "s5" | "s6" | "s7", []) => {
-                return self.field(receiver, name, loc);
+            (component, []) if let Some(position) = api::vector_component(component) => {
+                return self.select(receiver, Key::Index(position), loc);
             }
             _ => {}
         }
@@ -134,7 +134,7 @@ impl<'a> Interpreter<'_, 'a> {
         self.opaque(Some(name), &args, loc).into()
     }
 
-    fn first_element(&mut self, container: Operand<'a>) -> super::value::Private {
+    fn first_element(&mut self, container: Operand<'a>) -> Private {
         match self.place_of(container) {
             Place::Private(place) => place.part(Key::Index(0)),
             Place::Memory(address) => self.temporary(Value::Scalar(address)),

@@ -113,6 +113,9 @@ struct Interpreter<'p, 'a> {
     captured: usize,
     /// The root's parameters whose type is a template's, and so could be kernels.
     supplied: Vec<Term>,
+    /// The host has sorted the device's list of sizes in a way of its own.
+    sizes_reordered: bool,
+    literal_types: FxHashMap<Term, Ty<'a>>,
     spent: u32,
     /// How deep constants, types and calls are nested, as they can refer to themselves.
     depth: u32,
@@ -140,6 +143,8 @@ pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a
         contexts: Vec::new(),
         captured: 0,
         supplied: Vec::new(),
+        sizes_reordered: false,
+        literal_types: FxHashMap::default(),
         spent: 0,
         depth: 0,
     };
@@ -153,7 +158,12 @@ impl<'a> Interpreter<'_, 'a> {
         let loc = function.name.loc;
         let class = self.program.index.class(root.scope).map(|class| self.instantiate(class, root.scope, Vec::new()));
         let this = class.clone().map(|class| {
-            let object = self.unknown(&Ty::Class(class), loc);
+            let state = if self.program.survey.asks_device(|body| body.scope == root.scope) {
+                self.device_query(loc)
+            } else {
+                self.terms.fresh(&[], loc)
+            };
+            let object = self.convert(Value::Scalar(state), &Ty::Class(class), loc);
             Place::Private(self.temporary(object))
         });
         let overloads = Overloads { candidates: vec![(function, root.scope)], template_args: Vec::new(), class, this };

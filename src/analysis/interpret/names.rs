@@ -5,11 +5,11 @@ use std::rc::Rc;
 use super::Interpreter;
 use super::value::{ClassType, Context, Handle, Operand, Overloads, Place, Ty, Value};
 use crate::analysis::survey::is_sycl;
-use crate::analysis::term::PathId;
+use crate::analysis::term::{Deps, PathId};
 use crate::analysis::trace::Pin;
 use crate::resolve::{Entity, External, Resolution, ScopeId};
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{BinaryOp, Enum, Init, Path, Segment, TypeKind, Variable};
+use crate::syntax::ast::{BinaryOp, Enum, ExprKind, Function, Init, Path, Segment, TypeKind, Variable};
 
 pub enum Meaning<'a> {
     Known(Operand<'a>),
@@ -27,8 +27,17 @@ impl<'a> Interpreter<'_, 'a> {
             ("sub_group_size", [size]) if is_sycl(&name) => {
                 Handle::Properties(Pin { size: self.scalar(size, path.loc), loc: Some(path.loc) }).into()
             }
+            ("kernel_function", [kernel]) => kernel.clone().into(),
             ("cin" | "cout" | "cerr", []) => Handle::Stream.into(),
             ("is_same_v", [a, b]) if let Some(same) = self.same_argument(a, b) => {
+                self.terms.int(same.into(), path.loc).into()
+            }
+            ("value", [])
+                if let [.., test, _] = &path.segments[..]
+                    && test.ident.name == "is_same"
+                    && let [a, b] = &self.template_args(test)[..]
+                    && let Some(same) = self.same_argument(a, b) =>
+            {
                 self.terms.int(same.into(), path.loc).into()
             }
             _ if path.segments.iter().any(|segment| segment.args.is_some()) => {
@@ -214,9 +223,10 @@ impl<'a> Interpreter<'_, 'a> {
         if let Some(known) = self.globals.get(&origin).filter(|_| is_shared) {
             return known.clone();
         }
-        let is_lambda = matches!(&variable.init, Some(Init::Value(init)) if matches!(init.kind, crate::syntax::ast::ExprKind::Lambda(_)));
-        let is_constant =
-            variable.ty.is_const && variable.init.is_some() && !matches!(variable.ty.kind, TypeKind::Array(..));
+        let is_lambda = matches!(&variable.init, Some(Init::Value(init)) if matches!(init.kind, ExprKind::Lambda(_)));
+        let is_const =
+            variable.ty.is_const || matches!(&variable.ty.kind, TypeKind::Array(element, _) if element.is_const);
+        let is_constant = is_const && variable.init.is_some();
         let (path, kernel) = (std::mem::replace(&mut self.path, PathId::ROOT), self.kernel.take());
         let (spent, escapes) = (std::mem::take(&mut self.spent), self.escapes.len());
         let place = self.within(home, |this| {
@@ -225,7 +235,13 @@ impl<'a> Interpreter<'_, 'a> {
             let value = if is_constant || is_lambda {
                 this.initial_value(variable, &ty)
             } else {
-                let unknown = Value::Scalar(this.terms.symbol(variable.name.name, &[], variable.name.loc));
+                let name = variable.name;
+                let deps = if this.program.survey.asks_device(|body| body.mentions(name.name)) {
+                    Deps::DEVICE
+                } else {
+                    Deps::empty()
+                };
+                let unknown = Value::Scalar(this.terms.marked(name.name, deps, name.loc));
                 if matches!(ty, Ty::Array(_)) { unknown } else { this.convert(unknown, &ty, loc) }
             };
             this.allocate(origin, Some(variable.name), ty, value)
@@ -238,7 +254,7 @@ impl<'a> Interpreter<'_, 'a> {
     }
 }
 
-pub fn functions<'a>(entities: &[Entity<'a>]) -> Vec<(&'a crate::syntax::ast::Function, ScopeId)> {
+pub fn functions<'a>(entities: &[Entity<'a>]) -> Vec<(&'a Function, ScopeId)> {
     let function = |entity: &Entity<'a>| {
         if let Entity::Function(function, scope) = *entity { Some((function, scope)) } else { None }
     };

@@ -2,7 +2,7 @@
 
 use super::Interpreter;
 use super::types::bare_path;
-use super::value::{Context, Handle, Overloads, Shape, Ty, Value};
+use super::value::{Arg, Context, Handle, Operand, Overloads, Place, Shape, Ty, Value};
 use crate::analysis::term::Scope;
 use crate::resolve::ScopeId;
 use crate::source::Symbol;
@@ -29,12 +29,29 @@ fn same_signature(a: &Function, b: &Function) -> bool {
     a.params.len() == b.params.len() && a.params.iter().map(kind).eq(b.params.iter().map(kind))
 }
 
+/// Whether two templates have parameters of the same named types, which only constraints allow.
+fn same_spelling(a: &Function, b: &Function) -> bool {
+    let name = |param: &Param| type_name(&param.ty).map(|path| (path.last().ident.name, path.last().args.is_some()));
+    let is_plain = |param: &Param| {
+        !matches!(referent(&param.ty).kind, TypeKind::Pointer(_))
+            && name(param).is_none_or(|(name, has_args)| !has_args || name == "nd_item")
+    };
+    let names = |function: &Function| function.params.iter().map(name).collect::<Vec<_>>();
+    same_signature(a, b)
+        && a.template.len() == b.template.len()
+        && names(a) == names(b)
+        && a.params.iter().any(is_plain)
+        && a.params.iter().all(|param| is_plain(param) || name(param).is_none())
+        && a.name.last().args.is_none()
+}
+
 impl<'a> Interpreter<'_, 'a> {
     /// `args` is `None` when they are unknown.
     pub(super) fn choose(&mut self, overloads: &Overloads<'a>, args: Option<&[Value<'a>]>) -> Option<Choice<'a>> {
         let mut candidates = overloads.candidates.clone();
         candidates.extend(self.linked_definitions(&candidates));
         let mut best: Option<(i32, Choice)> = None;
+        let mut tied = None;
         for &(function, scope) in &candidates {
             let declarations: Vec<&Function> =
                 candidates.iter().map(|(other, _)| *other).filter(|other| same_signature(other, function)).collect();
@@ -58,13 +75,36 @@ impl<'a> Interpreter<'_, 'a> {
             let kinds = function.template.iter().zip(&template_args);
             score -= 8 * kinds.filter(|(param, arg)| param.is_type && matches!(arg, Value::Scalar(_))).count() as i32;
             score += if function.body.is_some() { 32 } else { 0 };
+            if candidates.len() > 1 && self.is_disabled(function, scope, &template_args) {
+                continue;
+            }
+            // Two definitions that look alike are told apart by a constraint, which could not be decided.
+            let is_twin = |(rival, choice): &(i32, Choice)| {
+                *rival == score
+                    && function.body.is_some()
+                    && !function.template.is_empty()
+                    && same_spelling(choice.function, function)
+            };
+            tied = if best.as_ref().is_some_and(is_twin) { Some(score) } else { tied };
             if best.as_ref().is_none_or(|(best, _)| score > *best) {
                 best = Some((score, Choice { function, scope, template_args, declarations }));
             }
         }
-        let mut choice = best?.1;
+        let mut choice = best.filter(|(score, _)| tied != Some(*score))?.1;
         self.deduce_from_args(&mut choice, args.unwrap_or_default());
         Some(choice)
+    }
+
+    /// Whether an `enable_if` in a template's result or defaults is known to be false.
+    fn is_disabled(&mut self, function: &'a Function, scope: ScopeId, template_args: &[Value<'a>]) -> bool {
+        let defaults = function.template.iter().filter_map(|param| bare_path(param.default.as_ref()?));
+        let segments = defaults.chain(type_name(&function.result)).flat_map(|path| &path.segments);
+        segments.filter(|segment| matches!(segment.ident.name.as_str(), "enable_if" | "enable_if_t")).any(|test| {
+            self.within(Context::at(scope), |this| {
+                this.bind_template(&function.template, template_args, test.ident.loc);
+                matches!(this.template_args(test)[..], [Value::Scalar(holds), ..] if this.terms.integer(holds) == Some(0))
+            })
+        })
     }
 
     /// The definitions, in linked units, of functions that this unit only declares.
@@ -103,6 +143,14 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Overloads on `Tag<true>` and `Tag<false>` differ in nothing else.
     fn tag_fit(&self, declared: &Type, arg: &Value<'a>) -> i32 {
+        if let (Some(path), &Value::Scalar(given)) = (type_name(declared), arg)
+            && let wanted @ ("true_type" | "false_type") = path.last().ident.name.as_str()
+        {
+            return self
+                .terms
+                .integer(given)
+                .map_or(0, |given| if (given != 0) == (wanted == "true_type") { 4 } else { -32 });
+        }
         let (Some(path), Some(class)) = (type_name(declared), arg.class()) else { return 0 };
         let fit = |(wanted, given): (&TemplateArg, &Value)| {
             let (TemplateArg::Expr(wanted), Value::Scalar(given)) = (wanted, given) else { return 0 };
@@ -154,6 +202,33 @@ impl<'a> Interpreter<'_, 'a> {
             let found = deduced.iter().find(|(name, _)| name.is_some() && *name == param.name.map(|own| own.name));
             if let (Value::Undefined, Some((_, value))) = (&slot, found) {
                 *slot = value.clone();
+            }
+        }
+    }
+}
+
+impl<'a> Interpreter<'_, 'a> {
+    /// Fills in the type parameters that the declared types of variables and literals reveal.
+    pub(super) fn deduce_types(&self, choice: &mut Choice<'a>, args: &[Arg<'a>]) {
+        for (param, arg) in choice.function.params.iter().zip(args) {
+            let given = match &arg.operand {
+                Operand::Place(Place::Private(variable)) if variable.keys.is_empty() => {
+                    self.cells[variable.cell.0].ty.clone()
+                }
+                Operand::Value(Value::Scalar(term)) => self.literal_types.get(term).cloned().unwrap_or(Ty::Unknown),
+                _ => continue,
+            };
+            let (declared, given) = match (&referent(&param.ty).kind, given) {
+                (TypeKind::Pointer(target), Ty::Pointer { target: given, .. }) => (&**target, Ty::clone(&given)),
+                (_, given) => (&param.ty, given),
+            };
+            let name = type_name(declared).and_then(Path::single);
+            let mut slots = choice.function.template.iter().zip(&mut choice.template_args);
+            if let Some((_, slot @ Value::Undefined)) =
+                slots.find(|(own, _)| own.is_type && name.is_some() && own.name.map(|own| own.name) == name)
+                && matches!(given, Ty::Bool | Ty::Int { .. } | Ty::Float { .. })
+            {
+                *slot = Value::Type(given);
             }
         }
     }

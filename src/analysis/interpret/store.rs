@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Interpreter;
 use super::value::{CellId, Handle, Key, Operand, Place, Private, Record, Shape, Ty, Value};
-use crate::analysis::term::{Deps, Op, PathId, Term, fingerprint};
+use crate::analysis::term::{Deps, Op, PathId, Term, X, fingerprint};
 use crate::analysis::trace::Access;
 use crate::source::Loc;
 use crate::syntax::ast::{BinaryOp, Ident};
@@ -14,6 +14,9 @@ pub type Origin = *const ();
 
 /// An array keeps this many elements apart; the others are merged.
 const MOST_ELEMENTS: i64 = 64;
+
+/// An unknown index chooses among the elements of an array of at most this many.
+const MOST_CHOICES: usize = 16;
 
 pub struct Cell<'a> {
     pub value: Value<'a>,
@@ -102,6 +105,19 @@ impl<'a> Interpreter<'_, 'a> {
     /// A field or element of a value.
     pub(super) fn project(&mut self, value: Value<'a>, key: Key, loc: Loc) -> Value<'a> {
         match (&value, key) {
+            (Value::Record(table), Key::Dynamic(index))
+                if table.rest.is_none() && (1..=MOST_CHOICES).contains(&table.fields.len()) =>
+            {
+                let choose = |later: Value<'a>, (key, element): &(Key, Value<'a>)| {
+                    let &Key::Index(position) = key else { return later };
+                    let position = self.terms.int(position, loc);
+                    let is_here = self.terms.binary(BinaryOp::Eq, index, position, loc);
+                    self.merge(element.clone(), later, loc, &mut |this, a, b| {
+                        this.terms.add(Op::Select(is_here, a, b), loc)
+                    })
+                };
+                table.fields.iter().fold(Value::Undefined, choose)
+            }
             (Value::Record(_), Key::Dynamic(index)) => {
                 let whole = self.scalar(&value, loc);
                 Value::Scalar(self.mix(whole, index, loc))
@@ -153,7 +169,7 @@ impl<'a> Interpreter<'_, 'a> {
             }
             Value::Handle(Handle::Atomic(address)) => self.terms.add(Op::Load(*address), loc),
             // A one-dimensional `item` converts to its id.
-            Value::Handle(Handle::Item(1)) => self.global_id(crate::analysis::term::X, loc),
+            Value::Handle(Handle::Item(1)) => self.global_id(X, loc),
             Value::Handle(Handle::Sizes | Handle::SizeAt(_)) => self.device_query(loc),
             _ => self.terms.fresh(&[], loc),
         }

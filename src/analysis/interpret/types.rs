@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use super::Interpreter;
 use super::names::Meaning;
-use super::value::{ClassType, Context, Operand, Ty, Value};
+use super::value::{Arg, ClassType, Context, Operand, Ty, Value};
 use crate::analysis::term::Term;
 use crate::resolve::{Entity, ScopeId};
 use crate::source::{Loc, Symbol};
+use crate::sycl::api;
 use crate::syntax::ast::{Class, ExprKind, Path, Segment, TemplateArg, TemplateParam, Type, TypeKind};
 
 /// The name that a template argument consists of, if it is only a name.
@@ -26,7 +27,9 @@ impl<'a> Interpreter<'_, 'a> {
             &TypeKind::Int { bits, signed } => Ty::Int { bits, signed },
             TypeKind::Float => Ty::Float { is_double: false },
             TypeKind::Double => Ty::Float { is_double: true },
-            TypeKind::Pointer(target) => Ty::Pointer { is_volatile: target.is_volatile },
+            TypeKind::Pointer(target) => {
+                Ty::Pointer { target: Rc::new(self.ty(target)), is_volatile: target.is_volatile }
+            }
             TypeKind::Reference(target) => self.ty(target),
             TypeKind::Array(element, length) => {
                 let length = length.as_deref().filter(|_| !matches!(element.kind, TypeKind::Array(..)));
@@ -50,11 +53,7 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn modelled(&self, class: Rc<ClassType<'a>>) -> Ty<'a> {
         let name = class.class.name.last().ident.name;
         let in_library = || {
-            self.program
-                .index
-                .namespace_path(class.scope)
-                .first()
-                .is_some_and(|outer| crate::sycl::api::is_sycl_namespace(outer))
+            self.program.index.namespace_path(class.scope).first().is_some_and(|outer| api::is_sycl_namespace(outer))
         };
         if name == "dim3" && in_library() { library_type(name, Vec::new()) } else { Ty::Class(class) }
     }
@@ -87,6 +86,14 @@ impl<'a> Interpreter<'_, 'a> {
             let given = args.get(position).filter(|arg| !param.is_pack && !matches!(arg, Value::Undefined));
             let value =
                 match (given.cloned().or_else(|| Some(self.template_arg(param.default.as_ref()?))), param.is_type) {
+                    _ if param.is_pack
+                        && !param.is_type
+                        && args.get(position).is_some_and(|arg| !matches!(arg, Value::Undefined)) =>
+                    {
+                        Value::Pack(
+                            args[position..].iter().map(|arg| Arg { operand: arg.clone().into(), loc }).collect(),
+                        )
+                    }
                     (Some(Value::Type(ty)), true) => Value::Type(ty),
                     (_, true) => Value::Type(Ty::Unknown),
                     (Some(Value::Type(Ty::Library(name, _))), false) => Value::Scalar(self.terms.unseen(name, loc)),

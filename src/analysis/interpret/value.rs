@@ -128,6 +128,7 @@ pub enum Ty<'a> {
         is_double: bool,
     },
     Pointer {
+        target: Rc<Ty<'a>>,
         is_volatile: bool,
     },
     /// With its length, when it has one dimension.
@@ -155,7 +156,7 @@ pub struct Context<'a> {
     pub this: Option<Place>,
 }
 
-/// Variables are never freed, so every capture can be taken as a reference.
+/// Variables are never freed, so a capture by reference stays good.
 #[derive(Debug)]
 pub struct Closure<'a> {
     pub lambda: &'a Lambda,

@@ -25,7 +25,7 @@ bitflags::bitflags! {
         const SYMBOL = 1 << 7;
         /// The contents of memory, or a function that is not modelled.
         const DATA = 1 << 8;
-        /// What the device says of its sub-group sizes or its make.
+        /// What the device says of itself.
         const DEVICE = 1 << 9;
         /// The result of a sub-group collective.
         const EXCHANGED = 1 << 10;
@@ -33,6 +33,10 @@ bitflags::bitflags! {
         const VOLATILE = 1 << 12;
         /// A constant of the program whose definition is out of sight.
         const UNSEEN = 1 << 13;
+        /// May differ within one row of the work-group.
+        const COLUMN = 1 << 14;
+        /// What the device says of its make or back end.
+        const VENDOR = 1 << 15;
 
         const VARYING = Self::MEMBER.bits() | Self::SUB_GROUP.bits();
         const UNKNOWN = Self::SYMBOL.bits() | Self::DATA.bits();
@@ -79,7 +83,7 @@ impl Terms {
                 inherited - Deps::FLOAT
             }
             Op::Mix(..) | Op::Load(_) => (inherited | Deps::DATA) - Deps::FLOAT - Deps::VOLATILE,
-            Op::Ticket => Deps::MEMBER | Deps::DATA,
+            Op::Ticket => Deps::MEMBER | Deps::COLUMN | Deps::DATA,
             Op::Exchanged { exchange, scope, source, .. } => {
                 let same_source = exchange == Exchange::Select && !self.depends(source, Deps::VARYING);
                 exchanged_deps(inherited, scope, exchange.is_uniform() || same_source, exchange.is_shuffle())
@@ -91,12 +95,12 @@ impl Terms {
 
 fn query_deps(query: Query) -> Deps {
     match query {
-        Query::LocalId(X) => Deps::MEMBER | Deps::LOCAL_X,
+        Query::LocalId(X) => Deps::MEMBER | Deps::COLUMN | Deps::LOCAL_X,
         Query::LocalId(_) => Deps::MEMBER,
         Query::GroupId(_) => Deps::GROUP,
         Query::LocalRange(_) => Deps::LOCAL_RANGE,
         Query::GroupRange(_) => Deps::SYMBOL,
-        Query::Lane => Deps::MEMBER | Deps::LANE | Deps::GEOMETRY,
+        Query::Lane => Deps::MEMBER | Deps::COLUMN | Deps::LANE | Deps::GEOMETRY,
         Query::SubGroupId | Query::SubGroupSize => Deps::SUB_GROUP | Deps::GEOMETRY,
         Query::SubGroupCount => Deps::GEOMETRY | Deps::LOCAL_RANGE,
         Query::Width => Deps::GEOMETRY,
@@ -107,10 +111,10 @@ fn exchanged_deps(inherited: Deps, scope: Scope, uniform: bool, is_shuffle: bool
     let mut deps = inherited | Deps::DATA;
     deps.set(Deps::EXCHANGED, scope == Scope::SubGroup);
     if uniform {
-        deps -= Deps::VARYING | Deps::LANE | Deps::LOCAL_X;
+        deps -= Deps::VARYING | Deps::COLUMN | Deps::LANE | Deps::LOCAL_X;
         deps.set(Deps::SUB_GROUP, scope != Scope::WorkGroup && inherited.intersects(Deps::VARYING));
     } else if !is_shuffle {
-        deps |= Deps::MEMBER;
+        deps |= Deps::MEMBER | Deps::COLUMN;
     }
     deps
 }

@@ -193,7 +193,8 @@ impl Terms {
     /// The unknown that `key` and `inputs` determine. It remembers if the device decides it.
     pub fn symbol(&mut self, key: impl Hash, inputs: &[Term], loc: Loc) -> Term {
         let key = inputs.iter().fold(fingerprint(key), |key, &input| fingerprint((key, self[input].fingerprint)));
-        let inherited = inputs.iter().fold(Deps::empty(), |deps, &input| deps | self[input].deps) & Deps::DEVICE;
+        let inherited =
+            inputs.iter().fold(Deps::empty(), |deps, &input| deps | self[input].deps) & (Deps::DEVICE | Deps::VENDOR);
         let symbol = self.add(Op::Symbol(key), loc);
         self.nodes[symbol.0 as usize].deps |= inherited;
         symbol
@@ -201,8 +202,13 @@ impl Terms {
 
     /// An unknown that is a constant of the program: a macro from a missing header, or a template argument.
     pub fn unseen(&mut self, key: impl Hash, loc: Loc) -> Term {
+        self.marked(key, Deps::UNSEEN, loc)
+    }
+
+    /// An unknown that stands for something which depends on `deps`.
+    pub fn marked(&mut self, key: impl Hash, deps: Deps, loc: Loc) -> Term {
         let symbol = self.symbol(key, &[], loc);
-        self.nodes[symbol.0 as usize].deps |= Deps::UNSEEN;
+        self.nodes[symbol.0 as usize].deps |= deps;
         symbol
     }
 

@@ -189,7 +189,10 @@ impl<'s> Arithmetic<'s> {
         let is_lane = is_lane(lane)
             || matches!(terms[lane].op, Op::Binary(BinaryOp::Rem | BinaryOp::BitAnd, inner, _) if is_lane(inner));
         let width = as_width(terms.integer(last)?.checked_add(1)?).filter(|_| is_lane)?;
-        self.found(Habit::LastLane, (term, last), width, |size| size < width)
+        // After a scan the last lane holds the total, and in a wider sub-group this is not the last.
+        let takes_total = terms[terms.bare(lane)].op == Op::Query(Query::Lane)
+            && self.subject.kernel.sub_group_collectives().any(|it| it.exchange == Exchange::Scan);
+        self.found(Habit::LastLane, (term, last), width, |size| size < width || size > width && takes_total)
     }
 
     /// `for (i = lane; i < n; i += 32)`.

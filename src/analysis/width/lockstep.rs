@@ -8,8 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Evidence, Habit, Note, contrast};
 use crate::analysis::term::{Deps, Term};
-use crate::analysis::trace::Access;
+use crate::analysis::trace::{Access, Collective};
 use crate::analysis::witness::{Geometry, Point, Question, Subject};
+use crate::sycl::api::Exchange;
 
 const ITERATIONS: i64 = 6;
 const MOST_ACCESSES: usize = 256;
@@ -73,13 +74,19 @@ impl Phase<'_> {
     fn is_deliberate(&self, handovers: &[Handover], width: u32) -> bool {
         let is_marked = |&(store, load): &Handover| {
             let (store, load) = (self.accesses[store], self.accesses[load]);
-            store.fences != load.fences || self.subject.terms.depends(load.address, Deps::VOLATILE)
+            let in_same_loop =
+                |barrier: &Collective| barrier.exchange == Exchange::Barrier && barrier.in_loop == store.in_loop;
+            let goes_round_a_barrier = store.in_loop > self.subject.kernel.in_loop
+                && self.subject.kernel.sub_group_collectives().any(in_same_loop);
+            store.fences != load.fences
+                || goes_round_a_barrier
+                || self.subject.terms.depends(load.address, Deps::VOLATILE)
         };
         // A ladder hands over again and again, by a loop or by repeated statements, at fixed distances.
         let stores: FxHashSet<usize> = handovers.iter().map(|(store, _)| *store).collect();
         let repeats = stores.len() >= 3 || handovers.iter().any(|(store, load)| store > load);
         let is_fixed = |&(_, load): &Handover| !self.subject.terms.depends(self.accesses[load].address, Deps::DATA);
-        handovers.iter().any(is_marked) || width == 32 && repeats && handovers.iter().all(is_fixed)
+        handovers.iter().any(is_marked) || matches!(width, 16 | 32) && repeats && handovers.iter().all(is_fixed)
     }
 }
 
@@ -96,7 +103,10 @@ fn phases<'s>(subject: &'s Subject) -> Vec<Phase<'s>> {
     let may_hand_over = |accesses: &Vec<&Access>| {
         let differs = |store: &&Access| {
             accesses.iter().any(|load| {
-                load.stored.is_none() && terms[load.address].fingerprint != terms[store.address].fingerprint
+                let is_own_slot = terms[load.address].fingerprint == terms[store.address].fingerprint
+                    && terms.depends(store.address, Deps::VARYING)
+                    && !super::lanes::has_arithmetic(subject, store.address);
+                load.stored.is_none() && !is_own_slot
             })
         };
         accesses.len() <= MOST_ACCESSES && accesses.iter().filter(|access| access.stored.is_some()).any(differs)

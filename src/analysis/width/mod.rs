@@ -143,7 +143,7 @@ pub fn examine(subject: &Subject) -> Findings {
             .accesses
             .iter()
             .any(|access| subject.terms[access.address].block.is_some() || asks_sub_group(access.address));
-    if !has_lanes || kernel.pin.is_some() && subject.pinned().is_none() {
+    if !has_lanes || subject.pinned().is_none() && (kernel.pin.is_some() || subject.is_for_one_vendor()) {
         return Findings::default();
     }
     let arithmetic = Arithmetic::of(subject);

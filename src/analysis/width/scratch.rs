@@ -7,7 +7,7 @@ use crate::analysis::term::{Deps, Op, PathId, Term};
 use crate::analysis::trace::Access;
 use crate::analysis::witness::{Point, Subject, World};
 use crate::source::Loc;
-use crate::syntax::ast::BinaryOp;
+use crate::sycl::api::Exchange;
 
 /// Every address that these accesses touch, if all their iterations can be played out.
 fn touched(world: &mut World, accesses: &[&Access]) -> Option<FxHashSet<i64>> {
@@ -81,13 +81,23 @@ pub fn relays(subject: &Subject) -> Vec<Evidence> {
             notes.extend(definitions(subject, division));
         }
         notes.extend(terms[load.address].in_loop.map(|id| Note::Loop(terms[id].header)));
-        let stages = kernel
-            .sub_group_collectives()
-            .filter(|collective| collective.exchange != crate::sycl::api::Exchange::Barrier);
+        let stages = kernel.sub_group_collectives().filter(|collective| collective.exchange != Exchange::Barrier);
         notes.extend(stages.take(4).map(|collective| Note::Collective(collective.loc)));
         Some(Evidence { habit: Habit::Relay, width, breaks, at: load.loc, notes })
     };
     kernel.stores().filter_map(relay).collect()
+}
+
+/// The first element of the block that an address lies in, unless it goes through rows or fields.
+fn flat_start(subject: &Subject, mut address: Term) -> Option<Term> {
+    let terms = subject.terms;
+    loop {
+        match terms[address].op {
+            Op::Local(_) => return Some(address),
+            Op::Part(whole, key) => return (key == 0 && terms[address].block == Some(whole)).then_some(address),
+            op => address = terms.operands(op).find(|&operand| terms[operand].block.is_some())?,
+        }
+    }
 }
 
 /// Blocks with fewer slots than there can be sub-groups.
@@ -96,17 +106,12 @@ pub fn overflows(subject: &Subject, launch: Loc) -> Vec<Mismatch> {
     let mut seen = FxHashSet::default();
     let overflow = |(store, _): (&Access, Term)| {
         let block = terms[store.address].block?;
-        let (Op::Local(Some(length)), Op::Binary(BinaryOp::Add, start, index)) =
-            (terms[block].op, terms[store.address].op)
-        else {
-            return None;
-        };
-        let start = terms.bare(start);
-        let is_flat = start == block || terms[start].op == Op::Part(block, 0);
-        let by_sub_group = terms[index].deps.contains(Deps::SUB_GROUP | Deps::GEOMETRY)
-            || terms[index].deps.contains(Deps::LOCAL_X | Deps::GEOMETRY);
+        let Op::Local(Some(length)) = terms[block].op else { return None };
+        let start = flat_start(subject, store.address)?;
+        let by_sub_group = terms.depends(store.address, Deps::GEOMETRY)
+            && terms.depends(store.address, Deps::SUB_GROUP | Deps::LOCAL_X);
         let is_known = !terms.depends(length, Deps::UNKNOWN) || subject.follows_work_group(length);
-        if !is_flat || !by_sub_group || !is_known || !is_fixed(subject, store) || seen.contains(&block) {
+        if !by_sub_group || !is_known || !is_fixed(subject, store) || seen.contains(&block) {
             return None;
         }
         let question = subject.ask(&[store.path], &[store.address, length]);

@@ -11,6 +11,7 @@ use super::{Evidence, Habit, Note, contrast, reach};
 use crate::analysis::term::{Deps, Op, PathId, Term};
 use crate::analysis::trace::{Access, Collective};
 use crate::analysis::witness::{Geometry, Point, Question, Subject, World};
+use crate::source::Loc;
 use crate::sycl::api::Exchange;
 
 /// Kernels with more sub-group collectives than this are sorting networks, with no one result.
@@ -152,7 +153,11 @@ impl Reduction<'_> {
             let collides = |segment: &Range<usize>| {
                 !store.atomic && is_news(segment) && addresses.at(segment.start) == addresses.at(writing[0].start)
             };
-            if writing.iter().any(|segment| is_split(segment) || is_doubled(segment) || collides(segment)) {
+            let inputs_differ = writing.len() == 1 || writing.iter().any(is_news);
+            if writing
+                .iter()
+                .any(|segment| inputs_differ && is_split(segment) || is_doubled(segment) || collides(segment))
+            {
                 verdict = Err(Habit::MixedResults);
             }
         }
@@ -160,7 +165,7 @@ impl Reduction<'_> {
     }
 
     /// The test that picks the writer, or else the store.
-    fn at(&self) -> crate::source::Loc {
+    fn at(&self) -> Loc {
         let (store, shared) = (self.stores[0], self.selectors(self.collective.path));
         let own = self
             .selectors(store.path)

@@ -18,7 +18,7 @@ pub use question::Question;
 pub use world::{Lanes, Point, TRACKED_ITERATIONS, World};
 
 use self::question::{Check, Leaf};
-use super::term::{Deps, Term, Terms};
+use super::term::{Deps, PathId, Term, Terms};
 use super::trace::Kernel;
 use crate::sycl::devices::{DEVICES, Device, Targets};
 
@@ -47,7 +47,14 @@ pub struct Subject<'k> {
 
 impl<'k> Subject<'k> {
     pub fn new(terms: &'k Terms, kernel: &'k Kernel, targets: &'k Targets) -> Subject<'k> {
-        Subject { terms, kernel, targets, leaves: RefCell::default(), host_checks: OnceCell::new(), spent: Cell::new(0) }
+        Subject {
+            terms,
+            kernel,
+            targets,
+            leaves: RefCell::default(),
+            host_checks: OnceCell::new(),
+            spent: Cell::new(0),
+        }
     }
 
     /// Whether questions about this kernel have gone unanswered for want of fuel.
@@ -59,6 +66,12 @@ impl<'k> Subject<'k> {
     pub fn pinned(&self) -> Option<u32> {
         let size = self.terms.integer(self.kernel.pin?.size)?;
         u32::try_from(size).ok().filter(|size| (1..=1024).contains(size))
+    }
+
+    /// Whether the host picks this launch by the device's make, which settles the size out of sight.
+    pub fn is_for_one_vendor(&self) -> bool {
+        let terms = self.terms;
+        terms.steps(self.kernel.root, PathId::ROOT).any(|step| terms.depends(terms[step].condition, Deps::VENDOR))
     }
 
     /// The work-group's shape, if it is constant.

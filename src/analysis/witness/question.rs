@@ -9,7 +9,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Subject;
-use crate::analysis::term::{Deps, LoopId, Op, PathId, Query, Reason, Term};
+use crate::analysis::term::{Deps, Function, LoopId, Op, PathId, Query, Reason, Term};
 use crate::syntax::ast::BinaryOp;
 
 /// A free input of a term.
@@ -115,7 +115,11 @@ impl<'k> Subject<'k> {
         };
         self.host_checks.get_or_init(|| {
             let steps = terms.steps(self.kernel.root, PathId::ROOT);
-            steps.flat_map(|step| terms.conjuncts(terms[step].condition)).take(MOST_CHECKS).filter_map(with_leaves).collect()
+            steps
+                .flat_map(|step| terms.conjuncts(terms[step].condition))
+                .take(MOST_CHECKS)
+                .filter_map(with_leaves)
+                .collect()
         })
     }
 
@@ -186,7 +190,7 @@ impl<'k> Subject<'k> {
                 Op::Binary(Lt | Le | Gt | Ge | Eq | Ne, a, b) => {
                     terms.integer(b).map(|constant| (a, constant)).or(terms.integer(a).map(|constant| (b, constant)))?
                 }
-                Op::Apply(crate::analysis::term::Function::Not, tested) => (tested, 0),
+                Op::Apply(Function::Not, tested) => (tested, 0),
                 _ => return None,
             };
             match terms[terms.bare(compared)].op {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::question::Leaf;
 use super::{Geometry, Question, World};
 use crate::analysis::term::{Deps, Op, Term, X, fingerprint};
+use crate::analysis::trace::Entry;
 
 /// Awkward sizes that leave a group partly filled, and round ones that pass checks for divisibility.
 const SIZES: [i64; 14] = [1, 2, 3, 5, 7, 13, 37, 100, 250, 1001, 64, 256, 1024, 4096];
@@ -75,7 +76,7 @@ impl<'s> Question<'s> {
         let own = self.thresholds.get(&Some(key)).map_or(&[][..], Vec::as_slice);
         // An unknown work-group is given shapes on which nearly any correct kernel works.
         let usual: &[i64] = match kernel.local.iter().rposition(|&extent| is(extent)) {
-            Some(X) if matches!(kernel.entry, crate::analysis::trace::Entry::Alone(_)) => &[64],
+            Some(X) if matches!(kernel.entry, Entry::Alone(_)) => &[64],
             Some(X) => &[128, 64],
             Some(axis) if kernel.axes_read[axis] => &[2, 4],
             Some(_) => &[1],

@@ -14,7 +14,9 @@ use crate::syntax::ast::BinaryOp;
 /// How many values one world may compute before its answers stop counting.
 const FUEL: u64 = 3_000_000;
 /// The same, for working out a launch's ranges.
-const HOST_FUEL: u64 = 40_000;
+const HOST_FUEL: u64 = 100_000;
+/// How deep one evaluation may recurse.
+const DEEPEST: u32 = 5_000;
 /// How many iterations of a loop are played out, when members agree and when they may not.
 const SCALAR_ITERATIONS: i64 = 300;
 const VECTOR_ITERATIONS: i64 = 34;
@@ -67,6 +69,9 @@ pub struct World<'w> {
     fuel: u64,
     /// How many loops are being played out around this evaluation.
     exits: u32,
+    depth: u32,
+    /// The loop whose late iteration is being judged by the one before.
+    looking_back: Option<LoopId>,
     /// Some value since the last `enter` was a guess.
     guessed: bool,
 }
@@ -98,6 +103,8 @@ impl<'w> World<'w> {
             spent: 0,
             fuel: FUEL,
             exits: 0,
+            depth: 0,
+            looking_back: None,
             guessed: false,
         }
     }
@@ -204,8 +211,15 @@ impl<'w> World<'w> {
         if let Some(known) = self.memo.get(&(term, point)) {
             return known.clone();
         }
-        self.spent += 8;
-        let value = if self.spent > self.fuel { Lanes::Same(Num::Int(0)) } else { self.compute(term, point) };
+        self.spent += 24;
+        self.guessed |= self.depth > DEEPEST;
+        self.depth += 1;
+        let value = if self.spent > self.fuel || self.depth > DEEPEST + 1 {
+            Lanes::Same(Num::Int(0))
+        } else {
+            self.compute(term, point)
+        };
+        self.depth -= 1;
         self.memo.insert((term, point), value.clone());
         value
     }
@@ -342,7 +356,7 @@ impl<'w> World<'w> {
 
     fn alive(&mut self, term: Term, id: LoopId, point: Point) -> Lanes {
         let iteration = self.iteration(point, id);
-        if iteration == 0 {
+        if iteration == 0 || iteration > TRACKED_ITERATIONS && self.looking_back == Some(id) {
             return Lanes::Same(true.into());
         }
         let earlier = self.point(point, id, (iteration - 1).min(TRACKED_ITERATIONS));
@@ -351,7 +365,9 @@ impl<'w> World<'w> {
             return was_alive;
         }
         let before = self.point(point, id, iteration - 1);
+        let outer = self.looking_back.replace(id);
         let stayed = self.stays(id, before);
+        self.looking_back = outer;
         self.zip(&was_alive, &stayed, |a, b| a.combine(BinaryOp::And, b))
     }
 
