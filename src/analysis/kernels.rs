@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Input;
 use super::convergence::{self, Disagreement, Divergence};
@@ -13,11 +13,13 @@ use super::trace::Entry;
 use super::width::{self, Mismatch, Reliance, Requirement};
 use super::witness::Subject;
 use crate::resolve::{Index, ScopeId};
-use crate::source::{Loc, Span, Symbol};
+use crate::source::{Span, Symbol};
 use crate::syntax::ast::Unit;
 
 /// How many other units one unit may pull in for the device functions that it calls.
 const MOST_LINKED: usize = 16;
+/// Further instances of one kernel are skipped once the search for witnesses has computed this many values.
+const INSTANCES_FUEL: u64 = 10_000_000;
 
 #[derive(Debug, Default)]
 pub struct Kernels {
@@ -93,6 +95,7 @@ impl Pass {
         };
         let is_own = |body: &Body| index.ancestors(body.scope).last() == Some(globals[0]);
         let (mut progress, mut kernels, mut census) = (Progress::default(), Kernels::default(), Census::default());
+        let mut costs: FxHashMap<Option<u64>, u64> = FxHashMap::default();
         let hosts = survey.callers_first(|body| is_own(body) && body.launches);
         let others = survey.callers_first(|body| {
             is_own(body) && !body.launches && (body.synchronises || !body.sites.is_empty() || body.is_pinned())
@@ -103,11 +106,18 @@ impl Pass {
             }
             let (terms, traces) = interpret::run(program, &mut progress, root);
             for kernel in &traces {
-                let subject = Subject::new(&terms, kernel, input.targets);
-                kernels.examine(&subject);
-                if subject.is_exhausted() {
-                    let (Entry::Launch { call: Loc { site: span, .. }, .. } | Entry::Alone(span)) = kernel.entry;
-                    census.gap(SiteKind::Code, span, Gap::too_large());
+                let (span, family) = match kernel.entry {
+                    Entry::Launch { call, family, .. } => (call.site, Some(family)),
+                    Entry::Alone(function) => (function, None),
+                };
+                let spent = costs.entry(family).or_default();
+                if family.is_none() || *spent < INSTANCES_FUEL {
+                    let subject = Subject::new(&terms, kernel, input.targets);
+                    kernels.examine(&subject);
+                    *spent += subject.spent();
+                    if subject.is_exhausted() {
+                        census.gap(SiteKind::Code, span, Gap::too_large());
+                    }
                 }
             }
         }

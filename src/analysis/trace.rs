@@ -31,6 +31,8 @@ pub struct Kernel {
 pub enum Entry {
     Launch {
         call: Loc,
+        /// The same for all instances of one kernel at one launch.
+        family: u64,
         /// The `nd_range` argument.
         range: Loc,
     },

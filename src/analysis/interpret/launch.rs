@@ -15,7 +15,7 @@ use crate::syntax::ast::{Attribute, BinaryOp, Function, TypeKind};
 /// How many times one kernel is run for callers that differ only further up the stack.
 const LIKE_CONTEXTS: u32 = 2;
 /// Further instances of one kernel are skipped once the earlier ones have cost this many expressions.
-const INSTANCES_FUEL: u32 = 100_000;
+const INSTANCES_FUEL: u32 = 50_000;
 
 impl<'a> Interpreter<'_, 'a> {
     /// `name` is where the launch function's name is written.
@@ -60,7 +60,7 @@ impl<'a> Interpreter<'_, 'a> {
             return event;
         }
         let mut kernel =
-            self.blank_kernel(Entry::Launch { call: name, range: range.map_or(name, |(_, loc)| *loc) }, loc);
+            self.blank_kernel(Entry::Launch { call: name, family, range: range.map_or(name, |(_, loc)| *loc) }, loc);
         if let (true, Some(global), Some(local)) =
             (is_nd, self.padded(ranges.first(), loc), self.padded(ranges.get(1), loc))
         {

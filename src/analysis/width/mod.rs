@@ -136,7 +136,7 @@ pub fn requirement(subject: &Subject) -> Option<Requirement> {
 
 pub fn examine(subject: &Subject) -> Findings {
     let kernel = subject.kernel;
-    let Entry::Launch { call: launch, range } = kernel.entry else { return Findings::default() };
+    let Entry::Launch { call: launch, range, .. } = kernel.entry else { return Findings::default() };
     let asks_sub_group = |term| subject.terms.depends(term, Deps::GEOMETRY);
     let has_lanes = kernel.sub_group_collectives().next().is_some()
         || kernel

@@ -8,7 +8,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::{Evidence, Habit, Note, contrast, reach};
-use crate::analysis::term::{Deps, Op, PathId, Term};
+use crate::analysis::term::{Deps, Op, PathId, Term, X};
 use crate::analysis::trace::{Access, Collective};
 use crate::analysis::witness::{Geometry, Point, Question, Subject, World};
 use crate::source::Loc;
@@ -127,41 +127,51 @@ impl Reduction<'_> {
         let writes =
             |segment: &Range<usize>| writers.iter().any(|writers| segment.clone().any(|member| writers[member]));
         let (writing, silent): (Vec<_>, Vec<_>) = segments.into_iter().partition(writes);
-        // Working out the operand is the costly part, and is not needed when every ladder has a writer.
-        if silent.is_empty() && !self.ladder.is_empty() {
-            return writing.first().map(|_| Ok(()));
-        }
+        writing.first()?;
+        let flaw =
+            if silent.is_empty() { self.mixing(&mut world, &writing, &writers) } else { Some(Habit::LostResult) };
+        let Some(habit) = flaw else { return world.is_exact().then_some(Ok(())) };
+        // It does no harm where sub-groups hold the same inputs, or only padding.
         let operand = world.value(self.collective.operand, Point::default());
         let inputs =
             |segment: &Range<usize>| segment.clone().map(|member| operand.at(member).bits()).collect::<Vec<_>>();
-        let first_inputs = inputs(writing.first()?);
         let is_news = |segment: &Range<usize>| {
-            let inputs = inputs(segment);
-            inputs != first_inputs && inputs.iter().any(|input| *input != inputs[0])
+            let own = inputs(segment);
+            own != inputs(&writing[0]) && own.iter().any(|input| *input != own[0])
         };
-        let mut verdict = if silent.iter().any(is_news) { Err(Habit::LostResult) } else { Ok(()) };
-        if let ([store], [writers], true) = (&self.stores[..], &writers[..], self.ladder.is_empty() && verdict.is_ok())
-        {
-            let addresses = world.value(store.address, Point::default());
-            let is_split = |segment: &Range<usize>| {
-                segment.clone().any(|member| addresses.at(member) != addresses.at(segment.start))
-            };
-            let is_doubled = |segment: &Range<usize>| {
-                store.atomic
-                    && (2..=segment.len() / 4).contains(&segment.clone().filter(|&member| writers[member]).count())
-            };
-            let collides = |segment: &Range<usize>| {
-                !store.atomic && is_news(segment) && addresses.at(segment.start) == addresses.at(writing[0].start)
-            };
-            let inputs_differ = writing.len() == 1 || writing.iter().any(is_news);
-            if writing
-                .iter()
-                .any(|segment| inputs_differ && is_split(segment) || is_doubled(segment) || collides(segment))
-            {
-                verdict = Err(Habit::MixedResults);
-            }
-        }
-        world.is_exact().then_some(verdict)
+        let matters = if silent.is_empty() {
+            writing.len() == 1 || writing.iter().any(is_news)
+        } else {
+            silent.iter().any(is_news)
+        };
+        (matters && world.is_exact()).then_some(Err(habit))
+    }
+
+    /// Whether a lone store gives a sub-group's result several places, gives two results one, or adds one twice.
+    fn mixing(&self, world: &mut World, writing: &[Range<usize>], writers: &[Vec<bool>]) -> Option<Habit> {
+        let ([store], [writers], []) = (&self.stores[..], writers, &self.ladder[..]) else { return None };
+        let addresses = world.value(store.address, Point::default());
+        let is_split =
+            |segment: &Range<usize>| segment.clone().any(|member| addresses.at(member) != addresses.at(segment.start));
+        let count = |segment: &Range<usize>| segment.clone().filter(|&member| writers[member]).count();
+        let is_doubled = |segment: &Range<usize>| (2..=segment.len() / 4).contains(&count(segment));
+        let collides = |segment: &Range<usize>| addresses.at(segment.start) == addresses.at(writing[0].start);
+        // An address that is loaded can repeat by chance, and says nothing.
+        let is_fixed = !self.subject.terms.depends(store.address, Deps::DATA);
+        let clashes =
+            if store.atomic { writing.iter().any(is_doubled) } else { is_fixed && writing[1..].iter().any(collides) };
+        (clashes || is_fixed && writing.iter().any(is_split)).then_some(Habit::MixedResults)
+    }
+
+    /// Whether the writers are known for any work-group, and not just for the size that was guessed for it.
+    fn is_decided(&self) -> bool {
+        let (subject, terms) = (self.subject, self.subject.terms);
+        let picks = |store: &&Access| {
+            self.selectors(store.path).into_iter().map(|(test, _)| test).chain([store.address]).collect::<Vec<_>>()
+        };
+        let is_periodic =
+            |term: Term| terms.depends(term, Deps::LANE | Deps::DEVICE) || super::lanes::has_arithmetic(subject, term);
+        !terms.depends(subject.kernel.local[X], Deps::UNKNOWN) || self.stores.iter().flat_map(picks).any(is_periodic)
     }
 
     /// The test that picks the writer, or else the store.
@@ -199,7 +209,7 @@ pub fn evidence(subject: &Subject) -> Vec<Evidence> {
         let (width, breaks, habit) = contrast(subject, reduction.question.deps, |geometry| reduction.check(geometry))?;
         Some(Evidence { habit, width, breaks, at: reduction.at(), notes: reduction.notes() })
     };
-    reductions(subject).into_iter().filter_map(evidence).collect()
+    reductions(subject).into_iter().filter(Reduction::is_decided).filter_map(evidence).collect()
 }
 
 /// A reduction that works when sub-groups run on from row to row, and fails at this geometry.

@@ -57,6 +57,10 @@ impl<'k> Subject<'k> {
         }
     }
 
+    pub fn spent(&self) -> u64 {
+        self.spent.get()
+    }
+
     /// Whether questions about this kernel have gone unanswered for want of fuel.
     pub fn is_exhausted(&self) -> bool {
         self.spent.get() > KERNEL_FUEL

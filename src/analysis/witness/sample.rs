@@ -4,11 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::question::Leaf;
 use super::{Geometry, Question, World};
-use crate::analysis::term::{Deps, Op, Term, X, fingerprint};
+use crate::analysis::term::{Deps, LoopId, Op, Term, X, fingerprint};
 use crate::analysis::trace::Entry;
 
 /// Awkward sizes that leave a group partly filled, and round ones that pass checks for divisibility.
 const SIZES: [i64; 14] = [1, 2, 3, 5, 7, 13, 37, 100, 250, 1001, 64, 256, 1024, 4096];
+const ITERATIONS: [i64; 6] = [3, 0, 0, 1, 2, 4];
 const CONTENTS: [i64; 8] = [0, 1, 2, 3, 5, 13, 37, 100];
 /// The first sample is a large, round problem, as the questions about sub-group sizes need.
 pub const LARGE: i64 = 1 << 16;
@@ -20,6 +21,8 @@ const LARGEST_WORK_GROUP: i64 = 1024;
 pub struct Sample {
     pub symbols: FxHashMap<u64, i64>,
     pub limit: i64,
+    /// The iteration of each of the host's loops in which the launch is made.
+    pub iterations: FxHashMap<LoopId, i64>,
     pub seed: u64,
     /// What a load may give.
     pub contents: Vec<i64>,
@@ -42,7 +45,15 @@ impl<'s> Question<'s> {
             .chain(compared.flat_map(|&constant| near(constant)))
             .collect();
         let symbols = FxHashMap::default();
-        let mut sample = Sample { symbols, limit: 0, seed: attempt, contents, local: [1; 3], groups: [1; 3] };
+        let mut sample = Sample {
+            symbols,
+            iterations: FxHashMap::default(),
+            limit: 0,
+            seed: attempt,
+            contents,
+            local: [1; 3],
+            groups: [1; 3],
+        };
         let mut stale = self.leaves.clone();
         for repair in (0..MOST_REPAIRS).take_while(|_| !self.subject.is_exhausted()) {
             // Unknowns are told apart by position, as their keys differ from run to run.
@@ -51,6 +62,9 @@ impl<'s> Question<'s> {
                 match *leaf {
                     Leaf::Symbol(key) => drop(sample.symbols.insert(key, self.draw(key, geometry, seed))),
                     Leaf::Limit => sample.limit = pick(&[1024, 512, 256], seed.unwrap_or(0)),
+                    Leaf::Loop(id) if self.is_hosts(id) => {
+                        sample.iterations.extend([(id, pick(&ITERATIONS, seed.unwrap_or(0)))])
+                    }
                     Leaf::Group(_) | Leaf::Loop(_) => {}
                 }
             }
@@ -58,13 +72,18 @@ impl<'s> Question<'s> {
             let Err(broken) = self.check(&mut sample, geometry) else {
                 return Some(World::new(self, geometry, sample));
             };
-            let is_drawn = |leaf: &Leaf| matches!(leaf, Leaf::Symbol(_) | Leaf::Limit);
+            let is_drawn = |leaf: &Leaf| !matches!(leaf, Leaf::Group(_));
             stale = broken.iter().flat_map(|&term| self.subject.leaves(term).to_vec()).filter(is_drawn).collect();
             if stale.is_empty() {
                 break;
             }
         }
         None
+    }
+
+    fn is_hosts(&self, id: LoopId) -> bool {
+        let terms = self.subject.terms;
+        std::iter::successors(self.subject.kernel.in_loop, |&inner| terms[inner].parent).any(|around| around == id)
     }
 
     fn draw(&self, key: u64, geometry: Geometry, seed: Option<u64>) -> i64 {

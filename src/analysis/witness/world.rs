@@ -47,7 +47,7 @@ impl Lanes {
     }
 }
 
-/// An iteration for each of some nested loops. Any other loop is in its first.
+/// An iteration for each of some nested loops. Any other loop of the kernel is in its first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Point(Option<u32>);
 
@@ -170,7 +170,8 @@ impl<'w> World<'w> {
 
     pub fn iteration(&self, point: Point, id: LoopId) -> i64 {
         let entry = self.trim(point, Some(id)).0.map(|at| self.points[at as usize]);
-        entry.filter(|(_, last, _)| *last == id).map_or(0, |(.., iteration)| iteration)
+        let sampled = || self.sample.iterations.get(&id).copied().unwrap_or(0);
+        entry.filter(|(_, last, _)| *last == id).map_or_else(sampled, |(.., iteration)| iteration)
     }
 
     /// The value of a term that all members share.
