@@ -67,7 +67,7 @@ impl Phase<'_> {
                 }
             }
         }
-        world.is_exact().then(|| if crossing.is_empty() { Ok(()) } else { Err(crossing) })
+        world.is_exact().then_some(if crossing.is_empty() { Ok(()) } else { Err(crossing) })
     }
 
     /// Whether the code shows that it means to rely on its neighbours keeping step.

@@ -76,7 +76,7 @@ impl World<'_> {
             scaled(&|at, _| i64::from(at >= 3)),
             scaled(&|at, _| (fingerprint((attempt, at)) % 7) as i64),
         ];
-        let scout = if attempt % 2 == 0 { 0 } else { self.members() - 1 };
+        let scout = if attempt.is_multiple_of(2) { 0 } else { self.members() - 1 };
         let mut edge = first;
         for at in (3..ends.len()).chain(0..3).filter(|&at| ends[at] > 0) {
             self.bisect(path, loops, scout, &mut edge, (at, ends[at]));

@@ -1,248 +1,20 @@
-//! Evaluates terms for every member of one work-group.
+//! What each operation gives in a world.
 
 use std::ops::Range;
-use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
-use super::sample::{LARGE, Sample};
-use super::{Geometry, Question};
-use crate::analysis::term::{Deps, LoopId, Num, Op, PathId, Query, Scope, Term, Terms, X, fingerprint};
+use super::{Lanes, Point, World};
+use crate::analysis::term::{Deps, LoopId, Num, Op, Query, Scope, Term, fingerprint};
+use crate::analysis::witness::sample::LARGE;
 use crate::sycl::api::Exchange;
 use crate::syntax::ast::BinaryOp;
 
-/// How many values one world may compute before its answers stop counting.
-const FUEL: u64 = 3_000_000;
-/// The same, for working out a launch's ranges.
-const HOST_FUEL: u64 = 100_000;
-/// How deep one evaluation may recurse.
-const DEEPEST: u32 = 5_000;
 /// How many iterations of a loop are played out, when members agree and when they may not.
 const SCALAR_ITERATIONS: i64 = 300;
 const VECTOR_ITERATIONS: i64 = 34;
 /// Past this iteration, being alive is judged by the first ones and the one just before.
 pub const TRACKED_ITERATIONS: i64 = 12;
 
-/// A value for each member.
-#[derive(Clone, Debug)]
-pub enum Lanes {
-    Same(Num),
-    Each(Rc<[Num]>),
-}
-
-impl Lanes {
-    pub fn at(&self, member: usize) -> Num {
-        match self {
-            Lanes::Same(value) => *value,
-            Lanes::Each(values) => values[member],
-        }
-    }
-
-    pub fn holds(&self, member: usize) -> bool {
-        self.at(member).is_true()
-    }
-
-    pub fn never(&self) -> bool {
-        matches!(self, Lanes::Same(value) if !value.is_true())
-    }
-}
-
-/// An iteration for each of some nested loops. Any other loop of the kernel is in its first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Point(Option<u32>);
-
-pub struct World<'w> {
-    pub question: &'w Question<'w>,
-    terms: &'w Terms,
-    pub geometry: Geometry,
-    pub sample: Sample,
-    /// The members of each sub-group, by linear id.
-    pub sub_groups: Vec<Range<usize>>,
-    sub_group_of: Vec<usize>,
-    group: [i64; 3],
-    /// Set while one member stands in for the group, which is cheap and ignores collectives.
-    scout: Option<usize>,
-    points: Vec<(Point, LoopId, i64)>,
-    point_ids: FxHashMap<(Point, LoopId, i64), Point>,
-    memo: FxHashMap<(Term, Point), Lanes>,
-    pub spent: u64,
-    fuel: u64,
-    /// How many loops are being played out around this evaluation.
-    exits: u32,
-    depth: u32,
-    /// The loop whose late iteration is being judged by the one before.
-    looking_back: Option<LoopId>,
-    /// Some value since the last `enter` was a guess.
-    guessed: bool,
-}
-
-impl<'w> World<'w> {
-    pub(super) fn new(question: &'w Question<'w>, geometry: Geometry, sample: Sample) -> World<'w> {
-        let members = sample.local.iter().product::<i64>() as usize;
-        let row = if geometry.splits_rows { sample.local[X] as usize } else { members };
-        let size = geometry.size as usize;
-        let split =
-            |start: usize| (start..start + row).step_by(size).map(move |first| first..(first + size).min(start + row));
-        let sub_groups: Vec<Range<usize>> = (0..members).step_by(row).flat_map(split).collect();
-        let sub_group_of =
-            sub_groups.iter().enumerate().flat_map(|(id, range)| range.clone().map(move |_| id)).collect();
-        let (points, point_ids, memo) = Default::default();
-        let terms = question.subject.terms;
-        World {
-            question,
-            terms,
-            geometry,
-            sample,
-            sub_groups,
-            sub_group_of,
-            group: [0; 3],
-            scout: None,
-            points,
-            point_ids,
-            memo,
-            spent: 0,
-            fuel: FUEL,
-            exits: 0,
-            depth: 0,
-            looking_back: None,
-            guessed: false,
-        }
-    }
-
-    /// A world of one member, in which the host's arithmetic is done.
-    pub(super) fn host(question: &'w Question<'w>, geometry: Geometry, sample: &Sample) -> World<'w> {
-        let mut world = World::new(question, geometry, Sample { local: [1; 3], ..sample.clone() });
-        world.fuel = HOST_FUEL;
-        world
-    }
-
-    /// Lets the one member of a host's world answer questions about the ranges.
-    pub(super) fn set_ranges(&mut self, local: [i64; 3], groups: [i64; 3]) {
-        (self.sample.local, self.sample.groups) = (local, groups);
-    }
-
-    pub fn members(&self) -> usize {
-        self.sub_group_of.len()
-    }
-
-    pub fn sub_group_of(&self, member: usize) -> usize {
-        self.sub_group_of[member]
-    }
-
-    /// The sets of members that a collective of this scope spans.
-    pub fn spans(&self, scope: Scope) -> Vec<Range<usize>> {
-        if scope == Scope::WorkGroup { std::iter::once(0..self.members()).collect() } else { self.sub_groups.clone() }
-    }
-
-    /// Moves to another work-group.
-    pub fn enter(&mut self, group: [i64; 3], scout: Option<usize>) {
-        (self.group, self.scout, self.guessed) = (group, scout, false);
-        self.memo.clear();
-    }
-
-    /// Whether every answer since the last `enter` can be trusted.
-    pub fn is_exact(&self) -> bool {
-        !self.guessed && self.spent <= self.fuel
-    }
-
-    pub fn point(&mut self, outer: Point, id: LoopId, iteration: i64) -> Point {
-        let key = (self.outside(outer, id), id, iteration);
-        *self.point_ids.entry(key).or_insert_with(|| {
-            self.points.push(key);
-            Point(Some(self.points.len() as u32 - 1))
-        })
-    }
-
-    /// The point without the loops after `innermost`.
-    fn trim(&self, mut point: Point, innermost: Option<LoopId>) -> Point {
-        while let Some((outer, ..)) =
-            point.0.map(|at| self.points[at as usize]).filter(|(_, id, _)| Some(*id) > innermost)
-        {
-            point = outer;
-        }
-        point
-    }
-
-    fn outside(&self, point: Point, id: LoopId) -> Point {
-        let point = self.trim(point, Some(id));
-        point.0.map(|at| self.points[at as usize]).filter(|(_, last, _)| *last == id).map_or(point, |(outer, ..)| outer)
-    }
-
-    pub fn iteration(&self, point: Point, id: LoopId) -> i64 {
-        let entry = self.trim(point, Some(id)).0.map(|at| self.points[at as usize]);
-        let sampled = || self.sample.iterations.get(&id).copied().unwrap_or(0);
-        entry.filter(|(_, last, _)| *last == id).map_or_else(sampled, |(.., iteration)| iteration)
-    }
-
-    /// The value of a term that all members share.
-    pub fn uniform(&mut self, term: Term) -> i64 {
-        self.value(term, Point::default()).at(0).int()
-    }
-
-    /// Who is on a path, by the conditions that bear on the question.
-    pub fn active(&mut self, path: PathId, point: Point) -> Lanes {
-        let (terms, question) = (self.terms, self.question);
-        let mut steps: Vec<PathId> =
-            terms.steps(path, question.subject.kernel.root).filter(|step| question.steps.contains(step)).collect();
-        let mut active = Lanes::Same(true.into());
-        while let Some(step) = steps.pop().filter(|_| !active.never()) {
-            let holds = self.value(terms[step].condition, point);
-            active = self.zip(&active, &holds, |a, b| a.combine(BinaryOp::And, b));
-        }
-        active
-    }
-
-    /// Who passes the [selectors](super::Subject::selectors) of a path. Tests on data and sizes are taken to pass.
-    pub fn selected(&mut self, path: PathId, point: Point) -> Lanes {
-        let mut selected = Lanes::Same(true.into());
-        for (test, truth) in self.question.subject.selectors(path) {
-            let values = self.value(test, point);
-            selected =
-                self.zip(&selected, &values, |earlier, value| (earlier.is_true() && value.is_true() == truth).into());
-        }
-        selected
-    }
-
-    pub fn value(&mut self, term: Term, point: Point) -> Lanes {
-        let node = &self.terms[term];
-        if let Some(constant) = node.constant {
-            return Lanes::Same(constant);
-        }
-        let point = self.trim(point, node.in_loop);
-        if let Some(known) = self.memo.get(&(term, point)) {
-            return known.clone();
-        }
-        self.spent += 24;
-        self.guessed |= self.depth > DEEPEST;
-        self.depth += 1;
-        let value = if self.spent > self.fuel || self.depth > DEEPEST + 1 {
-            Lanes::Same(Num::Int(0))
-        } else {
-            self.compute(term, point)
-        };
-        self.depth -= 1;
-        self.memo.insert((term, point), value.clone());
-        value
-    }
-
-    /// The number of values in a [`Lanes::Each`].
-    fn width(&self) -> usize {
-        if self.scout.is_some() { 1 } else { self.members() }
-    }
-
-    fn each(&mut self, value: impl Fn(&Self, usize) -> Num) -> Lanes {
-        self.spent += self.width() as u64;
-        let values: Rc<[Num]> = (0..self.width()).map(|member| value(self, member)).collect();
-        if values.iter().all(|value| *value == values[0]) { Lanes::Same(values[0]) } else { Lanes::Each(values) }
-    }
-
-    fn zip(&mut self, a: &Lanes, b: &Lanes, combine: impl Fn(Num, Num) -> Num) -> Lanes {
-        match (a, b) {
-            (Lanes::Same(a), Lanes::Same(b)) => Lanes::Same(combine(*a, *b)),
-            _ => self.each(|_, member| combine(a.at(member), b.at(member))),
-        }
-    }
-
+impl World<'_> {
     /// A number that memory or an unmodelled function might give for this hash of its inputs.
     fn content(&self, hash: u64) -> Num {
         let contents = &self.sample.contents;
@@ -256,7 +28,7 @@ impl<'w> World<'w> {
         }
     }
 
-    fn compute(&mut self, term: Term, point: Point) -> Lanes {
+    pub(super) fn compute(&mut self, term: Term, point: Point) -> Lanes {
         let same = |value: i64| Lanes::Same(Num::Int(value));
         match self.terms[term].op {
             Op::Const(value) => Lanes::Same(value),
@@ -430,13 +202,6 @@ impl<'w> World<'w> {
             }));
         }
         self.each(|_, member| results[member])
-    }
-}
-
-impl Drop for World<'_> {
-    fn drop(&mut self) {
-        let total = &self.question.subject.spent;
-        total.set(total.get() + self.spent + self.members() as u64);
     }
 }
 

@@ -1,0 +1,137 @@
+//! Constructing and destroying objects of the project's own classes.
+
+use std::rc::Rc;
+
+use super::Interpreter;
+use super::names::functions;
+use super::value::{Arg, ClassType, Context, Key, Operand, Overloads, Place, Record, Shape, Ty, Value};
+use crate::resolve::Entity;
+use crate::source::{Loc, Symbol};
+use crate::syntax::ast::{self, Ident, Item, TypeKind, Variable};
+
+impl<'a> Interpreter<'_, 'a> {
+    pub(super) fn construct_class(&mut self, class: &Rc<ClassType<'a>>, args: Vec<Arg<'a>>, loc: Loc) -> Value<'a> {
+        if let [only] = &args[..] {
+            let value = self.peek(&only.operand, loc);
+            if value.class().is_some_and(|other| other.scope == class.scope) {
+                return value;
+            }
+        }
+        let blank = Record { shape: Shape::Object(Rc::clone(class)), fields: Vec::new(), rest: None };
+        let object =
+            self.allocate(std::ptr::from_ref(class.class).cast(), None, Ty::Unknown, Value::Record(Rc::new(blank)));
+        self.initialise(class, &Place::Private(object.clone()), args, loc);
+        self.read(&object, loc)
+    }
+
+    /// Runs a class's default initialisers on an object, then its constructor or aggregate initialisation.
+    fn initialise(&mut self, class: &Rc<ClassType<'a>>, object: &Place, args: Vec<Arg<'a>>, loc: Loc) {
+        if self.too_deep() {
+            return;
+        }
+        let members = class.class.members.iter().filter_map(|member| match member {
+            Item::Variable(variable) if !variable.is_static => Some(&**variable),
+            _ => None,
+        });
+        let members: Vec<&Variable> = members.collect();
+        let candidates = functions(self.program.index.declared(class.scope, class.class.name.last().ident.name));
+        self.within(Context { this: Some(object.clone()), ..Context::inside(class) }, |this| {
+            for member in &members {
+                let ty = this.ty(&member.ty);
+                if member.init.is_some()
+                    || matches!(ty, Ty::Array(_) | Ty::Class(_)) && !matches!(member.ty.kind, TypeKind::Reference(_))
+                {
+                    let value = this.initial_value(member, &ty);
+                    this.set_member(object, member.name.name, value, loc);
+                }
+            }
+            if candidates.is_empty() {
+                this.initialise_aggregate(&members, object, &args);
+            }
+        });
+        if !candidates.is_empty() {
+            let constructors = Overloads {
+                candidates,
+                template_args: Vec::new(),
+                class: Some(Rc::clone(class)),
+                this: Some(object.clone()),
+            };
+            self.call_overloads(&constructors, args, loc);
+        }
+    }
+
+    fn initialise_aggregate(&mut self, members: &[&'a Variable], object: &Place, args: &[Arg<'a>]) {
+        for (member, arg) in members.iter().zip(args) {
+            match self.peek(&arg.operand, arg.loc) {
+                Value::Record(ref designated)
+                    if let (Shape::Plain, [(Key::Field(name), value)], Operand::Value(_)) =
+                        (&designated.shape, &designated.fields[..], &arg.operand) =>
+                {
+                    self.set_member(object, *name, value.clone(), arg.loc);
+                }
+                _ => self.initialise_member(member, object, vec![arg.clone()], arg.loc),
+            }
+        }
+    }
+
+    fn initialise_member(&mut self, member: &'a Variable, object: &Place, args: Vec<Arg<'a>>, loc: Loc) {
+        let ty = self.ty(&member.ty);
+        let value = match (&member.ty.kind, &args[..]) {
+            (TypeKind::Reference(_), [Arg { operand: Operand::Place(place), .. }]) => Value::Reference(place.clone()),
+            // A copy of a library object is that object.
+            (_, [only]) if matches!(ty, Ty::Library(..) | Ty::Array(_)) => {
+                let value = self.arg_value(only);
+                self.convert(value, &ty, loc)
+            }
+            _ => self.construct(&ty, args, loc),
+        };
+        self.set_member(object, member.name.name, value, loc);
+    }
+
+    fn set_member(&mut self, object: &Place, name: Symbol, value: Value<'a>, loc: Loc) {
+        if let Place::Private(object) = object {
+            if let Value::Scalar(term) = value {
+                self.terms.name(term, Ident { name, loc });
+            }
+            self.write(&Place::Private(object.clone().part(Key::Field(name))), value, loc);
+        }
+    }
+
+    /// A constructor's `: member(args), Base(args)`.
+    pub(super) fn run_initializers(&mut self, constructor: &'a ast::Function) {
+        let (Some(class), Some(object)) = (self.context.class.clone(), self.context.this.clone()) else { return };
+        for (name, exprs) in &constructor.initializers {
+            let args = self.args(exprs);
+            let loc = exprs.last().map_or(name.loc, |last| name.loc.to(last.loc));
+            if let [Entity::Variable(member, _), ..] = self.program.index.declared(class.scope, name.last().ident.name)
+            {
+                self.initialise_member(member, &object, args, loc);
+            } else if let Ty::Class(base) = self.named_type(name) {
+                self.initialise(&base, &object, args, loc);
+            }
+        }
+    }
+
+    /// Runs a destructor that holds a collective. Whoever declares the object runs it, so it is run here.
+    pub(super) fn destroy(&mut self, object: &Operand<'a>, variable: &'a Variable) {
+        let loc = variable.name.loc;
+        let held = if self.on_device() && matches!(variable.ty.kind, TypeKind::Named(_)) {
+            self.peek(object, loc)
+        } else {
+            Value::Undefined
+        };
+        let Some(name) = held.class().map(|class| Symbol::from(&format!("~{}", class.class.name.last().ident.name)))
+        else {
+            return;
+        };
+        let synchronises = |(function, _): &(&ast::Function, _)| {
+            self.program.survey.body(function).is_some_and(|body| body.synchronises)
+        };
+        let synchronises = held
+            .class()
+            .is_some_and(|class| functions(self.program.index.declared(class.scope, name)).iter().any(synchronises));
+        if synchronises {
+            self.call_member(&held.clone().into(), &held, (name, &[]), Vec::new(), loc);
+        }
+    }
+}
