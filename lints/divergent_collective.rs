@@ -36,7 +36,7 @@ fn advise(divergences: &[&Divergence]) -> Advisory {
     };
     let message = format!("only part of the {group} reaches `{}`{}. {outcome}", site.name, wording::only_at(site));
     let (arriving, members) = split.arriving;
-    let label = format!("not reached by all: in one {group}, {arriving} of {members} work-items");
+    let label = format!("only {arriving} of {members} work-items get here, in at least one {group}");
     let mut advisory = RULE.advise(place(site), label, message, help(split, site));
     wording::relate_origin(&mut advisory, &split.origin);
     advisory.relate(split.condition, format!("this differs within the {group}"));
@@ -46,7 +46,7 @@ fn advise(divergences: &[&Divergence]) -> Advisory {
     split.others.iter().for_each(|&other| advisory.relate(other, "and so does this"));
     for (position, Divergence { site, .. }) in divergences.iter().enumerate() {
         if position > 0 {
-            advisory.relate(place(site), "not reached by all either");
+            advisory.relate(place(site), "and not all get here");
         }
         if !site.calls.is_empty() {
             advisory.relate(site.loc, format!("the whole {} must get here", wording::group(site.scope)));

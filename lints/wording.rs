@@ -80,7 +80,8 @@ pub fn relate_launch(advisory: &mut Advisory, entry: Entry) {
 pub fn relate_notes(advisory: &mut Advisory, notes: &[Note]) {
     for note in notes {
         let (loc, message) = match *note {
-            Note::Definition(span) => (Loc::plain(span), "this constant goes into it"),
+            Note::Definition(span) if advisory.primary.span.contains(span) => continue,
+            Note::Definition(span) => (Loc::plain(span), "it rests on this constant"),
             Note::Arithmetic(loc) => (loc, "this takes the width for granted"),
             Note::Loop(loc) => (loc, "this loop counts on the width"),
             Note::Collective(loc) => (loc, "this spans only the real sub-group"),

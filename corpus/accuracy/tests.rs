@@ -111,6 +111,7 @@ auto s = R"x(" )" group_barrier(g))x"; int n = 1'000; it
   .barrier (); char d = 'a';
 my_parallel_for(x); int barrier(0); it.get_sub_group(); std::shuffle(a, b, c);
 sycl::reduce_over_group(g, dpct::shift_sub_group_left(g, x, 1), op);
+task flow::single_task(F f); void parallel_for(int n);
 "#;
     let sites = text_count::sites_in("a.cpp", text);
     let found: Vec<_> = sites.iter().map(|site| (site.line.number, site.name.as_str())).collect();

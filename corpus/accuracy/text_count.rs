@@ -71,10 +71,22 @@ pub fn sites_in(path: &str, text: &str) -> Vec<Site> {
     let groups = [("kernel", SiteKind::Kernel), ("method", SiteKind::Collective), ("function", SiteKind::Collective)];
     let site = |call: Captures| {
         let (name, kind) = groups.into_iter().find_map(|(group, kind)| Some((call.name(group)?, kind)))?;
+        if call.name("method").is_none() && is_declared(&code[..name.start()]) {
+            return None;
+        }
         let line = Line { path: path.to_owned(), number: newlines(&code[..name.start()]) + 1 };
         Some(Site { kind, name: name.as_str().to_owned(), line })
     };
     CALL.captures_iter(&code).filter_map(site).collect()
+}
+
+/// Whether a type stands before the name that follows this text, so that it is declared and not called.
+fn is_declared(before: &str) -> bool {
+    let in_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    let word = line.trim_end_matches(|letter| in_word(letter) || letter == ':').trim_end();
+    let word = &word[word.trim_end_matches(in_word).len()..];
+    !line.trim_start().starts_with('#') && !["", "return", "else", "do", "template"].contains(&word)
 }
 
 fn newlines(text: &str) -> usize {
