@@ -2,7 +2,7 @@
 
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::width::{Evidence, Habit, Reliance};
+use crate::analysis::width::{Evidence, Habit, Note, Reliance};
 
 pub static RULE: Rule = Rule {
     name: "assumed-sub-group-size",
@@ -28,14 +28,33 @@ fn advise(reliances: &[&Reliance]) -> Advisory {
         Some((size, _)) => format!("but is pinned to {size}. On every device"),
         None => format!("but its launch leaves the size to the device. At {}", wording::affected(breaks)),
     };
+    let is_queried =
+        pin.is_none() && evidence.iter().flat_map(|found| &found.notes).any(|note| matches!(note, Note::DeviceSize(_)));
+    let mut also: Vec<u32> = evidence
+        .iter()
+        .flat_map(|other| &other.breaks.sizes)
+        .copied()
+        .filter(|size| !breaks.sizes.contains(size))
+        .collect();
+    also.sort_unstable();
+    also.dedup();
     let needs = match habit {
         Habit::Relay => "a lane or an iteration for each sub-group".to_owned(),
-        Habit::Reach | Habit::Lockstep => format!("sub-groups of at least {width}"),
+        _ if is_queried => "sub-groups of the size that the host takes from the device's list".to_owned(),
+        Habit::Reach | Habit::Lockstep if also.is_empty() => format!("sub-groups of at least {width}"),
         _ => format!("sub-groups of {width}"),
     };
-    let message = format!("the kernel needs {needs}, {given}, {}", consequence(*habit));
+    let also = if also.is_empty() {
+        String::new()
+    } else {
+        format!(". It also goes wrong at size {}", wording::list(also, "or"))
+    };
+    let message = format!("the kernel needs {needs}, {given}, {}{also}", consequence(*habit));
     let help = match habit {
         Habit::Relay => fix(*habit).to_owned(),
+        _ if is_queried => {
+            format!("{}; or require the size that the host chose, with `[[sycl::reqd_sub_group_size]]`", fix(*habit))
+        }
         _ => format!(
             "{}; or require the size with `[[sycl::reqd_sub_group_size({width})]]`, which not every device offers",
             fix(*habit)
@@ -66,6 +85,7 @@ fn label(Evidence { habit, width, .. }: &Evidence) -> String {
         Habit::Lockstep => format!("this reads what another of {width} work-items has just written"),
         Habit::LostResult | Habit::MixedResults => format!("this keeps one result for every {width} work-items"),
         Habit::Relay => "this gathers only some of the sub-groups' results".to_owned(),
+        Habit::ShortScan => format!("this scans only {width} lanes"),
         Habit::LastLane => format!("this looks for the last of {width} lanes"),
         Habit::Stride => format!("lanes step {width} at a time here"),
         Habit::Numbering => format!("this takes {width} work-items for one warp"),
@@ -78,9 +98,9 @@ fn consequence(habit: Habit) -> &'static str {
         Habit::Lockstep => {
             "writer and reader are in different sub-groups, which do not keep step, so stale values are read"
         }
-        Habit::LostResult => "some lanes' results are never stored",
-        Habit::MixedResults => "results are merged, overwritten or counted twice",
-        Habit::Relay => "there are more sub-groups than that, and their results are dropped",
+        Habit::LostResult | Habit::MixedResults => "results are lost, merged or counted twice",
+        Habit::ShortScan => "the later lanes get only part of their sum",
+        Habit::Relay => "it does not read one result for each, so some are dropped or never written",
         Habit::LastLane => "that lane does not exist, or is not the last",
         Habit::Stride => "elements are skipped or handled twice",
         Habit::Numbering => {
@@ -91,7 +111,7 @@ fn consequence(habit: Habit) -> &'static str {
 
 fn fix(habit: Habit) -> &'static str {
     match habit {
-        Habit::Reach => {
+        Habit::Reach | Habit::ShortScan => {
             "use `sycl::reduce_over_group` or a scan, or bound the shuffles by `sg.get_local_linear_range()`"
         }
         Habit::Lockstep => {

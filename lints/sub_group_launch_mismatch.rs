@@ -28,14 +28,23 @@ fn advise(cx: &Context, mismatches: &[&Mismatch]) -> Advisory {
              `get_group_range(0) * sg.get_group_linear_range()`"
                 .to_owned(),
         ),
-        &LaunchFault::Scratch { slots, size, needed } => (
+        &LaunchFault::Scratch { slots, size, needed, example } => (
             format!("room for {slots}"),
             format!(
-                "the local memory has {slots} slots, but at sub-group {} the sub-groups write {needed}: {}% of the writes land out of bounds",
+                "{}the scratch memory has {slots} slots, but at sub-group {} the kernel needs {needed}: {}% of them lie out of bounds",
+                example.map_or_else(String::new, |members| format!("with a work-group of {members}, say, ")),
                 wording::affected(&Affected { sizes: vec![size], devices: cx.targets.offering(size) }),
                 (needed - slots).saturating_mul(100) / needed.max(1),
             ),
             "give it room for every sub-group at each size that the kernel can get, or reduce over the work-group with `sycl::reduce_over_group`".to_owned(),
+        ),
+        LaunchFault::OneSubGroup { breaks } => (
+            "the work-group is sized to be one sub-group".to_owned(),
+            format!(
+                "the kernel takes its work-group for one sub-group, but the runtime chooses the size. At {} it can be two or more, and 50% or more of the work is then lost",
+                wording::affected(breaks),
+            ),
+            "run the collective over the work-group, `item.get_group()`, or require the size that the host chose".to_owned(),
         ),
         &LaunchFault::Shape { shape, pinned, lanes, only_split_rows } => {
             let shape = shape.iter().enumerate().skip_while(|&(axis, &extent)| extent == 1 && axis < 2).map(|(_, extent)| extent.to_string());
@@ -43,7 +52,7 @@ fn advise(cx: &Context, mismatches: &[&Mismatch]) -> Advisory {
             (
                 format!("the last dimension is no multiple of {pinned}"),
                 format!(
-                    "a work-group of {} gives sub-groups of only {lanes} work-items {place}, but the kernel uses all {pinned} lanes that it pins: {}% of the lanes that those sub-groups count on do not exist",
+                    "a work-group of {} cuts a sub-group down to size {lanes} {place}, but the kernel uses all {pinned} lanes that it pins: {}% of the lanes that it counts on there do not exist",
                     shape.collect::<Vec<_>>().join(" x "),
                     100 - lanes * 100 / pinned as usize,
                 ),

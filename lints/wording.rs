@@ -90,7 +90,8 @@ pub fn relate_notes(advisory: &mut Advisory, notes: &[Note]) {
             Note::Load(loc) => (loc, "read here"),
             Note::Index(loc) => (loc, "each sub-group takes one index, however wide it is"),
             Note::DeviceSize(loc) => (loc, "the device lists what it offers, not what the kernel gets"),
-            Note::Scratch(loc) => (loc, "the local memory is sized here"),
+            Note::Scratch(loc) => (loc, "the memory is sized here"),
+            Note::Shape(loc) => (loc, "the work-group is sized here"),
             Note::Pin(loc) => (loc, "the size is pinned here"),
         };
         advisory.relate(loc, message);

@@ -83,10 +83,10 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub(super) fn call_overloads(&mut self, overloads: &Overloads<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Operand<'a> {
         let values: Vec<Value> = args.iter().map(|arg| self.peek(&arg.operand, arg.loc)).collect();
-        let Some(mut choice) = self.choose(overloads, Some(&values)) else {
+        let types: Vec<Ty> = args.iter().map(|arg| self.type_of(arg)).collect();
+        let Some(choice) = self.choose(overloads, Some(&values), &types) else {
             return self.opaque(None, &args, loc).into();
         };
-        self.deduce_types(&mut choice, &args);
         if self.follows(&choice, overloads, &values) {
             return self.invoke(&choice, self.context_for(&choice, overloads), Some(args), loc);
         }
@@ -136,7 +136,7 @@ impl<'a> Interpreter<'_, 'a> {
             Value::Functions(overloads) => overloads,
             held => Rc::new(self.methods(callable, &held, Symbol::from("operator()"))?),
         };
-        let choice = self.choose(&overloads, args).or_else(|| self.choose(&overloads, None))?;
+        let choice = self.choose(&overloads, args, &[]).or_else(|| self.choose(&overloads, None, &[]))?;
         let context = self.context_for(&choice, &overloads);
         Some((choice, context))
     }

@@ -19,6 +19,11 @@ impl<'p, 'a> Interpreter<'p, 'a> {
                 return self.terms.int(0, loc);
             }
         }
+        if let (Query::GroupId(axis), Some(kernel)) = (query, &self.kernel)
+            && self.terms[kernel.global[axis]].fingerprint == self.terms[kernel.local[axis]].fingerprint
+        {
+            return self.terms.int(0, loc);
+        }
         if self.on_device() { self.terms.add(Op::Query(query), loc) } else { self.terms.fresh(&[], loc) }
     }
 

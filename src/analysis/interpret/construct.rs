@@ -60,7 +60,7 @@ impl<'a> Interpreter<'_, 'a> {
                 let args = self.args(exprs);
                 self.construct(ty, args, exprs.last().map_or(loc, |last| loc.to(last.loc)))
             }
-            None if matches!(ty, Ty::Class(_) | Ty::Library(..) | Ty::Array(_)) => self.construct(ty, Vec::new(), loc),
+            None if matches!(ty, Ty::Class(_) | Ty::Library(..) | Ty::Array(..)) => self.construct(ty, Vec::new(), loc),
             None => Value::Undefined,
         }
     }
@@ -105,7 +105,9 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// A value of this type about which nothing is known.
     pub(super) fn unknown(&mut self, ty: &Ty<'a>, loc: Loc) -> Value<'a> {
-        let unknown = self.terms.fresh(&[], loc);
+        // An object may keep what its methods learn from the device.
+        let asks = matches!(ty, Ty::Class(class) if self.program.survey.asks_device(|body| body.scope == class.scope));
+        let unknown = if asks { self.device_query(loc) } else { self.terms.fresh(&[], loc) };
         match ty {
             Ty::Library(name, _) if *name == "dim3" => {
                 let extents = self.range_of(unknown, 3, loc).elements();
@@ -179,9 +181,12 @@ impl<'a> Interpreter<'_, 'a> {
                 let known = self.construct_library(*name, template_args, &args, loc);
                 known.unwrap_or_else(|| self.unmodelled_object(*name, &args, loc))
             }
-            (Ty::Array(_), _) => {
-                let elements: Vec<Value> = args.iter().map(|arg| self.arg_value(arg)).collect();
-                Value::record(Shape::Array, elements)
+            (Ty::Array(element, _), _) => {
+                let convert = |arg: &Arg<'a>| {
+                    let value = self.arg_value(arg);
+                    self.convert(value, element, arg.loc)
+                };
+                Value::record(Shape::Array, args.iter().map(convert).collect::<Vec<_>>())
             }
             (_, []) => Value::Scalar(self.terms.int(0, loc)),
             (_, [only]) => {

@@ -36,6 +36,13 @@ impl<'a> Interpreter<'_, 'a> {
             let handler = Arg { operand: self.terms.fresh(&[], loc).into(), loc };
             return self.call_value(group.operand.clone(), vec![handler], loc);
         }
+        if let ("malloc_device" | "malloc_shared" | "malloc_host", [_], [count, _, ..]) =
+            (last.as_str(), template_args, &args[..])
+        {
+            let (pointer, count) = (self.terms.fresh(&[], loc), self.arg_term(count));
+            self.terms.allocated(pointer, count);
+            return pointer.into();
+        }
         if let ("get", [Value::Scalar(position)], [tuple]) = (last.as_str(), template_args, &args[..]) {
             return self.select(tuple.operand.clone(), self.index_key(*position), loc);
         }
@@ -88,8 +95,13 @@ impl<'a> Interpreter<'_, 'a> {
                 | "get_work_group_scratch_memory",
                 _,
             ) => {
-                let length = if let [Value::Type(Ty::Array(length))] = template_args { *length } else { None };
-                Value::Scalar(self.terms.add(Op::Local(length), loc))
+                let block = match template_args {
+                    [Value::Type(Ty::Array(element, length))] => {
+                        Op::Local { length: *length, has_rows: matches!(**element, Ty::Array(..)) }
+                    }
+                    _ => Op::Local { length: None, has_rows: false },
+                };
+                Value::Scalar(self.terms.add(block, loc))
             }
             ("atomic_fence", _) => {
                 self.fence();

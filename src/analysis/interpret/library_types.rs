@@ -41,7 +41,7 @@ impl<'a> Interpreter<'_, 'a> {
                 self.single_element(loc)
             }
             ("local_accessor" | "local_ptr", &Value::Scalar(address)) if self.terms[address].block.is_none() => {
-                Value::Scalar(self.terms.add(Op::Local(None), loc))
+                Value::Scalar(self.terms.add(Op::Local { length: None, has_rows: false }, loc))
             }
             ("istream" | "ifstream", Value::Scalar(_)) => Value::Handle(Handle::Stream),
             _ => value,
@@ -163,12 +163,13 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn single_element(&mut self, loc: Loc) -> Value<'a> {
-        Value::Reference(Place::Memory(self.terms.add(Op::Local(None), loc)))
+        Value::Reference(Place::Memory(self.terms.add(Op::Local { length: None, has_rows: false }, loc)))
     }
 
     fn local_block(&mut self, extent: &Value<'a>, loc: Loc) -> Value<'a> {
-        let length = (extent.elements().len() <= 1).then(|| self.scalar(extent, loc));
-        Value::Scalar(self.terms.add(Op::Local(length), loc))
+        let extents = extent.elements();
+        let length = Some(self.scalar(extents.first().unwrap_or(extent), loc));
+        Value::Scalar(self.terms.add(Op::Local { length, has_rows: extents.len() > 1 }, loc))
     }
 }
 

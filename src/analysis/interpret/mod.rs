@@ -160,12 +160,7 @@ impl<'a> Interpreter<'_, 'a> {
         let loc = function.name.loc;
         let class = self.program.index.class(root.scope).map(|class| self.instantiate(class, root.scope, Vec::new()));
         let this = class.clone().map(|class| {
-            let state = if self.program.survey.asks_device(|body| body.scope == root.scope) {
-                self.device_query(loc)
-            } else {
-                self.terms.fresh(&[], loc)
-            };
-            let object = self.convert(Value::Scalar(state), &Ty::Class(class), loc);
+            let object = self.unknown(&Ty::Class(class), loc);
             Place::Private(self.temporary(object))
         });
         let overloads = Overloads { candidates: vec![(function, root.scope)], template_args: Vec::new(), class, this };

@@ -242,7 +242,7 @@ impl<'a> Interpreter<'_, 'a> {
                     Deps::empty()
                 };
                 let unknown = Value::Scalar(this.terms.marked(name.name, deps, name.loc));
-                if matches!(ty, Ty::Array(_)) { unknown } else { this.convert(unknown, &ty, loc) }
+                if matches!(ty, Ty::Array(..)) { unknown } else { this.convert(unknown, &ty, loc) }
             };
             this.allocate(origin, Some(variable.name), ty, value)
         });

@@ -39,7 +39,7 @@ impl<'a> Interpreter<'_, 'a> {
             for member in &members {
                 let ty = this.ty(&member.ty);
                 if member.init.is_some()
-                    || matches!(ty, Ty::Array(_) | Ty::Class(_)) && !matches!(member.ty.kind, TypeKind::Reference(_))
+                    || matches!(ty, Ty::Array(..) | Ty::Class(_)) && !matches!(member.ty.kind, TypeKind::Reference(_))
                 {
                     let value = this.initial_value(member, &ty);
                     this.set_member(object, member.name.name, value, loc);
@@ -79,7 +79,7 @@ impl<'a> Interpreter<'_, 'a> {
         let value = match (&member.ty.kind, &args[..]) {
             (TypeKind::Reference(_), [Arg { operand: Operand::Place(place), .. }]) => Value::Reference(place.clone()),
             // A copy of a library object is that object.
-            (_, [only]) if matches!(ty, Ty::Library(..) | Ty::Array(_)) => {
+            (_, [only]) if matches!(ty, Ty::Library(..) | Ty::Array(..)) => {
                 let value = self.arg_value(only);
                 self.convert(value, &ty, loc)
             }

@@ -47,7 +47,12 @@ fn same_spelling(a: &Function, b: &Function) -> bool {
 
 impl<'a> Interpreter<'_, 'a> {
     /// `args` is `None` when they are unknown.
-    pub(super) fn choose(&mut self, overloads: &Overloads<'a>, args: Option<&[Value<'a>]>) -> Option<Choice<'a>> {
+    pub(super) fn choose(
+        &mut self,
+        overloads: &Overloads<'a>,
+        args: Option<&[Value<'a>]>,
+        types: &[Ty<'a>],
+    ) -> Option<Choice<'a>> {
         let mut candidates = overloads.candidates.clone();
         candidates.extend(self.linked_definitions(&candidates));
         let mut best: Option<(i32, Choice)> = None;
@@ -58,6 +63,7 @@ impl<'a> Interpreter<'_, 'a> {
             let Some(mut score) = args.map_or(Some(0), |args| self.fit(function, &declarations, args)) else {
                 continue;
             };
+            score += function.params.iter().zip(types).map(|(param, given)| type_fit(&param.ty, given)).sum::<i32>();
             let mut template_args = overloads.template_args.clone();
             if function.name.last().args.is_some() && candidates.len() > 1 {
                 let pattern = function.name.last();
@@ -92,6 +98,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let mut choice = best.filter(|(score, _)| tied != Some(*score))?.1;
         self.deduce_from_args(&mut choice, args.unwrap_or_default());
+        deduce_types(&mut choice, types);
         Some(choice)
     }
 
@@ -205,32 +212,46 @@ impl<'a> Interpreter<'_, 'a> {
             }
         }
     }
+
+    /// The type of an argument that is a whole variable or a literal.
+    pub(super) fn type_of(&self, arg: &Arg<'a>) -> Ty<'a> {
+        match &arg.operand {
+            Operand::Place(Place::Private(variable)) if variable.keys.is_empty() => {
+                self.cells[variable.cell.0].ty.clone()
+            }
+            Operand::Value(Value::Scalar(term)) => self.literal_types.get(term).cloned().unwrap_or(Ty::Unknown),
+            _ => Ty::Unknown,
+        }
+    }
 }
 
-impl<'a> Interpreter<'_, 'a> {
-    /// Fills in the type parameters that the declared types of variables and literals reveal.
-    pub(super) fn deduce_types(&self, choice: &mut Choice<'a>, args: &[Arg<'a>]) {
-        for (param, arg) in choice.function.params.iter().zip(args) {
-            let given = match &arg.operand {
-                Operand::Place(Place::Private(variable)) if variable.keys.is_empty() => {
-                    self.cells[variable.cell.0].ty.clone()
-                }
-                Operand::Value(Value::Scalar(term)) => self.literal_types.get(term).cloned().unwrap_or(Ty::Unknown),
-                _ => continue,
-            };
-            let (declared, given) = match (&referent(&param.ty).kind, given) {
-                (TypeKind::Pointer(target), Ty::Pointer { target: given, .. }) => (&**target, Ty::clone(&given)),
-                (_, given) => (&param.ty, given),
-            };
-            let name = type_name(declared).and_then(Path::single);
-            let mut slots = choice.function.template.iter().zip(&mut choice.template_args);
-            if let Some((_, slot @ Value::Undefined)) =
-                slots.find(|(own, _)| own.is_type && name.is_some() && own.name.map(|own| own.name) == name)
-                && matches!(given, Ty::Bool | Ty::Int { .. } | Ty::Float { .. })
-            {
-                *slot = Value::Type(given);
-            }
+/// Fills in the type parameters that the arguments' types reveal.
+fn deduce_types<'a>(choice: &mut Choice<'a>, types: &[Ty<'a>]) {
+    for (param, given) in choice.function.params.iter().zip(types) {
+        let (declared, given) = match (&referent(&param.ty).kind, given) {
+            (TypeKind::Pointer(target), Ty::Pointer { target: given, .. }) => (&**target, &**given),
+            _ => (&param.ty, given),
+        };
+        let name = type_name(declared).and_then(Path::single);
+        let mut slots = choice.function.template.iter().zip(&mut choice.template_args);
+        if let Some((_, slot @ Value::Undefined)) =
+            slots.find(|(own, _)| own.is_type && name.is_some() && own.name.map(|own| own.name) == name)
+            && matches!(given, Ty::Bool | Ty::Int { .. } | Ty::Float { .. })
+        {
+            *slot = Value::Type(given.clone());
         }
+    }
+}
+
+fn type_fit(declared: &Type, given: &Ty) -> i32 {
+    match (&referent(declared).kind, given) {
+        (TypeKind::Float, Ty::Float { is_double: false }) | (TypeKind::Double, Ty::Float { is_double: true }) => 3,
+        (TypeKind::Int { bits, signed }, Ty::Int { bits: given, signed: sign }) => {
+            2 + i32::from((bits, signed) == (given, sign))
+        }
+        (TypeKind::Named(path), Ty::Library(name, _)) if path.last().ident.name == *name => 3,
+        (TypeKind::Int { .. }, Ty::Float { .. }) | (TypeKind::Float | TypeKind::Double, Ty::Int { .. }) => -2,
+        _ => 0,
     }
 }
 

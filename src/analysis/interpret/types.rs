@@ -32,8 +32,7 @@ impl<'a> Interpreter<'_, 'a> {
             }
             TypeKind::Reference(target) => self.ty(target),
             TypeKind::Array(element, length) => {
-                let length = length.as_deref().filter(|_| !matches!(element.kind, TypeKind::Array(..)));
-                Ty::Array(length.map(|length| self.term(length)))
+                Ty::Array(Rc::new(self.ty(element)), length.as_deref().map(|length| self.term(length)))
             }
             TypeKind::Named(path) => self.named_type(path),
             TypeKind::Void | TypeKind::Auto | TypeKind::Decltype(_) | TypeKind::Other => Ty::Unknown,
@@ -171,7 +170,7 @@ impl<'a> Interpreter<'_, 'a> {
             (Value::Scalar(a), Value::Scalar(b)) => Some(self.terms.integer(*a)? == self.terms.integer(*b)?),
             (Value::Type(a), Value::Type(b)) => match (a, b) {
                 (Ty::Unknown, _) | (_, Ty::Unknown) | (Ty::Pointer { .. }, Ty::Pointer { .. }) => None,
-                (Ty::Array(_), Ty::Array(_)) => None,
+                (Ty::Array(..), Ty::Array(..)) => None,
                 (Ty::Bool, Ty::Bool) => Some(true),
                 (Ty::Int { bits, signed }, Ty::Int { bits: other, signed: sign }) => {
                     Some((bits, signed) == (other, sign))

@@ -131,8 +131,8 @@ pub enum Ty<'a> {
         target: Rc<Ty<'a>>,
         is_volatile: bool,
     },
-    /// With its length, when it has one dimension.
-    Array(Option<Term>),
+    /// Its element and its length.
+    Array(Rc<Ty<'a>>, Option<Term>),
     Class(Rc<ClassType<'a>>),
     /// A type that the project does not declare, by its unqualified name, with its template arguments.
     Library(Symbol, Rc<[Value<'a>]>),

@@ -62,8 +62,11 @@ pub enum Op {
     DeviceSize(usize),
     /// The largest work-group that the device allows.
     DeviceLimit,
-    /// The address of a block of local memory, with its length in elements if it is flat.
-    Local(Option<Term>),
+    /// The address of a block of local memory, with the length of its first dimension.
+    Local {
+        length: Option<Term>,
+        has_rows: bool,
+    },
     Apply(Function, Term),
     Binary(BinaryOp, Term, Term),
     Select(Term, Term, Term),
@@ -136,6 +139,8 @@ pub struct Terms {
     steps: Vec<Step>,
     calls: Vec<Call>,
     guards: FxHashMap<(PathId, PathId), Term>,
+    /// The number of elements behind each pointer that the host allocated.
+    lengths: FxHashMap<Term, Term>,
 }
 
 pub fn fingerprint(value: impl Hash) -> u64 {
@@ -217,6 +222,15 @@ impl Terms {
         self.symbol(self.nodes.len(), inputs, loc)
     }
 
+    pub fn allocated(&mut self, pointer: Term, length: Term) {
+        self.lengths.insert(pointer, length);
+    }
+
+    /// The length of the first dimension of a block of local memory or of an allocation.
+    pub fn length(&self, start: Term) -> Option<Term> {
+        if let Op::Local { length, .. } = self[start].op { length } else { self.lengths.get(&start).copied() }
+    }
+
     pub fn name(&mut self, term: Term, name: Ident) {
         self.nodes[term.0 as usize].name.get_or_insert(name);
     }
@@ -266,7 +280,7 @@ impl Terms {
     pub fn operands(&self, op: Op) -> impl Iterator<Item = Term> + use<> {
         let operands = match op {
             Op::Const(_) | Op::Symbol(_) | Op::Query(_) | Op::DeviceSize(_) | Op::DeviceLimit => [None; 3],
-            Op::Local(_) | Op::Ticket => [None; 3],
+            Op::Local { .. } | Op::Ticket => [None; 3],
             Op::Apply(_, a) | Op::Part(a, _) | Op::Load(a) => [Some(a), None, None],
             Op::Binary(_, a, b) | Op::Mix(a, b) | Op::Exchanged { operand: a, source: b, .. } => {
                 [Some(a), Some(b), None]
@@ -316,7 +330,7 @@ impl Terms {
 
     fn block_of(&self, op: Op) -> Option<Term> {
         match op {
-            Op::Local(_) => Some(Term(self.nodes.len() as u32)),
+            Op::Local { .. } => Some(Term(self.nodes.len() as u32)),
             Op::Binary(BinaryOp::Add, a, b) | Op::Select(_, a, b) | Op::Written { new: a, old: b, .. } => {
                 self[a].block.or(self[b].block)
             }

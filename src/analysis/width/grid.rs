@@ -41,14 +41,6 @@ pub fn width_divisions(subject: &Subject, term: Term) -> Vec<Term> {
     terms.reachable([term], |_| true).into_iter().filter(divides).collect()
 }
 
-/// Where a term reads the device's list of sizes, and the variable that keeps what it picks.
-pub fn device_sizes(subject: &Subject, term: Term) -> Vec<Note> {
-    let terms = subject.terms;
-    let inputs = terms.reachable([term], |inner| terms.depends(inner, Deps::DEVICE));
-    let read = inputs.iter().find(|&&inner| matches!(terms[inner].op, Op::DeviceSize(_)));
-    read.map(|&inner| Note::DeviceSize(terms[inner].loc)).into_iter().collect()
-}
-
 fn assignments(subject: &Subject) -> Vec<Assignment> {
     use BinaryOp::{Ge, Gt, Le, Lt};
     let (terms, kernel) = (subject.terms, subject.kernel);
@@ -70,7 +62,16 @@ fn assignments(subject: &Subject) -> Vec<Assignment> {
                 (Op::Binary(Ge, index, bound) | Op::Binary(Le, bound, index), false) => (index, bound),
                 _ => continue,
             };
-            // An index that a loop advances strides over whatever the grid leaves.
+            // An index that a loop advances covers the rest, if the sub-groups fill one whole stride.
+            if let (Op::Carried { first, .. }, Some((BinaryOp::Add, stride))) =
+                (terms[index].op, terms.induction(index))
+                && is_index(first)
+                && is_bound(stride)
+                && terms[first].in_loop <= kernel.in_loop
+                && !width_divisions(subject, stride).is_empty()
+            {
+                found.push(Assignment { index: first, bound: Some(stride), path: kernel.root });
+            }
             if is_index(index) && is_bound(bound) && terms[index].in_loop <= kernel.in_loop {
                 found.push(Assignment { index, bound: Some(bound), path: terms[step].parent });
             }
@@ -126,7 +127,7 @@ impl Assignment {
         if self.bound.is_some_and(|bound| !subject.related(grid, bound)) {
             return None;
         }
-        let entry = [grid, self.index].into_iter().find_map(|term| {
+        let entry = [grid, self.index].into_iter().chain(self.bound).find_map(|term| {
             width_divisions(subject, term).into_iter().find(|&division| !terms.depends(division, Deps::VARYING))
         });
         let question = subject.ask(&[self.path], &[[self.index, grid].as_slice(), self.bound.as_slice()].concat());
@@ -153,11 +154,8 @@ impl Assignment {
         let by_device = question.deps.contains(Deps::DEVICE);
         let on_example = failing.iter().filter(|(geometry, _)| !by_device || geometry.offered == example.offered);
         let losses = on_example.map(|(geometry, lost)| (geometry.size, *lost)).collect();
-        let mut notes: Vec<Note> = entry.into_iter().flat_map(|entry| definitions(subject, entry)).collect();
-        notes.extend(device_sizes(subject, grid));
-        if entry.is_none() {
-            notes.extend(definitions(subject, grid));
-        }
+        let mut notes = definitions(subject, entry.unwrap_or(grid));
+        notes.extend(entry.is_none().then(|| super::shape_notes(subject)).into_iter().flatten());
         notes.push(Note::Index(terms[self.index].loc));
         let fault = LaunchFault::Grid { assumed: works, losses, offered: by_device.then_some(example.offered) };
         Some(Mismatch { fault, launch, at: terms[entry.unwrap_or_else(|| scaling(subject, grid, works))].loc, notes })
@@ -180,5 +178,15 @@ fn scaling(subject: &Subject, grid: Term, width: u32) -> Term {
 }
 
 pub fn mismatches(subject: &Subject, launch: Loc) -> Vec<Mismatch> {
+    let (terms, addresses) = (subject.terms, subject.kernel.stores().map(|(store, _)| store.address));
+    // Work that is drawn from a counter gets done, however few sub-groups there are.
+    let inputs = terms.reachable(addresses, |term| {
+        terms.depends(term, Deps::EXCHANGED | Deps::MEMBER) && terms.depends(term, Deps::DATA)
+    });
+    if inputs.into_iter().any(|term| terms[term].op == Op::Ticket)
+        && subject.kernel.accesses.iter().any(|access| access.atomic && access.in_loop > subject.kernel.in_loop)
+    {
+        return Vec::new();
+    }
     assignments(subject).iter().find_map(|assignment| assignment.mismatch(subject, launch)).into_iter().collect()
 }

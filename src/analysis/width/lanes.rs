@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Evidence, Habit, Note, USUAL_WIDTHS, contrast, definitions};
+use super::{Evidence, Habit, Note, USUAL_WIDTHS, contrast, definitions, reach, writers};
 use crate::analysis::term::{Deps, Op, Query, Term, Terms, X};
+use crate::analysis::trace::Collective;
 use crate::analysis::witness::{Affected, Subject};
 use crate::sycl::api::Exchange;
 use crate::syntax::ast::BinaryOp;
@@ -123,14 +124,32 @@ impl<'s> Arithmetic<'s> {
         .collect()
     }
 
+    /// Where the kernel divides by a size that the host took from the device's list.
+    pub fn queried_widths(&self) -> Vec<Note> {
+        let terms = self.subject.terms;
+        let divides = |&term: &Term| match terms[term].op {
+            Op::Binary(BinaryOp::Div | BinaryOp::Rem, _, width) if terms.depends(width, Deps::DEVICE) => {
+                Some((term, width))
+            }
+            _ => None,
+        };
+        let notes = |(term, width): (Term, Term)| {
+            definitions(self.subject, width).into_iter().chain([Note::Arithmetic(terms[term].loc)])
+        };
+        self.live.iter().filter_map(divides).flat_map(notes).collect()
+    }
+
     pub fn evidence(&self) -> Vec<Evidence> {
         let by_term = self.live.iter().filter_map(|&term| {
             self.last_lane(term)
                 .or_else(|| self.stride(term))
                 .or_else(|| self.packed_lanes(term))
                 .or_else(|| self.rows_as_sub_groups(term))
+                .or_else(|| self.scan_total(term))
         });
-        by_term.chain(self.renumbering()).collect()
+        let first_shift =
+            self.subject.kernel.sub_group_collectives().find(|shuffle| shuffle.exchange == Exchange::ShiftRight);
+        by_term.chain(self.renumbering()).chain(first_shift.and_then(|shuffle| self.short_scan(shuffle))).collect()
     }
 
     fn found(
@@ -189,17 +208,85 @@ impl<'s> Arithmetic<'s> {
         let is_lane = is_lane(lane)
             || matches!(terms[lane].op, Op::Binary(BinaryOp::Rem | BinaryOp::BitAnd, inner, _) if is_lane(inner));
         let width = as_width(terms.integer(last)?.checked_add(1)?).filter(|_| is_lane)?;
-        // After a scan the last lane holds the total, and in a wider sub-group this is not the last.
-        let takes_total = terms[terms.bare(lane)].op == Op::Query(Query::Lane)
-            && self.subject.kernel.sub_group_collectives().any(|it| it.exchange == Exchange::Scan);
-        self.found(Habit::LastLane, (term, last), width, |size| size < width || size > width && takes_total)
+        let wraps = terms[terms.bare(lane)].op != Op::Query(Query::Lane);
+        self.found(Habit::LastLane, (term, last), width, |size| {
+            size < width || size > width && !wraps && !self.splits_by(width)
+        })
+    }
+
+    /// Whether the kernel cuts anything that varies into runs of this width.
+    fn splits_by(&self, width: u32) -> bool {
+        let terms = self.subject.terms;
+        let width = i64::from(width);
+        self.live.iter().any(|&term| match terms[term].op {
+            Op::Binary(BinaryOp::Div | BinaryOp::Rem | BinaryOp::Lt | BinaryOp::Ge, _, by) => {
+                terms.integer(by) == Some(width)
+            }
+            Op::Binary(BinaryOp::BitAnd, _, mask) => {
+                terms.integer(mask).is_some_and(|mask| mask == width - 1 || mask == width || mask == -width)
+            }
+            Op::Binary(BinaryOp::Shr, _, bits) => terms.integer(bits) == Some(width.ilog2().into()),
+            _ => false,
+        })
+    }
+
+    /// `group_broadcast(sg, scan, 31)`, for the total.
+    fn scan_total(&self, term: Term) -> Option<Evidence> {
+        let terms = self.subject.terms;
+        let Op::Exchanged { exchange: Exchange::Select, operand, source, .. } = terms[term].op else { return None };
+        let is_scan = summands(terms, operand)
+            .into_iter()
+            .any(|part| matches!(terms[part].op, Op::Exchanged { exchange: Exchange::Scan, .. }));
+        let width = as_width(terms.integer(source)?.checked_add(1)?).filter(|_| is_scan)?;
+        self.found(Habit::LastLane, (term, source), width, |size| size != width)
+    }
+
+    /// A scan by shuffles whose distances stop at a constant, while its lanes are the real ones.
+    fn short_scan(&self, shuffle: &Collective) -> Option<Evidence> {
+        let (subject, terms) = (self.subject, self.subject.terms);
+        let is_rung = |rung: &&Collective| rung.exchange == Exchange::ShiftRight;
+        let is_constant = |rung: &Collective| {
+            let repeats = terms[rung.source].in_loop.and_then(|id| terms[id].stays);
+            reach::is_fixed(subject, rung)
+                && !repeats
+                    .into_iter()
+                    .chain([rung.source])
+                    .any(|term| terms.depends(term, Deps::GEOMETRY | Deps::DEVICE))
+        };
+        let tests =
+            shuffle.reads.iter().flat_map(|&read| terms.steps(read, shuffle.path)).map(|step| terms[step].condition);
+        let by_lane = tests.into_iter().any(|test| {
+            terms.operands(terms[test].op).any(|side| terms[terms.bare(side)].op == Op::Query(Query::Lane))
+        });
+        let rungs: Vec<&Collective> = subject.kernel.sub_group_collectives().filter(is_rung).collect();
+        if !by_lane || !rungs.iter().all(|rung| is_constant(rung)) || writers::is_second_stage(subject, shuffle) {
+            return None;
+        }
+        let width = reach::ladder_length(subject, &rungs).filter(|&width| width >= 16 && !self.splits_by(width))?;
+        let evidence = self.found(Habit::ShortScan, (shuffle.result, shuffle.source), width, |size| size > width)?;
+        Some(Evidence { at: terms[shuffle.source].in_loop.map_or(shuffle.loc, |id| terms[id].header), ..evidence })
     }
 
     /// `for (i = lane; i < n; i += 32)`.
     fn stride(&self, term: Term) -> Option<Evidence> {
         let terms = self.subject.terms;
         let (Op::Carried { of, first, .. }, (_, step)) = (terms[term].op, terms.induction(term)?) else { return None };
-        let width = as_width(terms.integer(step)?).filter(|_| counts(terms, first, Query::Lane, Deps::MEMBER))?;
+        // Several lanes may share each element: `for (i = lane / 4; i < n; i += 8)`.
+        let sharing = match summands(terms, first)
+            .into_iter()
+            .filter(|&part| terms.depends(part, Deps::MEMBER))
+            .collect::<Vec<_>>()[..]
+        {
+            [part] if terms[part].op == Op::Query(Query::Lane) => 1,
+            [part]
+                if let Op::Binary(BinaryOp::Div, lane, sharing) = terms[part].op
+                    && terms[terms.bare(lane)].op == Op::Query(Query::Lane) =>
+            {
+                terms.integer(sharing)?
+            }
+            _ => return None,
+        };
+        let width = as_width(terms.integer(step)?.checked_mul(sharing)?)?;
         // With the sub-group's own offset in it, the start is a local id and the step a work-group's size.
         let is_volume = self.subject.shape().is_none_or(|shape| shape.iter().product::<i64>() == i64::from(width));
         if is_volume && summands(terms, first).into_iter().any(|summand| self.sub_group_scale(summand).is_some()) {

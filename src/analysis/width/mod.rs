@@ -52,7 +52,9 @@ pub enum Habit {
     MixedResults,
     /// One sub-group gathers the results of all, and has too few lanes for it.
     Relay,
-    /// A test for a lane that does not exist.
+    /// A scan by shuffles stops before it has crossed the sub-group.
+    ShortScan,
+    /// A constant is taken for the last lane.
     LastLane,
     /// Lanes step through data by a fixed width.
     Stride,
@@ -74,8 +76,11 @@ pub enum LaunchFault {
     /// The grid is too small past the `assumed` size. `losses` are the percentages of work never done, by
     /// size. When the host asks the device, they are for one that offers `offered`.
     Grid { assumed: u32, losses: Vec<(u32, u32)>, offered: Option<&'static [u32]> },
-    /// Local memory has `slots` elements, and at `size` the sub-groups write `needed`.
-    Scratch { slots: i64, size: u32, needed: i64 },
+    /// Memory has `slots` elements, and at `size` the sub-groups write `needed`. The figures are for an
+    /// `example` work-group when its size is not fixed.
+    Scratch { slots: i64, size: u32, needed: i64, example: Option<usize> },
+    /// The work-group is made as large as a size that the device lists, and is then taken for one sub-group.
+    OneSubGroup { breaks: Affected },
     /// The work-group's shape cuts sub-groups of `pinned` lanes down to `lanes`, everywhere or only where rows split.
     Shape { shape: [i64; 3], pinned: u32, lanes: usize, only_split_rows: bool },
 }
@@ -95,6 +100,7 @@ pub enum Note {
     Index(Loc),
     DeviceSize(Loc),
     Scratch(Loc),
+    Shape(Loc),
     Pin(Loc),
 }
 
@@ -157,17 +163,35 @@ pub fn examine(subject: &Subject) -> Findings {
     .concat();
     evidence.sort_by_key(|evidence| (evidence.habit, std::cmp::Reverse(evidence.width)));
     let pin = kernel.pin.and_then(|pin| pin.loc).map(Note::Pin);
+    let by_shape = one_sub_group(subject, launch, &mut evidence);
     let mut mismatches = [grid::mismatches(subject, launch), scratch::overflows(subject, launch)].concat();
     mismatches.extend(evidence.is_empty().then(|| cut_short(subject, launch, range)).flatten());
+    mismatches.extend(by_shape);
     mismatches.iter_mut().for_each(|mismatch| mismatch.notes.extend(pin));
     let widths: Vec<u32> = evidence.iter().map(|evidence| evidence.width).chain(subject.pinned()).collect();
     if let Some(first) = evidence.first_mut() {
         first.notes.extend(device_test(subject).filter(|_| kernel.pin.is_none()).map(Note::DeviceSize));
         first.notes.extend(arithmetic.uses(&widths));
+        first.notes.extend(arithmetic.queried_widths());
         first.notes.extend(kernel.pin.into_iter().flat_map(|pin| definitions(subject, pin.size)));
     }
     let pin = subject.pinned().zip(kernel.pin.map(|pin| pin.loc));
     Findings { reliance: (!evidence.is_empty()).then_some(Reliance { launch, pin, evidence }), mismatches }
+}
+
+/// When only a work-group sized from the device's list makes the kernel count on a width, the launch is at fault.
+fn one_sub_group(subject: &Subject, launch: Loc, evidence: &mut Vec<Evidence>) -> Option<Mismatch> {
+    let (terms, row) = (subject.terms, subject.kernel.local[X]);
+    let is_listed_size = terms.depends(row, Deps::DEVICE) && !matches!(terms[row].op, Op::Binary(..));
+    let stores = subject
+        .kernel
+        .stores()
+        .flat_map(|(store, _)| subject.selectors(store.path).into_iter().map(|(test, _)| test).chain([store.address]));
+    let only_shape = evidence.iter().all(|found| found.habit == Habit::LostResult)
+        && !stores.into_iter().any(|term| terms.depends(term, Deps::DEVICE));
+    let Evidence { breaks, mut notes, .. } = evidence.pop_if(|_| is_listed_size && only_shape)?;
+    notes.extend(evidence.drain(..).flat_map(|other| other.notes));
+    Some(Mismatch { fault: LaunchFault::OneSubGroup { breaks }, launch, at: terms[row].loc, notes })
 }
 
 /// A work-group whose shape leaves a sub-group smaller than the size that the kernel pins and uses.
@@ -180,7 +204,7 @@ fn cut_short(subject: &Subject, launch: Loc, range: Loc) -> Option<Mismatch> {
     [false, true].into_iter().filter(|&splits_rows| rows_split || !splits_rows).find_map(|splits_rows| {
         let geometry = Geometry { splits_rows, ..subject.geometry(pinned) };
         let mut notes = reach::past_the_end(subject, geometry).or_else(|| writers::failing(subject, geometry))?;
-        notes.extend(subject.kernel.local.into_iter().flat_map(|extent| definitions(subject, extent)));
+        notes.extend(shape_notes(subject));
         let cut = if splits_rows { shape[X] } else { shape.iter().product() };
         let lanes = (cut % i64::from(pinned)) as usize;
         let fault = LaunchFault::Shape { shape, pinned, lanes, only_split_rows: splits_rows };
@@ -188,7 +212,17 @@ fn cut_short(subject: &Subject, launch: Loc, range: Loc) -> Option<Mismatch> {
     })
 }
 
-/// Where the macros and named constants in a term are defined.
+/// Where the work-group's size is set.
+fn shape_notes(subject: &Subject) -> Vec<Note> {
+    let local = subject.kernel.local;
+    local
+        .into_iter()
+        .flat_map(|extent| definitions(subject, extent))
+        .chain([Note::Shape(subject.terms[local[X]].loc)])
+        .collect()
+}
+
+/// Where the macros and named constants in a term are defined, and where it reads the device's sizes.
 fn definitions(subject: &Subject, term: Term) -> Vec<Note> {
     let terms = subject.terms;
     let is_plain = |inner: Term| {
@@ -201,7 +235,10 @@ fn definitions(subject: &Subject, term: Term) -> Vec<Note> {
         let literal = named.is_some() && matches!(node.op, Op::Const(_)) && in_macro.is_none();
         in_macro.into_iter().chain(if literal { Some(node.loc.site) } else { named })
     };
-    terms.reachable([term], is_plain).into_iter().flat_map(places).map(Note::Definition).take(4).collect()
+    let constants = terms.reachable([term], is_plain).into_iter().flat_map(places).map(Note::Definition).take(4);
+    let mut queries = terms.reachable([term], |inner| terms.depends(inner, Deps::DEVICE)).into_iter();
+    let query = queries.find(|&inner| matches!(terms[inner].op, Op::DeviceSize(_)));
+    constants.chain(query.map(|query| Note::DeviceSize(terms[query].loc))).collect()
 }
 
 /// For a check that says what is wrong at a geometry: a size at which it passes, where the kernel fails

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::{Evidence, Habit, Note, definitions};
-use crate::analysis::term::{Deps, LoopId, PathId};
+use crate::analysis::term::{Deps, LoopId, PathId, Term};
 use crate::analysis::trace::Collective;
-use crate::analysis::witness::{Affected, Geometry, Possible, Question, Subject};
+use crate::analysis::witness::{Affected, Geometry, Possible, Question, Subject, World};
 
 /// The widest sub-group that any device has. A source past it is no lane number, and is not ours to judge.
 const WIDEST: i64 = 64;
@@ -21,7 +21,7 @@ struct Shuffle<'s> {
 pub fn is_fixed(subject: &Subject, collective: &Collective) -> bool {
     let repeats = subject.terms[collective.source].in_loop.and_then(|id| subject.terms[id].stays);
     collective.exchange.is_shuffle()
-        && repeats.into_iter().chain([collective.source]).all(|term| subject.is_decided(term))
+        && repeats.into_iter().chain([collective.source]).all(|term| subject.is_choice(term))
 }
 
 /// The fixed shuffles that could reach `lanes` lanes or more, without repeats.
@@ -109,6 +109,24 @@ pub fn evidence(subject: &Subject) -> Vec<Evidence> {
         })
     };
     shuffles(subject, narrowest.into()).filter_map(evidence).collect()
+}
+
+/// The number of lanes that shuffles span when their distances are 1, 2, 4 and so on. `None` for any others.
+pub fn span(world: &mut World, rungs: &[&Collective]) -> Option<usize> {
+    let mut distances = FxHashSet::default();
+    for rung in rungs {
+        world.sweep(rung.path, rung.source, &mut |_, _, sources| distances.extend([sources.at(0).int()]));
+    }
+    let count = distances.len();
+    ((2..16).contains(&count) && (0..count).all(|rung| distances.contains(&(1 << rung)))).then(|| 1 << count)
+}
+
+/// The same, in the widest sub-group.
+pub fn ladder_length(subject: &Subject, rungs: &[&Collective]) -> Option<u32> {
+    let (paths, sources): (Vec<PathId>, Vec<Term>) = rungs.iter().map(|rung| (rung.path, rung.source)).unzip();
+    let question = subject.ask(&paths, &sources);
+    let mut world = question.typical(subject.geometry(subject.pinned().unwrap_or(WIDEST as u32)))?;
+    span(&mut world, rungs).map(|lanes| lanes as u32)
 }
 
 /// A shuffle that reads past the end of a sub-group which the work-group's shape cuts short.

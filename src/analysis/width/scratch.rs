@@ -1,13 +1,14 @@
-//! Local memory with a slot for each sub-group: whether it has room, and whether every slot is read.
+//! Memory with a slot for each sub-group: whether it has room, and whether every slot is read.
 
 use rustc_hash::FxHashSet;
 
 use super::{Evidence, Habit, LaunchFault, Mismatch, Note, contrast, definitions, grid};
-use crate::analysis::term::{Deps, Op, PathId, Term};
+use crate::analysis::term::{Deps, Function, Op, PathId, Term};
 use crate::analysis::trace::Access;
-use crate::analysis::witness::{Point, Subject, World};
+use crate::analysis::witness::{Affected, Geometry, Subject, World};
 use crate::source::Loc;
 use crate::sycl::api::Exchange;
+use crate::syntax::ast::BinaryOp;
 
 /// Every address that these accesses touch, if all their iterations can be played out.
 fn touched(world: &mut World, accesses: &[&Access]) -> Option<FxHashSet<i64>> {
@@ -38,6 +39,18 @@ fn is_fixed(subject: &Subject, access: &Access) -> bool {
 pub fn relays(subject: &Subject) -> Vec<Evidence> {
     let (terms, kernel) = (subject.terms, subject.kernel);
     let mut seen = FxHashSet::default();
+    let operands = kernel
+        .sub_group_collectives()
+        .filter(|stage| !stage.exchange.is_shuffle() || !terms.depends(stage.source, Deps::VARYING));
+    let inputs = terms.reachable(operands.map(|stage| stage.operand), |term| terms.depends(term, Deps::DATA));
+    let lane_load = |&term: &Term| {
+        if let Op::Load(address) = terms[term].op {
+            terms.depends(address, Deps::MEMBER).then_some(address)
+        } else {
+            None
+        }
+    };
+    let gathered: FxHashSet<Term> = inputs.iter().filter_map(lane_load).collect();
     let relay = |(store, value): (&Access, Term)| {
         let block = terms[store.address]
             .block
@@ -47,7 +60,12 @@ pub fn relays(subject: &Subject) -> Vec<Evidence> {
             .accesses
             .iter()
             .filter(|load| load.stored.is_none() && in_block(load.address) && load.barriers > store.barriers);
-        let loads: Vec<&Access> = later.collect();
+        let mut loads: Vec<&Access> = later.collect();
+        // What else reads the slots does not make up for a second stage that leaves some out.
+        let is_gathered = |load: &&Access| gathered.contains(&load.address);
+        let has_second_stage = loads.iter().any(is_gathered)
+            && loads.iter().all(|load| is_gathered(load) || terms[load.address].in_loop <= kernel.in_loop);
+        loads.retain(|load| !has_second_stage || is_gathered(load));
         let is_fixed = loads.iter().chain([&store]).all(|access| is_fixed(subject, access));
         if loads.is_empty()
             || loads.len() > 64
@@ -60,13 +78,23 @@ pub fn relays(subject: &Subject) -> Vec<Evidence> {
         let (paths, addresses): (Vec<PathId>, Vec<Term>) =
             loads.iter().chain([&store]).map(|access| (access.path, access.address)).unzip();
         let question = subject.ask(&paths, &addresses);
-        let (width, breaks, ()) = contrast(subject, question.deps, |geometry| {
+        let is_only_store = kernel.stores().all(|(other, _)| other.loc == store.loc || !in_block(other.address));
+        let reads_all = is_only_store && loads.iter().all(|load| !terms.depends(load.address, Deps::VARYING));
+        let check = |geometry: Geometry| {
             let mut world = question.typical(geometry)?;
             let (written, read) = (touched(&mut world, &[store])?, touched(&mut world, &loads)?);
-            // A scan never reads its last slot, so one unread slot means nothing.
             let is_relay = written.len() <= world.sub_groups.len() && written.intersection(&read).next().is_some();
-            is_relay.then(|| if written.difference(&read).count() < 2 { Ok(()) } else { Err(()) })
-        })?;
+            // A scan never reads its last slot, so one unread slot means nothing.
+            let is_sound =
+                written.difference(&read).count() < 2 && !(reads_all && read.difference(&written).count() >= 2);
+            is_relay.then_some(if is_sound { Ok(()) } else { Err(()) })
+        };
+        // A pinned kernel may have its size written into its arithmetic, and so work at no other.
+        let pinned = || {
+            let possible = subject.geometries(question.deps, false).into_iter().next().filter(|_| has_second_stage)?;
+            Some((subject.pinned()?, Affected::of([&possible])?, check(possible.geometry)?.err()?))
+        };
+        let (width, breaks, ()) = contrast(subject, question.deps, check).or_else(pinned)?;
         let load = loads
             .iter()
             .find(|load| terms.depends(load.address, Deps::VARYING) || terms[load.address].in_loop.is_some())
@@ -80,6 +108,7 @@ pub fn relays(subject: &Subject) -> Vec<Evidence> {
             notes.push(Note::Arithmetic(terms[division].loc));
             notes.extend(definitions(subject, division));
         }
+        notes.extend(super::shape_notes(subject));
         notes.extend(terms[load.address].in_loop.map(|id| Note::Loop(terms[id].header)));
         let stages = kernel.sub_group_collectives().filter(|collective| collective.exchange != Exchange::Barrier);
         notes.extend(stages.take(4).map(|collective| Note::Collective(collective.loc)));
@@ -88,49 +117,78 @@ pub fn relays(subject: &Subject) -> Vec<Evidence> {
     kernel.stores().filter_map(relay).collect()
 }
 
-/// The first element of the block that an address lies in, unless it goes through rows or fields.
-fn flat_start(subject: &Subject, mut address: Term) -> Option<Term> {
-    let terms = subject.terms;
-    loop {
-        match terms[address].op {
-            Op::Local(_) => return Some(address),
-            Op::Part(whole, key) => return (key == 0 && terms[address].block == Some(whole)).then_some(address),
-            op => address = terms.operands(op).find(|&operand| terms[operand].block.is_some())?,
-        }
-    }
+/// A store's first subscript.
+struct Subscript {
+    /// The block or allocation, and the address of its first element.
+    storage: Term,
+    start: Term,
+    /// The address of the element or row, without any offset that is data.
+    element: Term,
 }
 
-/// Blocks with fewer slots than there can be sub-groups.
+fn subscript(subject: &Subject, address: Term) -> Option<Subscript> {
+    let terms = subject.terms;
+    let (mut element, mut inner, mut in_row) = (address, address, false);
+    let (storage, start) = loop {
+        match terms[inner].op {
+            _ if terms.length(inner).is_some() => break (inner, inner),
+            Op::Part(whole, 0) if terms.length(whole).is_some() => break (whole, inner),
+            Op::Part(row, _) => (element, inner, in_row) = (row, row, true),
+            Op::Binary(BinaryOp::Add, base, offset) if terms.depends(offset, Deps::DATA) && element == inner => {
+                (element, inner) = (base, base)
+            }
+            Op::Binary(BinaryOp::Add, base, _) | Op::Apply(Function::Volatile, base) => inner = base,
+            _ => return None,
+        }
+    };
+    // Rows that are indexed as one flat array have more elements than the first dimension.
+    (in_row || !matches!(terms[storage].op, Op::Local { has_rows: true, .. })).then_some(Subscript {
+        storage,
+        start,
+        element,
+    })
+}
+
+/// Local memory and allocations with fewer slots than the sub-groups write.
 pub fn overflows(subject: &Subject, launch: Loc) -> Vec<Mismatch> {
     let terms = subject.terms;
     let mut seen = FxHashSet::default();
     let overflow = |(store, _): (&Access, Term)| {
-        let block = terms[store.address].block?;
-        let Op::Local(Some(length)) = terms[block].op else { return None };
-        let start = flat_start(subject, store.address)?;
-        let by_sub_group = terms.depends(store.address, Deps::GEOMETRY)
-            && terms.depends(store.address, Deps::SUB_GROUP | Deps::LOCAL_X);
-        let is_known = !terms.depends(length, Deps::UNKNOWN) || subject.follows_work_group(length);
-        if !by_sub_group || !is_known || !is_fixed(subject, store) || seen.contains(&block) {
-            return None;
-        }
-        let question = subject.ask(&[store.path], &[store.address, length]);
+        let Subscript { storage, start, element } =
+            subscript(subject, store.address).filter(|found| !seen.contains(&found.storage))?;
+        let length = terms
+            .length(storage)
+            .filter(|_| terms.depends(element, Deps::GEOMETRY) && terms.depends(element, Deps::VARYING))?;
+        let store = Access { address: element, ..*store };
+        let is_local = terms[storage].block.is_some();
+        let is_known = if is_local {
+            is_fixed(subject, &store) && (!terms.depends(length, Deps::UNKNOWN) || subject.follows_work_group(length))
+        } else {
+            let is_unguarded = terms
+                .steps(store.path, subject.kernel.root)
+                .all(|step| !terms.depends(terms[step].condition, Deps::UNKNOWN));
+            let has_width = !grid::width_divisions(subject, length).is_empty();
+            let is_sized_alike = subject.kernel.global.iter().any(|&grid| subject.related(grid, length));
+            has_width && is_unguarded && is_sized_alike && !terms.depends(element, Deps::DATA)
+        };
+        let question = is_known.then(|| subject.ask(&[store.path], &[element, length]))?;
         let (_, _, fault) = contrast(subject, question.deps, |geometry| {
             let mut world = question.typical(geometry)?;
-            let (first, slots) = (world.value(start, Point::default()).at(0).int(), world.uniform(length));
-            let needed = touched(&mut world, &[store])?.into_iter().max()?.wrapping_sub(first).saturating_add(1);
+            world.enter(world.sample.groups.map(|groups| if is_local { 0 } else { groups - 1 }), None);
+            let (first, slots) = (world.uniform(start), world.uniform(length));
+            let needed = touched(&mut world, &[&store])?.into_iter().max()?.wrapping_sub(first).saturating_add(1);
+            let example = (terms.integer(length).is_none() && subject.shape().is_none()).then(|| world.members());
             Some(if needed <= slots {
                 Ok(())
             } else {
-                Err(LaunchFault::Scratch { slots, size: geometry.size, needed })
+                Err(LaunchFault::Scratch { slots, size: geometry.size, needed, example })
             })
         })?;
-        seen.insert(block);
+        seen.insert(storage);
         let entry = grid::width_divisions(subject, length).first().copied();
         let mut notes = definitions(subject, length);
-        notes.extend(grid::device_sizes(subject, length));
-        notes.extend([Note::Scratch(terms[block].loc), Note::Store(store.loc)]);
-        Some(Mismatch { fault, launch, at: terms[entry.unwrap_or(block)].loc, notes })
+        notes.extend([Note::Scratch(terms[storage].loc), Note::Store(store.loc)]);
+        Some(Mismatch { fault, launch, at: terms[entry.unwrap_or(storage)].loc, notes })
     };
     subject.kernel.stores().filter_map(overflow).collect()
 }

@@ -32,7 +32,7 @@ fn exchanged(subject: &Subject, roots: impl IntoIterator<Item = Term>) -> FxHash
 }
 
 /// Whether a collective works on the results of an earlier one, handed over in local memory.
-fn is_second_stage(subject: &Subject, collective: &Collective) -> bool {
+pub fn is_second_stage(subject: &Subject, collective: &Collective) -> bool {
     let terms = subject.terms;
     let relays = subject.kernel.stores().filter(|(_, value)| terms.depends(*value, Deps::EXCHANGED));
     let blocks: Vec<Term> = relays.filter_map(|(store, _)| terms[store.address].block).collect();
@@ -102,15 +102,7 @@ impl Reduction<'_> {
 
     /// The sets of lanes that each yield one result.
     fn segments(&self, world: &mut World) -> Option<Vec<Range<usize>>> {
-        let mut distances = FxHashSet::default();
-        for rung in &self.ladder {
-            world.sweep(rung.path, rung.source, &mut |_, _, sources| distances.extend([sources.at(0).int()]));
-        }
-        // Anything but halving distances that end at 1 is some other exchange.
-        let length = if self.ladder.is_empty() { usize::MAX / 2 } else { 1 << distances.len().min(16) };
-        if !(0..distances.len()).all(|rung| distances.contains(&(1 << rung.min(16)))) || length < 4 {
-            return None;
-        }
+        let length = if self.ladder.is_empty() { world.members() } else { reach::span(world, &self.ladder)? };
         let split = |span: &Range<usize>| {
             let end = span.end;
             span.clone().step_by(length).map(move |start| start..end.min(start + length))
@@ -187,20 +179,13 @@ impl Reduction<'_> {
     fn notes(&self) -> Vec<Note> {
         let terms = self.subject.terms;
         let ladder = terms[self.collective.source].in_loop.map(|id| Note::Loop(terms[id].header));
-        let sizes = self.subject.kernel.local.into_iter().filter(|_| {
-            !self
-                .selectors(self.stores[0].path)
-                .iter()
-                .any(|(test, _)| super::lanes::has_arithmetic(self.subject, *test))
-        });
-        let definitions = sizes
-            .chain(self.ladder.iter().map(|rung| rung.source))
-            .flat_map(|term| super::definitions(self.subject, term));
-        definitions
-            .chain(ladder)
-            .chain([Note::Collective(self.collective.loc)])
-            .chain(self.stores.iter().map(|store| Note::Store(store.loc)))
-            .collect()
+        let mut selectors = self.selectors(self.stores[0].path).into_iter();
+        let by_arithmetic = selectors.any(|(test, _)| super::lanes::has_arithmetic(self.subject, test));
+        let mut notes = if by_arithmetic { Vec::new() } else { super::shape_notes(self.subject) };
+        notes.extend(self.ladder.iter().flat_map(|rung| super::definitions(self.subject, rung.source)));
+        notes.extend(ladder.into_iter().chain([Note::Collective(self.collective.loc)]));
+        notes.extend(self.stores.iter().map(|store| Note::Store(store.loc)));
+        notes
     }
 }
 

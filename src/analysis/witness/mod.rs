@@ -12,13 +12,13 @@ mod world;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use question::Question;
 pub use world::{Lanes, Point, TRACKED_ITERATIONS, World};
 
 use self::question::{Check, Leaf};
-use super::term::{Deps, PathId, Term, Terms};
+use super::term::{Deps, Op, PathId, Term, Terms};
 use super::trace::Kernel;
 use crate::sycl::devices::{DEVICES, Device, Targets};
 
@@ -88,6 +88,26 @@ impl<'k> Subject<'k> {
     pub fn is_decided(&self, term: Term) -> bool {
         let open = if self.shape().is_some() { Deps::UNKNOWN } else { Deps::UNKNOWN | Deps::LOCAL_RANGE };
         !self.terms.depends(term, open)
+    }
+
+    /// Whether a term is decided, or is a choice at run time among values that are.
+    pub fn is_choice(&self, term: Term) -> bool {
+        let terms = self.terms;
+        let (mut pending, mut seen) = (vec![term], FxHashSet::default());
+        while let Some(term) = pending.pop() {
+            match terms[term].op {
+                _ if self.is_decided(term) || !seen.insert(term) => {}
+                _ if terms.depends(term, Deps::UNSEEN | Deps::DATA) => return false,
+                Op::Select(test, a, b) | Op::Written { guard: test, new: a, old: b, .. }
+                    if !terms.depends(test, Deps::LOCAL_RANGE) =>
+                {
+                    pending.extend([a, b])
+                }
+                op @ (Op::Binary(..) | Op::Apply(..) | Op::Carried { .. }) => pending.extend(terms.operands(op)),
+                _ => return false,
+            }
+        }
+        true
     }
 
     /// Sub-groups of one size that run on from row to row, on the first target that offers the size.

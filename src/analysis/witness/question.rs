@@ -38,8 +38,10 @@ pub struct Question<'s> {
     /// The tests that a sample of the unknowns must meet, each with the truth it must have.
     pub(super) constraints: Vec<(Term, bool)>,
     pub(super) leaves: Vec<Leaf>,
-    /// The constants that each unknown is compared with; under `None`, those that anything else is.
-    pub(super) thresholds: FxHashMap<Option<u64>, Vec<i64>>,
+    /// The constants that each unknown is compared with.
+    pub(super) thresholds: FxHashMap<u64, Vec<i64>>,
+    /// What the contents of memory are compared with.
+    pub(super) limits: Vec<Term>,
 }
 
 impl<'k> Subject<'k> {
@@ -173,6 +175,7 @@ impl<'k> Subject<'k> {
             deps,
             whole_sub_groups: true,
             round_divisors: false,
+            limits: self.limits(&inputs),
             divisors,
             unseen,
             steps,
@@ -182,27 +185,47 @@ impl<'k> Subject<'k> {
         }
     }
 
-    fn thresholds(&self, inputs: &[Term]) -> FxHashMap<Option<u64>, Vec<i64>> {
+    /// The two sides of each comparison, both ways round.
+    fn comparisons<'i>(&self, inputs: &'i [Term]) -> impl Iterator<Item = (Term, Term)> + use<'i, 'k> {
         use BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
         let terms = self.terms;
-        let threshold = |term: Term| {
-            let (compared, constant) = match terms[term].op {
-                Op::Binary(Lt | Le | Gt | Ge | Eq | Ne, a, b) => {
-                    terms.integer(b).map(|constant| (a, constant)).or(terms.integer(a).map(|constant| (b, constant)))?
-                }
-                Op::Apply(Function::Not, tested) => (tested, 0),
-                _ => return None,
-            };
-            match terms[terms.bare(compared)].op {
-                Op::Symbol(key) => Some((Some(key), constant)),
-                _ => terms.depends(compared, Deps::UNKNOWN).then_some((None, constant)),
-            }
+        let sides = move |&term: &Term| match terms[term].op {
+            Op::Binary(Lt | Le | Gt | Ge | Eq | Ne, a, b) => Some([(a, b), (b, a)]),
+            _ => None,
         };
-        let mut thresholds: FxHashMap<Option<u64>, Vec<i64>> = FxHashMap::default();
-        for (symbol, constant) in inputs.iter().copied().filter_map(threshold) {
-            let known = thresholds.entry(symbol).or_default();
-            known.extend((!known.contains(&constant)).then_some(constant));
+        inputs.iter().filter_map(sides).flatten()
+    }
+
+    fn thresholds(&self, inputs: &[Term]) -> FxHashMap<u64, Vec<i64>> {
+        let terms = self.terms;
+        let compared = self.comparisons(inputs).filter_map(|(side, other)| Some((side, terms.integer(other)?)));
+        let negated = inputs.iter().filter_map(|&term| {
+            if let Op::Apply(Function::Not, tested) = terms[term].op { Some((tested, 0)) } else { None }
+        });
+        let mut thresholds: FxHashMap<u64, Vec<i64>> = FxHashMap::default();
+        for (side, constant) in compared.chain(negated) {
+            if let Op::Symbol(key) = terms[terms.bare(side)].op {
+                let known = thresholds.entry(key).or_default();
+                known.extend((!known.contains(&constant)).then_some(constant));
+            }
         }
         thresholds
+    }
+
+    fn limits(&self, inputs: &[Term]) -> Vec<Term> {
+        const MOST_LIMITS: usize = 8;
+        let terms = self.terms;
+        let is_limit = |limit: Term| {
+            !terms.depends(limit, Deps::DATA | Deps::VARYING | Deps::GROUP | Deps::GEOMETRY)
+                && terms[limit].in_loop.is_none()
+        };
+        let limits =
+            self.comparisons(inputs).filter(|&(data, limit)| terms.depends(data, Deps::DATA) && is_limit(limit));
+        let mut seen = FxHashSet::default();
+        limits
+            .map(|(_, limit)| limit)
+            .filter(|&limit| seen.insert(terms[limit].fingerprint))
+            .take(MOST_LIMITS)
+            .collect()
     }
 }

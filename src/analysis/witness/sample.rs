@@ -3,19 +3,21 @@
 use rustc_hash::FxHashMap;
 
 use super::question::Leaf;
-use super::{Geometry, Question, World};
-use crate::analysis::term::{Deps, LoopId, Op, Term, X, fingerprint};
+use super::{Geometry, Point, Question, World};
+use crate::analysis::term::{Deps, LoopId, Num, Op, Term, X, fingerprint};
 use crate::analysis::trace::Entry;
 
 /// Awkward sizes that leave a group partly filled, and round ones that pass checks for divisibility.
-const SIZES: [i64; 14] = [1, 2, 3, 5, 7, 13, 37, 100, 250, 1001, 64, 256, 1024, 4096];
+const SIZES: [i64; 16] = [1, 1001, 64, 5, 100_003, 256, 2, 37, 1024, 7, 250, 4096, 3, 100, 1 << 20, 13];
 const ITERATIONS: [i64; 6] = [3, 0, 0, 1, 2, 4];
 const CONTENTS: [i64; 8] = [0, 1, 2, 3, 5, 13, 37, 100];
 /// The first sample is a large, round problem, as the questions about sub-group sizes need.
 pub const LARGE: i64 = 1 << 16;
 const ROUND: i64 = 1024;
 const MOST_REPAIRS: u64 = 48;
-const LARGEST_WORK_GROUP: i64 = 1024;
+/// What GPUs allow, which bounds a sample, and what CPUs do, which bounds a constant.
+const LARGEST_SAMPLED_GROUP: i64 = 1024;
+const LARGEST_GROUP: i64 = 8192;
 
 #[derive(Clone, Debug)]
 pub struct Sample {
@@ -25,9 +27,15 @@ pub struct Sample {
     pub iterations: FxHashMap<LoopId, i64>,
     pub seed: u64,
     /// What a load may give.
-    pub contents: Vec<i64>,
+    pub contents: Vec<Num>,
     pub local: [i64; 3],
     pub groups: [i64; 3],
+}
+
+#[derive(Clone, Copy)]
+struct Seed {
+    turn: u64,
+    chance: u64,
 }
 
 fn pick(choices: &[i64], seed: u64) -> i64 {
@@ -37,13 +45,7 @@ fn pick(choices: &[i64], seed: u64) -> i64 {
 impl<'s> Question<'s> {
     /// A world for this attempt, or `None` if no values were found. Unknowns that break a condition are drawn again.
     pub fn world(&self, geometry: Geometry, attempt: u64) -> Option<World<'_>> {
-        let near = |constant: i64| [constant.saturating_sub(1), constant, constant.saturating_add(1)];
-        let compared = self.thresholds.get(&None).into_iter().flatten().take(8);
-        let contents = CONTENTS
-            .into_iter()
-            .chain((!self.unseen.is_empty()).then_some(ROUND))
-            .chain(compared.flat_map(|&constant| near(constant)))
-            .collect();
+        let contents = CONTENTS.map(Num::Int).to_vec();
         let symbols = FxHashMap::default();
         let mut sample = Sample {
             symbols,
@@ -58,12 +60,15 @@ impl<'s> Question<'s> {
         for repair in (0..MOST_REPAIRS).take_while(|_| !self.subject.is_exhausted()) {
             // Unknowns are told apart by position, as their keys differ from run to run.
             for (position, leaf) in stale.iter().enumerate() {
-                let seed = (attempt != 0 || repair != 0).then(|| fingerprint((attempt, repair, position)));
+                // Over the attempts, each goes through all its usual values in turn.
+                let turn = fingerprint((repair, position)) % 64 + attempt;
+                let seed = (attempt != 0 || repair != 0)
+                    .then(|| Seed { turn, chance: fingerprint((attempt, repair, position)) });
                 match *leaf {
-                    Leaf::Symbol(key) => drop(sample.symbols.insert(key, self.draw(key, geometry, seed))),
-                    Leaf::Limit => sample.limit = pick(&[1024, 512, 256], seed.unwrap_or(0)),
+                    Leaf::Symbol(key) => drop(sample.symbols.insert(key, self.draw(key, geometry, seed, repair))),
+                    Leaf::Limit => sample.limit = pick(&[1024, 512, 256], seed.map_or(0, |seed| seed.chance)),
                     Leaf::Loop(id) if self.is_hosts(id) => {
-                        sample.iterations.extend([(id, pick(&ITERATIONS, seed.unwrap_or(0)))])
+                        sample.iterations.extend([(id, pick(&ITERATIONS, seed.map_or(0, |seed| seed.chance)))])
                     }
                     Leaf::Group(_) | Leaf::Loop(_) => {}
                 }
@@ -86,15 +91,16 @@ impl<'s> Question<'s> {
         std::iter::successors(self.subject.kernel.in_loop, |&inner| terms[inner].parent).any(|around| around == id)
     }
 
-    fn draw(&self, key: u64, geometry: Geometry, seed: Option<u64>) -> i64 {
+    fn draw(&self, key: u64, geometry: Geometry, seed: Option<Seed>, repair: u64) -> i64 {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
         let is = |term: Term| terms[terms.bare(term)].op == Op::Symbol(key);
         if kernel.pin.is_some_and(|pin| is(pin.size)) {
             return geometry.size.into();
         }
-        let own = self.thresholds.get(&Some(key)).map_or(&[][..], Vec::as_slice);
+        let own = self.thresholds.get(&key).map_or(&[][..], Vec::as_slice);
         // An unknown work-group is given shapes on which nearly any correct kernel works.
         let usual: &[i64] = match kernel.local.iter().rposition(|&extent| is(extent)) {
+            Some(X) if repair >= MOST_REPAIRS / 4 => &[8, 16, 32, 256, 512, 1024],
             Some(X) if matches!(kernel.entry, Entry::Alone(_)) => &[64],
             Some(X) => &[128, 64],
             Some(axis) if kernel.axes_read[axis] => &[2, 4],
@@ -111,10 +117,10 @@ impl<'s> Question<'s> {
             None => &SIZES,
         };
         match seed {
-            Some(seed) if !own.is_empty() && seed & 1 == 0 => {
-                pick(own, seed >> 8).saturating_add(pick(&[0, 0, -1, 1], seed >> 32)).max(0)
+            Some(Seed { chance, .. }) if !own.is_empty() && chance & 1 == 0 => {
+                pick(own, chance >> 8).saturating_add(pick(&[0, 0, -1, 1], chance >> 32)).max(0)
             }
-            _ => pick(usual, seed.unwrap_or(0) >> 8),
+            _ => pick(usual, seed.map_or(0, |seed| seed.turn)),
         }
     }
 
@@ -129,7 +135,9 @@ impl<'s> Question<'s> {
         }
         let is_fixed = |term: Term| terms[term].constant.is_some();
         let volume = local.iter().fold(1i64, |volume, &extent| volume.saturating_mul(extent));
-        if local.iter().any(|&extent| extent < 1) || volume > LARGEST_WORK_GROUP {
+        if local.iter().any(|&extent| extent < 1)
+            || volume > if kernel.local.into_iter().all(is_fixed) { LARGEST_GROUP } else { LARGEST_SAMPLED_GROUP }
+        {
             return Err(kernel.local.to_vec());
         }
         if self.whole_sub_groups && !is_fixed(kernel.local[X]) && local[X] % i64::from(geometry.size) != 0 {
@@ -144,6 +152,13 @@ impl<'s> Question<'s> {
         }
         sample.local = local;
         host.set_ranges(sample.local, sample.groups);
+        // Memory must be able to hold values on both sides of what it is compared with.
+        let near = |value: Num| match value {
+            Num::Int(value) => [value.saturating_sub(1), value, value.saturating_add(1)].map(Num::Int),
+            Num::Float(value) => [value - value.abs() - 1.0, value, value + value.abs() + 1.0].map(Num::Float),
+        };
+        sample.contents.truncate(CONTENTS.len());
+        sample.contents.extend(self.limits.iter().flat_map(|&limit| near(host.value(limit, Point::default()).at(0))));
         match self.constraints.iter().find(|&&(test, truth)| (host.uniform(test) != 0) != truth) {
             _ if !host.is_exact() => Err(Vec::new()),
             Some(&(broken, _)) if terms.depends(broken, Deps::LOCAL_RANGE) => {

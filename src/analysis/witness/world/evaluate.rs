@@ -18,7 +18,7 @@ impl World<'_> {
     /// A number that memory or an unmodelled function might give for this hash of its inputs.
     fn content(&self, hash: u64) -> Num {
         let contents = &self.sample.contents;
-        Num::Int(contents[(fingerprint((hash, self.sample.seed)) % contents.len() as u64) as usize])
+        contents[(fingerprint((hash, self.sample.seed)) % contents.len() as u64) as usize]
     }
 
     fn contents(&mut self, hashes: &Lanes) -> Lanes {
@@ -32,13 +32,17 @@ impl World<'_> {
         let same = |value: i64| Lanes::Same(Num::Int(value));
         match self.terms[term].op {
             Op::Const(value) => Lanes::Same(value),
-            Op::Symbol(key) => same(self.sample.symbols.get(&key).copied().unwrap_or(LARGE)),
+            Op::Symbol(key) => {
+                // An unknown that the question left out only has to differ from the others.
+                let distinct = LARGE * (self.sample.symbols.len() as i64 + 2);
+                same(*self.sample.symbols.entry(key).or_insert(distinct))
+            }
             Op::Query(query) => self.query(query),
             Op::DeviceSize(position) => {
                 same(self.geometry.offered[position.min(self.geometry.offered.len() - 1)].into())
             }
             Op::DeviceLimit => same(self.sample.limit),
-            Op::Local(_) => same(far_address(term)),
+            Op::Local { .. } => same(far_address(term)),
             Op::Apply(function, operand) => {
                 let operand = self.value(operand, point);
                 self.zip(&operand, &same(0), |value, _| value.apply(function))
