@@ -93,3 +93,17 @@ fn link_loops_and_includes_of_devices_are_harmless() {
     std::os::unix::fs::symlink(".", project.path("loop")).unwrap();
     assert_eq!(paths(&project.lint(&[])), ["main.cpp"]);
 }
+
+#[test]
+fn a_handle_to_a_forward_declared_class_is_not_sycl() {
+    let api = "#include \"fwd.h\"\nstruct Backend { sycl::queue *q; std::unique_ptr<sycl::event> e; };\n";
+    let project = Project::with(&[
+        ("fwd.h", "namespace sycl { inline namespace _V1 { class queue; class event; } }\n"),
+        ("api.h", api),
+        ("cuda.cpp", &format!("#include \"api.h\"\nvoid attach(sycl::queue &q);\n{CUDA}")),
+    ]);
+    project.run(&[]).assert_failed("no SYCL source found");
+    project
+        .write("port.cpp", "#include \"api.h\"\nvoid f(sycl::queue &q) { q.single_task([] { __syncthreads(); }); }\n");
+    assert_eq!(paths(&project.lint(&[])), ["port.cpp"]);
+}

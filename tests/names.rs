@@ -73,3 +73,63 @@ fn an_instrumented_cuda_original_is_not_a_leftover() {
     let report = common::Report(common::run_in(&project.path(""), &["--format", "json", "."]).json());
     assert!(report.advisories().is_empty() && report.coverage()["files"] == 1, "{:#}", report.0);
 }
+
+/// The files with an advisory of this rule, each once.
+fn files_with(rule: &str, files: &[(&str, &str)]) -> Vec<String> {
+    let report = common::Project::with(files).lint(&[]);
+    let mut paths: Vec<_> = report.of(rule).iter().map(|it| it["path"].as_str().unwrap().to_owned()).collect();
+    paths.dedup();
+    paths
+}
+
+#[test]
+fn cuda_beside_a_shared_sycl_header_is_a_leftover_only_with_sycl_work() {
+    let shared = format!("{SYCL}inline void sync(sycl::queue &q) {{ q.wait(); }}\n");
+    let is_reported = |header: &str, work: &str| {
+        let main = format!("{header}\n#include \"shared.h\"\nvoid f(float *p) {{\n{work}\ncudaFree(p);\n}}\n");
+        files_with("leftover-cuda", &[("shared.h", &shared), ("a.cpp", &main)]) == ["a.cpp"]
+    };
+    for header in ["", "#include <cuda_runtime.h>"] {
+        assert!(!is_reported(header, "") && !is_reported(header, "tbb::parallel_for(0, 4, g);"), "{header}");
+        for work in ["sycl::queue q;", "q->memcpy(p, p, 4);", "q.single_task(k);", "dpct::dim3 d;", "// DPCT1007:0: a"]
+        {
+            assert!(is_reported(header, work), "{header} {work}");
+        }
+    }
+}
+
+#[test]
+fn a_cuda_header_is_a_leftover_when_sycl_code_includes_it() {
+    let kernels = format!("{SYCL}#include \"lane.h\"\nint f(sycl::nd_item<1> item) {{ return lane(); }}\n");
+    let files = [
+        ("lane.h", "#include <cuda_runtime.h>\nint lane() { return threadIdx.x; }\n"),
+        ("kernels.h", &kernels),
+        ("main.cpp", "#include \"kernels.h\"\nint main() {}\n"),
+    ];
+    assert_eq!(files_with("leftover-cuda", &files), ["lane.h"]);
+}
+
+#[test]
+fn the_cuda_build_of_a_portable_file_has_no_leftovers() {
+    let main = "#include <sycl/sycl.hpp>\n#ifdef APP_CUDA\n#define LANES 32\n#else\n#include \"shim.h\"\n#endif\n\
+                void f(sycl::queue &q, float *p) { cudaFree(p); }\n";
+    assert!(files_with("leftover-cuda", &[("shim.h", "void cudaFree(void *);\n"), ("a.cpp", main)]).is_empty());
+}
+
+#[test]
+fn a_library_that_emulates_cuda_may_define_its_types() {
+    assert!(field("#include <cutlass/cutlass.h>\ndim3 grid();\n", "leftover-cuda", "message").is_empty());
+    assert_eq!(field("#include <zlib.h>\ndim3 grid();\n", "leftover-cuda", "severity"), ["error"]);
+}
+
+#[test]
+fn a_header_that_only_keeps_the_name_is_not_dpct() {
+    let reported = |own: &str| {
+        let main = format!("{SYCL}#include \"base/dpct.hpp\"\n");
+        let part = "namespace dpct { int one(); }\n";
+        files_with("leftover-dpct", &[("base/dpct.hpp", own), ("base/part.hpp", part), ("a.cpp", &main)])
+    };
+    assert!(reported("#define OWN_INLINE inline\n").is_empty());
+    assert_eq!(reported("#include \"part.hpp\"\n"), ["a.cpp"]);
+    assert_eq!(reported("#include <dpct/dpct.hpp>\n"), ["base/dpct.hpp"]);
+}

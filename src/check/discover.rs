@@ -84,10 +84,11 @@ impl Root {
     /// A CUDA original may share a header with its port, so it takes more to make one SYCL.
     pub fn is_sycl(&self) -> bool {
         let survey = &self.file.survey;
+        let declared = self.includes.iter().chain([&self.file]).any(|file| file.survey.declares_sycl);
         let makes_it_sycl = |included: &Arc<File>| {
-            if survey.has_cuda { included.survey.is_always_sycl } else { included.survey.is_sycl }
+            included.survey.needs_sycl(declared) && (included.survey.is_always_sycl || !survey.has_cuda)
         };
-        survey.is_sycl || (!suffix::is_cuda(&self.file.path) && self.includes.iter().any(makes_it_sycl))
+        survey.needs_sycl(declared) || (!suffix::is_cuda(&self.file.path) && self.includes.iter().any(makes_it_sycl))
     }
 }
 

@@ -8,6 +8,7 @@ use ustr::UstrMap;
 use super::condition::Condition;
 use super::prelude::DEVICE_PASS;
 use crate::source::Symbol;
+use crate::sycl::cuda;
 
 /// Macro look-ups that one search may spend.
 const MAX_STEPS: usize = 200_000;
@@ -72,6 +73,8 @@ impl Assumptions {
         let mut variables = self.candidates(goal);
         // The search changes its last variable first, and a reader expects the first one named.
         variables.reverse();
+        // Given a choice of back ends, it is SYCL.
+        variables.sort_by_key(|(name, _)| cuda::is_sycl_selector(name) && !self.defines(*name));
         let mut search = Search { goal, variables: &variables, chosen: UstrMap::default(), steps: Cell::new(0) };
         let is_solved = search.extend(0);
         *budget = budget.saturating_sub(search.steps.get() + STEPS_PER_VARIABLE * (variables.len() + self.0.len()));

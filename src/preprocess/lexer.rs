@@ -217,7 +217,7 @@ impl<'a> Lexer<'a> {
 
     fn raw_string(&mut self) -> Class {
         let rest = &self.text[self.at + 1..];
-        let stop = rest.bytes().take(17).position(|byte| b"() \\\t\n\"".contains(&byte));
+        let stop = rest.bytes().take(17).position(|byte| b"() \\\t\n".contains(&byte));
         let Some(open) = stop.filter(|&at| rest.as_bytes()[at] == b'(') else { return Class::Token(TokenKind::Word) };
         let delimiter = &rest[..open];
         let closes = |at: &usize| rest[at + 1..].strip_prefix(delimiter).is_some_and(|after| after.starts_with('"'));

@@ -23,7 +23,9 @@ pub use store::{File, Store};
 pub use survey::MarkKind;
 pub use token::{Token, TokenKind};
 
-use crate::source::{Loc, Span, Symbol};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::source::{FileId, Loc, Span, Symbol};
 
 /// One translation unit under one choice of its unknown feature macros.
 #[derive(Debug, Default)]
@@ -46,6 +48,20 @@ pub struct Trivia {
     pub macro_names: ustr::UstrSet,
 }
 
+impl Trivia {
+    /// These files, and all that they include, directly or not.
+    pub fn with_included(&self, files: impl IntoIterator<Item = FileId>) -> FxHashSet<FileId> {
+        let mut included: FxHashMap<FileId, Vec<FileId>> = FxHashMap::default();
+        self.includes.iter().for_each(|include| included.entry(include.span.file).or_default().extend(include.file));
+        let (mut all, mut pending) = (FxHashSet::default(), Vec::from_iter(files));
+        while let Some(file) = pending.pop() {
+            all.insert(file);
+            pending.extend(included.remove(&file).unwrap_or_default());
+        }
+        all
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Switch {
     pub name: Symbol,
@@ -59,8 +75,8 @@ pub struct Include {
     /// The text between the quotes or angle brackets.
     pub name: String,
     pub span: Span,
-    /// Whether a file of the project was read for it.
-    pub found: bool,
+    /// The file of the project that was read for it.
+    pub file: Option<FileId>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -50,6 +50,8 @@ pub(super) struct Report {
     /// Each `#error` that was met, and the condition that leads to it.
     pub errors: Vec<(Span, Rc<Condition>)>,
     pub has_sycl: bool,
+    /// A file read so far declares SYCL's classes for itself.
+    declares_sycl: bool,
     pub steps: usize,
 }
 
@@ -196,6 +198,7 @@ impl Pass<'_> {
             if !file.is_virtual() {
                 self.report.files.push(Arc::clone(file));
                 self.report.active.push(lexed.whole);
+                self.report.declares_sycl |= file.survey.declares_sycl;
                 self.note_switches(lexed.whole, &self.guard());
             }
             if let Some(reason) = &file.refusal {
@@ -273,8 +276,8 @@ impl Pass<'_> {
         let Some((name, header)) = self.find_header(lexed.operands(directive)) else { return };
         let span = directive.span;
         if self.frames.last().is_some_and(|frame| !frame.file.is_virtual()) {
-            let found = matches!(header, Header::Project(_));
-            self.report.output.trivia.includes.push(Include { name: name.name.to_string(), span, found });
+            let file = if let Header::Project(file) = &header { Some(self.store.id(file)) } else { None };
+            self.report.output.trivia.includes.push(Include { name: name.name.to_string(), span, file });
         }
         self.includes += 1;
         match header {
@@ -305,8 +308,9 @@ impl Report {
     fn note_active(&mut self, frame: &Frame, range: Range<u32>) {
         if !frame.file.is_virtual() {
             self.output.trivia.comments.extend(frame.lexed.comments(range.clone()));
-            self.has_sycl =
-                self.has_sycl || frame.file.survey.marks(range).iter().any(|mark| mark.kind == MarkKind::Sycl);
+            let survey = &frame.file.survey;
+            let is_marked = || survey.marks(range).iter().any(|mark| mark.kind == MarkKind::Sycl);
+            self.has_sycl = self.has_sycl || (survey.needs_sycl(self.declares_sycl) && is_marked());
         }
     }
 }

@@ -58,6 +58,10 @@ pub struct Survey {
     pub is_sycl: bool,
     /// It is SYCL under every configuration.
     pub is_always_sycl: bool,
+    /// It declares classes in `namespace sycl` without defining them.
+    pub declares_sycl: bool,
+    /// How many of its marks name a SYCL class only as a pointer, a reference or a template argument.
+    handles: usize,
     /// It has CUDA or HIP kernels, runtime calls or headers.
     pub has_cuda: bool,
     /// It marks a function as callable from other units' kernels.
@@ -94,6 +98,12 @@ impl Survey {
     pub fn marks(&self, range: Range<u32>) -> &[Mark] {
         let first = self.marks.partition_point(|mark| mark.start < range.start);
         &self.marks[first..self.marks.partition_point(|mark| mark.start < range.end).max(first)]
+    }
+
+    /// Whether it needs SYCL to compile. Once SYCL's classes are `declared`, handles to them do not.
+    pub fn needs_sycl(&self, declared: bool) -> bool {
+        let mut uses = self.marks.iter().filter(|mark| mark.kind != MarkKind::Width);
+        self.is_sycl && (!declared || uses.nth(self.handles).is_some())
     }
 
     pub fn defines(&self, function: &str) -> bool {
@@ -142,6 +152,10 @@ struct Surveyor<'a> {
     /// The token before the latest closed `(...)` of the statement so far.
     head: Option<Lexeme>,
     statement_is_static: bool,
+    /// The latest tokens are `sycl::name`.
+    after_sycl_name: bool,
+    /// How many braces enclose the open `namespace sycl`.
+    sycl_namespace: Option<usize>,
 }
 
 impl<'a> Surveyor<'a> {
@@ -243,6 +257,7 @@ impl<'a> Surveyor<'a> {
                 self.mark(MarkKind::Notable, lexeme);
             }
         }
+        self.look_for_handles(text);
         let Some(last) = self.last.filter(|_| matches!(text, "::" | "(" | "<" | ";")) else { return };
         let [before, name] = self.recent.clone();
         match (&*name, text) {
@@ -259,6 +274,18 @@ impl<'a> Surveyor<'a> {
                 self.mark(MarkKind::Width, last);
             }
             (name, "(" | "<") if last.class == Class::Token(TokenKind::Word) => self.call(last, name),
+            _ => {}
+        }
+    }
+
+    fn look_for_handles(&mut self, text: &str) {
+        let follows_name = std::mem::take(&mut self.after_sycl_name);
+        self.survey.handles += usize::from(follows_name && matches!(text, "*" | "&" | ">" | ">>"));
+        self.sycl_namespace.take_if(|outside| text == "}" && self.braces.len() <= *outside + 1);
+        match (&*self.recent[0], &*self.recent[1], text) {
+            ("sycl", "::", _) => self.after_sycl_name = true,
+            ("namespace", "sycl", "{") => self.sycl_namespace = Some(self.braces.len()),
+            ("class" | "struct", _, ";") => self.survey.declares_sycl |= self.sycl_namespace.is_some(),
             _ => {}
         }
     }

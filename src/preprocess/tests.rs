@@ -60,6 +60,13 @@ fn tokens_are_the_longest_possible() {
 }
 
 #[test]
+fn a_raw_string_may_have_quotes_in_its_delimiter() {
+    for raw in ["R\"\"\"(\n#error\nbarrier(\"a\");\n)\"\"\"", "u8R\"\"(\n/* )\" \n)\"\""] {
+        assert_gives(&format!("{raw};"), &[&format!("{raw} ;")]);
+    }
+}
+
+#[test]
 fn splices_and_comments_vanish_anywhere() {
     assert_gives("ba\\\nr +\\\r\n= 1; // a \\\r\n b\n/\\\n* c *\\\n/ d", &["bar += 1 ; d"]);
     assert_gives("/* a */ # /* b\n */ define A \\ \n 1\nA", &["1"]);
@@ -197,6 +204,7 @@ fn the_cuda_compiler_is_assumed_only_for_a_sycl_launch() {
 #[test]
 fn configurations_avoid_errors() {
     assert_gives("#if defined A\na\n#elif defined B\nb\n#else\n#error choose\n#endif", &["a"]);
+    assert_gives("#if ON_CUDA\na\n#elif ON_DPCPP\nb\n#elif ON_OMP\nc\n#else\n#error choose\n#endif", &["b"]);
     assert_gives("#ifdef A\n#error gone\nbarrier()\n#endif", &[""]);
     assert_gives(
         "#if A && !B\n#error A needs B\n#endif\n#if A\nbarrier()\n#endif\n#if B\nb\n#endif",

@@ -57,6 +57,16 @@ pub fn is_header(name: &str) -> bool {
     matches_any(HEADER.names, name)
 }
 
+/// Whether an `#include` of this name asks for HIP, which has CUDA's built-ins and syntax.
+pub fn is_hip_header(name: &str) -> bool {
+    matches_any("hip/* hipblas* hipcub/* hipfft* hiprand* hipsparse* rocprim/*", name)
+}
+
+/// Whether this header belongs to a library that defines CUDA's names where CUDA is absent.
+pub fn is_emulating_header(name: &str) -> bool {
+    is_hip_header(name) || matches_any("cutlass/* cute/*", name)
+}
+
 /// Whether this header of a SYCL implementation brings in CUDA's types for interoperability.
 pub fn is_interop_header(name: &str) -> bool {
     name.contains("sycl/") && name.contains("backend/cuda")
@@ -72,6 +82,12 @@ pub fn is_interop_name(name: &str) -> bool {
 pub fn is_sycl_switch(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     ["SYCL", "DPCPP", "ONEAPI", "DPCT", "ACPP", "ADAPTIVECPP"].iter().any(|word| name.contains(word))
+}
+
+/// Whether a macro of this name is likely to select CUDA or HIP in place of SYCL.
+pub fn is_rival_switch(name: &str) -> bool {
+    let has = |words: &str| name.split('_').any(|word| matches_any(words, word));
+    has("CUDA CUDACC HIP HIPCC ROCM") && !has("NO DISABLE DISABLED WITHOUT") && !is_sycl_switch(name)
 }
 
 /// Whether a macro of this name is likely to choose SYCL over CUDA, as `USE_SYCL` does, and not one of its options.

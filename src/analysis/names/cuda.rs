@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::walk::Unresolved;
-use super::{CudaUse, Names};
+use super::{CudaUse, Names, ported};
 use crate::analysis::Input;
 use crate::preprocess::{Include, Token, TokenKind};
 use crate::source::{Loc, Span, Symbol, library};
@@ -30,18 +30,20 @@ impl<'i> Sight<'i> {
         let Unresolved { mut uses, in_damage } = unresolved;
         uses.retain(|(_, found)| !in_damage.contains(&found.name));
         uses.extend(syntax_uses(self.input.tokens));
-        let headers = self.input.trivia.includes.iter().filter(|it| !it.found && cuda::is_header(&it.name));
+        let headers = self.input.trivia.includes.iter().filter(|it| it.file.is_none() && cuda::is_header(&it.name));
         uses.extend(headers.map(|it| used(Loc::plain(it.span), it.name.as_str().into(), &cuda::HEADER)));
         if uses.is_empty() {
             return;
         }
         let declared = forward_declared(self.input.tokens);
+        let is_defined = |name: &Symbol| declared.contains(name) || self.input.trivia.macro_names.contains(name);
         let intent = self.intent(&uses);
+        let ported = if self.is_rival_build() { FxHashSet::default() } else { ported::files(self.input, names) };
         for (loc, found) in uses {
             let kind = found.feature.kind;
-            if intent.allows(kind) || self.is_for_other_builds(loc.site) {
+            if intent.allows(kind) || self.is_for_other_builds(loc) {
                 names.cuda_cleared.insert(loc);
-            } else if declared.contains(&found.name) || self.input.trivia.macro_names.contains(&found.name) {
+            } else if !ported.contains(&loc.site.file) || is_defined(&found.name) {
                 continue;
             } else if self.is_complete() || matches!(kind, Kind::Launch | Kind::Header) {
                 names.add_cuda(loc, found);
@@ -64,9 +66,15 @@ impl<'i> Sight<'i> {
         }
     }
 
+    /// Such a configuration may lack the definitions that the SYCL build gives to CUDA's names.
+    fn is_rival_build(&self) -> bool {
+        self.input.trivia.switches.iter().any(|switch| switch.is_on && cuda::is_rival_switch(&switch.name))
+    }
+
     /// A SYCL build is only known to reach code that needs SYCL's switches on, and no other.
-    fn is_for_other_builds(&self, site: Span) -> bool {
-        let mut switches = self.input.trivia.switches.iter().filter(|switch| switch.span.contains(site));
+    fn is_for_other_builds(&self, loc: Loc) -> bool {
+        let governs = |span: Span| span.contains(loc.site) || span.contains(loc.spelling);
+        let mut switches = self.input.trivia.switches.iter().filter(|switch| governs(switch.span));
         switches.any(|switch| switch.is_on != cuda::is_sycl_switch(&switch.name))
     }
 }
@@ -88,12 +96,12 @@ impl Intent {
     }
 }
 
-/// The project's own headers can; of the others, only those that wrap CUDA or HIP.
+/// The project's own headers can; of the others, only those that wrap or emulate CUDA.
 fn could_define_anything(input: &Input, include: &Include) -> bool {
     let name = include.name.as_str();
     let is_known = library::is_system(name) || library::named(name).or(library::implied(name)).is_some();
     let is_own = || input.sources.text(include.span).contains('"') || name.contains("cuda");
-    !include.found && !cuda::is_header(name) && (name.starts_with("hip/") || (!is_known && is_own()))
+    include.file.is_none() && !cuda::is_header(name) && (cuda::is_emulating_header(name) || (!is_known && is_own()))
 }
 
 fn used(loc: Loc, name: Symbol, feature: &'static Feature) -> (Loc, CudaUse) {

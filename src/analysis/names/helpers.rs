@@ -4,13 +4,13 @@ use rustc_hash::FxHashSet;
 
 use super::{HelperKind, HelperUse, Names};
 use crate::analysis::Input;
-use crate::preprocess::{Token, TokenKind};
+use crate::preprocess::{Include, Token, TokenKind};
 use crate::source::{Loc, Span, Symbol};
 use crate::sycl::dpct;
 
 /// Adds includes, macros and what the parser dropped, then drops whatever lies inside a project's own copy of the library.
 pub fn add_from_tokens(input: &Input, names: &mut Names) {
-    for include in input.trivia.includes.iter().filter(|include| dpct::is_header(&include.name)) {
+    for include in input.trivia.includes.iter().filter(|include| includes_library(input, include)) {
         let name = include.name.as_str().into();
         let found = HelperUse { name, kind: HelperKind::Include, replacement: &dpct::INCLUDE };
         names.add_helper(Loc::plain(include.span), found);
@@ -29,6 +29,15 @@ pub fn add_from_tokens(input: &Input, names: &mut Names) {
         let in_prelude = input.sources.file(loc.spelling.file).path.is_none() && found.kind != HelperKind::Macro;
         !in_prelude && !definitions.iter().any(|definition| definition.contains(loc.site))
     });
+}
+
+/// A project may keep the name for a header of its own that holds nothing of the library.
+fn includes_library(input: &Input, include: &Include) -> bool {
+    let defines_library = |file| {
+        let files = input.trivia.with_included([file]);
+        library_definitions(input.tokens).iter().any(|definition| files.contains(&definition.file))
+    };
+    dpct::is_header(&include.name) && include.file.is_none_or(defines_library)
 }
 
 /// Qualified names in function types, `static_assert`, `catch` and code that did not parse.

@@ -5,6 +5,7 @@
 mod comments;
 mod cuda;
 mod helpers;
+mod ported;
 mod scopes;
 mod types;
 mod walk;
