@@ -118,7 +118,7 @@ fn the_cuda_build_of_a_portable_file_has_no_leftovers() {
 
 #[test]
 fn a_library_that_emulates_cuda_may_define_its_types() {
-    assert!(field("#include <cutlass/cutlass.h>\ndim3 grid();\n", "leftover-cuda", "message").is_empty());
+    assert!(field("#include <cutlass/cutlass.h>\ndim3 grid(cudaStream_t);\n", "leftover-cuda", "message").is_empty());
     assert_eq!(field("#include <zlib.h>\ndim3 grid();\n", "leftover-cuda", "severity"), ["error"]);
 }
 

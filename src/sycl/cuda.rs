@@ -233,6 +233,7 @@ static FEATURES: &[Feature] = &[
     ),
     row(Kind::Intrinsic, "clock64 __nanosleep", "nothing in the kernel; time it with event profiling"),
     row(Kind::Utility, "dim3", "`sycl::range<3>(z, y, x)`: the order is reversed and no value defaults to 1"),
+    row(Kind::Utility, "cudaStream_t", "a `sycl::queue` with `property::queue::in_order`"),
     row(Kind::Utility, "__half __nv_bfloat16 __nv_bfloat162", "`sycl::half`, or DPC++'s `bfloat16` extension"),
     row(
         Kind::Utility,
