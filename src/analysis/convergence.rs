@@ -253,7 +253,8 @@ fn differs(world: &mut World, term: Term, point: Point, (a, b): Pair) -> bool {
 }
 
 /// Follows a difference back to where it starts.
-fn trace_origin(world: &mut World, mut term: Term, point: Point, pair: Pair) -> Origin {
+fn trace_origin(world: &mut World, start: Term, point: Point, pair: Pair) -> Origin {
+    let mut term = start;
     let terms = world.question.subject.terms;
     let (mut origin, mut seen) = (Origin::default(), FxHashSet::default());
     while origin.source.is_none() {
@@ -274,6 +275,10 @@ fn trace_origin(world: &mut World, mut term: Term, point: Point, pair: Pair) -> 
             (Op::Query(_), _) => Some((Source::SubGroupId, node.loc)),
             (Op::Ticket, _) => Some((Source::Atomic, node.loc)),
             (Op::Exchanged { .. }, _) => Some((Source::Collective, node.loc)),
+            _ if let Some(id) = terms.reachable([start], |inner| terms.depends(inner, Deps::VARYING)).into_iter().find(|&inner| matches!(terms[inner].op, Op::Query(_)) && !seen.contains(&inner)) => {
+ term = id;
+ continue;
+}
             _ => break,
         };
     }

@@ -30,8 +30,8 @@ impl<'a> Index<'a> {
         match item {
             Item::Namespace { name, inline, items } => {
                 let inner = name.map_or(scope, |name| self.namespace(scope, name.name));
-                if *inline && inner != scope {
-                    self.scope_mut(scope).opened.push(inner);
+                if *inline {
+                    self.open_scope(scope, inner);
                 }
                 items.iter().for_each(|item| self.add_item(inner, item));
             }
@@ -60,11 +60,18 @@ impl<'a> Index<'a> {
         id
     }
 
+    fn open_scope(&mut self, scope: ScopeId, namespace: ScopeId) {
+        let opened = &mut self.scope_mut(scope).opened;
+        if namespace != scope && !opened.contains(&namespace) {
+            opened.push(namespace);
+        }
+    }
+
     fn open(&mut self, scope: ScopeId, path: &Path) {
         let external = match self.lookup(scope, path) {
             Resolution::Project { entities, .. } => {
                 let Some(&Entity::Namespace(namespace)) = entities.first() else { return };
-                self.scope_mut(scope).opened.push(namespace);
+                self.open_scope(scope, namespace);
                 // The project may only be adding to a library's namespace.
                 vec![self.namespace_path(namespace)]
             }

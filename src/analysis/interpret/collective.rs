@@ -189,7 +189,11 @@ impl<'p, 'a> Interpreter<'p, 'a> {
         args: &[Arg<'a>],
         loc: Loc,
     ) -> Term {
-        let values: Vec<Value> = args.iter().take(2).map(|arg| self.peek(&arg.operand, arg.loc)).collect();
+        let group = |arg: &Arg<'a>| {
+            let held = self.peek(&arg.operand, arg.loc);
+            self.as_library_base(held, arg.loc)
+        };
+        let values: Vec<Value> = args.iter().take(2).map(group).collect();
         let scope = match values[..] {
             [] | [Value::Handle(Handle::Item(_)), ..] => Scope::WorkGroup,
             [Value::Handle(Handle::Group(scope, _)), ..] => scope,

@@ -31,6 +31,7 @@ impl<'a> Interpreter<'_, 'a> {
         if api::is_launch_name(&name) {
             return self.launch(member.ident.loc, args, loc);
         }
+        let held = self.as_library_base(held, loc);
         let known = match &held {
             Value::Handle(handle) => self.handle_method(*handle, name, &args, loc),
             Value::Closure(_) if name == "operator()" => return self.call_value(receiver, args, loc),

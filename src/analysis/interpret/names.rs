@@ -102,20 +102,18 @@ impl<'a> Interpreter<'_, 'a> {
             return Some((declared.to_vec(), Rc::clone(class)));
         }
         self.depth += 8;
-        let found = self.bases(class).iter().find_map(|base| self.find_member(base, name));
+        let found = self.base_types(class).iter().find_map(|base| if let Ty::Class(base) = base { self.find_member(base, name) } else { None });
         self.depth -= 8;
         found
     }
 
-    pub(super) fn bases(&mut self, class: &Rc<ClassType<'a>>) -> Vec<Rc<ClassType<'a>>> {
+    pub(super) fn base_types(&mut self, class: &Rc<ClassType<'a>>) -> Vec<Ty<'a>> {
         if class.class.bases.is_empty() || self.too_deep() {
             return Vec::new();
         }
         let outside = self.program.index.ancestors(class.scope).nth(1).unwrap_or(class.scope);
-        self.within(Context { env: class.env.clone(), ..Context::at(outside) }, |this| {
-            let types = class.class.bases.iter().map(|base| this.named_type(base));
-            types.filter_map(|ty| if let Ty::Class(base) = ty { Some(base) } else { None }).collect()
-        })
+        let context = Context { env: class.env.clone(), ..Context::at(outside) };
+        self.within(context, |this| class.class.bases.iter().map(|base| this.named_type(base)).collect())
     }
 
     /// `object.member`, when the member belongs to the class and not to the object.

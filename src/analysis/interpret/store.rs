@@ -237,7 +237,9 @@ impl<'a> Interpreter<'_, 'a> {
         // Any element may be the one written, so all of them come to depend on the value.
         let (before, new) = (self.scalar(&old, loc), self.scalar(&new, loc));
         let written = self.mix(new, index, loc);
-        let after = self.mix(before, written, loc);
+        // A loop that stores one value for all work-items is likely to overwrite every element.
+        let overwrites = self.on_device() && self.terms[index].in_loop.is_some() && !self.terms.depends(written, Deps::VARYING) && inner_keys.is_empty();
+        let after = if overwrites { written } else { self.mix(before, written, loc) };
         let rest = guard.map_or(after, |guard| self.terms.add(Op::Select(guard, after, before), loc));
         Value::Record(Rc::new(Record { shape: record.shape, fields: Vec::new(), rest: Some(rest) }))
     }

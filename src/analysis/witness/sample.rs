@@ -112,7 +112,7 @@ impl<'s> Question<'s> {
             }
             // A constant that cannot be seen has one value, which may well be the one that splits nothing.
             None if self.unseen.contains(&key) => return ROUND,
-            None if self.round_divisors && self.divisors.contains(&key) => &[64],
+            None if self.round_divisors && self.divisors.contains(&key) => return 64,
             None if seed.is_none() => &[LARGE],
             None => &SIZES,
         };
