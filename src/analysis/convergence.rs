@@ -275,10 +275,14 @@ fn trace_origin(world: &mut World, start: Term, point: Point, pair: Pair) -> Ori
             (Op::Query(_), _) => Some((Source::SubGroupId, node.loc)),
             (Op::Ticket, _) => Some((Source::Atomic, node.loc)),
             (Op::Exchanged { .. }, _) => Some((Source::Collective, node.loc)),
-            _ if let Some(id) = terms.reachable([start], |inner| terms.depends(inner, Deps::VARYING)).into_iter().find(|&inner| matches!(terms[inner].op, Op::Query(_)) && !seen.contains(&inner)) => {
- term = id;
- continue;
-}
+            _ if let Some(id) = terms
+                .reachable([start], |inner| terms.depends(inner, Deps::VARYING))
+                .into_iter()
+                .find(|&inner| matches!(terms[inner].op, Op::Query(_)) && !seen.contains(&inner)) =>
+            {
+                term = id;
+                continue;
+            }
             _ => break,
         };
     }

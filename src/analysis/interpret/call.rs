@@ -267,7 +267,10 @@ impl<'a> Interpreter<'_, 'a> {
                         let (ty, loc) = (self.ty(&param.ty), param.name.map_or(loc, |name| name.loc));
                         let unknown = self.unknown(&ty, loc);
                         // Migrated code passes a variable in local memory this way.
-                        if let (TypeKind::Reference(target), &Value::Scalar(address)) = (&param.ty.kind, &unknown) && !target.is_const && self.on_device() {
+                        if let (TypeKind::Reference(target), &Value::Scalar(address)) = (&param.ty.kind, &unknown)
+                            && !target.is_const
+                            && self.on_device()
+                        {
                             return Arg { operand: Operand::Place(Place::Memory(address)), loc };
                         }
                         if let (Ty::Unknown, &Value::Scalar(term), true) = (&ty, &unknown, self.frames.is_empty()) {

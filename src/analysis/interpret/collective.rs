@@ -245,7 +245,8 @@ impl<'p, 'a> Interpreter<'p, 'a> {
         }
         let (path, call, in_loop) = (self.path, self.current_call(), self.in_loop);
         let Some(kernel) = self.kernel.as_mut().filter(|_| path != PathId::DEAD) else { return result };
-        kernel.barriers += u32::from(scope == Scope::WorkGroup);
+        // A group of unknown type may be the whole work-group.
+        kernel.barriers += u32::from(scope != Scope::SubGroup);
         kernel.fences += u32::from(exchange == Exchange::Barrier);
         if scope == Scope::Partial {
             kernel.escaped.push(operand);

@@ -102,7 +102,10 @@ impl<'a> Interpreter<'_, 'a> {
             return Some((declared.to_vec(), Rc::clone(class)));
         }
         self.depth += 8;
-        let found = self.base_types(class).iter().find_map(|base| if let Ty::Class(base) = base { self.find_member(base, name) } else { None });
+        let found = self
+            .base_types(class)
+            .iter()
+            .find_map(|base| if let Ty::Class(base) = base { self.find_member(base, name) } else { None });
         self.depth -= 8;
         found
     }

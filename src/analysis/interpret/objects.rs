@@ -115,9 +115,11 @@ impl<'a> Interpreter<'_, 'a> {
     /// The SYCL group or item that an object is, if its class derives from one; otherwise the value itself.
     pub(super) fn as_library_base(&mut self, value: Value<'a>, loc: Loc) -> Value<'a> {
         let Some(class) = value.class().filter(|class| !class.class.bases.is_empty()).cloned() else { return value };
-        let handle = self.base_types(&class).into_iter().filter(|base| matches!(base, Ty::Library(..))).find_map(|base| {
-            Some(self.unknown(&base, loc)).filter(|object| matches!(object, Value::Handle(_)))
-        });
+        let handle = self
+            .base_types(&class)
+            .into_iter()
+            .filter(|base| matches!(base, Ty::Library(..)))
+            .find_map(|base| Some(self.unknown(&base, loc)).filter(|object| matches!(object, Value::Handle(_))));
         handle.unwrap_or(value)
     }
 

@@ -238,7 +238,10 @@ impl<'a> Interpreter<'_, 'a> {
         let (before, new) = (self.scalar(&old, loc), self.scalar(&new, loc));
         let written = self.mix(new, index, loc);
         // A loop that stores one value for all work-items is likely to overwrite every element.
-        let overwrites = self.on_device() && self.terms[index].in_loop.is_some() && !self.terms.depends(written, Deps::VARYING) && inner_keys.is_empty();
+        let overwrites = self.on_device()
+            && self.terms[index].in_loop.is_some()
+            && !self.terms.depends(written, Deps::VARYING)
+            && inner_keys.is_empty();
         let after = if overwrites { written } else { self.mix(before, written, loc) };
         let rest = guard.map_or(after, |guard| self.terms.add(Op::Select(guard, after, before), loc));
         Value::Record(Rc::new(Record { shape: record.shape, fields: Vec::new(), rest: Some(rest) }))

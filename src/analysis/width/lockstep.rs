@@ -85,7 +85,7 @@ impl Phase<'_> {
         // A ladder hands over again and again, by a loop or by repeated statements, at fixed distances.
         let stores: FxHashSet<usize> = handovers.iter().map(|(store, _)| *store).collect();
         let repeats = stores.len() >= 3 || handovers.iter().any(|(store, load)| store > load);
-        let is_fixed = |&(_, load): &Handover| !self.subject.terms.depends(self.accesses[load].address, Deps::DATA);
+        let is_fixed = |&(_, load): &Handover| self.subject.follows_work_group(self.accesses[load].address);
         handovers.iter().any(is_marked) || matches!(width, 16 | 32) && repeats && handovers.iter().all(is_fixed)
     }
 }

@@ -42,6 +42,10 @@ pub struct Question<'s> {
     pub(super) thresholds: FxHashMap<u64, Vec<i64>>,
     /// What the contents of memory are compared with.
     pub(super) limits: Vec<Term>,
+    /// Unknowns that are compared with something that varies.
+    pub(super) bounds: Vec<(u64, Term)>,
+    /// The global range, or just one work-group when the rest has no bearing.
+    pub(super) grid: [Term; 3],
 }
 
 impl<'k> Subject<'k> {
@@ -85,7 +89,12 @@ impl<'k> Subject<'k> {
     pub fn selectors(&self, path: PathId) -> Vec<(Term, bool)> {
         let terms = self.terms;
         let tests = terms.steps(path, self.kernel.root).flat_map(|step| terms.conjuncts(terms[step].condition));
-        tests.filter(|&(test, _)| !terms.depends(test, Deps::UNKNOWN) || self.follows_work_group(test)).collect()
+        let picks_groups = |test: Term| terms.depends(test, Deps::GROUP) && !terms.depends(test, Deps::VARYING);
+        tests
+            .filter(|&(test, _)| {
+                !picks_groups(test) && (!terms.depends(test, Deps::UNKNOWN) || self.follows_work_group(test))
+            })
+            .collect()
     }
 
     /// The dimensions whose group id a term depends on.
@@ -138,7 +147,13 @@ impl<'k> Subject<'k> {
         let mut roots: Vec<Term> =
             values.iter().copied().chain(steps.iter().map(condition)).chain(kernel.local).collect();
         let mut deps = roots.iter().fold(Deps::empty(), |deps, &root| deps | terms[root].deps);
-        roots.extend(kernel.global.into_iter().chain(kernel.pin.map(|pin| pin.size)));
+        let asked = &roots[..roots.len() - kernel.local.len()];
+        let grid = if asked.iter().any(|&root| terms.depends(root, Deps::GROUP | Deps::SYMBOL)) {
+            kernel.global
+        } else {
+            kernel.local
+        };
+        roots.extend(grid.into_iter().chain(kernel.pin.map(|pin| pin.size)));
         let mut inputs: FxHashSet<Leaf> = self.leaves_among(&self.inputs(roots.iter().copied())).into_iter().collect();
         let shared =
             others.into_iter().filter(|step| self.leaves(condition(step)).iter().any(|leaf| inputs.contains(leaf)));
@@ -163,18 +178,26 @@ impl<'k> Subject<'k> {
         let (leaves, thresholds, steps) =
             (self.leaves_among(&inputs), self.thresholds(&inputs), steps.into_iter().collect());
         let key = |term: Term| if let Op::Symbol(key) = terms[terms.bare(term)].op { Some(key) } else { None };
-        let unseen =
+        let unseen: FxHashSet<u64> =
             inputs.iter().filter(|&&term| terms.depends(term, Deps::UNSEEN)).filter_map(|&term| key(term)).collect();
         let divisor = |&term: &Term| match terms[term].op {
             Op::Binary(BinaryOp::Div, id, divisor) if terms.depends(id, Deps::MEMBER) => key(divisor),
             _ => None,
         };
+        let is_free = |key: &u64| {
+            !unseen.contains(key)
+                && !kernel.local.iter().any(|&extent| self.leaves(extent).contains(&Leaf::Symbol(*key)))
+        };
+        let bounds = self.comparisons(&inputs).filter(|&(_, id)| terms.depends(id, Deps::VARYING));
+        let bounds = bounds.filter_map(|(bound, id)| Some((key(bound).filter(is_free)?, id))).collect();
         let divisors = inputs.iter().filter_map(divisor).collect();
         Question {
             subject: self,
             deps,
             whole_sub_groups: true,
             round_divisors: false,
+            bounds,
+            grid,
             limits: self.limits(&inputs),
             divisors,
             unseen,

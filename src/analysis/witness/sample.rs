@@ -75,7 +75,7 @@ impl<'s> Question<'s> {
             }
             sample.seed = fingerprint((attempt, repair));
             let Err(broken) = self.check(&mut sample, geometry) else {
-                return Some(World::new(self, geometry, sample));
+                return Some(World::new(self, geometry, self.aimed(sample, geometry, attempt)));
             };
             let is_drawn = |leaf: &Leaf| !matches!(leaf, Leaf::Group(_));
             stale = broken.iter().flat_map(|&term| self.subject.leaves(term).to_vec()).filter(is_drawn).collect();
@@ -84,6 +84,21 @@ impl<'s> Question<'s> {
             }
         }
         None
+    }
+
+    /// On some attempts, moves a bound to the middle of the ids that it is compared with, if the host allows it.
+    fn aimed(&self, sample: Sample, geometry: Geometry, attempt: u64) -> Sample {
+        if self.bounds.is_empty() || attempt % 4 != 3 {
+            return sample;
+        }
+        let (key, id) = self.bounds[(attempt / 4) as usize % self.bounds.len()];
+        let mut world = World::new(self, geometry, sample.clone());
+        let mut aimed = sample.clone();
+        aimed.symbols.insert(
+            key,
+            world.value(id, Point::default()).at((world.members() / 2) | usize::from(world.members() > 2)).int().max(1),
+        );
+        if self.check(&mut aimed, geometry).is_ok() { aimed } else { sample }
     }
 
     fn is_hosts(&self, id: LoopId) -> bool {
@@ -128,8 +143,7 @@ impl<'s> Question<'s> {
     fn check(&self, sample: &mut Sample, geometry: Geometry) -> Result<(), Vec<Term>> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
         let mut host = World::host(self, geometry, sample);
-        let (local, global) =
-            (kernel.local.map(|term| host.uniform(term)), kernel.global.map(|term| host.uniform(term)));
+        let (local, global) = (kernel.local.map(|term| host.uniform(term)), self.grid.map(|term| host.uniform(term)));
         if !host.is_exact() {
             return Err(Vec::new());
         }
@@ -144,7 +158,7 @@ impl<'s> Question<'s> {
             return Err(vec![kernel.local[X]]);
         }
         for axis in 0..3 {
-            let ranges = [kernel.global[axis], kernel.local[axis]];
+            let ranges = [self.grid[axis], kernel.local[axis]];
             if global[axis] < 1 || global[axis] % local[axis] != 0 && !ranges.into_iter().all(is_fixed) {
                 return Err(ranges.to_vec());
             }
