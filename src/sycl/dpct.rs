@@ -2,6 +2,10 @@
 //!
 //! Names are written without the library's namespace. A trailing `*` stands for any ending.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 use super::pattern::matches_any;
 
 /// What to write for a helper.
@@ -40,7 +44,13 @@ pub fn is_distinctive(name: &str) -> bool {
         partition* remove* replace* transform* reduce* accessor malloc* memcpy memset free fill wait group launch \
         global constant shared local success atomic atomic_ref atomic_fence error_code image_channel_* \
         image_sampler image_format";
-    !matches_any(ALSO_ELSEWHERE, name) && HELPERS.iter().chain(SYCLCOMPAT).any(|row| matches_any(row.names, name))
+    // This is asked of every unqualified external name.
+    static ENTRIES: LazyLock<(Vec<&str>, FxHashSet<&str>)> = LazyLock::new(|| {
+        let entries = || HELPERS.iter().chain(SYCLCOMPAT).flat_map(|row| row.names.split(' '));
+        (entries().filter_map(|entry| entry.strip_suffix('*')).collect(), entries().collect())
+    });
+    let (stems, names) = &*ENTRIES;
+    (names.contains(name) || stems.iter().any(|stem| name.starts_with(stem))) && !matches_any(ALSO_ELSEWHERE, name)
 }
 
 /// The class that a function, or a method of a helper class, returns.

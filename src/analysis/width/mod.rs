@@ -259,6 +259,6 @@ fn contrast<T>(
     };
     let (beside, others): (Vec<u32>, Vec<u32>) = USUAL_WIDTHS.into_iter().partition(is_beside);
     let passes = |&size: &u32| matches!(check(Geometry { size, ..failing[0].geometry }), Some(Ok(())));
-    let width = beside.into_iter().chain(others).find(passes)?;
+    let width = beside.into_iter().chain(others).chain(deps.contains(Deps::DEVICE).then_some(4)).find(passes)?;
     Some((width, breaks, faults.swap_remove(0)))
 }
