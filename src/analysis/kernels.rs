@@ -96,12 +96,13 @@ impl Pass {
         let is_own = |body: &Body| index.ancestors(body.scope).last() == Some(globals[0]);
         let (mut progress, mut kernels, mut census) = (Progress::default(), Kernels::default(), Census::default());
         let mut costs: FxHashMap<Option<u64>, u64> = FxHashMap::default();
+        let is_program = !index.declared(globals[0], Symbol::from("main")).is_empty();
         let hosts = survey.callers_first(|body| is_own(body) && body.launches);
         let others = survey.callers_first(|body| {
             is_own(body) && !body.launches && (body.synchronises || !body.sites.is_empty() || body.is_pinned())
         });
         for root in hosts.into_iter().chain(others) {
-            if is_covered(root, &progress) {
+            if is_covered(root, &progress, is_program) {
                 continue;
             }
             let (terms, traces) = interpret::run(program, &mut progress, root);
@@ -139,12 +140,13 @@ impl Pass {
     }
 }
 
-/// Whether callers have already led through all of a function that matters.
-fn is_covered(body: &Body, progress: &Progress) -> bool {
+/// Whether callers have already led through all of a function that matters. In a whole program, what
+/// they left out is dead; a library has other callers.
+fn is_covered(body: &Body, progress: &Progress, is_program: bool) -> bool {
     let is_met = |site: &Site| site.kind != SiteKind::Kernel || progress.launches.contains_key(&site.span);
-    progress.finished.contains(&std::ptr::from_ref(body.function))
-        && body.sites.iter().all(is_met)
-        && body.lambdas.iter().all(|lambda| progress.entered.contains(lambda))
+    let is_whole =
+        || body.sites.iter().all(is_met) && body.lambdas.iter().all(|lambda| progress.entered.contains(lambda));
+    progress.finished.contains(&std::ptr::from_ref(body.function)) && (is_program || is_whole())
 }
 
 /// A site that was never met in a function that was followed to its end is dead code, and so is analysed.

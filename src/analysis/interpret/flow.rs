@@ -110,7 +110,7 @@ impl<'a> Interpreter<'_, 'a> {
             StmtKind::Expr(expr) => drop(self.operand(expr)),
             StmtKind::Block(block) | StmtKind::Try { body: block, .. } => self.block(block),
             StmtKind::If { condition, then, otherwise, .. } => {
-                let test = (self.term(condition), Reason::Branch, condition.loc);
+                let test = (self.subject(condition), Reason::Branch, condition.loc);
                 let arm = |this: &mut Self, arm: &'a Stmt| this.block(std::slice::from_ref(arm));
                 self.branch(test, |this| arm(this, then), |this| otherwise.iter().for_each(|stmt| arm(this, stmt)));
             }
@@ -135,6 +135,14 @@ impl<'a> Interpreter<'_, 'a> {
             }
             StmtKind::Damaged(damage) => self.forget_mentioned(damage),
         }
+    }
+
+    /// What an `if` or `switch` tests. A launch is not taken for dead on the word of a variable that may have changed.
+    fn subject(&mut self, expr: &'a Expr) -> Term {
+        self.read_exposed = false;
+        let term = self.term(expr);
+        let is_doubtful = self.read_exposed && !self.on_device() && self.terms[term].constant.is_some();
+        if is_doubtful { self.terms.fresh(&[], expr.loc) } else { term }
     }
 
     fn local_item(&mut self, item: &'a Item) {
@@ -175,7 +183,7 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn switch(&mut self, value: &'a Expr, body: &'a [Stmt]) {
-        let (subject, loc) = (self.term(value), value.loc);
+        let (subject, loc) = (self.subject(value), value.loc);
         let mut tests = Vec::new();
         for stmt in body {
             if let StmtKind::Case(Some(label)) = &stmt.kind {

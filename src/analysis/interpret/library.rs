@@ -65,6 +65,11 @@ impl<'a> Interpreter<'_, 'a> {
         if self.on_device() && !has_pointers && (is_standard || api::is_c_math(&last)) {
             return self.pure(&args, loc).into();
         }
+        for arg in args.iter().filter(|_| !is_standard && self.kernel.is_none()) {
+            if let Operand::Place(Place::Private(variable)) = &arg.operand {
+                self.cells[variable.cell.0].is_exposed = true;
+            }
+        }
         self.opaque(Some(last).filter(|_| template_args.is_empty()), &args, loc).into()
     }
 

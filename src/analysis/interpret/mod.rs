@@ -118,6 +118,8 @@ struct Interpreter<'p, 'a> {
     /// The host has sorted the device's list of sizes in a way of its own.
     sizes_reordered: bool,
     literal_types: FxHashMap<Term, Ty<'a>>,
+    /// Whether the condition being evaluated has read an exposed variable.
+    read_exposed: bool,
     spent: u32,
     /// How deep constants, types and calls are nested, as they can refer to themselves.
     depth: u32,
@@ -147,6 +149,7 @@ pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a
         supplied: Vec::new(),
         sizes_reordered: false,
         literal_types: FxHashMap::default(),
+        read_exposed: false,
         spent: 0,
         depth: 0,
     };

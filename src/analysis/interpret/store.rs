@@ -22,6 +22,8 @@ pub struct Cell<'a> {
     pub value: Value<'a>,
     pub origin: Origin,
     pub ty: Ty<'a>,
+    /// It was passed to a function with no declaration, which may have taken it by reference.
+    pub is_exposed: bool,
     name: Option<Ident>,
     born: PathId,
 }
@@ -43,7 +45,7 @@ impl<'a> Interpreter<'_, 'a> {
         if let (Some(name), Value::Scalar(term)) = (name, &value) {
             self.terms.name(*term, name);
         }
-        self.cells.push(Cell { value, origin, ty, name, born: self.path });
+        self.cells.push(Cell { value, origin, ty, is_exposed: false, name, born: self.path });
         self.latest.insert(origin, cell);
         Private::whole(cell)
     }
@@ -78,6 +80,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub(super) fn read(&mut self, place: &Private, loc: Loc) -> Value<'a> {
         let whole = self.cells[place.cell.0].value.clone();
+        self.read_exposed |= self.cells[place.cell.0].is_exposed;
         match place.keys.iter().fold(whole, |value, &key| self.project(value, key, loc)) {
             Value::Scalar(term) => Value::Scalar(self.terms.seen_from(self.path, term)),
             value => value,
