@@ -238,7 +238,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
         }
         let result = match scope {
             Scope::Partial => self.terms.fresh(&[], loc),
-            _ => self.terms.add(Op::Exchanged { exchange, scope, operand, source }, loc),
+            _ => self.terms.add_on(self.path, Op::Exchanged { exchange, scope, operand, source }, loc),
         };
         if matches!(exchange, Exchange::Joint | Exchange::Distributed) {
             self.opaque(None, args, loc);

@@ -359,7 +359,7 @@ impl<'a> Interpreter<'_, 'a> {
                 Value::Handle(Handle::SizeAt(MOST_SIZES - 1))
             }
             (_, left, _) if left.class().is_some() || right.class().is_some() => Value::Scalar(self.mix(a, b, loc)),
-            _ => Value::Scalar(self.terms.binary(op, a, b, loc)),
+            _ => Value::Scalar(self.terms.add_on(self.path, Op::Binary(op, a, b), loc)),
         }
     }
 

@@ -5,6 +5,7 @@ use super::value::{Arg, Handle, Ty, Value};
 use crate::analysis::term::{Deps, Op, Term};
 use crate::source::Loc;
 use crate::sycl::devices::MOST_SIZES;
+use crate::syntax::ast::BinaryOp;
 
 impl<'a> Interpreter<'_, 'a> {
     /// An unknown that tells devices with different sub-group sizes apart.
@@ -49,6 +50,30 @@ impl<'a> Interpreter<'_, 'a> {
         Some(Value::Scalar(self.index_handle(Handle::Sizes, position, loc)))
     }
 
+    /// An algorithm that tests each size against a value or with a predicate.
+    fn search_sizes(&mut self, name: &str, wanted: &Arg<'a>, loc: Loc) -> Term {
+        let test = |position: usize| {
+            let size = self.terms.add(Op::DeviceSize(position), loc);
+            if name.ends_with("_of") {
+                let operand = self.call_value(wanted.operand.clone(), vec![Arg { operand: size.into(), loc }], loc);
+                return self.arg_term(&Arg { operand, loc });
+            }
+            let wanted = self.arg_term(wanted);
+            self.terms.binary(BinaryOp::Eq, size, wanted, loc)
+        };
+        let tests: Vec<Term> = (0..MOST_SIZES).map(test).collect();
+        let join = if name == "all_of" { BinaryOp::And } else { BinaryOp::Or };
+        let holds = tests[1..].iter().fold(tests[0], |earlier, &test| self.terms.binary(join, earlier, test, loc));
+        match name {
+            "none_of" => self.terms.not(holds),
+            "find" => {
+                let (start, end) = (self.terms.int(0, loc), self.terms.int(MOST_SIZES as i64, loc));
+                self.terms.add(Op::Select(holds, start, end), loc)
+            }
+            _ => holds,
+        }
+    }
+
     /// The standard algorithms, on the list of sizes.
     pub(super) fn sizes_function(&mut self, name: &str, args: &[Arg<'a>], loc: Loc) -> Option<Value<'a>> {
         let first = self.peek(&args.first()?.operand, loc);
@@ -56,9 +81,12 @@ impl<'a> Interpreter<'_, 'a> {
             return None;
         };
         let is_list = matches!(handle, Handle::Sizes) && args.len() == 1;
-        self.sizes_reordered |= name == "reverse" || name == "sort" && !plain;
+        self.sizes_reordered |= name == "reverse" || name == "sort" && (!plain || !matches!(handle, Handle::SizeAt(0)));
         match name {
             "max_element" | "prev" if plain => self.sizes_method("rbegin", &[], loc),
+            "find" | "count" | "any_of" | "all_of" | "none_of" if args.len() == 3 => {
+                Some(Value::Scalar(self.search_sizes(name, &args[2], loc)))
+            }
             "min_element" if plain => self.sizes_method("begin", &[], loc),
             "max" if is_list => self.sizes_method("back", &[], loc),
             "min" if is_list => self.sizes_method("front", &[], loc),

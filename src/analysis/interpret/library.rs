@@ -187,6 +187,15 @@ impl<'a> Interpreter<'_, 'a> {
             "ceil" | "ceilf" => Some(Function::Ceil),
             "floor" | "floorf" => Some(Function::Floor),
             "sqrt" | "sqrtf" => Some(Function::Sqrt),
+            "log2" | "log2f" if !self.on_device() => Some(Function::Log2),
+            "exp2" | "exp2f" if !self.on_device() => Some(Function::Exp2),
+            "popcount" | "__builtin_popcount" | "__builtin_popcountl" | "__builtin_popcountll" => {
+                Some(Function::CountOnes)
+            }
+            "countr_zero" | "ctz" | "__builtin_ctz" | "__builtin_ctzl" | "__builtin_ctzll" => {
+                Some(Function::TrailingZeros)
+            }
+            "pow" | "fmod" | "gcd" if !self.on_device() => None,
             "min" | "fmin" | "fminf" | "max" | "fmax" | "fmaxf" | "clamp" | "mul24" | "mad24" | "select" => None,
             _ => return None,
         };
@@ -198,6 +207,18 @@ impl<'a> Interpreter<'_, 'a> {
             ("clamp", _, &[x, low, high]) => {
                 let raised = self.extreme(BinaryOp::Gt, x, low, loc);
                 self.extreme(BinaryOp::Lt, raised, high, loc)
+            }
+            ("pow", _, &[base, exponent]) if self.terms.integer(base) == Some(2) => {
+                self.terms.add(Op::Apply(Function::Exp2, exponent), loc)
+            }
+            ("fmod", _, &[a, b]) => self.terms.binary(BinaryOp::Rem, a, b, loc),
+            // With a power of two, it is the lowest bit that either has.
+            ("gcd", _, &[a, b])
+                if [a, b].iter().any(|&side| self.terms.integer(side).is_some_and(|side| side.count_ones() == 1)) =>
+            {
+                let (either, one) = (self.terms.binary(BinaryOp::BitOr, a, b, loc), self.terms.int(1, loc));
+                let lowest = self.terms.add(Op::Apply(Function::TrailingZeros, either), loc);
+                self.terms.binary(BinaryOp::Shl, one, lowest, loc)
             }
             ("mul24", _, &[a, b]) => self.terms.binary(BinaryOp::Mul, a, b, loc),
             ("mad24", _, &[a, b, c]) => {

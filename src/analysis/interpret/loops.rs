@@ -243,7 +243,7 @@ impl<'a> Interpreter<'_, 'a> {
         let value = self.slot_value(slot, loc);
         let carried = self.map_terms(&value, &mut |this, term| {
             let first = this.terms.seen_from(this.path, term);
-            this.terms.add(Op::Carried { of, first, next: None }, this.terms[first].loc)
+            this.terms.add_on(this.path, Op::Carried { of, first, next: None }, this.terms[first].loc)
         });
         self.set_slot(slot, carried.clone(), loc);
         carried

@@ -7,6 +7,7 @@ use super::value::{CellId, Handle, Key, Operand, Place, Private, Record, Shape, 
 use crate::analysis::term::{Deps, Op, PathId, Term, X, fingerprint};
 use crate::analysis::trace::Access;
 use crate::source::Loc;
+use crate::sycl::devices::MOST_SIZES;
 use crate::syntax::ast::{BinaryOp, Ident};
 
 /// The declaration that made a variable, by address. It outlives any one run of that declaration.
@@ -173,6 +174,7 @@ impl<'a> Interpreter<'_, 'a> {
             Value::Handle(Handle::Atomic(address)) => self.terms.add(Op::Load(*address), loc),
             // A one-dimensional `item` converts to its id.
             Value::Handle(Handle::Item(1)) => self.global_id(X, loc),
+            Value::Handle(Handle::SizeAt(MOST_SIZES)) => self.terms.int(MOST_SIZES as i64, loc),
             Value::Handle(Handle::Sizes | Handle::SizeAt(_)) => self.device_query(loc),
             _ => self.terms.fresh(&[], loc),
         }

@@ -75,9 +75,10 @@ impl Terms {
             Op::Query(query) => query_deps(query),
             Op::DeviceSize(_) => Deps::DEVICE,
             Op::Apply(Function::Volatile, _) => inherited | Deps::VOLATILE,
-            Op::Apply(Function::ToFloat | Function::Ceil | Function::Floor | Function::Sqrt, _) => {
-                inherited | Deps::FLOAT
-            }
+            Op::Apply(
+                Function::ToFloat | Function::Ceil | Function::Floor | Function::Sqrt | Function::Log2 | Function::Exp2,
+                _,
+            ) => inherited | Deps::FLOAT,
             Op::Apply(Function::ToInt { .. } | Function::Not, _)
             | Op::Binary(BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge | BinaryOp::Eq | BinaryOp::Ne, ..) => {
                 inherited - Deps::FLOAT

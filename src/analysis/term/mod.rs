@@ -115,6 +115,8 @@ pub struct Node {
     pub block: Option<Term>,
     /// The first variable that held the value.
     pub name: Option<Ident>,
+    /// The path on which the program computes it, for its own operators and collectives.
+    pub path: PathId,
     /// Equal for terms that are computed the same way.
     pub fingerprint: u64,
 }
@@ -173,6 +175,7 @@ impl Terms {
             in_loop: self.loop_of(op),
             block: self.block_of(op),
             name: None,
+            path: PathId::ROOT,
             fingerprint: self.fingerprint_of(op),
         };
         self.nodes.push(node);
@@ -220,6 +223,12 @@ impl Terms {
     /// An unknown that equals no other.
     pub fn fresh(&mut self, inputs: &[Term], loc: Loc) -> Term {
         self.symbol(self.nodes.len(), inputs, loc)
+    }
+
+    pub fn add_on(&mut self, path: PathId, op: Op, loc: Loc) -> Term {
+        let term = self.add(op, loc);
+        self.nodes[term.0 as usize].path = path;
+        term
     }
 
     pub fn allocated(&mut self, pointer: Term, length: Term) {

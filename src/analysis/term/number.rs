@@ -15,6 +15,10 @@ pub enum Function {
     Ceil,
     Floor,
     Sqrt,
+    Log2,
+    Exp2,
+    CountOnes,
+    TrailingZeros,
     ToFloat,
     ToInt {
         bits: u8,
@@ -65,6 +69,10 @@ impl Num {
             (Function::Ceil, _) => Num::Float(self.float().ceil()),
             (Function::Floor, _) => Num::Float(self.float().floor()),
             (Function::Sqrt, _) => Num::Float(self.float().abs().sqrt()),
+            (Function::Log2, _) => Num::Float(self.float().max(f64::MIN_POSITIVE).log2()),
+            (Function::Exp2, _) => Num::Float(self.float().min(1000.0).exp2()),
+            (Function::CountOnes, _) => Num::Int(self.int().count_ones().into()),
+            (Function::TrailingZeros, _) => Num::Int(self.int().trailing_zeros().into()),
             (Function::ToFloat, _) => Num::Float(self.float()),
             (Function::ToInt { bits, signed }, _) => {
                 let spare = 64 - u32::from(bits.clamp(1, 64));

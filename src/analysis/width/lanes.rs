@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Evidence, Habit, Note, USUAL_WIDTHS, contrast, definitions, reach, writers};
 use crate::analysis::term::{Deps, Op, Query, Term, Terms, X};
 use crate::analysis::trace::Collective;
-use crate::analysis::witness::{Affected, Subject};
+use crate::analysis::witness::{Affected, Point, Subject};
 use crate::sycl::api::Exchange;
 use crate::syntax::ast::BinaryOp;
 
@@ -30,8 +30,10 @@ struct Cut {
 
 pub struct Arithmetic<'s> {
     subject: &'s Subject<'s>,
-    /// Every term that bears on a store or a collective.
+    /// Every varying term that bears on a store or a collective.
     live: Vec<Term>,
+    /// The same, with those that all members of a work-group share.
+    all: Vec<Term>,
     cuts: Vec<Cut>,
 }
 
@@ -107,10 +109,15 @@ impl<'s> Arithmetic<'s> {
             );
             roots.extend(values);
         }
-        let mut live = terms.reachable(roots, |term| terms.depends(term, Deps::VARYING | Deps::GEOMETRY));
+        let mut live =
+            terms.reachable(roots.iter().copied(), |term| terms.depends(term, Deps::VARYING | Deps::GEOMETRY));
+        let shared = |term: Term| {
+            terms.depends(term, Deps::VARYING | Deps::GEOMETRY | Deps::GROUP) || terms[term].in_loop > kernel.in_loop
+        };
+        let all = terms.reachable(roots, shared);
         live.sort_unstable();
         let cuts = live.iter().filter_map(|&term| cut(terms, term)).collect();
-        Arithmetic { subject, live, cuts }
+        Arithmetic { subject, live, all, cuts }
     }
 
     /// Every place that cuts work-items by one of these widths.
@@ -161,7 +168,14 @@ impl<'s> Arithmetic<'s> {
     ) -> Option<Evidence> {
         let subject = self.subject;
         let launch = subject.ask(&[], &[]);
-        let is_launched = |geometry| !launch.deps.contains(Deps::DEVICE) || launch.typical(geometry).is_some();
+        // The host, or the kernel itself, may keep this code to the sizes that it is right for.
+        let path = subject.terms[term].path;
+        let is_tested = launch.deps.contains(Deps::DEVICE)
+            || subject.selectors(path).iter().any(|(test, _)| subject.terms.depends(*test, Deps::GEOMETRY));
+        let is_launched = |geometry| {
+            !is_tested
+                || launch.typical(geometry).is_some_and(|mut world| !world.selected(path, Point::default()).never())
+        };
         let geometries = subject.geometries(launch.deps, false);
         let breaks = Affected::of(geometries.iter().filter(|it| fails(it.geometry.size) && is_launched(it.geometry)))?;
         let mut notes = definitions(subject, constant);
@@ -180,7 +194,7 @@ impl<'s> Arithmetic<'s> {
             |operand: Term| matches!(terms[operand].op, Op::Binary(BinaryOp::Mul, a, b) if is_size(a) || is_size(b));
         self.cuts.iter().any(|cut| cut.width == size)
             || self
-                .live
+                .all
                 .iter()
                 .any(|&term| terms.operands(terms[term].op).any(|operand| is_size(operand) || scaled(operand)))
     }
@@ -214,6 +228,32 @@ impl<'s> Arithmetic<'s> {
         })
     }
 
+    /// Whether code for a whole warp is given more lanes. A smaller constant is as likely meant as a part.
+    fn outgrows(&self, width: u32, size: u32) -> bool {
+        let terms = self.subject.terms;
+        let names_last = |&term: &Term| {
+            terms.operands(terms[term].op).any(|operand| terms.integer(operand) == Some(i64::from(size) - 1))
+        };
+        width == 32 && size > width && !self.splits_by(width) && !self.live.iter().any(names_last)
+    }
+
+    /// Whether the kernel tests a shuffle's distance and the lane against the real size, and so drops what is out of range.
+    pub fn bounds(&self, shuffle: &Collective) -> bool {
+        let terms = self.subject.terms;
+        let is_bound = |&term: &Term| {
+            let Op::Binary(BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge, ..) = terms[term].op else {
+                return false;
+            };
+            let parts = terms.reachable([term], |part| !terms.depends(part, Deps::DATA));
+            let has = |wanted: &[Query]| {
+                parts.iter().any(|&part| matches!(terms[part].op, Op::Query(query) if wanted.contains(&query)))
+            };
+            let has_distance = parts.iter().any(|&part| terms[part].fingerprint == terms[shuffle.source].fingerprint);
+            has_distance && has(&[Query::SubGroupSize, Query::Width]) && has(&[Query::Lane])
+        };
+        self.live.iter().filter(|&&term| terms.depends(term, Deps::LANE)).any(is_bound)
+    }
+
     /// Whether the kernel cuts anything that varies into runs of this width.
     fn splits_by(&self, width: u32) -> bool {
         let terms = self.subject.terms;
@@ -238,7 +278,7 @@ impl<'s> Arithmetic<'s> {
             .into_iter()
             .any(|part| matches!(terms[part].op, Op::Exchanged { exchange: Exchange::Scan, .. }));
         let width = as_width(terms.integer(source)?.checked_add(1)?).filter(|_| is_scan)?;
-        self.found(Habit::LastLane, (term, source), width, |size| size != width)
+        self.found(Habit::LastLane, (term, source), width, |size| size < width || self.outgrows(width, size))
     }
 
     /// A scan by shuffles whose distances stop at a constant, while its lanes are the real ones.
@@ -262,8 +302,9 @@ impl<'s> Arithmetic<'s> {
         if !by_lane || !rungs.iter().all(|rung| is_constant(rung)) || writers::is_second_stage(subject, shuffle) {
             return None;
         }
-        let width = reach::ladder_length(subject, &rungs).filter(|&width| width >= 16 && !self.splits_by(width))?;
-        let evidence = self.found(Habit::ShortScan, (shuffle.result, shuffle.source), width, |size| size > width)?;
+        let width = reach::ladder_length(subject, &rungs)?;
+        let evidence =
+            self.found(Habit::ShortScan, (shuffle.result, shuffle.source), width, |size| self.outgrows(width, size))?;
         Some(Evidence { at: terms[shuffle.source].in_loop.map_or(shuffle.loc, |id| terms[id].header), ..evidence })
     }
 
@@ -343,6 +384,12 @@ impl<'s> Arithmetic<'s> {
         Some(Evidence { habit: Habit::Numbering, width, breaks, at: terms[term].loc, notes: definitions(subject, row) })
     }
 
+    /// Whether a term is the distance of a shift, and so a place in a word.
+    fn picks_bit(&self, position: Term) -> bool {
+        let terms = self.subject.terms;
+        self.live.iter().any(|&term| matches!(terms[term].op, Op::Binary(BinaryOp::Shl | BinaryOp::Shr, _, by) if terms.bare(by) == position))
+    }
+
     /// A collective over the whole sub-group, in a kernel that numbers its "warps" and "lanes" by itself.
     fn renumbering(&self) -> Option<Evidence> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
@@ -362,7 +409,9 @@ impl<'s> Arithmetic<'s> {
             let inputs: FxHashSet<Term> =
                 terms.reachable([collective.operand], |term| terms.depends(term, Deps::VARYING)).into_iter().collect();
             let has = |part, width| {
-                self.cuts.iter().find(|cut| cut.part == part && cut.width == width && inputs.contains(&cut.term))
+                self.cuts.iter().find(|cut| {
+                    cut.part == part && cut.width == width && inputs.contains(&cut.term) && !self.picks_bit(cut.term)
+                })
             };
             let uses = |query| asks(query) && inputs.iter().any(|&term| terms[term].op == Op::Query(query));
             let cut = USUAL_WIDTHS

@@ -154,7 +154,7 @@ pub fn examine(subject: &Subject) -> Findings {
     }
     let arithmetic = Arithmetic::of(subject);
     let mut evidence = [
-        reach::evidence(subject),
+        reach::evidence(subject, &arithmetic),
         lockstep::evidence(subject),
         writers::evidence(subject),
         scratch::relays(subject),

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::lanes::Arithmetic;
 use super::{Evidence, Habit, Note, definitions};
 use crate::analysis::term::{Deps, LoopId, PathId, Term};
 use crate::analysis::trace::Collective;
@@ -91,7 +92,7 @@ impl Shuffle<'_> {
     }
 }
 
-pub fn evidence(subject: &Subject) -> Vec<Evidence> {
+pub fn evidence(subject: &Subject, arithmetic: &Arithmetic) -> Vec<Evidence> {
     let terms = subject.terms;
     let narrowest = subject.pinned().or(subject.targets.sizes().first().copied()).unwrap_or(0);
     let evidence = |shuffle: Shuffle| {
@@ -108,7 +109,10 @@ pub fn evidence(subject: &Subject) -> Vec<Evidence> {
             notes: shuffle.notes(subject),
         })
     };
-    shuffles(subject, narrowest.into()).filter_map(evidence).collect()
+    shuffles(subject, narrowest.into())
+        .filter(|shuffle| !arithmetic.bounds(shuffle.collective))
+        .filter_map(evidence)
+        .collect()
 }
 
 /// The number of lanes that shuffles span when their distances are 1, 2, 4 and so on. `None` for any others.

@@ -63,10 +63,25 @@ pub fn relays(subject: &Subject) -> Vec<Evidence> {
         let mut loads: Vec<&Access> = later.collect();
         // What else reads the slots does not make up for a second stage that leaves some out.
         let is_gathered = |load: &&Access| gathered.contains(&load.address);
-        let has_second_stage = loads.iter().any(is_gathered)
+        let is_folded_first = |load: &&Access| {
+            kernel
+                .stores()
+                .any(|(fold, _)| in_block(fold.address) && (store.barriers + 1..load.barriers).contains(&fold.barriers))
+        };
+        let has_second_stage = loads.iter().find(|load| is_gathered(load)).is_some_and(|load| !is_folded_first(load))
             && loads.iter().all(|load| is_gathered(load) || terms[load.address].in_loop <= kernel.in_loop);
         loads.retain(|load| !has_second_stage || is_gathered(load));
         let is_fixed = loads.iter().chain([&store]).all(|access| is_fixed(subject, access));
+        // In a loop of rounds, the next round's loads come first in the text.
+        let feeds_next_round = |load: &Access| {
+            load.stored.is_none()
+                && in_block(load.address)
+                && load.barriers <= store.barriers
+                && load.in_loop == store.in_loop
+        };
+        if store.in_loop > kernel.in_loop && kernel.accesses.iter().any(feeds_next_round) {
+            return None;
+        }
         if loads.is_empty()
             || loads.len() > 64
             || !is_fixed

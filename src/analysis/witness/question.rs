@@ -21,8 +21,14 @@ pub enum Leaf {
     Loop(LoopId),
 }
 
-/// A test with the truth it must have, and its inputs.
-pub type Check = ((Term, bool), Vec<Leaf>);
+/// A test that the host makes before the launch.
+pub struct Check {
+    test: Term,
+    truth: bool,
+    leaves: Vec<Leaf>,
+    /// It is about remainders or equality, among a few unknowns.
+    ties: bool,
+}
 
 pub struct Question<'s> {
     pub subject: &'s Subject<'s>,
@@ -118,11 +124,20 @@ impl<'k> Subject<'k> {
         const MOST_CHECKS: usize = 256;
         const MOST_TERMS: usize = 400;
         let terms = self.terms;
-        let with_leaves = |check: (Term, bool)| {
+        let with_leaves = |(test, truth): (Term, bool)| {
             let visited = Cell::new(0);
             let enter = |term: Term| terms[term].constant.is_none() && visited.replace(visited.get() + 1) < MOST_TERMS;
-            let inputs = terms.reachable([check.0], enter);
-            (visited.get() <= MOST_TERMS).then(|| (check, self.leaves_among(&inputs)))
+            let inputs = terms.reachable([test], enter);
+            let leaves = self.leaves_among(&inputs);
+            let divides =
+                inputs.iter().any(|&term| matches!(terms[term].op, Op::Binary(BinaryOp::Rem | BinaryOp::BitAnd, ..)));
+            let equates = matches!(
+                (terms[test].op, truth),
+                (Op::Binary(BinaryOp::Eq, ..), true) | (Op::Binary(BinaryOp::Ne, ..), false)
+            );
+            let ties =
+                (divides || equates) && leaves.len() <= 4 && leaves.iter().all(|leaf| matches!(leaf, Leaf::Symbol(_)));
+            (visited.get() <= MOST_TERMS).then_some(Check { test, truth, leaves, ties })
         };
         self.host_checks.get_or_init(|| {
             let steps = terms.steps(self.kernel.root, PathId::ROOT);
@@ -167,9 +182,17 @@ impl<'k> Subject<'k> {
         };
         let mut constraints: Vec<(Term, bool)> =
             steps.iter().map(condition).filter(is_fixed_by_sample).map(|test| (test, true)).collect();
-        // A check by the host that has an unknown of its own can be met through that unknown.
-        let is_closed = |(_, leaves): &&Check| leaves.iter().all(|leaf| inputs.contains(leaf));
-        constraints.extend(self.host_checks().iter().filter(is_closed).map(|(check, _)| *check));
+        // A host check that has an unknown of its own can be met through that unknown, unless it is about
+        // divisibility or ties two unknowns together.
+        for _ in 0..2 {
+            let ties = self
+                .host_checks()
+                .iter()
+                .filter(|check| check.ties && check.leaves.iter().any(|leaf| inputs.contains(leaf)));
+            inputs.extend(ties.flat_map(|check| check.leaves.clone()).collect::<Vec<_>>());
+        }
+        let closed = self.host_checks().iter().filter(|check| check.leaves.iter().all(|leaf| inputs.contains(leaf)));
+        constraints.extend(closed.map(|check| (check.test, check.truth)));
         for &(test, _) in &constraints {
             roots.push(test);
             deps |= terms[test].deps & Deps::DEVICE;

@@ -6,6 +6,7 @@ use super::question::Leaf;
 use super::{Geometry, Point, Question, World};
 use crate::analysis::term::{Deps, LoopId, Num, Op, Term, X, fingerprint};
 use crate::analysis::trace::Entry;
+use crate::syntax::ast::BinaryOp;
 
 /// Awkward sizes that leave a group partly filled, and round ones that pass checks for divisibility.
 const SIZES: [i64; 16] = [1, 1001, 64, 5, 100_003, 256, 2, 37, 1024, 7, 250, 4096, 3, 100, 1 << 20, 13];
@@ -139,9 +140,29 @@ impl<'s> Question<'s> {
         }
     }
 
+    /// Meets each check that an unknown equals something, which chance seldom would.
+    fn equate(&self, sample: &mut Sample, geometry: Geometry) {
+        let terms = self.subject.terms;
+        for &(test, truth) in &self.constraints {
+            let ((Op::Binary(BinaryOp::Eq, a, b), true) | (Op::Binary(BinaryOp::Ne, a, b), false)) =
+                (terms[test].op, truth)
+            else {
+                continue;
+            };
+            let solved = |(side, other): (Term, Term)| {
+                if let Op::Symbol(key) = terms[side].op { Some((key, other)) } else { None }
+            };
+            if let Some((key, other)) = [(a, b), (b, a)].into_iter().find_map(solved) {
+                let value = World::host(self, geometry, sample).uniform(other);
+                sample.symbols.insert(key, value);
+            }
+        }
+    }
+
     /// Works out the ranges. On failure, gives the terms whose unknowns are at fault.
     fn check(&self, sample: &mut Sample, geometry: Geometry) -> Result<(), Vec<Term>> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        self.equate(sample, geometry);
         let mut host = World::host(self, geometry, sample);
         let (local, global) = (kernel.local.map(|term| host.uniform(term)), self.grid.map(|term| host.uniform(term)));
         if !host.is_exact() {
