@@ -58,6 +58,7 @@ fn any_error_leaves_the_record_untouched() {
     let project = project();
     for (args, message) in [
         (["src", "absent"], "record.json is unchanged"),
+        (["src/host.cpp", "src/host.cpp"], "no SYCL file was linted"),
         (["--select", "nothing"], "unknown rule"),
         (["--output", "absent/out.json"], "its folder does not exist"),
         (["--output", "src"], "it is a folder"),

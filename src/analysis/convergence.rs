@@ -108,7 +108,7 @@ pub fn divergences(subject: &Subject) -> Vec<Divergence> {
         let (split, only_at) = split_on(collective.path, collective.scope)?;
         Some(Divergence { site: site(subject, collective, split.call, only_at), split })
     };
-    kernel.collectives.iter().filter_map(divergence).collect()
+    kernel.collectives.iter().take_while(|_| !subject.is_exhausted()).filter_map(divergence).collect()
 }
 
 pub fn disagreements(subject: &Subject) -> Vec<Disagreement> {

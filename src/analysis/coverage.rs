@@ -33,11 +33,25 @@ pub struct Gap {
 
 impl Gap {
     pub fn unparsed(damage: Loc) -> Gap {
-        Gap { reason: "the code around it does not parse".to_owned(), cause: Some(damage.site) }
+        Gap { reason: "the code around it does not parse, or nests too deeply".to_owned(), cause: Some(damage.site) }
+    }
+
+    pub fn undefined(callee: Loc) -> Gap {
+        Gap {
+            reason: "all its work is in a function that is not defined in the files that were read".to_owned(),
+            cause: Some(callee.site),
+        }
+    }
+
+    pub fn too_many_instances() -> Gap {
+        Gap {
+            reason: "the kernel has more instances than the limit allows, and only the first were checked".to_owned(),
+            cause: None,
+        }
     }
 
     pub fn too_large() -> Gap {
-        Gap { reason: "following its calls takes more steps than the limit allows".to_owned(), cause: None }
+        Gap { reason: "it takes more steps to analyse than the limit allows".to_owned(), cause: None }
     }
 }
 

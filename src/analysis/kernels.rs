@@ -19,7 +19,7 @@ use crate::syntax::ast::Unit;
 /// How many other units one unit may pull in for the device functions that it calls.
 const MOST_LINKED: usize = 16;
 /// Further instances of one kernel are skipped once the search for witnesses has computed this many values.
-const INSTANCES_FUEL: u64 = 10_000_000;
+const INSTANCES_FUEL: u64 = 60_000_000;
 
 #[derive(Debug, Default)]
 pub struct Kernels {
@@ -94,8 +94,8 @@ impl Pass {
             default_sub_group_size: input.default_sub_group_size,
         };
         let is_own = |body: &Body| index.ancestors(body.scope).last() == Some(globals[0]);
-        let (mut progress, mut kernels, mut census) = (Progress::default(), Kernels::default(), Census::default());
-        let mut costs: FxHashMap<Option<u64>, u64> = FxHashMap::default();
+        let (mut progress, mut kernels) = (Progress::default(), Kernels::default());
+        let mut costs = FxHashMap::default();
         let is_program = !index.declared(globals[0], Symbol::from("main")).is_empty();
         let hosts = survey.callers_first(|body| is_own(body) && body.launches);
         let others = survey.callers_first(|body| {
@@ -107,37 +107,68 @@ impl Pass {
             }
             let (terms, traces) = interpret::run(program, &mut progress, root);
             for kernel in &traces {
-                let (span, family) = match kernel.entry {
-                    Entry::Launch { call, family, .. } => (call.site, Some(family)),
-                    Entry::Alone(function) => (function, None),
-                };
-                let spent = costs.entry(family).or_default();
-                if family.is_none() || *spent < INSTANCES_FUEL {
-                    let subject = Subject::new(&terms, kernel, input.targets);
-                    kernels.examine(&subject);
-                    *spent += subject.spent();
-                    if subject.is_exhausted() {
-                        census.gap(SiteKind::Code, span, Gap::too_large());
-                    }
-                }
+                examine(&Subject::new(&terms, kernel, input.targets), &mut kernels, &mut progress, &mut costs);
             }
         }
-        for body in survey.bodies.iter().filter(|body| is_own(body)) {
-            let finished = progress.finished.contains(&std::ptr::from_ref(body.function));
-            body.sites.iter().for_each(|site| {
-                count(&mut census, site, &progress, finished.then_some(()).ok_or_else(Gap::too_large))
-            });
-        }
-        for site in &survey.outside {
-            let finished = site.lambda.is_some_and(|lambda| progress.finished.contains(&lambda));
-            let unreached = || Gap { reason: "it stands in an initialiser that nothing runs".to_owned(), cause: None };
-            count(&mut census, site, &progress, finished.then_some(()).ok_or_else(unreached));
-        }
+        let census = census(input, &survey, is_own, &progress);
         let mut undefined: Vec<Symbol> = progress.undefined.into_iter().collect();
         undefined.sort_unstable();
         kernels.launched = progress.launched;
         Pass { kernels, census, undefined }
     }
+}
+
+/// `costs` holds what the instances of each launched kernel have cost so far.
+fn examine(subject: &Subject, kernels: &mut Kernels, progress: &mut Progress, costs: &mut FxHashMap<u64, u64>) {
+    match subject.kernel.entry {
+        Entry::Launch { call, family, .. } if costs.get(&family).is_some_and(|&cost| cost >= INSTANCES_FUEL) => {
+            progress.gaps.push((call.site, Gap::too_many_instances()));
+        }
+        Entry::Launch { call, family, .. } => {
+            kernels.examine(subject);
+            *costs.entry(family).or_default() += subject.spent();
+            progress.launches.extend(subject.is_exhausted().then(|| (call.spelling, Some(Gap::too_large()))));
+        }
+        Entry::Alone(function) => {
+            kernels.examine(subject);
+            progress.gaps.extend(subject.is_exhausted().then(|| (function, Gap::too_large())));
+        }
+    }
+}
+
+fn census(input: &Input, survey: &Survey, is_own: impl Fn(&Body) -> bool, progress: &Progress) -> Census {
+    let mut census = Census::default();
+    let missing: Vec<Span> =
+        input.trivia.includes.iter().filter(|include| include.file.is_none()).map(|include| include.span).collect();
+    for body in survey.bodies.iter().filter(|body| is_own(body)) {
+        let function = body.function;
+        let finished = progress.finished.contains(&std::ptr::from_ref(function));
+        body.sites
+            .iter()
+            .for_each(|site| count(&mut census, site, progress, finished.then_some(()).ok_or_else(Gap::too_large)));
+        if !body.sites.is_empty() || progress.launched.contains(&function.name.last().ident.loc.spelling) {
+            for &include in missing.iter().filter(|&&include| function.loc.site.contains(include)) {
+                census.gap(
+                    SiteKind::Code,
+                    include,
+                    Gap { reason: "the file that it includes was not found".to_owned(), cause: None },
+                );
+            }
+        }
+    }
+    for site in &survey.outside {
+        let finished = site.lambda.is_some_and(|lambda| progress.finished.contains(&lambda));
+        let unreached = || Gap { reason: "it stands in an initialiser that nothing runs".to_owned(), cause: None };
+        count(&mut census, site, progress, finished.then_some(()).ok_or_else(unreached));
+    }
+    // A launch that is itself a gap for the same cause already tells of it.
+    let is_told = |gap: &Gap| gap.cause.is_some() && progress.launches.values().any(|told| told.as_ref() == Some(gap));
+    progress
+        .gaps
+        .iter()
+        .filter(|(_, gap)| !is_told(gap))
+        .for_each(|(span, gap)| census.gap(SiteKind::Code, *span, gap.clone()));
+    census
 }
 
 /// Whether callers have already led through all of a function that matters. In a whole program, what

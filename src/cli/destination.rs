@@ -36,6 +36,7 @@ impl<'a> Destinations<'a> {
         }
         if let Some(path) = self.record {
             ensure!(outcome.failures.is_empty(), "{} is unchanged, because the run failed", path.display());
+            ensure!(!outcome.files.is_empty(), "{} is unchanged, because no SYCL file was linted", path.display());
             // Read again: its owner may have written to it during the run.
             write(path, &read_record(path)?.with_advisories(report), outcome)?;
         }

@@ -263,7 +263,7 @@ impl<'a> Surveyor<'a> {
         match (&*name, text) {
             ("sycl", "::") => self.mark(MarkKind::Sycl, last),
             ("sycl", ";") if matches!(&*before, "namespace" | "::" | "=") => self.mark(MarkKind::Sycl, last),
-            ("dpct" | "syclcompat", "::" | ";") | ("nd_item", "<") => {
+            ("dpct" | "syclcompat", "::" | ";") | ("nd_item" | "nd_range", "<") => {
                 self.mark(MarkKind::Sycl, last);
                 self.mark(MarkKind::Notable, last);
             }

@@ -374,3 +374,11 @@ pub enum BinaryOp {
     Or,
     Comma,
 }
+
+impl BinaryOp {
+    pub fn spelling(self) -> &'static str {
+        const SPELLINGS: [&str; 19] =
+            ["+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "<=", ">", ">=", "==", "!=", "&&", "||", ","];
+        SPELLINGS[self as usize]
+    }
+}

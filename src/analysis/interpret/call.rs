@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use super::names::{Meaning, functions};
-use super::overload::Choice;
+use super::overload::{Choice, takes_class};
 use super::value::{Arg, Context, Handle, Operand, Overloads, Place, Ty, Value};
 use super::{DETAIL_FUEL, Frame, Interpreter};
+use crate::analysis::coverage::Gap;
 use crate::analysis::survey::takes_work_item;
 use crate::analysis::term::{Call, Departure, PathId, Reason, Term, fingerprint};
 use crate::source::{Loc, Symbol};
@@ -52,9 +53,53 @@ impl<'a> Interpreter<'_, 'a> {
             Value::Handle(Handle::Operator) => self.pure(&args, loc).into(),
             held => match self.call_member(&callable, &held, (Symbol::from("operator()"), &[]), args.clone(), loc) {
                 Some(result) => result,
-                None => self.opaque(None, &args, loc).into(),
+                None => {
+                    // What a template is given to call is its caller's to supply.
+                    let is_generic = self.frames.first().is_some_and(|root| !root.function.template.is_empty())
+                        || self.is_in_class_template();
+                    if !is_generic {
+                        self.note_handing_over(&args, loc);
+                    }
+                    self.opaque(None, &args, loc).into()
+                }
             },
         }
+    }
+
+    fn is_in_class_template(&self) -> bool {
+        let root = self.frames.first().and_then(|root| self.program.survey.body(root.function));
+        root.and_then(|root| self.program.index.class(root.scope)).is_some_and(|class| !class.template.is_empty())
+    }
+
+    /// Notes a call to something unknown that is given the work-item itself.
+    pub(super) fn note_handing_over(&mut self, args: &[Arg<'a>], loc: Loc) {
+        if args.iter().any(|arg| matches!(self.peek(&arg.operand, loc), Value::Handle(Handle::Item(_)))) {
+            self.handed_over = Some(loc);
+        }
+    }
+
+    /// An operator that the project defines for its classes, as a member or in a namespace.
+    pub(super) fn call_operator(
+        &mut self,
+        spelling: &str,
+        operands: [Operand<'a>; 2],
+        loc: Loc,
+    ) -> Option<Operand<'a>> {
+        let held = operands.clone().map(|operand| self.peek(&operand, loc));
+        let class = held.iter().find_map(Value::class)?;
+        let name = Symbol::from(&format!("operator{spelling}"));
+        let [left, right] = operands.map(|operand| Arg { operand, loc });
+        if let Some(result) = self.call_member(&left.operand, &held[0], (name, &[]), vec![right.clone()], loc) {
+            return Some(result);
+        }
+        let visible = [class.scope, self.context.scope]
+            .into_iter()
+            .flat_map(|scope| functions(&self.program.index.visible(scope, name)));
+        let class_name = class.class.name.last().ident.name;
+        let candidates: Vec<_> =
+            visible.filter(|(function, _)| function.params.len() == 2 && takes_class(function, class_name)).collect();
+        let overloads = Overloads { candidates, template_args: Vec::new(), class: None, this: None };
+        (!overloads.candidates.is_empty()).then(|| self.call_overloads(&overloads, vec![left, right], loc))
     }
 
     /// The methods of this name in the class of an object.
@@ -94,6 +139,14 @@ impl<'a> Interpreter<'_, 'a> {
         let name = function.name.last().ident.name;
         if function.body.is_none() && self.on_device() {
             self.progress.undefined.insert(name);
+            self.handed_over =
+                if matches!(function.result.kind, TypeKind::Other) { self.handed_over } else { Some(loc) };
+        }
+        if let (Some(damage), true) = (function.damage, self.on_device()) {
+            let has_own_gap = self.program.survey.body(function).is_some_and(|body| !body.sites.is_empty());
+            self.progress
+                .gaps
+                .extend((!has_own_gap).then(|| (function.name.last().ident.loc.site, Gap::unparsed(damage))));
         }
         let changes = function
             .params
@@ -162,7 +215,8 @@ impl<'a> Interpreter<'_, 'a> {
             return false;
         }
         if self.on_device() {
-            body.synchronises || takes_code || self.spent < DETAIL_FUEL
+            let takes_item = args.iter().any(|arg| matches!(arg, Value::Handle(Handle::Item(_) | Handle::Group(..))));
+            function.damage.is_none() && (body.synchronises || takes_code || takes_item || self.spent < DETAIL_FUEL)
         } else {
             body.launches
                 || takes_code
@@ -184,6 +238,9 @@ impl<'a> Interpreter<'_, 'a> {
         let key = std::ptr::from_ref(function);
         if self.rehearsals == 0 && self.path != PathId::DEAD {
             self.progress.entered.insert(key);
+        }
+        if self.on_device() && self.too_deep() && !self.exhausted() {
+            self.progress.gaps.push((loc.site, Gap::too_large()));
         }
         // Host code still holds its launches around a statement that did not parse. Device code cannot be trusted.
         if self.path == PathId::DEAD || self.too_deep() || function.damage.is_some() && self.on_device() {

@@ -335,6 +335,9 @@ impl<'a> Interpreter<'_, 'a> {
                     }
                     return first.into();
                 }
+                if let Some(result) = self.call_operator(op.spelling(), [first.clone().into(), second.clone()], loc) {
+                    return result;
+                }
                 let second = self.load(second, right.loc);
                 self.arithmetic(op, first, second, loc).into()
             }
@@ -374,6 +377,12 @@ impl<'a> Interpreter<'_, 'a> {
         if let Value::Handle(Handle::Atomic(address)) = held {
             let stored = self.scalar(&value, loc);
             return self.atomic_update(address, stored, loc).into();
+        }
+        if let Some(op) = op.filter(|_| held.class().is_some() || value.class().is_some())
+            && let Some(result) =
+                self.call_operator(&format!("{}=", op.spelling()), [target.clone(), value.clone().into()], loc)
+        {
+            return result;
         }
         let Operand::Place(place) = target else { return value.into() };
         let value = match op {

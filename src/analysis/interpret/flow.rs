@@ -35,6 +35,7 @@ impl<'a> Interpreter<'_, 'a> {
     /// Everyone who was at `mark` is here again, but for those who jumped further.
     pub(super) fn rejoin(&mut self, mark: Mark) {
         self.path = mark.path;
+        self.spent += (self.escapes.len() - mark.escapes) as u32;
         for position in mark.escapes..self.escapes.len() {
             let Escape { departure, at, path, taken } = self.escapes[position];
             let left = self.terms.guard(path, mark.path, at);
@@ -88,7 +89,10 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn sequence(&mut self, block: &'a [Stmt]) {
         let mark = self.mark();
         for (position, stmt) in block.iter().enumerate() {
-            if let StmtKind::Label(label) = stmt.kind {
+            if let StmtKind::Label(label) = stmt.kind
+                && !self.exhausted()
+            {
+                self.spent += (block.len() - position) as u32;
                 if self.absorb(mark, |departure| departure == Departure::Goto(label.name)) {
                     self.rejoin(mark);
                 }
@@ -149,7 +153,7 @@ impl<'a> Interpreter<'_, 'a> {
         match item {
             Item::Variable(variable) => self.declare(variable),
             Item::Alias(alias) if alias.template.is_empty() => {
-                let ty = self.ty(&alias.ty);
+                let ty = self.aliased(alias);
                 self.context.env.bind(alias.name.name, Value::Type(ty).into());
             }
             Item::Damaged(damage) => self.forget_mentioned(damage),

@@ -15,7 +15,7 @@ use crate::syntax::ast::{Attribute, BinaryOp, Function, TypeKind};
 /// How many times one kernel is run for callers that differ only further up the stack.
 const LIKE_CONTEXTS: u32 = 2;
 /// Further instances of one kernel are skipped once the earlier ones have cost this many expressions.
-const INSTANCES_FUEL: u32 = 50_000;
+const INSTANCES_FUEL: u32 = 300_000;
 
 impl<'a> Interpreter<'_, 'a> {
     /// `name` is where the launch function's name is written.
@@ -54,9 +54,12 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let family =
             fingerprint((name, std::ptr::from_ref(choice.function), self.frames.last().map(|frame| frame.code)));
-        if !self.is_new_context(name, choice.function)
-            || self.progress.cost.get(&family).is_some_and(|&cost| cost >= INSTANCES_FUEL)
-        {
+        if !self.is_new_context(name, choice.function) {
+            return event;
+        }
+        if self.progress.cost.get(&family).is_some_and(|&cost| cost >= INSTANCES_FUEL) {
+            let matters = self.progress.cooperative.contains(&family);
+            self.progress.gaps.extend(matters.then(|| (name.site, Gap::too_many_instances())));
             return event;
         }
         let mut kernel =
@@ -73,7 +76,17 @@ impl<'a> Interpreter<'_, 'a> {
         kernel_args.splice(..0, item.filter(|_| takes_item).map(|item| Arg { operand: item.into(), loc }));
         let cost = self.run_kernel(kernel, &choice, context, kernel_args);
         *self.progress.cost.entry(family).or_default() += cost.unwrap_or(INSTANCES_FUEL);
-        self.note_launch(name.spelling, cost.is_none().then(Gap::too_large));
+        let Some(kernel) = self.kernels.last().filter(|_| cost.is_some()) else {
+            self.note_launch(name.spelling, Some(Gap::too_large()));
+            return event;
+        };
+        let is_cooperative = !kernel.collectives.is_empty()
+            || kernel.accesses.iter().any(|access| self.terms[access.address].block.is_some());
+        self.progress.cooperative.extend(is_cooperative.then_some(family));
+        let hollow = self.handed_over.filter(|_| kernel.collectives.is_empty() && kernel.accesses.is_empty());
+        // A wrapper's launch may be analysed for other kernels, so the call is listed too.
+        self.progress.gaps.extend(hollow.map(|call| (call.site, Gap::undefined(call))));
+        self.note_launch(name.spelling, hollow.map(Gap::undefined));
         event
     }
 
@@ -171,10 +184,11 @@ impl<'a> Interpreter<'_, 'a> {
         let (mark, loc) = (self.mark(), choice.function.name.loc);
         let (spent, depth) = (std::mem::take(&mut self.spent), std::mem::take(&mut self.depth));
         let is_launched = matches!(kernel.entry, Entry::Launch { .. });
-        self.kernel = Some(kernel);
+        (self.kernel, self.handed_over) = (Some(kernel), None);
         self.captured = if is_launched { self.cells.len() } else { 0 };
         self.invoke(choice, context, is_launched.then_some(args), loc);
         let cost = (!self.exhausted()).then_some(self.spent);
+        self.progress.overruns += u32::from(cost.is_none());
         self.captured = 0;
         let mut kernel = self.kernel.take().expect("kernels do not nest");
         if let (None, Some(size)) = (kernel.pin, self.program.default_sub_group_size) {

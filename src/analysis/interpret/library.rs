@@ -32,6 +32,9 @@ impl<'a> Interpreter<'_, 'a> {
         if let ("move" | "forward" | "ref" | "cref" | "as_const", [only]) = (last.as_str(), &args[..]) {
             return only.operand.clone();
         }
+        if let ("invoke", [callable, rest @ ..]) = (last.as_str(), &args[..]) {
+            return self.call_value(callable.operand.clone(), rest.to_vec(), loc);
+        }
         if let ("submit" | "submit_with_event", [_, group]) = (last.as_str(), &args[..]) {
             let handler = Arg { operand: self.terms.fresh(&[], loc).into(), loc };
             return self.call_value(group.operand.clone(), vec![handler], loc);
@@ -64,6 +67,9 @@ impl<'a> Interpreter<'_, 'a> {
         let is_standard = name.path.len() > 1 && (name.path[0] == "std" || name.path[0] == "sycl");
         if self.on_device() && !has_pointers && (is_standard || api::is_c_math(&last)) {
             return self.pure(&args, loc).into();
+        }
+        if !is_standard && !survey::is_sycl(name) || name.path.len() == 1 {
+            self.note_handing_over(&args, loc);
         }
         for arg in args.iter().filter(|_| !is_standard && self.kernel.is_none()) {
             if let Operand::Place(Place::Private(variable)) = &arg.operand {

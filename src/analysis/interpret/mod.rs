@@ -29,18 +29,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::flow::Escape;
 use self::store::{Cell, Change, Origin};
-use self::value::{CellId, Closure, Context, Key, Operand, Overloads, Place, Ty, Value};
+use self::value::{CellId, ClassType, Closure, Context, Key, Operand, Overloads, Place, Ty, Value};
 use super::coverage::Gap;
 use super::survey::{Body, FunctionKey, Survey};
 use super::term::{CallId, LoopId, PathId, Term, Terms};
 use super::trace::Kernel;
 use crate::resolve::Index;
-use crate::source::{Span, Symbol};
+use crate::source::{Loc, Span, Symbol};
 use crate::syntax::ast::{Function, Stmt};
 
 /// How many expressions one root may evaluate on the host, and one kernel on the device.
 const HOST_FUEL: u32 = 400_000;
 const KERNEL_FUEL: u32 = 1_000_000;
+/// A unit that runs out this often will do so again, so its later roots get little.
+const FULL_OVERRUNS: u32 = 4;
 /// Past this many, only functions that lead to a launch or a collective are still followed.
 const DETAIL_FUEL: u32 = 30_000;
 /// Kernels are left to later roots once one root holds this many terms.
@@ -56,6 +58,10 @@ pub struct Progress {
     pub launched: FxHashSet<Span>,
     /// Each launch that was met, with the reason if its kernel was never followed.
     pub launches: FxHashMap<Span, Option<Gap>>,
+    /// Device code that a kernel needs, and that was not followed.
+    pub gaps: Vec<(Span, Gap)>,
+    /// How many roots and kernels have run out of fuel.
+    overruns: u32,
     /// The functions that device code calls, and that are declared but not defined.
     pub undefined: FxHashSet<Symbol>,
     /// How often a kernel was run in a like context, and the call chains that led to a launch.
@@ -63,6 +69,8 @@ pub struct Progress {
     chains: FxHashSet<u64>,
     /// How many expressions each launch's kernel has cost, over all its instances.
     cost: FxHashMap<u64, u32>,
+    /// Those of them in which an instance had something to check.
+    cooperative: FxHashSet<u64>,
     /// The variables that each loop was seen to change.
     changed_by: FxHashMap<*const Stmt, Vec<(Origin, Option<Key>)>>,
 }
@@ -104,6 +112,8 @@ struct Interpreter<'p, 'a> {
     latest: FxHashMap<Origin, CellId>,
     journal: Vec<Change<'a>>,
     globals: FxHashMap<Origin, Operand<'a>>,
+    /// Each entry holds on to its class, so that the address is not used again.
+    members: FxHashMap<(*const ClassType<'a>, Symbol), (Rc<ClassType<'a>>, Operand<'a>)>,
     /// The lambdas with device code or launches that were made, in case nothing calls them.
     closures: Vec<Rc<Closure<'a>>>,
     /// Set in device code.
@@ -120,6 +130,8 @@ struct Interpreter<'p, 'a> {
     literal_types: FxHashMap<Term, Ty<'a>>,
     /// Whether the condition being evaluated has read an exposed variable.
     read_exposed: bool,
+    /// In a kernel, a call that hands its work to a function with no definition.
+    handed_over: Option<Loc>,
     spent: u32,
     /// How deep constants, types and calls are nested, as they can refer to themselves.
     depth: u32,
@@ -141,6 +153,7 @@ pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a
         latest: FxHashMap::default(),
         journal: Vec::new(),
         globals: FxHashMap::default(),
+        members: FxHashMap::default(),
         closures: Vec::new(),
         kernel: None,
         kernels: Vec::new(),
@@ -150,6 +163,7 @@ pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a
         sizes_reordered: false,
         literal_types: FxHashMap::default(),
         read_exposed: false,
+        handed_over: None,
         spent: 0,
         depth: 0,
     };
@@ -184,6 +198,7 @@ impl<'a> Interpreter<'_, 'a> {
         self.escapes.clear();
         if launches && !super::survey::takes_work_item(function) {
             self.call_with_unknowns(callable, function.name.loc);
+            self.progress.overruns += u32::from(self.exhausted() && self.terms.count() <= MOST_TERMS);
         } else {
             self.run_alone(callable, function);
         }
@@ -194,7 +209,8 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn exhausted(&self) -> bool {
-        self.spent > if self.on_device() { KERNEL_FUEL } else { HOST_FUEL }
+        let fuel = if self.on_device() { KERNEL_FUEL } else { HOST_FUEL };
+        self.spent > if self.progress.overruns < FULL_OVERRUNS { fuel } else { fuel / 32 }
     }
 
     fn current_call(&self) -> Option<CallId> {
@@ -212,6 +228,6 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn too_deep(&self) -> bool {
-        self.depth > 64 || self.exhausted()
+        self.depth > 256 || self.exhausted()
     }
 }

@@ -101,12 +101,12 @@ impl<'a> Interpreter<'_, 'a> {
         if !declared.is_empty() {
             return Some((declared.to_vec(), Rc::clone(class)));
         }
-        self.depth += 8;
+        self.depth += 32;
         let found = self
             .base_types(class)
             .iter()
             .find_map(|base| if let Ty::Class(base) = base { self.find_member(base, name) } else { None });
-        self.depth -= 8;
+        self.depth -= 32;
         found
     }
 
@@ -141,7 +141,34 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
+    /// What a name means, with each constant and type of a class worked out once for that instance of it.
     fn entity(
+        &mut self,
+        entities: &[Entity<'a>],
+        segment: &'a Segment,
+        class: Option<Rc<ClassType<'a>>>,
+        loc: Loc,
+    ) -> Operand<'a> {
+        let is_fixed = matches!(
+            entities,
+            [Entity::Alias(..)
+                | Entity::Enumerator(..)
+                | Entity::Class(..)
+                | Entity::Variable(Variable { is_static: true, .. }, _)]
+        );
+        let Some(owner) = class.clone().filter(|_| is_fixed && segment.args.is_none()) else {
+            return self.evaluate_entity(entities, segment, class, loc);
+        };
+        let key = (Rc::as_ptr(&owner), segment.ident.name);
+        if let Some((_, known)) = self.members.get(&key) {
+            return known.clone();
+        }
+        let found = self.evaluate_entity(entities, segment, class, loc);
+        self.members.insert(key, (owner, found.clone()));
+        found
+    }
+
+    fn evaluate_entity(
         &mut self,
         entities: &[Entity<'a>],
         segment: &'a Segment,
@@ -151,6 +178,7 @@ impl<'a> Interpreter<'_, 'a> {
         if self.too_deep() || entities.is_empty() {
             return self.terms.fresh(&[], loc).into();
         }
+        self.spent += 1;
         let args = self.template_args(segment);
         let home = |this: &Self, scope| match &class {
             Some(class) => Context::inside(class),
@@ -180,7 +208,7 @@ impl<'a> Interpreter<'_, 'a> {
             }
             Entity::Alias(alias, scope) => self.within(home(self, scope), |this| {
                 this.bind_template(&alias.template, &args, loc);
-                Value::Type(this.ty(&alias.ty)).into()
+                Value::Type(this.aliased(alias)).into()
             }),
             Entity::Class(_, scope) => {
                 let outer = home(self, scope);
@@ -229,7 +257,10 @@ impl<'a> Interpreter<'_, 'a> {
             variable.ty.is_const || matches!(&variable.ty.kind, TypeKind::Array(element, _) if element.is_const);
         let is_constant = is_const && variable.init.is_some();
         let (path, kernel) = (std::mem::replace(&mut self.path, PathId::ROOT), self.kernel.take());
-        let (spent, escapes) = (std::mem::take(&mut self.spent), self.escapes.len());
+        let (spent, escapes) = (self.spent, self.escapes.len());
+        // The host's limit is lower, and must not cut short a constant that a long kernel reads.
+        let head_start = if kernel.is_some() { spent } else { 0 };
+        self.spent -= head_start;
         let place = self.within(home, |this| {
             this.bind_template(&variable.template, args, loc);
             let ty = this.ty(&variable.ty);
@@ -248,7 +279,7 @@ impl<'a> Interpreter<'_, 'a> {
             this.allocate(origin, Some(variable.name), ty, value)
         });
         self.escapes.truncate(escapes);
-        (self.path, self.kernel, self.spent) = (path, kernel, self.spent + spent);
+        (self.path, self.kernel, self.spent) = (path, kernel, self.spent + head_start);
         let operand = Operand::Place(Place::Private(place));
         self.globals.insert(origin, operand.clone());
         operand

@@ -26,6 +26,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Runs a class's default initialisers on an object, then its constructor or aggregate initialisation.
     fn initialise(&mut self, class: &Rc<ClassType<'a>>, object: &Place, args: Vec<Arg<'a>>, loc: Loc) {
+        self.spent += 8;
         if self.too_deep() {
             return;
         }
@@ -49,7 +50,11 @@ impl<'a> Interpreter<'_, 'a> {
                 this.initialise_aggregate(&members, object, &args);
             }
         });
-        if !candidates.is_empty() {
+        let takes_nothing = |(constructor, _): &&(&ast::Function, _)| constructor.params.is_empty();
+        let is_defaulted = args.is_empty()
+            && candidates.iter().filter(takes_nothing).map(|(constructor, _)| constructor.body.is_none()).min()
+                == Some(true);
+        if !candidates.is_empty() && !is_defaulted {
             let constructors = Overloads {
                 candidates,
                 template_args: Vec::new(),

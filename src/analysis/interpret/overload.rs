@@ -24,6 +24,10 @@ fn type_name(ty: &Type) -> Option<&Path> {
     if let TypeKind::Named(path) = &referent(ty).kind { Some(path) } else { None }
 }
 
+pub fn takes_class(function: &Function, class: Symbol) -> bool {
+    function.params.iter().any(|param| type_name(&param.ty).is_some_and(|path| path.last().ident.name == class))
+}
+
 fn same_signature(a: &Function, b: &Function) -> bool {
     let kind = |param: &Param| std::mem::discriminant(&param.ty.kind);
     a.params.len() == b.params.len() && a.params.iter().map(kind).eq(b.params.iter().map(kind))
@@ -89,6 +93,7 @@ impl<'a> Interpreter<'_, 'a> {
                 *rival == score
                     && function.body.is_some()
                     && !function.template.is_empty()
+                    && !std::ptr::eq(choice.function, function)
                     && same_spelling(choice.function, function)
             };
             tied = if best.as_ref().is_some_and(is_twin) { Some(score) } else { tied };

@@ -9,7 +9,7 @@ use crate::analysis::term::Term;
 use crate::resolve::{Entity, ScopeId};
 use crate::source::{Loc, Symbol};
 use crate::sycl::api;
-use crate::syntax::ast::{Class, ExprKind, Path, Segment, TemplateArg, TemplateParam, Type, TypeKind};
+use crate::syntax::ast::{Alias, Class, ExprKind, Path, Segment, TemplateArg, TemplateParam, Type, TypeKind};
 
 /// The name that a template argument consists of, if it is only a name.
 pub fn bare_path(arg: &TemplateArg) -> Option<&Path> {
@@ -36,6 +36,28 @@ impl<'a> Interpreter<'_, 'a> {
             }
             TypeKind::Named(path) => self.named_type(path),
             TypeKind::Void | TypeKind::Auto | TypeKind::Decltype(_) | TypeKind::Other => Ty::Unknown,
+        }
+    }
+
+    /// In `typedef Scan<int> Scan;`, the first name is the one outside.
+    pub(super) fn aliased(&mut self, alias: &'a Alias) -> Ty<'a> {
+        let (index, name) = (self.program.index, alias.name.name);
+        let hides =
+            matches!(&alias.ty.kind, TypeKind::Named(path) if !path.global && path.segments[0].ident.name == name);
+        if !hides {
+            return self.ty(&alias.ty);
+        }
+        let declares = |scope: &ScopeId| matches!(index.declared(*scope, name), [Entity::Alias(..), ..]);
+        let Some(outside) = index.ancestors(self.context.scope).skip_while(|scope| !declares(scope)).nth(1) else {
+            return Ty::Unknown;
+        };
+        let TypeKind::Named(path) = &alias.ty.kind else { return Ty::Unknown };
+        match (&path.segments[..], index.visible(outside, name)) {
+            ([only], entities) if matches!(entities[..], [Entity::Class(..), ..]) => {
+                let args = self.template_args(only);
+                self.within(Context::at(outside), |this| this.choose_class(&entities, args))
+            }
+            _ => Ty::Unknown,
         }
     }
 

@@ -223,9 +223,7 @@ impl<'s> Arithmetic<'s> {
             || matches!(terms[lane].op, Op::Binary(BinaryOp::Rem | BinaryOp::BitAnd, inner, _) if is_lane(inner));
         let width = as_width(terms.integer(last)?.checked_add(1)?).filter(|_| is_lane)?;
         let wraps = terms[terms.bare(lane)].op != Op::Query(Query::Lane);
-        self.found(Habit::LastLane, (term, last), width, |size| {
-            size < width || size > width && !wraps && !self.splits_by(width)
-        })
+        self.found(Habit::LastLane, (term, last), width, |size| size < width || !wraps && self.outgrows(width, size))
     }
 
     /// Whether code for a whole warp is given more lanes. A smaller constant is as likely meant as a part.

@@ -23,7 +23,7 @@ use super::trace::Kernel;
 use crate::sycl::devices::{DEVICES, Device, Targets};
 
 /// How many values may be computed for all the questions about one kernel.
-const KERNEL_FUEL: u64 = 400_000_000;
+const KERNEL_FUEL: u64 = 200_000_000;
 
 /// How a device divides a work-group into sub-groups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -198,6 +198,7 @@ impl<'k> Subject<'k> {
             deps |= terms[test].deps & Deps::DEVICE;
         }
         let inputs = self.inputs(roots);
+        self.spent.set(self.spent.get() + 64 * (inputs.len() + steps.len()) as u64);
         let (leaves, thresholds, steps) =
             (self.leaves_among(&inputs), self.thresholds(&inputs), steps.into_iter().collect());
         let key = |term: Term| if let Op::Symbol(key) = terms[terms.bare(term)].op { Some(key) } else { None };
