@@ -118,10 +118,12 @@ fn fix(habit: Habit) -> &'static str {
             "put a `sycl::group_barrier` on the work-group between the steps, or use `sycl::reduce_over_group`"
         }
         Habit::Relay => {
-            "loop over all `sg.get_group_linear_range()` results, or reduce over the work-group with `sycl::reduce_over_group`"
+            "loop over all `sg.get_group_linear_range()` results, or reduce over the work-group with \
+             `sycl::reduce_over_group`"
         }
         _ => {
-            "ask the sub-group: `sg.leader()`, `sg.get_local_linear_id()`, `sg.get_group_linear_id()` and `sg.get_local_linear_range()`"
+            "ask the sub-group: `sg.leader()`, `sg.get_local_linear_id()`, `sg.get_group_linear_id()` and \
+             `sg.get_local_linear_range()`"
         }
     }
 }

@@ -30,7 +30,8 @@ fn advise(divergences: &[&Divergence]) -> Advisory {
     let group = wording::group(site.scope);
     let outcome = match site.scope {
         Scope::WorkGroup => {
-            "CUDA does not wait for threads that have left, but in SYCL this is undefined: it can hang on a GPU, and drop work-items on a CPU"
+            "CUDA does not wait for threads that have left, but in SYCL this is undefined: it can hang on a \
+             GPU, and drop work-items on a CPU"
         }
         _ => "SYCL has no lane mask, so this is undefined: it can hang, or read lanes that are not there",
     };
@@ -69,10 +70,12 @@ fn verb(departure: Departure) -> &'static str {
 fn help(split: &Split, site: &Site) -> String {
     let fix = match (split.jump, split.reason) {
         (Some((Departure::Break, _)), _) | (None, Reason::LoopTest) => {
-            "give every work-item the same number of iterations (round the bound up, or loop while `sycl::any_of_group`), and guard only the work inside"
+            "give every work-item the same number of iterations (round the bound up, or loop while \
+             `sycl::any_of_group`), and guard only the work inside"
         }
         (Some(_), _) => {
-            "keep every work-item going: put the test in a flag, guard only the loads and stores with it, and let idle work-items pass a neutral value"
+            "keep every work-item going: put the test in a flag, guard only the loads and stores with it, and \
+             let idle work-items pass a neutral value"
         }
         (None, Reason::Operand) => "make the call first, for every work-item, and use its result in the expression",
         (None, _) => {

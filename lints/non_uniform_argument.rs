@@ -22,14 +22,17 @@ fn advise(cx: &Context, disagreements: &[&Disagreement]) -> Advisory {
     let Disagreement { site, role, argument, origin } = disagreements[0];
     let group = wording::group(site.scope);
     let message = format!(
-        "the {role} of `{}` differs within the {group}{}. CUDA lets each lane choose, but SYCL requires one value, and a device may apply one lane's to all",
+        "the {role} of `{}` differs within the {group}{}. CUDA lets each lane choose, but SYCL requires one \
+         value, and a device may apply one lane's to all",
         site.name,
         wording::only_at(site),
     );
     let help = if role.ends_with("pointer") {
-        "pass the same range from every work-item, as the group shares the work out itself; for a range of one's own, write a plain loop"
+        "pass the same range from every work-item, as the group shares the work out itself; for a range of \
+         one's own, write a plain loop"
     } else {
-        "to read a different lane in each work-item, use `sycl::select_from_group(sg, x, source_lane)`, or local memory across a work-group"
+        "to read a different lane in each work-item, use `sycl::select_from_group(sg, x, source_lane)`, or \
+         local memory across a work-group"
     };
     let mut advisory =
         RULE.advise(*argument, format!("must be the same for the whole {group}"), message, help.to_owned());

@@ -17,70 +17,86 @@ fn check(cx: &Context) -> Vec<Advisory> {
     group_by(&cx.facts.kernels.mismatches, |mismatch| mismatch.at.site).iter().map(|group| advise(cx, group)).collect()
 }
 
+/// An advisory's label, message and help.
+type Words = (String, String, String);
+
+fn is_pinned(mismatch: &Mismatch) -> bool {
+    mismatch.notes.iter().any(|note| matches!(note, Note::Pin(_)))
+}
+
 fn advise(cx: &Context, mismatches: &[&Mismatch]) -> Advisory {
     let first = mismatches[0];
-    let is_pinned = first.notes.iter().any(|note| matches!(note, Note::Pin(_)));
     let (label, message, help) = match &first.fault {
-        LaunchFault::Grid { assumed, losses, offered } => (
-            format!("this counts on sub-groups of {assumed}"),
-            grid_message(cx, *assumed, losses, *offered, is_pinned),
-            "size the grid for the largest size that the kernel can get, or let sub-groups stride over the work by \
-             `get_group_range(0) * sg.get_group_linear_range()`"
-                .to_owned(),
-        ),
-        &LaunchFault::Scratch { slots, size, needed, example } => (
-            format!("room for {slots}"),
-            format!(
-                "{}the scratch memory has {slots} slots, but at sub-group {} the kernel needs {needed}: {}% of them lie out of bounds",
-                example.map_or_else(String::new, |members| format!("with a work-group of {members}, say, ")),
-                wording::affected(&Affected { sizes: vec![size], devices: cx.targets.offering(size) }),
-                (needed - slots).saturating_mul(100) / needed.max(1),
-            ),
-            "give it room for every sub-group at each size that the kernel can get, or reduce over the work-group with `sycl::reduce_over_group`".to_owned(),
-        ),
-        LaunchFault::OneSubGroup { breaks } => (
-            "the work-group is sized to be one sub-group".to_owned(),
-            format!(
-                "the kernel takes its work-group for one sub-group, but the runtime chooses the size. At {} it can be two or more, and 50% or more of the work is then lost",
-                wording::affected(breaks),
-            ),
-            "run the collective over the work-group, `item.get_group()`, or require the size that the host chose".to_owned(),
-        ),
+        LaunchFault::Grid { assumed, losses, offered } => grid(cx, *assumed, losses, *offered, is_pinned(first)),
+        &LaunchFault::Scratch { slots, size, needed, example } => scratch(cx, slots, size, needed, example),
+        LaunchFault::OneSubGroup { breaks } => one_sub_group(breaks),
         &LaunchFault::Shape { shape, pinned, lanes, only_split_rows } => {
-            let shape = shape.iter().enumerate().skip_while(|&(axis, &extent)| extent == 1 && axis < 2).map(|(_, extent)| extent.to_string());
-            let place = if only_split_rows { "on Intel CPUs, where a sub-group ends with its row" } else { "on every device" };
-            (
-                format!("the last dimension is no multiple of {pinned}"),
-                format!(
-                    "a work-group of {} cuts a sub-group down to size {lanes} {place}, but the kernel uses all {pinned} lanes that it pins: {}% of the lanes that it counts on there do not exist",
-                    shape.collect::<Vec<_>>().join(" x "),
-                    100 - lanes * 100 / pinned as usize,
-                ),
-                format!("make the work-group's last dimension a multiple of {pinned}, or bound the kernel's use of lanes by `sg.get_local_linear_range()`"),
-            )
+            cut_short(shape, pinned, lanes, only_split_rows)
         }
     };
     let mut advisory = RULE.advise(first.at, label, message, help);
     for mismatch in mismatches {
         wording::relate_notes(&mut advisory, &mismatch.notes);
-        let is_pinned = mismatch.notes.iter().any(|note| matches!(note, Note::Pin(_)));
-        advisory
-            .relate(mismatch.launch, if is_pinned { "launched here" } else { "launched here, with no required size" });
+        let launched = if is_pinned(mismatch) { "launched here" } else { "launched here, with no required size" };
+        advisory.relate(mismatch.launch, launched);
     }
     advisory
 }
 
-fn grid_message(cx: &Context, assumed: u32, losses: &[(u32, u32)], offered: Option<&[u32]>, is_pinned: bool) -> String {
-    // Of the sizes that break it, 16 is the one that devices most often choose.
+fn grid(cx: &Context, assumed: u32, losses: &[(u32, u32)], offered: Option<&[u32]>, is_pinned: bool) -> Words {
+    // Of the sizes that break it, 16 is the one that most devices offer.
     let &(size, lost) = losses.iter().find(|(size, _)| *size == 16).unwrap_or(&losses[0]);
     let mut devices = cx.targets.offering(size);
     devices.retain(|device| offered.is_none_or(|offered| device.sub_group_sizes == offered));
-    let place = if devices.is_empty() { String::new() } else { format!(" ({})", wording::devices(&devices)) };
+    let place = wording::affected(&Affected { sizes: vec![size], devices });
     let others: Vec<String> =
         losses.iter().filter(|(other, _)| *other != size).map(|(size, lost)| format!("{lost}% at {size}")).collect();
     let others = if others.is_empty() { String::new() } else { format!("; {}", others.join(", ")) };
     let chooser = if is_pinned { "the kernel is pinned to another size" } else { "the runtime chooses the size" };
-    format!(
-        "the grid is sized for sub-groups of {assumed}, but {chooser}. At size {size}{place}, {lost}% of the work is never done{others}"
-    )
+    let message = format!(
+        "the grid is sized for sub-groups of {assumed}, but {chooser}. At {place}, {lost}% of the work is never \
+         done{others}"
+    );
+    let help = "size the grid for the largest size that the kernel can get, or let sub-groups stride over the \
+     work by `get_group_range(0) * sg.get_group_linear_range()`";
+    (format!("this counts on sub-groups of {assumed}"), message, help.to_owned())
+}
+
+fn scratch(cx: &Context, slots: i64, size: u32, needed: i64, example: Option<usize>) -> Words {
+    let example = example.map_or_else(String::new, |members| format!("with a work-group of {members}, say, "));
+    let place = wording::affected(&Affected { sizes: vec![size], devices: cx.targets.offering(size) });
+    let lost = needed.saturating_sub(slots).saturating_mul(100) / needed.max(1);
+    let message = format!(
+        "{example}the scratch memory has {slots} slots, but at sub-group {place} the kernel needs {needed}: \
+         {lost}% of them lie out of bounds"
+    );
+    let help = "give it room for every sub-group at each size that the kernel can get, or reduce over the \
+     work-group with `sycl::reduce_over_group`";
+    (format!("room for {slots}"), message, help.to_owned())
+}
+
+fn one_sub_group(breaks: &Affected) -> Words {
+    let place = wording::affected(breaks);
+    let message = format!(
+        "the kernel takes its work-group for one sub-group, but the runtime chooses the size. At {place} it can \
+         be two or more, and 50% or more of the work is then lost"
+    );
+    let help = "run the collective over the work-group, `item.get_group()`, or require the size that the host chose";
+    ("the work-group is sized to be one sub-group".to_owned(), message, help.to_owned())
+}
+
+fn cut_short(shape: [i64; 3], pinned: u32, lanes: usize, only_split_rows: bool) -> Words {
+    let first = shape.iter().position(|&extent| extent != 1).unwrap_or(2);
+    let shape = shape[first..].iter().map(i64::to_string).collect::<Vec<_>>().join(" x ");
+    let place = if only_split_rows { "on Intel CPUs, where a sub-group ends with its row" } else { "on every device" };
+    let lost = 100 - lanes * 100 / pinned as usize;
+    let message = format!(
+        "a work-group of {shape} cuts a sub-group down to size {lanes} {place}, but the kernel uses all \
+         {pinned} lanes that it pins: {lost}% of the lanes that it counts on there do not exist"
+    );
+    let help = format!(
+        "make the work-group's last dimension a multiple of {pinned}, or bound the kernel's use of lanes by \
+         `sg.get_local_linear_range()`"
+    );
+    (format!("the last dimension is no multiple of {pinned}"), message, help)
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::overload::Choice;
+use super::overload::{Choice, takes_class};
 use super::value::{Arg, Context, Handle, Operand, Shape, Ty, Value};
 use super::{Interpreter, MOST_TERMS};
 use crate::analysis::coverage::Gap;
@@ -10,7 +10,7 @@ use crate::analysis::term::{PathId, Term, fingerprint};
 use crate::analysis::trace::{Entry, Kernel, Pin};
 use crate::source::{Loc, Span, Symbol};
 use crate::sycl::api;
-use crate::syntax::ast::{Attribute, BinaryOp, Function, TypeKind};
+use crate::syntax::ast::{Attribute, BinaryOp, Function};
 
 /// How many times one kernel is run for callers that differ only further up the stack.
 const LIKE_CONTEXTS: u32 = 2;
@@ -234,9 +234,9 @@ impl<'a> Interpreter<'_, 'a> {
     fn functor_pin(&mut self, functor: &Arg<'a>) -> Option<Pin> {
         let held = self.peek(&functor.operand, functor.loc);
         let mut getters = self.methods(&functor.operand, &held, Symbol::from("get"))?;
-        getters.candidates.retain(|(getter, _)| {
-            matches!(&getter.params[..], [tag] if matches!(&tag.ty.kind, TypeKind::Named(name) if name.last().ident.name == "properties_tag"))
-        });
+        getters
+            .candidates
+            .retain(|(getter, _)| getter.params.len() == 1 && takes_class(getter, Symbol::from("properties_tag")));
         getters.candidates.first()?;
         let tag = Arg { operand: Value::Undefined.into(), loc: functor.loc };
         let properties = self.call_overloads(&getters, vec![tag], functor.loc);

@@ -114,7 +114,8 @@ impl<'a> Interpreter<'_, 'a> {
         segments.filter(|segment| matches!(segment.ident.name.as_str(), "enable_if" | "enable_if_t")).any(|test| {
             self.within(Context::at(scope), |this| {
                 this.bind_template(&function.template, template_args, test.ident.loc);
-                matches!(this.template_args(test)[..], [Value::Scalar(holds), ..] if this.terms.integer(holds) == Some(0))
+                let args = this.template_args(test);
+                matches!(args[..], [Value::Scalar(holds), ..] if this.terms.integer(holds) == Some(0))
             })
         })
     }

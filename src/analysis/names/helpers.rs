@@ -8,7 +8,7 @@ use crate::preprocess::{Include, Token, TokenKind};
 use crate::source::{Loc, Span, Symbol};
 use crate::sycl::dpct;
 
-/// Adds includes, macros and what the parser dropped, then drops whatever lies inside a project's own copy of the library.
+/// Adds includes, macros and what the parser dropped, then drops what lies in a project's own copy of the library.
 pub fn add_from_tokens(input: &Input, names: &mut Names) {
     for include in input.trivia.includes.iter().filter(|include| includes_library(input, include)) {
         let name = include.name.as_str().into();

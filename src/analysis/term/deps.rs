@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Function, Num, Op, Query, Scope, Term, Terms, X};
 use crate::sycl::api::Exchange;
-use crate::syntax::ast::BinaryOp;
+use crate::syntax::ast::BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,8 +79,7 @@ impl Terms {
                 Function::ToFloat | Function::Ceil | Function::Floor | Function::Sqrt | Function::Log2 | Function::Exp2,
                 _,
             ) => inherited | Deps::FLOAT,
-            Op::Apply(Function::ToInt { .. } | Function::Not, _)
-            | Op::Binary(BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge | BinaryOp::Eq | BinaryOp::Ne, ..) => {
+            Op::Apply(Function::ToInt { .. } | Function::Not, _) | Op::Binary(Lt | Le | Gt | Ge | Eq | Ne, ..) => {
                 inherited - Deps::FLOAT
             }
             Op::Mix(..) | Op::Load(_) => (inherited | Deps::DATA) - Deps::FLOAT - Deps::VOLATILE,

@@ -235,7 +235,7 @@ impl<'s> Arithmetic<'s> {
         width == 32 && size > width && !self.splits_by(width) && !self.live.iter().any(names_last)
     }
 
-    /// Whether the kernel tests a shuffle's distance and the lane against the real size, and so drops what is out of range.
+    /// Whether the kernel tests the lane and a shuffle's distance against the real size, to drop bad results.
     pub fn bounds(&self, shuffle: &Collective) -> bool {
         let terms = self.subject.terms;
         let is_bound = |&term: &Term| {
@@ -365,9 +365,13 @@ impl<'s> Arithmetic<'s> {
     fn rows_as_sub_groups(&self, term: Term) -> Option<Evidence> {
         let (subject, terms) = (self.subject, self.subject.terms);
         let Op::Binary(BinaryOp::Add, a, b) = terms[term].op else { return None };
-        let is = |term: Term, queries: &[Query]| matches!(terms[terms.bare(term)].op, Op::Query(query) if queries.contains(&query));
+        let is =
+            |term: Term, queries: &[Query]| queries.iter().any(|&query| terms[terms.bare(term)].op == Op::Query(query));
         let scales_row = |x, y| is(x, &[Query::LocalId(X - 1)]) && is(y, &[Query::SubGroupSize, Query::Width]);
-        let is_row_start = |start: Term| matches!(terms[start].op, Op::Binary(BinaryOp::Mul, x, y) if scales_row(x, y) || scales_row(y, x));
+        let is_row_start = |start: Term| match terms[start].op {
+            Op::Binary(BinaryOp::Mul, x, y) => scales_row(x, y) || scales_row(y, x),
+            _ => false,
+        };
         let row = subject.kernel.local[X];
         if ![(a, b), (b, a)].into_iter().any(|(start, column)| is_row_start(start) && is(column, &[Query::LocalId(X)]))
             || terms.depends(row, Deps::UNKNOWN)
@@ -385,7 +389,10 @@ impl<'s> Arithmetic<'s> {
     /// Whether a term is the distance of a shift, and so a place in a word.
     fn picks_bit(&self, position: Term) -> bool {
         let terms = self.subject.terms;
-        self.live.iter().any(|&term| matches!(terms[term].op, Op::Binary(BinaryOp::Shl | BinaryOp::Shr, _, by) if terms.bare(by) == position))
+        self.live.iter().any(|&term| match terms[term].op {
+            Op::Binary(BinaryOp::Shl | BinaryOp::Shr, _, by) => terms.bare(by) == position,
+            _ => false,
+        })
     }
 
     /// A collective over the whole sub-group, in a kernel that numbers its "warps" and "lanes" by itself.

@@ -36,7 +36,10 @@ pub fn is_second_stage(subject: &Subject, collective: &Collective) -> bool {
     let terms = subject.terms;
     let relays = subject.kernel.stores().filter(|(_, value)| terms.depends(*value, Deps::EXCHANGED));
     let blocks: Vec<Term> = relays.filter_map(|(store, _)| terms[store.address].block).collect();
-    let reads_relay = |term: Term| matches!(terms[term].op, Op::Load(address) if terms[address].block.is_some_and(|block| blocks.contains(&block)));
+    let reads_relay = |term: Term| match terms[term].op {
+        Op::Load(address) => terms[address].block.is_some_and(|block| blocks.contains(&block)),
+        _ => false,
+    };
     !blocks.is_empty()
         && terms.reachable([collective.operand], |term| terms.depends(term, Deps::DATA)).into_iter().any(reads_relay)
 }
