@@ -1,16 +1,29 @@
 //! The rules: facts in, advisories out. Each has one source file, one page and one line here.
 
 mod assumed_sub_group_size;
+mod atomic_address_space;
+mod deprecated_sycl;
+mod device_pointer_on_host;
+mod dimension_order;
 mod divergent_collective;
+mod implicit_fp64;
+mod invalid_nd_range;
 mod leftover_cuda;
 mod leftover_dpct;
+mod missing_barrier;
+mod missing_wait;
 mod native_math;
 mod non_uniform_argument;
 mod not_analysed;
+mod oversized_work_group;
 mod pinned_sub_group_size;
 mod sub_group_launch_mismatch;
 mod unresolved_dpct_comment;
+mod unused_suppression;
+mod weak_fence;
 mod wording;
+
+use std::path::Path;
 
 use crate::advisory::{Advisory, Label, Severity};
 use crate::analysis::Facts;
@@ -28,7 +41,18 @@ pub static RULES: &[&Rule] = &[
     &leftover_dpct::RULE,
     &unresolved_dpct_comment::RULE,
     &leftover_cuda::RULE,
+    &implicit_fp64::RULE,
+    &missing_barrier::RULE,
+    &weak_fence::RULE,
+    &atomic_address_space::RULE,
+    &missing_wait::RULE,
+    &device_pointer_on_host::RULE,
+    &invalid_nd_range::RULE,
+    &oversized_work_group::RULE,
+    &dimension_order::RULE,
     &not_analysed::RULE,
+    &deprecated_sycl::RULE,
+    &unused_suppression::RULE,
 ];
 
 pub struct Rule {
@@ -46,14 +70,23 @@ pub struct Context<'a> {
     pub facts: &'a Facts,
     pub sources: &'a Sources,
     pub targets: &'a Targets,
+    /// `--cuda-source`.
+    pub cuda_source: Option<&'a Path>,
 }
 
 impl Rule {
     /// An advisory of this rule at `loc`, with the macro definition behind it as evidence.
     pub fn advise(&self, loc: Loc, label: impl Into<String>, message: String, help: String) -> Advisory {
         let primary = Label { span: loc.site, message: label.into() };
-        let mut advisory =
-            Advisory { rule: self.name, severity: self.severity, message, help, primary, related: Vec::new() };
+        let mut advisory = Advisory {
+            rule: self.name,
+            severity: self.severity,
+            message,
+            help,
+            primary,
+            related: Vec::new(),
+            fix: None,
+        };
         advisory.relate(loc, "");
         advisory
     }

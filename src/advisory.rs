@@ -1,5 +1,7 @@
 //! What a lint reports.
 
+use std::sync::Arc;
+
 use crate::source::{Loc, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +27,23 @@ pub struct Label {
     pub message: String,
 }
 
+/// Puts `text` in place of `span`. Lines in `text` end in `\n`, whatever the file's do.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Edit {
+    pub span: Span,
+    pub text: String,
+}
+
+/// Edits that are made together or not at all. They do not overlap, and may lie in several files.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Fix {
+    /// An imperative phrase: "Call `sycl::exp`".
+    pub title: String,
+    /// What to check afterwards. `None` if the fix is safe: it keeps behaviour, or restores what CUDA had.
+    pub review: Option<String>,
+    pub edits: Vec<Edit>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Advisory {
     pub rule: &'static str,
@@ -36,6 +55,8 @@ pub struct Advisory {
     pub primary: Label,
     /// The evidence, in reading order.
     pub related: Vec<Label>,
+    /// Advisories that can only be fixed together share one.
+    pub fix: Option<Arc<Fix>>,
 }
 
 impl Advisory {

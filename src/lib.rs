@@ -5,8 +5,10 @@ pub mod analysis;
 pub mod check;
 pub mod cli;
 pub mod config;
+pub mod fix;
 #[path = "../lints/mod.rs"]
 pub mod lints;
+pub mod lsp;
 pub mod preprocess;
 pub mod report;
 pub mod resolve;

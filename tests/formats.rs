@@ -41,7 +41,15 @@ fn label(outcome: &Outcome, file: FileId, code: &str, message: &str) -> Label {
 
 fn advise(outcome: &mut Outcome, message: &str, primary: Label, related: Vec<Label>) {
     let (message, help) = (message.to_owned(), "write `if (a[i]) { ... }`".to_owned());
-    outcome.advisories.push(Advisory { rule: RULE.name, severity: RULE.severity, message, help, primary, related });
+    outcome.advisories.push(Advisory {
+        rule: RULE.name,
+        severity: RULE.severity,
+        message,
+        help,
+        primary,
+        related,
+        fix: None,
+    });
 }
 
 /// One error with evidence in two files, an analysed collective and a gap.

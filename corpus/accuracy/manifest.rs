@@ -8,7 +8,6 @@ use glob::Pattern;
 use serde::Deserialize;
 use sycl_lint::check::{MacroFlag, Options};
 use sycl_lint::lints::RULES;
-use sycl_lint::sycl::devices::Targets;
 
 #[derive(Deserialize)]
 struct Manifest {
@@ -38,10 +37,8 @@ impl CodeBase {
         Ok(Options {
             paths: self.paths_under(root)?,
             macros: self.defines.iter().cloned().map(MacroFlag::Define).collect(),
-            include_dirs: Vec::new(),
-            build_dir: None,
             rules: RULES.to_vec(),
-            targets: Targets::default(),
+            ..Options::default()
         })
     }
 

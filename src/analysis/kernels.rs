@@ -7,9 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Input;
 use super::convergence::{self, Disagreement, Divergence};
 use super::coverage::{Census, Gap, SiteKind};
+use super::geometry::Shapes;
 use super::interpret::{self, Program, Progress};
+use super::queues::Queues;
 use super::survey::{Body, Site, Survey};
-use super::trace::Entry;
+use super::trace::{Entry, Reached};
 use super::width::{self, Mismatch, Reliance, Requirement};
 use super::witness::Subject;
 use crate::resolve::{Index, ScopeId};
@@ -28,8 +30,17 @@ pub struct Kernels {
     pub requirements: Vec<Requirement>,
     pub reliances: Vec<Reliance>,
     pub mismatches: Vec<Mismatch>,
+    pub shapes: Shapes,
+    pub queues: Queues,
     /// The functions that some launch reaches, by name.
     launched: FxHashSet<Span>,
+}
+
+/// One kernel in one calling context, with the code that it runs.
+pub struct Instance {
+    pub entry: Entry,
+    /// The kernel's own function first.
+    pub reached: Vec<Reached>,
 }
 
 impl Kernels {
@@ -39,6 +50,8 @@ impl Kernels {
         self.requirements.extend(other.requirements);
         self.reliances.extend(other.reliances);
         self.mismatches.extend(other.mismatches);
+        self.shapes.merge(other.shapes);
+        self.queues.merge(other.queues);
         self.launched.extend(other.launched);
     }
 
@@ -51,6 +64,7 @@ impl Kernels {
         self.divergences.extend(convergence::divergences(subject));
         self.disagreements.extend(convergence::disagreements(subject));
         self.requirements.extend(width::requirement(subject));
+        self.shapes.examine(subject);
         let findings = width::examine(subject);
         self.reliances.extend(findings.reliance);
         self.mismatches.extend(findings.mismatches);
@@ -58,7 +72,7 @@ impl Kernels {
 }
 
 /// Analyses a unit, and again with other units linked in for as long as that defines more of its device code.
-pub fn collect<'a>(input: &Input<'a>, index: &Index<'a>, global: ScopeId) -> (Kernels, Census) {
+pub fn collect<'a>(input: &Input<'a>, index: &Index<'a>, global: ScopeId) -> (Kernels, Census, Vec<Instance>) {
     let mut pass = Pass::run(input, index, &[global]);
     let mut linked: Vec<Arc<Unit>> = Vec::new();
     loop {
@@ -69,7 +83,7 @@ pub fn collect<'a>(input: &Input<'a>, index: &Index<'a>, global: ScopeId) -> (Ke
             }
         }
         if linked.len() == before {
-            return (pass.kernels, pass.census);
+            return (pass.kernels, pass.census, pass.instances);
         }
         let mut index = Index::default();
         let units = std::iter::once(input.unit).chain(linked.iter().map(|unit| &**unit));
@@ -81,21 +95,23 @@ pub fn collect<'a>(input: &Input<'a>, index: &Index<'a>, global: ScopeId) -> (Ke
 struct Pass {
     kernels: Kernels,
     census: Census,
+    instances: Vec<Instance>,
     undefined: Vec<Symbol>,
 }
 
 impl Pass {
     fn run<'a>(input: &Input<'a>, index: &Index<'a>, globals: &[ScopeId]) -> Pass {
-        let survey = Survey::of(index, &input.unit.items, globals[0]);
+        let survey = Survey::of(index, &input.unit.items, globals[0], input.declared);
         let program = Program {
             index,
             survey: &survey,
             is_linked: globals.len() > 1,
+            declared: input.declared,
             default_sub_group_size: input.default_sub_group_size,
         };
         let is_own = |body: &Body| index.ancestors(body.scope).last() == Some(globals[0]);
         let (mut progress, mut kernels) = (Progress::default(), Kernels::default());
-        let mut costs = FxHashMap::default();
+        let (mut costs, mut instances) = (FxHashMap::default(), Vec::new());
         let is_program = !index.declared(globals[0], Symbol::from("main")).is_empty();
         let hosts = survey.callers_first(|body| is_own(body) && body.launches);
         let others = survey.callers_first(|body| {
@@ -105,16 +121,19 @@ impl Pass {
             if is_covered(root, &progress, is_program) {
                 continue;
             }
-            let (terms, traces) = interpret::run(program, &mut progress, root);
+            let (terms, traces, host) = interpret::run(program, &mut progress, root);
             for kernel in &traces {
                 examine(&Subject::new(&terms, kernel, input.targets), &mut kernels, &mut progress, &mut costs);
             }
+            kernels.queues.examine(&terms, &traces, &host);
+            instances
+                .extend(traces.into_iter().map(|kernel| Instance { entry: kernel.entry, reached: kernel.reached }));
         }
         let census = census(input, &survey, is_own, &progress);
         let mut undefined: Vec<Symbol> = progress.undefined.into_iter().collect();
         undefined.sort_unstable();
         kernels.launched = progress.launched;
-        Pass { kernels, census, undefined }
+        Pass { kernels, census, instances, undefined }
     }
 }
 

@@ -2,9 +2,14 @@
 
 pub mod convergence;
 pub mod coverage;
+pub mod geometry;
 mod interpret;
 pub mod kernels;
+pub mod migration;
 pub mod names;
+pub mod outline;
+pub mod precision;
+pub mod queues;
 mod survey;
 pub mod term;
 pub mod trace;
@@ -16,6 +21,7 @@ use std::sync::Arc;
 use crate::preprocess::{Token, Trivia};
 use crate::resolve::Index;
 use crate::source::{Sources, Symbol};
+use crate::sycl::declared::Declared;
 use crate::sycl::devices::Targets;
 use crate::syntax::ast::Unit;
 
@@ -27,6 +33,10 @@ pub struct Input<'a> {
     pub trivia: &'a Trivia,
     pub sources: &'a Sources,
     pub targets: &'a Targets,
+    pub declared: &'a Declared,
+    pub wants_fixes: bool,
+    /// The compile flags make precise float functions native.
+    pub fast_math: bool,
     /// `-fsycl-default-sub-group-size`, from the compilation database.
     pub default_sub_group_size: Option<u32>,
     /// The other unit that defines a function of this unqualified name, if one is clearly nearest.
@@ -39,6 +49,9 @@ pub struct Facts {
     pub names: names::Names,
     pub kernels: kernels::Kernels,
     pub census: coverage::Census,
+    pub precision: precision::Precision,
+    pub migration: migration::Migration,
+    pub outline: outline::Outline,
 }
 
 impl Facts {
@@ -46,12 +59,18 @@ impl Facts {
         self.names.merge(other.names);
         self.kernels.merge(other.kernels);
         self.census.merge(other.census);
+        self.precision.merge(other.precision);
+        self.migration.merge(other.migration);
+        self.outline.merge(other.outline);
     }
 }
 
 pub fn analyse(input: &Input) -> Facts {
     let mut index = Index::default();
     let global = index.add_unit(input.unit);
-    let (kernels, census) = kernels::collect(input, &index, global);
-    Facts { names: names::collect(input, &index, global), kernels, census }
+    let (kernels, census, instances) = kernels::collect(input, &index, global);
+    let mut names = names::collect(input, &index, global);
+    let precision = precision::Precision::of(input, &index, global, &instances, &mut names);
+    let migration = migration::Migration::of(input, &index, global, &names);
+    Facts { names, kernels, census, precision, migration, outline: outline::Outline::of(input) }
 }

@@ -7,7 +7,8 @@ use super::coverage::SiteKind;
 use crate::resolve::{External, Index, Resolution, ScopeId};
 use crate::source::{Loc, Span, Symbol};
 use crate::sycl::api;
-use crate::syntax::ast::{Damage, Expr, ExprKind, Function, Item, Path, Type, TypeKind};
+use crate::sycl::declared::Declared;
+use crate::syntax::ast::{Damage, Expr, ExprKind, Function, Ident, Item, Path, Type, TypeKind};
 use crate::syntax::visit::{self, Visit};
 
 /// A function, by address: trees outlive the analysis.
@@ -46,6 +47,8 @@ pub struct Survey<'a> {
     pub outside: Vec<Site>,
     /// The lambdas that hold sites or take a work-item, and whether they hold a launch.
     pub lambdas: FxHashMap<FunctionKey, bool>,
+    /// The names that the configuration declares, and that have no body here.
+    pub declared: FxHashMap<Symbol, SiteKind>,
     positions: FxHashMap<FunctionKey, usize>,
     methods: FxHashMap<Symbol, Vec<usize>>,
     asking: Vec<usize>,
@@ -73,6 +76,15 @@ pub fn is_launch(name: &External) -> bool {
     }
 }
 
+/// The last part of the name of the function or method that is called.
+pub fn called_name(callee: &Expr) -> Option<Ident> {
+    match &callee.kind {
+        ExprKind::Member { member, .. } => Some(member.ident),
+        ExprKind::Name(path) => Some(path.last().ident),
+        _ => None,
+    }
+}
+
 pub fn takes_work_item(function: &Function) -> bool {
     fn is_work_item(ty: &Type) -> bool {
         match &ty.kind {
@@ -84,12 +96,23 @@ pub fn takes_work_item(function: &Function) -> bool {
     function.params.iter().any(|param| is_work_item(&param.ty))
 }
 
+/// The declared collectives and launch wrappers that have no body in the index.
+fn out_of_sight(declared: &Declared, index: &Index) -> FxHashMap<Symbol, SiteKind> {
+    let collectives = declared.collectives.keys().map(|name| (Symbol::from(name), SiteKind::Collective));
+    let launchers = declared.launchers.keys().map(|name| (Symbol::from(name), SiteKind::Kernel));
+    let is_defined = |name| {
+        index.functions().iter().any(|(function, _)| function.body.is_some() && function.name.last().ident.name == name)
+    };
+    collectives.chain(launchers).filter(|&(name, _)| !is_defined(name)).collect()
+}
+
 impl<'a> Survey<'a> {
     /// Looks at every function in the index, and at `items` for what stands outside them.
-    pub fn of(index: &Index<'a>, items: &'a [Item], global: ScopeId) -> Survey<'a> {
+    pub fn of(index: &Index<'a>, items: &'a [Item], global: ScopeId, declared: &Declared) -> Survey<'a> {
         let mut survey = Survey::default();
+        let declared = out_of_sight(declared, index);
         for &(function, scope) in index.functions().iter().filter(|(function, _)| function.body.is_some()) {
-            let mut walker = Walker::new(index, index.body_scope(function, scope));
+            let mut walker = Walker::new(index, index.body_scope(function, scope), &declared);
             walker.enter(function);
             let holds = |kind| walker.sites.iter().any(|site| site.kind == kind);
             let (launches, synchronises) = (holds(SiteKind::Kernel), holds(SiteKind::Collective));
@@ -103,10 +126,11 @@ impl<'a> Survey<'a> {
             let lambdas = lambdas.into_iter().map(|(lambda, _)| lambda).collect();
             survey.bodies.push(Body { function, scope, sites, lambdas, size, launches, synchronises, mentions });
         }
-        let mut walker = Walker::new(index, global);
+        let mut walker = Walker::new(index, global, &declared);
         items.iter().for_each(|item| walker.item(item));
         survey.outside = walker.sites;
         survey.lambdas.extend(walker.lambdas);
+        survey.declared = declared;
         survey.spread(|body| &mut body.launches);
         survey.spread(|body| &mut body.synchronises);
         survey
@@ -182,6 +206,7 @@ impl Body<'_> {
 struct Walker<'i, 'a> {
     index: &'i Index<'a>,
     scope: ScopeId,
+    declared: &'i FxHashMap<Symbol, SiteKind>,
     damage: Option<Loc>,
     lambda: Option<FunctionKey>,
     sites: Vec<Site>,
@@ -191,9 +216,9 @@ struct Walker<'i, 'a> {
 }
 
 impl<'i, 'a> Walker<'i, 'a> {
-    fn new(index: &'i Index<'a>, scope: ScopeId) -> Self {
+    fn new(index: &'i Index<'a>, scope: ScopeId, declared: &'i FxHashMap<Symbol, SiteKind>) -> Self {
         let (sites, lambdas, mentions) = Default::default();
-        Walker { index, scope, damage: None, lambda: None, sites, lambdas, size: 0, mentions }
+        Walker { index, scope, declared, damage: None, lambda: None, sites, lambdas, size: 0, mentions }
     }
 
     fn enter(&mut self, function: &'a Function) {
@@ -216,6 +241,11 @@ impl<'i, 'a> Walker<'i, 'a> {
     }
 
     fn site_kind(&self, callee: &Expr) -> Option<(SiteKind, Loc)> {
+        if let Some(name) = called_name(callee)
+            && let Some(&kind) = self.declared.get(&name.name)
+        {
+            return Some((kind, name.loc));
+        }
         match &callee.kind {
             ExprKind::Member { member, .. } if api::is_launch_name(&member.ident.name) => {
                 Some((SiteKind::Kernel, member.ident.loc))

@@ -22,6 +22,7 @@ pub struct Kernel {
     pub accesses: Vec<Access>,
     /// What was passed to functions whose bodies were not followed.
     pub escaped: Vec<Term>,
+    pub reached: Vec<Reached>,
     /// How many work-group barriers have been passed, and how many barriers and fences of any kind.
     pub barriers: u32,
     pub fences: u32,
@@ -38,6 +39,17 @@ pub enum Entry {
     },
     /// Device code that no launch in this unit reaches, by the name of its function.
     Alone(Span),
+}
+
+/// A function or lambda that a kernel runs.
+#[derive(Debug)]
+pub struct Reached {
+    /// The last part of its name; for a lambda, its `[`.
+    pub function: Loc,
+    /// The first call that leads into it.
+    pub call: Loc,
+    /// The template parameters and parameters known to be floating, or to point to such, and whether each is double.
+    pub floats: Vec<(Symbol, bool)>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -19,13 +19,15 @@ use crate::config::{Databases, Flags, SearchPath};
 use crate::lints::{Context, Rule};
 use crate::preprocess::Store;
 use crate::source::nearby::Tree;
-use crate::source::{FileId, Sources, Span};
+use crate::source::{FileId, Sources, Span, Unsaved};
+use crate::sycl::declared::Declared;
 use crate::sycl::devices::Targets;
 use discover::{Named, Plan};
 
 /// Trees are walked by recursion, to depths that the parser's limits allow.
 const STACK_BYTES: usize = 256 << 20;
 
+#[derive(Clone, Default)]
 pub struct Options {
     pub paths: Vec<PathBuf>,
     pub macros: Vec<MacroFlag>,
@@ -34,6 +36,12 @@ pub struct Options {
     pub build_dir: Option<PathBuf>,
     pub rules: Vec<&'static Rule>,
     pub targets: Targets,
+    pub declared: Declared,
+    pub cuda_source: Option<PathBuf>,
+    /// Text that stands in for a file's, by canonical path.
+    pub unsaved: Unsaved,
+    /// Whether fixes will be shown or made. Without it, costly ones are not worked out.
+    pub wants_fixes: bool,
 }
 
 #[derive(Default)]
@@ -63,7 +71,8 @@ pub fn run(options: &Options) -> Outcome {
     let sources = &outcome.sources;
     let is_linted = |span: Span| linted.contains(&span.file);
     let facts = Facts { census: census_of(&facts.census, is_linted), ..facts };
-    let context = Context { facts: &facts, sources, targets: &options.targets };
+    let context =
+        Context { facts: &facts, sources, targets: &options.targets, cuda_source: options.cuda_source.as_deref() };
     for rule in &options.rules {
         match unit::catch(|| (rule.check)(&context)) {
             Ok(found) => outcome.advisories.extend(found.into_iter().filter_map(|found| in_real_files(found, sources))),
@@ -94,10 +103,10 @@ fn gather(options: &Options, sources: &Sources, failures: &mut Vec<String>) -> (
         }
     };
     let named = Named::find(&options.paths, failures);
-    let store = Store::new(sources, Tree::around(named.folders()));
+    let store = Store::new(sources, Tree::around(named.folders())).with_unsaved(options.unsaved.clone());
     let plan = Plan::new(&named, &store, &mut databases, failures);
     failures.append(&mut databases.failures);
-    let mut results = unit::analyse_all(&plan, &store, &options.targets);
+    let mut results = unit::analyse_all(&plan, &store, options);
     failures.append(&mut results.failures);
     (results.facts, results.linted)
 }

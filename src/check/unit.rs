@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Options;
 use super::discover::{self, Plan, Root};
 use super::link::Linker;
 use crate::analysis::coverage::{Gap, SiteKind};
@@ -15,7 +16,6 @@ use crate::analysis::{self, Facts, Input};
 use crate::config::Flags;
 use crate::preprocess::{Assumptions, Configuration, Configurations, File, MAX_CONFIGURATIONS, Store};
 use crate::source::{FileId, Span, Symbol};
-use crate::sycl::devices::Targets;
 use crate::syntax::{Parser, ast};
 
 /// The parser's cache is trimmed each time it has been given this many tokens.
@@ -49,9 +49,9 @@ pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
 }
 
 /// Analyses the outermost roots, and then those that no unit has read, until none is left.
-pub fn analyse_all(plan: &Plan, store: &Store, targets: &Targets) -> Results {
+pub fn analyse_all(plan: &Plan, store: &Store, options: &Options) -> Results {
     let linker = Linker::new(plan, store);
-    let analyser = Analyser { plan, store, targets, linker, parser: Parser::default(), parsed: AtomicUsize::new(0) };
+    let analyser = Analyser { plan, store, options, linker, parser: Parser::default(), parsed: AtomicUsize::new(0) };
     let mut results = Results::default();
     let mut unread: Vec<_> = plan.roots.iter().collect();
     while !unread.is_empty() {
@@ -76,7 +76,7 @@ pub fn analyse_all(plan: &Plan, store: &Store, targets: &Targets) -> Results {
 struct Analyser<'a> {
     plan: &'a Plan,
     store: &'a Store<'a>,
-    targets: &'a Targets,
+    options: &'a Options,
     linker: Linker<'a>,
     parser: Parser,
     parsed: AtomicUsize,
@@ -144,7 +144,10 @@ impl Analyser<'_> {
             tokens: &configuration.preprocessed.tokens,
             trivia: &configuration.preprocessed.trivia,
             sources: self.store.sources,
-            targets: self.targets,
+            targets: &self.options.targets,
+            declared: &self.options.declared,
+            wants_fixes: self.options.wants_fixes,
+            fast_math: flags.fast_math,
             default_sub_group_size: flags.default_sub_group_size,
             link: &link,
         })

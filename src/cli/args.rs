@@ -71,6 +71,15 @@ pub struct Args {
     #[arg(long, help_heading = "Output")]
     pub exit_zero: bool,
 
+    #[command(flatten)]
+    pub fix: super::fix::FixArgs,
+    /// The CUDA original, which tells precise math from fast
+    #[arg(long, value_name = "DIR", help_heading = "Fixes")]
+    cuda_source: Option<PathBuf>,
+
+    /// Serve an editor over the Language Server Protocol
+    #[arg(long)]
+    pub lsp: bool,
     /// The number of threads [default: one for each core]
     #[arg(short = 'j', value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
@@ -104,6 +113,9 @@ impl Args {
             build_dir: self.build_dir.clone(),
             rules: RULES.iter().copied().filter(selected).filter(kept).collect(),
             targets: Targets(DEVICES.iter().filter(targeted).collect()),
+            cuda_source: self.cuda_source.clone(),
+            wants_fixes: true,
+            ..Options::default()
         }
     }
 }

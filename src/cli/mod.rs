@@ -2,6 +2,7 @@
 
 mod args;
 mod destination;
+mod fix;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -39,6 +40,9 @@ fn run() -> Result<Status> {
     match args.explain {
         Some(rule) => print(rule.page)?,
         None if args.list_rules => print(&rule_list())?,
+        None if args.lsp => {
+            crate::lsp::serve(&|file| Ok(check::Options { paths: vec![file.to_owned()], ..args.options() }))?
+        }
         None => return lint(&args),
     }
     Ok(Status::Clean)
@@ -48,12 +52,14 @@ fn lint(args: &Args) -> Result<Status> {
     let destinations = Destinations::checked(args.output.as_deref(), args.record.as_deref())?;
     let options = args.options();
     let pool = check::pool(args.threads.map_or(0, usize::from))?;
-    let outcome = pool.install(|| check::run(&options));
+    let fix::Fixed { outcome, diff } = args.fix.run(&options, &|options| pool.install(|| check::run(options)))?;
     let report = Report::new(&outcome, &options.rules);
 
     // Files come first, so that a reader who closes the pipe cannot cost them.
     let saved = destinations.save(&report, args.format, &outcome);
-    let printed = report.render(printed_format(args), use_colour(args.color)).and_then(|text| print(&text));
+    let printed = diff
+        .map_or_else(|| report.render(printed_format(args), use_colour(args.color)), Ok)
+        .and_then(|text| print(&text));
     let errors = [saved, printed].into_iter().filter_map(Result::err).map(|error| format!("{error:#}"));
     let failed = outcome.failures.iter().cloned().chain(errors).map(|message| fail(&message)).last();
     Ok(failed.unwrap_or_else(|| verdict(args, &outcome)))

@@ -27,6 +27,8 @@ pub struct Flags {
     pub forced_includes: Vec<PathBuf>,
     /// `-fsycl-default-sub-group-size`.
     pub default_sub_group_size: Option<u32>,
+    /// `-ffast-math` and its kin, under which DPC++ makes precise float functions native.
+    pub fast_math: bool,
     /// These are all of the file's flags, so a macro that they do not define is undefined.
     pub complete: bool,
 }
@@ -58,6 +60,7 @@ impl Flags {
             if let Some(size) = argument.strip_prefix("-fsycl-default-sub-group-size=") {
                 flags.default_sub_group_size = size.parse().ok();
             }
+            flags.fast_math = fast_math(argument).unwrap_or(flags.fast_math);
             flags.macros.extend(language_version(argument));
             let Some((option, joined)) = split_option(argument) else { continue };
             let Some(value) = Some(joined).filter(|value| !value.is_empty()).or_else(|| Some(arguments.next()?)) else {
@@ -97,6 +100,15 @@ fn language_version(argument: &str) -> Option<MacroFlag> {
         _ => return None,
     };
     Some(MacroFlag::Define(format!("__cplusplus={value}L")))
+}
+
+fn fast_math(argument: &str) -> Option<bool> {
+    match argument.split_once('=').unwrap_or((argument, "")) {
+        ("-ffast-math" | "-Ofast", _) => Some(true),
+        ("-fno-fast-math", _) => Some(false),
+        ("-fp-model" | "-ffp-model", model) => Some(model == "fast=2"),
+        _ => None,
+    }
 }
 
 fn split_option(argument: &str) -> Option<(&'static str, &str)> {

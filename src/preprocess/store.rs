@@ -12,7 +12,7 @@ use super::survey::{HeaderName, Survey};
 use crate::config::SearchPath;
 use crate::source::library::{self, Library};
 use crate::source::nearby::Tree;
-use crate::source::{FileId, MAX_FILE_BYTES, SourceFile, Sources, Symbol, read_text};
+use crate::source::{FileId, MAX_FILE_BYTES, SourceFile, Sources, Symbol, Unsaved, read_text};
 
 pub const MAX_INCLUDE_DEPTH: usize = 200;
 /// Recently lexed files stay in memory up to this many tokens.
@@ -79,6 +79,7 @@ pub struct Store<'a> {
     pub sources: &'a Sources,
     working_directory: PathBuf,
     tree: Tree,
+    unsaved: Unsaved,
     files: Memo<PathBuf, Option<Arc<File>>>,
     texts: Memo<String, Arc<File>>,
     probes: Memo<PathBuf, Option<Header>>,
@@ -94,6 +95,7 @@ impl<'a> Store<'a> {
             sources,
             working_directory: Path::new(".").canonicalize().unwrap_or_default(),
             tree,
+            unsaved: Unsaved::default(),
             files: Memo::new(),
             texts: Memo::new(),
             probes: Memo::new(),
@@ -102,6 +104,10 @@ impl<'a> Store<'a> {
             recently_lexed: Mutex::default(),
             failures: Mutex::default(),
         }
+    }
+
+    pub fn with_unsaved(self, unsaved: Unsaved) -> Store<'a> {
+        Store { unsaved, ..self }
     }
 
     /// The path as reports show it.
@@ -118,7 +124,7 @@ impl<'a> Store<'a> {
     fn read(&self, path: &Path) -> Option<String> {
         let note =
             |error| lock(&self.failures).insert(path.to_owned(), format!("cannot read {}: {error}", self.name(path)));
-        read_text(path).map_err(note).ok()
+        self.unsaved.get(path).map(|text| text.to_string()).or_else(|| read_text(path).map_err(note).ok())
     }
 
     /// The regular file at a canonical path. An unreadable one is empty and refused.

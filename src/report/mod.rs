@@ -3,6 +3,7 @@
 mod coverage;
 mod evaluation;
 mod excerpt;
+pub mod fingerprint;
 mod json;
 mod record;
 mod sarif;

@@ -9,6 +9,9 @@ use super::{FileId, Span};
 /// A longer source file is refused.
 pub const MAX_FILE_BYTES: usize = 16 << 20;
 
+/// Text that stands in for what files hold on disk, by canonical path.
+pub type Unsaved = rustc_hash::FxHashMap<PathBuf, Arc<str>>;
+
 /// A source file's text, cut just past [`MAX_FILE_BYTES`].
 pub fn read_text(path: &Path) -> io::Result<String> {
     let file = std::fs::File::open(path)?;

@@ -7,7 +7,7 @@ mod span;
 pub mod suffix;
 pub mod walk;
 
-pub use files::{MAX_FILE_BYTES, Position, SourceFile, Sources, read_text};
+pub use files::{MAX_FILE_BYTES, Position, SourceFile, Sources, Unsaved, read_text};
 pub use span::{FileId, Loc, Span};
 
 /// An interned identifier or token text.

@@ -63,7 +63,7 @@ pub struct Collective {
     pub segmented: bool,
 }
 
-const fn plain(exchange: Exchange) -> Collective {
+pub const fn plain(exchange: Exchange) -> Collective {
     Collective { exchange, agreed: &[], segmented: false }
 }
 

@@ -10,19 +10,26 @@ pub struct Device {
     pub sub_group_sizes: &'static [u32],
     /// Whether a sub-group ends where a row of the work-group (its last dimension) ends.
     pub splits_rows: bool,
+    pub has_fp64: bool,
 }
 
 /// The length of the longest list of sub-group sizes.
 pub const MOST_SIZES: usize = 5;
 
 const fn gpu(name: &'static str, title: &'static str, sub_group_sizes: &'static [u32]) -> Device {
-    Device { name, title, sub_group_sizes, splits_rows: false }
+    Device { name, title, sub_group_sizes, splits_rows: false, has_fp64: true }
 }
 
 pub static DEVICES: [Device; 9] = [
-    Device { name: "intel-cpu", title: "Intel CPUs", sub_group_sizes: &[4, 8, 16, 32, 64], splits_rows: true },
-    gpu("intel-xe-lp", "Intel Xe-LP", &[8, 16, 32]),
-    gpu("intel-arc", "Intel Arc A-series", &[8, 16, 32]),
+    Device {
+        name: "intel-cpu",
+        title: "Intel CPUs",
+        sub_group_sizes: &[4, 8, 16, 32, 64],
+        splits_rows: true,
+        has_fp64: true,
+    },
+    Device { has_fp64: false, ..gpu("intel-xe-lp", "Intel Xe-LP", &[8, 16, 32]) },
+    Device { has_fp64: false, ..gpu("intel-arc", "Intel Arc A-series", &[8, 16, 32]) },
     gpu("intel-mtl", "Intel Meteor Lake", &[8, 16, 32]),
     gpu("intel-pvc", "Intel PVC", &[16, 32]),
     gpu("intel-bmg", "Intel Battlemage", &[16, 32]),

@@ -2,6 +2,8 @@
 
 pub mod api;
 pub mod cuda;
+pub mod declared;
+pub mod deprecated;
 pub mod devices;
 pub mod diagnostics;
 pub mod dpct;

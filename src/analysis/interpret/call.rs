@@ -7,7 +7,7 @@ use super::overload::{Choice, takes_class};
 use super::value::{Arg, Context, Handle, Operand, Overloads, Place, Ty, Value};
 use super::{DETAIL_FUEL, Frame, Interpreter};
 use crate::analysis::coverage::Gap;
-use crate::analysis::survey::takes_work_item;
+use crate::analysis::survey::{called_name, takes_work_item};
 use crate::analysis::term::{Call, Departure, PathId, Reason, Term, fingerprint};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{Expr, ExprKind, Function, TypeKind};
@@ -19,6 +19,10 @@ const MOST_INSTANCES: usize = 10;
 
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn call(&mut self, callee: &'a Expr, exprs: &'a [Expr], loc: Loc) -> Operand<'a> {
+        if let Some(name) = called_name(callee).filter(|name| self.program.survey.declared.contains_key(&name.name)) {
+            let args = self.args(exprs);
+            return self.call_declared(name, args, loc);
+        }
         let meaning = match &callee.kind {
             ExprKind::Member { base, member, arrow } => {
                 let receiver = self.receiver(base, *arrow);
@@ -258,6 +262,7 @@ impl<'a> Interpreter<'_, 'a> {
             let instance = this.bind_own_template(choice, loc);
             this.bind_params(choice, args, loc);
             this.note_attributes(&choice.declarations);
+            this.note_reached(function, loc);
             let result_type = this.ty(&function.result);
             this.frames.push(Frame { function, call, result: result.cell, result_type, instance, code });
             this.run_initializers(function);

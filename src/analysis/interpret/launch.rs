@@ -3,14 +3,14 @@
 use std::rc::Rc;
 
 use super::overload::{Choice, takes_class};
-use super::value::{Arg, Context, Handle, Operand, Shape, Ty, Value};
+use super::value::{Arg, Context, Handle, Operand, Place, Shape, Ty, Value};
 use super::{Interpreter, MOST_TERMS};
 use crate::analysis::coverage::Gap;
 use crate::analysis::term::{PathId, Term, fingerprint};
-use crate::analysis::trace::{Entry, Kernel, Pin};
+use crate::analysis::trace::{Entry, Kernel, Pin, Reached};
 use crate::source::{Loc, Span, Symbol};
 use crate::sycl::api;
-use crate::syntax::ast::{Attribute, BinaryOp, Function};
+use crate::syntax::ast::{Attribute, BinaryOp, Function, Ident};
 
 /// How many times one kernel is run for callers that differ only further up the stack.
 const LIKE_CONTEXTS: u32 = 2;
@@ -159,6 +159,7 @@ impl<'a> Interpreter<'_, 'a> {
             collectives,
             accesses,
             escaped,
+            reached: Vec::new(),
             barriers: 0,
             fences: 0,
         }
@@ -241,6 +242,30 @@ impl<'a> Interpreter<'_, 'a> {
         let tag = Arg { operand: Value::Undefined.into(), loc: functor.loc };
         let properties = self.call_overloads(&getters, vec![tag], functor.loc);
         pin_of(&self.load(properties, functor.loc))
+    }
+
+    /// Lists a function that the kernel runs, once its parameters are bound.
+    pub(super) fn note_reached(&mut self, function: &Function, call: Loc) {
+        let Some(kernel) = self.kernel.as_mut().filter(|_| self.rehearsals == 0) else { return };
+        let of_class = self.context.class.iter().flat_map(|class| &class.class.template);
+        let templates = of_class.chain(&function.template).map(|param| param.name);
+        let float = |name: Ident| {
+            let mut ty = match self.context.env.get(name.name)? {
+                Operand::Value(Value::Type(ty)) => ty,
+                Operand::Place(Place::Private(variable)) if variable.keys.is_empty() => &self.cells[variable.cell.0].ty,
+                _ => return None,
+            };
+            while let Ty::Pointer { target, .. } | Ty::Array(target, _) = ty {
+                ty = target;
+            }
+            if let &Ty::Float { is_double } = ty { Some((name.name, is_double)) } else { None }
+        };
+        let floats: Vec<_> =
+            templates.chain(function.params.iter().map(|param| param.name)).flatten().filter_map(float).collect();
+        let function = function.name.last().ident.loc;
+        if !kernel.reached.iter().any(|known| known.function == function && known.floats == floats) {
+            kernel.reached.push(Reached { function, call, floats });
+        }
     }
 
     pub(super) fn note_launched(&mut self, function: &Function) {

@@ -8,6 +8,7 @@
 mod call;
 mod collective;
 mod construct;
+mod declared;
 mod expr;
 mod flow;
 mod host;
@@ -31,11 +32,13 @@ use self::flow::Escape;
 use self::store::{Cell, Change, Origin};
 use self::value::{CellId, ClassType, Closure, Context, Key, Operand, Overloads, Place, Ty, Value};
 use super::coverage::Gap;
+use super::queues::Host;
 use super::survey::{Body, FunctionKey, Survey};
 use super::term::{CallId, LoopId, PathId, Term, Terms};
 use super::trace::Kernel;
 use crate::resolve::Index;
 use crate::source::{Loc, Span, Symbol};
+use crate::sycl::declared::Declared;
 use crate::syntax::ast::{Function, Stmt};
 
 /// How many expressions one root may evaluate on the host, and one kernel on the device.
@@ -82,6 +85,7 @@ pub struct Program<'p, 'a> {
     pub survey: &'p Survey<'a>,
     /// The index also holds other units, for the functions that this one only declares.
     pub is_linked: bool,
+    pub declared: &'p Declared,
     pub default_sub_group_size: Option<u32>,
 }
 
@@ -138,7 +142,7 @@ struct Interpreter<'p, 'a> {
 }
 
 /// Runs a function with its parameters unknown, as host code or, if it launches nothing, as device code.
-pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a>) -> (Terms, Vec<Kernel>) {
+pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a>) -> (Terms, Vec<Kernel>, Host) {
     let mut interpreter = Interpreter {
         program,
         progress,
@@ -168,7 +172,7 @@ pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a
         depth: 0,
     };
     interpreter.run_root(root);
-    (interpreter.terms, interpreter.kernels)
+    (interpreter.terms, interpreter.kernels, Host::default())
 }
 
 impl<'a> Interpreter<'_, 'a> {

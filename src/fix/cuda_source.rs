@@ -1,0 +1,1 @@
+//! What the CUDA original says of approximate math.

@@ -1,0 +1,3 @@
+//! Applying fixes.
+
+pub mod cuda_source;
