@@ -42,16 +42,16 @@ impl Expansion {
     pub fn new(assumptions: &Assumptions) -> Expansion {
         Expansion { exact_values: assumptions.exact_values(), counter: 0, reads: Vec::new() }
     }
+
+    pub fn may_expand(&self, name: Symbol, macros: &UstrMap<Arc<Macro>>) -> bool {
+        macros.contains_key(&name) || name.starts_with("__") || self.exact_values.contains_key(&name)
+    }
 }
 
 impl Pass<'_> {
     /// Adds a token of the source text to the output, or what it expands to.
     pub fn emit(&mut self, token: PpToken) {
-        let name = token.token.text;
-        let may_expand = || {
-            self.macros.contains_key(&name) || name.starts_with("__") || self.expansion.exact_values.contains_key(&name)
-        };
-        if !token.is_word() || !may_expand() {
+        if !token.is_word() || !self.expansion.may_expand(token.token.text, &self.macros) {
             return self.report.output.tokens.push(token.token);
         }
         let expanded = Expander::new(self, Mode::Code).run(vec![token]);

@@ -1,5 +1,6 @@
 //! One file as tokens and directives, whatever the macros: the form that units share.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,6 +8,7 @@ use ustr::UstrSet;
 
 use super::lexer::{Class, Lexer};
 use super::macros::Macro;
+use super::symbols::Recent;
 use super::{Token, TokenKind};
 use crate::source::{FileId, Loc, Span, Symbol};
 
@@ -41,6 +43,12 @@ struct StoredToken {
     end: u32,
     kind: TokenKind,
     spaced: bool,
+}
+
+impl StoredToken {
+    fn in_file(self, file: FileId) -> Token {
+        Token { kind: self.kind, text: self.text, loc: Loc::plain(Span { file, start: self.start, end: self.end }) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,28 +105,35 @@ impl Lexed {
             controlled: UstrSet::default(),
             unclosed: None,
         };
-        let mut directive_start = None;
-        for lexeme in Lexer::new(text) {
-            let (start, end) = (lexeme.start, lexeme.end);
-            match lexeme.class {
-                Class::Comment => lexed.comments.push(Span { file, start, end }),
-                Class::Unclosed => {
-                    lexed.unclosed = Some(("a comment or raw string", Span { file, start, end: start + 1 }))
-                }
-                Class::Token(kind) => {
-                    let text = Symbol::from(&lexeme.text(text));
-                    if lexeme.starts_line {
-                        lexed.end_directive(directive_start);
-                        directive_start = (text == "#").then_some(lexed.tokens.len());
-                    }
-                    lexed.tokens.push(StoredToken { text, start, end, kind, spaced: lexeme.spaced });
-                }
-            }
-        }
-        lexed.end_directive(directive_start);
+        Recent::with(|symbols| lexed.read(text, symbols));
         lexed.pair_branches();
         lexed.note_controlled_macros();
         lexed
+    }
+
+    fn read(&mut self, text: &str, symbols: &mut Recent) {
+        let (file, mut directive_start) = (self.whole.file, None);
+        for lexeme in Lexer::new(text) {
+            let (start, end) = (lexeme.start, lexeme.end);
+            match lexeme.class {
+                Class::Comment => self.comments.push(Span { file, start, end }),
+                Class::Unclosed => {
+                    self.unclosed = Some(("a comment or raw string", Span { file, start, end: start + 1 }))
+                }
+                Class::Token(kind) => {
+                    let text = match lexeme.text(text) {
+                        Cow::Borrowed(token) => symbols.intern(&text[start as usize..], token.len()),
+                        Cow::Owned(joined) => Symbol::from(&joined),
+                    };
+                    if lexeme.starts_line {
+                        self.end_directive(directive_start);
+                        directive_start = (text == "#").then_some(self.tokens.len());
+                    }
+                    self.tokens.push(StoredToken { text, start, end, kind, spaced: lexeme.spaced });
+                }
+            }
+        }
+        self.end_directive(directive_start);
     }
 
     pub fn token_count(&self) -> usize {
@@ -126,12 +141,16 @@ impl Lexed {
     }
 
     pub fn token(&self, index: usize) -> PpToken {
-        let StoredToken { text, start, end, kind, spaced } = self.tokens[index];
-        PpToken {
-            token: Token { kind, text, loc: Loc::plain(Span { start, end, ..self.whole }) },
-            spaced,
-            painted: false,
-        }
+        let stored = self.tokens[index];
+        PpToken { token: stored.in_file(self.whole.file), spaced: stored.spaced, painted: false }
+    }
+
+    /// Adds the tokens of a range to `output`, up to the first word that is not `plain`. Returns how many.
+    pub fn copy_while(&self, range: Range<usize>, plain: impl Fn(Symbol) -> bool, output: &mut Vec<Token>) -> usize {
+        let tokens = self.tokens.get(range).unwrap_or_default();
+        let count = tokens.iter().take_while(|token| token.kind != TokenKind::Word || plain(token.text)).count();
+        output.extend(tokens[..count].iter().map(|token| token.in_file(self.whole.file)));
+        count
     }
 
     /// What follows a directive's name.

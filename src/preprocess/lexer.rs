@@ -25,16 +25,18 @@ pub struct Lexeme {
 
 impl Lexeme {
     /// Its text without line splices.
+    #[inline]
     pub fn text(self, source: &str) -> Cow<'_, str> {
         let text = &source[self.start as usize..self.end as usize];
-        if !self.spliced {
-            return Cow::Borrowed(text);
-        }
-        let mut lines: Vec<_> = text.split('\n').collect();
-        let last = lines.pop().unwrap_or_default();
-        let joined = lines.iter().map(|line| line.trim_end().strip_suffix('\\').unwrap_or(line));
-        Cow::Owned(joined.chain([last]).collect())
+        if self.spliced { Cow::Owned(without_splices(text)) } else { Cow::Borrowed(text) }
     }
+}
+
+#[cold]
+fn without_splices(text: &str) -> String {
+    let mut lines: Vec<_> = text.split('\n').collect();
+    let last = lines.pop().unwrap_or_default();
+    lines.iter().map(|line| line.trim_end().strip_suffix('\\').unwrap_or(line)).chain([last]).collect()
 }
 
 pub struct Lexer<'a> {
@@ -63,7 +65,15 @@ impl Iterator for Lexer<'_> {
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
+    const WORD_BYTES: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
+            byte += 1;
+        }
+        table
+    };
+    WORD_BYTES[usize::from(byte)]
 }
 
 impl<'a> Lexer<'a> {
@@ -76,7 +86,13 @@ impl<'a> Lexer<'a> {
     }
 
     /// Skips backslash-newline pairs; as in compilers, blanks may stand between the two.
-    fn past_splices(&self, mut at: usize) -> usize {
+    #[inline]
+    fn past_splices(&self, at: usize) -> usize {
+        if self.byte(at) == Some(b'\\') { self.past_backslashes(at) } else { at }
+    }
+
+    #[cold]
+    fn past_backslashes(&self, mut at: usize) -> usize {
         while self.byte(at) == Some(b'\\') {
             let blanks =
                 self.text.as_bytes()[at + 1..].iter().take_while(|b| matches!(b, b' ' | b'\t' | b'\r')).count();
@@ -124,10 +140,12 @@ impl<'a> Lexer<'a> {
                 b'!'..=b'~' => return Some(()),
                 b'\n' => self.starts_line = true,
                 0x80.. if self.wide_letter().is_some() => return Some(()),
+                0x80.. => self.at = self.text.ceil_char_boundary(self.at + 1) - 1,
                 _ => {}
             }
             self.spaced = true;
-            self.at += self.text[self.at..].chars().next()?.len_utf8();
+            self.at += 1;
+            self.at += self.text.as_bytes()[self.at..].iter().take_while(|byte| **byte == b' ').count();
         }
     }
 
@@ -139,6 +157,10 @@ impl<'a> Lexer<'a> {
             quote @ (b'"' | b'\'') => self.quoted(quote)?,
             b'0'..=b'9' => self.number(),
             b'.' if self.peek_second().is_some_and(|next| next.is_ascii_digit()) => self.number(),
+            b'(' | b')' | b',' | b';' | b'[' | b']' | b'{' | b'}' => {
+                self.at += 1;
+                TokenKind::Punct
+            }
             first if is_word_byte(first) || first >= 0x80 => return self.word_or_literal(),
             first => self.punctuator(first),
         };
@@ -188,9 +210,9 @@ impl<'a> Lexer<'a> {
     fn word_or_literal(&mut self) -> Option<Class> {
         let start = self.at;
         self.word();
-        let kind = match (self.byte(self.at), &self.text[start..self.at]) {
-            (Some(quote @ (b'"' | b'\'')), "L" | "u" | "U" | "u8") => self.quoted(quote)?,
-            (Some(b'"'), "R" | "LR" | "uR" | "UR" | "u8R") => return Some(self.raw_string()),
+        let kind = match (self.byte(self.at), &self.text.as_bytes()[start..self.at]) {
+            (Some(quote @ (b'"' | b'\'')), b"L" | b"u" | b"U" | b"u8") => self.quoted(quote)?,
+            (Some(b'"'), b"R" | b"LR" | b"uR" | b"UR" | b"u8R") => return Some(self.raw_string()),
             _ => TokenKind::Word,
         };
         Some(Class::Token(kind))

@@ -13,12 +13,14 @@ mod pass;
 mod prelude;
 mod store;
 mod survey;
+mod symbols;
 #[cfg(test)]
 mod tests;
 mod token;
 
 pub use assumptions::Assumptions;
 pub use configurations::{Configuration, Configurations, MAX_CONFIGURATIONS};
+pub use lexer::{Class, Lexeme, Lexer};
 pub use store::{File, Store};
 pub use survey::MarkKind;
 pub use token::{Token, TokenKind};

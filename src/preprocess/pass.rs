@@ -69,6 +69,12 @@ pub(super) struct Frame {
     outer_guards: usize,
 }
 
+impl Frame {
+    fn next_directive_token(&self) -> usize {
+        self.lexed.directives.get(self.directive).map_or(self.lexed.token_count(), |directive| directive.tokens.start)
+    }
+}
+
 pub(super) struct Pass<'a> {
     pub store: &'a Store<'a>,
     pub flags: &'a Flags,
@@ -131,7 +137,19 @@ impl Pass<'_> {
         self.enter(file, entry, self.main);
         while let Some(token) = self.next_in_files() {
             self.emit(token);
+            self.copy_plain_tokens();
         }
+    }
+
+    /// Emits in one go what lies before the next directive or macro.
+    fn copy_plain_tokens(&mut self) {
+        let Some(frame) = self.frames.last_mut() else { return };
+        let tokens = &mut self.report.output.tokens;
+        let end = frame.next_directive_token().min(frame.token + (MAX_UNIT_TOKENS + 1).saturating_sub(tokens.len()));
+        let is_plain = |name| !self.expansion.may_expand(name, &self.macros);
+        let count = frame.lexed.copy_while(frame.token..end, is_plain, tokens);
+        frame.token += count;
+        self.report.steps += count;
     }
 
     pub fn refuse(&mut self, cause: Span, reason: String) {
@@ -164,7 +182,7 @@ impl Pass<'_> {
             let directive = frame.lexed.directives.get(frame.directive);
             if self.report.steps > MAX_UNIT_STEPS || self.report.output.tokens.len() > MAX_UNIT_TOKENS {
                 self.give_up();
-            } else if frame.token < directive.map_or(frame.lexed.token_count(), |directive| directive.tokens.start) {
+            } else if frame.token < frame.next_directive_token() {
                 frame.token += 1;
                 return Some(frame.lexed.token(frame.token - 1));
             } else if let Some(directive) = directive {

@@ -130,7 +130,7 @@ impl<'a> Store<'a> {
     /// The regular file at a canonical path. An unreadable one is empty and refused.
     pub fn open(&self, path: &Path) -> Option<Arc<File>> {
         self.files.get(path.to_owned(), || {
-            path.is_file().then_some(())?;
+            (self.unsaved.contains_key(path) || path.is_file()).then_some(())?;
             let (text, refusal) = match self.read(path) {
                 Some(text) => screen(text),
                 None => (String::new(), Some("it cannot be read".to_owned())),

@@ -1,8 +1,9 @@
 //! The text of every file that a run reads, shared between threads.
 
 use std::io::{self, Read};
+use std::iter::once;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, OnceLock, RwLock};
 
 use super::{FileId, Span};
 
@@ -12,10 +13,11 @@ pub const MAX_FILE_BYTES: usize = 16 << 20;
 /// Text that stands in for what files hold on disk, by canonical path.
 pub type Unsaved = rustc_hash::FxHashMap<PathBuf, Arc<str>>;
 
-/// A source file's text, cut just past [`MAX_FILE_BYTES`].
+/// A source file's text. One that is too long is cut, though never to [`MAX_FILE_BYTES`] or less.
 pub fn read_text(path: &Path) -> io::Result<String> {
     let file = std::fs::File::open(path)?;
-    let limit = MAX_FILE_BYTES as u64 + 4;
+    // UTF-16 shrinks by half as it is decoded.
+    let limit = 2 * MAX_FILE_BYTES as u64 + 4;
     let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize);
     file.take(limit).read_to_end(&mut bytes)?;
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
@@ -35,24 +37,47 @@ pub struct SourceFile {
     /// The path as reports show it, relative to the working directory.
     pub name: String,
     pub text: String,
-    line_starts: Vec<usize>,
+    /// Made when a position is first asked for, which for most files is never.
+    landmarks: OnceLock<Landmarks>,
+}
+
+#[derive(Debug)]
+struct Landmarks {
+    line_starts: Vec<u32>,
+    /// How many characters precede each block of [`BLOCK`] bytes, so that a long line is not counted for each column.
+    characters: Vec<usize>,
+}
+
+const BLOCK: usize = 256;
+
+fn count_characters(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|byte| !matches!(byte, 0x80..0xc0)).count()
 }
 
 impl SourceFile {
     pub fn new(path: Option<PathBuf>, name: String, text: String) -> SourceFile {
-        let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
-        let line_starts = std::iter::once(0).chain(breaks).collect();
-        SourceFile { path, name, text, line_starts }
+        SourceFile { path, name, text, landmarks: OnceLock::new() }
+    }
+
+    fn landmarks(&self) -> &Landmarks {
+        self.landmarks.get_or_init(|| {
+            let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1);
+            let blocks = self.text.as_bytes().chunks(BLOCK).scan(0, |total, block| {
+                *total += count_characters(block);
+                Some(*total)
+            });
+            Landmarks { line_starts: once(0).chain(breaks).collect(), characters: once(0).chain(blocks).collect() }
+        })
     }
 
     pub fn line(&self, offset: u32) -> usize {
-        self.line_starts.partition_point(|&start| start <= offset as usize)
+        self.landmarks().line_starts.partition_point(|&start| start <= offset)
     }
 
     pub fn position(&self, offset: u32) -> Position {
-        let (line, offset) = (self.line(offset), offset as usize);
-        let column = self.text[self.line_starts[line - 1]..offset].chars().count() + 1;
-        Position { line, column }
+        let (line, Landmarks { line_starts, characters }) = (self.line(offset), self.landmarks());
+        let before = |at: usize| characters[at / BLOCK] + count_characters(&self.text.as_bytes()[at - at % BLOCK..at]);
+        Position { line, column: before(offset as usize) - before(line_starts[line - 1] as usize) + 1 }
     }
 }
 

@@ -37,7 +37,7 @@ pub enum Form {
     Index,
 }
 
-/// Covers the pieces from `first` to `last`. Any arguments follow the operand in `children`.
+/// Covers the pieces from `first` to `last`. What a call or a subscript holds is no part of the outline.
 pub struct Node {
     pub form: Form,
     pub first: usize,
@@ -47,6 +47,8 @@ pub struct Node {
 
 struct Grammar {
     parser: tree_sitter::Parser,
+    /// The latest outline.
+    asked: String,
     parsed: FxHashMap<String, Option<Rc<Node>>>,
     remembered_bytes: usize,
 }
@@ -57,21 +59,27 @@ thread_local! {
 
 /// Parses the pieces' stand-ins, none of which holds a space. `None` if they have any error.
 pub fn parse(outline: Outline, pieces: impl Iterator<Item = &'static str>) -> Option<Rc<Node>> {
-    let mut text = String::with_capacity(128);
-    text.push_str(match outline {
-        Outline::Expression => "return",
-        Outline::Declarator => "extern\tint",
-    });
-    pieces.for_each(|piece| text.extend([" ", piece]));
-    text.push(';');
-    GRAMMAR.with_borrow_mut(|grammar| grammar.parsed.get(&text).cloned().unwrap_or_else(|| grammar.learn(text)))
+    GRAMMAR.with_borrow_mut(|grammar| {
+        let text = &mut grammar.asked;
+        text.clear();
+        text.push_str(match outline {
+            Outline::Expression => "return",
+            Outline::Declarator => "extern\tint",
+        });
+        for piece in pieces {
+            text.push(' ');
+            piece.bytes().for_each(|byte| text.push(byte.into()));
+        }
+        text.push(';');
+        grammar.parsed.get(&grammar.asked).cloned().unwrap_or_else(|| grammar.learn(grammar.asked.clone()))
+    })
 }
 
 impl Grammar {
     fn new() -> Self {
         let mut parser = tree_sitter::Parser::new();
         parser.set_language(&tree_sitter_cpp::LANGUAGE.into()).expect("the grammar suits the tree-sitter runtime");
-        Grammar { parser, parsed: FxHashMap::default(), remembered_bytes: 0 }
+        Grammar { parser, asked: String::new(), parsed: FxHashMap::default(), remembered_bytes: 0 }
     }
 
     fn learn(&mut self, text: String) -> Option<Rc<Node>> {
@@ -113,7 +121,7 @@ fn convert(cursor: &mut TreeCursor, spaces: &[usize], depth: usize) -> Option<No
     let form = match node.kind() {
         _ if depth > MAX_DEPTH => return None,
         "number_literal" | "identifier" => Form::Atom,
-        "parenthesized_expression" | "parenthesized_declarator" => Form::Parenthesized,
+        "parenthesized_declarator" => Form::Parenthesized,
         "pointer_expression" | "pointer_declarator" => Form::Prefix,
         "binary_expression" | "comma_expression" => Form::Infix,
         "conditional_expression" => Form::Conditional,
@@ -124,25 +132,17 @@ fn convert(cursor: &mut TreeCursor, spaces: &[usize], depth: usize) -> Option<No
     };
     let piece = |offset| spaces.partition_point(|&space| space < offset).checked_sub(1);
     let mut children = Vec::new();
-    convert_children(cursor, spaces, depth + 1, &mut children)?;
-    Some(Node { form, first: piece(node.start_byte())?, last: piece(node.end_byte())?, children })
-}
-
-fn convert_children(cursor: &mut TreeCursor, spaces: &[usize], depth: usize, children: &mut Vec<Node>) -> Option<()> {
-    if !cursor.goto_first_child() {
-        return Some(());
-    }
-    loop {
-        if cursor.node().is_named() {
-            match cursor.node().kind() {
-                "argument_list" | "subscript_argument_list" => convert_children(cursor, spaces, depth, children)?,
-                "field_identifier" | "parameter_list" => {}
-                _ => children.push(convert(cursor, spaces, depth)?),
+    if cursor.goto_first_child() {
+        loop {
+            let child = cursor.node();
+            if child.is_named() && !child.kind().ends_with("_list") && child.kind() != "field_identifier" {
+                children.push(convert(cursor, spaces, depth + 1)?);
+            }
+            if !cursor.goto_next_sibling() {
+                break;
             }
         }
-        if !cursor.goto_next_sibling() {
-            cursor.goto_parent();
-            return Some(());
-        }
+        cursor.goto_parent();
     }
+    Some(Node { form, first: piece(node.start_byte())?, last: piece(node.end_byte())?, children })
 }

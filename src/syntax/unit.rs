@@ -1,12 +1,11 @@
 //! Walks a translation unit's namespaces, and parses each declaration in them by itself.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::ast::{Ident, Item, Unit};
-use super::cache::{Cache, Key, Reading};
+use super::cache::{Cache, Key, Reading, fingerprint};
 use super::code::Extent;
 use super::kind::Kind;
 use super::names::Names;
@@ -18,7 +17,10 @@ const MAX_NAMESPACE_DEPTH: usize = 128;
 pub fn parse(tokens: &[Token], cache: &Cache) -> Unit {
     let reader = Reader::new(tokens, Names::default());
     let whole = reader.code.whole();
-    Unit { items: Walk { reader, cache, repeats: FxHashMap::default() }.items(whole, 0) }
+    let mut walk = Walk { reader, cache, added: Vec::new(), repeats: FxHashMap::default() };
+    let items = walk.items(whole, 0);
+    cache.end_unit(walk.added);
+    Unit { items }
 }
 
 /// The start of a namespace or of `extern "C" {`.
@@ -31,6 +33,7 @@ struct Scope {
 struct Walk<'a> {
     reader: Reader<'a>,
     cache: &'a Cache,
+    added: Vec<Key>,
     repeats: FxHashMap<u64, usize>,
 }
 
@@ -92,7 +95,7 @@ impl Walk<'_> {
 
     fn declaration(&mut self, extent: Extent) -> Arc<Reading> {
         let tokens = self.reader.code.tokens(extent.clone());
-        let hash = FxBuildHasher.hash_one(tokens);
+        let hash = fingerprint(tokens);
         let repeat = *self.repeats.entry(hash).and_modify(|count| *count += 1).or_default();
         let key = Key { start: self.reader.loc(extent), tokens: tokens.len(), hash, repeat };
         let names = &mut self.reader.names;
@@ -102,6 +105,7 @@ impl Walk<'_> {
             let items = reader.items_or_damage(reader.code.whole(), Place::Namespace);
             let reading = Arc::new(Reading { items, footprint: reader.names.into_footprint() });
             self.cache.insert(key, Arc::clone(&reading));
+            self.added.push(key);
             reading
         });
         names.adopt(&reading.footprint);

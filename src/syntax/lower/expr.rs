@@ -8,13 +8,16 @@ use crate::syntax::scan::{Atom, Piece, Reader, Role};
 
 impl Reader<'_> {
     pub(super) fn expr(&mut self, extent: Extent) -> Option<Expr> {
-        let pieces = self.steer(extent)?;
-        if let [Piece { role: Role::Atom(atom), extent, .. }] = pieces.as_slice() {
-            let kind = self.nested(|reader| reader.atom(*atom, extent.clone()))?;
-            return Some(Expr { kind, loc: self.loc(extent.clone()) });
+        let pieces = self.steer(extent, false)?;
+        self.outlined(&pieces)
+    }
+
+    fn outlined(&mut self, pieces: &[Piece]) -> Option<Expr> {
+        if let [Piece { role: Role::Atom(atom), extent, .. }] = pieces {
+            return self.nested(|reader| reader.atom(*atom, extent.clone()));
         }
         let tree = grammar::parse(Outline::Expression, pieces.iter().map(|piece| piece.text))?;
-        self.node(&tree, &pieces)
+        self.node(&tree, pieces)
     }
 
     /// `Some(None)` for an empty extent.
@@ -23,34 +26,36 @@ impl Reader<'_> {
     }
 
     fn node(&mut self, node: &Node, pieces: &[Piece]) -> Option<Expr> {
-        if node.form == Form::Parenthesized {
-            return self.nested(|reader| reader.node(node.children.first()?, pieces));
+        let first = &pieces[node.first];
+        if let (Form::Atom, Role::Atom(atom)) = (node.form, first.role) {
+            return self.nested(|reader| reader.atom(atom, first.extent.clone()));
         }
-        let kind = self.nested(|reader| reader.node_kind(node, pieces))?;
-        Some(Expr { kind, loc: self.loc(pieces[node.first].extent.start..pieces[node.last].extent.end) })
+        let kind = self.nested(|reader| reader.operation(node, pieces))?;
+        Some(Expr { kind, loc: self.loc(first.extent.start..pieces[node.last].extent.end) })
     }
 
     fn boxed(&mut self, node: &Node, pieces: &[Piece]) -> Option<Box<Expr>> {
         self.node(node, pieces).map(Box::new)
     }
 
-    fn nodes(&mut self, nodes: &[Node], pieces: &[Piece]) -> Option<Vec<Expr>> {
-        let mut exprs = Vec::with_capacity(nodes.len());
-        for node in nodes {
-            exprs.push(self.node(node, pieces)?);
+    /// The expressions in the brackets of a call or a subscript.
+    fn operands(&mut self, open: usize) -> Option<Vec<Expr>> {
+        let Extent { start: mut at, end } = self.inside(open);
+        let commas = self.outermost(at..end).filter(|&at| self.kind(at) == Kind::Comma).count();
+        let mut exprs = Vec::with_capacity(commas + usize::from(at < end));
+        while at < end {
+            let pieces = self.steer(at..end, true)?;
+            at = pieces.last()?.extent.end + 1;
+            exprs.push(self.outlined(&pieces)?);
         }
-        Some(exprs)
+        (exprs.is_empty() || at > end).then_some(exprs)
     }
 
-    fn node_kind(&mut self, node: &Node, pieces: &[Piece]) -> Option<ExprKind> {
-        let first = &pieces[node.first];
-        let Some((operand, rest)) = node.children.split_first() else {
-            let Role::Atom(atom) = first.role else { return None };
-            return self.atom(atom, first.extent.clone());
-        };
+    fn operation(&mut self, node: &Node, pieces: &[Piece]) -> Option<ExprKind> {
+        let (operand, rest) = node.children.split_first()?;
         let left = self.boxed(operand, pieces)?;
         if node.form == Form::Prefix {
-            return self.prefix(first.extent.start, left);
+            return self.prefix(pieces[node.first].extent.start, left);
         }
         let operator = pieces.get(operand.last + 1)?;
         match (node.form, rest) {
@@ -63,16 +68,8 @@ impl Reader<'_> {
                 Some(ExprKind::Conditional(left, self.boxed(then, pieces)?, self.boxed(otherwise, pieces)?))
             }
             (Form::Postfix, []) => self.postfix(operator.extent.clone(), left),
-            (Form::Call, arguments) if operator.role == Role::Plain => {
-                Some(ExprKind::Call(left, self.nodes(arguments, pieces)?))
-            }
-            (Form::Call, _) => self.unusual_call(operator, left),
-            (Form::Index, [index]) => Some(ExprKind::Index(left, self.boxed(index, pieces)?)),
-            (Form::Index, indices) => {
-                let kind = ExprKind::List(self.nodes(indices, pieces)?);
-                let loc = self.loc(self.inside(operator.extent.start));
-                Some(ExprKind::Index(left, Box::new(Expr { kind, loc })))
-            }
+            (Form::Call, []) => self.call(operator, left),
+            (Form::Index, []) => self.subscript(operator.extent.start, left),
             _ => None,
         }
     }
@@ -115,14 +112,23 @@ impl Reader<'_> {
         })
     }
 
-    fn unusual_call(&mut self, call: &Piece, callee: Box<Expr>) -> Option<ExprKind> {
+    fn subscript(&mut self, open: usize, base: Box<Expr>) -> Option<ExprKind> {
+        let index = match <[Expr; 1]>::try_from(self.operands(open)?) {
+            Ok([only]) => only,
+            Err(indices) => Expr { kind: ExprKind::List(indices), loc: self.loc(self.inside(open)) },
+        };
+        Some(ExprKind::Index(base, Box::new(index)))
+    }
+
+    fn call(&mut self, call: &Piece, callee: Box<Expr>) -> Option<ExprKind> {
         let start = call.extent.start;
         Some(match call.role {
             Role::Launch(close) => {
                 let config = self.elements(start + 2..close)?;
                 ExprKind::CudaLaunch { callee, config, args: self.elements(self.inside(close + 3))? }
             }
-            _ => ExprKind::Call(callee, self.loose_arguments(self.inside(start))?),
+            Role::LooseArguments => ExprKind::Call(callee, self.loose_arguments(self.inside(start))?),
+            _ => ExprKind::Call(callee, self.operands(start)?),
         })
     }
 }

@@ -13,9 +13,10 @@ const MAX_TABLE_DEPTH: usize = 8;
 const OPAQUE: ExprKind = ExprKind::Other(Vec::new());
 
 impl Reader<'_> {
-    pub(super) fn atom(&mut self, atom: Atom, extent: Extent) -> Option<ExprKind> {
-        let start = extent.start;
-        Some(match atom {
+    pub(super) fn atom(&mut self, atom: Atom, extent: Extent) -> Option<Expr> {
+        let (start, loc) = (extent.start, self.loc(extent.clone()));
+        let kind = match atom {
+            Atom::Parenthesized => return self.expr(self.inside(start)),
             Atom::Literal => self.literal(start).unwrap_or(OPAQUE),
             Atom::Strings => ExprKind::String,
             Atom::Name => ExprKind::Name(Box::new(self.path(extent)?)),
@@ -36,7 +37,8 @@ impl Reader<'_> {
                 ExprKind::Throw(self.nested_dearly(|reader| reader.optional_expr(start + 1..extent.end))?.map(Box::new))
             }
             Atom::Opaque => OPAQUE,
-        })
+        };
+        Some(Expr { kind, loc })
     }
 
     fn inner_block(&mut self, extent: Extent) -> Option<Block> {

@@ -1,6 +1,7 @@
 //! Steers an expression into an outline that tree-sitter can read in only one way: each operand is
 //! `0`, which is no type or template; each prefix operator and cast is `*`; and each binary operator
-//! is the stand-in for its precedence.
+//! is the stand-in for its precedence. What stands in brackets gets an outline of its own, so that
+//! few outlines are distinct.
 
 use super::{Context, Reader};
 use crate::syntax::ast::BinaryOp;
@@ -33,6 +34,7 @@ pub enum Role {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Atom {
     Literal,
+    Parenthesized,
     Strings,
     Name,
     /// A type, and the arguments that open here.
@@ -51,13 +53,20 @@ pub enum Atom {
 }
 
 impl Reader<'_> {
-    pub fn steer(&self, extent: Extent) -> Option<Vec<Piece>> {
-        let mut pieces: Vec<Piece> = Vec::with_capacity(extent.len().min(32));
-        let (mut at, mut wants_operand) = (extent.start, true);
+    /// The pieces of an expression. In a list, the expression ends at the first comma.
+    pub fn steer(&self, extent: Extent, is_list: bool) -> Option<Vec<Piece>> {
+        let mut pieces: Vec<Piece> = Vec::with_capacity(extent.len().min(16));
+        let (mut at, mut wants_operand, mut questions) = (extent.start, true, 0);
         while at < extent.end && pieces.len() < MAX_PIECES {
+            match self.kind(at) {
+                Kind::Comma if is_list && questions == 0 => return Some(pieces),
+                Kind::Question => questions += 1,
+                Kind::Colon => questions -= 1,
+                _ => {}
+            }
             let piece = if wants_operand { self.operand(at, extent.end)? } else { self.operator(at, extent.end)? };
             at = piece.extent.end;
-            wants_operand = !matches!(piece.text, "0" | ")" | "]" | "()" | "++" | ".x");
+            wants_operand = !matches!(piece.text, "0" | "()" | "[0]" | "++" | ".x");
             pieces.push(piece);
         }
         (at == extent.end).then_some(pieces)
@@ -68,8 +77,6 @@ impl Reader<'_> {
         let next = self.kind(at + 1);
         match self.kind(at) {
             Kind::LParen if self.is_cast(at, limit) => plain("*", self.after(at)),
-            Kind::LParen if !self.is_statement_expression(at) => plain("(", at + 1),
-            Kind::RParen => plain(")", at + 1),
             Kind::Colon => plain(":", at + 1),
             Kind::Not | Kind::Tilde => plain("*", at + 1),
             Kind::SizeOf if !matches!(next, Kind::LParen | Kind::Ellipsis) => plain("*", at + 1),
@@ -89,7 +96,8 @@ impl Reader<'_> {
             Kind::String => (Atom::Strings, self.strings_end(at, limit)),
             Kind::Name if next == Kind::String => (Atom::Strings, self.strings_end(at, limit)),
             Kind::LBrace => (Atom::List, self.after(at)),
-            Kind::LParen => (Atom::Statements, self.after(at)),
+            Kind::LParen if self.is_statement_expression(at) => (Atom::Statements, self.after(at)),
+            Kind::LParen => (Atom::Parenthesized, self.after(at)),
             Kind::LBracket => (Atom::Lambda, self.after(self.lambda_parts(at)?.tail.end)),
             Kind::SizeOf if next == Kind::Ellipsis => (Atom::Opaque, self.expect(at + 2, Kind::LParen)?),
             Kind::SizeOf | Kind::Query => (Atom::Query, self.expect(at + 1, Kind::LParen)?),
@@ -135,10 +143,8 @@ impl Reader<'_> {
                 return piece(".x", Role::Plain, self.path_end(at + 1, Context::Expression(limit))?);
             }
             Kind::GreaterHalf => return piece("<<", Role::Plain, at + 2),
-            Kind::LParen => "(",
-            Kind::RParen => ")",
-            Kind::LBracket => "[",
-            Kind::RBracket => "]",
+            Kind::LParen => return piece("()", Role::Plain, self.after(at)),
+            Kind::LBracket => return piece("[0]", Role::Plain, self.after(at)),
             Kind::Comma => ",",
             Kind::Question => "?",
             Kind::Colon => ":",
