@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use crate::source::{Loc, Span};
 
+const IN_MACRO: &str = "written in this macro";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     Note,
@@ -64,8 +66,13 @@ impl Advisory {
     pub fn relate(&mut self, loc: Loc, message: impl Into<String>) {
         self.relate_span(loc.site, message.into());
         if let Some(body) = loc.macro_body() {
-            self.relate_span(body, "written in this macro".to_owned());
+            self.relate_span(body, IN_MACRO.to_owned());
         }
+    }
+
+    /// The place in a macro's definition that wrote the primary code.
+    pub fn macro_body(&self) -> Option<Span> {
+        self.related.first().filter(|label| label.message == IN_MACRO).map(|label| label.span)
     }
 
     fn relate_span(&mut self, span: Span, message: String) {

@@ -9,6 +9,7 @@ use super::convergence::{self, Disagreement, Divergence};
 use super::coverage::{Census, Gap, SiteKind};
 use super::geometry::Shapes;
 use super::interpret::{self, Program, Progress};
+use super::memory::Hazards;
 use super::queues::Queues;
 use super::survey::{Body, Site, Survey};
 use super::trace::{Entry, Reached};
@@ -30,6 +31,7 @@ pub struct Kernels {
     pub requirements: Vec<Requirement>,
     pub reliances: Vec<Reliance>,
     pub mismatches: Vec<Mismatch>,
+    pub memory: Hazards,
     pub shapes: Shapes,
     pub queues: Queues,
     /// The functions that some launch reaches, by name.
@@ -50,6 +52,7 @@ impl Kernels {
         self.requirements.extend(other.requirements);
         self.reliances.extend(other.reliances);
         self.mismatches.extend(other.mismatches);
+        self.memory.merge(other.memory);
         self.shapes.merge(other.shapes);
         self.queues.merge(other.queues);
         self.launched.extend(other.launched);
@@ -64,6 +67,7 @@ impl Kernels {
         self.divergences.extend(convergence::divergences(subject));
         self.disagreements.extend(convergence::disagreements(subject));
         self.requirements.extend(width::requirement(subject));
+        self.memory.examine(subject);
         self.shapes.examine(subject);
         let findings = width::examine(subject);
         self.reliances.extend(findings.reliance);

@@ -5,6 +5,7 @@ pub mod coverage;
 pub mod geometry;
 mod interpret;
 pub mod kernels;
+pub mod memory;
 pub mod migration;
 pub mod names;
 pub mod outline;

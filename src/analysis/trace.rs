@@ -1,8 +1,11 @@
 //! What the interpreter records of one kernel in one calling context.
 
-use super::term::{CallId, LoopId, PathId, Scope, Term};
+use super::geometry::Layout;
+use super::term::{CallId, LoopId, PathId, Scope, Term, Terms};
 use crate::source::{Loc, Span, Symbol};
 use crate::sycl::api::Exchange;
+use crate::sycl::memory::{Order, Reach, Space};
+use crate::syntax::ast::Ident;
 
 #[derive(Debug)]
 pub struct Kernel {
@@ -10,6 +13,7 @@ pub struct Kernel {
     pub local: [Term; 3],
     pub global: [Term; 3],
     pub pin: Option<Pin>,
+    pub layout: Layout,
     /// The host's path to the launch. Every path in the kernel extends it.
     pub root: PathId,
     /// The call of the kernel's own function, and the host's loop around it.
@@ -18,8 +22,10 @@ pub struct Kernel {
     /// The dimensions in which the kernel asks for its local id.
     pub axes_read: [bool; 3],
     pub collectives: Vec<Collective>,
-    /// Every store, and every load from local memory, in program order.
+    /// Every load and store, in program order.
     pub accesses: Vec<Access>,
+    /// Everything that orders them, in program order.
+    pub syncs: Vec<Sync>,
     /// What was passed to functions whose bodies were not followed.
     pub escaped: Vec<Term>,
     pub reached: Vec<Reached>,
@@ -45,11 +51,9 @@ pub enum Entry {
 #[derive(Debug)]
 pub struct Reached {
     /// The last part of its name; for a lambda, its `[`.
-    pub function: Loc,
+    pub function: Ident,
     /// The first call that leads into it.
     pub call: Loc,
-    /// The template parameters and parameters known to be floating, or to point to such, and whether each is double.
-    pub floats: Vec<(Symbol, bool)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -88,7 +92,8 @@ pub struct Access {
     pub address: Term,
     /// `None` for a load.
     pub stored: Option<Term>,
-    pub atomic: bool,
+    pub atomic: Option<Atomic>,
+    pub call: Option<CallId>,
     pub loc: Loc,
     pub path: PathId,
     pub in_loop: Option<LoopId>,
@@ -97,7 +102,72 @@ pub struct Access {
     pub fences: u32,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Atomic {
+    pub model: Atomicity,
+    /// What it gives back, unless it only stores.
+    pub result: Option<Term>,
+}
+
+/// What an atomic or a fence is declared to do. `None` is something that could not be told.
+#[derive(Clone, Copy, Debug)]
+pub struct Atomicity {
+    pub order: Option<Order>,
+    pub reach: Option<Reach>,
+    pub space: Option<Space>,
+    pub declared: Loc,
+}
+
+/// A barrier, a fence, or code out of sight that may hold one.
+#[derive(Clone, Copy, Debug)]
+pub struct Sync {
+    /// The work-items that wait for each other here.
+    pub waits: Option<Scope>,
+    pub model: Atomicity,
+    /// How many accesses come before it.
+    pub position: usize,
+    pub path: PathId,
+    pub in_loop: Option<LoopId>,
+}
+
+/// How much of a kernel has been recorded.
+#[derive(Clone, Copy)]
+pub struct Counts {
+    collectives: usize,
+    accesses: usize,
+    syncs: usize,
+    escaped: usize,
+    pub barriers: u32,
+    fences: u32,
+}
+
 impl Kernel {
+    pub fn counts(&self) -> Counts {
+        Counts {
+            collectives: self.collectives.len(),
+            accesses: self.accesses.len(),
+            syncs: self.syncs.len(),
+            escaped: self.escaped.len(),
+            barriers: self.barriers,
+            fences: self.fences,
+        }
+    }
+
+    pub fn roll_back(&mut self, counts: Counts) {
+        self.collectives.truncate(counts.collectives);
+        self.accesses.truncate(counts.accesses);
+        self.syncs.truncate(counts.syncs);
+        self.escaped.truncate(counts.escaped);
+        (self.barriers, self.fences) = (counts.barriers, counts.fences);
+    }
+
+    /// The stores, and the loads from local memory: the ways in which work-items pass results on.
+    pub fn hand_overs<'k>(&'k self, terms: &'k Terms) -> impl Iterator<Item = &'k Access> {
+        self.accesses.iter().filter(|access| {
+            access.stored.is_some() || terms[access.address].block.is_some() && access.atomic.is_none()
+        })
+    }
+
     pub fn stores(&self) -> impl Iterator<Item = (&Access, Term)> {
         self.accesses.iter().filter_map(|access| Some((access, access.stored?)))
     }

@@ -8,4 +8,5 @@ pub mod devices;
 pub mod diagnostics;
 pub mod dpct;
 pub mod math;
+pub mod memory;
 mod pattern;

@@ -2,6 +2,14 @@
 
 use super::witness::Subject;
 
+/// What a launch says of its ranges.
+#[derive(Debug, Default)]
+pub struct Layout {}
+
+impl Layout {
+    pub fn note(&mut self, _: super::term::Query, _: crate::source::Loc) {}
+}
+
 #[derive(Debug, Default)]
 pub struct Shapes {}
 

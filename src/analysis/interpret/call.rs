@@ -250,7 +250,7 @@ impl<'a> Interpreter<'_, 'a> {
         if self.path == PathId::DEAD || self.too_deep() || function.damage.is_some() && self.on_device() {
             return self.opaque(None, &args.unwrap_or_default(), loc).into();
         }
-        self.note_launched(function);
+        self.note_reached(function, loc);
         let callee = function.name.last().ident.name;
         let call = Some(self.terms.add_call(Call { caller: self.current_call(), loc, callee }));
         if let Some(kernel) = &mut self.kernel {
@@ -262,7 +262,7 @@ impl<'a> Interpreter<'_, 'a> {
             let instance = this.bind_own_template(choice, loc);
             this.bind_params(choice, args, loc);
             this.note_attributes(&choice.declarations);
-            this.note_reached(function, loc);
+
             let result_type = this.ty(&function.result);
             this.frames.push(Frame { function, call, result: result.cell, result_type, instance, code });
             this.run_initializers(function);
@@ -379,9 +379,8 @@ impl<'a> Interpreter<'_, 'a> {
         }
         if let Some(kernel) = &mut self.kernel {
             kernel.escaped.extend(escaped);
-            // It may hold a barrier.
-            kernel.barriers += 1;
         }
+        self.unseen_sync(loc);
         result
     }
 

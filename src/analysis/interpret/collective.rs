@@ -1,7 +1,7 @@
-//! What device code can ask of its work-item and its groups: ids, ranges, collectives and atomics.
+//! What device code can ask of its work-item and its groups: ids, ranges and collectives.
 
 use super::Interpreter;
-use super::value::{Arg, Handle, Operand, Place, Value};
+use super::value::{Arg, Handle, Value};
 use crate::analysis::term::{Op, PathId, Query, Scope, Term, X};
 use crate::analysis::trace::{Argument, Collective};
 use crate::source::{Loc, Symbol};
@@ -13,6 +13,9 @@ type AxisQuery<'p, 'a> = fn(&mut Interpreter<'p, 'a>, usize, Loc) -> Term;
 
 impl<'p, 'a> Interpreter<'p, 'a> {
     fn query(&mut self, query: Query, loc: Loc) -> Term {
+        if let Some(kernel) = &mut self.kernel {
+            kernel.layout.note(query, loc);
+        }
         if let (Query::LocalId(axis), Some(kernel)) = (query, &mut self.kernel) {
             kernel.axes_read[axis] = true;
             if axis != X && self.terms.integer(kernel.local[axis]) == Some(1) {
@@ -243,6 +246,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
         if matches!(exchange, Exchange::Joint | Exchange::Distributed) {
             self.opaque(None, args, loc);
         }
+        self.group_sync(exchange, scope, args, loc);
         let (path, call, in_loop) = (self.path, self.current_call(), self.in_loop);
         let Some(kernel) = self.kernel.as_mut().filter(|_| path != PathId::DEAD) else { return result };
         // A group of unknown type may be the whole work-group.
@@ -276,31 +280,5 @@ impl<'p, 'a> Interpreter<'p, 'a> {
         let start = self.terms.binary(BinaryOp::Mul, segment, width, loc);
         let offset = self.terms.binary(BinaryOp::Rem, position, width, loc);
         self.terms.binary(BinaryOp::Add, start, offset, loc)
-    }
-
-    pub(super) fn atomic_update(&mut self, address: Term, operand: Term, loc: Loc) -> Term {
-        self.record_access(address, Some(operand), true, loc);
-        if self.on_device() { self.terms.add(Op::Ticket, loc) } else { self.terms.fresh(&[], loc) }
-    }
-
-    /// A method of `atomic_ref`, or a function that takes the address first.
-    pub(super) fn atomic(&mut self, address: Term, name: &str, args: &[Arg<'a>], loc: Loc) -> Term {
-        let Some(operand) = args.first().filter(|_| !name.ends_with("load")) else {
-            return self.terms.add(Op::Load(address), loc);
-        };
-        let stored = self.arg_term(operand);
-        let ticket = self.atomic_update(address, stored, loc);
-        if let (true, Operand::Place(expected @ Place::Private(_))) =
-            (name.starts_with("compare_exchange"), &operand.operand)
-        {
-            self.write(expected, Value::Scalar(ticket), loc);
-        }
-        ticket
-    }
-
-    pub(super) fn fence(&mut self) {
-        if let Some(kernel) = &mut self.kernel {
-            kernel.fences += 1;
-        }
     }
 }

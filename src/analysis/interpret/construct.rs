@@ -136,6 +136,9 @@ impl<'a> Interpreter<'_, 'a> {
             }
             (&Ty::Pointer { is_volatile, .. }, &Value::Scalar(pointer)) => {
                 let address = self.address(pointer);
+                if !self.on_device() {
+                    self.terms.held_by_host(address);
+                }
                 Value::Scalar(if is_volatile {
                     self.terms.add(Op::Apply(Function::Volatile, address), loc)
                 } else {

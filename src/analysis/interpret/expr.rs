@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Interpreter;
 use super::value::{Arg, Closure, Handle, Key, Operand, Place, Record, Shape, Ty, Value};
-use crate::analysis::term::{Departure, Num, Op, PathId, Reason, Term, fingerprint};
+use crate::analysis::term::{Departure, Function, Num, Op, PathId, Reason, Term, fingerprint};
 use crate::source::{Loc, Symbol};
 use crate::sycl::devices::MOST_SIZES;
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Lambda, Path, Segment, StmtKind, TypeKind, UnaryOp};
@@ -124,7 +124,12 @@ impl<'a> Interpreter<'_, 'a> {
             ExprKind::Cast(ty, operand) if matches!(ty.kind, TypeKind::Reference(_)) => self.operand(operand),
             ExprKind::Cast(ty, operand) => {
                 let (ty, value) = (self.ty(ty), self.value(operand));
-                self.convert(value, &ty, loc).into()
+                match (self.convert(value, &ty, loc), ty) {
+                    (Value::Scalar(address), Ty::Pointer { target, .. }) if self.on_device() => {
+                        self.terms.add(Op::Apply(Function::Cast { unit: target.unit() }, address), loc).into()
+                    }
+                    (value, _) => value.into(),
+                }
             }
             ExprKind::Construct(ty, args) => {
                 let (ty, args) = (self.ty(ty), self.args(args));
@@ -374,9 +379,9 @@ impl<'a> Interpreter<'_, 'a> {
 
     fn assign(&mut self, op: Option<BinaryOp>, target: Operand<'a>, value: Value<'a>, loc: Loc) -> Operand<'a> {
         let held = self.peek(&target, loc);
-        if let Value::Handle(Handle::Atomic(address)) = held {
+        if let Value::Handle(Handle::Atomic(address, model)) = held {
             let stored = self.scalar(&value, loc);
-            return self.atomic_update(address, stored, loc).into();
+            return self.atomic_update(address, model, (stored, op.is_some()), loc).into();
         }
         if let Some(op) = op.filter(|_| held.class().is_some() || value.class().is_some())
             && let Some(result) =

@@ -4,7 +4,7 @@ use super::Interpreter;
 use super::value::{Operand, Place, Private, Value};
 use crate::analysis::term::{Departure, PathId, Reason, Step, Term};
 use crate::source::Loc;
-use crate::syntax::ast::{BinaryOp, Damage, Expr, Item, Stmt, StmtKind, TypeKind};
+use crate::syntax::ast::{BinaryOp, Damage, Expr, ExprKind, Item, Stmt, StmtKind, TypeKind};
 
 /// Work-items that jumped, and have not yet come to where they land.
 #[derive(Clone, Copy)]
@@ -111,6 +111,8 @@ impl<'a> Interpreter<'_, 'a> {
         }
         match &stmt.kind {
             StmtKind::Items(items) => items.iter().for_each(|item| self.local_item(item)),
+            // A lone name does nothing, unless it is a macro from a missing header.
+            StmtKind::Expr(Expr { kind: ExprKind::Name(_), loc }) => self.unseen_sync(*loc),
             StmtKind::Expr(expr) => drop(self.operand(expr)),
             StmtKind::Block(block) | StmtKind::Try { body: block, .. } => self.block(block),
             StmtKind::If { condition, then, otherwise, .. } => {
@@ -130,6 +132,7 @@ impl<'a> Interpreter<'_, 'a> {
                 self.depart(Departure::Return, stmt.loc);
             }
             StmtKind::Asm(outputs) => {
+                self.unseen_sync(stmt.loc);
                 for output in outputs {
                     if let Operand::Place(place) = self.operand(output) {
                         let unknown = Value::Scalar(self.terms.fresh(&[], stmt.loc));

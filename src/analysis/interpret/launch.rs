@@ -3,14 +3,14 @@
 use std::rc::Rc;
 
 use super::overload::{Choice, takes_class};
-use super::value::{Arg, Context, Handle, Operand, Place, Shape, Ty, Value};
+use super::value::{Arg, Context, Handle, Operand, Shape, Ty, Value};
 use super::{Interpreter, MOST_TERMS};
 use crate::analysis::coverage::Gap;
 use crate::analysis::term::{PathId, Term, fingerprint};
 use crate::analysis::trace::{Entry, Kernel, Pin, Reached};
 use crate::source::{Loc, Span, Symbol};
 use crate::sycl::api;
-use crate::syntax::ast::{Attribute, BinaryOp, Function, Ident};
+use crate::syntax::ast::{Attribute, BinaryOp, Function};
 
 /// How many times one kernel is run for callers that differ only further up the stack.
 const LIKE_CONTEXTS: u32 = 2;
@@ -83,7 +83,9 @@ impl<'a> Interpreter<'_, 'a> {
         let is_cooperative = !kernel.collectives.is_empty()
             || kernel.accesses.iter().any(|access| self.terms[access.address].block.is_some());
         self.progress.cooperative.extend(is_cooperative.then_some(family));
-        let hollow = self.handed_over.filter(|_| kernel.collectives.is_empty() && kernel.accesses.is_empty());
+        let hollow = self
+            .handed_over
+            .filter(|_| kernel.collectives.is_empty() && kernel.hand_overs(&self.terms).next().is_none());
         // A wrapper's launch may be analysed for other kernels, so the call is listed too.
         self.progress.gaps.extend(hollow.map(|call| (call.site, Gap::undefined(call))));
         self.note_launch(name.spelling, hollow.map(Gap::undefined));
@@ -152,6 +154,7 @@ impl<'a> Interpreter<'_, 'a> {
             local,
             global,
             pin: None,
+            layout: Default::default(),
             root: self.path,
             call: None,
             in_loop: self.in_loop,
@@ -160,6 +163,7 @@ impl<'a> Interpreter<'_, 'a> {
             accesses,
             escaped,
             reached: Vec::new(),
+            syncs: Vec::new(),
             barriers: 0,
             fences: 0,
         }
@@ -244,33 +248,14 @@ impl<'a> Interpreter<'_, 'a> {
         pin_of(&self.load(properties, functor.loc))
     }
 
-    /// Lists a function that the kernel runs, once its parameters are bound.
+    /// Lists a function that the kernel runs.
     pub(super) fn note_reached(&mut self, function: &Function, call: Loc) {
-        let Some(kernel) = self.kernel.as_mut().filter(|_| self.rehearsals == 0) else { return };
-        let of_class = self.context.class.iter().flat_map(|class| &class.class.template);
-        let templates = of_class.chain(&function.template).map(|param| param.name);
-        let float = |name: Ident| {
-            let mut ty = match self.context.env.get(name.name)? {
-                Operand::Value(Value::Type(ty)) => ty,
-                Operand::Place(Place::Private(variable)) if variable.keys.is_empty() => &self.cells[variable.cell.0].ty,
-                _ => return None,
-            };
-            while let Ty::Pointer { target, .. } | Ty::Array(target, _) = ty {
-                ty = target;
-            }
-            if let &Ty::Float { is_double } = ty { Some((name.name, is_double)) } else { None }
-        };
-        let floats: Vec<_> =
-            templates.chain(function.params.iter().map(|param| param.name)).flatten().filter_map(float).collect();
-        let function = function.name.last().ident.loc;
-        if !kernel.reached.iter().any(|known| known.function == function && known.floats == floats) {
-            kernel.reached.push(Reached { function, call, floats });
+        let (Some(kernel), function) = (&mut self.kernel, function.name.last().ident) else { return };
+        if matches!(kernel.entry, Entry::Launch { .. }) {
+            self.progress.launched.insert(function.loc.spelling);
         }
-    }
-
-    pub(super) fn note_launched(&mut self, function: &Function) {
-        if matches!(self.kernel, Some(Kernel { entry: Entry::Launch { .. }, .. })) {
-            self.progress.launched.insert(function.name.last().ident.loc.spelling);
+        if !kernel.reached.iter().any(|known| known.function.loc == function.loc) {
+            kernel.reached.push(Reached { function, call });
         }
     }
 

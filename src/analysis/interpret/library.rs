@@ -107,26 +107,24 @@ impl<'a> Interpreter<'_, 'a> {
                 _,
             ) => {
                 let block = match template_args {
-                    [Value::Type(Ty::Array(element, length))] => {
-                        Op::Local { length: *length, has_rows: matches!(**element, Ty::Array(..)) }
-                    }
-                    _ => Op::Local { length: None, has_rows: false },
+                    [Value::Type(Ty::Array(element, length))] => Op::Local {
+                        length: *length,
+                        has_rows: matches!(**element, Ty::Array(..)),
+                        unit: element.unit(),
+                    },
+                    _ => Op::Local { length: None, has_rows: false, unit: 0 },
                 };
                 Value::Scalar(self.terms.add(block, loc))
             }
             ("atomic_fence", _) => {
-                self.fence();
+                self.fence(args, loc);
                 Value::Undefined
             }
             (_, [address, rest @ ..])
                 if last.starts_with("atomic_")
                     && (api::is_atomic_update(last) || last.ends_with("load") || last.ends_with("store")) =>
             {
-                let address = match self.arg_value(address) {
-                    Value::Handle(Handle::Atomic(address)) => address,
-                    pointer => self.scalar(&pointer, loc),
-                };
-                Value::Scalar(self.atomic(address, last, rest, loc))
+                Value::Scalar(self.atomic_function(name, template_args, (address, rest), loc))
             }
             ("address_space_cast" | "make_ptr" | "bit_cast", [only]) => self.arg_value(only),
             _ => return None,

@@ -41,7 +41,7 @@ impl<'a> Interpreter<'_, 'a> {
                 self.single_element(loc)
             }
             ("local_accessor" | "local_ptr", &Value::Scalar(address)) if self.terms[address].block.is_none() => {
-                Value::Scalar(self.terms.add(Op::Local { length: None, has_rows: false }, loc))
+                Value::Scalar(self.terms.add(Op::Local { length: None, has_rows: false, unit: 0 }, loc))
             }
             ("istream" | "ifstream", Value::Scalar(_)) => Value::Handle(Handle::Stream),
             _ => value,
@@ -102,17 +102,18 @@ impl<'a> Interpreter<'_, 'a> {
             ("local_accessor" | "accessor", [_, ..]) if self.is_single_element(template_args) => {
                 self.single_element(loc)
             }
-            ("local_accessor", [extent, ..]) => self.local_block(extent, loc),
+            ("local_accessor", [extent, ..]) => self.local_block(extent, template_args, loc),
             ("accessor", [extent, _, ..])
                 if names_local_memory(template_args) || matches!(extent.shape(), Some(Shape::Range)) =>
             {
-                self.local_block(extent, loc)
+                self.local_block(extent, template_args, loc)
             }
             ("atomic_ref", [_]) if let Operand::Place(Place::Memory(address)) = args[0].operand => {
-                Value::Handle(Handle::Atomic(address))
+                Value::Handle(self.atomic_handle(&name, address, template_args, loc))
             }
             ("atomic_ref" | "atomic", [_]) if self.on_device() => {
-                Value::Handle(Handle::Atomic(self.arg_term(&args[0])))
+                let address = self.arg_term(&args[0]);
+                Value::Handle(self.atomic_handle(&name, address, template_args, loc))
             }
             (
                 "multi_ptr" | "global_ptr" | "local_ptr" | "private_ptr" | "device_ptr" | "span" | "function",
@@ -163,13 +164,14 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn single_element(&mut self, loc: Loc) -> Value<'a> {
-        Value::Reference(Place::Memory(self.terms.add(Op::Local { length: None, has_rows: false }, loc)))
+        Value::Reference(Place::Memory(self.terms.add(Op::Local { length: None, has_rows: false, unit: 0 }, loc)))
     }
 
-    fn local_block(&mut self, extent: &Value<'a>, loc: Loc) -> Value<'a> {
+    fn local_block(&mut self, extent: &Value<'a>, template_args: &[Value<'a>], loc: Loc) -> Value<'a> {
+        let unit = if let [Value::Type(element), ..] = template_args { element.unit() } else { 0 };
         let extents = extent.elements();
         let length = Some(self.scalar(extents.first().unwrap_or(extent), loc));
-        Value::Scalar(self.terms.add(Op::Local { length, has_rows: extents.len() > 1 }, loc))
+        Value::Scalar(self.terms.add(Op::Local { length, has_rows: extents.len() > 1, unit }, loc))
     }
 }
 

@@ -8,6 +8,7 @@ use super::flow::Mark;
 use super::store::Slot;
 use super::value::{Handle, Key, Operand, Place, Ty, Value};
 use crate::analysis::term::{Departure, LoopId, Op, PathId, Reason, Term};
+use crate::analysis::trace::{Counts, Kernel};
 use crate::source::{Loc, Symbol};
 use crate::sycl::devices::MOST_SIZES;
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Loop, Stmt, StmtKind, Variable};
@@ -20,8 +21,7 @@ struct Checkpoint {
     journal: usize,
     kernels: usize,
     contexts: usize,
-    /// The kernel's collectives, accesses, escaped values, barriers and fences.
-    events: Option<(usize, usize, usize, u32, u32)>,
+    events: Option<Counts>,
 }
 
 /// The position of the last of these statements that holds a `goto` to the label.
@@ -177,9 +177,7 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn checkpoint(&self) -> Checkpoint {
-        let events = self.kernel.as_ref().map(|kernel| {
-            (kernel.collectives.len(), kernel.accesses.len(), kernel.escaped.len(), kernel.barriers, kernel.fences)
-        });
+        let events = self.kernel.as_ref().map(Kernel::counts);
         let (cells, journal, kernels) = (self.cells.len(), self.journal.len(), self.kernels.len());
         Checkpoint { mark: self.mark(), cells, journal, kernels, contexts: self.contexts.len(), events }
     }
@@ -191,13 +189,8 @@ impl<'a> Interpreter<'_, 'a> {
         self.path = checkpoint.mark.path;
         self.escapes.truncate(checkpoint.mark.escapes);
         self.undo_launches(checkpoint.kernels, checkpoint.contexts);
-        if let (Some(kernel), Some((collectives, accesses, escaped, barriers, fences))) =
-            (&mut self.kernel, checkpoint.events)
-        {
-            kernel.collectives.truncate(collectives);
-            kernel.accesses.truncate(accesses);
-            kernel.escaped.truncate(escaped);
-            (kernel.barriers, kernel.fences) = (barriers, fences);
+        if let (Some(kernel), Some(counts)) = (&mut self.kernel, checkpoint.events) {
+            kernel.roll_back(counts);
         }
     }
 
@@ -261,7 +254,7 @@ impl<'a> Interpreter<'_, 'a> {
             });
         }
         let barriers = self.kernel.as_ref().map(|kernel| kernel.barriers);
-        self.terms.close_loop(id, top, back, barriers != checkpoint.events.map(|events| events.3));
+        self.terms.close_loop(id, top, back, barriers != checkpoint.events.map(|events| events.barriers));
         for (slot, _) in carried {
             let end = self.slot_value(slot, loc);
             let after = self.map_terms(&end, &mut |this, term| this.at_exit(id, term));

@@ -53,7 +53,9 @@ impl<'a> Interpreter<'_, 'a> {
         let scope = match handle {
             Handle::Item(_) => Scope::WorkGroup,
             Handle::Group(scope, _) => scope,
-            Handle::Atomic(address) => return Some(Value::Scalar(self.atomic(address, &name, args, loc))),
+            Handle::Atomic(address, model) => {
+                return Some(Value::Scalar(self.atomic(address, model, &name, args, loc)));
+            }
             Handle::Sizes => return self.sizes_method(&name, args, loc),
             _ => return None,
         };
@@ -62,7 +64,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
         match handle {
             _ if name == "mem_fence" => {
-                self.fence();
+                self.fence(args, loc);
                 Some(Value::Undefined)
             }
             Handle::Group(Scope::SubGroup, _) => self.sub_group_query(&name, loc),

@@ -5,6 +5,7 @@
 //! context, and a loop's body is run once to give recurrences. What cannot be followed becomes an
 //! unknown that is the same for all work-items, so ignorance never makes a value vary.
 
+mod atomics;
 mod call;
 mod collective;
 mod construct;

@@ -43,7 +43,7 @@ impl<'a> Interpreter<'_, 'a> {
             _ if path.segments.iter().any(|segment| segment.args.is_some()) => {
                 self.terms.unseen(self.terms.count(), path.loc).into()
             }
-            _ => self.terms.unseen(name.last(), path.loc).into(),
+            _ => self.terms.unseen_named(name.last(), path.loc).into(),
         }
     }
 

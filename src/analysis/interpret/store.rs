@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Interpreter;
 use super::value::{CellId, Handle, Key, Operand, Place, Private, Record, Shape, Ty, Value};
 use crate::analysis::term::{Deps, Op, PathId, Term, X, fingerprint};
-use crate::analysis::trace::Access;
+use crate::analysis::trace::{Access, Atomic};
 use crate::source::Loc;
 use crate::sycl::devices::MOST_SIZES;
 use crate::syntax::ast::{BinaryOp, Ident};
@@ -92,17 +92,15 @@ impl<'a> Interpreter<'_, 'a> {
         if !self.on_device() {
             return self.terms.symbol("load", &[address], loc);
         }
-        if self.terms[address].block.is_some() {
-            self.record_access(address, None, false, loc);
-        }
+        self.record_access(address, None, None, loc);
         self.terms.add(Op::Load(address), loc)
     }
 
-    pub(super) fn record_access(&mut self, address: Term, stored: Option<Term>, atomic: bool, loc: Loc) {
-        let (path, in_loop) = (self.path, self.in_loop);
+    pub(super) fn record_access(&mut self, address: Term, stored: Option<Term>, atomic: Option<Atomic>, loc: Loc) {
+        let (path, in_loop, call) = (self.path, self.in_loop, self.current_call());
         if let Some(kernel) = self.kernel.as_mut().filter(|_| path != PathId::DEAD) {
             let (barriers, fences) = (kernel.barriers, kernel.fences);
-            kernel.accesses.push(Access { address, stored, atomic, loc, path, in_loop, barriers, fences });
+            kernel.accesses.push(Access { address, stored, atomic, call, loc, path, in_loop, barriers, fences });
         }
     }
 
@@ -171,7 +169,7 @@ impl<'a> Interpreter<'_, 'a> {
                 let whole = parts.into_iter().reduce(|whole, part| self.mix(whole, part, loc));
                 whole.unwrap_or_else(|| self.terms.fresh(&[], loc))
             }
-            Value::Handle(Handle::Atomic(address)) => self.terms.add(Op::Load(*address), loc),
+            &Value::Handle(Handle::Atomic(address, model)) => self.atomic_load(address, model, loc),
             // A one-dimensional `item` converts to its id.
             Value::Handle(Handle::Item(1)) => self.global_id(X, loc),
             Value::Handle(Handle::SizeAt(MOST_SIZES)) => self.terms.int(MOST_SIZES as i64, loc),
@@ -184,7 +182,7 @@ impl<'a> Interpreter<'_, 'a> {
         match place {
             Place::Memory(address) if self.on_device() => {
                 let stored = self.scalar(&value, loc);
-                self.record_access(*address, Some(stored), false, loc);
+                self.record_access(*address, Some(stored), None, loc);
             }
             // A kernel cannot change what it captures, so such a variable is really a handle to shared memory.
             Place::Private(place) if self.path != PathId::DEAD && place.cell.0 >= self.captured => {

@@ -117,7 +117,9 @@ impl<'a> Interpreter<'_, 'a> {
                     }
                     (Some(Value::Type(ty)), true) => Value::Type(ty),
                     (_, true) => Value::Type(Ty::Unknown),
-                    (Some(Value::Type(Ty::Library(name, _))), false) => Value::Scalar(self.terms.unseen(name, loc)),
+                    (Some(Value::Type(Ty::Library(name, _))), false) => {
+                        Value::Scalar(self.terms.unseen_named(name, loc))
+                    }
                     (Some(value), false) => value,
                     (None, false) => {
                         Value::Scalar(self.terms.unseen(self.terms.count(), param.name.map_or(loc, |name| name.loc)))

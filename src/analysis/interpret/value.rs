@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::analysis::term::{Scope, Term};
-use crate::analysis::trace::Pin;
+use crate::analysis::term::{Scope, Term, fingerprint};
+use crate::analysis::trace::{Atomicity, Pin};
 use crate::resolve::ScopeId;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{Class, Function, Lambda};
@@ -33,7 +33,7 @@ pub enum Handle {
     Item(usize),
     Group(Scope, usize),
     /// An `atomic_ref` to an address.
-    Atomic(Term),
+    Atomic(Term, Atomicity),
     /// The device's list of sub-group sizes, and an iterator into it.
     Sizes,
     SizeAt(usize),
@@ -219,6 +219,23 @@ impl<'a> Value<'a> {
     pub fn elements(&self) -> Vec<Value<'a>> {
         let Value::Record(record) = self else { return Vec::new() };
         record.fields.iter().map(|(_, value)| value.clone()).collect()
+    }
+}
+
+impl Ty<'_> {
+    /// Equal for types that pointer arithmetic steps over alike; 0 if that is unknown.
+    pub fn unit(&self) -> u16 {
+        let named = |name: &str| fingerprint(name) as u16 | 0x8000;
+        match self {
+            Ty::Unknown => 0,
+            Ty::Bool => 1,
+            Ty::Int { bits, .. } => u16::from(bits / 8),
+            Ty::Float { is_double: false } => 4,
+            Ty::Float { is_double: true } | Ty::Pointer { .. } => 8,
+            Ty::Array(element, _) => element.unit() ^ 0x4000,
+            Ty::Class(class) => named(&class.class.name.last().ident.name),
+            Ty::Library(name, _) => named(name),
+        }
     }
 }
 

@@ -9,13 +9,13 @@ mod path;
 
 use std::hash::{BuildHasher, Hash};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use deps::Deps;
 pub use number::{Function, Num};
 pub use path::{Call, CallId, Departure, PathId, Reason, Step};
 
-use crate::source::Loc;
+use crate::source::{Loc, Symbol};
 use crate::sycl::api::Exchange;
 use crate::syntax::ast::{BinaryOp, Ident};
 
@@ -66,6 +66,8 @@ pub enum Op {
     Local {
         length: Option<Term>,
         has_rows: bool,
+        /// What an index counts, as in [`Function::Cast`].
+        unit: u16,
     },
     Apply(Function, Term),
     Binary(BinaryOp, Term, Term),
@@ -143,6 +145,10 @@ pub struct Terms {
     guards: FxHashMap<(PathId, PathId), Term>,
     /// The number of elements behind each pointer that the host allocated.
     lengths: FxHashMap<Term, Term>,
+    /// The values that host code holds as plain pointers, which cannot point to local memory.
+    host_pointers: FxHashSet<Term>,
+    /// The names of unseen constants, by key.
+    unseen_names: FxHashMap<u64, Symbol>,
 }
 
 pub fn fingerprint(value: impl Hash) -> u64 {
@@ -213,6 +219,17 @@ impl Terms {
         self.marked(key, Deps::UNSEEN, loc)
     }
 
+    /// An [unseen](Terms::unseen) constant that the source calls by name.
+    pub fn unseen_named(&mut self, name: Symbol, loc: Loc) -> Term {
+        let term = self.unseen(name, loc);
+        self.unseen_names.insert(self[term].fingerprint, name);
+        term
+    }
+
+    pub fn unseen_name(&self, term: Term) -> Option<Symbol> {
+        self.unseen_names.get(&self[term].fingerprint).copied()
+    }
+
     /// An unknown that stands for something which depends on `deps`.
     pub fn marked(&mut self, key: impl Hash, deps: Deps, loc: Loc) -> Term {
         let symbol = self.symbol(key, &[], loc);
@@ -235,6 +252,14 @@ impl Terms {
         self.lengths.insert(pointer, length);
     }
 
+    pub fn held_by_host(&mut self, pointer: Term) {
+        self.host_pointers.insert(pointer);
+    }
+
+    pub fn is_held_by_host(&self, pointer: Term) -> bool {
+        self.host_pointers.contains(&pointer) || self.lengths.contains_key(&pointer)
+    }
+
     /// The length of the first dimension of a block of local memory or of an allocation.
     pub fn length(&self, start: Term) -> Option<Term> {
         if let Op::Local { length, .. } = self[start].op { length } else { self.lengths.get(&start).copied() }
@@ -250,7 +275,11 @@ impl Terms {
 
     /// The term without conversions.
     pub fn bare(&self, mut term: Term) -> Term {
-        while let Op::Apply(Function::ToInt { .. } | Function::ToFloat | Function::Volatile, inner) = self[term].op {
+        while let Op::Apply(
+            Function::ToInt { .. } | Function::ToFloat | Function::Volatile | Function::Cast { .. },
+            inner,
+        ) = self[term].op
+        {
             term = inner;
         }
         term
@@ -344,9 +373,10 @@ impl Terms {
                 self[a].block.or(self[b].block)
             }
             Op::Binary(BinaryOp::Sub, a, b) if self[b].block.is_none() => self[a].block,
-            Op::Apply(Function::Volatile, a) | Op::Part(a, _) | Op::Carried { first: a, .. } | Op::Exit(_, a) => {
-                self[a].block
-            }
+            Op::Apply(Function::Volatile | Function::Cast { .. }, a)
+            | Op::Part(a, _)
+            | Op::Carried { first: a, .. }
+            | Op::Exit(_, a) => self[a].block,
             _ => None,
         }
     }

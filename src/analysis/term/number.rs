@@ -26,6 +26,11 @@ pub enum Function {
     },
     /// Marks an address as volatile, and leaves its value alone.
     Volatile,
+    /// Marks an address as cast to another pointer type, and leaves its value alone. Addresses count elements, so
+    /// offsets from it cannot be compared with those in another `unit`.
+    Cast {
+        unit: u16,
+    },
 }
 
 impl From<bool> for Num {
@@ -79,7 +84,7 @@ impl Num {
                 let high = self.int() << spare;
                 Num::Int(if signed { high >> spare } else { (high as u64 >> spare) as i64 })
             }
-            (Function::Volatile, _) => self,
+            (Function::Volatile | Function::Cast { .. }, _) => self,
         }
     }
 

@@ -184,7 +184,11 @@ pub fn mismatches(subject: &Subject, launch: Loc) -> Vec<Mismatch> {
         terms.depends(term, Deps::EXCHANGED | Deps::MEMBER) && terms.depends(term, Deps::DATA)
     });
     if inputs.into_iter().any(|term| terms[term].op == Op::Ticket)
-        && subject.kernel.accesses.iter().any(|access| access.atomic && access.in_loop > subject.kernel.in_loop)
+        && subject
+            .kernel
+            .accesses
+            .iter()
+            .any(|access| access.atomic.is_some() && access.stored.is_some() && access.in_loop > subject.kernel.in_loop)
     {
         return Vec::new();
     }

@@ -352,7 +352,7 @@ impl<'s> Arithmetic<'s> {
         let width = as_width(terms.integer(scale)?)
             .filter(|width| matches!(width, 16 | 32) && counts(terms, term, Query::Lane, Deps::MEMBER))?;
         let is_padding = terms[term].block.is_some()
-            || self.subject.kernel.accesses.iter().any(|access| {
+            || self.subject.kernel.hand_overs(self.subject.terms).any(|access| {
                 terms[access.address].block.is_some()
                     && matches!(terms[access.address].op, Op::Binary(_, _, index) if index == term)
             });

@@ -93,7 +93,7 @@ impl Phase<'_> {
 fn phases<'s>(subject: &'s Subject) -> Vec<Phase<'s>> {
     let terms = subject.terms;
     let mut groups: Vec<((Term, u32), Vec<&Access>)> = Vec::new();
-    for access in subject.kernel.accesses.iter().filter(|access| !access.atomic) {
+    for access in subject.kernel.accesses.iter().filter(|access| access.atomic.is_none()) {
         let Some(block) = terms[access.address].block else { continue };
         match groups.iter_mut().rev().find(|(key, _)| *key == (block, access.barriers)) {
             Some((_, accesses)) => accesses.push(access),

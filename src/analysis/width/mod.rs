@@ -146,8 +146,7 @@ pub fn examine(subject: &Subject) -> Findings {
     let asks_sub_group = |term| subject.terms.depends(term, Deps::GEOMETRY);
     let has_lanes = kernel.sub_group_collectives().next().is_some()
         || kernel
-            .accesses
-            .iter()
+            .hand_overs(subject.terms)
             .any(|access| subject.terms[access.address].block.is_some() || asks_sub_group(access.address));
     if !has_lanes || subject.pinned().is_none() && (kernel.pin.is_some() || subject.is_for_one_vendor()) {
         return Findings::default();

@@ -57,8 +57,7 @@ pub fn relays(subject: &Subject) -> Vec<Evidence> {
             .filter(|_| terms.depends(value, Deps::EXCHANGED) && terms.depends(store.address, Deps::VARYING))?;
         let in_block = |address: Term| terms[address].block == Some(block);
         let later = kernel
-            .accesses
-            .iter()
+            .hand_overs(subject.terms)
             .filter(|load| load.stored.is_none() && in_block(load.address) && load.barriers > store.barriers);
         let mut loads: Vec<&Access> = later.collect();
         // What else reads the slots does not make up for a second stage that leaves some out.
@@ -79,7 +78,7 @@ pub fn relays(subject: &Subject) -> Vec<Evidence> {
                 && load.barriers <= store.barriers
                 && load.in_loop == store.in_loop
         };
-        if store.in_loop > kernel.in_loop && kernel.accesses.iter().any(feeds_next_round) {
+        if store.in_loop > kernel.in_loop && kernel.hand_overs(subject.terms).any(feeds_next_round) {
             return None;
         }
         if loads.is_empty()
@@ -152,7 +151,9 @@ fn subscript(subject: &Subject, address: Term) -> Option<Subscript> {
             Op::Binary(BinaryOp::Add, base, offset) if terms.depends(offset, Deps::DATA) && element == inner => {
                 (element, inner) = (base, base)
             }
-            Op::Binary(BinaryOp::Add, base, _) | Op::Apply(Function::Volatile, base) => inner = base,
+            Op::Binary(BinaryOp::Add, base, _) | Op::Apply(Function::Volatile | Function::Cast { .. }, base) => {
+                inner = base
+            }
             _ => return None,
         }
     };

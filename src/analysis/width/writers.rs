@@ -55,13 +55,14 @@ fn reductions<'s>(subject: &'s Subject) -> Vec<Reduction<'s>> {
     let stores: Vec<(&Access, FxHashSet<Term>)> =
         stores.map(|(store, value)| (store, exchanged(subject, [value]))).collect();
     let conditions = kernel
-        .accesses
-        .iter()
+        .hand_overs(subject.terms)
         .flat_map(|access| terms.steps(access.path, kernel.root))
         .map(|step| terms[step].condition);
     let used_otherwise = exchanged(
         subject,
-        conditions.chain(kernel.escaped.iter().copied()).chain(kernel.accesses.iter().map(|access| access.address)),
+        conditions
+            .chain(kernel.escaped.iter().copied())
+            .chain(kernel.hand_overs(subject.terms).map(|access| access.address)),
     );
     let mut found: Vec<Reduction> = Vec::new();
     for &collective in collectives.iter().filter(|collective| !used_otherwise.contains(&collective.result)) {
@@ -153,8 +154,11 @@ impl Reduction<'_> {
         let collides = |segment: &Range<usize>| addresses.at(segment.start) == addresses.at(writing[0].start);
         // An address that is loaded can repeat by chance, and says nothing.
         let is_fixed = !self.subject.terms.depends(store.address, Deps::DATA);
-        let clashes =
-            if store.atomic { writing.iter().any(is_doubled) } else { is_fixed && writing[1..].iter().any(collides) };
+        let clashes = if store.atomic.is_some() {
+            writing.iter().any(is_doubled)
+        } else {
+            is_fixed && writing[1..].iter().any(collides)
+        };
         (clashes || is_fixed && writing.iter().any(is_split)).then_some(Habit::MixedResults)
     }
 
