@@ -61,7 +61,7 @@ fn measure(code_base: &CodeBase, root: &Path, verdicts: &Path) -> Result<String>
     let root = root.canonicalize().with_context(|| format!("cannot read {}", root.display()))?;
     let options = code_base.options(&root)?;
     let start = Instant::now();
-    let outcome = check::pool(0)?.install(|| check::run(&options));
+    let outcome = check::pool(0)?.install(|| check::run(&options))?;
     let seconds = start.elapsed().as_secs_f64();
     ensure!(outcome.failures.is_empty(), "the run failed:\n{}", outcome.failures.join("\n"));
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use glob::Pattern;
 use serde::Deserialize;
 use sycl_lint::check::{MacroFlag, Options};
-use sycl_lint::lints::RULES;
+use sycl_lint::config::Overrides;
 
 #[derive(Deserialize)]
 struct Manifest {
@@ -34,12 +34,9 @@ pub fn read(path: &Path) -> Result<Vec<CodeBase>> {
 impl CodeBase {
     /// The default settings, but for the manifest's defines.
     pub fn options(&self, root: &Path) -> Result<Options> {
-        Ok(Options {
-            paths: self.paths_under(root)?,
-            macros: self.defines.iter().cloned().map(MacroFlag::Define).collect(),
-            rules: RULES.to_vec(),
-            ..Options::default()
-        })
+        let macros = self.defines.iter().cloned().map(MacroFlag::Define).collect();
+        let overrides = Overrides { macros, ..Overrides::default() };
+        Ok(Options { paths: self.paths_under(root)?, overrides, ..Options::default() })
     }
 
     pub fn vendored(&self) -> Result<Vec<Pattern>> {

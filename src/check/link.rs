@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashSet;
 use ustr::UstrMap;
 
+use super::area;
 use super::discover::{Plan, Root};
-use super::neighbours;
 use crate::preprocess::{File, Store};
 use crate::source::nearby::{self, Distance};
 use crate::source::{Symbol, suffix};
@@ -95,9 +95,10 @@ impl<'a> Linker<'a> {
             let Some(listed) = nearby::nearest(folder, self.plan.roots.iter(), |root| &root.file.path).pop() else {
                 continue;
             };
-            let paths = neighbours::rings(folder).take(2).flat_map(|(_, sources)| sources);
+            let paths = area::closest_sources(folder).into_iter().chain(self.plan.exporters.iter().cloned());
             let files = paths.filter_map(|path| self.store.open(&path)).filter(|file| known.insert(file.key()));
-            unlisted.extend(files.map(|file| Root::new(file, listed.flags.clone(), self.store)).filter(Root::is_sycl));
+            let root = |file| Root::new(file, Arc::clone(&listed.settings), listed.flags.clone(), self.store);
+            unlisted.extend(files.map(root).filter(Root::is_sycl));
         }
         unlisted
     }
@@ -106,8 +107,10 @@ impl<'a> Linker<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::check::discover::Named;
-    use crate::config::{Databases, Flags};
+    use crate::check::Options;
+    use crate::check::discover::Loader;
+    use crate::check::named::Named;
+    use crate::config::{Configs, Databases};
     use crate::source::Sources;
     use crate::source::nearby::Tree;
 
@@ -122,9 +125,12 @@ mod tests {
             std::fs::create_dir_all(top.join(name).parent().unwrap()).unwrap();
             std::fs::write(top.join(name), format!("#include <sycl/sycl.hpp>\n{text}")).unwrap();
         }
-        let (sources, named) = (Sources::default(), Named::find(&[top.join(path)], &mut Vec::new()));
+        let options = Options { paths: vec![top.join(path)], ..Options::default() };
+        let configs = Arc::new(Configs::new(None, &options.overrides).unwrap());
+        let (sources, named) = (Sources::default(), Named::find(&options, &configs));
         let store = Store::new(&sources, Tree::around(named.folders()));
-        let plan = Plan::new(&named, &store, &mut Databases::new(Flags::default(), None).unwrap(), &mut Vec::new());
+        let mut loader = Loader { store: &store, configs: &configs, databases: Databases::new(None).unwrap() };
+        let plan = Plan::new(&named, false, &mut loader, &mut Vec::new());
         let caller = plan.roots.iter().find(|root| root.file.path.ends_with(files[0].0)).unwrap();
         let linker = Linker::new(&plan, &store);
         Some(linker.definer(caller, "k".into())?.file.path.strip_prefix(&top).unwrap().display().to_string())

@@ -1,78 +1,97 @@
-//! The sources near a named file that give it its context: those that include it or launch its device code.
+//! The sources that give a named file its context: those that include it or launch its device code.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::discover::{Root, roots_of};
-use crate::config::Databases;
+use super::area::{self, Area, Areas};
+use super::discover::{Loader, Root};
 use crate::preprocess::{File, MarkKind, Store};
-use crate::source::{nearby, suffix, walk};
+use crate::source::nearby::Distance;
+use crate::source::suffix;
 
-/// A larger folder is no neighbourhood.
-const MAX_ENTRIES: usize = 5000;
 /// Units analysed for the sake of one named file.
 const MAX_USERS: usize = 128;
 
-/// The sources in ever wider folders around `folder`.
-pub fn rings(folder: &Path) -> impl Iterator<Item = (&Path, Vec<PathBuf>)> {
-    nearby::surroundings(folder).into_iter().map_while(move |ring| Some((ring, sources_in(ring, ring == folder)?)))
+#[derive(Default)]
+pub struct Context {
+    /// To be analysed, as evidence in a named file may come from them.
+    pub users: Vec<Root>,
+    /// To be linked, if they define device code that a named file calls.
+    pub exporters: BTreeSet<PathBuf>,
 }
 
-fn sources_in(folder: &Path, is_innermost: bool) -> Option<Vec<PathBuf>> {
-    let beside = || is_innermost.then(|| walk::sample(folder, Some(1), MAX_ENTRIES).collect());
-    let mut files = walk::if_small(folder, MAX_ENTRIES).or_else(beside)?;
-    files.retain(|path| suffix::is_source(path));
-    Some(files)
-}
-
-/// For each `asked` file that is only part of a program, its users in the nearest folder that has any.
-pub fn context(roots: &[Root], asked: &FxHashSet<&Path>, store: &Store, databases: &mut Databases) -> Vec<Root> {
-    let mut by_folder: FxHashMap<&Path, Vec<&Root>> = FxHashMap::default();
-    for root in roots.iter().filter(|root| asked.contains(&*root.file.path) && needs_context(root)) {
-        by_folder.entry(root.file.folder()).or_default().push(root);
-    }
-    let mut by_folder: Vec<_> = by_folder.into_iter().collect();
-    by_folder.sort_by_key(|(folder, _)| *folder);
-    let mut context = Vec::new();
-    for (folder, mut parts) in by_folder {
-        for (ring, sources) in rings(folder) {
-            let files = sources.par_iter().filter_map(|path| store.open(path)).collect();
-            let mut neighbours = roots_of(files, store, databases);
-            neighbours.retain(Root::is_sycl);
-            let mut users = FxHashSet::default();
-            parts.retain(|part| {
-                let found: Vec<_> = neighbours.iter().filter(|user| uses(user, part, store)).take(MAX_USERS).collect();
-                users.extend(found.iter().map(|user| user.file.key()));
-                // Sources are included from close by, if at all.
-                found.is_empty() && (!suffix::is_source(&part.file.path) || (ring == folder && exports(part)))
-            });
-            context.extend(neighbours.into_iter().filter(|neighbour| users.contains(&neighbour.file.key())));
-            if parts.is_empty() {
-                break;
+pub fn context(named: &[&Root], loader: &mut Loader) -> Context {
+    let (mut context, mut areas) = (Context::default(), Areas::default());
+    let mut parts: Vec<Root> = named.iter().filter(|root| needs_users(root)).map(|&root| root.clone()).collect();
+    let mut seen: BTreeSet<usize> = named.iter().map(|root| root.file.key()).collect();
+    while !parts.is_empty() {
+        let mut by_folder: BTreeMap<&Path, Vec<&Root>> = BTreeMap::new();
+        parts.iter().for_each(|part| by_folder.entry(part.file.folder()).or_default().push(part));
+        let mut next = Vec::new();
+        for (folder, parts) in by_folder {
+            let mut neighbours = candidates(folder, &parts, &areas.around(folder), loader);
+            neighbours.sort_by_cached_key(|neighbour| Distance::between(folder, &neighbour.file.path));
+            for part in parts {
+                let users = neighbours.iter().filter(|user| user.may_include(&part.file) || calls(user, part, loader.store));
+                for user in users.take(MAX_USERS).filter(|user| seen.insert(user.file.key())) {
+                    // The launch may lie one unit further on.
+                    next.extend((!launches(user) && exports(user)).then(|| user.clone()));
+                    context.users.push(user.clone());
+                }
             }
+        }
+        parts = next;
+    }
+    for root in named.iter().copied().chain(&context.users) {
+        if root.files().any(|file| file.survey.exports_device_code) {
+            context.exporters.extend(areas.around(root.file.folder()).exporters().into_iter().map(Path::to_owned));
         }
     }
     context
 }
 
-fn needs_context(root: &Root) -> bool {
+/// The SYCL sources that may use one of `parts`, in path order.
+fn candidates(folder: &Path, parts: &[&Root], area: &Area, loader: &mut Loader) -> Vec<Root> {
+    let exporting = || parts.iter().filter(|part| exports(part));
+    let declarations = exporting().flat_map(|part| &part.includes).filter(|file| file.survey.exports_device_code);
+    let included = parts.iter().map(|part| &part.file).chain(declarations).map(|file| file.path.as_path());
+    let mut paths: BTreeSet<PathBuf> = area.including(included).into_iter().map(Path::to_owned).collect();
+    // A caller close by may declare the function itself.
+    paths.extend(exporting().next().into_iter().flat_map(|_| area::closest_sources(folder)));
+    if paths.is_empty() && parts.iter().any(|part| suffix::is_header(&part.file.path)) {
+        let forces_includes = |path: &&Path| loader.flags(path).iter().any(|flags| !flags.forced_includes.is_empty());
+        paths.extend(area.sources().filter(forces_includes).map(Path::to_owned));
+    }
+    let mut roots = loader.roots(paths.into_iter().collect());
+    roots.retain(Root::is_sycl);
+    roots
+}
+
+fn needs_users(root: &Root) -> bool {
     let is_original = suffix::is_cuda(&root.file.path) && suffix::is_source(&root.file.path) && !root.is_sycl();
     !is_original && !root.file.survey.defines("main")
 }
 
 fn exports(root: &Root) -> bool {
     let is_own_header = |file: &&Arc<File>| file.path.file_stem() == root.file.path.file_stem();
-    root.includes.iter().filter(is_own_header).chain([&root.file]).any(|file| file.survey.exports_device_code)
+    let mut own = root.includes.iter().filter(is_own_header).chain([&root.file]);
+    suffix::is_source(&root.file.path) && own.any(|file| file.survey.exports_device_code)
 }
 
-fn uses(user: &Root, part: &Root, store: &Store) -> bool {
-    let launches = || user.file.survey.marks(0..u32::MAX).iter().any(|mark| mark.kind == MarkKind::Launch);
-    let calls = || {
-        let source = store.sources.file(store.id(&user.file));
+fn has_launch(file: &File) -> bool {
+    file.survey.marks(0..u32::MAX).iter().any(|mark| mark.kind == MarkKind::Launch)
+}
+
+fn launches(root: &Root) -> bool {
+    root.files().any(|file| has_launch(file))
+}
+
+fn calls(user: &Root, part: &Root, store: &Store) -> bool {
+    let mentions = |file: &Arc<File>| {
+        let source = store.sources.file(store.id(file));
         part.file.survey.functions.iter().any(|name| source.text.contains(name.as_str()))
     };
-    user.may_include(&part.file) || (suffix::is_source(&part.file.path) && exports(part) && launches() && calls())
+    let mut callers = user.includes.iter().filter(|file| has_launch(file)).chain([&user.file]);
+    exports(part) && (launches(user) || exports(user)) && callers.any(mentions)
 }

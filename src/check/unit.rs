@@ -12,31 +12,38 @@ use super::Options;
 use super::discover::{self, Plan, Root};
 use super::link::Linker;
 use crate::analysis::coverage::{Gap, SiteKind};
+use crate::analysis::outline::{self, Outline};
 use crate::analysis::{self, Facts, Input};
 use crate::config::Flags;
 use crate::preprocess::{Assumptions, Configuration, Configurations, File, MAX_CONFIGURATIONS, Store};
 use crate::source::{FileId, Span, Symbol};
+use crate::sycl::devices::Targets;
 use crate::syntax::{Parser, ast};
 
 /// The parser's cache is trimmed each time it has been given this many tokens.
 const TOKENS_BETWEEN_TRIMS: usize = 2_000_000;
 
 #[derive(Default)]
-pub struct Results {
-    pub facts: Facts,
+pub struct Results<F> {
+    pub facts: F,
     pub linted: FxHashSet<FileId>,
     pub failures: Vec<String>,
     /// By [`File::key`].
     read: FxHashSet<usize>,
 }
 
-impl Results {
-    fn merged(mut self, other: Results) -> Results {
-        self.facts.merge(other.facts);
+/// Units with other targets, from another configuration file, are judged apart.
+type ByTargets = Vec<(Targets, Facts)>;
+
+impl Results<ByTargets> {
+    fn merge(&mut self, other: Results<Facts>, targets: &Targets) {
+        match self.facts.iter_mut().find(|(known, _)| known.0 == targets.0) {
+            Some((_, facts)) => facts.merge(other.facts),
+            None => self.facts.push((targets.clone(), other.facts)),
+        }
         self.linted.extend(other.linted);
         self.failures.extend(other.failures);
         self.read.extend(other.read);
-        self
     }
 }
 
@@ -49,16 +56,17 @@ pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
 }
 
 /// Analyses the outermost roots, and then those that no unit has read, until none is left.
-pub fn analyse_all(plan: &Plan, store: &Store, options: &Options) -> Results {
+pub fn analyse_all(plan: &Plan, store: &Store, options: &Options) -> Results<ByTargets> {
     let linker = Linker::new(plan, store);
     let analyser = Analyser { plan, store, options, linker, parser: Parser::default(), parsed: AtomicUsize::new(0) };
     let mut results = Results::default();
     let mut unread: Vec<_> = plan.roots.iter().collect();
     while !unread.is_empty() {
         let wave = discover::outermost(&unread);
+        options.progress.planned.fetch_add(wave.len(), Ordering::Relaxed);
         let mut owners: FxHashMap<usize, usize> = FxHashMap::default();
         for (index, root) in wave.iter().enumerate().rev() {
-            owners.extend(root.includes.iter().chain([&root.file]).map(|file| (file.key(), index)));
+            owners.extend(root.files().map(|file| (file.key(), index)));
         }
         let analyse = |(index, root): (usize, &&Root)| {
             let owns =
@@ -67,7 +75,7 @@ pub fn analyse_all(plan: &Plan, store: &Store, options: &Options) -> Results {
         };
         // Merging in one order, however the work was split, keeps the output the same at any thread count.
         let each: Vec<_> = wave.par_iter().enumerate().with_max_len(1).map(analyse).collect();
-        results = each.into_iter().fold(results, Results::merged);
+        each.into_iter().zip(&wave).for_each(|(one, root)| results.merge(one, &root.settings.targets));
         unread.retain(|root| !results.read.contains(&root.file.key()));
     }
     results
@@ -83,8 +91,8 @@ struct Analyser<'a> {
 }
 
 impl Analyser<'_> {
-    fn root(&self, root: &Root, owns: &dyn Fn(&Arc<File>) -> bool) -> Results {
-        let mut results = Results::default();
+    fn root(&self, root: &Root, owns: &dyn Fn(&Arc<File>) -> bool) -> Results<Facts> {
+        let mut results = Results::<Facts>::default();
         self.note_read(&root.file, &mut results);
         for flags in &root.flags {
             if let Err(panic) = catch(|| self.unit(root, flags, owns, &mut results)) {
@@ -97,17 +105,18 @@ impl Analyser<'_> {
                 );
             }
         }
+        self.options.progress.done.fetch_add(1, Ordering::Relaxed);
         results
     }
 
-    fn note_read(&self, file: &Arc<File>, results: &mut Results) {
+    fn note_read(&self, file: &Arc<File>, results: &mut Results<Facts>) {
         if results.read.insert(file.key()) {
             results.failures.extend(self.store.failure(&file.path));
             results.linted.extend(self.plan.reports_on(file).then(|| self.store.id(file)));
         }
     }
 
-    fn unit(&self, root: &Root, flags: &Flags, owns: &dyn Fn(&Arc<File>) -> bool, results: &mut Results) {
+    fn unit(&self, root: &Root, flags: &Flags, owns: &dyn Fn(&Arc<File>) -> bool, results: &mut Results<Facts>) {
         let mut configurations = Configurations::new(self.store, &root.file, flags, Assumptions::default(), owns);
         for configuration in &mut configurations {
             configuration.files.iter().for_each(|file| self.note_read(file, results));
@@ -133,31 +142,36 @@ impl Analyser<'_> {
     fn configuration(&self, root: &Root, flags: &Flags, configuration: &Configuration) -> Facts {
         let by_name = RefCell::new(FxHashMap::default());
         let by_file = RefCell::new(FxHashMap::default());
+        let linked_outline = RefCell::new(Outline::default());
         let find = |name| {
             let other = self.linker.definer(root, name)?;
-            let parse = || self.linked(other, &configuration.assumptions);
+            let parse = || self.linked(other, &configuration.assumptions, &mut linked_outline.borrow_mut());
             by_file.borrow_mut().entry(other.file.key()).or_insert_with(parse).clone()
         };
         let link = |name: Symbol| by_name.borrow_mut().entry(name).or_insert_with(|| find(name)).clone();
-        analysis::analyse(&Input {
+        let mut facts = analysis::analyse(&Input {
             unit: &self.parse(configuration),
             tokens: &configuration.preprocessed.tokens,
             trivia: &configuration.preprocessed.trivia,
             sources: self.store.sources,
-            targets: &self.options.targets,
-            declared: &self.options.declared,
+            targets: &root.settings.targets,
+            declared: &root.settings.declared,
             wants_fixes: self.options.wants_fixes,
             fast_math: flags.fast_math,
             default_sub_group_size: flags.default_sub_group_size,
             link: &link,
-        })
+        });
+        facts.outline.merge(linked_outline.take());
+        facts
     }
 
-    /// Another unit of the same build, and so under the same assumptions.
-    fn linked(&self, root: &Root, assumptions: &Assumptions) -> Option<Arc<ast::Unit>> {
+    /// Another unit of the same build, and so under the same assumptions. Advisories may stand in it, hence `outline`.
+    fn linked(&self, root: &Root, assumptions: &Assumptions, outline: &mut Outline) -> Option<Arc<ast::Unit>> {
         let first =
             Configurations::new(self.store, &root.file, &root.flags[0], assumptions.clone(), &|_| false).next()?;
-        Some(Arc::new(self.parse(&first)))
+        let unit = self.parse(&first);
+        outline.merge(outline::collect(&unit, &first.preprocessed.trivia, self.store.sources));
+        Some(Arc::new(unit))
     }
 
     fn parse(&self, configuration: &Configuration) -> ast::Unit {

@@ -1,14 +1,20 @@
 //! The command line, and the options of a run that it spells out.
 
+use std::ffi::OsStr;
+use std::marker::PhantomData;
 use std::path::PathBuf;
 
-use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches, Parser, ValueEnum};
+use clap::builder::{PossibleValue, TypedValueParser};
+use clap::{Arg, ArgMatches, ColorChoice, Command, CommandFactory, FromArgMatches, Parser, ValueHint};
+use clap_complete::Shell;
 
 use crate::advisory::Severity;
 use crate::check::{MacroFlag, Options};
-use crate::lints::{RULES, Rule};
+use crate::config::Overrides;
+use crate::config::names::{Choice, macro_flag};
+use crate::lints::Rule;
 use crate::report::Format;
-use crate::sycl::devices::{DEVICES, Device, Targets};
+use crate::sycl::devices::Device;
 
 const EXIT_STATUS: &str = "Exit status: 0 nothing at or above --fail-on, 1 advisories, 2 the run itself failed.";
 
@@ -19,6 +25,15 @@ pub struct Args {
     /// Files and folders to lint
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
+    /// Use this configuration for every file [default: the nearest sycl-lint.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Skip named paths that the configuration excludes
+    #[arg(long)]
+    force_exclude: bool,
+    /// Report only what touches the named paths, and not the headers of a named source
+    #[arg(long)]
+    named_only: bool,
 
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = macro_flag, help_heading = "Compiler flags")]
@@ -27,30 +42,43 @@ pub struct Args {
     #[arg(short = 'U', value_name = "NAME", value_parser = macro_flag, help_heading = "Compiler flags")]
     undefine: Vec<String>,
     /// Search a folder for includes
-    #[arg(short = 'I', value_name = "DIR", help_heading = "Compiler flags")]
+    #[arg(short = 'I', value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = "Compiler flags")]
     include_dirs: Vec<PathBuf>,
     /// Read flags from the compile_commands.json in a folder
-    #[arg(short = 'p', value_name = "BUILD_DIR", help_heading = "Compiler flags")]
+    #[arg(short = 'p', value_name = "BUILD_DIR", value_hint = ValueHint::DirPath, help_heading = "Compiler flags")]
     build_dir: Option<PathBuf>,
     #[arg(skip)]
     macros: Vec<MacroFlag>,
 
     /// Run only these rules
-    #[arg(long, value_name = "RULES", value_delimiter = ',', value_parser = rule, help_heading = "Rules")]
+    #[arg(long, value_name = "RULES", value_delimiter = ',', value_parser = one_of::<&Rule>())]
+    #[arg(hide_possible_values = true, help_heading = "Rules")]
     select: Vec<&'static Rule>,
     /// Skip these rules
-    #[arg(long, value_name = "RULES", value_delimiter = ',', value_parser = rule, help_heading = "Rules")]
+    #[arg(long, value_name = "RULES", value_delimiter = ',', value_parser = one_of::<&Rule>())]
+    #[arg(hide_possible_values = true, help_heading = "Rules")]
     ignore: Vec<&'static Rule>,
     /// The devices that the code must run on [default: all known]
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = device, help_heading = "Rules")]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = one_of::<&Device>(), help_heading = "Rules")]
     target: Vec<&'static Device>,
     /// Print a rule's page
-    #[arg(long, value_name = "RULE", value_parser = rule, conflicts_with_all = ["output", "record"])]
-    #[arg(help_heading = "Rules")]
+    #[arg(long, value_name = "RULE", value_parser = one_of::<&Rule>(), conflicts_with_all = ["output", "record"])]
+    #[arg(hide_possible_values = true, help_heading = "Rules")]
     pub explain: Option<&'static Rule>,
     /// List the rules
     #[arg(long, conflicts_with_all = ["explain", "output", "record"], help_heading = "Rules")]
     pub list_rules: bool,
+
+    /// Leave out the advisories that a baseline holds
+    #[arg(long, value_name = "FILE", help_heading = "Existing code")]
+    baseline: Option<PathBuf>,
+    /// Accept today's advisories into a baseline
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["changed_since", "output", "record"])]
+    #[arg(help_heading = "Existing code")]
+    pub write_baseline: Option<PathBuf>,
+    /// Report only what is new, or touches a line that has changed, since a Git revision
+    #[arg(long, value_name = "REV", value_hint = ValueHint::Other, help_heading = "Existing code")]
+    changed_since: Option<String>,
 
     /// The report's format
     #[arg(long, default_value = "human", help_heading = "Output")]
@@ -64,9 +92,9 @@ pub struct Args {
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value = "auto", help_heading = "Output")]
     pub color: ColorChoice,
-    /// The least severity that gives exit status 1
-    #[arg(long, value_name = "SEVERITY", default_value = "warning", help_heading = "Output")]
-    pub fail_on: Severity,
+    /// The least severity that gives exit status 1 [default: warning]
+    #[arg(long, value_name = "SEVERITY", value_parser = one_of::<Severity>(), help_heading = "Output")]
+    fail_on: Option<Severity>,
     /// Exit with 0 despite advisories; a failed run still exits with 2
     #[arg(long, help_heading = "Output")]
     pub exit_zero: bool,
@@ -80,6 +108,9 @@ pub struct Args {
     /// Serve an editor over the Language Server Protocol
     #[arg(long)]
     pub lsp: bool,
+    /// Print a script that completes this command in a shell
+    #[arg(long, value_name = "SHELL", exclusive = true)]
+    pub completions: Option<Shell>,
     /// The number of threads [default: one for each core]
     #[arg(short = 'j', value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
@@ -103,58 +134,52 @@ impl Args {
     }
 
     pub fn options(&self) -> Options {
-        let selected = |rule: &&Rule| self.select.is_empty() || self.select.iter().any(|it| it.name == rule.name);
-        let kept = |rule: &&Rule| self.ignore.iter().all(|it| it.name != rule.name);
-        let targeted = |device: &&Device| self.target.is_empty() || self.target.contains(device);
         Options {
             paths: self.paths.clone(),
-            macros: self.macros.clone(),
-            include_dirs: self.include_dirs.clone(),
+            force_exclude: self.force_exclude,
+            named_only: self.named_only,
+            config: self.config.clone(),
+            overrides: Overrides {
+                select: self.select.clone(),
+                ignore: self.ignore.clone(),
+                targets: self.target.clone(),
+                macros: self.macros.clone(),
+                include_dirs: self.include_dirs.clone(),
+                fail_on: self.fail_on,
+                baseline: self.baseline.clone(),
+            },
             build_dir: self.build_dir.clone(),
-            rules: RULES.iter().copied().filter(selected).filter(kept).collect(),
-            targets: Targets(DEVICES.iter().filter(targeted).collect()),
             cuda_source: self.cuda_source.clone(),
+            changed_since: self.changed_since.clone(),
+            write_baseline: self.write_baseline.clone(),
             wants_fixes: true,
             ..Options::default()
         }
     }
 }
 
-impl ValueEnum for Severity {
-    fn value_variants<'a>() -> &'a [Severity] {
-        &[Severity::Error, Severity::Warning, Severity::Note]
+pub fn completions(shell: Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Args::command(), env!("CARGO_PKG_NAME"), &mut script);
+    String::from_utf8_lossy(&script).into_owned()
+}
+
+/// Words its errors as the configuration does, and offers its names to the shell.
+#[derive(Clone)]
+struct OneOf<T>(PhantomData<T>);
+
+fn one_of<T>() -> OneOf<T> {
+    OneOf(PhantomData)
+}
+
+impl<T: Choice + Send + Sync + 'static> TypedValueParser for OneOf<T> {
+    type Value = T;
+
+    fn parse_ref(&self, command: &Command, arg: Option<&Arg>, value: &OsStr) -> Result<T, clap::Error> {
+        T::named.parse_ref(command, arg, value)
     }
 
-    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
-        Some(self.name().into())
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(T::all().map(|choice| choice.name().into())))
     }
-}
-
-fn macro_flag(text: &str) -> Result<String, &'static str> {
-    let named = text.starts_with(|first: char| first.is_alphabetic() || first == '_');
-    named.then(|| text.to_owned()).ok_or("a macro's name must be an identifier")
-}
-
-fn rule(name: &str) -> Result<&'static Rule, String> {
-    find(name.trim(), "rule", RULES.iter().map(|&rule| (rule.name, rule)).collect())
-}
-
-fn device(name: &str) -> Result<&'static Device, String> {
-    find(name.trim(), "target", DEVICES.iter().map(|device| (device.name, device)).collect())
-}
-
-fn find<T: Copy>(name: &str, kind: &str, known: Vec<(&str, T)>) -> Result<T, String> {
-    if let Some(&(_, found)) = known.iter().find(|&&(known, _)| known == name) {
-        return Ok(found);
-    }
-    let names: Vec<&str> = known.iter().map(|&(name, _)| name).collect();
-    let advice = nearest(name, &names).map(|near| format!("; did you mean '{near}'?")).unwrap_or_default();
-    Err(format!("unknown {kind}{advice}\n\nThe {kind}s are: {}", names.join(", ")))
-}
-
-/// A name that holds the typed text beats one that is merely spelled alike: `pvc` means `intel-pvc`.
-fn nearest<'a>(typed: &str, names: &[&'a str]) -> Option<&'a str> {
-    let typed = typed.to_lowercase();
-    let score = |name: &str| strsim::jaro_winkler(&typed, name) + f64::from(typed.len() > 2 && name.contains(&typed));
-    names.iter().copied().filter(|name| score(name) > 0.6).max_by(|a, b| score(a).total_cmp(&score(b)))
 }

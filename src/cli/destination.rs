@@ -1,4 +1,4 @@
-//! The files that `--output` and `--record` name: checked before the run, and replaced whole after it.
+//! The files that `--output`, `--record` and `--write-baseline` name: checked before the run, and replaced whole after it.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::args::Args;
 use crate::check::Outcome;
+use crate::config::FILE_NAME;
 use crate::report::{Format, Record, Report};
 use crate::source::suffix;
 
@@ -15,22 +17,32 @@ const IS_SOURCE: &str = "it is a source file";
 pub struct Destinations<'a> {
     output: Option<&'a Path>,
     record: Option<&'a Path>,
+    baseline: Option<&'a Path>,
 }
 
 impl<'a> Destinations<'a> {
     /// Refuses what is bound to fail or to lose data, before any time is spent.
-    pub fn checked(output: Option<&'a Path>, record: Option<&'a Path>) -> Result<Destinations<'a>> {
+    pub fn checked(args: &'a Args) -> Result<Destinations<'a>> {
+        let [output, record, baseline] = [&args.output, &args.record, &args.write_baseline].map(Option::as_deref);
         if let Some(record) = record {
             read_record(record)?;
         }
-        if let Some(output) = output {
-            check_output(output, record).with_context(|| cannot_write(output))?;
+        for path in output.into_iter().chain(baseline) {
+            check_output(path, record).with_context(|| cannot_write(path))?;
         }
-        Ok(Destinations { output, record })
+        Ok(Destinations { output, record, baseline })
     }
 
     /// The record goes last, so that any error leaves it untouched.
     pub fn save(&self, report: &Report, format: Format, outcome: &Outcome) -> Result<()> {
+        for path in self.output.into_iter().chain(self.record) {
+            let is_input = outcome.inputs.iter().any(|input| resolved(input) == resolved(path));
+            ensure!(!is_input, "{}: it is the configuration or the baseline", cannot_write(path));
+        }
+        if let Some((path, text)) = self.baseline.zip(outcome.new_baseline.as_ref()) {
+            ensure!(outcome.failures.is_empty(), "{} was not written, because the run failed", path.display());
+            write(path, text, outcome)?;
+        }
         if let Some(path) = self.output {
             write(path, &report.render(format, false)?, outcome)?;
         }
@@ -57,6 +69,7 @@ fn check_output(path: &Path, record: Option<&Path>) -> Result<()> {
     ensure!(!real.is_dir(), "it is a folder");
     // `--output *.cpp` names a source that the run never reads.
     ensure!(!(real.exists() && (suffix::is_source(&real) || suffix::is_header(&real))), IS_SOURCE);
+    ensure!(!real.ends_with(FILE_NAME), "it is the configuration");
     ensure!(folder_of(&real).is_dir(), "its folder does not exist");
     ensure!(record.map(resolved).as_ref() != Some(&real), "--record names the same file");
     Ok(())
@@ -105,5 +118,5 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 fn cannot_write(path: &Path) -> String {
-    format!("cannot write the report to {}", path.display())
+    format!("cannot write to {}", path.display())
 }

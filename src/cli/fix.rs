@@ -11,12 +11,12 @@ pub struct FixArgs {}
 pub struct Fixed {
     pub outcome: Outcome,
     /// Printed in place of the report.
-    pub diff: Option<String>,
+    pub diff: Option<Vec<u8>>,
 }
 
 impl FixArgs {
     /// Lints with `lint`, which also applies the baseline and other filters, and makes the fixes asked for.
-    pub fn run(&self, options: &Options, lint: &dyn Fn(&Options) -> Outcome) -> Result<Fixed> {
-        Ok(Fixed { outcome: lint(options), diff: None })
+    pub fn run(&self, options: &Options, lint: &dyn Fn(&Options) -> Result<Outcome>) -> Result<Fixed> {
+        Ok(Fixed { outcome: lint(options)?, diff: None })
     }
 }

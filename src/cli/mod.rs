@@ -3,6 +3,7 @@
 mod args;
 mod destination;
 mod fix;
+mod progress;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -10,7 +11,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::ColorChoice;
 
-use crate::check::{self, Outcome};
+use crate::check::{self, Options};
+use crate::config::text::Mistake;
 use crate::lints::RULES;
 use crate::report::{Format, Report, printable};
 use args::Args;
@@ -26,7 +28,7 @@ enum Status {
 pub fn main() -> ExitCode {
     let status = match std::panic::catch_unwind(run) {
         Ok(Ok(status)) => status,
-        Ok(Err(error)) => fail(&format!("{error:#}")),
+        Ok(Err(error)) => refuse(&error),
         Err(_) => fail("internal error; this is a bug in sycl-lint"),
     };
     ExitCode::from(status as u8)
@@ -37,37 +39,36 @@ fn run() -> Result<Status> {
         Ok(args) => args,
         Err(usage) => return Ok(show_usage(&usage)),
     };
-    match args.explain {
-        Some(rule) => print(rule.page)?,
-        None if args.list_rules => print(&rule_list())?,
-        None if args.lsp => {
-            crate::lsp::serve(&|file| Ok(check::Options { paths: vec![file.to_owned()], ..args.options() }))?
+    match (args.explain, args.completions) {
+        (Some(rule), _) => print(rule.page)?,
+        (_, Some(shell)) => print(args::completions(shell))?,
+        _ if args.list_rules => print(rule_list())?,
+        _ if args.lsp => {
+            let options = Options { force_exclude: true, named_only: true, ..args.options() };
+            crate::lsp::serve(&|file| Ok(Options { paths: vec![file.to_owned()], ..options.clone() }))?
         }
-        None => return lint(&args),
+        _ => return lint(&args),
     }
     Ok(Status::Clean)
 }
 
 fn lint(args: &Args) -> Result<Status> {
-    let destinations = Destinations::checked(args.output.as_deref(), args.record.as_deref())?;
+    let destinations = Destinations::checked(args)?;
     let options = args.options();
     let pool = check::pool(args.threads.map_or(0, usize::from))?;
-    let fix::Fixed { outcome, diff } = args.fix.run(&options, &|options| pool.install(|| check::run(options)))?;
-    let report = Report::new(&outcome, &options.rules);
+    let work = || args.fix.run(&options, &|options| pool.install(|| check::run(options)));
+    let fix::Fixed { outcome, diff } = progress::shown_during(&options.progress, work)?;
+    let report = Report::new(&outcome, &outcome.rules);
 
     // Files come first, so that a reader who closes the pipe cannot cost them.
     let saved = destinations.save(&report, args.format, &outcome);
-    let printed = diff
-        .map_or_else(|| report.render(printed_format(args), use_colour(args.color)), Ok)
-        .and_then(|text| print(&text));
+    let printed = match diff {
+        Some(diff) => print(diff),
+        None => report.render(printed_format(args), use_colour(args.color)).and_then(print),
+    };
     let errors = [saved, printed].into_iter().filter_map(Result::err).map(|error| format!("{error:#}"));
     let failed = outcome.failures.iter().cloned().chain(errors).map(|message| fail(&message)).last();
-    Ok(failed.unwrap_or_else(|| verdict(args, &outcome)))
-}
-
-fn verdict(args: &Args, outcome: &Outcome) -> Status {
-    let found = outcome.advisories.iter().any(|advisory| advisory.severity >= args.fail_on);
-    if found && !args.exit_zero { Status::Advisories } else { Status::Clean }
+    Ok(failed.unwrap_or(if outcome.is_failing && !args.exit_zero { Status::Advisories } else { Status::Clean }))
 }
 
 /// Once the results go to a file, standard output is a log for people.
@@ -105,12 +106,20 @@ fn show_usage(usage: &clap::Error) -> Status {
 }
 
 /// A reader that has seen enough, such as `head`, does not change the exit status.
-fn print(text: &str) -> Result<()> {
+fn print(text: impl AsRef<[u8]>) -> Result<()> {
     let mut stdout = anstream::AutoStream::always(io::stdout().lock());
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
     }
+}
+
+fn refuse(error: &anyhow::Error) -> Status {
+    let status = fail(&format!("{error:#}"));
+    if let Some(mistake) = error.downcast_ref::<Mistake>() {
+        tell(&mistake.excerpt);
+    }
+    status
 }
 
 fn fail(message: &str) -> Status {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::Flags;
+use super::text::read;
 
 const COMMANDS: &str = "compile_commands.json";
 const FLAGS: &str = "compile_flags.txt";
@@ -27,7 +28,6 @@ enum Database {
 
 /// The database that `-p` names, or else the nearest one above each file.
 pub struct Databases {
-    user: Flags,
     named: Option<Arc<Database>>,
     by_folder: FxHashMap<PathBuf, Option<Arc<Database>>>,
     /// Databases and entries that were found but could not be read.
@@ -36,14 +36,14 @@ pub struct Databases {
 
 impl Databases {
     /// `named` is a database or its folder.
-    pub fn new(user: Flags, named: Option<&Path>) -> Result<Databases> {
+    pub fn new(named: Option<&Path>) -> Result<Databases> {
         let named = named.map(|path| Database::named(path).with_context(|| format!("-p {}", path.display())));
         let named = named.transpose()?.map(Arc::new);
-        Ok(Databases { user, named, by_folder: FxHashMap::default(), failures: Vec::new() })
+        Ok(Databases { named, by_folder: FxHashMap::default(), failures: Vec::new() })
     }
 
     /// Each distinct way in which the file at this canonical path is compiled; at least one.
-    pub fn flags(&mut self, file: &Path) -> Vec<Flags> {
+    pub fn flags(&mut self, file: &Path, user: &Flags) -> Vec<Flags> {
         let database = self.named.clone().or_else(|| self.nearest(file.parent()?));
         let mut ways = Vec::new();
         match database.as_deref() {
@@ -60,9 +60,9 @@ impl Databases {
             None => {}
         }
         if ways.is_empty() {
-            return vec![self.user.clone()];
+            return vec![user.clone()];
         }
-        ways.into_iter().map(|flags| flags.overridden_by(&self.user)).collect()
+        ways.into_iter().map(|flags| flags.overridden_by(user)).collect()
     }
 
     fn nearest(&mut self, folder: &Path) -> Option<Arc<Database>> {
@@ -134,9 +134,4 @@ impl Entry {
 
 fn split(command: &str) -> Result<Vec<String>> {
     shlex::split(command).context("its command has an unclosed quote")
-}
-
-fn read(path: &Path) -> Result<String> {
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

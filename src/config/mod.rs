@@ -1,7 +1,14 @@
-//! What the user and the build say about how the code is compiled.
+//! What the user and the build say: `sycl-lint.toml`, the command line and the compilation database.
 
 mod database;
+mod file;
 mod flags;
+pub mod names;
+mod search;
+mod settings;
+pub mod text;
 
 pub use database::Databases;
 pub use flags::{Flags, MacroFlag, SearchPath};
+pub use search::{Configs, FILE_NAME, in_canonical_folder};
+pub use settings::{Overrides, Settings, lists};

@@ -1,0 +1,112 @@
+//! Leaves out the advisories that a project already knows of: suppressed, baselined, or older than a revision.
+
+mod baseline;
+mod changes;
+mod comments;
+pub mod identity;
+mod layout;
+mod suppress;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Options;
+use super::findings::Findings;
+use super::named::Named;
+use crate::config::{Configs, lists};
+use baseline::Baseline;
+use changes::Changes;
+use identity::Identity;
+pub use suppress::{Suppressions, UNUSED};
+
+pub struct Sieve<'a> {
+    options: &'a Options,
+    named: &'a Named,
+    configs: &'a Configs,
+    baselines: BTreeMap<PathBuf, Baseline>,
+    to_replace: Option<Baseline>,
+    changes: Option<Changes>,
+}
+
+impl<'a> Sieve<'a> {
+    /// Refuses a broken configuration, baseline or revision before any time is spent.
+    pub fn prepare(options: &'a Options, named: &'a Named, configs: &'a Configs) -> Result<Sieve<'a>> {
+        let configured = configs.loaded()?.into_iter().filter_map(|(_, settings)| settings.baseline.clone());
+        // The configuration may name the very file that is being made.
+        let configured = configured.filter(|_| options.write_baseline.is_none());
+        let paths = configured.chain(options.overrides.baseline.clone());
+        Ok(Sieve {
+            baselines: paths.map(|path| Ok((path.clone(), Baseline::read(&path)?))).collect::<Result<_>>()?,
+            to_replace: options.write_baseline.as_deref().map(Baseline::to_replace).transpose()?,
+            changes: options.changed_since.as_ref().map(|rev| Changes::since(rev, &named.folders())).transpose()?,
+            options,
+            named,
+            configs,
+        })
+    }
+
+    pub fn apply(mut self, findings: &mut Findings) -> Result<()> {
+        let is_baselined = match self.to_replace.take() {
+            Some(old) => {
+                let checked = |path: &Path, rule: &str| self.named.covers(path) && lists(&findings.outcome.rules, rule);
+                let found = identities(findings, &old.folder);
+                findings.outcome.new_baseline = Some(old.updated(found, checked)?);
+                vec![true; findings.outcome.advisories.len()]
+            }
+            None => self.baselined(findings),
+        };
+        let is_unchanged = self.unchanged(findings)?;
+        let outcome = &mut findings.outcome;
+        for (at, advisory) in std::mem::take(&mut outcome.advisories).into_iter().enumerate() {
+            outcome.left_out.baselined += usize::from(is_baselined[at]);
+            outcome.left_out.unchanged += usize::from(is_unchanged[at] && !is_baselined[at]);
+            if is_baselined[at] || is_unchanged[at] { &mut outcome.hidden } else { &mut outcome.advisories }
+                .push(advisory);
+        }
+        outcome.inputs.extend(self.baselines.into_keys());
+        Ok(())
+    }
+
+    fn baselined(&self, findings: &Findings) -> Vec<bool> {
+        let advisories = &findings.outcome.advisories;
+        let mut is_baselined = vec![false; advisories.len()];
+        for (path, baseline) in &self.baselines {
+            let is_its = |&at: &usize| findings.settings(&advisories[at]).baseline.as_ref() == Some(path);
+            let among: Vec<usize> = (0..advisories.len()).filter(is_its).collect();
+            mark_known(findings, &among, &baseline.entries, &baseline.folder, &mut is_baselined);
+        }
+        is_baselined
+    }
+
+    /// A deleted barrier or a new constant can break lines that did not change, so the old text is linted too.
+    fn unchanged(&self, findings: &Findings) -> Result<Vec<bool>> {
+        let (advisories, sources) = (&findings.outcome.advisories, &findings.outcome.sources);
+        let mut is_unchanged = vec![false; advisories.len()];
+        let Some(changes) = &self.changes else { return Ok(is_unchanged) };
+        let old_texts = changes.old_texts(sources)?;
+        let untouched = changes::untouched(advisories, sources, &old_texts);
+        if old_texts.is_empty() || untouched.is_empty() {
+            return Ok(vec![old_texts.is_empty(); advisories.len()]);
+        }
+        let before = Options { unsaved: old_texts, wants_fixes: false, ..self.options.clone() };
+        let base = Path::new("");
+        let old = identities(&Findings::of(&before, self.named, self.configs)?, base);
+        mark_known(findings, &untouched, &old, base, &mut is_unchanged);
+        Ok(is_unchanged)
+    }
+}
+
+fn identities(findings: &Findings, base: &Path) -> Vec<Identity> {
+    Identity::of(&findings.outcome.advisories, &findings.outcome.sources, &findings.functions, base)
+}
+
+/// Sets the mark of each advisory `among` the findings that is one of `old`.
+fn mark_known(findings: &Findings, among: &[usize], old: &[Identity], base: &Path, marks: &mut [bool]) {
+    let advisories = among.iter().map(|&at| &findings.outcome.advisories[at]);
+    let new = Identity::of(advisories, &findings.outcome.sources, &findings.functions, base);
+    for (&at, is_known) in among.iter().zip(identity::recognised(old, &new)) {
+        marks[at] = is_known;
+    }
+}

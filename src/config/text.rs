@@ -1,0 +1,61 @@
+//! The files that people keep beside their code: how they are decoded, and how a mistake in one is shown.
+
+use std::fmt;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+/// UTF-8, or UTF-16 with a byte-order mark.
+pub fn read(path: &Path) -> Result<String> {
+    let attempt = || {
+        ensure!(path.metadata()?.is_file(), "it is not a regular file");
+        let text = decode(&std::fs::read(path)?);
+        ensure!(!text.contains('\0'), "it holds NUL bytes: it is binary, or UTF-16 with no byte-order mark");
+        Ok(text)
+    };
+    attempt().with_context(|| format!("cannot read {}", shown(path)))
+}
+
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+/// The path from the working directory.
+pub fn shown(path: &Path) -> String {
+    Path::new(".").canonicalize().map_or_else(|_| path.display().to_string(), |here| relative(path, &here))
+}
+
+/// The path from `folder`, written the same on every system.
+pub fn relative(path: &Path, folder: &Path) -> String {
+    let relative = pathdiff::diff_paths(path, folder).unwrap_or_else(|| path.to_owned());
+    relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// An error that can show its line.
+#[derive(Debug)]
+pub struct Mistake {
+    message: String,
+    pub excerpt: String,
+}
+
+impl Mistake {
+    pub fn new(path: &Path, text: &str, offset: usize, message: &str) -> Mistake {
+        const LONGEST_EXCERPT: usize = 160;
+        let before = &text[..text.floor_char_boundary(offset)];
+        let start = before.rfind('\n').map_or(0, |at| at + 1);
+        let (line, column) = (before.matches('\n').count() + 1, before[start..].chars().count() + 1);
+        let written: String = text[start..].lines().next().unwrap_or("").chars().take(LONGEST_EXCERPT).collect();
+        Mistake {
+            message: format!("{}:{line}:{column}: {message}", shown(path)),
+            excerpt: format!("{line:>4} | {written}"),
+        }
+    }
+}
+
+impl fmt::Display for Mistake {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Mistake {}
