@@ -31,9 +31,7 @@ fn advise(idle: &Idle) -> Advisory {
             "it is not in a form that sycl-lint reads".to_owned(),
             "write `sycl-lint: allow(RULE) reason`, or `allow-file(RULE)` for the whole file".to_owned(),
         ),
-        Idleness::NeverEnded => {
-            ("its range never ends".to_owned(), "add a `NOLINTEND` with the same names".to_owned())
-        }
+        Idleness::NeverEnded => ("its range never ends".to_owned(), "add a `NOLINTEND` with the same names".to_owned()),
         Idleness::NeverBegun => {
             ("its range never began".to_owned(), "add a `NOLINTBEGIN` with the same names, or remove it".to_owned())
         }

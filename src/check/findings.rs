@@ -62,7 +62,8 @@ impl<'a> Findings<'a> {
     pub fn into_outcome(mut self) -> Result<Outcome> {
         self.outcome.inputs.extend(self.configs.loaded()?.into_iter().map(|(path, _)| path));
         let advisories = &self.outcome.advisories;
-        self.outcome.is_failing = advisories.iter().any(|advisory| advisory.severity >= self.settings(advisory).fail_on);
+        self.outcome.is_failing =
+            advisories.iter().any(|advisory| advisory.severity >= self.settings(advisory).fail_on);
         let dpct = advisories.iter().filter(|advisory| advisory.rule == "leftover-dpct");
         let reported: FxHashSet<Span> = dpct.map(|advisory| advisory.primary.span).collect();
         let helpers = self.helpers.iter().filter(|(span, _)| reported.contains(span));

@@ -33,7 +33,9 @@ impl Named {
                     named.folders.push(path);
                 }
                 Ok(path) if is_unsaved || path.is_file() => named.files.push(path),
-                Ok(_) => named.failures.push(format!("cannot read {}: it is not a file or a folder", written.display())),
+                Ok(_) => {
+                    named.failures.push(format!("cannot read {}: it is not a file or a folder", written.display()))
+                }
                 Err(error) => named.failures.push(format!("cannot read {}: {error}", written.display())),
             }
         }

@@ -33,7 +33,8 @@ pub fn context(named: &[&Root], loader: &mut Loader) -> Context {
             let mut neighbours = candidates(folder, &parts, &areas.around(folder), loader);
             neighbours.sort_by_cached_key(|neighbour| Distance::between(folder, &neighbour.file.path));
             for part in parts {
-                let users = neighbours.iter().filter(|user| user.may_include(&part.file) || calls(user, part, loader.store));
+                let users =
+                    neighbours.iter().filter(|user| user.may_include(&part.file) || calls(user, part, loader.store));
                 for user in users.take(MAX_USERS).filter(|user| seen.insert(user.file.key())) {
                     // The launch may lie one unit further on.
                     next.extend((!launches(user) && exports(user)).then(|| user.clone()));

@@ -44,7 +44,7 @@ fn run() -> Result<Status> {
         (_, Some(shell)) => print(args::completions(shell))?,
         _ if args.list_rules => print(rule_list())?,
         _ if args.lsp => {
-            let options = Options { force_exclude: true, named_only: true, ..args.options() };
+            let options = Options { force_exclude: true, ..args.options() };
             crate::lsp::serve(&|file| Ok(Options { paths: vec![file.to_owned()], ..options.clone() }))?
         }
         _ => return lint(&args),

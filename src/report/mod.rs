@@ -4,9 +4,11 @@ mod coverage;
 mod evaluation;
 mod excerpt;
 pub mod fingerprint;
+mod fold;
 mod json;
 mod record;
 mod sarif;
+mod summary;
 mod terminal;
 mod text;
 

@@ -7,49 +7,116 @@ use codespan_reporting::diagnostic::{self, Diagnostic, LabelStyle};
 use codespan_reporting::term::termcolor::{Buffer, WriteColor};
 use codespan_reporting::term::{self, Config, Styles, StylesWriter};
 
-use super::Report;
 use super::excerpt::Excerpts;
+use super::fold::{self, Entry};
 use super::text::{counted, printable};
+use super::{Report, summary};
 use crate::advisory::{Advisory, Severity};
 
+/// The places listed under a folded advisory.
+const MOST_PLACES: usize = 12;
+/// The errors repeated at the end of a long report.
+const MOST_RECALLED: usize = 10;
+
+/// The end of a report is what stays on the screen, so the errors go there.
 pub fn human(report: &Report, colour: bool) -> Result<String> {
-    let (config, styles) = (Config::default(), Styles::default());
-    each_advisory(report, colour, |out, advisory| {
-        let labels = || std::iter::once(&advisory.primary).chain(&advisory.related);
-        let excerpts = Excerpts::new(&report.outcome.sources, labels().map(|label| label.span));
-        let underlines = labels().enumerate().map(|(index, label)| {
-            let style = if index == 0 { LabelStyle::Primary } else { LabelStyle::Secondary };
-            diagnostic::Label::new(style, label.span.file, excerpts.range(label.span))
-                .with_message(printable(&label.message))
-        });
-        let diagnostic = Diagnostic::new(level(advisory.severity))
-            .with_code(advisory.rule)
-            .with_message(printable(&advisory.message))
-            .with_labels_iter(underlines)
-            .with_note(format!("help: {}", printable(&advisory.help)));
-        Ok(term::emit_to_write_style(&mut StylesWriter::new(out, &styles), &config, &excerpts, &diagnostic)?)
-    })
+    let mut out = if colour { Buffer::ansi() } else { Buffer::no_color() };
+    let advisories = &report.outcome.advisories;
+    let entries = fold::entries(advisories);
+    let (others, errors) = entries.split_at(entries.partition_point(|entry| entry.first.severity < Severity::Error));
+    let is_long = advisories.len() > fold::MANY;
+    show_all(&mut out, report, others)?;
+    if is_long {
+        write!(out, "{}", summary::by_helper(report.outcome))?;
+    }
+    show_all(&mut out, report, errors)?;
+    if is_long {
+        write!(out, "{}", summary::by_rule(advisories))?;
+        recall(&mut out, report, errors)?;
+    }
+    if entries.iter().any(|entry| entry.is_brief || !entry.repeats.is_empty()) {
+        writeln!(out, "Repeats are folded; `--format concise` lists every advisory.")?;
+    }
+    write!(out, "{}", summary::fix_hint(advisories))?;
+    finish(out, report)
 }
 
 pub fn concise(report: &Report, colour: bool) -> Result<String> {
-    let styles = Styles::default();
-    each_advisory(report, colour, |out, advisory| {
-        let place = report.place(advisory.primary.span);
-        write!(out, "{}:{}:{}: ", printable(&place.path), place.start.line, place.start.column)?;
-        out.set_color(styles.header(level(advisory.severity)))?;
-        write!(out, "{}[{}]", advisory.severity.name(), advisory.rule)?;
-        out.reset()?;
-        Ok(writeln!(out, ": {}", printable(&advisory.message))?)
-    })
-}
-
-fn each_advisory(report: &Report, colour: bool, show: impl Fn(&mut Buffer, &Advisory) -> Result<()>) -> Result<String> {
     let mut out = if colour { Buffer::ansi() } else { Buffer::no_color() };
     for advisory in &report.outcome.advisories {
-        show(&mut out, advisory)?;
+        show_briefly(&mut out, report, advisory, 0)?;
     }
-    writeln!(out, "{}", closing_line(report))?;
+    finish(out, report)
+}
+
+fn finish(mut out: Buffer, report: &Report) -> Result<String> {
+    writeln!(out, "{}", summary::closing_line(report))?;
     Ok(String::from_utf8(out.into_inner())?)
+}
+
+fn show_all(out: &mut Buffer, report: &Report, entries: &[Entry]) -> Result<()> {
+    for run in entries.chunk_by(|a, b| a.is_brief && b.is_brief) {
+        if !run[0].is_brief {
+            show_in_full(out, report, &run[0])?;
+            continue;
+        }
+        run.iter().try_for_each(|entry| show_briefly(out, report, entry.first, entry.repeats.len()))?;
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn recall(out: &mut Buffer, report: &Report, errors: &[Entry]) -> Result<()> {
+    let (earlier, last) = errors.split_at(errors.len().saturating_sub(MOST_RECALLED));
+    match (earlier, last) {
+        (_, []) => return Ok(()),
+        ([], _) => writeln!(out, "Errors:")?,
+        _ => writeln!(out, "The last errors:")?,
+    }
+    last.iter().try_for_each(|entry| show_briefly(out, report, entry.first, entry.repeats.len()))?;
+    Ok(writeln!(out)?)
+}
+
+fn show_in_full(out: &mut Buffer, report: &Report, entry: &Entry) -> Result<()> {
+    let advisory = entry.first;
+    let labels = || std::iter::once(&advisory.primary).chain(&advisory.related);
+    let excerpts = Excerpts::new(&report.outcome.sources, labels().map(|label| label.span));
+    let underlines = labels().enumerate().map(|(index, label)| {
+        let style = if index == 0 { LabelStyle::Primary } else { LabelStyle::Secondary };
+        diagnostic::Label::new(style, label.span.file, excerpts.range(label.span))
+            .with_message(printable(&label.message))
+    });
+    let diagnostic = Diagnostic::new(level(advisory.severity))
+        .with_code(advisory.rule)
+        .with_message(printable(&advisory.message))
+        .with_labels_iter(underlines)
+        .with_note(format!("help: {}", printable(&advisory.help)))
+        .with_notes_iter(other_places(report, &entry.repeats));
+    let styles = Styles::default();
+    Ok(term::emit_to_write_style(&mut StylesWriter::new(out, &styles), &Config::default(), &excerpts, &diagnostic)?)
+}
+
+fn other_places(report: &Report, repeats: &[&Advisory]) -> Option<String> {
+    let listed = repeats.iter().take(MOST_PLACES).map(|repeat| format!("\n  {}", position(report, repeat)));
+    let rest = (repeats.len() > MOST_PLACES).then(|| format!("\n  and {} more", repeats.len() - MOST_PLACES));
+    let places: String = listed.chain(rest).collect();
+    (!repeats.is_empty()).then(|| format!("the same at {}:{places}", counted(repeats.len(), "other place")))
+}
+
+fn show_briefly(out: &mut Buffer, report: &Report, advisory: &Advisory, repeats: usize) -> Result<()> {
+    let position = position(report, advisory);
+    // In a GitHub log, a line that starts with `::` is a command.
+    write!(out, "{}{position}: ", if position.trim_start().starts_with("::") { "./" } else { "" })?;
+    out.set_color(Styles::default().header(level(advisory.severity)))?;
+    write!(out, "{}[{}]", advisory.severity.name(), advisory.rule)?;
+    out.reset()?;
+    let others = if repeats == 0 { String::new() } else { format!(" (and {})", counted(repeats, "other place")) };
+    Ok(writeln!(out, ": {}{others}", printable(&advisory.message))?)
+}
+
+fn position(report: &Report, advisory: &Advisory) -> String {
+    let place = report.place(advisory.primary.span);
+    format!("{}:{}:{}", printable(&place.path), place.start.line, place.start.column)
 }
 
 fn level(severity: Severity) -> diagnostic::Severity {
@@ -58,33 +125,4 @@ fn level(severity: Severity) -> diagnostic::Severity {
         Severity::Warning => diagnostic::Severity::Warning,
         Severity::Note => diagnostic::Severity::Note,
     }
-}
-
-/// Gaps and failures show here whichever rules ran, so that neither passes for clean.
-fn closing_line(report: &Report) -> String {
-    let coverage = &report.coverage;
-    let mut line = format!(
-        "{} in {}; analysed {} of {} and {} of {}",
-        severity_counts(&report.outcome.advisories),
-        counted(coverage.files, "file"),
-        coverage.kernels.analysed,
-        counted(coverage.kernels.total, "kernel"),
-        coverage.collectives.analysed,
-        counted(coverage.collectives.total, "collective"),
-    );
-    if !coverage.gaps.is_empty() {
-        line += &format!("; {} not analysed", counted(coverage.gaps.len(), "place"));
-    }
-    if !report.outcome.failures.is_empty() {
-        line += "; the run failed, so this report is incomplete";
-    }
-    line + "."
-}
-
-fn severity_counts(advisories: &[Advisory]) -> String {
-    let counts = [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(|severity| {
-        let count = advisories.iter().filter(|advisory| advisory.severity == severity).count();
-        (count > 0).then(|| counted(count, severity.name()))
-    });
-    if advisories.is_empty() { "No advisories".to_owned() } else { counts.collect::<Vec<_>>().join(", ") }
 }

@@ -40,8 +40,14 @@ pub struct Idle {
 #[derive(Clone, Debug)]
 pub enum Idleness {
     /// With the place of an advisory of that rule, if the suppression covers only its evidence.
-    NothingToSilence { rules: String, elsewhere: Option<Span> },
-    UnknownRule { name: String, nearest: Option<&'static str> },
+    NothingToSilence {
+        rules: String,
+        elsewhere: Option<Span>,
+    },
+    UnknownRule {
+        name: String,
+        nearest: Option<&'static str>,
+    },
     Malformed,
     NeverEnded,
     NeverBegun,

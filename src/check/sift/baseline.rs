@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
 use super::identity::{self, Identity};
-use crate::config::text::{self, Mistake};
 use crate::config::in_canonical_folder;
+use crate::config::text::{self, Mistake};
 
 /// Every later release must read this version, and match it the same way.
 const VERSION: u64 = 1;
@@ -67,7 +67,8 @@ impl Baseline {
 
     /// The file's new text: `found`, and the old entries of the files and rules that this run has not `checked`.
     pub fn updated(mut self, found: Vec<Identity>, checked: impl Fn(&Path, &str) -> bool) -> Result<String> {
-        let is_kept = |old: &Identity| self.folder.join(&old.path).canonicalize().is_ok_and(|it| !checked(&it, &old.rule));
+        let is_kept =
+            |old: &Identity| self.folder.join(&old.path).canonicalize().is_ok_and(|it| !checked(&it, &old.rule));
         self.entries.retain(is_kept);
         let is_known = identity::recognised(&self.entries, &found);
         self.entries.extend(found.into_iter().zip(is_known).filter(|(_, is_known)| !is_known).map(|(new, _)| new));

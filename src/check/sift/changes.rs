@@ -26,7 +26,8 @@ struct Blob {
 impl Changes {
     pub fn since(revision: &str, folders: &[PathBuf]) -> Result<Changes> {
         let mut changes = Changes(FxHashMap::default());
-        let top = |folder| repository(folder).with_context(|| format!("{} is not in a Git repository", folder.display()));
+        let top =
+            |folder| repository(folder).with_context(|| format!("{} is not in a Git repository", folder.display()));
         let tops = folders.iter().map(PathBuf::as_path).map(top).collect::<Result<BTreeSet<_>>>();
         let added = tops.and_then(|tops| tops.into_iter().try_for_each(|top| changes.add(top, revision)));
         added.with_context(|| format!("--changed-since {revision}"))?;

@@ -1,0 +1,92 @@
+//! The tables and lines that end a report for people.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Report;
+use super::text::{counted, printable};
+use crate::advisory::{Advisory, Severity};
+use crate::check::Outcome;
+
+/// How far the migration has come: what is left of dpct, and in how many files.
+pub fn by_helper(outcome: &Outcome) -> String {
+    let helpers = tally(outcome.reported_helpers.iter().map(|name| name.as_str()));
+    if helpers.is_empty() {
+        return String::new();
+    }
+    let dpct = outcome.advisories.iter().filter(|advisory| advisory.rule == "leftover-dpct");
+    let with_uses: BTreeSet<_> = dpct.map(|advisory| advisory.primary.span.file).collect();
+    let title = format!(
+        "By dpct helper: {} of {}, in {} of {}",
+        counted(outcome.reported_helpers.len(), "use"),
+        counted(helpers.len(), "helper"),
+        outcome.files.iter().filter(|file| with_uses.contains(file)).count(),
+        counted(outcome.files.len(), "file"),
+    );
+    table(&title, helpers.into_iter().map(|(name, count)| (count, printable(name))))
+}
+
+pub fn by_rule(advisories: &[Advisory]) -> String {
+    let mut rules = tally(advisories.iter().map(|advisory| (advisory.severity, advisory.rule)));
+    rules.sort_by_key(|&((severity, _), _)| severity);
+    let rows = rules.into_iter().map(|((severity, rule), count)| (count, format!("{:7}  {rule}", severity.name())));
+    table("By rule:", rows)
+}
+
+/// The commonest first.
+fn tally<T: Ord>(items: impl Iterator<Item = T>) -> Vec<(T, usize)> {
+    let mut counts = BTreeMap::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    counts
+}
+
+fn table(title: &str, rows: impl Iterator<Item = (usize, String)>) -> String {
+    format!("{title}\n{}\n", rows.map(|(count, what)| format!("{count:>7}  {what}\n")).collect::<String>())
+}
+
+pub fn fix_hint(advisories: &[Advisory]) -> String {
+    let fixes = advisories.iter().filter_map(|advisory| advisory.fix.as_ref());
+    let (safe, to_review): (Vec<_>, Vec<_>) = fixes.partition(|fix| fix.review.is_none());
+    match (safe.len(), to_review.len()) {
+        (0, 0) => String::new(),
+        (safe, 0) => format!("`--fix` can fix {safe} of these.\n"),
+        (0, others) => format!("`--fix --unsafe-fixes` can fix {others} of these.\n"),
+        (safe, others) => format!("`--fix` can fix {safe} of these, and with `--unsafe-fixes` {others} more.\n"),
+    }
+}
+
+/// Gaps and failures show here whichever rules ran, so that neither passes for clean.
+pub fn closing_line(report: &Report) -> String {
+    let (coverage, left_out) = (&report.coverage, &report.outcome.left_out);
+    let mut line = format!(
+        "{} in {}; analysed {} of {} and {} of {}",
+        severity_counts(&report.outcome.advisories),
+        counted(coverage.files, "file"),
+        coverage.kernels.analysed,
+        counted(coverage.kernels.total, "kernel"),
+        coverage.collectives.analysed,
+        counted(coverage.collectives.total, "collective"),
+    );
+    let reasons =
+        [(left_out.suppressed, "suppressed"), (left_out.baselined, "baselined"), (left_out.unchanged, "unchanged")];
+    for (count, reason) in reasons.into_iter().filter(|&(count, _)| count > 0) {
+        line += &format!("; {count} {reason}");
+    }
+    if !coverage.gaps.is_empty() {
+        line += &format!("; {} not analysed", counted(coverage.gaps.len(), "place"));
+    }
+    if !report.outcome.failures.is_empty() {
+        line += "; the run failed, so this report is incomplete";
+    }
+    line + "."
+}
+
+fn severity_counts(advisories: &[Advisory]) -> String {
+    let counts = [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(|severity| {
+        let count = advisories.iter().filter(|advisory| advisory.severity == severity).count();
+        (count > 0).then(|| counted(count, severity.name()))
+    });
+    if advisories.is_empty() { "No advisories".to_owned() } else { counts.collect::<Vec<_>>().join(", ") }
+}
