@@ -1,10 +1,52 @@
-use super::Rule;
-use crate::advisory::Severity;
+//! `missing-barrier`: two work-items touch one place in local memory, one writing, with no barrier between.
+
+use super::{Context, Rule, group_by, wording};
+use crate::advisory::{Advisory, Severity};
+use crate::analysis::memory::Race;
 
 pub static RULE: Rule = Rule {
     name: "missing-barrier",
     severity: Severity::Error,
-    summary: "Work-items race on local memory",
+    summary: "Two work-items touch one place in local memory, one writing, with no barrier between",
     page: include_str!("missing_barrier.md"),
-    check: |_| Vec::new(),
+    check,
 };
+
+fn check(cx: &Context) -> Vec<Advisory> {
+    let kernels = &cx.facts.kernels;
+    let found = kernels.memory.races.iter().filter(|race| race.weak_barrier.is_none() && kernels.stands(race.entry));
+    group_by(found, |race| race.cause.site).iter().map(|group| advise(group)).collect()
+}
+
+fn advise(races: &[&Race]) -> Advisory {
+    let race = races[0];
+    let (earlier, later) = (&race.earlier, &race.later);
+    let (reason, help) = match (race.sub_group_barrier, race.fence) {
+        (Some((_, size)), _) => (
+            format!("At sub-group size {size} they are in different sub-groups, and a sub-group barrier orders only its own"),
+            "make it a barrier of the work-group, `sycl::group_barrier(item.get_group())`, or keep each exchange within the real sub-group",
+        ),
+        (None, Some(_)) => (
+            "A fence waits for nobody, and SYCL work-items do not run in lockstep".to_owned(),
+            "put `sycl::group_barrier` in place of the fence, where the whole work-group reaches it",
+        ),
+        (None, None) => (
+            "SYCL work-items do not run in lockstep, even in one sub-group, so the result depends on timing and on the device".to_owned(),
+            match (race.round_loop, earlier.is_store, later.is_store) {
+                (Some(_), false, _) => "end the loop's body with `sycl::group_barrier(item.get_group())`, so that all have read before any refills",
+                (None, false, _) => "read into a private variable, call `sycl::group_barrier(item.get_group())`, and then store",
+                (_, true, true) => "let one work-item store, give each its own slot, or use an atomic; or put a `sycl::group_barrier` between the stores",
+                (_, true, false) => "put `sycl::group_barrier(item.get_group())` between the store and the load, where the whole work-group reaches it",
+            },
+        ),
+    };
+    let message = format!("{}, with no barrier between. {reason}", wording::conflict(race));
+    let mut advisory = RULE.advise(later.loc, wording::touch(later), message, help.to_owned());
+    wording::relate_race(&mut advisory, race);
+    for other in &races[1..] {
+        advisory.relate(other.later.loc, "this races too");
+        advisory.relate(other.earlier.loc, "this races too");
+    }
+    wording::relate_launch(&mut advisory, race.entry);
+    advisory
+}

@@ -1,10 +1,70 @@
-use super::Rule;
-use crate::advisory::Severity;
+//! `weak-fence`: data handed between work-items or groups through a fence or atomic too weak to order it.
+
+use super::{Context, Rule, group_by, wording};
+use crate::advisory::{Advisory, Severity};
+use crate::analysis::memory::{HandOff, Race, Weakness};
+use crate::source::Loc;
+use crate::sycl::memory::Space;
 
 pub static RULE: Rule = Rule {
     name: "weak-fence",
     severity: Severity::Error,
-    summary: "Data handed over through a fence or atomic too weak to order it",
+    summary: "Data handed over through a barrier, fence or atomic too weak to order it",
     page: include_str!("weak_fence.md"),
-    check: |_| Vec::new(),
+    check,
 };
+
+fn check(cx: &Context) -> Vec<Advisory> {
+    let kernels = &cx.facts.kernels;
+    let races = kernels.memory.races.iter().filter(|race| race.weak_barrier.is_some() && kernels.stands(race.entry));
+    let barriers = group_by(races, |race| race.weak_barrier.map(|barrier| barrier.site));
+    let hand_offs = group_by(kernels.memory.hand_offs.iter().filter(|found| kernels.stands(found.entry)), |found| {
+        weak_end(found).site
+    });
+    let barriers = barriers.iter().filter_map(|races| Some(barrier(races[0].weak_barrier?, races)));
+    barriers.chain(hand_offs.iter().map(|found| atomic(found[0]))).collect()
+}
+
+fn barrier(at: Loc, races: &[&Race]) -> Advisory {
+    let memory = if races[0].space == Space::Local { "local" } else { "global" };
+    let message = format!(
+        "this barrier does not order {memory} memory, as `__syncthreads` does, yet data crosses it there: {}. \
+         A GPU may give the old value",
+        wording::conflict(races[0])
+    );
+    let help = "write `sycl::group_barrier(item.get_group())`, which orders both local and global memory";
+    let mut advisory = RULE.advise(at, format!("this leaves {memory} memory unordered"), message, help.to_owned());
+    races.iter().for_each(|race| wording::relate_race(&mut advisory, race));
+    wording::relate_launch(&mut advisory, races[0].entry);
+    advisory
+}
+
+fn weak_end(found: &HandOff) -> Loc {
+    if matches!(found.weakness, Weakness::NoAcquire) { found.gate } else { found.signal }
+}
+
+fn atomic(found: &HandOff) -> Advisory {
+    let (label, lack) = match found.weakness {
+        Weakness::NoRelease => ("this does not publish the store", "nothing releases the data first"),
+        Weakness::Narrow(_) => ("this publishes only within the work-group", "the release reaches only one work-group"),
+        Weakness::NoAcquire => ("this does not acquire the data", "nothing acquires the data afterwards"),
+    };
+    let message = format!(
+        "work-groups hand data over through this atomic, but {lack}. On a GPU, a work-group can see the signal and \
+         still read the old data"
+    );
+    let help = "give the atomic `memory_order::acq_rel` and `memory_scope::device`, or call \
+                `sycl::atomic_fence(memory_order::acq_rel, memory_scope::device)` after the store and before the load";
+    let mut advisory = RULE.advise(weak_end(found), label, message, help.to_owned());
+    advisory.relate(found.store, "one work-group writes its data here");
+    if let Weakness::Narrow(fence) = found.weakness {
+        advisory.relate(fence, "the scope is not the device");
+    }
+    advisory.relate(found.declared, "the atomic is made here");
+    advisory.relate(found.signal, "and signals here");
+    advisory.relate(found.gate, "another sees the signal here");
+    advisory.relate(found.test, "goes on because of it");
+    advisory.relate(found.load, "and reads the data here");
+    wording::relate_launch(&mut advisory, found.entry);
+    advisory
+}

@@ -2,6 +2,7 @@
 
 use crate::advisory::Advisory;
 use crate::analysis::convergence::{Origin, Site, Source};
+use crate::analysis::memory::{Race, Touch};
 use crate::analysis::term::Scope;
 use crate::analysis::trace::Entry;
 use crate::analysis::width::Note;
@@ -96,4 +97,41 @@ pub fn relate_notes(advisory: &mut Advisory, notes: &[Note]) {
         };
         advisory.relate(loc, message);
     }
+}
+
+fn verb(touch: &Touch) -> &'static str {
+    if touch.is_store { "writes" } else { "reads" }
+}
+
+pub fn touch(touch: &Touch) -> String {
+    format!("work-item {} {} it here", touch.member, verb(touch))
+}
+
+/// "work-item 0 reads `tile[16]` while work-item 16 writes it".
+pub fn conflict(Race { earlier, later, name, index, .. }: &Race) -> String {
+    let place = match (name, index) {
+        (Some(name), Some(index)) => format!("`{name}[{index}]`"),
+        (Some(name), None) => format!("a place in `{name}`"),
+        (None, Some(index)) => format!("element {index} of an array"),
+        (None, None) => "a place in memory".to_owned(),
+    };
+    format!(
+        "work-item {} {} {place} while work-item {} {} it",
+        later.member,
+        verb(later),
+        earlier.member,
+        verb(earlier)
+    )
+}
+
+pub fn relate_race(advisory: &mut Advisory, race: &Race) {
+    advisory.relate(race.earlier.loc, touch(&race.earlier));
+    race.fence.into_iter().for_each(|fence| advisory.relate(fence, "this fence waits for nobody"));
+    race.sub_group_barrier
+        .into_iter()
+        .for_each(|(barrier, _)| advisory.relate(barrier, "this waits only for one sub-group"));
+    race.round_loop.into_iter().for_each(|header| advisory.relate(header, "one is an iteration ahead of the other"));
+    advisory.relate(race.later.loc, touch(&race.later));
+    race.earlier.calls.iter().chain(&race.later.calls).for_each(|&call| advisory.relate(call, "through this call"));
+    advisory.relate(race.memory, "the memory that they share");
 }

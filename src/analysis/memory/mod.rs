@@ -1,12 +1,35 @@
-//! Faults in how a kernel's work-items share memory.
+//! Faults in how a kernel's work-items share memory: races, weak fences, and atomics in the wrong address space.
+
+mod address;
+mod hand_off;
+mod race;
+mod schedule;
+mod shadow;
+mod space;
+
+pub use hand_off::{HandOff, Weakness};
+pub use race::{Race, Touch};
+pub use space::WrongSpace;
 
 use super::witness::Subject;
 
 #[derive(Debug, Default)]
-pub struct Hazards {}
+pub struct Hazards {
+    pub races: Vec<Race>,
+    pub hand_offs: Vec<HandOff>,
+    pub wrong_spaces: Vec<WrongSpace>,
+}
 
 impl Hazards {
-    pub fn merge(&mut self, _other: Hazards) {}
+    pub fn merge(&mut self, other: Hazards) {
+        self.races.extend(other.races);
+        self.hand_offs.extend(other.hand_offs);
+        self.wrong_spaces.extend(other.wrong_spaces);
+    }
 
-    pub fn examine(&mut self, _subject: &Subject) {}
+    pub fn examine(&mut self, subject: &Subject) {
+        self.races.extend(race::find(subject));
+        self.hand_offs.extend(hand_off::find(subject));
+        self.wrong_spaces.extend(space::find(subject));
+    }
 }

@@ -141,7 +141,8 @@ pub struct Terms {
     nodes: Vec<Node>,
     loops: Vec<Loop>,
     steps: Vec<Step>,
-    calls: Vec<Call>,
+    /// Each with the first term made in it.
+    calls: Vec<(Call, Term)>,
     guards: FxHashMap<(PathId, PathId), Term>,
     /// The number of elements behind each pointer that the host allocated.
     lengths: FxHashMap<Term, Term>,

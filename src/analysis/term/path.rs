@@ -71,14 +71,19 @@ impl std::ops::Index<PathId> for Terms {
 impl std::ops::Index<CallId> for Terms {
     type Output = Call;
     fn index(&self, call: CallId) -> &Call {
-        &self.calls[call.0 as usize]
+        &self.calls[call.0 as usize].0
     }
 }
 
 impl Terms {
     pub fn add_call(&mut self, call: Call) -> CallId {
-        self.calls.push(call);
+        self.calls.push((call, Term(self.nodes.len() as u32)));
         CallId(self.calls.len() as u32 - 1)
+    }
+
+    /// Whether a term was made before a call began.
+    pub fn predates(&self, term: Term, call: CallId) -> bool {
+        term < self.calls[call.0 as usize].1
     }
 
     /// A call, then the calls that led to it.

@@ -38,6 +38,8 @@ pub struct Question<'s> {
     pub whole_sub_groups: bool,
     /// An unknown that divides an id may be a width, and so is given only a round value.
     pub round_divisors: bool,
+    /// The values that unknowns get, unless they break a condition.
+    pub(super) preferred: FxHashMap<u64, i64>,
     pub(super) divisors: FxHashSet<u64>,
     pub(super) unseen: FxHashSet<u64>,
     pub(super) steps: FxHashSet<PathId>,
@@ -101,6 +103,11 @@ impl<'k> Subject<'k> {
                 !picks_groups(test) && (!terms.depends(test, Deps::UNKNOWN) || self.follows_work_group(test))
             })
             .collect()
+    }
+
+    /// Whether a term can differ from one iteration of a loop to the next.
+    pub fn changes_in(&self, term: Term, id: LoopId) -> bool {
+        self.terms[term].in_loop >= Some(id) && self.leaves(term).contains(&Leaf::Loop(id))
     }
 
     /// The dimensions whose group id a term depends on.
@@ -220,6 +227,7 @@ impl<'k> Subject<'k> {
             deps,
             whole_sub_groups: true,
             round_divisors: false,
+            preferred: FxHashMap::default(),
             bounds,
             grid,
             limits: self.limits(&inputs),

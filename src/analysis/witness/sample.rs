@@ -87,6 +87,41 @@ impl<'s> Question<'s> {
         None
     }
 
+    /// Gives unknowns distinct values that are multiples of the work-group's size. Those that are tested against a
+    /// constant and are in none of the `indices` stay free, unless `all` are wanted. A `second` opinion reverses the
+    /// values' order, and makes an unknown work-group as small as the geometry allows.
+    pub fn prefer_roomy(&mut self, indices: &[Term], all: bool, second: Option<Geometry>) {
+        let (subject, kernel) = (self.subject, self.subject.kernel);
+        let leaves_of =
+            |terms: &[Term]| -> Vec<Leaf> { terms.iter().flat_map(|&term| subject.leaves(term).to_vec()).collect() };
+        let (indexing, sizing) = (leaves_of(indices), leaves_of(&kernel.local));
+        let is_roomy = |key: &u64| {
+            let leaf = Leaf::Symbol(*key);
+            !sizing.contains(&leaf)
+                && (all || indexing.contains(&leaf) || self.unseen.contains(key) || !self.thresholds.contains_key(key))
+        };
+        let symbols =
+            self.leaves.iter().filter_map(|leaf| if let Leaf::Symbol(key) = leaf { Some(*key) } else { None });
+        let mut keys: Vec<u64> = symbols.filter(is_roomy).collect();
+        let unit = subject.shape().map_or(256, |shape| shape.iter().product::<i64>().clamp(64, LARGEST_GROUP));
+        if second.is_some() {
+            keys.reverse();
+        }
+        // Two values of one unknown catch what only a coincidence made.
+        let first = if second.is_some() { 4 } else { 2 };
+        let value = |(key, factor): (u64, i64)| (key, factor * unit * if self.unseen.contains(&key) { 64 } else { 1 });
+        self.preferred = keys.into_iter().zip(first..).map(value).collect();
+        let small =
+            |leaf: &Leaf| if let (Leaf::Symbol(key), Some(_)) = (leaf, second) { Some((*key, 64)) } else { None };
+        self.preferred.extend(sizing.iter().filter_map(small));
+        for (axis, extent) in kernel.local.into_iter().enumerate() {
+            if let (Some(geometry), Op::Symbol(key)) = (second, subject.terms[subject.terms.bare(extent)].op) {
+                let row = if self.whole_sub_groups { geometry.size.into() } else { 8 };
+                self.preferred.insert(key, if axis == X { row } else { 1 + i64::from(kernel.axes_read[axis]) });
+            }
+        }
+    }
+
     /// On some attempts, moves a bound to the middle of the ids that it is compared with, if the host allows it.
     fn aimed(&self, sample: Sample, geometry: Geometry, attempt: u64) -> Sample {
         if self.bounds.is_empty() || attempt % 4 != 3 {
@@ -112,6 +147,9 @@ impl<'s> Question<'s> {
         let is = |term: Term| terms[terms.bare(term)].op == Op::Symbol(key);
         if kernel.pin.is_some_and(|pin| is(pin.size)) {
             return geometry.size.into();
+        }
+        if let Some(&preferred) = self.preferred.get(&key).filter(|_| repair == 0) {
+            return preferred;
         }
         let own = self.thresholds.get(&key).map_or(&[][..], Vec::as_slice);
         // An unknown work-group is given shapes on which nearly any correct kernel works.

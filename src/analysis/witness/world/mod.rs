@@ -233,7 +233,7 @@ impl<'w> World<'w> {
         if values.iter().all(|value| *value == values[0]) { Lanes::Same(values[0]) } else { Lanes::Each(values) }
     }
 
-    fn zip(&mut self, a: &Lanes, b: &Lanes, combine: impl Fn(Num, Num) -> Num) -> Lanes {
+    pub fn zip(&mut self, a: &Lanes, b: &Lanes, combine: impl Fn(Num, Num) -> Num) -> Lanes {
         match (a, b) {
             (Lanes::Same(a), Lanes::Same(b)) => Lanes::Same(combine(*a, *b)),
             _ => self.each(|_, member| combine(a.at(member), b.at(member))),

@@ -1,0 +1,214 @@
+//! A kernel's accesses and barriers as a tree of loops, with only those that can take part in a race.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::address::{self, Region};
+use crate::analysis::term::{Deps, LoopId, Op, PathId, Scope, Term};
+use crate::analysis::trace::{Access, Entry, Sync};
+use crate::analysis::witness::Subject;
+use crate::sycl::memory::{Reach, Space};
+use crate::syntax::ast::BinaryOp;
+
+/// An access whose address can be worked out.
+#[derive(Clone)]
+pub struct Use<'k> {
+    pub access: &'k Access,
+    /// Its place among the kernel's accesses.
+    pub position: usize,
+    pub region: usize,
+    /// Its index is read from global memory, and so could be anything.
+    pub is_scattered: bool,
+    /// The work-items' own data that decides which of them make it.
+    pub deciders: Rc<[Term]>,
+    /// It reads the value that a compare-exchange starts from.
+    pub seeds_atomic: bool,
+}
+
+pub enum Node<'k> {
+    Use(Use<'k>),
+    /// It orders the whole work-group's accesses.
+    Barrier(&'k Sync),
+    /// It is for a sub-group, or for the other address space.
+    Sync(&'k Sync),
+    Loop(Repeat<'k>),
+}
+
+pub struct Repeat<'k> {
+    pub id: LoopId,
+    pub body: Vec<Node<'k>>,
+    /// The levels of loops in it, itself included.
+    pub height: usize,
+    pub has_barrier: bool,
+    /// Some address in it changes from one iteration to the next.
+    pub moves: bool,
+    /// The regions that it stores to, and those that it uses at all.
+    pub stored: Regions,
+    pub used: Regions,
+}
+
+/// A set of regions, by number.
+pub type Regions = u64;
+
+pub struct Schedule<'k> {
+    pub nodes: Vec<Node<'k>>,
+    pub uses: Vec<Use<'k>>,
+}
+
+/// Whether the whole work-group waits, and its accesses to `space` are ordered.
+pub fn orders(sync: &Sync, space: Space) -> bool {
+    matches!(sync.waits, Some(Scope::WorkGroup | Scope::Partial))
+        && covers(sync, space)
+        && sync.model.reach != Some(Reach::SubGroup)
+}
+
+pub fn covers(sync: &Sync, space: Space) -> bool {
+    sync.model.space.is_none_or(|own| own == space || own == Space::Generic)
+}
+
+/// Whether an address is scattered, or `None` if its value in a sample would mean nothing.
+fn scattering(subject: &Subject, address: Term) -> Option<bool> {
+    let terms = subject.terms;
+    let inputs = terms.reachable([address], |term| terms.depends(term, Deps::DATA | Deps::VARYING));
+    let is_guess = |&term: &Term| match terms[term].op {
+        Op::Exit(..) | Op::Ticket | Op::Exchanged { .. } | Op::Mix(..) => true,
+        Op::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) => terms.integer(divisor) == Some(0),
+        Op::Load(from) => terms[from].block.is_some() || !terms.depends(from, Deps::VARYING),
+        _ => false,
+    };
+    if inputs.iter().any(is_guess) {
+        return None;
+    }
+    if !terms.depends(address, Deps::DATA) {
+        return Some(false);
+    }
+    // An index made of data and ids may stay in a row of its own, for reasons that only the data shows.
+    let outside_loads = terms.reachable([address], |term| !matches!(terms[term].op, Op::Load(_)));
+    let is_mixed = |term: Term| matches!(terms[term].op, Op::Query(_) | Op::Carried { .. } | Op::Written { .. });
+    let is_whole_block = address::index(terms, address).is_some();
+    (is_whole_block && !outside_loads.into_iter().any(is_mixed)).then_some(true)
+}
+
+fn deciders(subject: &Subject, path: PathId) -> Rc<[Term]> {
+    let terms = subject.terms;
+    let tests = terms.steps(path, subject.kernel.root).map(|step| terms[step].condition);
+    let is_data = |&input: &Term| {
+        matches!(terms[input].op, Op::Load(_) | Op::Mix(..) | Op::Ticket | Op::Exchanged { .. } | Op::Exit(..))
+    };
+    terms.reachable(tests, |input| terms.depends(input, Deps::VARYING)).into_iter().filter(is_data).collect()
+}
+
+/// Whether an access is to a place in `space`. A pointer is known to be global only if it comes from the host.
+fn lies_in(subject: &Subject, access: &Access, space: Space) -> bool {
+    let (terms, kernel) = (subject.terms, subject.kernel);
+    match (terms[access.address].block, kernel.entry, kernel.call) {
+        (Some(_), ..) => space == Space::Local,
+        (None, Entry::Launch { .. }, Some(start)) if space == Space::Global => {
+            terms.predates(address::root(terms, access.address), start)
+        }
+        _ => false,
+    }
+}
+
+impl<'k> Schedule<'k> {
+    /// `None` if nothing is stored in `space`.
+    pub fn of(subject: &Subject<'k>, space: Space) -> Option<Schedule<'k>> {
+        let (terms, kernel) = (subject.terms, subject.kernel);
+        let in_space = || kernel.accesses.iter().enumerate().filter(|(_, access)| lies_in(subject, access, space));
+        let mut regions: Vec<Region> = Vec::new();
+        for (_, store) in in_space().filter(|(_, access)| access.stored.is_some()) {
+            let region = Region::of(terms, store.address);
+            regions.extend((!regions.contains(&region) && regions.len() < Regions::BITS as usize).then_some(region));
+        }
+        regions.first()?;
+        let mut by_path = FxHashMap::default();
+        let usable = |(position, access): (usize, &'k Access)| {
+            let own = Region::of(terms, access.address);
+            let region = regions.iter().position(|&region| region == own)?;
+            let is_scattered = scattering(subject, access.address).filter(|&is| !is || space == Space::Local)?;
+            let deciders = Rc::clone(by_path.entry(access.path).or_insert_with(|| deciders(subject, access.path)));
+            let is_seeded = |later: &Access| {
+                later.atomic.is_some()
+                    && terms[terms.bare(later.address)].fingerprint == terms[terms.bare(access.address)].fingerprint
+            };
+            let seeds_atomic = access.stored.is_none()
+                && kernel.accesses[position..]
+                    .iter()
+                    .take_while(|later| later.barriers == access.barriers)
+                    .take(16)
+                    .any(is_seeded);
+            Some(Use { access, position, region, is_scattered, deciders, seeds_atomic })
+        };
+        let uses: Vec<Use> = in_space().filter_map(usable).collect();
+        let mut events: Vec<((usize, bool), Option<LoopId>, Node)> = Vec::new();
+        let mut is_fenced = false;
+        for sync in &kernel.syncs {
+            if sync.waits.is_none() {
+                is_fenced |= covers(sync, space);
+                continue;
+            }
+            let completes_fence = sync.waits == Some(Scope::WorkGroup) && std::mem::take(&mut is_fenced);
+            let node = if completes_fence || orders(sync, space) { Node::Barrier(sync) } else { Node::Sync(sync) };
+            events.push(((sync.position, false), sync.in_loop, node));
+        }
+        events.extend(uses.iter().map(|used| ((used.position, true), used.access.in_loop, Node::Use(used.clone()))));
+        events.sort_by_key(|(order, ..)| *order);
+        let placed = events.into_iter().map(|(_, innermost, node)| {
+            let around = std::iter::successors(innermost, |&id| terms[id].parent);
+            (around.take_while(|&id| Some(id) > kernel.in_loop).collect(), node)
+        });
+        Some(Schedule { nodes: nest(subject, placed.collect()), uses })
+    }
+
+    /// The conditions on the way to each access and barrier.
+    pub fn conditions(&self, subject: &Subject) -> Vec<Term> {
+        let (terms, kernel) = (subject.terms, subject.kernel);
+        let paths = self.uses.iter().map(|used| used.access.path).chain(kernel.syncs.iter().map(|sync| sync.path));
+        let mut seen = FxHashSet::default();
+        paths
+            .flat_map(|path| terms.steps(path, kernel.root))
+            .filter(|&step| seen.insert(step))
+            .map(|step| terms[step].condition)
+            .collect()
+    }
+}
+
+/// Each node comes with the loops that are still to be put around it, outermost last.
+fn nest<'k>(subject: &Subject, placed: Vec<(Vec<LoopId>, Node<'k>)>) -> Vec<Node<'k>> {
+    let (mut nodes, mut placed) = (Vec::new(), placed.into_iter().peekable());
+    while let Some((mut around, node)) = placed.next() {
+        let Some(id) = around.pop() else {
+            nodes.push(node);
+            continue;
+        };
+        let mut inside = vec![(around, node)];
+        while let Some((mut around, node)) = placed.next_if(|(around, _)| around.last() == Some(&id)) {
+            around.pop();
+            inside.push((around, node));
+        }
+        let mut repeat =
+            Repeat { id, body: Vec::new(), height: 1, has_barrier: false, moves: false, stored: 0, used: 0 };
+        for (_, node) in &inside {
+            let (stored, used) = node.regions();
+            (repeat.stored, repeat.used) = (repeat.stored | stored, repeat.used | used);
+            repeat.has_barrier |= matches!(node, Node::Barrier(_));
+            repeat.moves |= matches!(node, Node::Use(used) if subject.changes_in(used.access.address, id));
+        }
+        repeat.height += inside.iter().map(|(around, _)| around.len()).max().unwrap_or(0);
+        repeat.body = nest(subject, inside);
+        nodes.push(Node::Loop(repeat));
+    }
+    nodes
+}
+
+impl Node<'_> {
+    /// The regions that it stores to, and those that it uses at all.
+    pub fn regions(&self) -> (Regions, Regions) {
+        match self {
+            Node::Use(used) => (Regions::from(used.access.stored.is_some()) << used.region, 1 << used.region),
+            Node::Barrier(_) | Node::Sync(_) => (0, 0),
+            Node::Loop(repeat) => (repeat.stored, repeat.used),
+        }
+    }
+}

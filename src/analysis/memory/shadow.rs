@@ -1,0 +1,303 @@
+//! Plays a schedule out for one work-group, and remembers who has touched each address since the last barrier.
+//!
+//! Accesses are only queued until the barrier that ends their interval. Regions that nobody stores to in that
+//! interval, which is most of them, are then never evaluated.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::schedule::{self, Node, Regions, Repeat, Use};
+use crate::analysis::term::{Deps, Num, Op, PathId, Scope, Term};
+use crate::analysis::trace::Sync;
+use crate::analysis::witness::{Lanes, Point, World};
+use crate::sycl::memory::Space;
+use crate::syntax::ast::BinaryOp;
+
+/// The iterations that are played of a loop with no barrier, by the levels of loops in it.
+const ITERATIONS: [i64; 4] = [40, 6, 3, 2];
+/// The same, of a loop with a barrier whose addresses move; of any other, two.
+const ROUNDS: [i64; 3] = [11, 4, 2];
+/// Playing stops after this many accesses by single work-items.
+const MOST_TOUCHES: usize = 400_000;
+
+/// One work-item's access.
+#[derive(Clone, Copy)]
+pub struct Mark<'s> {
+    pub used: &'s Use<'s>,
+    pub member: usize,
+    pub point: Point,
+    /// How many barriers its sub-group had passed, and how many too weak the work-group had.
+    sub_group_epoch: u32,
+    weak_epoch: usize,
+}
+
+/// Two accesses to one address by different work-items, one a store, that nothing orders.
+pub struct Conflict<'s> {
+    pub earlier: Mark<'s>,
+    pub later: Mark<'s>,
+    /// A work-group barrier between them that does not order their address space.
+    pub weak_barrier: Option<&'s Sync>,
+    /// Both passed a barrier of their own sub-group in between.
+    pub crosses_sub_groups: bool,
+}
+
+/// The stores of one value to an address, or the loads from it: the first, and the latest by someone else.
+#[derive(Default)]
+struct Marks<'s>([Option<Mark<'s>>; 2]);
+
+#[derive(Default)]
+struct Cell<'s> {
+    stores: Marks<'s>,
+    value: Option<Num>,
+    /// Every member that has stored `value`.
+    writers: Vec<usize>,
+    loads: Marks<'s>,
+}
+
+impl<'s> Marks<'s> {
+    fn add(&mut self, mark: Mark<'s>) {
+        let is_other = self.0[0].is_some_and(|first| first.member != mark.member);
+        self.0[usize::from(is_other)] = Some(mark);
+    }
+}
+
+struct Player<'s, 'p, 'w> {
+    world: &'p mut World<'w>,
+    space: Space,
+    queued: Vec<(&'s Node<'s>, Point)>,
+    cells: FxHashMap<(usize, i64), Cell<'s>>,
+    active: FxHashMap<(PathId, Point), Lanes>,
+    sub_group_epochs: Vec<u32>,
+    weak_barriers: Vec<&'s Sync>,
+    met: FxHashSet<(usize, usize)>,
+    touches: usize,
+    conflicts: Vec<Conflict<'s>>,
+}
+
+/// The first conflict between each two accesses.
+pub fn play<'s>(world: &mut World, space: Space, nodes: &'s [Node<'s>]) -> Vec<Conflict<'s>> {
+    let sub_group_epochs = vec![0; world.sub_groups.len()];
+    let (queued, cells, active, weak_barriers, met, conflicts) = Default::default();
+    let mut player =
+        Player { world, space, queued, cells, active, sub_group_epochs, weak_barriers, met, touches: 0, conflicts };
+    player.walk(nodes, Point::default());
+    player.end_interval();
+    player.conflicts
+}
+
+impl<'s> Player<'s, '_, '_> {
+    fn is_spent(&self) -> bool {
+        self.touches > MOST_TOUCHES || !self.world.is_exact()
+    }
+
+    /// Who is on a path, by all its conditions.
+    fn on(&mut self, path: PathId, point: Point) -> Lanes {
+        let subject = self.world.question.subject;
+        if path <= subject.kernel.root || path == PathId::DEAD {
+            return Lanes::Same((path != PathId::DEAD).into());
+        }
+        if let Some(known) = self.active.get(&(path, point)) {
+            return known.clone();
+        }
+        let mut active = self.on(subject.terms[path].parent, point);
+        if !active.never() {
+            let holds = self.world.value(subject.terms[path].condition, point);
+            active = self.world.zip(&active, &holds, |a, b| a.combine(BinaryOp::And, b));
+        }
+        self.active.insert((path, point), active.clone());
+        active
+    }
+
+    /// Runs up to `most` iterations, and says whether the loop ended within them.
+    fn repeat(
+        &mut self,
+        repeat: &'s Repeat<'s>,
+        outer: Point,
+        most: i64,
+        mut body: impl FnMut(&mut Self, Point),
+    ) -> bool {
+        let back = self.world.question.subject.terms[repeat.id].back;
+        (0..most).any(|iteration| {
+            let point = self.world.point(outer, repeat.id, iteration);
+            body(self, point);
+            self.is_spent() || self.on(back, point).never()
+        })
+    }
+
+    fn walk(&mut self, nodes: &'s [Node<'s>], point: Point) {
+        for node in nodes {
+            match node {
+                Node::Barrier(sync) => {
+                    if !self.on(sync.path, point).never() {
+                        self.end_interval();
+                    }
+                }
+                Node::Loop(repeat) if repeat.has_barrier => {
+                    let most = if repeat.moves { ROUNDS[repeat.height.min(ROUNDS.len()) - 1] } else { 2 };
+                    // The rounds that are left out may hold a barrier that the first ones skip.
+                    if !self.repeat(repeat, point, most, |this, point| this.walk(&repeat.body, point)) {
+                        self.end_interval();
+                    }
+                }
+                _ => self.queued.push((node, point)),
+            }
+        }
+    }
+
+    fn end_interval(&mut self) {
+        let queued = std::mem::take(&mut self.queued);
+        let is_weak = |sync: &Sync| sync.waits == Some(Scope::WorkGroup);
+        let matters = self.space == Space::Local || queued.iter().any(|(node, _)| holds_sync(node, &is_weak));
+        let stored = queued.iter().fold(0, |stored, (node, _)| stored | node.regions().0);
+        if matters && stored != 0 {
+            queued.into_iter().for_each(|(node, point)| self.run(node, point, stored));
+            self.cells.clear();
+        }
+    }
+
+    fn run(&mut self, node: &'s Node<'s>, point: Point, regions: Regions) {
+        match node {
+            _ if self.is_spent() => {}
+            Node::Use(used) if regions & (1 << used.region) != 0 => self.touch(used, point),
+            Node::Use(_) | Node::Barrier(_) => {}
+            Node::Sync(sync) => self.pass(sync, point),
+            Node::Loop(repeat) => {
+                let has_sync = holds_sync(node, &|_| true);
+                let most = if repeat.moves && repeat.used & regions != 0 {
+                    ITERATIONS[repeat.height.min(ITERATIONS.len()) - 1]
+                } else {
+                    2
+                };
+                if repeat.used & regions != 0 || has_sync {
+                    self.repeat(repeat, point, most, |this, point| {
+                        repeat.body.iter().for_each(|inner| this.run(inner, point, regions))
+                    });
+                }
+            }
+        }
+    }
+
+    /// A barrier that does not order the whole work-group's accesses.
+    fn pass(&mut self, sync: &'s Sync, point: Point) {
+        let active = self.on(sync.path, point);
+        if active.never() {
+            return;
+        }
+        if sync.waits != Some(Scope::SubGroup) {
+            self.weak_barriers.push(sync);
+        }
+        if schedule::covers(sync, self.space) {
+            for (epoch, members) in self.sub_group_epochs.iter_mut().zip(&self.world.sub_groups) {
+                *epoch += u32::from(members.clone().any(|member| active.holds(member)));
+            }
+        }
+    }
+
+    fn touch(&mut self, used: &'s Use<'s>, point: Point) {
+        let active = self.on(used.access.path, point);
+        if active.never() {
+            return;
+        }
+        let addresses = self.world.value(used.access.address, point);
+        // What is stored is worked out only if two stores meet.
+        let terms = self.world.question.subject.terms;
+        let stored = used.access.stored;
+        let mut values = None;
+        if !self.world.is_exact() {
+            return;
+        }
+        for member in (0..self.world.members()).filter(|&member| active.holds(member)) {
+            self.touches += 1;
+            let sub_group_epoch = self.sub_group_epochs[self.world.sub_group_of(member)];
+            let mark = Mark { used, member, point, sub_group_epoch, weak_epoch: self.weak_barriers.len() };
+            let key = (used.region, addresses.at(member).int());
+            let cell = self.cells.entry(key).or_default();
+            let (stores, loads) = (cell.stores.0, cell.loads.0);
+            let Some(stored) = stored else {
+                cell.loads.add(mark);
+                if !cell.writers.contains(&member) {
+                    stores.into_iter().flatten().for_each(|store| self.meet(store, mark));
+                }
+                continue;
+            };
+            let rival = stores
+                .into_iter()
+                .flatten()
+                .find(|store| store.member != member && store.used.access.atomic.and(used.access.atomic).is_none());
+            let mut is_repeat = false;
+            if let Some(rival) = rival.filter(|rival| rival.used.access.atomic.or(used.access.atomic).is_none()) {
+                let theirs = cell
+                    .value
+                    .or_else(|| Some(self.world.value(rival.used.access.stored?, rival.point).at(rival.member)));
+                let own = values.get_or_insert_with(|| self.world.value(stored, point)).at(member);
+                is_repeat = theirs == Some(own);
+                cell.value = Some(own);
+            } else {
+                cell.value = None;
+            }
+            if is_repeat {
+                cell.writers.extend(stores[0].filter(|_| cell.writers.is_empty()).map(|first| first.member));
+                cell.writers.push(member);
+            } else {
+                cell.writers.clear();
+                cell.stores = Marks::default();
+            }
+            cell.stores.add(mark);
+            // Where data picks who stores, it usually picks one. A sub-group's result in a slot that is not its own is
+            // a fault of the assumed width.
+            let is_sure = |store: &Mark| {
+                let is_per_sub_group = terms.depends(stored, Deps::EXCHANGED) && store.used.position == used.position;
+                !is_per_sub_group && (store.used.deciders.is_empty() || !terms.depends(stored, Deps::VARYING))
+            };
+            rival
+                .filter(|_| !is_repeat)
+                .filter(is_sure)
+                .into_iter()
+                .chain(loads.into_iter().flatten().filter(|_| !is_repeat))
+                .for_each(|other| self.meet(other, mark));
+        }
+    }
+
+    fn meet(&mut self, earlier: Mark<'s>, later: Mark<'s>) {
+        let (a, b) = (earlier.used, later.used);
+        let is_atomic = |used: &Use| used.access.atomic.is_some();
+        let is_excused = is_atomic(a) && (is_atomic(b) || b.seeds_atomic) || is_atomic(b) && a.seeds_atomic;
+        let [first, second] = [earlier, later].map(|mark| self.world.sub_group_of(mark.member));
+        let synced = self.sub_group_epochs[first] > earlier.sub_group_epoch;
+        let weak_barrier = self.weak_barriers.get(earlier.weak_epoch).copied();
+        let is_reportable = weak_barrier.is_some() || self.space == Space::Local;
+        if earlier.member == later.member
+            || is_excused
+            || first == second && synced
+            || !is_reportable
+            || self.met.contains(&(a.position, b.position))
+        {
+            return;
+        }
+        if self.survives_any_data(earlier, later) && self.world.is_exact() {
+            self.met.insert((a.position, b.position));
+            self.conflicts.push(Conflict { earlier, later, weak_barrier, crosses_sub_groups: synced });
+        }
+    }
+
+    /// Where data steers both accesses, it may keep them apart in ways that a sample cannot know, unless both
+    /// work-items go by the same data.
+    fn survives_any_data(&mut self, earlier: Mark, later: Mark) -> bool {
+        let (a, b, terms) = (earlier.used, later.used, self.world.question.subject.terms);
+        let is_steered = |used: &Use| used.is_scattered || !used.deciders.is_empty();
+        let is_shared = |&decider: &Term| {
+            let source = if let Op::Load(address) = terms[decider].op { address } else { decider };
+            let values = self.world.value(source, later.point);
+            !matches!(terms[decider].op, Op::Exchanged { .. }) && values.at(earlier.member) == values.at(later.member)
+        };
+        let same_deciders = !a.is_scattered && !b.is_scattered && a.deciders == b.deciders;
+        !(is_steered(a) && is_steered(b)) || same_deciders && b.deciders.iter().all(is_shared)
+    }
+}
+
+fn holds_sync(node: &Node, wanted: &dyn Fn(&Sync) -> bool) -> bool {
+    match node {
+        Node::Use(_) | Node::Barrier(_) => false,
+        Node::Sync(sync) => wanted(sync),
+        Node::Loop(repeat) => repeat.body.iter().any(|inner| holds_sync(inner, wanted)),
+    }
+}
