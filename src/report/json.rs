@@ -1,9 +1,12 @@
 //! The `json` format. Its fields are a contract: add to them, never change one.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
 use super::Report;
-use crate::advisory::{Advisory, Label};
+use super::fixes::{FixNumbers, applicability, inserted};
+use crate::advisory::{Advisory, Edit, Fix, Label};
 
 pub fn document(report: &Report) -> Value {
     json!({
@@ -15,10 +18,11 @@ pub fn document(report: &Report) -> Value {
 }
 
 pub fn advisories(report: &Report) -> Value {
-    report.outcome.advisories.iter().map(|it| advisory(report, it)).collect()
+    let mut numbers = FixNumbers::default();
+    report.outcome.advisories.iter().map(|it| advisory(report, it, &mut numbers)).collect()
 }
 
-fn advisory(report: &Report, advisory: &Advisory) -> Value {
+fn advisory<'a>(report: &Report, advisory: &'a Advisory, numbers: &mut FixNumbers<'a>) -> Value {
     let place = report.place(advisory.primary.span);
     json!({
         "rule": advisory.rule,
@@ -31,6 +35,31 @@ fn advisory(report: &Report, advisory: &Advisory) -> Value {
         "message": advisory.message,
         "help": advisory.help,
         "related": advisory.related.iter().map(|label| related(report, label)).collect::<Value>(),
+        "fix": advisory.fix.as_ref().map(|it| fix(report, it, numbers)),
+    })
+}
+
+fn fix<'a>(report: &Report, fix: &'a Arc<Fix>, numbers: &mut FixNumbers<'a>) -> Value {
+    let (id, is_new) = numbers.number(fix);
+    let edits = if is_new { &fix.edits[..] } else { &[] };
+    json!({
+        "id": id,
+        "title": fix.title,
+        "applicability": applicability(fix),
+        "review": fix.review,
+        "edits": edits.iter().map(|it| edit(report, it)).collect::<Value>(),
+    })
+}
+
+fn edit(report: &Report, edit: &Edit) -> Value {
+    let place = report.place(edit.span);
+    json!({
+        "path": place.path,
+        "line": place.start.line,
+        "column": place.start.column,
+        "end_line": place.end.line,
+        "end_column": place.end.column,
+        "text": inserted(edit, &report.outcome.sources.file(edit.span.file)),
     })
 }
 

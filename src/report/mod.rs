@@ -4,13 +4,18 @@ mod coverage;
 mod evaluation;
 mod excerpt;
 pub mod fingerprint;
+pub mod fixes;
 mod fold;
+mod github;
+mod gitlab;
 mod json;
 mod record;
-mod sarif;
+mod repository;
+pub mod sarif;
 mod summary;
 mod terminal;
 mod text;
+pub mod uri;
 
 use anyhow::Result;
 
@@ -28,6 +33,8 @@ pub enum Format {
     Json,
     Sarif,
     Evaluation,
+    Github,
+    Gitlab,
 }
 
 pub struct Report<'a> {
@@ -55,8 +62,10 @@ impl<'a> Report<'a> {
             Format::Human => terminal::human(self, colour),
             Format::Concise => terminal::concise(self, colour),
             Format::Json => text::pretty_json(&json::document(self)),
-            Format::Sarif => text::pretty_json(&sarif::log(self)?),
+            Format::Sarif => sarif::render(self, sarif::GITHUB),
             Format::Evaluation => text::pretty_json(&evaluation::new_record(self)?),
+            Format::Github => github::annotations(self),
+            Format::Gitlab => text::pretty_json(&gitlab::issues(self)?),
         }
     }
 

@@ -1,26 +1,65 @@
 //! The `sarif` format: SARIF 2.1.0, shaped for GitHub code scanning.
 
-use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::cmp::Reverse;
+use std::io::Write;
+use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
-use rustc_hash::FxHashMap;
+use anyhow::Result;
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
-use super::Report;
-use crate::advisory::{Advisory, Label};
+use super::fixes::{self, FixNumbers, applicability, inserted};
+use super::repository::Repository;
+use super::{Report, printable, text, uri};
+use crate::advisory::{Advisory, Fix, Label};
 use crate::lints::Rule;
 use crate::source::{FileId, SourceFile, Span};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-/// All but the unreserved characters of RFC 3986.
-const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-pub fn log(report: &Report) -> Result<Value> {
-    let root = source_root(report).context("cannot find the working directory")?;
-    let mut run = Run { report, root, artifacts: FxHashMap::default() };
-    Ok(json!({
+/// GitHub refuses a whole file that is past one of these.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub results: usize,
+    pub gzipped_bytes: usize,
+}
+
+/// The size is a tenth short of GitHub's, for the fingerprints that the upload action adds.
+pub const GITHUB: Limits = Limits { results: 25_000, gzipped_bytes: 9_000_000 };
+/// What GitHub keeps of one result: its locations, the primary one among them, and the steps of its flow.
+const MAX_LOCATIONS: usize = 100;
+const MAX_STEPS: usize = 1000;
+const MAX_DESCRIPTION_CHARS: usize = 1024;
+
+/// Past the limits, the least severe results are left out.
+pub fn render(report: &Report, limits: Limits) -> Result<String> {
+    let advisories = &report.outcome.advisories;
+    let mut worst_first: Vec<usize> = (0..advisories.len()).collect();
+    worst_first.sort_by_key(|&index| Reverse(advisories[index].severity));
+    worst_first.truncate(limits.results);
+    loop {
+        let mut kept = worst_first.clone();
+        kept.sort_unstable();
+        let log = text::pretty_json(&log(report, &kept)?)?;
+        if kept.is_empty() || log.len() <= limits.gzipped_bytes || gzipped_size(&log)? <= limits.gzipped_bytes {
+            return Ok(log);
+        }
+        worst_first.truncate(kept.len() * 3 / 4);
+    }
+}
+
+fn gzipped_size(text: &str) -> Result<usize> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(text.as_bytes())?;
+    Ok(encoder.finish()?.len())
+}
+
+fn log(report: &Report, kept: &[usize]) -> Result<Value> {
+    let advisories = &report.outcome.advisories;
+    let mut run = Run { report, repository: Repository::of(report.outcome)?, fixes: FixNumbers::default() };
+    let fingerprints = run.repository.fingerprints();
+    let mut log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
         "runs": [{
@@ -30,16 +69,19 @@ pub fn log(report: &Report) -> Result<Value> {
                 "semanticVersion": env!("CARGO_PKG_VERSION"),
                 "rules": report.rules.iter().copied().map(descriptor).collect::<Value>(),
             }},
-            "invocations": [run.invocation()],
+            "invocations": [run.invocation(advisories.len() - kept.len())],
             "columnKind": "utf16CodeUnits",
-            "results": report.outcome.advisories.iter().map(|advisory| run.result(advisory)).collect::<Value>(),
         }],
-    }))
+    });
+    // Set apart, because `json!` would copy them.
+    log["runs"][0]["results"] = kept.iter().map(|&at| run.result(&advisories[at], &fingerprints[at])).collect();
+    Ok(log)
 }
 
 fn descriptor(rule: &Rule) -> Value {
     json!({
         "id": rule.name,
+        "name": rule.name,
         "shortDescription": { "text": rule.summary },
         "fullDescription": { "text": first_paragraph(rule.page) },
         "help": { "text": rule.page, "markdown": rule.page },
@@ -50,68 +92,114 @@ fn descriptor(rule: &Rule) -> Value {
 
 fn first_paragraph(page: &str) -> String {
     let prose = page.lines().skip_while(|line| line.is_empty() || line.starts_with('#'));
-    prose.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+    let paragraph = prose.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
+    paragraph.chars().take(MAX_DESCRIPTION_CHARS).collect()
 }
 
 struct Run<'a> {
     report: &'a Report<'a>,
-    root: PathBuf,
-    artifacts: FxHashMap<FileId, Value>,
+    repository: Repository<'a>,
+    fixes: FixNumbers<'a>,
 }
 
-impl Run<'_> {
-    fn invocation(&mut self) -> Value {
+impl<'a> Run<'a> {
+    fn invocation(&mut self, left_out: usize) -> Value {
         let Report { outcome, coverage, .. } = self.report;
-        let failures =
-            outcome.failures.iter().map(|failure| json!({ "level": "error", "message": { "text": literal(failure) } }));
+        let notification = |level, text: &str| json!({ "level": level, "message": { "text": literal(text) } });
+        let failures = outcome.failures.iter().map(|failure| notification("error", failure));
+        let cut = (left_out > 0).then(|| {
+            let text = format!("{left_out} of the least severe results were left out, to stay within GitHub's limits");
+            notification("warning", &text)
+        });
         let gaps = coverage.gaps.iter().map(|&(kind, span, gap)| {
-            json!({
-                "level": "warning",
-                "message": { "text": literal(&format!("this {} was not analysed: {}", kind.name(), gap.reason)) },
-                "locations": [{ "physicalLocation": self.location(span) }],
-            })
+            let mut gap = notification("warning", &format!("this {} was not analysed: {}", kind.name(), gap.reason));
+            gap["locations"] = json!([{ "physicalLocation": self.location(span) }]);
+            gap
         });
         json!({
             "executionSuccessful": outcome.failures.is_empty(),
-            "toolExecutionNotifications": failures.chain(gaps).collect::<Value>(),
+            "toolExecutionNotifications": failures.chain(cut).chain(gaps).collect::<Value>(),
         })
     }
 
-    /// There is no fingerprint: GitHub reads only its own, which its upload action adds.
-    fn result(&mut self, advisory: &Advisory) -> Value {
-        let related = (1..).zip(&advisory.related).map(|(id, label)| self.related(id, label)).collect::<Value>();
-        json!({
+    /// GitHub reads only its own fingerprint, which its upload action adds beside ours.
+    fn result(&mut self, advisory: &'a Advisory, fingerprint: &str) -> Value {
+        let linked = &advisory.related[..advisory.related.len().min(MAX_LOCATIONS - 1)];
+        let mut result = json!({
             "ruleId": advisory.rule,
             "ruleIndex": self.report.rules.iter().position(|rule| rule.name == advisory.rule),
             "level": advisory.severity.name(),
-            "message": { "text": message(advisory) },
+            "message": { "text": message(advisory, linked) },
             "locations": [{ "physicalLocation": self.location(advisory.primary.span) }],
-            "relatedLocations": related,
-        })
+            "relatedLocations": (1..).zip(linked).map(|(id, label)| self.related(id, label)).collect::<Value>(),
+            "partialFingerprints": { "syclLint/v1": fingerprint },
+        });
+        if !advisory.related.is_empty() {
+            let steps = advisory.related.iter().take(MAX_STEPS - 1).chain([&advisory.primary]);
+            let steps: Value = steps.map(|label| json!({ "location": self.labelled(label) })).collect();
+            result["codeFlows"] = json!([{ "threadFlows": [{ "locations": steps }] }]);
+        }
+        if let Some(fix) = &advisory.fix {
+            self.add_fix(&mut result, fix);
+        }
+        result
+    }
+
+    fn add_fix(&mut self, result: &mut Value, fix: &'a Arc<Fix>) {
+        let (id, is_new) = self.fixes.number(fix);
+        result["properties"] = json!({ "fixId": id });
+        if !is_new {
+            return;
+        }
+        let sources = &self.report.outcome.sources;
+        let mut edits: Vec<_> = fix.edits.iter().collect();
+        edits.sort_by_cached_key(|edit| sources.order(edit.span));
+        let changes = edits.chunk_by(|a, b| a.span.file == b.span.file).map(|edits| {
+            let file = sources.file(edits[0].span.file);
+            let replacements = edits.iter().map(|edit| {
+                json!({ "deletedRegion": region(&file, edit.span), "insertedContent": { "text": inserted(edit, &file) } })
+            });
+            json!({ "artifactLocation": self.artifact(edits[0].span.file), "replacements": replacements.collect::<Value>() })
+        });
+        result["fixes"] = json!([{
+            "description": { "text": literal(&fixes::caption(fix)) },
+            "artifactChanges": changes.collect::<Value>(),
+            "properties": { "applicability": applicability(fix) },
+        }]);
     }
 
     fn related(&mut self, id: usize, label: &Label) -> Value {
-        json!({ "id": id, "physicalLocation": self.location(label.span), "message": { "text": caption(label) } })
+        let mut location = self.labelled(label);
+        location["id"] = json!(id);
+        location
+    }
+
+    fn labelled(&mut self, label: &Label) -> Value {
+        json!({ "physicalLocation": self.location(label.span), "message": { "text": caption(label) } })
     }
 
     fn location(&mut self, span: Span) -> Value {
         let file = self.report.outcome.sources.file(span.file);
-        json!({
-            "artifactLocation": self.artifacts.entry(span.file).or_insert_with(|| artifact(&file, &self.root)),
-            "region": {
-                "startLine": file.position(span.start).line,
-                "startColumn": utf16_column(&file, span.start),
-                "endLine": file.position(span.end).line,
-                "endColumn": utf16_column(&file, span.end),
-            },
-        })
+        json!({ "artifactLocation": self.artifact(span.file), "region": region(&file, span) })
+    }
+
+    fn artifact(&mut self, file: FileId) -> Value {
+        match self.repository.path(file) {
+            path if path.is_absolute() => json!({ "uri": uri::absolute(&path) }),
+            path => json!({ "uri": uri::relative(&path), "uriBaseId": "%SRCROOT%" }),
+        }
     }
 }
 
 /// GitHub shows a related location only when the message links to it.
-fn message(advisory: &Advisory) -> String {
-    let links = (1..).zip(&advisory.related).map(|(id, label)| format!("\n[{}]({id})", caption(label)));
-    format!("{}{}\nhelp: {}", literal(&advisory.message), links.collect::<String>(), literal(&advisory.help))
+fn message(advisory: &Advisory, linked: &[Label]) -> String {
+    let mut lines = vec![literal(&advisory.message)];
+    lines.extend((1..).zip(linked).map(|(id, label)| format!("[{}]({id})", caption(label))));
+    if linked.len() < advisory.related.len() {
+        lines.push(format!("and {}", text::counted(advisory.related.len() - linked.len(), "more place")));
+    }
+    lines.push(format!("help: {}", literal(&advisory.help)));
+    lines.join("\n")
 }
 
 fn caption(label: &Label) -> String {
@@ -120,39 +208,19 @@ fn caption(label: &Label) -> String {
 
 /// In a message, brackets make links (§3.11.6) and braces make placeholders (§3.11.5).
 fn literal(text: &str) -> String {
-    text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")
+    printable(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")
+}
+
+fn region(file: &SourceFile, span: Span) -> Value {
+    json!({
+        "startLine": file.line(span.start),
+        "startColumn": utf16_column(file, span.start),
+        "endLine": file.line(span.end),
+        "endColumn": utf16_column(file, span.end),
+    })
 }
 
 fn utf16_column(file: &SourceFile, offset: u32) -> usize {
     let before = &file.text[..offset as usize];
     before[before.rfind('\n').map_or(0, |at| at + 1)..].encode_utf16().count() + 1
-}
-
-/// The repository around the working directory if it holds the linted files, or else one that does.
-fn source_root(report: &Report) -> io::Result<PathBuf> {
-    let files: Vec<_> = report.outcome.files.iter().map(|&id| real_path(&report.outcome.sources.file(id))).collect();
-    let here = std::env::current_dir()?.canonicalize()?;
-    let around_files = files.first().into_iter().flat_map(|file| file.ancestors());
-    let repositories = || here.ancestors().chain(around_files.clone()).filter(|folder| folder.join(".git").exists());
-    let holding_all = repositories().find(|root| files.iter().all(|file| file.starts_with(root)));
-    Ok(holding_all.or_else(|| repositories().next()).unwrap_or(&here).to_owned())
-}
-
-fn real_path(file: &SourceFile) -> PathBuf {
-    let path = file.path.as_deref().unwrap_or(Path::new(&file.name));
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
-fn artifact(file: &SourceFile, root: &Path) -> Value {
-    let path = real_path(file);
-    match path.strip_prefix(root) {
-        Ok(relative) => json!({ "uri": uri_path(relative), "uriBaseId": "%SRCROOT%" }),
-        Err(_) => json!({ "uri": format!("file:///{}", uri_path(&path)) }),
-    }
-}
-
-fn uri_path(path: &Path) -> String {
-    let segments = path.components().filter(|component| *component != Component::RootDir);
-    let encoded = segments.map(|segment| percent_encode(segment.as_os_str().as_encoded_bytes(), ENCODED).to_string());
-    encoded.collect::<Vec<_>>().join("/")
 }
