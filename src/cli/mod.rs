@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::ColorChoice;
 
-use crate::check::{self, Options};
+use crate::check;
 use crate::config::text::Mistake;
 use crate::lints::RULES;
 use crate::report::{Format, Report, printable};
@@ -43,10 +43,7 @@ fn run() -> Result<Status> {
         (Some(rule), _) => print(rule.page)?,
         (_, Some(shell)) => print(args::completions(shell))?,
         _ if args.list_rules => print(rule_list())?,
-        _ if args.lsp => {
-            let options = Options { force_exclude: true, ..args.options() };
-            crate::lsp::serve(&|file| Ok(Options { paths: vec![file.to_owned()], ..options.clone() }))?
-        }
+        _ if args.lsp => crate::lsp::serve(args.options(), check::pool(args.threads.map_or(0, usize::from))?)?,
         _ => return lint(&args),
     }
     Ok(Status::Clean)

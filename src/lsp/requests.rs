@@ -1,0 +1,96 @@
+//! Hover and quick fixes, from a document's up-to-date findings.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use lsp_types::{
+    CodeAction, CodeActionKind, CodeActionParams, DocumentChanges, Hover, HoverContents, MarkupContent, MarkupKind,
+    OneOf, OptionalVersionedTextDocumentIdentifier, Position, Range, TextDocumentEdit, TextEdit, WorkspaceEdit,
+};
+
+use super::diagnostics::{Finding, Linted};
+use super::documents::Documents;
+use super::lines::{Lines, touch};
+use crate::advisory::Fix;
+use crate::lints::RULES;
+use crate::report::fixes::{self, FixNumbers};
+use crate::report::printable;
+use crate::source::read_text;
+
+pub struct View<'a> {
+    pub path: &'a Path,
+    pub linted: &'a Linted,
+    pub documents: &'a Documents,
+    /// The editor takes edits that name the version which they were made for.
+    pub has_versions: bool,
+}
+
+impl View<'_> {
+    fn findings_at(&self, range: Range) -> impl Iterator<Item = &Finding> {
+        self.linted.findings_in(self.path).iter().filter(move |finding| touch(finding.diagnostic.range, range))
+    }
+
+    /// The page of each rule that reports here. It holds none of the user's text, so it can be Markdown.
+    pub fn hover(&self, position: Position) -> Option<Hover> {
+        let here: Vec<_> = self.findings_at(Range::new(position, position)).filter(|it| it.rule.is_some()).collect();
+        let rules = RULES.iter().filter(|rule| here.iter().any(|finding| finding.rule == Some(rule.name)));
+        let value = rules.map(|rule| rule.page).collect::<Vec<_>>().join("\n---\n\n");
+        let contents = HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value });
+        Some(Hover { contents, range: Some(here.first()?.diagnostic.range) })
+    }
+
+    pub fn quick_fixes(&self, params: &CodeActionParams) -> Vec<CodeAction> {
+        let wanted = [CodeActionKind::EMPTY, CodeActionKind::QUICKFIX];
+        if params.context.only.as_ref().is_some_and(|kinds| !kinds.iter().any(|kind| wanted.contains(kind))) {
+            return Vec::new();
+        }
+        let (mut numbers, mut offers) = (FixNumbers::default(), BTreeMap::new());
+        for finding in self.findings_at(params.range) {
+            let Some(fix) = &finding.fix else { continue };
+            offers.entry(numbers.number(fix).0).or_insert((fix, Vec::new())).1.push(finding.diagnostic.clone());
+        }
+        let mut lines = Lines::new(&self.linted.sources);
+        let actions = offers.into_values().filter_map(|(fix, diagnostics)| {
+            Some(CodeAction {
+                title: printable(&fixes::caption(fix)),
+                kind: Some(CodeActionKind::QUICKFIX),
+                diagnostics: Some(diagnostics),
+                edit: Some(self.workspace_edit(self.text_edits(fix, &mut lines)?)),
+                is_preferred: Some(fix.review.is_none()),
+                ..CodeAction::default()
+            })
+        });
+        actions.collect()
+    }
+
+    /// `None` if the editor may see other text in one of the files than the run did.
+    fn text_edits(&self, fix: &Fix, lines: &mut Lines) -> Option<BTreeMap<PathBuf, Vec<TextEdit>>> {
+        let mut by_file: BTreeMap<PathBuf, Vec<TextEdit>> = BTreeMap::new();
+        for edit in &fix.edits {
+            let file = self.linted.sources.file(edit.span.file);
+            let path = file.path.as_ref()?;
+            if !by_file.contains_key(path) && !self.documents.0.contains_key(path) {
+                // Bytes that are not UTF-8 count as the editor's encoding has it, which is not known here.
+                read_text(path).ok().filter(|text| *text == file.text && !text.contains('\u{fffd}'))?;
+            }
+            let edit = TextEdit::new(lines.range(edit.span), fixes::inserted(edit, &file));
+            by_file.entry(path.clone()).or_default().push(edit);
+        }
+        Some(by_file)
+    }
+
+    fn workspace_edit(&self, by_file: BTreeMap<PathBuf, Vec<TextEdit>>) -> WorkspaceEdit {
+        let documents = self.documents;
+        if !self.has_versions {
+            return WorkspaceEdit::new(by_file.into_iter().map(|(path, it)| (documents.uri_of(&path), it)).collect());
+        }
+        let changes = by_file.into_iter().map(|(path, edits)| TextDocumentEdit {
+            text_document: OptionalVersionedTextDocumentIdentifier {
+                uri: documents.uri_of(&path),
+                version: documents.0.get(&path).map(|document| document.version),
+            },
+            edits: edits.into_iter().map(OneOf::Left).collect(),
+        });
+        WorkspaceEdit { document_changes: Some(DocumentChanges::Edits(changes.collect())), ..WorkspaceEdit::default() }
+    }
+}

@@ -1,0 +1,268 @@
+//! What the server does with each message, and with each finished run.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
+use std::time::Instant;
+
+use anyhow::anyhow;
+use lsp_server::{Connection, ErrorCode, Message, Notification, Request, RequestId, Response};
+use lsp_types::notification::{
+    DidChangeConfiguration, DidChangeTextDocument, DidChangeWatchedFiles, DidCloseTextDocument, DidOpenTextDocument,
+    DidSaveTextDocument, Notification as Note, PublishDiagnostics, ShowMessage,
+};
+use lsp_types::request::{CodeActionRequest, HoverRequest, RegisterCapability, Request as _, Shutdown};
+use lsp_types::{
+    ClientCapabilities, CodeActionKind, CodeActionParams, Diagnostic, DidChangeTextDocumentParams,
+    DidCloseTextDocumentParams, DidOpenTextDocumentParams, HoverParams, MessageType, PublishDiagnosticsParams,
+    ShowMessageParams, TextDocumentPositionParams, TextDocumentSyncKind, Uri,
+};
+use rayon::ThreadPool;
+use rustc_hash::FxHashSet;
+use serde_json::{Value, from_value, json};
+
+use super::Event;
+use super::diagnostics::{Linted, failure_text};
+use super::documents::Documents;
+use super::requests::View;
+use crate::check::{self, Options, Outcome};
+use crate::source::suffix::{HEADER_SUFFIXES, SOURCE_SUFFIXES};
+
+pub fn capabilities() -> Value {
+    json!({
+        "positionEncoding": "utf-16",
+        "textDocumentSync": { "openClose": true, "change": TextDocumentSyncKind::FULL, "save": true },
+        "hoverProvider": true,
+        "codeActionProvider": { "codeActionKinds": [CodeActionKind::QUICKFIX] },
+    })
+}
+
+enum Question {
+    Hover(TextDocumentPositionParams),
+    QuickFixes(CodeActionParams),
+}
+
+impl Question {
+    fn uri(&self) -> &Uri {
+        match self {
+            Question::Hover(params) => &params.text_document.uri,
+            Question::QuickFixes(params) => &params.text_document.uri,
+        }
+    }
+}
+
+pub struct Server<'a> {
+    connection: &'a Connection,
+    options: Options,
+    pool: ThreadPool,
+    events: Sender<Event>,
+    has_versions: bool,
+    documents: Documents,
+    /// The document that is being linted.
+    running: Option<PathBuf>,
+    /// Requests about documents that are not linted yet.
+    waiting: Vec<(RequestId, Question)>,
+    /// What the editor shows now.
+    published: BTreeMap<Uri, Vec<Diagnostic>>,
+    pub is_shut_down: bool,
+}
+
+impl<'a> Server<'a> {
+    pub fn new(
+        connection: &'a Connection,
+        client: &ClientCapabilities,
+        options: Options,
+        pool: ThreadPool,
+        events: Sender<Event>,
+    ) -> Server<'a> {
+        let workspace = client.workspace.clone().unwrap_or_default();
+        let server = Server {
+            connection,
+            options,
+            pool,
+            events,
+            has_versions: workspace.workspace_edit.and_then(|edit| edit.document_changes) == Some(true),
+            documents: Documents::default(),
+            running: None,
+            waiting: Vec::new(),
+            published: BTreeMap::new(),
+            is_shut_down: false,
+        };
+        if workspace.did_change_watched_files.and_then(|watching| watching.dynamic_registration) == Some(true) {
+            server.watch_files();
+        }
+        server
+    }
+
+    fn watch_files(&self) {
+        let sources = format!("**/*.{{{}}}", [SOURCE_SUFFIXES, HEADER_SUFFIXES].concat().join(","));
+        let patterns = [&sources, "**/sycl-lint.toml", "**/compile_commands.json"];
+        let watchers = patterns.map(|pattern| json!({ "globPattern": pattern }));
+        let registration = json!({ "id": "files", "method": DidChangeWatchedFiles::METHOD, "registerOptions": { "watchers": watchers } });
+        let params = json!({ "registrations": [registration] });
+        self.send(Request::new(0.into(), RegisterCapability::METHOD.to_owned(), params));
+    }
+
+    /// If the editor is gone, the loop hears of it.
+    fn send(&self, message: impl Into<Message>) {
+        let _ = self.connection.sender.send(message.into());
+    }
+
+    fn notify<N: Note>(&self, params: N::Params) {
+        self.send(Notification::new(N::METHOD.to_owned(), params));
+    }
+
+    fn refuse(&self, id: RequestId, code: ErrorCode, reason: impl ToString) {
+        self.send(Response::new_err(id, code as i32, reason.to_string()));
+    }
+
+    fn complain(&self, reason: &str) {
+        self.notify::<ShowMessage>(ShowMessageParams { typ: MessageType::ERROR, message: failure_text(reason) });
+    }
+
+    pub fn request(&mut self, Request { id, method, params }: Request) {
+        let question = match method.as_str() {
+            _ if self.is_shut_down => return self.refuse(id, ErrorCode::InvalidRequest, "the server is shut down"),
+            HoverRequest::METHOD => {
+                from_value(params).map(|it: HoverParams| Question::Hover(it.text_document_position_params))
+            }
+            CodeActionRequest::METHOD => from_value(params).map(Question::QuickFixes),
+            Shutdown::METHOD => {
+                (self.documents, self.is_shut_down) = (Documents::default(), true);
+                self.answer_waiting();
+                return self.send(Response::new_ok(id, ()));
+            }
+            _ => return self.refuse(id, ErrorCode::MethodNotFound, format!("unknown method {method}")),
+        };
+        match question {
+            Ok(question) => self.waiting.push((id, question)),
+            Err(error) => self.refuse(id, ErrorCode::InvalidParams, error),
+        }
+        self.answer_waiting();
+    }
+
+    fn answer_waiting(&mut self) {
+        for (id, question) in std::mem::take(&mut self.waiting) {
+            let Some(path) = self.documents.path_of(question.uri()) else {
+                self.send(Response::new_ok(id, ()));
+                continue;
+            };
+            let document = &self.documents.0[path];
+            let is_current = document.due.is_none() && self.running.as_ref() != Some(path);
+            let Some(linted) = document.linted.as_ref().filter(|_| is_current) else {
+                self.waiting.push((id, question));
+                continue;
+            };
+            let view = View { path, linted, documents: &self.documents, has_versions: self.has_versions };
+            self.send(match &question {
+                Question::Hover(params) => Response::new_ok(id, view.hover(params.position)),
+                Question::QuickFixes(params) => Response::new_ok(id, view.quick_fixes(params)),
+            });
+        }
+    }
+
+    pub fn notification(&mut self, Notification { method, params }: Notification) {
+        if let Err(error) = self.take_note(&method, params) {
+            self.complain(&format!("cannot read the editor's {method}: {error}"));
+        }
+    }
+
+    fn take_note(&mut self, method: &str, params: Value) -> serde_json::Result<()> {
+        match method {
+            _ if self.is_shut_down => return Ok(()),
+            DidOpenTextDocument::METHOD => {
+                let DidOpenTextDocumentParams { text_document: opened } = from_value(params)?;
+                self.documents.open(opened.uri, opened.version, &opened.text);
+            }
+            DidChangeTextDocument::METHOD => {
+                let DidChangeTextDocumentParams { text_document: changed, content_changes } = from_value(params)?;
+                let Some(change) = content_changes.last() else { return Ok(()) };
+                self.documents.change(&changed.uri, changed.version, &change.text);
+                let is_moot = |(_, question): &mut (RequestId, Question)| *question.uri() == changed.uri;
+                for (id, _) in self.waiting.extract_if(.., is_moot).collect::<Vec<_>>() {
+                    self.refuse(id, ErrorCode::ContentModified, "the document has changed");
+                }
+            }
+            DidCloseTextDocument::METHOD => {
+                let DidCloseTextDocumentParams { text_document: closed } = from_value(params)?;
+                self.documents.close(&closed.uri);
+                self.publish(None);
+                self.answer_waiting();
+            }
+            DidSaveTextDocument::METHOD | DidChangeWatchedFiles::METHOD | DidChangeConfiguration::METHOD => {
+                self.documents.outdate(|_, _| true);
+            }
+            _ => return Ok(()),
+        }
+        // What the current run reads is not known until it ends.
+        self.documents.outdate(|path, _| self.running.as_deref() == Some(path));
+        Ok(())
+    }
+
+    pub fn next_run(&self) -> Option<Instant> {
+        self.documents.next_due().filter(|_| self.running.is_none()).map(|(due, _)| due)
+    }
+
+    pub fn start_run(&mut self) {
+        let Some(path) = self.documents.next_due().map(|(_, path)| path.clone()) else { return };
+        self.documents.0.entry(path.clone()).and_modify(|document| document.due = None);
+        let (paths, unsaved) = (vec![path.clone()], self.documents.unsaved());
+        let options = Options { paths, unsaved, force_exclude: true, wants_fixes: true, ..self.options.clone() };
+        self.running = Some(path);
+        let events = self.events.clone();
+        self.pool.spawn(move || {
+            let outcome = catch_unwind(AssertUnwindSafe(|| check::run(&options)))
+                .unwrap_or_else(|_| Err(anyhow!("internal error; this is a bug in sycl-lint")))
+                .unwrap_or_else(|error| Outcome { failures: vec![format!("{error:#}")], ..Outcome::default() });
+            // The server may have ended meanwhile.
+            let _ = events.send(Event::Finished(Box::new(outcome)));
+        });
+    }
+
+    pub fn finish_run(&mut self, outcome: Outcome) {
+        let Some(path) = self.running.take() else { return };
+        let Some(document) = self.documents.0.get(&path).filter(|document| document.due.is_none()) else { return };
+        let mut shown = self.documents.0.values().flat_map(|document| &document.linted).flat_map(|it| &it.failures);
+        if let Some(failure) = outcome.failures.first().filter(|&failure| !shown.any(|it| it == failure)) {
+            self.complain(failure);
+        }
+        let linted = Linted::new(outcome, &path, &self.documents);
+        // A header that this document has begun to include has a new user.
+        let is_new = |other: &&PathBuf| **other != path && linted.read(other) && !document.has_read(other);
+        let newly_read: Vec<_> = self.documents.0.keys().filter(is_new).cloned().collect();
+        self.documents.outdate(|other, it| newly_read.iter().any(|new| new == other) && !it.has_read(&path));
+        self.documents.0.entry(path.clone()).and_modify(|document| document.linted = Some(linted));
+        self.publish(Some(&path));
+        self.answer_waiting();
+    }
+
+    /// Sends what differs from what the editor shows, and always the diagnostics of the document just linted.
+    #[expect(clippy::mutable_key_type, reason = "a URI is ordered by its text, which never changes")]
+    fn publish(&mut self, just_linted: Option<&Path>) {
+        let documents = &self.documents;
+        let mut wanted: BTreeMap<Uri, Vec<Diagnostic>> = BTreeMap::new();
+        let mut seen = FxHashSet::default();
+        let has_own_run = |path: &Path| documents.0.get(path).is_some_and(|document| document.linted.is_some());
+        for (own, document) in &documents.0 {
+            // An open file shows its own run; any other, what the open ones found in it.
+            let findings = document.linted.iter().flat_map(|linted| &linted.findings);
+            for (path, findings) in findings.filter(|(path, _)| *path == own || !has_own_run(path)) {
+                let diagnostics = findings.iter().map(|finding| &finding.diagnostic);
+                let new = diagnostics.filter(|it| seen.insert((path, it.range, &it.code, &it.message)));
+                wanted.entry(documents.uri_of(path)).or_default().extend(new.cloned());
+            }
+        }
+        let just_linted = just_linted.map(|path| &documents.0[path]);
+        let cleared = self.published.keys().filter(|uri| !wanted.contains_key(uri));
+        let mut updates: Vec<_> = cleared.map(|uri| PublishDiagnosticsParams::new(uri.clone(), vec![], None)).collect();
+        for (uri, diagnostics) in &wanted {
+            let version = just_linted.filter(|document| document.uri == *uri).map(|document| document.version);
+            if version.is_some() || self.published.get(uri) != Some(diagnostics) {
+                updates.push(PublishDiagnosticsParams::new(uri.clone(), diagnostics.clone(), version));
+            }
+        }
+        updates.into_iter().for_each(|update| self.notify::<PublishDiagnostics>(update));
+        self.published = wanted;
+    }
+}
