@@ -79,9 +79,11 @@ impl<'a> Index<'a> {
         };
         let opened = &mut self.scope_mut(scope).opened_external;
         // Each directive can be relative to every earlier one, which would double the list each time.
-        const MOST_OPENED: usize = 64;
+        const MOST_RELATIVE: usize = 64;
+        const MOST_OPENED: usize = 128;
         for namespace in external {
-            if !opened.contains(&namespace) && (opened.len() < MOST_OPENED || namespace.len() == path.segments.len()) {
+            let most = if namespace.len() == path.segments.len() { MOST_OPENED } else { MOST_RELATIVE };
+            if opened.len() < most && !opened.contains(&namespace) {
                 opened.push(namespace);
             }
         }

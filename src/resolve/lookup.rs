@@ -1,11 +1,33 @@
 //! Name lookup through scopes, base classes, using-declarations and namespace aliases.
 
+use std::cell::Cell;
+
 use super::{Entity, Index, ScopeId};
 use crate::source::Symbol;
 use crate::syntax::ast::Path;
 
 /// Aliases and base classes can form cycles in code that does not compile.
 const MOST_HOPS: u32 = 6;
+/// Using-directives and base classes can multiply the scopes to search at each hop.
+const MOST_DETOURS: u32 = 256;
+
+/// How much further one lookup may go.
+#[derive(Clone, Copy)]
+struct Reach<'r> {
+    hops: u32,
+    detours: &'r Cell<u32>,
+}
+
+impl<'r> Reach<'r> {
+    fn new(detours: &'r Cell<u32>) -> Reach<'r> {
+        Reach { hops: MOST_HOPS, detours }
+    }
+
+    /// Counts a detour, and says whether it may be taken.
+    fn detour(self) -> bool {
+        self.detours.replace(self.detours.get() + 1) < MOST_DETOURS
+    }
+}
 
 #[derive(Clone, Debug)]
 pub enum Resolution<'a> {
@@ -54,38 +76,40 @@ enum Step<'a> {
 
 impl<'a> Index<'a> {
     pub fn lookup(&self, scope: ScopeId, path: &Path) -> Resolution<'a> {
-        self.lookup_within(scope, path, MOST_HOPS)
+        self.lookup_within(scope, path, Reach::new(&Cell::new(0)))
     }
 
     /// What an unqualified name means here, if the project declares it.
     pub fn visible(&self, scope: ScopeId, name: Symbol) -> Vec<Entity<'a>> {
-        project(self.ancestors(scope).find_map(|outer| self.find(outer, name, MOST_HOPS)))
+        let detours = Cell::new(0);
+        project(self.ancestors(scope).find_map(|outer| self.find(outer, name, Reach::new(&detours))))
     }
 
     /// What `scope::name` means, looking in base classes too.
     pub fn members(&self, scope: ScopeId, name: Symbol) -> Vec<Entity<'a>> {
-        project(self.find(scope, name, MOST_HOPS))
+        project(self.find(scope, name, Reach::new(&Cell::new(0))))
     }
 
-    fn lookup_within(&self, scope: ScopeId, path: &Path, hops: u32) -> Resolution<'a> {
-        let names: Vec<Symbol> = path.segments.iter().map(|segment| segment.ident.name).collect();
+    fn lookup_within(&self, scope: ScopeId, path: &Path, reach: Reach) -> Resolution<'a> {
+        let names = |from: usize| path.segments[from..].iter().map(|segment| segment.ident.name);
+        let first = path.segments[0].ident.name;
         let start = if path.global { self.ancestors(scope).last().unwrap_or(scope) } else { scope };
-        let found = self.ancestors(start).find_map(|outer| self.find(outer, names[0], hops));
-        let mut step = found.unwrap_or_else(|| Step::External(self.unknown(start, names[0])));
+        let found = self.ancestors(start).find_map(|outer| self.find(outer, first, reach));
+        let mut step = found.unwrap_or_else(|| Step::External(self.unknown(start, first)));
         let mut segment = 0;
         loop {
             let entities = match step {
                 Step::Project(entities) => entities,
                 Step::External(External { mut path, opened }) => {
-                    path.extend(&names[segment + 1..]);
+                    path.extend(names(segment + 1));
                     return Resolution::External(External { path: canonical(path), opened });
                 }
             };
-            let (Entity::Namespace(namespace), Some(&name)) = (entities[0], names.get(segment + 1)) else {
+            let (Entity::Namespace(namespace), Some(name)) = (entities[0], names(segment + 1).next()) else {
                 return Resolution::Project { entities, segment };
             };
             segment += 1;
-            step = self.find(namespace, name, hops).unwrap_or_else(|| {
+            step = self.find(namespace, name, reach).unwrap_or_else(|| {
                 let path = [self.namespace_path(namespace), vec![name]].concat();
                 Step::External(External { path, opened: Vec::new() })
             });
@@ -100,10 +124,12 @@ impl<'a> Index<'a> {
                 opened.push(self.namespace_path(outer));
             }
         }
-        External { path: vec![name], opened }
+        let mut path = Vec::with_capacity(4);
+        path.push(name);
+        External { path, opened }
     }
 
-    fn find(&self, id: ScopeId, name: Symbol, hops: u32) -> Option<Step<'a>> {
+    fn find(&self, id: ScopeId, name: Symbol, reach: Reach) -> Option<Step<'a>> {
         let scope = self.scope(id);
         // Inside a class, its own name is the type and not its constructors.
         if scope.class.is_some_and(|class| class.name.last().ident.name == name) {
@@ -112,30 +138,34 @@ impl<'a> Index<'a> {
         if let Some(entities) = scope.entities.get(&name) {
             return Some(Step::Project(entities.clone()));
         }
-        let hops = hops.checked_sub(1)?;
-        if let Some(redirect) = scope.redirects.get(&name).and_then(|target| self.redirect(id, name, target, hops)) {
+        let reach = Reach { hops: reach.hops.checked_sub(1)?, ..reach };
+        if let Some(redirect) = scope.redirects.get(&name).and_then(|target| self.redirect(id, name, target, reach)) {
             return Some(redirect);
         }
-        let bases = scope.class.iter().flat_map(|class| &class.bases).filter_map(|base| {
-            let Resolution::Project { entities, .. } = self.lookup_within(scope.parent?, base, hops) else {
-                return None;
-            };
-            entities.iter().find_map(|entity| if let Entity::Class(_, inner) = *entity { Some(inner) } else { None })
-        });
+        let bases =
+            scope.class.iter().flat_map(|class| &class.bases).take_while(|_| reach.detour()).filter_map(|base| {
+                let Resolution::Project { entities, .. } = self.lookup_within(scope.parent?, base, reach) else {
+                    return None;
+                };
+                entities
+                    .iter()
+                    .find_map(|entity| if let Entity::Class(_, inner) = *entity { Some(inner) } else { None })
+            });
         scope
             .opened
             .iter()
             .copied()
+            .take_while(|_| reach.detour())
             .chain(bases)
             .filter(|&other| other != id)
-            .find_map(|other| self.find(other, name, hops))
+            .find_map(|other| self.find(other, name, reach))
     }
 
-    fn redirect(&self, scope: ScopeId, name: Symbol, target: &Path, hops: u32) -> Option<Step<'a>> {
+    fn redirect(&self, scope: ScopeId, name: Symbol, target: &Path, reach: Reach) -> Option<Step<'a>> {
         // `namespace sycl = cl::sycl` is fine, but `namespace a = a::b` must not find itself.
         let finds_itself = !target.global && target.segments[0].ident.name == name;
         let from = if finds_itself { self.scope(scope).parent? } else { scope };
-        match self.lookup_within(from, target, hops) {
+        match self.lookup_within(from, target, reach) {
             Resolution::Project { entities, segment } => {
                 (segment + 1 == target.segments.len()).then_some(Step::Project(entities))
             }

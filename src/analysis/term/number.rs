@@ -40,6 +40,7 @@ impl From<bool> for Num {
 }
 
 impl Num {
+    #[inline]
     pub fn int(self) -> i64 {
         match self {
             Num::Int(value) => value,
@@ -47,6 +48,7 @@ impl Num {
         }
     }
 
+    #[inline]
     pub fn float(self) -> f64 {
         match self {
             Num::Int(value) => value as f64,
@@ -54,11 +56,16 @@ impl Num {
         }
     }
 
+    #[inline]
     pub fn is_true(self) -> bool {
-        self.float() != 0.0
+        match self {
+            Num::Int(value) => value != 0,
+            Num::Float(value) => value != 0.0,
+        }
     }
 
     /// Equal for equal numbers, whatever their type.
+    #[inline]
     pub fn bits(self) -> u64 {
         match self {
             Num::Float(value) if value.fract() != 0.0 => value.to_bits(),
@@ -66,6 +73,7 @@ impl Num {
         }
     }
 
+    #[inline]
     pub fn apply(self, function: Function) -> Num {
         match (function, self) {
             (Function::Not, _) => (!self.is_true()).into(),
@@ -88,7 +96,7 @@ impl Num {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn combine(self, op: BinaryOp, other: Num) -> Num {
         match (self, other) {
             (Num::Int(a), Num::Int(b)) => Num::Int(integers(op, a, b)),
@@ -97,7 +105,7 @@ impl Num {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn integers(op: BinaryOp, a: i64, b: i64) -> i64 {
     use BinaryOp::*;
     match op {

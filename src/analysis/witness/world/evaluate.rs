@@ -22,9 +22,11 @@ impl World<'_> {
     }
 
     fn contents(&mut self, hashes: &Lanes) -> Lanes {
-        match hashes {
-            Lanes::Same(hash) => Lanes::Same(self.content(hash.bits())),
-            Lanes::Each(hashes) => self.each(|world, member| world.content(hashes[member].bits())),
+        self.spend_on(&[hashes]);
+        if !hashes.is_same() && self.sample.contents.iter().all(|content| matches!(content, Num::Int(_))) {
+            hashes.map_to_whole(|hash| self.content(hash.bits()).int())
+        } else {
+            hashes.map(|hash| self.content(hash.bits()))
         }
     }
 
@@ -45,7 +47,8 @@ impl World<'_> {
             Op::Local { .. } => same(far_address(term)),
             Op::Apply(function, operand) => {
                 let operand = self.value(operand, point);
-                self.zip(&operand, &same(0), |value, _| value.apply(function))
+                self.spend_on(&[&operand]);
+                operand.apply(function)
             }
             Op::Binary(op, left, right) => {
                 let left = self.value(left, point);
@@ -53,26 +56,29 @@ impl World<'_> {
                     return left;
                 }
                 let right = self.value(right, point);
-                self.zip(&left, &right, |a, b| a.combine(op, b))
+                self.combine(&left, op, &right)
             }
             Op::Select(test, then, otherwise) | Op::Written { guard: test, new: then, old: otherwise, .. } => {
                 match self.value(test, point) {
                     Lanes::Same(test) => self.value(if test.is_true() { then } else { otherwise }, point),
                     test => {
                         let (then, otherwise) = (self.value(then, point), self.value(otherwise, point));
-                        self.each(|_, member| if test.holds(member) { then.at(member) } else { otherwise.at(member) })
+                        self.spend_on(&[&test]);
+                        test.select(&then, &otherwise)
                     }
                 }
             }
             Op::Mix(a, b) => {
                 let (a, b) = (self.value(a, point), self.value(b, point));
+                self.spend_on(&[&a, &b]);
                 let hashes =
-                    self.zip(&a, &b, |a, b| Num::Int(fingerprint(a.bits()).wrapping_add(fingerprint(b.bits())) as i64));
+                    a.zip_to_whole(&b, |a, b| fingerprint(a.bits()).wrapping_add(fingerprint(b.bits())) as i64);
                 self.contents(&hashes)
             }
             Op::Part(address, key) => {
                 let address = self.value(address, point);
-                self.zip(&address, &same(0), |address, _| Num::Int(far_address((address.bits(), key))))
+                self.spend_on(&[&address]);
+                address.map_to_whole(|address| far_address((address.bits(), key)))
             }
             Op::Load(address) => {
                 let address = self.value(address, point);
@@ -80,7 +86,7 @@ impl World<'_> {
             }
             Op::Ticket => {
                 let first = self.content(fingerprint(term)).int().saturating_sub(1).max(0);
-                self.each(|world, member| Num::Int(first.wrapping_add(world.scout.unwrap_or(member) as i64)))
+                self.for_members(|_, member| first.wrapping_add(member as i64))
             }
             Op::Carried { of, first, next } => self.carried(term, (of, first, next), point),
             Op::Alive(id) => self.alive(term, id, point),
@@ -92,23 +98,32 @@ impl World<'_> {
         }
     }
 
+    /// An integer for each member, or just for the scout.
+    fn for_members(&mut self, value: impl Fn(&Self, usize) -> i64) -> Lanes {
+        self.spent += self.width() as u64;
+        match self.scout {
+            Some(scout) => Lanes::Same(Num::Int(value(self, scout))),
+            None => Lanes::whole((0..self.members()).map(|member| value(self, member))),
+        }
+    }
+
     fn query(&mut self, query: Query) -> Lanes {
         let local = self.sample.local;
-        self.each(|world, member| {
-            let member = world.scout.unwrap_or(member);
-            let sub_group = world.sub_group_of[member];
-            Num::Int(match query {
-                Query::LocalId(axis) => member as i64 / local[axis + 1..].iter().product::<i64>() % local[axis],
-                Query::GroupId(axis) => world.group[axis],
-                Query::LocalRange(axis) => local[axis],
-                Query::GroupRange(axis) => world.sample.groups[axis],
-                Query::Lane => (member - world.sub_groups[sub_group].start) as i64,
-                Query::SubGroupId => sub_group as i64,
-                Query::SubGroupCount => world.sub_groups.len() as i64,
-                Query::SubGroupSize => world.sub_groups[sub_group].len() as i64,
-                Query::Width => world.geometry.size.into(),
-            })
-        })
+        let sub_group = |world: &Self, member: usize| world.sub_groups[world.sub_group_of(member)].clone();
+        Lanes::Same(Num::Int(match query {
+            Query::LocalId(axis) => {
+                let (stride, extent) = (local[axis + 1..].iter().product::<i64>() as u32, local[axis] as u32);
+                return self.for_members(|_, member| (member as u32 / stride % extent).into());
+            }
+            Query::Lane => return self.for_members(|world, member| (member - sub_group(world, member).start) as i64),
+            Query::SubGroupId => return self.for_members(|world, member| world.sub_group_of(member) as i64),
+            Query::SubGroupSize => return self.for_members(|world, member| sub_group(world, member).len() as i64),
+            Query::GroupId(axis) => self.group[axis],
+            Query::LocalRange(axis) => local[axis],
+            Query::GroupRange(axis) => self.sample.groups[axis],
+            Query::SubGroupCount => self.sub_groups.len() as i64,
+            Query::Width => self.geometry.size.into(),
+        }))
     }
 
     fn carried(&mut self, term: Term, (id, first, next): (LoopId, Term, Option<Term>), point: Point) -> Lanes {
@@ -116,8 +131,7 @@ impl World<'_> {
         let Some(next) = next.filter(|&next| iteration > 0 && next != term) else { return self.value(first, point) };
         if let Some((op, step)) = self.terms.induction(term) {
             let (first, step) = (self.value(first, point), self.value(step, point));
-            return self
-                .zip(&first, &step, |first, step| first.combine(op, step.combine(BinaryOp::Mul, Num::Int(iteration))));
+            return self.combine(&first, op, &step.combine(BinaryOp::Mul, &Lanes::Same(Num::Int(iteration))));
         }
         if iteration > SCALAR_ITERATIONS {
             self.guessed = true;
@@ -145,7 +159,7 @@ impl World<'_> {
         let outer = self.looking_back.replace(id);
         let stayed = self.stays(id, before);
         self.looking_back = outer;
-        self.zip(&was_alive, &stayed, |a, b| a.combine(BinaryOp::And, b))
+        self.combine(&was_alive, BinaryOp::And, &stayed)
     }
 
     fn exit(&mut self, id: LoopId, value: Term, outer: Point) -> Lanes {
@@ -174,7 +188,7 @@ impl World<'_> {
         }
         self.exits -= 1;
         let result = |member: usize| results[member].expect("the last iteration fills every result");
-        if varies { self.each(|_, member| result(member)) } else { Lanes::Same(result(0)) }
+        if varies { self.each(result) } else { Lanes::Same(result(0)) }
     }
 
     fn exchange(&mut self, exchange: Exchange, scope: Scope, operand: &Lanes, source: &Lanes) -> Lanes {
@@ -205,7 +219,7 @@ impl World<'_> {
                 operand.at(if (0..span.len() as i64).contains(&from) { span.start + from as usize } else { member })
             }));
         }
-        self.each(|_, member| results[member])
+        self.each(|member| results[member])
     }
 }
 

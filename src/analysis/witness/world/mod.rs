@@ -1,13 +1,15 @@
 //! One work-group of a sampled launch, and the values of terms for each of its members.
 
 mod evaluate;
+mod lanes;
+mod memo;
 
 use std::ops::Range;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
 pub use self::evaluate::TRACKED_ITERATIONS;
+pub use self::lanes::Lanes;
+use self::memo::Memo;
 use super::sample::Sample;
 use super::{Geometry, Question};
 use crate::analysis::term::{LoopId, Num, PathId, Scope, Term, Terms, X};
@@ -20,33 +22,9 @@ const HOST_FUEL: u64 = 100_000;
 /// How deep one evaluation may recurse.
 const DEEPEST: u32 = 5_000;
 
-/// A value for each member.
-#[derive(Clone, Debug)]
-pub enum Lanes {
-    Same(Num),
-    Each(Rc<[Num]>),
-}
-
-impl Lanes {
-    pub fn at(&self, member: usize) -> Num {
-        match self {
-            Lanes::Same(value) => *value,
-            Lanes::Each(values) => values[member],
-        }
-    }
-
-    pub fn holds(&self, member: usize) -> bool {
-        self.at(member).is_true()
-    }
-
-    pub fn never(&self) -> bool {
-        matches!(self, Lanes::Same(value) if !value.is_true())
-    }
-}
-
 /// An iteration for each of some nested loops. Any other loop of the kernel is in its first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Point(Option<u32>);
+pub struct Point(u32);
 
 pub struct World<'w> {
     pub question: &'w Question<'w>,
@@ -55,13 +33,13 @@ pub struct World<'w> {
     pub sample: Sample,
     /// The members of each sub-group, by linear id.
     pub sub_groups: Vec<Range<usize>>,
-    sub_group_of: Vec<usize>,
+    sub_group_of: Vec<u16>,
     group: [i64; 3],
     /// Set while one member stands in for the group, which is cheap and ignores collectives.
     scout: Option<usize>,
-    points: Vec<(Point, LoopId, i64)>,
-    point_ids: FxHashMap<(Point, LoopId, i64), Point>,
-    memo: FxHashMap<(Term, Point), Lanes>,
+    memo: Memo,
+    /// The latest path asked about, and its conditions that bear on the question, first to last.
+    conditions: Option<(PathId, Rc<[Term]>)>,
     pub spent: u64,
     fuel: u64,
     /// How many loops are being played out around this evaluation.
@@ -81,9 +59,8 @@ impl<'w> World<'w> {
         let split =
             |start: usize| (start..start + row).step_by(size).map(move |first| first..(first + size).min(start + row));
         let sub_groups: Vec<Range<usize>> = (0..members).step_by(row).flat_map(split).collect();
-        let sub_group_of =
-            sub_groups.iter().enumerate().flat_map(|(id, range)| range.clone().map(move |_| id)).collect();
-        let (points, point_ids, memo) = Default::default();
+        let mut sub_group_of = Vec::with_capacity(members);
+        sub_groups.iter().zip(0..).for_each(|(range, id)| sub_group_of.resize(range.end, id));
         let terms = question.subject.terms;
         World {
             question,
@@ -94,9 +71,8 @@ impl<'w> World<'w> {
             sub_group_of,
             group: [0; 3],
             scout: None,
-            points,
-            point_ids,
-            memo,
+            memo: Memo::take(),
+            conditions: None,
             spent: 0,
             fuel: FUEL,
             exits: 0,
@@ -123,7 +99,7 @@ impl<'w> World<'w> {
     }
 
     pub fn sub_group_of(&self, member: usize) -> usize {
-        self.sub_group_of[member]
+        self.sub_group_of[member].into()
     }
 
     /// The sets of members that a collective of this scope spans.
@@ -133,8 +109,13 @@ impl<'w> World<'w> {
 
     /// Moves to another work-group.
     pub fn enter(&mut self, group: [i64; 3], scout: Option<usize>) {
+        if self.guessed {
+            self.memo.of_any_group.clear();
+        }
+        if self.guessed || group != self.group {
+            self.memo.of_this_group.clear();
+        }
         (self.group, self.scout, self.guessed) = (group, scout, false);
-        self.memo.clear();
     }
 
     /// Whether every answer since the last `enter` can be trusted.
@@ -143,18 +124,12 @@ impl<'w> World<'w> {
     }
 
     pub fn point(&mut self, outer: Point, id: LoopId, iteration: i64) -> Point {
-        let key = (self.outside(outer, id), id, iteration);
-        *self.point_ids.entry(key).or_insert_with(|| {
-            self.points.push(key);
-            Point(Some(self.points.len() as u32 - 1))
-        })
+        self.memo.point(self.outside(outer, id), id, iteration)
     }
 
     /// The point without the loops after `innermost`.
     fn trim(&self, mut point: Point, innermost: Option<LoopId>) -> Point {
-        while let Some((outer, ..)) =
-            point.0.map(|at| self.points[at as usize]).filter(|(_, id, _)| Some(*id) > innermost)
-        {
+        while let Some((outer, ..)) = self.memo.last_loop(point).filter(|(_, id, _)| Some(*id) > innermost) {
             point = outer;
         }
         point
@@ -162,11 +137,11 @@ impl<'w> World<'w> {
 
     fn outside(&self, point: Point, id: LoopId) -> Point {
         let point = self.trim(point, Some(id));
-        point.0.map(|at| self.points[at as usize]).filter(|(_, last, _)| *last == id).map_or(point, |(outer, ..)| outer)
+        self.memo.last_loop(point).filter(|(_, last, _)| *last == id).map_or(point, |(outer, ..)| outer)
     }
 
     pub fn iteration(&self, point: Point, id: LoopId) -> i64 {
-        let entry = self.trim(point, Some(id)).0.map(|at| self.points[at as usize]);
+        let entry = self.memo.last_loop(self.trim(point, Some(id)));
         let sampled = || self.sample.iterations.get(&id).copied().unwrap_or(0);
         entry.filter(|(_, last, _)| *last == id).map_or_else(sampled, |(.., iteration)| iteration)
     }
@@ -178,15 +153,26 @@ impl<'w> World<'w> {
 
     /// Who is on a path, by the conditions that bear on the question.
     pub fn active(&mut self, path: PathId, point: Point) -> Lanes {
-        let (terms, question) = (self.terms, self.question);
-        let mut steps: Vec<PathId> =
-            terms.steps(path, question.subject.kernel.root).filter(|step| question.steps.contains(step)).collect();
         let mut active = Lanes::Same(true.into());
-        while let Some(step) = steps.pop().filter(|_| !active.never()) {
-            let holds = self.value(terms[step].condition, point);
-            active = self.zip(&active, &holds, |a, b| a.combine(BinaryOp::And, b));
+        for &condition in self.conditions(path).iter() {
+            let holds = self.value(condition, point);
+            active = self.combine(&active, BinaryOp::And, &holds);
+            if active.never() {
+                break;
+            }
         }
         active
+    }
+
+    fn conditions(&mut self, path: PathId) -> Rc<[Term]> {
+        let (terms, question) = (self.terms, self.question);
+        self.conditions.take_if(|(latest, _)| *latest != path);
+        let list = || {
+            let steps = terms.steps(path, question.subject.kernel.root).filter(|step| question.steps.contains(step));
+            let conditions: Vec<Term> = steps.map(|step| terms[step].condition).collect();
+            (path, conditions.into_iter().rev().collect())
+        };
+        Rc::clone(&self.conditions.get_or_insert_with(list).1)
     }
 
     /// Who passes the [selectors](super::Subject::selectors) of a path. Tests on data and sizes are taken to pass.
@@ -194,8 +180,8 @@ impl<'w> World<'w> {
         let mut selected = Lanes::Same(true.into());
         for (test, truth) in self.question.subject.selectors(path) {
             let values = self.value(test, point);
-            selected =
-                self.zip(&selected, &values, |earlier, value| (earlier.is_true() && value.is_true() == truth).into());
+            self.spend_on(&[&selected, &values]);
+            selected = selected.zip_to_whole(&values, |was, now| (was.is_true() && now.is_true() == truth).into());
         }
         selected
     }
@@ -206,7 +192,8 @@ impl<'w> World<'w> {
             return Lanes::Same(constant);
         }
         let point = self.trim(point, node.in_loop);
-        if let Some(known) = self.memo.get(&(term, point)) {
+        let key = (term, point, self.scout.map_or(u32::MAX, |scout| scout as u32));
+        if let Some(known) = self.memo.values(node.deps).get(&key) {
             return known.clone();
         }
         self.spent += 24;
@@ -218,26 +205,35 @@ impl<'w> World<'w> {
             self.compute(term, point)
         };
         self.depth -= 1;
-        self.memo.insert((term, point), value.clone());
+        self.memo.values(node.deps).insert(key, value.clone());
         value
     }
 
-    /// The number of values in a [`Lanes::Each`].
+    /// The number of values in [`Lanes`] that differ.
     fn width(&self) -> usize {
         if self.scout.is_some() { 1 } else { self.members() }
     }
 
-    fn each(&mut self, value: impl Fn(&Self, usize) -> Num) -> Lanes {
-        self.spent += self.width() as u64;
-        let values: Rc<[Num]> = (0..self.width()).map(|member| value(self, member)).collect();
-        if values.iter().all(|value| *value == values[0]) { Lanes::Same(values[0]) } else { Lanes::Each(values) }
+    /// Counts the work of an operation on these.
+    fn spend_on(&mut self, operands: &[&Lanes]) {
+        self.spent += operands.iter().map(|lanes| lanes.count()).max().unwrap_or(0) as u64;
     }
 
     pub fn zip(&mut self, a: &Lanes, b: &Lanes, combine: impl Fn(Num, Num) -> Num) -> Lanes {
         match (a, b) {
             (Lanes::Same(a), Lanes::Same(b)) => Lanes::Same(combine(*a, *b)),
-            _ => self.each(|_, member| combine(a.at(member), b.at(member))),
+            _ => self.each(|member| combine(a.at(member), b.at(member))),
         }
+    }
+
+    fn each(&mut self, value: impl Fn(usize) -> Num) -> Lanes {
+        self.spent += self.width() as u64;
+        Lanes::mixed((0..self.width()).map(value))
+    }
+
+    fn combine(&mut self, left: &Lanes, op: BinaryOp, right: &Lanes) -> Lanes {
+        self.spend_on(&[left, right]);
+        left.combine(op, right)
     }
 }
 
@@ -245,5 +241,6 @@ impl Drop for World<'_> {
     fn drop(&mut self) {
         let total = &self.question.subject.spent;
         total.set(total.get() + self.spent + self.members() as u64);
+        std::mem::take(&mut self.memo).give_back();
     }
 }
