@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashSet;
-use ustr::UstrMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::area;
 use super::discover::{Plan, Root};
@@ -22,7 +21,7 @@ pub struct Linker<'a> {
 struct Index {
     /// The plan's roots come first, then these: the SYCL sources around named files.
     unlisted: Vec<Root>,
-    definers: UstrMap<Vec<usize>>,
+    definers: FxHashMap<Symbol, Vec<usize>>,
 }
 
 impl<'a> Linker<'a> {

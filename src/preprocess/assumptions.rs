@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use ustr::UstrMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::condition::Condition;
 use super::prelude::DEVICE_PASS;
@@ -60,7 +60,7 @@ impl Assumptions {
         self.0.contains_key(&name)
     }
 
-    pub(super) fn exact_values(&self) -> UstrMap<i64> {
+    pub(super) fn exact_values(&self) -> FxHashMap<Symbol, i64> {
         let exact = self.0.iter().filter(|(_, assumed)| matches!(assumed, Assumed::Exact(_)));
         exact.map(|(name, assumed)| (*name, assumed.value())).collect()
     }
@@ -75,7 +75,7 @@ impl Assumptions {
         variables.reverse();
         // Given a choice of back ends, it is SYCL.
         variables.sort_by_key(|(name, _)| cuda::is_sycl_selector(name) && !self.defines(*name));
-        let mut search = Search { goal, variables: &variables, chosen: UstrMap::default(), steps: Cell::new(0) };
+        let mut search = Search { goal, variables: &variables, chosen: FxHashMap::default(), steps: Cell::new(0) };
         let is_solved = search.extend(0);
         *budget = budget.saturating_sub(search.steps.get() + STEPS_PER_VARIABLE * (variables.len() + self.0.len()));
         if !is_solved {
@@ -93,7 +93,8 @@ impl Assumptions {
 
     /// Each macro in `goal` with the values worth trying, its present one first.
     fn candidates(&self, goal: &Condition) -> Vec<Variable> {
-        let (mut names, mut compared, mut bounds) = (Vec::new(), UstrMap::<Vec<Assumed>>::default(), Vec::new());
+        let (mut names, mut compared, mut bounds) =
+            (Vec::new(), FxHashMap::<Symbol, Vec<Assumed>>::default(), Vec::new());
         goal.visit(&mut |node| match node {
             Condition::Value(name) | Condition::Defined(name) => names.push(*name),
             Condition::Constant(number) => bounds.extend([0, 1, -1].map(|step| number.value.wrapping_add(step))),
@@ -119,7 +120,7 @@ impl Assumptions {
 }
 
 fn distinct<T: Copy + Eq + std::hash::Hash>(mut items: Vec<T>) -> Vec<T> {
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::default();
     items.retain(|item| seen.insert(*item));
     items
 }
@@ -129,7 +130,7 @@ type Variable = (Symbol, Vec<Option<Assumed>>);
 struct Search<'a> {
     goal: &'a Condition,
     variables: &'a [Variable],
-    chosen: UstrMap<Option<Assumed>>,
+    chosen: FxHashMap<Symbol, Option<Assumed>>,
     steps: Cell<usize>,
 }
 

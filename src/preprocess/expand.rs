@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ustr::{UstrMap, UstrSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assumptions::Assumptions;
 use super::branches::is_query;
@@ -32,7 +32,7 @@ enum Overflow {
 type Expanded<T> = Result<T, Overflow>;
 
 pub(super) struct Expansion {
-    exact_values: UstrMap<i64>,
+    exact_values: FxHashMap<Symbol, i64>,
     counter: usize,
     /// The names that the present `#if` has read.
     pub reads: Vec<Symbol>,
@@ -43,7 +43,7 @@ impl Expansion {
         Expansion { exact_values: assumptions.exact_values(), counter: 0, reads: Vec::new() }
     }
 
-    pub fn may_expand(&self, name: Symbol, macros: &UstrMap<Arc<Macro>>) -> bool {
+    pub fn may_expand(&self, name: Symbol, macros: &FxHashMap<Symbol, Arc<Macro>>) -> bool {
         macros.contains_key(&name) || name.starts_with("__") || self.exact_values.contains_key(&name)
     }
 }
@@ -77,7 +77,7 @@ struct Expander<'p, 'a> {
     mode: Mode,
     /// Next token last.
     pending: Vec<Pending>,
-    disabled: UstrSet,
+    disabled: FxHashSet<Symbol>,
     /// How many arguments are being expanded on their own.
     depth: usize,
     steps: usize,
@@ -98,7 +98,7 @@ impl Invocation<'_> {
 
 impl<'p, 'a> Expander<'p, 'a> {
     fn new(pass: &'p mut Pass<'a>, mode: Mode) -> Expander<'p, 'a> {
-        Expander { pass, mode, pending: Vec::new(), disabled: UstrSet::default(), depth: 0, steps: 0 }
+        Expander { pass, mode, pending: Vec::new(), disabled: FxHashSet::default(), depth: 0, steps: 0 }
     }
 
     /// Past a limit, the tokens stay as they are.

@@ -3,8 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-use ustr::UstrMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assumptions::Assumptions;
 use super::branches::Skipped;
@@ -31,7 +30,7 @@ pub struct Goal {
 pub fn among(skipped: Vec<Skipped>, met_under: &Rc<Assumptions>, matters: &dyn Fn(&Skipped) -> bool) -> Vec<Goal> {
     let judged = skipped.into_iter().map(|branch| (requirement(&branch, met_under), branch));
     let (open, decided): (Vec<_>, Vec<_>) = judged.partition(|(requirement, _)| requirement.as_constant().is_none());
-    let mut readers: UstrMap<Vec<&Skipped>> = UstrMap::default();
+    let mut readers: FxHashMap<Symbol, Vec<&Skipped>> = FxHashMap::default();
     for (_, branch) in decided.iter().filter(|_| !open.is_empty()) {
         branch.reads.iter().for_each(|name| readers.entry(*name).or_default().push(branch));
     }
@@ -49,7 +48,7 @@ pub fn among(skipped: Vec<Skipped>, met_under: &Rc<Assumptions>, matters: &dyn F
 }
 
 /// The branches that read a macro which this branch's `#if` sets, directly or through further macros.
-fn dependants<'a>(branch: &Skipped, readers: &UstrMap<Vec<&'a Skipped>>) -> Vec<&'a Skipped> {
+fn dependants<'a>(branch: &Skipped, readers: &FxHashMap<Symbol, Vec<&'a Skipped>>) -> Vec<&'a Skipped> {
     let (mut found, mut seen): (Vec<&Skipped>, _) = (Vec::new(), FxHashSet::default());
     let mut setter = Some(branch);
     for next in 0..MAX_DEPENDANTS {

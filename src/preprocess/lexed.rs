@@ -1,14 +1,12 @@
 //! One file as tokens and directives, whatever the macros: the form that units share.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use ustr::UstrSet;
+use rustc_hash::FxHashSet;
 
 use super::lexer::{Class, Lexer};
 use super::macros::Macro;
-use super::symbols::Recent;
 use super::{Token, TokenKind};
 use crate::source::{FileId, Loc, Span, Symbol};
 
@@ -90,7 +88,7 @@ pub struct Lexed {
     pub directives: Vec<Directive>,
     comments: Vec<Span>,
     /// The macros that it defines or undefines, in any branch but `#if 0`.
-    pub controlled: UstrSet,
+    pub controlled: FxHashSet<Symbol>,
     /// What is left open at the end of the file, and where it starts.
     pub unclosed: Option<(&'static str, Span)>,
 }
@@ -102,16 +100,16 @@ impl Lexed {
             tokens: Vec::with_capacity(text.len() / 5),
             directives: Vec::new(),
             comments: Vec::new(),
-            controlled: UstrSet::default(),
+            controlled: FxHashSet::default(),
             unclosed: None,
         };
-        Recent::with(|symbols| lexed.read(text, symbols));
+        lexed.read(text);
         lexed.pair_branches();
         lexed.note_controlled_macros();
         lexed
     }
 
-    fn read(&mut self, text: &str, symbols: &mut Recent) {
+    fn read(&mut self, text: &str) {
         let (file, mut directive_start) = (self.whole.file, None);
         for lexeme in Lexer::new(text) {
             let (start, end) = (lexeme.start, lexeme.end);
@@ -121,10 +119,7 @@ impl Lexed {
                     self.unclosed = Some(("a comment or raw string", Span { file, start, end: start + 1 }))
                 }
                 Class::Token(kind) => {
-                    let text = match lexeme.text(text) {
-                        Cow::Borrowed(token) => symbols.intern(&text[start as usize..], token.len()),
-                        Cow::Owned(joined) => Symbol::from(&joined),
-                    };
+                    let text = Symbol::from(&lexeme.text(text));
                     if lexeme.starts_line {
                         self.end_directive(directive_start);
                         directive_start = (text == "#").then_some(self.tokens.len());

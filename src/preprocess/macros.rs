@@ -1,6 +1,6 @@
 //! Macro definitions, and the `#` and `##` operators.
 
-use ustr::UstrMap;
+use rustc_hash::FxHashMap;
 
 use super::TokenKind;
 use super::lexed::PpToken;
@@ -20,7 +20,7 @@ pub struct Macro {
 #[derive(Debug, Default)]
 pub struct Parameters {
     /// Each with its position.
-    pub names: UstrMap<usize>,
+    pub names: FxHashMap<Symbol, usize>,
     /// The last name takes all remaining arguments.
     pub variadic: bool,
 }
@@ -56,7 +56,7 @@ impl Parameters {
         if variadic && !matches!(tokens, [.., name, _] if name.is_word()) {
             names.push(Symbol::from("__VA_ARGS__"));
         }
-        let positions: UstrMap<usize> = names.iter().copied().zip(0..).collect();
+        let positions: FxHashMap<Symbol, usize> = names.iter().copied().zip(0..).collect();
         (positions.len() == names.len()).then_some(Parameters { names: positions, variadic })
     }
 }

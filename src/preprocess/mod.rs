@@ -13,7 +13,6 @@ mod pass;
 mod prelude;
 mod store;
 mod survey;
-mod symbols;
 #[cfg(test)]
 mod tests;
 mod token;
@@ -47,7 +46,7 @@ pub struct Trivia {
     /// The unknown feature macros on which each active branch, or included file, depends.
     pub switches: Vec<Switch>,
     /// The macros that the flags or the files define or undefine, in any branch but `#if 0`.
-    pub macro_names: ustr::UstrSet,
+    pub macro_names: FxHashSet<Symbol>,
 }
 
 impl Trivia {

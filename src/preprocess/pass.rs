@@ -5,8 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-use ustr::{UstrMap, UstrSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assumptions::Assumptions;
 use super::branches::Skipped;
@@ -81,12 +80,12 @@ pub(super) struct Pass<'a> {
     pub assumptions: &'a Assumptions,
     pub report: Report,
     pub frames: Vec<Frame>,
-    pub macros: UstrMap<Arc<Macro>>,
+    pub macros: FxHashMap<Symbol, Arc<Macro>>,
     pub expansion: Expansion,
     /// For each open `#if`, all that must hold for its active branch to be reached.
     pub guards: Vec<Rc<Condition>>,
     /// Macros that the flags or the files so far define or undefine somewhere.
-    pub controlled: UstrSet,
+    pub controlled: FxHashSet<Symbol>,
     pub dpct_prelude: FileId,
     pub dpct_included: bool,
     /// Tests of dpct's macros, which count unless the project turns out to define them.
@@ -95,7 +94,7 @@ pub(super) struct Pass<'a> {
     includes: usize,
     entered: FxHashSet<FileId>,
     closed: FxHashSet<FileId>,
-    pushed_macros: UstrMap<Vec<Option<Arc<Macro>>>>,
+    pushed_macros: FxHashMap<Symbol, Vec<Option<Arc<Macro>>>>,
 }
 
 pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &Assumptions) -> Report {
@@ -106,10 +105,10 @@ pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &
         assumptions,
         report: Report::default(),
         frames: Vec::new(),
-        macros: UstrMap::default(),
+        macros: FxHashMap::default(),
         expansion: Expansion::new(assumptions),
         guards: Vec::new(),
-        controlled: UstrSet::default(),
+        controlled: FxHashSet::default(),
         dpct_prelude: store.id(&dpct),
         dpct_included: false,
         dpct_tests: Vec::new(),
@@ -117,7 +116,7 @@ pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &
         includes: 0,
         entered: FxHashSet::default(),
         closed: FxHashSet::default(),
-        pushed_macros: UstrMap::default(),
+        pushed_macros: FxHashMap::default(),
     };
     let forced = flags.forced_includes.iter().map(|path| format!("#include \"{}\"", path.display()));
     let command_line = flags.macros.iter().map(prelude::directive).chain(forced);

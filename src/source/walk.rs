@@ -4,19 +4,6 @@ use std::path::{Path, PathBuf};
 
 use ignore::{DirEntry, WalkBuilder};
 
-/// The files that ripgrep would search, in path order, and the folders that could not be read.
-pub fn searched(folder: &Path) -> (Vec<PathBuf>, Vec<String>) {
-    let (mut files, mut failures) = (Vec::new(), Vec::new());
-    for entry in WalkBuilder::new(folder).sort_by_file_name(Ord::cmp).build() {
-        match entry {
-            Ok(entry) if is_file(&entry) => files.push(entry.into_path()),
-            Err(error) if error.is_io() => failures.push(format!("cannot search {error}")),
-            _ => {}
-        }
-    }
-    (files, failures)
-}
-
 /// The files among the first `limit` entries down to `depth`, for look-ups that report nothing about them.
 pub fn sample(folder: &Path, depth: Option<usize>, limit: usize) -> impl Iterator<Item = PathBuf> {
     let walk = WalkBuilder::new(folder).max_depth(depth).sort_by_file_name(Ord::cmp).build();

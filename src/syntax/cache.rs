@@ -30,12 +30,12 @@ pub struct Key {
     pub repeat: usize,
 }
 
-/// Symbols are hashed by address, which is as unique as their text and needs no load.
+/// Four hashes side by side are quicker than one.
 pub fn fingerprint(tokens: &[Token]) -> u64 {
     let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
     let mut hashers: [FxHasher; 4] = Default::default();
     for Token { text, loc: Loc { site, spelling }, .. } in tokens {
-        hashers[0].write_usize(text.as_char_ptr().addr());
+        hashers[0].write_usize(text.address());
         hashers[1].write_u64(pair(site.start, site.end));
         hashers[2].write_u64(pair(spelling.start, spelling.end));
         hashers[3].write_u64(pair(site.file.0, spelling.file.0));

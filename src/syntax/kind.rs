@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
-use ustr::UstrMap;
+use rustc_hash::FxHashMap;
 
 use super::ast::BinaryOp;
 use crate::preprocess::{Token, TokenKind};
+use crate::source::Symbol;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -199,7 +200,7 @@ const SPELLINGS: &[(Kind, &str)] = &[
     (Kind::Decrement, "--"),
 ];
 
-static KINDS: LazyLock<UstrMap<Kind>> = LazyLock::new(|| {
+static KINDS: LazyLock<FxHashMap<Symbol, Kind>> = LazyLock::new(|| {
     SPELLINGS.iter().flat_map(|&(kind, words)| words.split(' ').map(move |word| (word.into(), kind))).collect()
 });
 

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
-use ustr::UstrMap;
+use rustc_hash::FxHashMap;
 
 use crate::source::Symbol;
 
@@ -42,9 +42,9 @@ pub struct Footprint {
 #[derive(Default)]
 pub struct Names<'a> {
     /// The names of the translation unit, when these are the names of one of its declarations.
-    outer: Option<&'a UstrMap<Meaning>>,
-    asked: RefCell<UstrMap<Option<Meaning>>>,
-    own: UstrMap<Meaning>,
+    outer: Option<&'a FxHashMap<Symbol, Meaning>>,
+    asked: RefCell<FxHashMap<Symbol, Option<Meaning>>>,
+    own: FxHashMap<Symbol, Meaning>,
     /// Each change to `own`, with what it replaced.
     log: Vec<(Symbol, Option<Meaning>)>,
 }

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Function, Num, Op, Query, Scope, Term, Terms, X};
+use super::{Function, Op, Query, Scope, Term, Terms, X};
 use crate::sycl::api::Exchange;
 use crate::syntax::ast::BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
 
@@ -65,10 +65,9 @@ impl Terms {
         found
     }
 
+    /// For an operation that is not constant.
+    #[inline(always)]
     pub(super) fn deps_of(&self, op: Op) -> Deps {
-        if let Some(constant) = self.fold(op) {
-            return if matches!(constant, Num::Float(_)) { Deps::FLOAT } else { Deps::empty() };
-        }
         let inherited = self.operands(op).fold(Deps::empty(), |deps, operand| deps | self[operand].deps);
         match op {
             Op::Symbol(_) | Op::DeviceLimit => Deps::SYMBOL,

@@ -174,17 +174,14 @@ impl std::ops::Index<LoopId> for Terms {
 
 impl Terms {
     pub fn add(&mut self, op: Op, loc: Loc) -> Term {
-        let node = Node {
-            op,
-            loc,
-            deps: self.deps_of(op),
-            constant: self.fold(op),
-            in_loop: self.loop_of(op),
-            block: self.block_of(op),
-            name: None,
-            path: PathId::ROOT,
-            fingerprint: self.fingerprint_of(op),
+        let constant = self.fold(op);
+        let (deps, in_loop, fingerprint) = match constant {
+            Some(Num::Float(value)) => (Deps::FLOAT, None, fingerprint(Num::Float(value).bits())),
+            Some(whole) => (Deps::empty(), None, fingerprint(whole.bits())),
+            None => (self.deps_of(op), self.loop_of(op), self.fingerprint_of(op)),
         };
+        let block = self.block_of(op);
+        let node = Node { op, loc, deps, constant, in_loop, block, name: None, path: PathId::ROOT, fingerprint };
         self.nodes.push(node);
         Term(self.nodes.len() as u32 - 1)
     }
@@ -306,8 +303,9 @@ impl Terms {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for at in self[id].first_term..self.nodes.len() {
-                let deps = self.nodes[at].deps | self.deps_of(self.nodes[at].op);
-                if deps != self.nodes[at].deps && self.nodes[at].constant.is_none() {
+                let Node { op, deps: known, constant: None, .. } = self.nodes[at] else { continue };
+                let deps = known | self.deps_of(op);
+                if deps != known {
                     self.nodes[at].deps = deps;
                     changed = true;
                 }
@@ -316,6 +314,7 @@ impl Terms {
     }
 
     /// The terms that an operation reads. Through loops, these edges form cycles.
+    #[inline(always)]
     pub fn operands(&self, op: Op) -> impl Iterator<Item = Term> + use<> {
         let operands = match op {
             Op::Const(_) | Op::Symbol(_) | Op::Query(_) | Op::DeviceSize(_) | Op::DeviceLimit => [None; 3],
@@ -341,6 +340,7 @@ impl Terms {
         (self.bare(left) == carried && self[step].in_loop < Some(of)).then_some((op, step))
     }
 
+    #[inline(always)]
     fn fold(&self, op: Op) -> Option<Num> {
         match op {
             Op::Const(value) => Some(value),
@@ -362,7 +362,6 @@ impl Terms {
         match op {
             Op::Carried { of, .. } | Op::Alive(of) => Some(of),
             Op::Exit(id, _) => self[id].parent,
-            _ if self.fold(op).is_some() => None,
             _ => self.operands(op).filter_map(|operand| self[operand].in_loop).max(),
         }
     }
@@ -383,15 +382,14 @@ impl Terms {
     }
 
     fn fingerprint_of(&self, op: Op) -> u64 {
-        let own = match (self.fold(op), op) {
-            (Some(constant), _) => return fingerprint(constant.bits()),
-            (_, Op::Symbol(key)) => return key,
-            (_, Op::Query(query)) => fingerprint(query),
-            (_, Op::DeviceSize(position)) => fingerprint(position),
-            (_, Op::Apply(function, _)) => fingerprint(function),
-            (_, Op::Binary(op, ..)) => fingerprint(op),
-            (_, Op::Part(_, key)) => key,
-            (_, Op::DeviceLimit | Op::Select(..) | Op::Written { .. } | Op::Mix(..) | Op::Load(_)) => 0,
+        let own = match op {
+            Op::Symbol(key) => return key,
+            Op::Query(query) => fingerprint(query),
+            Op::DeviceSize(position) => fingerprint(position),
+            Op::Apply(function, _) => fingerprint(function),
+            Op::Binary(op, ..) => fingerprint(op),
+            Op::Part(_, key) => key,
+            Op::DeviceLimit | Op::Select(..) | Op::Written { .. } | Op::Mix(..) | Op::Load(_) => 0,
             _ => self.nodes.len() as u64,
         };
         let own = fingerprint((std::mem::discriminant(&op), own));
