@@ -101,7 +101,7 @@ impl<'s> Player<'s, '_, '_> {
         let mut active = self.on(subject.terms[path].parent, point);
         if !active.never() {
             let holds = self.world.value(subject.terms[path].condition, point);
-            active = self.world.zip(&active, &holds, |a, b| a.combine(BinaryOp::And, b));
+            active = self.world.combine(&active, BinaryOp::And, &holds);
         }
         self.active.insert((path, point), active.clone());
         active

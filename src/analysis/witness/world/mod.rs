@@ -219,19 +219,12 @@ impl<'w> World<'w> {
         self.spent += operands.iter().map(|lanes| lanes.count()).max().unwrap_or(0) as u64;
     }
 
-    pub fn zip(&mut self, a: &Lanes, b: &Lanes, combine: impl Fn(Num, Num) -> Num) -> Lanes {
-        match (a, b) {
-            (Lanes::Same(a), Lanes::Same(b)) => Lanes::Same(combine(*a, *b)),
-            _ => self.each(|member| combine(a.at(member), b.at(member))),
-        }
-    }
-
     fn each(&mut self, value: impl Fn(usize) -> Num) -> Lanes {
         self.spent += self.width() as u64;
         Lanes::mixed((0..self.width()).map(value))
     }
 
-    fn combine(&mut self, left: &Lanes, op: BinaryOp, right: &Lanes) -> Lanes {
+    pub fn combine(&mut self, left: &Lanes, op: BinaryOp, right: &Lanes) -> Lanes {
         self.spend_on(&[left, right]);
         left.combine(op, right)
     }
