@@ -34,7 +34,7 @@ await("unsaved text is linted, and the right characters are underlined", functio
   return fault ~= nil and line:sub(fault.col + 1, fault.end_col) == "sycl::native::exp"
 end)
 
-vim.api.nvim_win_set_cursor(0, { 2, assert(line:find("native")) })
+vim.api.nvim_win_set_cursor(0, { 2, (line:find("native")) })
 vim.lsp.buf.hover()
 await("hover shows the rule's page", function()
   local window = vim.b.lsp_floating_preview

@@ -81,7 +81,6 @@ fn log(report: &Report, kept: &[usize]) -> Result<Value> {
 fn descriptor(rule: &Rule) -> Value {
     json!({
         "id": rule.name,
-        "name": rule.name,
         "shortDescription": { "text": rule.summary },
         "fullDescription": { "text": first_paragraph(rule.page) },
         "help": { "text": rule.page, "markdown": rule.page },
