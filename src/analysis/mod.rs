@@ -70,8 +70,8 @@ pub fn analyse(input: &Input) -> Facts {
     let mut index = Index::default();
     let global = index.add_unit(input.unit);
     let (kernels, census, instances) = kernels::collect(input, &index, global);
-    let mut names = names::collect(input, &index, global);
-    let precision = precision::Precision::of(input, &index, global, &instances, &mut names);
+    let names = names::collect(input, &index, global);
+    let precision = precision::Precision::of(input, &index, global, &instances);
     let migration = migration::Migration::of(input, &index, global, &names);
     Facts { names, kernels, census, precision, migration, outline: outline::Outline::of(input) }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::walk::Unresolved;
+use super::uses::Unresolved;
 use super::{CudaUse, Names, ported};
 use crate::analysis::Input;
 use crate::preprocess::{Include, Token, TokenKind};

@@ -1,16 +1,27 @@
-//! Uses of names that a migration leaves behind: approximate math, dpct, its comments, and CUDA.
+//! Uses of names that a migration leaves behind: approximate math, dpct, its comments, CUDA and old SYCL.
 //!
 //! Every fact is keyed by its place, so a header counts once however many units include it.
 
 mod comments;
 mod cuda;
+mod deprecated;
 mod helpers;
+pub(super) mod library;
+mod modernise;
 mod ported;
-mod scopes;
-mod types;
-mod walk;
+mod precise;
+pub(super) mod scopes;
+pub(super) mod ty;
+pub(super) mod types;
+mod uses;
+pub(super) mod walk;
+pub(super) mod written;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use deprecated::DeprecatedUse;
+pub use precise::Rewrite;
+pub use written::joined;
 
 use super::Input;
 use crate::resolve::{Index, ScopeId};
@@ -22,10 +33,15 @@ use crate::sycl::math::Approximation;
 #[derive(Debug)]
 pub struct MathUse {
     pub function: Approximation,
+    /// Where the last part of the name is written.
+    pub name: Span,
     /// An argument that is a double before the call, or a cast, makes it a float.
     pub narrowed: Option<Loc>,
     /// The `using` or namespace alias through which the name is reached.
     pub introduced: Option<Loc>,
+    pub rewrite: Option<Rewrite>,
+    /// The compile flags would make the precise function native again.
+    pub fast_math: bool,
 }
 
 #[derive(Debug)]
@@ -73,6 +89,7 @@ pub struct Names {
     cuda: FxHashMap<Loc, CudaUse>,
     /// Places where a CUDA name is in order in some unit or configuration, which clears it in all.
     cuda_cleared: FxHashSet<Loc>,
+    pub deprecated: deprecated::Deprecated,
 }
 
 /// The iterators have no fixed order.
@@ -83,6 +100,7 @@ impl Names {
         other.cuda.into_iter().for_each(|(loc, found)| self.add_cuda(loc, found));
         self.comments.extend(other.comments);
         self.cuda_cleared.extend(other.cuda_cleared);
+        self.deprecated.merge(other.deprecated);
     }
 
     pub fn math(&self) -> impl Iterator<Item = (Loc, &MathUse)> {
@@ -106,7 +124,12 @@ impl Names {
         self.cuda.iter().filter(|(loc, _)| !self.cuda_cleared.contains(loc)).map(|(&loc, found)| (loc, found))
     }
 
-    fn add_math(&mut self, loc: Loc, found: MathUse) {
+    fn add_math(&mut self, loc: Loc, mut found: MathUse) {
+        if let Some(known) = self.math.get_mut(&loc) {
+            known.fast_math |= found.fast_math;
+            known.rewrite.take_if(|rewrite| Some(&*rewrite) != found.rewrite.as_ref());
+            (found.fast_math, found.rewrite) = (known.fast_math, known.rewrite.clone());
+        }
         keep_least(&mut self.math, loc, found, |it| {
             (it.narrowed.is_none(), it.function.title(), offset(it.narrowed), offset(it.introduced))
         });
@@ -132,10 +155,12 @@ fn keep_least<T, K: Ord>(facts: &mut FxHashMap<Loc, T>, loc: Loc, found: T, rank
     }
 }
 
-pub fn collect(input: &Input, index: &Index, global: ScopeId) -> Names {
+pub fn collect<'a>(input: &Input<'a>, index: &'a Index<'a>, global: ScopeId) -> Names {
     let mut names = Names { comments: comments::find(input), ..Names::default() };
     let sight = cuda::Sight::of(input);
-    let unresolved = walk::walk(input.unit, scopes::Scopes::new(index, global), sight.is_complete(), &mut names);
+    let uses = uses::Uses::new(input, sight.is_complete(), &mut names);
+    let unresolved = walk::Walker::new(scopes::Scopes::new(index, global), uses).unit(input.unit).unresolved;
+    deprecated::Finder { input, found: &mut names.deprecated }.old_namespace();
     helpers::add_from_tokens(input, &mut names);
     sight.judge(unresolved, &mut names);
     names

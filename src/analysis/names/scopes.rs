@@ -2,21 +2,28 @@
 
 use rustc_hash::FxHashMap;
 
-use super::types::Ty;
+use super::ty::{Ty, Value};
 use crate::resolve::{Entity, Index, Resolution, ScopeId};
-use crate::source::Symbol;
+use crate::source::{Loc, Symbol};
 use crate::sycl::dpct;
-use crate::syntax::ast::{Path, Segment};
+use crate::syntax::ast::{Ident, Path, Segment, TemplateParam};
 
-pub enum Binding {
-    /// A variable, parameter, type or function, with its type.
-    Declared(Ty),
+/// A variable, parameter, type or function of a block or a template.
+#[derive(Clone)]
+pub struct Local {
+    pub value: Value,
+    pub is_type: bool,
+    pub declared: Loc,
+}
+
+enum Binding {
+    Declared(Local),
     /// A using-declaration or a namespace alias, and what it stands for outside every block.
     Redirect(Path),
 }
 
 pub enum Meaning<'a> {
-    Local(Ty),
+    Local(Local),
     /// The first of the overloads, and the position of the segment that names it.
     Project(Entity<'a>, usize),
     /// A full name in dpct or syclcompat, whether or not the project holds a copy of the library.
@@ -25,10 +32,23 @@ pub enum Meaning<'a> {
     External(Vec<Vec<Symbol>>),
 }
 
+impl Meaning<'_> {
+    /// Whether the project declares it as a type.
+    pub fn is_type(&self) -> bool {
+        match self {
+            Meaning::Local(local) => local.is_type,
+            Meaning::Project(entity, _) => matches!(entity, Entity::Class(..) | Entity::Alias(..) | Entity::Enum(_)),
+            Meaning::Helper(_) | Meaning::External(_) => false,
+        }
+    }
+}
+
 pub struct Scopes<'a> {
     pub index: &'a Index<'a>,
     /// The innermost namespace or class.
     pub current: ScopeId,
+    /// The global namespace may hold the math overloads of `std`, as after `<math.h>`.
+    pub has_std_wrappers: bool,
     /// For each name, innermost last.
     bindings: FxHashMap<Symbol, Vec<Binding>>,
     bound: Vec<Symbol>,
@@ -44,7 +64,8 @@ pub struct Mark {
 
 impl<'a> Scopes<'a> {
     pub fn new(index: &'a Index<'a>, current: ScopeId) -> Scopes<'a> {
-        Scopes { index, current, bindings: FxHashMap::default(), bound: Vec::new(), directives: Vec::new() }
+        let (bindings, bound, directives) = Default::default();
+        Scopes { index, current, has_std_wrappers: true, bindings, bound, directives }
     }
 
     pub fn mark(&self) -> Mark {
@@ -59,8 +80,43 @@ impl<'a> Scopes<'a> {
         self.current = mark.current;
     }
 
-    pub fn declare(&mut self, name: Symbol, ty: Ty) {
-        self.bind(name, Binding::Declared(ty));
+    pub fn declare(&mut self, name: Ident, value: Value) {
+        self.bind(name.name, Binding::Declared(Local { value, is_type: false, declared: name.loc }));
+    }
+
+    pub fn declare_type(&mut self, name: Ident, ty: Ty) {
+        self.bind(name.name, Binding::Declared(Local { value: ty.into(), is_type: true, declared: name.loc }));
+    }
+
+    pub fn declare_template(&mut self, template: &[TemplateParam]) {
+        self.declare_template_as(template, template);
+    }
+
+    /// Declares each of `template` as another name for the like parameter of `original`.
+    pub fn declare_template_as(&mut self, template: &[TemplateParam], original: &[TemplateParam]) {
+        for (param, original) in template.iter().zip(original) {
+            match param.name {
+                Some(name) if param.is_type => {
+                    self.declare_type(name, Ty::Param(name.name, original.name.unwrap_or(name).loc))
+                }
+                Some(name) => self.declare(name, Value::constant(Ty::Int)),
+                None => {}
+            }
+        }
+    }
+
+    /// Declares the template parameters of the classes around the current scope.
+    pub fn declare_class_templates(&mut self) {
+        let index = self.index;
+        let classes: Vec<_> = index.ancestors(self.current).filter_map(|scope| index.class(scope)).collect();
+        classes.iter().rev().for_each(|class| self.declare_template(&class.template));
+    }
+
+    /// The name that means this template parameter here.
+    pub fn parameter_name(&self, ty: &Ty) -> Option<Symbol> {
+        let Ty::Param(name, param) = ty else { return None };
+        let Binding::Declared(local) = self.bindings.get(name)?.last()? else { return None };
+        (local.is_type && matches!(local.value.ty, Ty::Param(_, bound) if bound == *param)).then_some(*name)
     }
 
     pub fn redirect(&mut self, name: Symbol, target: &Path) {
@@ -93,19 +149,20 @@ impl<'a> Scopes<'a> {
     pub fn meaning(&self, path: &Path) -> Meaning<'a> {
         // A variable does not hide a namespace before `::`, but a type does.
         let is_library = path.segments.len() > 1 && dpct::is_library_namespace(&path.segments[0].ident.name);
-        if let (Some(Binding::Declared(ty)), false) = (self.binding(path), is_library) {
-            return Meaning::Local(if path.segments.len() == 1 { ty.clone() } else { Ty::Unknown });
+        if let (Some(Binding::Declared(local)), false) = (self.binding(path), is_library) {
+            let is_whole = path.segments.len() == 1;
+            return Meaning::Local(if is_whole { local.clone() } else { Local { value: Value::default(), ..*local } });
         }
-        let redirected = self.undo_redirect(path);
+        let (redirected, written) = (self.undo_redirect(path), path.segments.len());
         let path = redirected.as_ref().unwrap_or(path);
-        let mut spellings = match self.look_up(path) {
+        let mut spellings = match self.look_up(path, written) {
             Meaning::External(spellings) => spellings,
             known => return known,
         };
         for namespace in self.directives.iter().rev().filter(|_| !path.global) {
             match self.index.lookup(self.current, &join(namespace, &path.segments)) {
                 Resolution::External(name) => spellings.extend(name.spellings()),
-                Resolution::Project { .. } => return self.look_up(&join(namespace, &path.segments)),
+                Resolution::Project { .. } => return self.look_up(&join(namespace, &path.segments), written),
             }
         }
         let is_opened_helper =
@@ -116,7 +173,8 @@ impl<'a> Scopes<'a> {
         }
     }
 
-    fn look_up(&self, path: &Path) -> Meaning<'a> {
+    /// The code itself has only the last `written` segments.
+    fn look_up(&self, path: &Path, written: usize) -> Meaning<'a> {
         let (entity, segment) = match self.index.lookup(self.current, path) {
             Resolution::External(name) if is_helper(&name.path) => return Meaning::Helper(name.path),
             Resolution::External(name) => return Meaning::External(name.spellings().collect()),
@@ -124,7 +182,7 @@ impl<'a> Scopes<'a> {
         };
         let mut name = self.index.namespace_path(home(entity));
         if !is_helper(&name) {
-            return Meaning::Project(entity, segment);
+            return Meaning::Project(entity, (segment + written).saturating_sub(path.segments.len()));
         }
         if !matches!(entity, Entity::Namespace(_)) {
             name.extend(path.segments[segment..].iter().map(|segment| segment.ident.name));

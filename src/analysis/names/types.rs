@@ -1,47 +1,28 @@
-//! Light types: just enough to know a double, and the receiver of a dpct method.
+//! The light type of a declaration or an expression.
 
+use super::library;
 use super::scopes::{Meaning, Scopes};
+use super::ty::{Arguments, Ty, Value};
 use crate::resolve::{Entity, ScopeId};
-use crate::source::Symbol;
-use crate::sycl::{dpct, math};
-use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Init, Path, TemplateArg, Type, TypeKind, UnaryOp, Variable};
+use crate::source::{Loc, Symbol};
+use crate::syntax::ast::*;
 
 /// Bounds cycles of aliases, and the cost of a long chain of calls or operators.
-const MOST_STEPS: u32 = 64;
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Ty {
-    Unknown,
-    Double,
-    Helper {
-        library: Symbol,
-        class: Symbol,
-    },
-    /// A class of the project, by the scope of its members.
-    Class(ScopeId),
-    /// A pointer, an array, or a container, accessor or smart pointer of a library.
-    Holder(Box<Ty>),
-}
-
-impl Ty {
-    pub fn element(self) -> Ty {
-        if let Ty::Holder(element) = self { *element } else { Ty::Unknown }
-    }
-
-    fn holder(self) -> Ty {
-        if self == Ty::Unknown { self } else { Ty::Holder(Box::new(self)) }
-    }
-
-    fn helper(library: Symbol, class: &str) -> Ty {
-        let ty = Ty::Helper { library, class: class.into() };
-        if class.ends_with("_ptr") || class.ends_with("_p") { ty.holder() } else { ty }
-    }
-}
+const MOST_STEPS: u32 = 160;
 
 /// One question about types, with its budget.
 pub struct Typing<'s, 'a> {
     scopes: &'s Scopes<'a>,
     steps: u32,
+}
+
+/// A function that a call may mean.
+pub struct Overload<'a> {
+    function: &'a Function,
+    pub arguments: Arguments,
+    result: Ty,
+    /// How many parameters have the very type of their argument.
+    fit: usize,
 }
 
 impl<'a> Scopes<'a> {
@@ -50,155 +31,368 @@ impl<'a> Scopes<'a> {
     }
 }
 
-impl Typing<'_, '_> {
+impl<'a> Typing<'_, 'a> {
     fn is_spent(&mut self) -> bool {
         self.steps = self.steps.saturating_sub(1);
         self.steps == 0
     }
 
     /// Asks about a declaration, whose names mean what they mean in its own scope.
-    fn within(&mut self, scope: ScopeId, ask: impl FnOnce(&mut Typing) -> Ty) -> Ty {
-        let mut typing = Typing { scopes: &Scopes::new(self.scopes.index, scope), steps: self.steps };
-        let ty = ask(&mut typing);
+    fn within<T>(&mut self, scope: ScopeId, template: &[TemplateParam], ask: impl FnOnce(&mut Typing) -> T) -> T {
+        let mut scopes = Scopes::new(self.scopes.index, scope);
+        scopes.declare_class_templates();
+        scopes.declare_template(template);
+        let mut typing = Typing { scopes: &scopes, steps: self.steps };
+        let answer = ask(&mut typing);
         self.steps = typing.steps;
-        ty
+        answer
     }
 
     pub fn written(&mut self, ty: &Type) -> Ty {
         match &ty.kind {
             _ if self.is_spent() => Ty::Unknown,
+            TypeKind::Bool | TypeKind::Int { .. } => Ty::Int,
+            TypeKind::Float => Ty::Float,
             TypeKind::Double => Ty::Double,
-            TypeKind::Named(path) => self.named(path),
-            TypeKind::Decltype(expr) => self.value(expr),
+            TypeKind::Named(path) => self.named(path, true).ty,
+            TypeKind::Decltype(expr) => self.value(expr).ty,
             TypeKind::Reference(inner) => self.written(inner),
             TypeKind::Pointer(inner) | TypeKind::Array(inner, _) => self.written(inner).holder(),
-            _ => Ty::Unknown,
+            TypeKind::Void | TypeKind::Auto | TypeKind::Other => Ty::Unknown,
         }
     }
 
-    pub fn variable(&mut self, variable: &Variable) -> Ty {
-        match &variable.init {
-            _ if !variable.bindings.is_empty() => Ty::Unknown,
-            Some(Init::Value(value)) if is_deduced(&variable.ty) => self.value(value),
-            Some(Init::Args(args)) if is_deduced(&variable.ty) && args.len() == 1 => self.value(&args[0]),
-            _ => self.written(&variable.ty),
+    pub fn variable(&mut self, variable: &Variable) -> Value {
+        let args = initialisers(variable);
+        let is_const = is_const(&variable.ty);
+        match args {
+            _ if !variable.bindings.is_empty() => Value::default(),
+            [only] if is_deduced(&variable.ty) => {
+                let value = self.value(only);
+                Value { is_constant: is_const && value.is_constant, ..value }
+            }
+            _ => {
+                let ty = self.written(&variable.ty);
+                let is_constant = is_const && !args.is_empty() && args.iter().all(|arg| self.value(arg).is_constant);
+                Value { ty: self.with_deduced_element(ty, args), is_constant }
+            }
         }
     }
 
-    /// The type that a path names, or that its variable has, or that its function returns.
-    fn named(&mut self, path: &Path) -> Ty {
-        match self.scopes.meaning(path) {
-            Meaning::Local(ty) => ty,
+    /// `sycl::accessor a{buffer, handler}` holds what its first argument does.
+    fn with_deduced_element(&mut self, ty: Ty, args: &[Expr]) -> Ty {
+        match (&ty, args) {
+            (Ty::Library(class, element), [first, ..]) if **element == Ty::Unknown && library::is_container(class) => {
+                Ty::library(class, self.value(first).ty.element())
+            }
+            _ => ty,
+        }
+    }
+
+    pub fn template_args(&mut self, segment: &Segment) -> Vec<Ty> {
+        segment.args.iter().flatten().map(|arg| self.template_arg(arg)).collect()
+    }
+
+    pub fn template_arg(&mut self, arg: &TemplateArg) -> Ty {
+        match arg {
+            TemplateArg::Type(ty) => self.written(ty),
+            TemplateArg::Expr(Expr { kind: ExprKind::Name(path), .. }) => self.named(path, true).ty,
+            TemplateArg::Expr(_) => Ty::Int,
+        }
+    }
+
+    fn first_template_arg(&mut self, path: &Path) -> Ty {
+        let first = path.segments.iter().find_map(|segment| segment.args.as_ref()?.first());
+        first.map_or(Ty::Unknown, |arg| self.template_arg(arg))
+    }
+
+    /// The type that a path names, or that its variable has.
+    fn named(&mut self, path: &Path, is_type: bool) -> Value {
+        let meaning = self.scopes.meaning(path);
+        self.meant(meaning, path, is_type)
+    }
+
+    fn meant(&mut self, meaning: Meaning, path: &Path, is_type: bool) -> Value {
+        match meaning {
+            Meaning::Local(local) => local.value,
             Meaning::Project(entity, segment) => {
-                let outer = self.entity(entity);
-                let rest = path.segments.iter().skip(segment + 1);
-                rest.fold(outer, |outer, inner| self.member(outer, inner.ident.name))
+                let outer = self.entity(entity, &path.segments[segment]);
+                path.segments[segment + 1..].iter().fold(outer, |outer, inner| self.field(&outer.ty, inner))
             }
-            Meaning::Helper(name) => {
-                let last = name[name.len() - 1];
-                let class = dpct::result_class(&last).or(dpct::is_class(&last).then_some(last.as_str()));
-                class.map_or(Ty::Unknown, |class| Ty::helper(name[0], class))
+            Meaning::Helper(name) => library::helper(&name).into(),
+            Meaning::External(spellings) if is_type => library::class(&spellings, self.first_template_arg(path)).into(),
+            Meaning::External(spellings) => {
+                Value::constant(library::constant(&spellings[0], self.first_template_arg(path)))
             }
-            Meaning::External(spellings) => self.external(&spellings[0], path),
         }
     }
 
-    fn external(&mut self, name: &[Symbol], path: &Path) -> Ty {
-        match (name[name.len() - 1].as_str(), path.last().args.as_deref()) {
-            ("double2" | "double3" | "double4" | "double8" | "double16", _) => Ty::Double.holder(),
-            (
-                "vector" | "array" | "deque" | "list" | "span" | "optional" | "unique_ptr" | "shared_ptr"
-                | "make_unique" | "make_shared" | "accessor" | "local_accessor" | "vec" | "marray" | "malloc_device"
-                | "malloc_shared" | "malloc_host",
-                Some([element, ..]),
-            ) => match element {
-                TemplateArg::Type(ty) => self.written(ty).holder(),
-                TemplateArg::Expr(expr) => self.value(expr).holder(),
-            },
-            _ => Ty::Unknown,
-        }
-    }
-
-    fn entity(&mut self, entity: Entity) -> Ty {
+    fn entity(&mut self, entity: Entity, segment: &Segment) -> Value {
         match entity {
-            Entity::Class(_, members) => Ty::Class(members),
-            Entity::Variable(variable, scope) => self.within(scope, |typing| typing.variable(variable)),
-            Entity::Alias(alias, scope) => self.within(scope, |typing| typing.written(&alias.ty)),
-            Entity::Function(function, scope) => self.within(scope, |typing| typing.written(&function.result)),
-            Entity::Namespace(_) | Entity::Enum(_) | Entity::Enumerator(..) => Ty::Unknown,
+            // Which specialisation applies is not worked out.
+            Entity::Class(_, members) if self.is_specialised(members, segment.ident.name) => Value::default(),
+            Entity::Class(_, members) => Ty::Class(members, self.template_args(segment).into()).into(),
+            Entity::Variable(variable, scope) => {
+                let value = self.within(scope, &variable.template, |typing| typing.variable(variable));
+                Value { ty: value.ty.substituted(&self.explicit(&variable.template, segment)), ..value }
+            }
+            Entity::Alias(alias, scope) => {
+                let ty = self.within(scope, &alias.template, |typing| typing.written(&alias.ty));
+                ty.substituted(&self.explicit(&alias.template, segment)).into()
+            }
+            Entity::Enum(_) | Entity::Enumerator(..) => Value::constant(Ty::Int),
+            Entity::Namespace(_) | Entity::Function(..) => Value::default(),
         }
     }
 
-    fn member(&mut self, object: Ty, name: Symbol) -> Ty {
-        match object {
-            Ty::Class(scope) => {
-                self.scopes.index.members(scope, name).first().map_or(Ty::Unknown, |&it| self.entity(it))
+    fn is_specialised(&self, members: ScopeId, name: Symbol) -> bool {
+        let index = self.scopes.index;
+        let declared = index.ancestors(members).nth(1).map_or(&[][..], |parent| index.declared(parent, name));
+        declared.iter().any(|entity| matches!(entity, Entity::Class(class, _) if class.name.last().args.is_some()))
+    }
+
+    /// The template arguments that are written after a name.
+    pub fn explicit(&mut self, template: &[TemplateParam], segment: &Segment) -> Arguments {
+        if template.is_empty() { Vec::new() } else { bind(template, &self.template_args(segment)) }
+    }
+
+    fn members(&self, object: &Ty, name: Symbol) -> (Vec<Entity<'a>>, Arguments) {
+        let Ty::Class(scope, args) = object else { return Default::default() };
+        let template = self.scopes.index.class(*scope).map_or(&[][..], |class| &class.template);
+        (self.scopes.index.members(*scope, name), bind(template, args))
+    }
+
+    fn field(&mut self, object: &Ty, member: &Segment) -> Value {
+        let (entities, arguments) = self.members(object, member.ident.name);
+        match entities.first() {
+            Some(&entity) => {
+                let value = self.entity(entity, member);
+                Value { ty: value.ty.substituted(&arguments), ..value }
             }
-            Ty::Helper { library, .. } => dpct::result_class(&name).map_or(Ty::Unknown, |it| Ty::helper(library, it)),
-            Ty::Holder(_) if matches!(name.as_str(), "get" | "data") => object,
-            Ty::Holder(_) if matches!(name.as_str(), "at" | "front" | "back" | "value" | "x" | "y" | "z" | "w") => {
-                object.element()
-            }
-            _ => Ty::Unknown,
+            None if *object == Ty::Int => Value::constant(Ty::Int),
+            None => Value::default(),
         }
+    }
+
+    /// The types of a class's data members.
+    pub fn fields(&mut self, object: &Ty) -> Vec<Ty> {
+        let Ty::Class(scope, _) = object else { return Vec::new() };
+        let members = self.scopes.index.class(*scope).into_iter().flat_map(|class| &class.members);
+        let names = members.filter_map(|member| match member {
+            Item::Variable(variable) if !variable.is_static => Some(Segment { ident: variable.name, args: None }),
+            _ => None,
+        });
+        names.map(|name| self.field(object, &name).ty).collect()
     }
 
     /// The type of the object in `base.member` or `base->member`.
     pub fn receiver(&mut self, base: &Expr, arrow: bool) -> Ty {
-        if arrow { self.value(base).element() } else { self.value(base) }
+        let ty = self.value(base).ty;
+        if arrow { ty.element() } else { ty }
     }
 
-    pub fn value(&mut self, expr: &Expr) -> Ty {
-        use BinaryOp::{Add, Div, Mul, Sub};
+    pub fn value(&mut self, expr: &Expr) -> Value {
+        use BinaryOp::{Add, Comma, Div, Mul, Sub};
         match &expr.kind {
-            _ if self.is_spent() => Ty::Unknown,
-            ExprKind::Float { is_double: true, .. } => Ty::Double,
-            ExprKind::Name(path) => self.named(path),
-            ExprKind::This => Ty::Class(self.scopes.current).holder(),
-            ExprKind::Unary(UnaryOp::Deref, base) | ExprKind::Index(base, _) => self.value(base).element(),
-            ExprKind::Unary(UnaryOp::AddressOf, operand) => self.value(operand).holder(),
-            ExprKind::Unary(UnaryOp::Plus | UnaryOp::Neg, operand) | ExprKind::Assign(_, operand, _) => {
+            _ if self.is_spent() => Value::default(),
+            ExprKind::Int(_) | ExprKind::Bool(_) | ExprKind::SizeOf(_) => Value::constant(Ty::Int),
+            ExprKind::Float { is_double, .. } => Value::constant(if *is_double { Ty::Double } else { Ty::Float }),
+            ExprKind::Name(path) => self.named(path, false),
+            ExprKind::This => Ty::Class(self.scopes.current, [].into()).holder().into(),
+            ExprKind::Unary(UnaryOp::Deref, base) => self.value(base).ty.element().into(),
+            ExprKind::Index(base, index) => match self.value(base) {
+                Value { ty: object @ Ty::Class(..), .. } => {
+                    self.operator(&object, "operator[]", std::slice::from_ref(index))
+                }
+                table => {
+                    Value { ty: table.ty.element(), is_constant: table.is_constant && self.value(index).is_constant }
+                }
+            },
+            ExprKind::Unary(UnaryOp::AddressOf, operand) => self.value(operand).ty.holder().into(),
+            ExprKind::Unary(UnaryOp::Not, operand) => Value { ty: Ty::Int, ..self.value(operand) },
+            ExprKind::Unary(_, operand) | ExprKind::Assign(_, operand, _) | ExprKind::Binary(Comma, _, operand) => {
                 self.value(operand)
             }
-            ExprKind::Binary(Add | Sub | Mul | Div, left, right) | ExprKind::Conditional(_, left, right) => {
-                match self.value(right) {
-                    Ty::Unknown => self.value(left),
-                    known => known,
-                }
+            ExprKind::Binary(Add | Sub | Mul | Div, left, right) => self.value(right).common(self.value(left)),
+            ExprKind::Binary(_, left, right) => Value { ty: Ty::Int, ..self.value(right).common(self.value(left)) },
+            ExprKind::Conditional(condition, then, otherwise) => {
+                let value = self.value(then).common(self.value(otherwise));
+                Value { is_constant: value.is_constant && self.value(condition).is_constant, ..value }
             }
             ExprKind::Call(callee, args) => self.call(callee, args),
             ExprKind::Member { base, member, arrow } => {
-                let object = self.receiver(base, *arrow);
-                self.member(object, member.ident.name)
+                let object = self.value(base);
+                let field = self.field(&if *arrow { object.ty.element() } else { object.ty.clone() }, member);
+                Value { is_constant: object.is_constant && matches!(object.ty, Ty::Class(..)), ..field }
             }
-            ExprKind::Cast(ty, _) | ExprKind::Construct(ty, _) => self.written(ty),
-            ExprKind::New(ty, _) => self.written(ty).holder(),
-            _ => Ty::Unknown,
+            ExprKind::Cast(ty, operand) => Value { ty: self.written(ty), ..self.value(operand) },
+            ExprKind::Construct(ty, args) => {
+                let ty = self.written(ty);
+                self.constructed(ty, args)
+            }
+            ExprKind::List(args) => self.constructed(Ty::Unknown, args),
+            // A long table of literals.
+            ExprKind::Other(operands) if operands.is_empty() => Value::constant(Ty::Unknown),
+            ExprKind::New(ty, _) => self.written(ty).holder().into(),
+            _ => Value::default(),
         }
     }
 
-    fn call(&mut self, callee: &Expr, args: &[Expr]) -> Ty {
-        if let ExprKind::Name(path) = &callee.kind
-            && math::keeps_double(&path.last().ident.name)
-            && let Meaning::External(spellings) = self.scopes.meaning(path)
-        {
-            let is_double = super::walk::approximation(&spellings[0]).is_none()
-                && args.iter().any(|arg| self.value(arg) == Ty::Double);
-            return if is_double { Ty::Double } else { Ty::Unknown };
+    fn constructed(&mut self, ty: Ty, args: &[Expr]) -> Value {
+        Value {
+            ty: self.with_deduced_element(ty, args),
+            is_constant: args.iter().all(|arg| self.value(arg).is_constant),
         }
-        self.value(callee)
     }
 
-    /// The double in an argument, looking under a cast to float.
-    pub fn narrowed<'e>(&mut self, argument: &'e Expr) -> Option<&'e Expr> {
-        let inner = match &argument.kind {
-            ExprKind::Cast(ty, operand) if matches!(ty.kind, TypeKind::Float) => operand,
-            _ => argument,
+    fn operator(&mut self, object: &Ty, name: &str, args: &[Expr]) -> Value {
+        let (entities, arguments) = self.members(object, name.into());
+        best_result(self.overloads(&entities, None, args)).substituted(&arguments).into()
+    }
+
+    fn call(&mut self, callee: &Expr, args: &[Expr]) -> Value {
+        let path = match &callee.kind {
+            ExprKind::Name(path) => path,
+            ExprKind::Member { base, member, arrow } => {
+                let object = self.receiver(base, *arrow);
+                return self.method(&object, member, args).into();
+            }
+            _ => return Value::default(),
         };
-        // A literal loses nothing that its float spelling would keep.
-        let is_literal = matches!(inner.kind, ExprKind::Float { .. });
-        (!is_literal && self.value(inner) == Ty::Double).then_some(inner)
+        let meaning = self.scopes.meaning(path);
+        let is_function = matches!(meaning, Meaning::Project(Entity::Function(..), _));
+        let ty = match meaning {
+            Meaning::Project(Entity::Function(_, scope), _) => {
+                let entities = self.scopes.index.declared(scope, path.last().ident.name);
+                best_result(self.overloads(entities, Some(path.last()), args))
+            }
+            Meaning::Project(entity @ Entity::Class(..), segment) if segment + 2 == path.segments.len() => {
+                let class = self.entity(entity, &path.segments[segment]).ty;
+                self.method(&class, path.last(), args)
+            }
+            Meaning::Helper(_) | Meaning::External(_) => {
+                let explicit = self.first_template_arg(path);
+                let is_math = library::is_pure(&path.last().ident.name);
+                let has_std_wrappers = self.scopes.has_std_wrappers;
+                let ty = library::result(&meaning, explicit, has_std_wrappers, args.len(), &mut |at| {
+                    self.value(&args[at]).ty
+                });
+                let is_limit = path.segments.iter().any(|segment| segment.ident.name == "numeric_limits");
+                return if is_math || is_limit {
+                    self.constructed(ty, args)
+                } else {
+                    self.with_deduced_element(ty, args).into()
+                };
+            }
+            Meaning::Local(_) | Meaning::Project(..) => {
+                let is_type = meaning.is_type();
+                return match self.meant(meaning, path, true).ty {
+                    ty if is_type => self.constructed(ty, args),
+                    object => self.operator(&object, "operator()", args),
+                };
+            }
+        };
+        // A function with no arguments may ask for its work-item, but not to give a double.
+        let may_fold = is_function && !args.is_empty() || ty == Ty::Double;
+        if may_fold { self.constructed(ty, args) } else { ty.into() }
     }
+
+    fn method(&mut self, object: &Ty, member: &Segment, args: &[Expr]) -> Ty {
+        if !matches!(object, Ty::Class(..)) {
+            let explicit = self.template_args(member).into_iter().next();
+            return library::method(object, &member.ident.name, explicit, args.len());
+        }
+        let (entities, arguments) = self.members(object, member.ident.name);
+        match entities[..] {
+            [Entity::Variable(..)] => {
+                let functor = self.field(object, member).ty;
+                self.operator(&functor, "operator()", args).ty
+            }
+            _ => best_result(self.overloads(&entities, Some(member), args)).substituted(&arguments),
+        }
+    }
+
+    /// The definition that a call means, if the types tell.
+    pub fn definition(&mut self, callee: &Expr, args: &[Expr]) -> Option<&'a Function> {
+        let (entities, name) = match &callee.kind {
+            ExprKind::Member { base, member, arrow } => {
+                let object = self.receiver(base, *arrow);
+                (self.members(&object, member.ident.name).0, &**member)
+            }
+            ExprKind::Name(path) if let Meaning::Project(Entity::Function(_, scope), _) = self.scopes.meaning(path) => {
+                (self.scopes.index.declared(scope, path.last().ident.name).to_vec(), path.last())
+            }
+            _ => return None,
+        };
+        let mut definitions = best(self.overloads(&entities, Some(name), args)).filter(|it| it.function.body.is_some());
+        definitions.next().filter(|_| definitions.next().is_none()).map(|only| only.function)
+    }
+
+    /// The functions among `entities` that take this many arguments.
+    pub fn overloads(&mut self, entities: &[Entity<'a>], name: Option<&Segment>, args: &[Expr]) -> Vec<Overload<'a>> {
+        let functions = entities.iter().filter_map(|entity| match *entity {
+            Entity::Function(function, scope) if takes(function, args.len()) => Some((function, scope)),
+            _ => None,
+        });
+        let needs_types = entities.len() > 1 || functions.clone().any(|(function, _)| !function.template.is_empty());
+        let given: Vec<Ty> = args.iter().filter(|_| needs_types).map(|arg| self.value(arg).ty).collect();
+        let overload = |(function, scope): (&'a Function, ScopeId)| {
+            let template = own_template(self.scopes, function, scope);
+            let mut arguments = name.map_or_else(Vec::new, |name| self.explicit(template, name));
+            self.within(scope, template, |typing| {
+                let mut fit = 0;
+                for (param, given) in function.params.iter().zip(&given) {
+                    let wanted = typing.written(&param.ty);
+                    wanted.deduce(given, &mut arguments);
+                    fit += usize::from(wanted.substituted(&arguments) == *given);
+                }
+                // Only a constructor deduces the parameters of its class.
+                let is_own = |param: &Loc| template.iter().flat_map(|own| own.name).any(|own| own.loc == *param);
+                arguments.retain(|(param, _)| is_own(param) || matches!(function.result.kind, TypeKind::Other));
+                Overload { function, result: typing.written(&function.result).substituted(&arguments), arguments, fit }
+            })
+        };
+        functions.map(overload).collect()
+    }
+}
+
+fn best(overloads: Vec<Overload<'_>>) -> impl Iterator<Item = Overload<'_>> {
+    let best = overloads.iter().map(|overload| overload.fit).max();
+    overloads.into_iter().filter(move |overload| Some(overload.fit) == best)
+}
+
+/// The result on which the best overloads agree.
+fn best_result(overloads: Vec<Overload>) -> Ty {
+    let mut results = best(overloads).map(|overload| overload.result);
+    results.next().filter(|first| results.all(|other| other == *first)).unwrap_or_default()
+}
+
+fn takes(function: &Function, count: usize) -> bool {
+    let is_open = function.variadic || function.params.iter().any(|param| param.is_pack);
+    let required = function.params.iter().filter(|param| param.default.is_none() && !param.is_pack).count();
+    required <= count && (is_open || count <= function.params.len())
+}
+
+/// A member that is defined outside its class lists the class's parameters before its own.
+pub fn own_template<'f>(scopes: &Scopes, function: &'f Function, owner: ScopeId) -> &'f [TemplateParam] {
+    let class = scopes.index.class(owner).filter(|_| function.name.segments.len() > 1);
+    function.template.get(class.map_or(0, |class| class.template.len())..).unwrap_or_default()
+}
+
+fn bind(template: &[TemplateParam], args: &[Ty]) -> Arguments {
+    template.iter().zip(args).filter_map(|(param, arg)| Some((param.name?.loc, arg.clone()))).collect()
+}
+
+pub fn initialisers(variable: &Variable) -> &[Expr] {
+    match &variable.init {
+        Some(Init::Value(value)) => std::slice::from_ref(value),
+        Some(Init::Args(args)) => args,
+        None => &[],
+    }
+}
+
+fn is_const(ty: &Type) -> bool {
+    ty.is_const || matches!(&ty.kind, TypeKind::Array(element, _) if is_const(element))
 }
 
 pub fn is_deduced(ty: &Type) -> bool {

@@ -1,58 +1,45 @@
-//! One pass over a unit, which resolves each name that is used.
+//! A pass over code that keeps track of what each name means, for an observer.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::scopes::{Meaning, Scopes};
-use super::types::{Ty, is_deduced};
-use super::{CudaUse, HelperKind, HelperUse, MathUse, Names};
+use super::scopes::Scopes;
+use super::ty::{Ty, Value};
+use super::types::{is_deduced, own_template};
 use crate::resolve::{Entity, ScopeId};
-use crate::source::{Loc, Symbol};
-use crate::sycl::math::{Approximation, Family};
-use crate::sycl::{cuda, dpct};
+use crate::source::Symbol;
 use crate::syntax::ast::*;
 use crate::syntax::visit::{self, Visit};
 
-/// The CUDA names that lookup could not find in the project.
-#[derive(Default)]
-pub struct Unresolved {
-    pub uses: Vec<(Loc, CudaUse)>,
-    /// The words of code that did not parse, any of which it might declare.
-    pub in_damage: FxHashSet<Symbol>,
+/// Each method is called before the walk goes into its node.
+pub trait Observer<'a> {
+    /// A function or lambda, once its parameters are declared.
+    fn enter(&mut self, _: &Scopes<'a>, _: &'a Function, _is_lambda: bool) {}
+    fn leave(&mut self, _: &'a Function) {}
+    /// `value` is unknown outside functions.
+    fn variable(&mut self, _: &Scopes<'a>, _: &'a Variable, _value: &Value) {}
+    /// Returns whether to go into it.
+    fn stmt(&mut self, _: &Scopes<'a>, _: &'a Stmt) -> bool {
+        true
+    }
+    /// An outermost expression is part of no other, and of no type.
+    fn expr(&mut self, _: &Scopes<'a>, _: &'a Expr, _is_outermost: bool) {}
+    /// A name that is used, with the call if it is called.
+    fn path(&mut self, _: &Scopes<'a>, _: &'a Path, _call: Option<&'a Expr>) {}
+    /// A namespace alias, a using-declaration or a using-directive.
+    fn introduction(&mut self, _: &Scopes<'a>, _: &'a Item) {}
+    fn damage(&mut self, _: &'a Damage) {}
 }
 
-/// `sees_all` says that no header of the project is missing.
-pub fn walk<'a>(unit: &'a Unit, scopes: Scopes<'a>, sees_all: bool, names: &mut Names) -> Unresolved {
-    let owners = scopes.index.functions().iter().map(|&(function, owner)| (std::ptr::from_ref(function), owner));
-    let mut walker = Walker {
-        owners: owners.collect(),
-        scopes,
-        body: None,
-        sees_all,
-        introductions: FxHashMap::default(),
-        names,
-        unresolved: Unresolved::default(),
-    };
-    unit.items.iter().for_each(|item| walker.item(item));
-    walker.unresolved
-}
-
-pub fn approximation(name: &[Symbol]) -> Option<Approximation> {
-    (name[0] == "sycl").then(|| Approximation::named(&name.iter().map(Symbol::as_str).collect::<Vec<_>>()))?
-}
-
-struct Walker<'a, 'n> {
+pub struct Walker<'a, O> {
     scopes: Scopes<'a>,
     owners: FxHashMap<*const Function, ScopeId>,
     /// Inside a function, the scope in which the index keeps its local classes.
     body: Option<ScopeId>,
-    sees_all: bool,
-    /// The latest using-declaration or alias of each name, and under `None` the latest directive for fast math.
-    introductions: FxHashMap<Option<Symbol>, Loc>,
-    names: &'n mut Names,
-    unresolved: Unresolved,
+    is_outermost: bool,
+    pub observer: O,
 }
 
-impl<'a> Visit<'a> for Walker<'a, '_> {
+impl<'a, O: Observer<'a>> Visit<'a> for Walker<'a, O> {
     fn item(&mut self, item: &'a Item) {
         match item {
             Item::Namespace { name, items, .. } => self.scoped(|walker| {
@@ -62,24 +49,30 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
                 }
                 items.iter().for_each(|item| walker.item(item));
             }),
-            Item::NamespaceAlias { name, target } => self.introduce(Some(name.name), target, HelperKind::Namespace),
-            Item::Using(path) => self.introduce(Some(path.last().ident.name), path, HelperKind::Name),
-            Item::UsingNamespace(path) => self.introduce(None, path, HelperKind::Namespace),
+            Item::NamespaceAlias { name, target } => self.introduce(item, Some(name.name), target),
+            Item::Using(path) => self.introduce(item, Some(path.last().ident.name), path),
+            Item::UsingNamespace(path) => self.introduce(item, None, path),
             Item::Alias(alias) => {
                 self.templated(&alias.template, |walker| walker.ty(&alias.ty));
-                self.declare_local(alias.name, |scopes| scopes.typing().written(&alias.ty));
+                if self.body.is_some() {
+                    let ty = self.scopes.typing().written(&alias.ty);
+                    self.scopes.declare_type(alias.name, ty);
+                }
             }
             Item::Class(class) => self.class(class),
             Item::Enum(definition) => {
                 let variants = definition.variants.iter().filter(|_| !definition.scoped).map(|(name, _)| *name);
-                variants.chain(definition.name).for_each(|name| self.declare_local(name, |_| Ty::Unknown));
+                variants.chain(definition.name).for_each(|name| self.declare_local(name, Value::constant(Ty::Int)));
                 self.scoped(|walker| {
-                    definition.variants.iter().for_each(|(name, _)| walker.scopes.declare(name.name, Ty::Unknown));
+                    definition
+                        .variants
+                        .iter()
+                        .for_each(|(name, _)| walker.scopes.declare(*name, Value::constant(Ty::Int)));
                     visit::walk_item(walker, item);
                 });
             }
             Item::Function(function) => {
-                self.declare_local(function.name.last().ident, |_| Ty::Unknown);
+                self.declare_local(function.name.last().ident, Value::default());
                 self.function(function);
             }
             Item::Variable(_) | Item::Damaged(_) => visit::walk_item(self, item),
@@ -87,43 +80,28 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
     }
 
     fn function(&mut self, function: &'a Function) {
-        let outer_body = self.body;
-        self.scoped(|walker| {
-            if let Some(&owner) = walker.owners.get(&std::ptr::from_ref(function)) {
-                walker.scopes.current = owner;
-                walker.body = Some(walker.scopes.index.body_scope(function, owner));
-            }
-            walker.body.get_or_insert(walker.scopes.current);
-            walker.declare_template(&function.template);
-            for param in &function.params {
-                let Some(name) = param.name else { continue };
-                let ty = walker.scopes.typing().written(&param.ty);
-                walker.scopes.declare(name.name, ty);
-            }
-            visit::walk_path(walker, &function.name);
-            visit::walk_function(walker, function);
-        });
-        self.body = outer_body;
+        self.callable(function, false);
     }
 
     fn variable(&mut self, variable: &'a Variable) {
-        self.templated(&variable.template, |walker| visit::walk_variable(walker, variable));
-        self.declare_local(variable.name, |scopes| scopes.typing().variable(variable));
-        variable.bindings.iter().for_each(|&name| self.declare_local(name, |_| Ty::Unknown));
+        let value = if self.body.is_some() { self.scopes.typing().variable(variable) } else { Value::default() };
+        self.declare_variable(variable, value);
     }
 
     fn block(&mut self, block: &'a [Stmt]) {
-        self.scoped(|walker| block.iter().for_each(|stmt| walker.stmt(stmt)));
+        self.nested(true, |walker| walker.scoped(|walker| block.iter().for_each(|stmt| walker.stmt(stmt))));
     }
 
     fn stmt(&mut self, stmt: &'a Stmt) {
         match &stmt.kind {
+            _ if !self.observer.stmt(&self.scopes, stmt) => {}
             StmtKind::ForEach { variable, range, body } => self.scoped(|walker| {
                 walker.expr(range);
-                let element = walker.scopes.typing().value(range).element();
-                walker.variable(variable);
                 if is_deduced(&variable.ty) && variable.bindings.is_empty() {
-                    walker.scopes.declare(variable.name.name, element);
+                    let element = walker.scopes.typing().value(range).ty.element();
+                    walker.declare_variable(variable, element.into());
+                } else {
+                    walker.variable(variable);
                 }
                 walker.stmt(body);
             }),
@@ -133,49 +111,65 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
     }
 
     fn expr(&mut self, expr: &'a Expr) {
-        match &expr.kind {
-            ExprKind::Call(callee, args) => {
-                match &callee.kind {
-                    ExprKind::Name(path) => self.name(path, Some(args)),
-                    ExprKind::Member { base, member, arrow } => {
-                        self.method(base, member.ident, *arrow);
-                        self.expr(callee);
-                    }
-                    _ => self.expr(callee),
-                }
-                args.iter().for_each(|arg| self.expr(arg));
+        self.observer.expr(&self.scopes, expr, self.is_outermost);
+        self.nested(false, |walker| match &expr.kind {
+            ExprKind::Call(callee, args) if let ExprKind::Name(path) = &callee.kind => {
+                walker.observer.path(&walker.scopes, path, Some(expr));
+                visit::walk_path(walker, path);
+                args.iter().for_each(|arg| walker.expr(arg));
             }
-            ExprKind::Lambda(lambda) => self.scoped(|walker| {
+            ExprKind::Lambda(lambda) => walker.scoped(|walker| {
                 for (name, value) in &lambda.init_captures {
                     walker.expr(value);
-                    let ty = walker.scopes.typing().value(value);
-                    walker.scopes.declare(name.name, ty);
+                    let ty = walker.scopes.typing().value(value).ty;
+                    walker.scopes.declare(*name, ty.into());
                 }
-                walker.function(&lambda.function);
+                walker.callable(&lambda.function, true);
             }),
-            _ => visit::walk_expr(self, expr),
-        }
+            _ => visit::walk_expr(walker, expr),
+        });
+    }
+
+    fn ty(&mut self, ty: &'a Type) {
+        self.nested(false, |walker| visit::walk_type(walker, ty));
     }
 
     fn path(&mut self, path: &'a Path) {
-        self.name(path, None);
+        self.observer.path(&self.scopes, path, None);
+        visit::walk_path(self, path);
     }
 
     fn damage(&mut self, damage: &'a Damage) {
-        self.unresolved.in_damage.extend(damage.words.iter().map(|word| word.name));
+        self.observer.damage(damage);
     }
 }
 
-impl<'a> Walker<'a, '_> {
+impl<'a, O: Observer<'a>> Walker<'a, O> {
+    pub fn new(scopes: Scopes<'a>, observer: O) -> Self {
+        let owners = scopes.index.functions().iter().map(|&(function, owner)| (std::ptr::from_ref(function), owner));
+        Walker { owners: owners.collect(), scopes, body: None, is_outermost: true, observer }
+    }
+
+    pub fn unit(mut self, unit: &'a Unit) -> O {
+        unit.items.iter().for_each(|item| self.item(item));
+        self.observer
+    }
+
     fn scoped(&mut self, inside: impl FnOnce(&mut Self)) {
         let mark = self.scopes.mark();
         inside(self);
         self.scopes.restore(mark);
     }
 
+    fn nested(&mut self, is_outermost: bool, inside: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.is_outermost, is_outermost);
+        inside(self);
+        self.is_outermost = outer;
+    }
+
     fn templated(&mut self, template: &'a [TemplateParam], inside: impl FnOnce(&mut Self)) {
         self.scoped(|walker| {
-            walker.declare_template(template);
+            walker.scopes.declare_template(template);
             for default in template.iter().flat_map(|param| &param.default) {
                 match default {
                     TemplateArg::Type(ty) => walker.ty(ty),
@@ -186,15 +180,44 @@ impl<'a> Walker<'a, '_> {
         });
     }
 
-    fn declare_template(&mut self, template: &[TemplateParam]) {
-        template.iter().flat_map(|param| param.name).for_each(|name| self.scopes.declare(name.name, Ty::Unknown));
+    fn callable(&mut self, function: &'a Function, is_lambda: bool) {
+        let outer_body = self.body;
+        self.scoped(|walker| {
+            let (index, mut template) = (walker.scopes.index, &function.template[..]);
+            if let Some(&owner) = walker.owners.get(&std::ptr::from_ref(function)) {
+                walker.scopes.current = owner;
+                walker.body = Some(index.body_scope(function, owner));
+                walker.scopes.declare_class_templates();
+                template = own_template(&walker.scopes, function, owner);
+                let repeated = &function.template[..function.template.len() - template.len()];
+                walker.scopes.declare_template_as(repeated, index.class(owner).map_or(&[], |class| &class.template));
+            }
+            walker.body.get_or_insert(walker.scopes.current);
+            walker.scopes.declare_template(template);
+            for param in &function.params {
+                let Some(name) = param.name else { continue };
+                let ty = walker.scopes.typing().written(&param.ty);
+                walker.scopes.declare(name, ty.into());
+            }
+            walker.observer.enter(&walker.scopes, function, is_lambda);
+            visit::walk_path(walker, &function.name);
+            walker.nested(true, |walker| visit::walk_function(walker, function));
+            walker.observer.leave(function);
+        });
+        self.body = outer_body;
+    }
+
+    fn declare_variable(&mut self, variable: &'a Variable, value: Value) {
+        self.observer.variable(&self.scopes, variable, &value);
+        self.templated(&variable.template, |walker| visit::walk_variable(walker, variable));
+        self.declare_local(variable.name, value);
+        variable.bindings.iter().for_each(|&name| self.declare_local(name, Value::default()));
     }
 
     /// Outside functions the index already has the name.
-    fn declare_local(&mut self, name: Ident, ty: impl FnOnce(&Scopes) -> Ty) {
+    fn declare_local(&mut self, name: Ident, value: Value) {
         if self.body.is_some() {
-            let ty = ty(&self.scopes);
-            self.scopes.declare(name.name, ty);
+            self.scopes.declare(name, value);
         }
     }
 
@@ -205,7 +228,9 @@ impl<'a> Walker<'a, '_> {
             Entity::Class(other, members) if std::ptr::eq(other, class) => Some(members),
             _ => None,
         });
-        self.declare_local(name, |_| members.map_or(Ty::Unknown, Ty::Class));
+        if self.body.is_some() {
+            self.scopes.declare_type(name, members.map_or(Ty::Unknown, |members| Ty::Class(members, [].into())));
+        }
         let outer_body = self.body;
         self.templated(&class.template, |walker| {
             visit::walk_path(walker, &class.name);
@@ -219,82 +244,12 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// A namespace alias or a using-declaration of `name`, or with no name a using-directive.
-    fn introduce(&mut self, name: Option<Symbol>, target: &'a Path, kind: HelperKind) {
-        match self.scopes.meaning(target) {
-            Meaning::Helper(full) => self.names.add_helper(place(target), HelperUse::named(&full, kind)),
-            Meaning::External(spellings) => self.cuda(place(target), &spellings[0], true),
-            Meaning::Local(_) | Meaning::Project(..) => {}
-        }
-        if name.is_some() || matches!(target.last().ident.name.as_str(), "native" | "half_precision") {
-            self.introductions.insert(name, place(target));
-        }
+    fn introduce(&mut self, item: &'a Item, name: Option<Symbol>, target: &'a Path) {
+        self.observer.introduction(&self.scopes, item);
         match name {
             _ if self.body.is_none() => {}
             Some(name) => self.scopes.redirect(name, target),
             None => self.scopes.open(target),
         }
     }
-
-    /// `args` are those of the call, when the name is called.
-    fn name(&mut self, path: &'a Path, args: Option<&'a [Expr]>) {
-        visit::walk_path(self, path);
-        let first = path.segments[0].ident;
-        match self.scopes.meaning(path) {
-            Meaning::Helper(full) => self.names.add_helper(place(path), HelperUse::named(&full, HelperKind::Name)),
-            Meaning::External(spellings) if dpct::is_global_name(&spellings[0][0]) => {
-                let replacement = dpct::helper("dpct", &[&first.name]);
-                self.names.add_helper(first.loc, HelperUse { name: first.name, kind: HelperKind::Name, replacement });
-            }
-            Meaning::External(spellings) => {
-                self.math(path, &spellings, args);
-                self.cuda(place(path), &spellings[0], spellings[0].len() > 1);
-            }
-            Meaning::Local(_) | Meaning::Project(..) if cuda::feature(&first.name).is_some() => {
-                self.names.cuda_cleared.insert(place(path));
-            }
-            Meaning::Local(_) | Meaning::Project(..) => {}
-        }
-    }
-
-    fn method(&mut self, base: &Expr, method: Ident, arrow: bool) {
-        let Ty::Helper { library, class } = self.scopes.typing().receiver(base, arrow) else { return };
-        if dpct::is_own_method(&class, &method.name) {
-            let name = format!("{library}::{class}::{}", method.name).as_str().into();
-            let replacement = dpct::method(&library, &class, &method.name);
-            self.names.add_helper(method.loc, HelperUse { name, kind: HelperKind::Method, replacement });
-        }
-    }
-
-    fn math(&mut self, path: &Path, spellings: &[Vec<Symbol>], args: Option<&[Expr]>) {
-        let is_bare = spellings[0].len() == 1;
-        // A SYCL vector as argument finds `sycl::fast_length` with no qualifier and no `using`.
-        let by_argument = || Approximation::named(&["sycl", &spellings[0][0]]).filter(|_| is_bare && self.sees_all);
-        let Some(function) = spellings.iter().find_map(|name| approximation(name)).or_else(by_argument) else { return };
-        if is_bare {
-            // Beside a using-directive, the C library's function is the better match for a double.
-            let is_double = |arg: &Expr| self.scopes.typing().value(arg) == Ty::Double;
-            let is_in_c = function.family != Family::FastGeometry && !matches!(function.function, "recip" | "divide");
-            if args.is_none_or(|args| is_in_c && args.iter().any(is_double)) {
-                return;
-            }
-        }
-        let narrowed = args.into_iter().flatten().find_map(|arg| self.scopes.typing().narrowed(arg)).map(|it| it.loc);
-        let first = path.segments[0].ident.name;
-        let through = if is_bare && function.family != Family::FastGeometry { None } else { Some(first) };
-        let introduced = self.introductions.get(&through).filter(|_| first != "sycl").copied();
-        self.names.add_math(place(path), MathUse { function, narrowed, introduced });
-    }
-
-    fn cuda(&mut self, loc: Loc, full: &[Symbol], may_be_namespace: bool) {
-        let name = full[0];
-        let library = may_be_namespace.then(|| cuda::namespace(&name)).flatten();
-        if let Some(feature) = library.or_else(|| cuda::feature(&name)) {
-            self.unresolved.uses.push((loc, CudaUse { name, feature, unseen: None }));
-        }
-    }
-}
-
-/// The name without its last template arguments, which can run over many lines.
-fn place(path: &Path) -> Loc {
-    path.segments[0].ident.loc.to(path.last().ident.loc)
 }

@@ -1,1 +1,0 @@
-//! What the CUDA original says of approximate math.
