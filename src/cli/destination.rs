@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::args::Args;
 use crate::check::Outcome;
 use crate::config::FILE_NAME;
-use crate::report::{Format, Record, Report};
+use crate::report::{Format, Record, Report, printable_json};
 use crate::source::suffix;
 
 const IS_SOURCE: &str = "it is a source file";
@@ -41,7 +41,7 @@ impl<'a> Destinations<'a> {
         }
         if let Some((path, text)) = self.baseline.zip(outcome.new_baseline.as_ref()) {
             ensure!(outcome.failures.is_empty(), "{} was not written, because the run failed", path.display());
-            write(path, text, outcome)?;
+            write(path, &printable_json(text), outcome)?;
         }
         if let Some(path) = self.output {
             write(path, &report.render(format, false)?, outcome)?;

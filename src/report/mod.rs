@@ -24,7 +24,7 @@ use crate::lints::Rule;
 use crate::source::{Position, Span};
 use coverage::Coverage;
 pub use record::Record;
-pub use text::printable;
+pub use text::{printable, printable_json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

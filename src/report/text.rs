@@ -21,17 +21,21 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// JSON lets those past ASCII stand raw in a string. Escaped, they decode to the same value.
 pub fn pretty_json(value: &Value) -> Result<String> {
+    Ok(printable_json(&serde_json::to_string_pretty(value)?) + "\n")
+}
+
+/// JSON lets those past ASCII stand raw in a string. Escaped, they decode to the same value.
+pub fn printable_json(json: &str) -> String {
     let mut shown = String::new();
-    for c in serde_json::to_string_pretty(value)?.chars() {
+    for c in json.chars() {
         if acts_on_display(c) && c != '\n' {
             shown += &format!("\\u{:04x}", u32::from(c));
         } else {
             shown.push(c);
         }
     }
-    Ok(shown + "\n")
+    shown
 }
 
 /// "1 file", "2 files".

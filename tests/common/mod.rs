@@ -25,6 +25,13 @@ pub struct Run {
 #[derive(Debug, PartialEq)]
 pub struct Report(pub Value);
 
+/// The bytes of a text as editors save it: with CRLF, with a byte-order mark, and as UTF-16 in both orders.
+pub fn ways_to_save(text: &str) -> [Vec<u8>; 4] {
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(bytes).collect();
+    [text.replace('\n', "\r\n").into(), windows.clone().into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]
+}
+
 /// Lints `source` as `main.cpp`.
 pub fn lint(source: &str) -> Report {
     lint_with(source, &[])
@@ -76,6 +83,14 @@ impl Project {
         run_in(self.0.path(), args)
     }
 
+    /// Replaces the first `old` in a file.
+    #[track_caller]
+    pub fn edit(&self, name: &str, old: &str, new: &str) {
+        let text = self.read(name);
+        assert!(text.contains(old), "{name} has no {old:?}");
+        self.write(name, text.replacen(old, new, 1));
+    }
+
     /// Runs with `--format json`.
     #[track_caller]
     pub fn lint(&self, args: &[&str]) -> Report {
@@ -109,6 +124,11 @@ impl Report {
     /// The rule of each advisory, in order.
     pub fn rules(&self) -> Vec<&str> {
         self.advisories().iter().map(|advisory| advisory["rule"].as_str().unwrap()).collect()
+    }
+
+    /// The `path:line` of each advisory, in order.
+    pub fn places(&self) -> Vec<String> {
+        self.advisories().iter().map(|it| format!("{}:{}", it["path"].as_str().unwrap(), it["line"])).collect()
     }
 
     pub fn of(&self, rule: &str) -> Vec<&Value> {

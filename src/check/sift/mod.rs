@@ -53,7 +53,8 @@ impl<'a> Sieve<'a> {
                 let checked = |path: &Path, rule: &str| self.named.covers(path) && lists(&findings.outcome.rules, rule);
                 let found = identities(findings, &old.folder);
                 findings.outcome.new_baseline = Some(old.updated(found, checked)?);
-                vec![true; findings.outcome.advisories.len()]
+                // The baseline of a failed run is not written.
+                vec![findings.outcome.failures.is_empty(); findings.outcome.advisories.len()]
             }
             None => self.baselined(findings),
         };
