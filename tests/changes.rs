@@ -85,6 +85,22 @@ fn a_hook_follows_device_code_from_unit_to_unit() {
 }
 
 #[test]
+fn a_hook_reports_the_error_that_a_constant_causes_elsewhere() {
+    for sizes in ["#define SIZE 100\nvoid declared(int);\n", "constexpr int SIZE = 100;\n"] {
+        let project = committed(&[
+            ("sizes.h", sizes),
+            ("step.hpp", &format!("#include \"sizes.h\"\n{STEP}")),
+            ("small.cpp", "#include <sycl/sycl.hpp>\n#include \"sizes.h\"\n"),
+            ("main.cpp", &(launch("step.hpp", "step", "SIZE") + "void old() { cudaDeviceSynchronize(); }")),
+        ]);
+        project.edit("sizes.h", "100", "50");
+        assert_eq!(hook(&project, "sizes.h"), NONE);
+        project.edit("sizes.h", "50", "64");
+        assert_eq!(hook(&project, "sizes.h"), ["step.hpp:4"]);
+    }
+}
+
+#[test]
 fn a_hook_leaves_the_old_faults_of_other_files_alone() {
     let project =
         Project::with(&[("main.cpp", "#include <sycl/sycl.hpp>\n#include \"old.hpp\"\n"), ("old.hpp", NATIVE)]);
@@ -95,8 +111,8 @@ fn a_hook_leaves_the_old_faults_of_other_files_alone() {
 #[test]
 fn a_hook_finds_the_units_that_force_a_header_in() {
     let project = Project::with(&[
-        ("main.cpp", "#include <sycl/sycl.hpp>\nfloat f(float x) { return sycl::EXP(x); }\n"),
-        ("forced.h", "#define EXP native::exp\n"),
+        ("main.cpp", "#include <sycl/sycl.hpp>\nfloat f(float x) { return EXP(x); }\n"),
+        ("forced.h", "#define EXP(x) sycl::native::exp(x)\n"),
         ("compile_flags.txt", "-include\nforced.h\n"),
     ]);
     assert_eq!(hook(&project, "forced.h"), ["main.cpp:2"]);

@@ -83,7 +83,11 @@ fn bash_completes_a_rule() {
 
 #[cfg(unix)]
 #[test]
-fn no_path_starts_a_line_as_a_workflow_command() {
-    let project = Project::with(&[("::error::a.cpp", DIVERGENT)]);
-    assert!(project.run(&["--format", "concise"]).stdout.starts_with("./::error::a.cpp:3:"));
+fn no_path_or_source_line_becomes_a_workflow_command() {
+    let project = Project::with(&[("::error::a.cpp", &"void f() { dpct::one(); } // ##[error]\n".repeat(12))]);
+    for format in ["human", "concise"] {
+        let text = project.run(&["--format", format]).stdout;
+        assert!(text.contains("./::error::a.cpp:2:") && !text.contains("##["), "{text}");
+        assert!(!text.lines().any(|line| line.trim_start().starts_with("::")), "{text}");
+    }
 }

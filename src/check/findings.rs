@@ -10,7 +10,7 @@ use super::discover::{Loader, Plan};
 use super::named::Named;
 use super::sift::{Suppressions, UNUSED};
 use super::{Options, Outcome, unit};
-use crate::advisory::{Advisory, Label};
+use crate::advisory::{Advisory, Label, Severity};
 use crate::analysis::Facts;
 use crate::analysis::coverage::Census;
 use crate::analysis::outline::{Functions, Outline};
@@ -24,6 +24,8 @@ use crate::sycl::devices::Targets;
 pub struct Findings<'a> {
     pub outcome: Outcome,
     pub functions: Functions,
+    /// The errors in the analysed units that have no evidence in a linted file.
+    pub bystanders: Vec<Advisory>,
     configs: &'a Configs,
     linted: FxHashSet<FileId>,
     helpers: FxHashSet<(Span, Symbol)>,
@@ -47,7 +49,8 @@ impl<'a> Findings<'a> {
         outcome.census = census_of(&census, is_linted);
         outcome.files = linted.iter().copied().collect();
         outcome.files.sort_by_cached_key(|file| outcome.sources.file(*file).name.clone());
-        let mut findings = Findings { outcome, functions: outline.functions(), configs, linted, helpers };
+        let mut findings =
+            Findings { outcome, functions: outline.functions(), bystanders: Vec::new(), configs, linted, helpers };
         findings.outcome.rules = findings.rules_in_force(named);
         let suppressions = Suppressions::read(&outline, &findings.outcome.sources);
         findings.judge(&groups, suppressions, named, options);
@@ -57,6 +60,11 @@ impl<'a> Findings<'a> {
     /// Those of the first linted file that it touches.
     pub fn settings(&self, advisory: &Advisory) -> Arc<Settings> {
         self.configs.of(&self.path(self.home(advisory).unwrap_or(advisory.primary.span.file)))
+    }
+
+    pub fn add(&mut self, advisories: impl Iterator<Item = Advisory>) {
+        self.outcome.advisories.extend(advisories);
+        sort_without_repeats(&mut self.outcome.advisories, &self.outcome.sources);
     }
 
     pub fn into_outcome(mut self) -> Result<Outcome> {
@@ -124,7 +132,7 @@ impl<'a> Findings<'a> {
     }
 
     fn admit(&mut self, mut found: Vec<Advisory>, suppressions: &mut Suppressions) {
-        found.retain(|advisory| self.home(advisory).is_some());
+        found.retain(|advisory| self.home(advisory).is_some() || advisory.severity == Severity::Error);
         sort_without_repeats(&mut found, &self.outcome.sources);
         for mut advisory in found {
             let (settings, file) = (self.settings(&advisory), advisory.primary.span.file);
@@ -132,6 +140,10 @@ impl<'a> Findings<'a> {
             advisory.severity = settings.severity(advisory.rule).unwrap_or(advisory.severity);
             let is_excluded = !self.linted.contains(&file) && self.configs.excludes(&path);
             let is_wanted = settings.reports(advisory.rule, &path) && !is_excluded;
+            if self.home(&advisory).is_none() {
+                self.bystanders.extend((is_wanted && !is_silenced).then_some(advisory));
+                continue;
+            }
             self.outcome.left_out.suppressed += usize::from(is_wanted && is_silenced);
             if is_wanted && !is_silenced {
                 self.outcome.advisories.push(advisory);

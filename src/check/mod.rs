@@ -3,6 +3,7 @@
 mod area;
 mod discover;
 mod findings;
+mod interface;
 mod link;
 mod named;
 mod neighbours;
@@ -35,7 +36,7 @@ pub struct Options {
     pub paths: Vec<PathBuf>,
     /// Named paths obey the configuration's exclusions too.
     pub force_exclude: bool,
-    /// A named source does not bring the advisories of its headers.
+    /// A named source does not bring the advisories of its headers; its uncommitted edits bring the errors they cause.
     pub named_only: bool,
     /// Governs every file, in place of the nearest `sycl-lint.toml`.
     pub config: Option<PathBuf>,

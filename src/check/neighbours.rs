@@ -1,11 +1,13 @@
 //! The sources that give a named file its context: those that include it or launch its device code.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::area::{self, Area, Areas};
 use super::discover::{Loader, Root};
+use super::interface::macros_if_interface;
 use crate::preprocess::{File, MarkKind, Store};
 use crate::source::nearby::Distance;
 use crate::source::suffix;
@@ -33,9 +35,9 @@ pub fn context(named: &[&Root], loader: &mut Loader) -> Context {
             let mut neighbours = candidates(folder, &parts, &areas.around(folder), loader);
             neighbours.sort_by_cached_key(|neighbour| Distance::between(folder, &neighbour.file.path));
             for part in parts {
-                let users =
-                    neighbours.iter().filter(|user| user.may_include(&part.file) || calls(user, part, loader.store));
-                for user in users.take(MAX_USERS).filter(|user| seen.insert(user.file.key())) {
+                for user in
+                    users(part, &neighbours, loader.store).into_iter().filter(|user| seen.insert(user.file.key()))
+                {
                     // The launch may lie one unit further on.
                     next.extend((!launches(user) && exports(user)).then(|| user.clone()));
                     context.users.push(user.clone());
@@ -69,6 +71,26 @@ fn candidates(folder: &Path, parts: &[&Root], area: &Area, loader: &mut Loader) 
     roots
 }
 
+fn users<'a>(part: &Root, neighbours: &'a [Root], store: &Store) -> Vec<&'a Root> {
+    let mut users: Vec<_> =
+        neighbours.iter().filter(|user| user.may_include(&part.file) || calls(user, part, store)).collect();
+    let source = store.sources.file(store.id(&part.file));
+    if let Some(macros) = macros_if_interface(&source.text) {
+        // One unit is enough to read the declarations in.
+        let smallest = users.iter().map(|user| (user.includes.len(), user.file.key())).min_by_key(|&(size, _)| size);
+        let others = |user: &'a Root| user.files().filter(|file| !Arc::ptr_eq(file, &part.file));
+        let is_affected = |user: &'a Root| others(user).any(|file| mentions(file, &macros, store));
+        users.retain(|user| smallest.is_some_and(|(_, key)| key == user.file.key()) || is_affected(user));
+    }
+    users.truncate(MAX_USERS);
+    users
+}
+
+fn mentions(file: &File, names: &[impl Deref<Target = str>], store: &Store) -> bool {
+    let source = store.sources.file(store.id(file));
+    names.iter().any(|name| source.text.contains(&**name))
+}
+
 fn needs_users(root: &Root) -> bool {
     let is_original = suffix::is_cuda(&root.file.path) && suffix::is_source(&root.file.path) && !root.is_sycl();
     !is_original && !root.file.survey.defines("main")
@@ -89,10 +111,8 @@ fn launches(root: &Root) -> bool {
 }
 
 fn calls(user: &Root, part: &Root, store: &Store) -> bool {
-    let mentions = |file: &Arc<File>| {
-        let source = store.sources.file(store.id(file));
-        part.file.survey.functions.iter().any(|name| source.text.contains(name.as_str()))
-    };
     let mut callers = user.includes.iter().filter(|file| has_launch(file)).chain([&user.file]);
-    exports(part) && (launches(user) || exports(user)) && callers.any(mentions)
+    exports(part)
+        && (launches(user) || exports(user))
+        && callers.any(|file| mentions(file, &part.file.survey.functions, store))
 }

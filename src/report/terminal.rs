@@ -51,7 +51,8 @@ pub fn concise(report: &Report, colour: bool) -> Result<String> {
 
 fn finish(mut out: Buffer, report: &Report) -> Result<String> {
     writeln!(out, "{}", summary::closing_line(report))?;
-    Ok(String::from_utf8(out.into_inner())?)
+    // In a GitHub log, this starts a command anywhere in a line.
+    Ok(String::from_utf8(out.into_inner())?.replace("##[", r"##\["))
 }
 
 fn show_all(out: &mut Buffer, report: &Report, entries: &[Entry]) -> Result<()> {
@@ -104,9 +105,7 @@ fn other_places(report: &Report, repeats: &[&Advisory]) -> Option<String> {
 }
 
 fn show_briefly(out: &mut Buffer, report: &Report, advisory: &Advisory, repeats: usize) -> Result<()> {
-    let position = position(report, advisory);
-    // In a GitHub log, a line that starts with `::` is a command.
-    write!(out, "{}{position}: ", if position.trim_start().starts_with("::") { "./" } else { "" })?;
+    write!(out, "{}: ", position(report, advisory))?;
     out.set_color(Styles::default().header(level(advisory.severity)))?;
     write!(out, "{}[{}]", advisory.severity.name(), advisory.rule)?;
     out.reset()?;
@@ -116,7 +115,9 @@ fn show_briefly(out: &mut Buffer, report: &Report, advisory: &Advisory, repeats:
 
 fn position(report: &Report, advisory: &Advisory) -> String {
     let place = report.place(advisory.primary.span);
-    format!("{}:{}:{}", printable(&place.path), place.start.line, place.start.column)
+    // In a GitHub log, a line that starts with `::` is a command.
+    let prefix = if place.path.trim_start().starts_with("::") { "./" } else { "" };
+    format!("{prefix}{}:{}:{}", printable(&place.path), place.start.line, place.start.column)
 }
 
 fn level(severity: Severity) -> diagnostic::Severity {

@@ -16,6 +16,7 @@ use super::Options;
 use super::findings::Findings;
 use super::named::Named;
 use crate::config::{Configs, lists};
+use crate::source::Unsaved;
 use baseline::Baseline;
 use changes::Changes;
 use identity::Identity;
@@ -48,10 +49,16 @@ impl<'a> Sieve<'a> {
     }
 
     pub fn apply(mut self, findings: &mut Findings) -> Result<()> {
+        self.add_caused_errors(findings)?;
         let is_baselined = match self.to_replace.take() {
             Some(old) => {
                 let checked = |path: &Path, rule: &str| self.named.covers(path) && lists(&findings.outcome.rules, rule);
-                let found = identities(findings, &old.folder);
+                let found = Identity::of(
+                    &findings.outcome.advisories,
+                    &findings.outcome.sources,
+                    &findings.functions,
+                    &old.folder,
+                );
                 findings.outcome.new_baseline = Some(old.updated(found, checked)?);
                 // The baseline of a failed run is not written.
                 vec![findings.outcome.failures.is_empty(); findings.outcome.advisories.len()]
@@ -68,6 +75,32 @@ impl<'a> Sieve<'a> {
         }
         outcome.inputs.extend(self.baselines.into_keys());
         Ok(())
+    }
+
+    /// A constant in a named header can break a kernel whose evidence never cites it. The last commit tells.
+    fn add_caused_errors(&self, findings: &mut Findings) -> Result<()> {
+        let may_be_caused = self.options.named_only && !findings.bystanders.is_empty();
+        let Some(Ok(changes)) = may_be_caused.then(|| Changes::since("HEAD", &self.named.folders())) else {
+            return Ok(());
+        };
+        let mut old_texts = changes.old_texts(&findings.outcome.sources)?;
+        old_texts.retain(|path, _| self.named.covers(path));
+        if old_texts.is_empty() {
+            return Ok(());
+        }
+        let (old, suspects) = (self.before(old_texts)?, std::mem::take(&mut findings.bystanders));
+        let new = Identity::of(&suspects, &findings.outcome.sources, &findings.functions, Path::new(""));
+        let judged = suspects.into_iter().zip(identity::recognised(&old, &new));
+        findings.add(judged.filter(|(_, is_old)| !is_old).map(|(advisory, _)| advisory));
+        Ok(())
+    }
+
+    /// What the run finds in the old texts, with absolute paths.
+    fn before(&self, old_texts: Unsaved) -> Result<Vec<Identity>> {
+        let options = Options { unsaved: old_texts, wants_fixes: false, ..self.options.clone() };
+        let old = Findings::of(&options, self.named, self.configs)?;
+        let all = old.outcome.advisories.iter().chain(&old.bystanders);
+        Ok(Identity::of(all, &old.outcome.sources, &old.functions, Path::new("")))
     }
 
     fn baselined(&self, findings: &Findings) -> Vec<bool> {
@@ -91,16 +124,9 @@ impl<'a> Sieve<'a> {
         if old_texts.is_empty() || untouched.is_empty() {
             return Ok(vec![old_texts.is_empty(); advisories.len()]);
         }
-        let before = Options { unsaved: old_texts, wants_fixes: false, ..self.options.clone() };
-        let base = Path::new("");
-        let old = identities(&Findings::of(&before, self.named, self.configs)?, base);
-        mark_known(findings, &untouched, &old, base, &mut is_unchanged);
+        mark_known(findings, &untouched, &self.before(old_texts)?, Path::new(""), &mut is_unchanged);
         Ok(is_unchanged)
     }
-}
-
-fn identities(findings: &Findings, base: &Path) -> Vec<Identity> {
-    Identity::of(&findings.outcome.advisories, &findings.outcome.sources, &findings.functions, base)
 }
 
 /// Sets the mark of each advisory `among` the findings that is one of `old`.
