@@ -1,8 +1,11 @@
 //! `assumed-sub-group-size`: a kernel that relies on a width which its launch does not guarantee.
 
-use super::{Context, Rule, group_by, wording};
-use crate::advisory::{Advisory, Severity};
+use std::sync::Arc;
+
+use super::{Context, Rule, group_by, width_fixes, wording};
+use crate::advisory::{Advisory, Fix, Severity};
 use crate::analysis::width::{Evidence, Habit, Note, Reliance};
+use crate::source::Loc;
 
 pub static RULE: Rule = Rule {
     name: "assumed-sub-group-size",
@@ -14,7 +17,24 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context) -> Vec<Advisory> {
     let groups = group_by(&cx.facts.kernels.reliances, |reliance| reliance.evidence[0].at.site);
-    groups.iter().map(|group| advise(group)).collect()
+    groups.iter().map(|group| Advisory { fix: pin(cx, group), ..advise(group) }).collect()
+}
+
+/// One attribute mends a kernel only if all its instances want the same size, and the host does not choose it.
+fn pin(cx: &Context, reliances: &[&Reliance]) -> Option<Arc<Fix>> {
+    let width = reliances[0].evidence[0].width;
+    let mut kernels: Vec<Loc> = Vec::new();
+    for kernel in reliances.iter().map(|reliance| reliance.kernel) {
+        kernels.extend(Some(kernel?).filter(|kernel| !kernels.contains(kernel)));
+    }
+    let mut instances =
+        cx.facts.kernels.reliances.iter().filter(|other| other.kernel.is_some_and(|kernel| kernels.contains(&kernel)));
+    let agree = instances.all(|other| other.pin.is_none() && other.evidence[0].width == width && !is_queried(other));
+    width_fixes::pin(cx, &kernels, width).filter(|_| agree)
+}
+
+fn is_queried(Reliance { pin, evidence, .. }: &Reliance) -> bool {
+    pin.is_none() && evidence.iter().flat_map(|found| &found.notes).any(|note| matches!(note, Note::DeviceSize(_)))
 }
 
 fn advise(reliances: &[&Reliance]) -> Advisory {
@@ -22,14 +42,13 @@ fn advise(reliances: &[&Reliance]) -> Advisory {
     let reach = |reliance: &&&Reliance| {
         std::cmp::Reverse((reliance.evidence[0].breaks.devices.len(), reliance.evidence[0].width))
     };
-    let Reliance { pin, evidence, .. } = reliances.iter().min_by_key(reach).expect("a group is not empty");
+    let speaker @ Reliance { pin, evidence, .. } = reliances.iter().min_by_key(reach).expect("a group is not empty");
     let Evidence { habit, width, breaks, at, .. } = &evidence[0];
     let given = match pin {
         Some((size, _)) => format!("but is pinned to {size}. On every device"),
         None => format!("but its launch leaves the size to the device. At {}", wording::affected(breaks)),
     };
-    let is_queried =
-        pin.is_none() && evidence.iter().flat_map(|found| &found.notes).any(|note| matches!(note, Note::DeviceSize(_)));
+    let is_queried = is_queried(speaker);
     let mut also: Vec<u32> = evidence
         .iter()
         .flat_map(|other| &other.breaks.sizes)

@@ -21,6 +21,7 @@ mod sub_group_launch_mismatch;
 mod unresolved_dpct_comment;
 mod unused_suppression;
 mod weak_fence;
+mod width_fixes;
 mod wording;
 
 use std::path::Path;

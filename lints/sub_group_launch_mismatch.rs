@@ -1,6 +1,6 @@
 //! `sub-group-launch-mismatch`: a launch that counts on a sub-group size which the kernel may not get.
 
-use super::{Context, Rule, group_by, wording};
+use super::{Context, Rule, group_by, width_fixes, wording};
 use crate::advisory::{Advisory, Severity};
 use crate::analysis::width::{LaunchFault, Mismatch, Note};
 use crate::analysis::witness::Affected;
@@ -27,7 +27,7 @@ fn is_pinned(mismatch: &Mismatch) -> bool {
 fn advise(cx: &Context, mismatches: &[&Mismatch]) -> Advisory {
     let first = mismatches[0];
     let (label, message, help) = match &first.fault {
-        LaunchFault::Grid { assumed, losses, offered } => grid(cx, *assumed, losses, *offered, is_pinned(first)),
+        LaunchFault::Grid { assumed, losses, offered, .. } => grid(cx, *assumed, losses, *offered, is_pinned(first)),
         &LaunchFault::Scratch { slots, size, needed, example } => scratch(cx, slots, size, needed, example),
         LaunchFault::OneSubGroup { breaks } => one_sub_group(breaks),
         &LaunchFault::Shape { shape, pinned, lanes, only_split_rows } => {
@@ -35,6 +35,10 @@ fn advise(cx: &Context, mismatches: &[&Mismatch]) -> Advisory {
         }
     };
     let mut advisory = RULE.advise(first.at, label, message, help);
+    let remedy =
+        |mismatch: &&Mismatch| if let LaunchFault::Grid { remedy, .. } = mismatch.fault { remedy } else { None };
+    let agreed = remedy(&first).filter(|&wanted| mismatches.iter().all(|other| remedy(other) == Some(wanted)));
+    advisory.fix = agreed.and_then(|remedy| width_fixes::regrow(cx, first.at, remedy));
     for mismatch in mismatches {
         wording::relate_notes(&mut advisory, &mismatch.notes);
         let launched = if is_pinned(mismatch) { "launched here" } else { "launched here, with no required size" };

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{LaunchFault, Mismatch, Note, USUAL_WIDTHS, definitions};
+use super::{LaunchFault, Mismatch, Note, Remedy, USUAL_WIDTHS, definitions};
 use crate::analysis::term::{Deps, Op, PathId, Query, Term};
 use crate::analysis::witness::{Geometry, Point, Question, Subject};
 use crate::source::Loc;
@@ -157,8 +157,30 @@ impl Assignment {
         let mut notes = definitions(subject, entry.unwrap_or(grid));
         notes.extend(entry.is_none().then(|| super::shape_notes(subject)).into_iter().flatten());
         notes.push(Note::Index(terms[self.index].loc));
-        let fault = LaunchFault::Grid { assumed: works, losses, offered: by_device.then_some(example.offered) };
-        Some(Mismatch { fault, launch, at: terms[entry.unwrap_or_else(|| scaling(subject, grid, works))].loc, notes })
+        let sizing = entry.unwrap_or_else(|| scaling(subject, grid, works));
+        let remedy = self.remedy(subject, sizing, entry.is_some(), works);
+        let fault = LaunchFault::Grid { assumed: works, losses, offered: by_device.then_some(example.offered), remedy };
+        Some(Mismatch { fault, launch, at: terms[sizing].loc, notes })
+    }
+
+    /// A larger grid is harmless only if a test stops the surplus, and the kernel itself does not use the guess.
+    fn remedy(&self, subject: &Subject, sizing: Term, divides_by_width: bool, assumed: u32) -> Option<Remedy> {
+        let terms = subject.terms;
+        let widest = subject.pinned().or(subject.targets.sizes().last().copied())?;
+        let (width, volume) = (i64::from(widest), subject.shape()?.iter().product::<i64>());
+        let Op::Binary(operator, left, right) = terms[sizing].op else { return None };
+        let is = |operand: Term, value: i64| terms.integer(operand) == Some(value);
+        let (is_left, operand) = match operator {
+            BinaryOp::Div if divides_by_width => (false, width),
+            BinaryOp::Shr if divides_by_width => (false, width.ilog2().into()),
+            BinaryOp::Div if is(right, volume / i64::from(assumed)) => (false, volume / width),
+            BinaryOp::Mul if is(right, assumed.into()) || is(left, assumed.into()) => {
+                (!is(right, assumed.into()), width)
+            }
+            _ => return None,
+        };
+        let kernel_uses_it = terms.reachable([self.index, self.bound?], |_| true).contains(&sizing);
+        (volume % width == 0 && !kernel_uses_it).then_some(Remedy { operator, is_left, operand, widest })
     }
 }
 

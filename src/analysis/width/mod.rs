@@ -15,6 +15,7 @@ use super::term::{Deps, Op, PathId, Term, X};
 use super::trace::Entry;
 use super::witness::{Affected, Geometry, Possible, Subject};
 use crate::source::{Loc, Span};
+use crate::syntax::ast::BinaryOp;
 
 /// The sizes that code is written for.
 const USUAL_WIDTHS: [u32; 4] = [32, 64, 16, 8];
@@ -23,6 +24,8 @@ const USUAL_WIDTHS: [u32; 4] = [32, 64, 16, 8];
 #[derive(Clone, Debug)]
 pub struct Reliance {
     pub launch: Loc,
+    /// The name of the kernel's own function; for a lambda, its `[`.
+    pub kernel: Option<Loc>,
     /// The size that it is pinned to, and the attribute.
     pub pin: Option<(u32, Option<Loc>)>,
     /// Never empty.
@@ -75,7 +78,7 @@ pub struct Mismatch {
 pub enum LaunchFault {
     /// The grid is too small past the `assumed` size. `losses` are the percentages of work never done, by
     /// size. When the host asks the device, they are for one that offers `offered`.
-    Grid { assumed: u32, losses: Vec<(u32, u32)>, offered: Option<&'static [u32]> },
+    Grid { assumed: u32, losses: Vec<(u32, u32)>, offered: Option<&'static [u32]>, remedy: Option<Remedy> },
     /// Memory has `slots` elements, and at `size` the sub-groups write `needed`. The figures are for an
     /// `example` work-group when its size is not fixed.
     Scratch { slots: i64, size: u32, needed: i64, example: Option<usize> },
@@ -83,6 +86,16 @@ pub enum LaunchFault {
     OneSubGroup { breaks: Affected },
     /// The work-group's shape cuts sub-groups of `pinned` lanes down to `lanes`, everywhere or only where rows split.
     Shape { shape: [i64; 3], pinned: u32, lanes: usize, only_split_rows: bool },
+}
+
+/// A new operand for the operation that sizes a grid, with which it covers the work at every size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Remedy {
+    pub operator: BinaryOp,
+    pub is_left: bool,
+    pub operand: i64,
+    /// The size that the grid is then made for.
+    pub widest: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -175,7 +188,8 @@ pub fn examine(subject: &Subject) -> Findings {
         first.notes.extend(kernel.pin.into_iter().flat_map(|pin| definitions(subject, pin.size)));
     }
     let pin = subject.pinned().zip(kernel.pin.map(|pin| pin.loc));
-    Findings { reliance: (!evidence.is_empty()).then_some(Reliance { launch, pin, evidence }), mismatches }
+    let kernel = kernel.reached.first().map(|first| first.function.loc);
+    Findings { reliance: (!evidence.is_empty()).then_some(Reliance { launch, kernel, pin, evidence }), mismatches }
 }
 
 /// When only a work-group sized from the device's list makes the kernel count on a width, the launch is at fault.
