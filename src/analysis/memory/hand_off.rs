@@ -88,11 +88,9 @@ impl Search<'_> {
         match spin {
             // A loop that retries an update is no wait.
             Some(_) if access.stored.is_some_and(|operand| terms.depends(operand, Deps::DATA)) => None,
-            // With no launch in sight, the pointers may all be to local memory.
-            Some(test) => self.after_spin(gate, test).filter(|_| matches!(kernel.entry, Entry::Launch { .. })),
-            None if access.stored.is_some() && !terms.depends(access.address, Deps::VARYING) => {
-                self.last_group(gate, result)
-            }
+            Some(test) => self.behind_flag(gate, |_| Some(test)),
+            None if access.stored.is_none() => self.behind_flag(gate, |path| self.test_on(path, result, &[])),
+            None if !terms.depends(access.address, Deps::VARYING) => self.last_group(gate, result),
             None => None,
         }
     }
@@ -130,7 +128,10 @@ impl Search<'_> {
         )
     }
 
-    fn after_spin(&self, gate: usize, test: Term) -> Option<HandOff> {
+    /// `test` gives what lets a work-item on to a path.
+    fn behind_flag(&self, gate: usize, test: impl Fn(PathId) -> Option<Term>) -> Option<HandOff> {
+        // With no launch in sight, the pointers may all be to local memory.
+        let Entry::Launch { .. } = self.subject.kernel.entry else { return None };
         let (terms, count) = (self.subject.terms, self.accesses.len());
         let is_signal = |&at: &usize| {
             at != gate
@@ -159,7 +160,7 @@ impl Search<'_> {
             };
             signals.iter().find_map(|&signal| {
                 let store = (0..signal).rev().find(|&store| is_handed(store, signal))?;
-                self.judge((store, signal), (gate, load), test)
+                self.judge((store, signal), (gate, load), test(self.accesses[load].path)?)
             })
         })
     }

@@ -9,15 +9,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::address;
 use super::schedule::{self, Schedule};
 use super::shadow::{self, Conflict, Mark};
-use crate::analysis::term::{Deps, Op, Scope, Term};
+use crate::analysis::term::{Deps, Op, PathId, Scope, Term};
 use crate::analysis::trace::{Entry, Sync};
 use crate::analysis::witness::{Geometry, Question, Subject, World};
 use crate::source::{Loc, Symbol};
 use crate::sycl::api::Exchange;
 use crate::sycl::memory::Space;
 
-/// How many samples are tried when tests that hold for the whole group decide what runs.
+/// How many samples are tried when a test that holds for the whole group guards a barrier, and at most, while some
+/// store behind such a test has not been reached.
 const SAMPLES: u64 = 4;
+const MOST_SAMPLES: u64 = 8;
 const MOST_USES: usize = 2_000;
 
 #[derive(Clone, Debug)]
@@ -93,15 +95,35 @@ fn races_in(subject: &Subject, space: Space) -> Option<Vec<Race>> {
             && !terms.depends(test, Deps::VARYING | Deps::UNSEEN)
             && (terms[test].in_loop <= kernel.in_loop || terms.depends(test, Deps::DATA))
     };
-    let samples = if conditions.iter().any(is_switch) { SAMPLES } else { 1 };
-    let mut search = Search { subject, schedule: &schedule, space, question, addresses, seen: FxHashSet::default() };
-    let tries = sizes.into_iter().flat_map(|sizes| (0..samples).map(move |attempt| (sizes, attempt)));
+    let is_switched = |path: PathId| terms.steps(path, kernel.root).any(|step| is_switch(&terms[step].condition));
+    let has_optional_barrier = kernel.syncs.iter().any(|sync| is_switched(sync.path));
+    let optional = schedule.uses.iter().filter(|used| used.access.stored.is_some() && is_switched(used.access.path));
+    let optional: Vec<usize> = optional.map(|used| used.position).collect();
+    let mut search = Search {
+        subject,
+        schedule: &schedule,
+        space,
+        question,
+        addresses,
+        seen: FxHashSet::default(),
+        made: FxHashSet::default(),
+    };
+    let mut found = Vec::new();
+    for sizes in sizes {
+        for attempt in 0..MOST_SAMPLES {
+            found.extend(search.confirmed(sizes, attempt));
+            let is_covered = space == Space::Global || optional.iter().all(|store| search.made.contains(store));
+            if is_covered && (!has_optional_barrier || attempt + 1 >= SAMPLES) {
+                break;
+            }
+        }
+    }
     let mut causes = FxHashMap::default();
     let with_cause = |((_, later), race): (Pair, Race)| Race {
         cause: *causes.entry(kernel.accesses[later].barriers).or_insert(race.cause),
         ..race
     };
-    Some(tries.flat_map(|(sizes, attempt)| search.confirmed(sizes, attempt)).map(with_cause).collect())
+    Some(found.into_iter().map(with_cause).collect())
 }
 
 /// Whether one region has a store, and another access that a barrier or a loop can part from it.
@@ -128,6 +150,8 @@ struct Search<'s> {
     question: Question<'s>,
     addresses: Vec<Term>,
     seen: FxHashSet<Pair>,
+    /// The stores that some sample has reached.
+    made: FxHashSet<usize>,
 }
 
 fn pair(conflict: &Conflict) -> Pair {
@@ -142,10 +166,10 @@ impl Search<'_> {
 
     fn confirmed(&mut self, (size, again): (u32, u32), attempt: u64) -> Vec<(Pair, Race)> {
         let (subject, schedule, space) = (self.subject, self.schedule, self.space);
-        let seen = std::mem::take(&mut self.seen);
+        let (seen, mut made) = (std::mem::take(&mut self.seen), std::mem::take(&mut self.made));
         let mut found: Vec<(Pair, Race)> = Vec::new();
         if let Some(mut world) = self.world(subject.geometry(size), attempt, false) {
-            let conflicts = shadow::play(&mut world, space, &schedule.nodes);
+            let conflicts = shadow::play(&mut world, space, &schedule.nodes, &mut made);
             // Global memory that is only overwritten holds nothing that is handed over.
             let is_wanted = |conflict: &&Conflict| {
                 let is_hand_over =
@@ -158,12 +182,15 @@ impl Search<'_> {
                 .map(|conflict| (pair(conflict), describe(&mut world, space, conflict)))
                 .collect();
         }
-        self.seen = seen;
+        (self.seen, self.made) = (seen, made);
         let is_open = self.question.deps.contains(Deps::SYMBOL) || size != again;
         if !found.is_empty() && is_open {
-            let repeated = self
-                .world(subject.geometry(again), attempt, true)
-                .map(|mut world| shadow::play(&mut world, space, &schedule.nodes).iter().map(pair).collect::<Vec<_>>());
+            let repeated = self.world(subject.geometry(again), attempt, true).map(|mut world| {
+                shadow::play(&mut world, space, &schedule.nodes, &mut FxHashSet::default())
+                    .iter()
+                    .map(pair)
+                    .collect::<Vec<_>>()
+            });
             found.retain(|(pair, ..)| repeated.as_ref().is_some_and(|repeated| repeated.contains(pair)));
         }
         self.seen.extend(found.iter().map(|(pair, ..)| pair));

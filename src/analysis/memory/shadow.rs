@@ -69,16 +69,33 @@ struct Player<'s, 'p, 'w> {
     sub_group_epochs: Vec<u32>,
     weak_barriers: Vec<&'s Sync>,
     met: FxHashSet<(usize, usize)>,
+    made: &'p mut FxHashSet<usize>,
     touches: usize,
     conflicts: Vec<Conflict<'s>>,
 }
 
-/// The first conflict between each two accesses.
-pub fn play<'s>(world: &mut World, space: Space, nodes: &'s [Node<'s>]) -> Vec<Conflict<'s>> {
+/// The first conflict between each two accesses. The positions of the stores that were made go into `made`.
+pub fn play<'s>(
+    world: &mut World,
+    space: Space,
+    nodes: &'s [Node<'s>],
+    made: &mut FxHashSet<usize>,
+) -> Vec<Conflict<'s>> {
     let sub_group_epochs = vec![0; world.sub_groups.len()];
     let (queued, cells, active, weak_barriers, met, conflicts) = Default::default();
-    let mut player =
-        Player { world, space, queued, cells, active, sub_group_epochs, weak_barriers, met, touches: 0, conflicts };
+    let mut player = Player {
+        world,
+        space,
+        queued,
+        cells,
+        active,
+        sub_group_epochs,
+        weak_barriers,
+        met,
+        made,
+        touches: 0,
+        conflicts,
+    };
     player.walk(nodes, Point::default());
     player.end_interval();
     player.conflicts
@@ -201,6 +218,7 @@ impl<'s> Player<'s, '_, '_> {
         // What is stored is worked out only if two stores meet.
         let terms = self.world.question.subject.terms;
         let stored = used.access.stored;
+        self.made.extend(stored.map(|_| used.position));
         let mut values = None;
         if !self.world.is_exact() {
             return;
