@@ -1,7 +1,6 @@
 //! The files that `--output`, `--record` and `--write-baseline` name: checked before the run, and replaced whole after it.
 
-use std::fs::{self, File, Metadata};
-use std::io::{self, Write};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -82,30 +81,11 @@ fn write(path: &Path, text: &str, outcome: &Outcome) -> Result<()> {
         match fs::symlink_metadata(&real) {
             // A device, a pipe or a dangling link is written through; a rename would destroy it.
             Ok(existing) if !existing.is_file() => fs::write(path, text)?,
-            existing => replace(&real, text, existing.ok())?,
+            _ => drop(crate::fix::stage(&real, text.as_bytes())?.persist(&real)?),
         }
         Ok(())
     };
     attempt().with_context(|| cannot_write(path))
-}
-
-/// Readers see the old file or the new one, never a part.
-fn replace(path: &Path, text: &str, old: Option<Metadata>) -> io::Result<()> {
-    // `create_new` follows the umask, where a temporary file would be private.
-    let mut draft = tempfile::Builder::new().make_in(folder_of(path), |path| File::create_new(path))?;
-    if let Some(old) = old {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root, as in a CI container, may give a file away.
-            let _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
-        }
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    Ok(())
 }
 
 /// The file behind any symbolic links.

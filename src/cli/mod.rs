@@ -54,7 +54,7 @@ fn lint(args: &Args) -> Result<Status> {
     let options = args.options();
     let pool = check::pool(args.threads.map_or(0, usize::from))?;
     let work = || args.fix.run(&options, &|options| pool.install(|| check::run(options)));
-    let fix::Fixed { outcome, diff } = progress::shown_during(&options.progress, work)?;
+    let fix::Fixed { outcome, diff, messages } = progress::shown_during(&options.progress, work)?;
     let report = Report::new(&outcome, &outcome.rules);
 
     // Files come first, so that a reader who closes the pipe cannot cost them.
@@ -63,6 +63,7 @@ fn lint(args: &Args) -> Result<Status> {
         Some(diff) => print(diff),
         None => report.render(printed_format(args), use_colour(args.color)).and_then(print),
     };
+    messages.iter().for_each(|message| tell(message));
     let errors = [saved, printed].into_iter().filter_map(Result::err).map(|error| format!("{error:#}"));
     let failed = outcome.failures.iter().cloned().chain(errors).map(|message| fail(&message)).last();
     Ok(failed.unwrap_or(if outcome.is_failing && !args.exit_zero { Status::Advisories } else { Status::Clean }))

@@ -1,3 +1,98 @@
-//! Applying fixes.
+//! Applies fixes in memory, pass after pass, until the lints offer no more. `write` then saves the result.
 
+mod choose;
 pub mod cuda_source;
+mod diff;
+mod drafts;
+mod encoding;
+mod harm;
+mod write;
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+use rustc_hash::FxHashSet;
+
+use crate::check::{Options, Outcome};
+use choose::{Candidate, Chooser};
+pub use drafts::{Drafts, Made};
+pub use encoding::with_line_endings;
+use harm::Harm;
+pub use write::stage;
+
+/// Each pass uncovers one more level of nested fixes, and real code needs a handful.
+const MAX_PASSES: usize = 100;
+
+pub type Lint<'a> = dyn Fn(&Options) -> Result<Outcome> + 'a;
+
+pub struct Settled {
+    pub drafts: Drafts,
+    /// What the drafts give; `None` if there are none.
+    pub outcome: Option<Outcome>,
+    /// Why fixes that are still on offer were not made.
+    pub refusals: BTreeSet<String>,
+}
+
+/// Starts from `first`, the outcome of `lint(options)`.
+pub fn settle(first: &Outcome, options: &Options, lint: &Lint, with_unsafe: bool) -> Result<Settled> {
+    let mut chooser = Chooser::new(&options.paths, with_unsafe);
+    let (mut drafts, mut latest) = (Drafts::default(), None);
+    let (mut harmful, mut harms) = (FxHashSet::default(), BTreeSet::new());
+    let mut changed_since_harm = false;
+    for _ in 0..MAX_PASSES {
+        let outcome = latest.as_ref().unwrap_or(first);
+        let (candidates, mut refusals) = chooser.choose(outcome, &drafts, &harmful);
+        if candidates.is_empty() && changed_since_harm {
+            // Later fixes may have made them harmless, and a second run must find nothing to do.
+            (harmful, harms, changed_since_harm) = Default::default();
+            continue;
+        }
+        if candidates.is_empty() {
+            refusals.append(&mut harms);
+            return Ok(Settled { drafts, outcome: latest, refusals });
+        }
+        let mut pass = Pass { options, lint, before: outcome, drafts: &drafts, kept: Vec::new(), result: None };
+        for (candidate, harm) in pass.keep_harmless(candidates.iter().collect())? {
+            harms.insert(candidate.refusal(outcome, &format!("it would add {}", harm.description)));
+            harmful.insert(candidate.identity(outcome));
+        }
+        if let Some((changed, outcome)) = pass.result {
+            (drafts, latest, changed_since_harm) = (changed, Some(outcome), !harmful.is_empty());
+        }
+    }
+    bail!("the fixes had not settled after {MAX_PASSES} passes, so none was written; this is a bug in sycl-lint")
+}
+
+/// One round of fixes, all made to the same text.
+struct Pass<'a> {
+    options: &'a Options,
+    lint: &'a Lint<'a>,
+    before: &'a Outcome,
+    drafts: &'a Drafts,
+    kept: Vec<&'a Candidate>,
+    /// With the fixes in `kept`.
+    result: Option<(Drafts, Outcome)>,
+}
+
+impl<'a> Pass<'a> {
+    /// Keeps the batch if it does no harm, and otherwise bisects it. Returns the fixes to blame.
+    fn keep_harmless(&mut self, mut batch: Vec<&'a Candidate>) -> Result<Vec<(&'a Candidate, Harm)>> {
+        let tried = [&self.kept[..], &batch].concat();
+        let drafts = self.drafts.with(&tried, &self.before.sources);
+        let after = (self.lint)(&Options { unsaved: drafts.unsaved(), ..self.options.clone() })?;
+        let Some(harm) = Harm::between(self.before, &after) else {
+            (self.kept, self.result) = (tried, Some((drafts, after)));
+            return Ok(Vec::new());
+        };
+        if let [only] = batch[..] {
+            return Ok(vec![(only, harm)]);
+        }
+        let is_far = |candidate: &&Candidate| !candidate.files.iter().any(|file| harm.files.contains(&file.path));
+        batch.sort_by_key(is_far);
+        let near = batch.iter().take_while(|candidate| !is_far(candidate)).count();
+        let rest = batch.split_off(if (1..batch.len()).contains(&near) { near } else { batch.len() / 2 });
+        let mut blamed = self.keep_harmless(batch)?;
+        blamed.extend(self.keep_harmless(rest)?);
+        Ok(blamed)
+    }
+}
