@@ -2,6 +2,7 @@
 
 use super::{Context, Rule};
 use crate::advisory::{Advisory, Severity};
+use crate::analysis::migration::{Offer, Plan};
 use crate::analysis::names::{HelperKind, HelperUse};
 use crate::source::Loc;
 
@@ -14,10 +15,11 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context) -> Vec<Advisory> {
-    context.facts.names.helpers().map(|(loc, found)| advise(loc, found)).collect()
+    let plan = Plan::new(&context.facts.migration, &context.facts.names, context.sources);
+    context.facts.names.helpers().map(|(loc, found)| advise(loc, found, plan.offer(loc))).collect()
 }
 
-fn advise(loc: Loc, found: &HelperUse) -> Advisory {
+fn advise(loc: Loc, found: &HelperUse, offer: Option<&Offer>) -> Advisory {
     let what = match found.kind {
         HelperKind::Include => "a header of SYCLomatic's helper library",
         HelperKind::Namespace => "a namespace of SYCLomatic's helper library",
@@ -30,5 +32,11 @@ fn advise(loc: Loc, found: &HelperUse) -> Advisory {
         (instead, "") => format!("write {instead}"),
         (instead, trap) => format!("write {instead}. {}", trap.trim_end_matches('.')),
     };
-    RULE.advise(loc, "not standard SYCL", message, help)
+    let mut advisory = RULE.advise(loc, "not standard SYCL", message, help);
+    match offer {
+        Some(Offer::Fix(fix)) => advisory.fix = Some(fix.clone()),
+        Some(Offer::Held(reason)) => advisory.help += &format!(". `--fix` leaves it, because {reason}"),
+        None => {}
+    }
+    advisory
 }

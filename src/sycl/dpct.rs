@@ -53,6 +53,21 @@ pub fn is_distinctive(name: &str) -> bool {
     (names.contains(name) || stems.iter().any(|stem| name.starts_with(stem))) && !matches_any(ALSO_ELSEWHERE, name)
 }
 
+/// Whether a helper, named without its namespace, may reach the library's queues, their context or the current device.
+pub fn needs_queue(name: &str) -> bool {
+    const STATELESS: &str = "queue_ptr event_ptr device_ptr destroy_event err0 err1 error_code success default_error \
+        get_error_* exception_handler dim3 device_info get_device_info get_major_version get_minor_version \
+        has_capability_or_fail device_count get_device_id memcpy_direction host_to_* device_to_* automatic atomic* \
+        select_from_sub_group shift_sub_group_* permute_sub_group_by_xor match_* logical_group nd_range_barrier group \
+        min max pow clamp length fast_length isnan ffs dp4a dp2a* vectorized_* sub_sat add_sat abs_diff \
+        byte_level_permute* reverse_bits bfe* bfi* extend_* cast_* compare* unordered_compare* fmax_nan fmin_nan relu \
+        cmul cdiv cabs conj cbrt DPCT_* __DPCT_HPP__ USE_DPCT_HELPER __dpct_* dpct_kernel_*";
+    let name = name.strip_prefix("experimental::").unwrap_or(name);
+    // A method of a device is judged with the expression that gives the device.
+    let first = name.split("::").next().unwrap_or(name);
+    !name.is_empty() && !name.starts_with("device_ext::") && !matches_any(STATELESS, first)
+}
+
 /// The class that a function, or a method of a helper class, returns.
 pub fn result_class(function: &str) -> Option<&'static str> {
     Some(match function {

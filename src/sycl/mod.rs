@@ -7,6 +7,7 @@ pub mod deprecated;
 pub mod devices;
 pub mod diagnostics;
 pub mod dpct;
+pub mod headers;
 pub mod math;
 pub mod memory;
-mod pattern;
+pub mod pattern;

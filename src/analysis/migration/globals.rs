@@ -1,0 +1,107 @@
+//! `global_memory` and `constant_memory` objects, which become functions that allocate on first use, as they do.
+
+use super::call::{self, Arg, template_arguments};
+use super::devices::shared_queue;
+use super::rewrite::{Condition, Family, QUEUE, Rewrite, Support, Text, text};
+use super::walk::Walker;
+use super::written::Written;
+use crate::source::Span;
+use crate::syntax::ast::{Expr, ExprKind, Ident, Init, TypeKind, Variable};
+
+impl<'a> Walker<'a> {
+    pub fn global_memory(&mut self, variable: &'a Variable) {
+        let TypeKind::Named(path) = &variable.ty.kind else { return };
+        if matches!(self.dpct_name(path), Some("global_memory" | "constant_memory")) {
+            self.offer(self.allocating_function(variable), variable.name.loc.site, QUEUE);
+            self.watch(variable.name.name, QUEUE);
+        }
+    }
+
+    fn allocating_function(&self, variable: &'a Variable) -> Option<Rewrite> {
+        let TypeKind::Named(path) = &variable.ty.kind else { return None };
+        let (file, first, last) = self.written_path(path).filter(|_| self.index.is_namespace(self.scope))?;
+        let (template, name) = template_arguments(&file, last + 1)?;
+        let (args, last) = match &variable.init {
+            None => (Vec::new(), name),
+            Some(Init::Args(args)) => call::arguments(&file, name + 1, args)?,
+            Some(Init::Value(_)) => return None,
+        };
+        let (&[element, rank], "" | ";" | "{" | "}" | "static" | "inline") = (&template[..], before(&file, first))
+        else {
+            return None;
+        };
+        if file.text(last + 1) != ";" || file.directive(first).is_some() {
+            return None;
+        }
+        let is_list = |arg: &Arg| matches!(arg.expr.kind, ExprKind::List(_) | ExprKind::Other(_));
+        let (count, initial): (Text, Option<Text>) = match (file.slice(rank), &args[..]) {
+            ("0", []) => ("1".into(), None),
+            ("0", [value]) => ("1".into(), Some(text![" initial = ", value.span])),
+            ("1", [range, values]) if is_list(values) => {
+                let length = length_in(&file, range)?;
+                (length.into(), Some(text![" initial[", length, "] = ", values.span]))
+            }
+            ("1", [count]) if self.value(count.expr).number().is_some() => (count.span.into(), None),
+            (_, [first, ..]) if !args.iter().any(is_list) => {
+                (text!["sycl::range<", rank, ">(", first.span.to(args[args.len() - 1].span), ").size()"], None)
+            }
+            _ => return None,
+        };
+        let linkage = if matches!(file.before(first), "static" | "inline") { "" } else { "inline " };
+        let head = text![linkage, element, " *", file.span(name)];
+        let several = text![
+            "(const sycl::device &device = ",
+            Support::SelectedDevice,
+            "()) {\n  static std::mutex guard;\n  static std::unordered_map<sycl::device, ",
+            element,
+            " *> copies;\n  const std::lock_guard<std::mutex> lock(guard);\n  auto &memory = copies[device];\n",
+            "  if (!memory) {\n",
+            allocation("memory", text![Support::SharedQueue, "(device)"], element, &count, initial.as_ref()),
+            "  }\n  return memory;\n}",
+        ];
+        let one = text![
+            "() {\n  static auto *const allocated = [] {\n",
+            allocation("auto *memory", shared_queue(), element, &count, initial.as_ref()),
+            "    return memory;\n  }();\n  return allocated;\n}",
+        ];
+        let text = text![head, Text::when(Condition::SeveralDevices, several, one)];
+        Some(Rewrite::of(Family::Queue, file.through(first, last + 1), text))
+    }
+
+    pub fn global_memory_use(&mut self, expr: &'a Expr, name: Ident) {
+        let place = name.loc.spelling;
+        let rewrite = self.files.token(place).and_then(|(file, at)| {
+            let call = self.method_call(expr, &file, at, at).filter(|call| matches!(call.name, "init" | "get_ptr"))?;
+            let device = match call.args[..] {
+                [] => "".into(),
+                [queue] => Text::when(Condition::SeveralDevices, text![queue.pure()?.operand(), ".get_device()"], ""),
+                _ => return None,
+            };
+            Some(Rewrite::of(Family::Queue, call.span(), text![place, "(", device, ")"]))
+        });
+        self.offer(rewrite, place, QUEUE);
+    }
+}
+
+/// The `n` of `sycl::range<1>(n)`. SYCLomatic takes it from an array, so it is a constant.
+fn length_in(file: &Written, range: &Arg) -> Option<Span> {
+    let ExprKind::Call(_, args) = &range.expr.kind else { return None };
+    let open = file.positions_in(range.span).find(|&at| file.text(at) == "(")?;
+    let is_constant = |arg: &&Arg| !matches!(arg.expr.kind, ExprKind::Call(..));
+    Some(call::arguments(file, open, args)?.0.first().filter(is_constant)?.span)
+}
+
+/// The token before a declaration, or none after a directive.
+fn before(file: &Written, at: usize) -> &str {
+    if file.directive(at.wrapping_sub(1)).is_some() { "" } else { file.before(at) }
+}
+
+/// The statements that allocate the memory and copy its initial value, if it has one.
+fn allocation(target: &str, queue: Text, element: Span, count: &Text, initial: Option<&Text>) -> Text {
+    let copy = |initial: &Text| {
+        let value = text!["    static const ", element, initial, ";\n"];
+        text![value, "    ", &queue, ".memcpy(memory, &initial, sizeof initial).wait();\n"]
+    };
+    let allocate = text![format!("    {target} = sycl::malloc_device<"), element, ">(", count, ", ", &queue, ");\n"];
+    text![allocate, initial.map_or_else(Text::default, copy)]
+}

@@ -1,0 +1,150 @@
+//! Which units make one program, and whether all of it was read. No build is at hand, so doubt joins units.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Unit;
+use crate::preprocess::{Include, Lexer};
+use crate::source::{FileId, Sources, library, read_text, suffix, walk};
+
+/// In a larger folder, only the files beside the program's own are looked at.
+const MAX_ENTRIES: usize = 5000;
+
+pub struct Program<'a> {
+    pub units: Vec<&'a Unit>,
+    pub files: BTreeSet<FileId>,
+}
+
+/// How much of a program the run has seen.
+pub enum Extent {
+    Whole,
+    /// Completes "the files read ...".
+    Doubtful(String),
+    /// This file uses dpct, may be part of it, and was not read.
+    Partial(PathBuf),
+}
+
+impl Extent {
+    /// What to check after a change that all of the program must share, or why it cannot be made.
+    pub fn review(&self) -> Result<Option<String>, String> {
+        match self {
+            Extent::Whole => Ok(None),
+            Extent::Doubtful(lack) => Ok(Some(format!(
+                "the files that were read {lack}, so the program has more. If any of that uses dpct, make the same \
+                 change there"
+            ))),
+            Extent::Partial(path) => Err(format!(
+                "{} uses dpct too and may be part of the program, but was not linted",
+                path.file_name().unwrap_or_default().display()
+            )),
+        }
+    }
+}
+
+/// Units that share a file belong together, and one without `main` belongs to the nearest that have it.
+pub fn programs<'a>(units: &'a [Unit], sources: &Sources) -> Vec<Program<'a>> {
+    let mut sets = Sets((0..units.len()).collect());
+    let paths: Vec<PathBuf> = units.iter().map(|unit| path(unit.files[0], sources)).collect();
+    let mut holders = FxHashMap::default();
+    let mut mains: FxHashMap<&Path, Vec<usize>> = FxHashMap::default();
+    for (position, unit) in units.iter().enumerate() {
+        unit.files.iter().for_each(|file| sets.join(position, *holders.entry(file).or_insert(position)));
+        for folder in paths[position].ancestors().filter(|_| unit.has_main()) {
+            mains.entry(folder).or_default().push(position);
+        }
+    }
+    let mut first_without_main = None;
+    for (position, _) in units.iter().enumerate().filter(|(_, unit)| unit.uses_dpct && !unit.has_main()) {
+        match paths[position].ancestors().find_map(|folder| mains.get(folder)) {
+            Some(nearest) => nearest.iter().for_each(|&main| sets.join(position, main)),
+            None => sets.join(position, *first_without_main.get_or_insert(position)),
+        }
+    }
+    let mut programs: FxHashMap<usize, Program> = FxHashMap::default();
+    for (position, unit) in units.iter().enumerate() {
+        let empty = || Program { units: Vec::new(), files: BTreeSet::new() };
+        let program = programs.entry(sets.root(position)).or_insert_with(empty);
+        program.units.push(unit);
+        program.files.extend(unit.files.iter().filter(|_| unit.uses_dpct));
+    }
+    programs.into_values().filter(|program| !program.files.is_empty()).collect()
+}
+
+impl Program<'_> {
+    /// `read` holds the files of all the run's units.
+    pub fn extent(&self, read: &FxHashSet<PathBuf>, sources: &Sources) -> Extent {
+        let own: Vec<PathBuf> = self.files.iter().map(|&file| path(file, sources)).collect();
+        let has_main = self.units.iter().any(|unit| unit.has_main());
+        let defined: FxHashSet<_> = self.units.iter().flat_map(|unit| &unit.defines).collect();
+        let imports = self.units.iter().flat_map(|unit| &unit.imports);
+        let mut missing: BTreeSet<&str> =
+            imports.filter(|name| !defined.contains(name)).map(|it| it.as_str()).collect();
+        let is_code = |path: &PathBuf| (suffix::is_source(path) || suffix::is_header(path)) && !suffix::is_cuda(path);
+        for other in surrounding_files(&own).into_iter().filter(|path| is_code(path) && !read.contains(path)) {
+            let text = read_text(&other);
+            let Some(text) = text.as_ref().ok().filter(|text| text.contains("dpct::")) else {
+                let Ok(text) = text else { return Extent::Partial(other) };
+                missing.retain(|name| !(suffix::is_source(&other) && text.contains(name)));
+                continue;
+            };
+            let mut headers = own.iter().filter(|path| suffix::is_header(path)).filter_map(|path| path.file_name());
+            let is_apart =
+                has_main && defines_main(text) && !headers.any(|name| text.contains(&*name.to_string_lossy()));
+            if !is_apart && library::vendored(&other).is_none() {
+                return Extent::Partial(other);
+            }
+        }
+        let lost = self.units.iter().flat_map(|unit| &unit.includes).find(|include| is_lost(include, sources));
+        match (lost, missing.first()) {
+            _ if !has_main => Extent::Doubtful("have no `main`".to_owned()),
+            (Some(include), _) => Extent::Doubtful(format!("lack {}", include.name)),
+            (_, Some(function)) => Extent::Doubtful(format!("do not define `{function}`")),
+            (None, None) => Extent::Whole,
+        }
+    }
+}
+
+/// Whether the include is of a header of the project that was not found.
+pub fn is_lost(include: &Include, sources: &Sources) -> bool {
+    let name = &include.name;
+    let is_known = library::is_system(name) || library::named(name).or(library::implied(name)).is_some();
+    include.file.is_none() && !is_known && sources.text(include.span).ends_with('"')
+}
+
+pub fn path(file: FileId, sources: &Sources) -> PathBuf {
+    sources.file(file).path.clone().unwrap_or_default()
+}
+
+/// The files below the folder that holds all of these.
+fn surrounding_files(own: &[PathBuf]) -> Vec<PathBuf> {
+    let common = own[0].ancestors().skip(1).find(|folder| own.iter().all(|path| path.starts_with(folder)));
+    common.and_then(|folder| walk::if_small(folder, MAX_ENTRIES)).unwrap_or_else(|| {
+        let folders: BTreeSet<&Path> = own.iter().filter_map(|path| path.parent()).collect();
+        folders.into_iter().flat_map(|folder| walk::sample(folder, Some(1), MAX_ENTRIES)).collect()
+    })
+}
+
+fn defines_main(text: &str) -> bool {
+    let words: Vec<_> = Lexer::new(text).map(|lexeme| &text[lexeme.start as usize..lexeme.end as usize]).collect();
+    words.windows(3).any(|three| three == ["int", "main", "("])
+}
+
+/// Disjoint sets, as the parent of each member.
+struct Sets(Vec<usize>);
+
+impl Sets {
+    fn root(&mut self, mut member: usize) -> usize {
+        while self.0[member] != member {
+            self.0[member] = self.0[self.0[member]];
+            member = self.0[member];
+        }
+        member
+    }
+
+    fn join(&mut self, one: usize, other: usize) {
+        let (one, other) = (self.root(one), self.root(other));
+        self.0[one] = other;
+    }
+}
