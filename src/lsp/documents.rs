@@ -38,11 +38,8 @@ impl Documents {
     pub fn open(&mut self, uri: Uri, version: i32, text: &str) {
         let Some(path) = uri::path(uri.as_str()).map(canonical) else { return };
         let text = without_byte_order_mark(text);
-        let differs_from_disk = crate::source::read_text(&path).ok().as_deref() != Some(&text);
         self.0.insert(path.clone(), Document { uri, version, text, due: Some(Instant::now()), linted: None });
-        if differs_from_disk {
-            self.outdate_readers(&path);
-        }
+        self.outdate_readers(&path);
     }
 
     pub fn change(&mut self, uri: &Uri, version: i32, text: &str) {
