@@ -1,0 +1,21 @@
+// The kernel still reads CUDA's built-in indices.
+// fails at: build
+// saying: undeclared identifier 'blockIdx'
+#include <sycl/sycl.hpp>
+
+#include "../../check.hpp"
+
+int main() {
+  sycl::queue q;
+  int *in = sycl::malloc_shared<int>(1024, q);
+  int *out = sycl::malloc_shared<int>(1024, q);
+  proof::fill_with_samples(in, 1024);
+  q.fill(out, 0, 1024).wait();
+  q.parallel_for(sycl::nd_range<1>(1024, 128), [=](sycl::nd_item<1> it) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    out[i] = 2 * in[i];
+  });
+  q.wait_and_throw();
+  proof::expect_each("out", out, 1024, [](int i) { return 2 * proof::sample(i); });
+  return proof::verdict();
+}
