@@ -77,7 +77,7 @@ impl Search<'_> {
         let terms = self.subject.terms;
         let steps = terms.steps(path, self.subject.kernel.root).map(|step| terms[step]);
         let tests = steps.filter(|step| !matches!(step.reason, Reason::Alive(_))).map(|step| step.condition);
-        tests.filter(|&test| test > result).find(|&test| self.follows(test, result, relays))
+        tests.filter(|&test| test >= result).find(|&test| self.follows(test, result, relays))
     }
 
     fn through(&self, gate: usize) -> Option<HandOff> {
