@@ -77,6 +77,14 @@ fn part_of_a_program_is_not_moved_to_another_queue() {
 }
 
 #[test]
+fn a_program_in_a_folder_below_is_no_part_of_this_one() {
+    let own = format!("{USER}int main() {{}}\n");
+    let project = with_head(&[("own.cpp", &own), ("other/main.cpp", MAIN), ("other/finish.cpp", USER)]);
+    fix(&project, &["own.cpp"]);
+    assert!(defines_queue(&project.read("own.cpp")));
+}
+
+#[test]
 fn a_program_that_selects_devices_gets_a_queue_for_each() {
     let body = "void f(int n) {\n  dpct::device_ext &first = dpct::get_current_device();\n  SELECT\n  \
         first.queues_wait_and_throw();\n}";

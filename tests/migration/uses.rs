@@ -115,6 +115,11 @@ fn atomics_keep_their_order_scope_and_space() {
                     reference("std::remove_reference_t<decltype(*w)>", "relaxed", "global_space")
                 ),
             ),
+            (
+                "constexpr auto any = sycl::access::address_space::generic_space; x[dpct::atomic_fetch_sub<any>(p, 2)];",
+                "constexpr auto any = sycl::access::address_space::generic_space; \
+                 x[(sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::memory_scope::device, any>(*p).fetch_sub(2))];",
+            ),
             ("CHECK(dpct::atomic_fetch_or(p, 2));", &format!("CHECK(({global}(*p).fetch_or(2)));")),
             (
                 "int was = dpct::atomic_compare_exchange_strong(p, 0, 1);",
@@ -158,6 +163,10 @@ fn math_keeps_its_types() {
         &[
             ("dpct::min(i, u - 1);", "sycl::min(static_cast<unsigned int>(i), u - 1);"),
             ("dpct::max(x, d);", "sycl::fmax(static_cast<double>(x), d);"),
+            (
+                "dpct::ffs<long>(i);",
+                "static_cast<int>((sycl::ctz(static_cast<long>(i)) + 1) % (8 * sizeof(long) + 1));",
+            ),
             ("dpct::pow(x, 2);", "sycl::pown(x, 2);"),
             ("dpct::pow(i, x);", "sycl::pow(static_cast<double>(i), static_cast<double>(x));"),
         ],

@@ -6,7 +6,7 @@ use super::rewrite::{Text, text};
 use super::walk::{Parent, Walker};
 use super::written::Written;
 use crate::source::Span;
-use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Path, StmtKind, TypeKind, UnaryOp};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Path, StmtKind, TemplateArg, TypeKind, UnaryOp};
 
 #[derive(Clone, Copy)]
 pub struct Arg<'a> {
@@ -57,6 +57,10 @@ impl Call<'_> {
             (true, None) => steps("; "),
             (false, _) => text!["(", steps(", "), ")"],
         }
+    }
+
+    pub fn template_args(&self) -> &[TemplateArg] {
+        callee_path(self.expr).and_then(|(path, _)| path.last().args.as_deref()).unwrap_or_default()
     }
 
     /// What a pointer argument points to.
@@ -144,8 +148,10 @@ impl<'a> Walker<'a> {
             let is_shouted = !name.contains(char::is_lowercase);
             is_shouted || name == "assert" || self.input.trivia.macro_names.contains(&name.into())
         };
-        let is_exposed =
-            call.file.directive(call.first).is_some() || call.file.enclosing_callee(call.first).is_some_and(is_macro);
+        // `[[` would start an attribute.
+        let is_exposed = call.file.before(call.first) == "["
+            || call.file.directive(call.first).is_some()
+            || call.file.enclosing_callee(call.first).is_some_and(is_macro);
         if is_exposed { text!["(", text, ")"] } else { text }
     }
 }

@@ -10,6 +10,9 @@ impl Walker<'_> {
     pub fn device_code_call(&self, call: &Call) -> Option<Rewrite> {
         let (text, title) = if let Some(operation) = call.name.strip_prefix("atomic_") {
             (self.shielded(call, self.atomic(call, operation)?), "Use `sycl::atomic_ref`")
+        } else if let ("ffs", &[ty], [value]) = (call.name, &call.template[..], &call.args[..]) {
+            let zeros = text!["sycl::ctz(static_cast<", ty, ">(", value.span, "))"];
+            (first_set_bit(zeros, text!["(8 * sizeof(", ty, ") + 1)"]), "Call SYCL's own function")
         } else if !call.template.is_empty() {
             return None;
         } else if call.name.contains("_sub_group") {
@@ -22,13 +25,12 @@ impl Walker<'_> {
 
     fn atomic(&self, call: &Call, operation: &str) -> Option<Text> {
         let (&pointer, operands) = call.args.split_first()?;
-        let is_space = |span| call.file.slice(span).ends_with("_space");
-        let (element, settings) = match call.template[..] {
-            [] => (self.pointee(call, pointer)?, &call.template[..]),
-            [first, ..] if is_space(first) => (self.pointee(call, pointer)?, &call.template[..]),
-            [first, second, ..] if is_space(second) => (first.into(), &call.template[1..]),
-            [only] if call.file.slice(only) == self.value(pointer.expr).element().number()?.exact()? => {
-                (only.into(), &[][..])
+        // The list starts with the type or with the address space.
+        let (element, settings) = match call.template_args().first().map(|first| self.template_arg(first)) {
+            None | Some(Ty::Constant) => (self.pointee(call, pointer)?, &call.template[..]),
+            Some(Ty::External(name)) if name.ends_with("_space") => (self.pointee(call, pointer)?, &call.template[..]),
+            Some(Ty::Number(_) | Ty::Parameter(_)) => {
+                call.template.split_first().map(|(&ty, rest)| (ty.into(), rest))?
             }
             _ => return None,
         };
@@ -120,15 +122,16 @@ impl Walker<'_> {
             }
             ("pow", [base, _]) => all_as("pow", if base.is_floating() { *base } else { Number::Double }),
             ("isnan", [only]) if only.is_floating() => all_as("isnan", *only),
-            ("ffs", [Number::Int | Number::Unsigned]) => {
-                text!["static_cast<int>((", all_as("ctz", common), " + 1) % 33)"]
-            }
-            ("ffs", [Number::Long | Number::UnsignedLong]) => {
-                text!["static_cast<int>((", all_as("ctz", common), " + 1) % 65)"]
-            }
+            ("ffs", [Number::Int | Number::Unsigned]) => first_set_bit(all_as("ctz", common), "33".into()),
+            ("ffs", [Number::Long | Number::UnsignedLong]) => first_set_bit(all_as("ctz", common), "65".into()),
             _ => return None,
         })
     }
+}
+
+/// With no bit set, `ctz` gives the width, which `modulus` turns into 0.
+fn first_set_bit(zeros: Text, modulus: Text) -> Text {
+    text!["static_cast<int>((", zeros, " + 1) % ", modulus, ")"]
 }
 
 /// dpct shuffles within segments, and a lane whose source lies outside its segment keeps its own value.

@@ -82,19 +82,20 @@ impl Program<'_> {
         let mut missing: BTreeSet<&str> =
             imports.filter(|name| !defined.contains(name)).map(|it| it.as_str()).collect();
         let is_code = |path: &PathBuf| (suffix::is_source(path) || suffix::is_header(path)) && !suffix::is_cuda(path);
-        for other in surrounding_files(&own).into_iter().filter(|path| is_code(path) && !read.contains(path)) {
-            let text = read_text(&other);
-            let Some(text) = text.as_ref().ok().filter(|text| text.contains("dpct::")) else {
-                let Ok(text) = text else { return Extent::Partial(other) };
-                missing.retain(|name| !(suffix::is_source(&other) && text.contains(name)));
-                continue;
-            };
-            let mut headers = own.iter().filter(|path| suffix::is_header(path)).filter_map(|path| path.file_name());
-            let is_apart =
-                has_main && defines_main(text) && !headers.any(|name| text.contains(&*name.to_string_lossy()));
-            if !is_apart && library::vendored(&other).is_none() {
-                return Extent::Partial(other);
+        let with_dpct = self.files.iter().map(|&file| sources.file(file)).filter(|file| file.text.contains("dpct"));
+        let headers = with_dpct.filter_map(|file| file.path.clone()).filter(|path| suffix::is_header(path));
+        let headers: Vec<String> = headers.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect();
+        let unread = surrounding_files(&own).into_iter().filter(|path| is_code(path) && !read.contains(path));
+        let unread: Vec<Unread> = unread.filter_map(|path| Unread::new(path, &missing, &headers)).collect();
+        let other_programs = unread.iter().filter(|file| file.has_main).filter_map(|file| file.path.parent());
+        let other_programs: Vec<&Path> =
+            other_programs.filter(|folder| !own.iter().any(|path| path.starts_with(folder))).collect();
+        for file in &unread {
+            let is_elsewhere = file.names.is_empty() && other_programs.iter().any(|it| file.path.starts_with(it));
+            if file.uses_dpct && (file.shares_header || !has_main || !(file.has_main || is_elsewhere)) {
+                return Extent::Partial(file.path.clone());
             }
+            missing.retain(|name| file.uses_dpct || !file.names.contains(name));
         }
         let lost = self.units.iter().flat_map(|unit| &unit.includes).find(|include| is_lost(include, sources));
         match (lost, missing.first()) {
@@ -103,6 +104,32 @@ impl Program<'_> {
             (_, Some(function)) => Extent::Doubtful(format!("do not define `{function}`")),
             (None, None) => Extent::Whole,
         }
+    }
+}
+
+/// A file near a program that no unit read. Its text alone is judged, and only ever to withhold a fix.
+struct Unread {
+    path: PathBuf,
+    uses_dpct: bool,
+    has_main: bool,
+    /// It names one of the program's headers that a fix may change.
+    shares_header: bool,
+    /// The functions missing from the program that it may define.
+    names: Vec<&'static str>,
+}
+
+impl Unread {
+    fn new(path: PathBuf, missing: &BTreeSet<&'static str>, headers: &[String]) -> Option<Unread> {
+        library::vendored(&path).is_none().then_some(())?;
+        let text = read_text(&path).ok();
+        let holds = |word: &str| text.as_ref().is_none_or(|text| text.contains(word));
+        Some(Unread {
+            uses_dpct: holds("dpct::") || holds("namespace dpct"),
+            has_main: text.as_ref().is_some_and(|text| text.contains("main") && defines_main(text)),
+            shares_header: headers.iter().any(|name| holds(name)),
+            names: missing.iter().copied().filter(|name| suffix::is_source(&path) && holds(name)).collect(),
+            path,
+        })
     }
 }
 

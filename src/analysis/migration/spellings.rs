@@ -181,6 +181,8 @@ fn error_check(file: &Written, at: usize) -> Option<Rewrite> {
     }
     let handler = "catch (const std::exception &error) { std::cerr << error.what() << '\\n'; return 999; }";
     let text = text!["[&] { try { ", code, format!("; return 0; }} {handler} }}()")];
+    // `[[` would start an attribute.
+    let text = if file.before(at) == "[" { text!["(", text, ")"] } else { text };
     Some(Rewrite::new(span, text, "Write out the `try` that gives the error code"))
 }
 

@@ -123,6 +123,13 @@ impl Walker<'_> {
         self.value_at(expr, self.here()).unwrap_or(Ty::Unknown)
     }
 
+    pub fn template_arg(&self, arg: &TemplateArg) -> Ty {
+        match arg {
+            TemplateArg::Type(ty) => self.written(ty),
+            TemplateArg::Expr(expr) => self.value(expr),
+        }
+    }
+
     /// Of a local variable.
     pub fn declared(&self, variable: &Variable) -> Ty {
         let (ty, is_reference) = without_reference(&variable.ty);
@@ -193,6 +200,9 @@ impl Walker<'_> {
         let mut types = entities.iter().map(|entity| match *entity {
             Entity::Class(class, members) => class.template.is_empty().then_some(Ty::Class(members)),
             Entity::Alias(alias, scope) if alias.template.is_empty() => self.written_at(&alias.ty, place.at(scope)),
+            Entity::Variable(variable, scope) if matches!(variable.ty.kind, TypeKind::Auto) => self
+                .value_at(initial_value(variable)?, place.at(scope))
+                .filter(|ty| !matches!(ty, Ty::Dim3 | Ty::SharedQueue)),
             Entity::Variable(variable, scope) => match self.written_at(&variable.ty, place.at(scope))? {
                 Ty::Dpct("global_memory" | "constant_memory") => Some(Ty::GlobalMemory),
                 ty => Some(ty),
