@@ -60,6 +60,7 @@ fn bad_flags_get_a_message_and_no_report() {
         (["--format", "xml"], "possible values"),
         (["-D", "=1"], "identifier"),
         (["-j", "0"], "-j"),
+        (["--cuda-source", "absent"], "absent"),
         (["--exit-zero", "--fast"], "--fast"),
     ] {
         let run = project.run(&args);
@@ -216,6 +217,7 @@ fn the_demo_migration_shows_every_family_of_fault() {
     rules.dedup();
     let expected = [
         "assumed-sub-group-size",
+        "deprecated-sycl",
         "divergent-collective",
         "leftover-dpct",
         "native-math",

@@ -62,6 +62,18 @@ fn errors_with_evidence_are_never_folded() {
 }
 
 #[test]
+fn the_hint_counts_what_each_kind_of_fix_removes() {
+    let source = "#include <sycl/sycl.hpp>\n__dpct_inline__ float f(float x) { return sycl::native::exp(x); }\n";
+    let project = Project::with(&[("a.cpp", source)]);
+    let text = || project.run(&[]).stdout;
+    assert!(text().contains("`--fix` can fix 1 of these, and with `--unsafe-fixes` 1 more.\n2 warnings"), "{}", text());
+    project.run(&["--fix"]);
+    assert!(text().contains("`--fix --unsafe-fixes` can fix 1 of these.\n1 warning"), "{}", text());
+    project.run(&["--fix", "--unsafe-fixes"]);
+    assert!(text().starts_with("No advisories"), "{}", text());
+}
+
+#[test]
 fn completions_offer_flags_rules_and_targets() {
     let project = Project::with(&[]);
     for shell in ["bash", "zsh", "fish"] {

@@ -190,6 +190,19 @@ fn a_comment_on_the_evidence_is_told_where_to_go() {
 }
 
 #[test]
+fn allowing_one_use_of_a_cuda_name_leaves_the_others() {
+    let remaining = |allowed: &[usize]| {
+        let comment = |line| if allowed.contains(&line) { "// sycl-lint: allow(leftover-cuda)" } else { "" };
+        let uses: String =
+            (2..5).map(|n| format!("void f{n}() {{ cudaDeviceSynchronize(); }} {}\n", comment(n))).collect();
+        lint(&format!("#include <sycl/sycl.hpp>\n{uses}")).places()
+    };
+    assert_eq!(remaining(&[2, 3]), ["main.cpp:4"]);
+    assert_eq!(remaining(&[3]), ["main.cpp:2"]);
+    assert!(remaining(&[2, 3, 4]).is_empty());
+}
+
+#[test]
 fn a_suppression_is_not_called_unused_on_partial_knowledge() {
     let project = Project::with(&[("main.cpp", &expanded("float f(float x) { return EXP; } // ALLOW"))]);
     assert!(project.lint(&["--select", "unused-suppression"]).rules().is_empty());

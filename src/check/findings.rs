@@ -1,6 +1,6 @@
 //! Analyses the named paths, runs the rules, and applies the settings and suppressions of each file.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::discover::{Loader, Plan};
 use super::named::Named;
+use super::sift::identity::Identity;
 use super::sift::{Suppressions, UNUSED};
 use super::{Options, Outcome, unit};
 use crate::advisory::{Advisory, Label, Severity};
@@ -23,9 +24,9 @@ use crate::sycl::devices::Targets;
 
 pub struct Findings<'a> {
     pub outcome: Outcome,
-    pub functions: Functions,
     /// The errors in the analysed units that have no evidence in a linted file.
     pub bystanders: Vec<Advisory>,
+    functions: Functions,
     configs: &'a Configs,
     linted: FxHashSet<FileId>,
     helpers: FxHashSet<(Span, Symbol)>,
@@ -60,6 +61,10 @@ impl<'a> Findings<'a> {
     /// Those of the first linted file that it touches.
     pub fn settings(&self, advisory: &Advisory) -> Arc<Settings> {
         self.configs.of(&self.path(self.home(advisory).unwrap_or(advisory.primary.span.file)))
+    }
+
+    pub fn identities<'b>(&self, advisories: impl IntoIterator<Item = &'b Advisory>, base: &Path) -> Vec<Identity> {
+        Identity::of(advisories, &self.outcome.sources, &self.functions, base)
     }
 
     pub fn add(&mut self, advisories: impl Iterator<Item = Advisory>) {
@@ -135,11 +140,12 @@ impl<'a> Findings<'a> {
         found.retain(|advisory| self.home(advisory).is_some() || advisory.severity == Severity::Error);
         sort_without_repeats(&mut found, &self.outcome.sources);
         for mut advisory in found {
+            let is_silenced = suppressions.silence(&mut advisory, &self.outcome.sources);
             let (settings, file) = (self.settings(&advisory), advisory.primary.span.file);
-            let (is_silenced, path) = (suppressions.silence(&advisory), self.path(file));
+            let (is_on, path) = (lists(&self.outcome.rules, advisory.rule), self.path(file));
             advisory.severity = settings.severity(advisory.rule).unwrap_or(advisory.severity);
             let is_excluded = !self.linted.contains(&file) && self.configs.excludes(&path);
-            let is_wanted = settings.reports(advisory.rule, &path) && !is_excluded;
+            let is_wanted = is_on && settings.reports(advisory.rule, &path) && !is_excluded;
             if self.home(&advisory).is_none() {
                 self.bystanders.extend((is_wanted && !is_silenced).then_some(advisory));
                 continue;
@@ -147,7 +153,7 @@ impl<'a> Findings<'a> {
             self.outcome.left_out.suppressed += usize::from(is_wanted && is_silenced);
             if is_wanted && !is_silenced {
                 self.outcome.advisories.push(advisory);
-            } else if lists(&self.outcome.rules, advisory.rule) {
+            } else if is_on {
                 self.outcome.hidden.push(advisory);
             }
         }

@@ -102,6 +102,7 @@ pub fn pool(threads: usize) -> Result<ThreadPool, ThreadPoolBuildError> {
 
 /// Runs on rayon's current pool. An error, such as a broken configuration, leaves nothing to report.
 pub fn run(options: &Options) -> Result<Outcome> {
+    options.cuda_source.as_deref().map(crate::fix::cuda_source::check_folder).transpose()?;
     let configs = Arc::new(Configs::new(options.config.as_deref(), &options.overrides)?);
     let named = Named::find(options, &configs);
     let sieve = Sieve::prepare(options, &named, &configs)?;

@@ -133,6 +133,12 @@ impl Args {
         flags.into_iter().map(|(_, flag)| flag).collect()
     }
 
+    /// The human report counts them, and it is printed whenever the results go to a file.
+    fn wants_fixes(&self) -> bool {
+        let is_bare = matches!(self.format, Format::Concise | Format::Github | Format::Gitlab);
+        self.fix.is_on() || !is_bare || self.output.is_some() || self.record.is_some()
+    }
+
     pub fn options(&self) -> Options {
         Options {
             paths: self.paths.clone(),
@@ -152,7 +158,7 @@ impl Args {
             cuda_source: self.cuda_source.clone(),
             changed_since: self.changed_since.clone(),
             write_baseline: self.write_baseline.clone(),
-            wants_fixes: true,
+            wants_fixes: self.wants_fixes(),
             ..Options::default()
         }
     }

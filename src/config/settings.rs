@@ -25,6 +25,13 @@ pub struct Overrides {
     pub baseline: Option<PathBuf>,
 }
 
+impl Overrides {
+    /// Whether the command line lets the rule run.
+    pub fn leaves_on(&self, rule: &str) -> bool {
+        lists(if self.select.is_empty() { RULES } else { &self.select }, rule) && !lists(&self.ignore, rule)
+    }
+}
+
 pub struct Settings {
     /// In the order of [`RULES`].
     pub rules: Vec<&'static Rule>,
@@ -63,7 +70,7 @@ impl Settings {
             [] => (file.select.map_or(RULES.to_vec(), |rules| rules.0), values(file.ignore)),
             chosen => (chosen.to_vec(), Vec::new()),
         };
-        let is_on = |rule: &&Rule| [&ignore, &overrides.ignore].iter().all(|off| !lists(off, rule.name));
+        let is_on = |rule: &&Rule| !lists(&ignore, rule.name) && overrides.leaves_on(rule.name);
         let targets = match &overrides.targets[..] {
             [] => file.targets.map_or(Targets::default().0, |devices| devices.0),
             chosen => chosen.to_vec(),

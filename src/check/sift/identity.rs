@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use crate::advisory::Advisory;
 use crate::analysis::outline::Functions;
 use crate::config::text;
-use crate::source::{FileId, Sources, Span};
+use crate::source::{Sources, Span};
 
 const LONGEST_CODE: usize = 100;
 /// The characters of a statement that count, on each side of a place in it.
@@ -49,11 +49,13 @@ impl Identity {
         functions: &Functions,
         base: &Path,
     ) -> Vec<Identity> {
-        let mut squeezed: FxHashMap<FileId, Vec<(usize, char)>> = FxHashMap::default();
+        let (mut latest, mut in_file) = (None, Vec::new());
         let identify = |advisory: &Advisory| {
             let (span, file) = (advisory.primary.span, sources.file(advisory.primary.span.file));
             let function = functions.around(span);
-            let in_file = squeezed.entry(span.file).or_insert_with(|| significant(&file.text).collect());
+            if latest.replace(span.file) != Some(span.file) {
+                in_file = significant(&file.text).collect();
+            }
             let bare = |span| significant(&sources.text(span)).map(|(_, c)| c).collect::<String>();
             let evidence = advisory.related.iter().map(|label| label.span);
             let reached = evidence.clone().map(|span| functions.around(span));
@@ -61,7 +63,7 @@ impl Identity {
                 path: text::relative(file.path.as_deref().unwrap_or(base), base),
                 rule: advisory.rule.to_owned(),
                 code: code(&file.text, span),
-                context: if function.is_empty() { String::new() } else { context(in_file, span.start as usize) },
+                context: if function.is_empty() { String::new() } else { context(&in_file, span.start as usize) },
                 reaches: reached.filter(|other| !other.is_empty() && *other != function).collect(),
                 repeats: evidence.filter(|&other| bare(other) == bare(span)).count(),
                 function,

@@ -8,6 +8,7 @@ mod layout;
 mod suppress;
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -15,7 +16,7 @@ use anyhow::Result;
 use super::Options;
 use super::findings::Findings;
 use super::named::Named;
-use crate::config::{Configs, lists};
+use crate::config::Configs;
 use crate::source::Unsaved;
 use baseline::Baseline;
 use changes::Changes;
@@ -34,31 +35,35 @@ pub struct Sieve<'a> {
 impl<'a> Sieve<'a> {
     /// Refuses a broken configuration, baseline or revision before any time is spent.
     pub fn prepare(options: &'a Options, named: &'a Named, configs: &'a Configs) -> Result<Sieve<'a>> {
-        let configured = configs.loaded()?.into_iter().filter_map(|(_, settings)| settings.baseline.clone());
-        // The configuration may name the very file that is being made.
-        let configured = configured.filter(|_| options.write_baseline.is_none());
-        let paths = configured.chain(options.overrides.baseline.clone());
-        Ok(Sieve {
-            baselines: paths.map(|path| Ok((path.clone(), Baseline::read(&path)?))).collect::<Result<_>>()?,
-            to_replace: options.write_baseline.as_deref().map(Baseline::to_replace).transpose()?,
-            changes: options.changed_since.as_ref().map(|rev| Changes::since(rev, &named.folders())).transpose()?,
-            options,
-            named,
-            configs,
-        })
+        let mut sieve = Sieve { options, named, configs, baselines: BTreeMap::new(), to_replace: None, changes: None };
+        sieve.read_baselines()?;
+        sieve.to_replace = options.write_baseline.as_deref().map(Baseline::to_replace).transpose()?;
+        sieve.changes = options.changed_since.as_ref().map(|rev| Changes::since(rev, &named.folders())).transpose()?;
+        Ok(sieve)
+    }
+
+    /// Those of the configurations met so far.
+    fn read_baselines(&mut self) -> Result<()> {
+        let configured = self.configs.loaded()?.into_iter().filter_map(|(_, settings)| settings.baseline.clone());
+        // A configuration may name the very file that is being made.
+        let configured = configured.filter(|_| self.options.write_baseline.is_none());
+        for path in configured.chain(self.options.overrides.baseline.clone()) {
+            if let Entry::Vacant(unread) = self.baselines.entry(path) {
+                let baseline = Baseline::read(unread.key())?;
+                unread.insert(baseline);
+            }
+        }
+        Ok(())
     }
 
     pub fn apply(mut self, findings: &mut Findings) -> Result<()> {
+        self.read_baselines()?;
         self.add_caused_errors(findings)?;
         let is_baselined = match self.to_replace.take() {
             Some(old) => {
-                let checked = |path: &Path, rule: &str| self.named.covers(path) && lists(&findings.outcome.rules, rule);
-                let found = Identity::of(
-                    &findings.outcome.advisories,
-                    &findings.outcome.sources,
-                    &findings.functions,
-                    &old.folder,
-                );
+                let checked =
+                    |path: &Path, rule: &str| self.named.covers(path) && self.options.overrides.leaves_on(rule);
+                let found = findings.identities(&findings.outcome.advisories, &old.folder);
                 findings.outcome.new_baseline = Some(old.updated(found, checked)?);
                 // The baseline of a failed run is not written.
                 vec![findings.outcome.failures.is_empty(); findings.outcome.advisories.len()]
@@ -89,7 +94,7 @@ impl<'a> Sieve<'a> {
             return Ok(());
         }
         let (old, suspects) = (self.before(old_texts)?, std::mem::take(&mut findings.bystanders));
-        let new = Identity::of(&suspects, &findings.outcome.sources, &findings.functions, Path::new(""));
+        let new = findings.identities(&suspects, Path::new(""));
         let judged = suspects.into_iter().zip(identity::recognised(&old, &new));
         findings.add(judged.filter(|(_, is_old)| !is_old).map(|(advisory, _)| advisory));
         Ok(())
@@ -100,7 +105,7 @@ impl<'a> Sieve<'a> {
         let options = Options { unsaved: old_texts, wants_fixes: false, ..self.options.clone() };
         let old = Findings::of(&options, self.named, self.configs)?;
         let all = old.outcome.advisories.iter().chain(&old.bystanders);
-        Ok(Identity::of(all, &old.outcome.sources, &old.functions, Path::new("")))
+        Ok(old.identities(all, Path::new("")))
     }
 
     fn baselined(&self, findings: &Findings) -> Vec<bool> {
@@ -132,7 +137,7 @@ impl<'a> Sieve<'a> {
 /// Sets the mark of each advisory `among` the findings that is one of `old`.
 fn mark_known(findings: &Findings, among: &[usize], old: &[Identity], base: &Path, marks: &mut [bool]) {
     let advisories = among.iter().map(|&at| &findings.outcome.advisories[at]);
-    let new = Identity::of(advisories, &findings.outcome.sources, &findings.functions, base);
+    let new = findings.identities(advisories, base);
     for (&at, is_known) in among.iter().zip(identity::recognised(old, &new)) {
         marks[at] = is_known;
     }

@@ -50,11 +50,16 @@ impl Suppressions {
     }
 
     /// Evidence does not count: an advisory may be shared by code that the comment's author never saw.
-    pub fn silence(&mut self, advisory: &Advisory) -> bool {
-        let mut is_silenced = false;
-        for place in [Some(advisory.primary.span), advisory.macro_body()].into_iter().flatten() {
-            for tracked in self.covering(advisory.rule, place) {
-                (tracked.is_used, is_silenced) = (true, true);
+    /// One whose evidence is only more uses of the same name just loses the uses that are covered.
+    pub fn silence(&mut self, advisory: &mut Advisory, sources: &Sources) -> bool {
+        let places = [Some(advisory.primary.span), advisory.macro_body()].into_iter().flatten();
+        let is_silenced = places.filter(|&place| self.claims(advisory.rule, place)).count() > 0;
+        if advisory.related.iter().all(|label| sources.text(label.span) == sources.text(advisory.primary.span)) {
+            advisory.related.retain(|label| !self.claims(advisory.rule, label.span));
+            if is_silenced && !advisory.related.is_empty() {
+                // The fix was worked out for the use that is now accepted.
+                (advisory.primary.span, advisory.fix) = (advisory.related.remove(0).span, None);
+                return false;
             }
         }
         for label in advisory.related.iter().filter(|_| !is_silenced) {
@@ -63,6 +68,14 @@ impl Suppressions {
             }
         }
         is_silenced
+    }
+
+    /// Whether any suppression covers the place. Those that do are then used.
+    fn claims(&mut self, rule: &str, place: Span) -> bool {
+        self.covering(rule, place).fold(false, |_, tracked| {
+            tracked.is_used = true;
+            true
+        })
     }
 
     fn covering(&mut self, rule: &str, place: Span) -> impl Iterator<Item = &mut Tracked> {
