@@ -29,7 +29,7 @@ fn advise(uses: &[&WrongSpace]) -> Advisory {
     let (declared, actual) = if first.space == Space::Local { ("local", "global") } else { ("global", "local") };
     let message = format!(
         "an atomic for `{declared}_space` is used on {actual} memory. CUDA's atomics take any address, but in SYCL \
-         this is undefined: a CPU has one address space and passes, and a GPU updates the wrong place or faults"
+         this is undefined: a CPU has one address space and may pass, and a GPU updates the wrong place or faults"
     );
     let help = format!(
         "declare it with `sycl::access::address_space::generic_space`, which takes both, or with `{actual}_space`"
