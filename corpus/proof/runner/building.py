@@ -35,12 +35,13 @@ def units(batch: list[Program]) -> list[list[Program]]:
 
 def gather(programs: list[Program]) -> str:
     """One source with each program in a namespace, and a `main` that runs the one whose number it is given."""
-    includes: dict[str, None] = {"#include <cstdlib>": None}
+    includes = ["#include <cstdlib>"]
     bodies = []
     for number, program in enumerate(programs):
         [(path, text)] = program.files.items()
-        includes |= dict.fromkeys(line.replace("../", "") for line in INCLUDE.findall(text))
-        bodies += [f"namespace program{number} {{", f'#line 1 "{path}"', INCLUDE.sub("", text), "}"]
+        origin = f'#line 1 "{path}"'
+        includes += [origin, *(line.replace("../", "") for line in INCLUDE.findall(text))]
+        bodies += [f"namespace program{number} {{", origin, INCLUDE.sub("", text), "}"]
         bodies += [f"#undef {macro}" for macro in DEFINE.findall(text)]
     entries = ", ".join(f"program{number}::main" for number in range(len(programs)))
     main = f"int main(int, char **argv) {{ int (*all[])() = {{{entries}}}; return all[std::atoi(argv[1])](); }}"
