@@ -217,6 +217,16 @@ fn a_shared_fix_lists_its_edits_once() {
 }
 
 #[test]
+fn a_fix_that_needs_suppressed_code_to_change_is_not_offered() {
+    let mut outcome = repeats(2, |_| Severity::Warning);
+    let shared = fix(None, outcome.advisories.iter().map(|advisory| (advisory.primary.span, "g")));
+    outcome.advisories.iter_mut().for_each(|advisory| advisory.fix = shared.clone());
+    outcome.hidden.extend(outcome.advisories.pop());
+    assert_eq!(parsed(&outcome, Format::Json)["advisories"][0]["fix"], Value::Null);
+    assert_eq!(results(&parsed(&outcome, Format::Sarif))[0].get("fixes"), None);
+}
+
+#[test]
 fn an_edit_has_the_line_endings_of_its_file() {
     let mut outcome = about("a.cpp", "f();\r\n", "f");
     outcome.advisories[0].fix = fix(None, [(outcome.advisories[0].primary.span, "g();\nf")]);

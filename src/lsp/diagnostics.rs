@@ -11,6 +11,7 @@ use super::documents::Documents;
 use super::lines::Lines;
 use crate::advisory::{Advisory, Fix, Label, Severity};
 use crate::check::Outcome;
+use crate::report::fixes::Offers;
 use crate::report::printable;
 use crate::source::Sources;
 
@@ -27,7 +28,8 @@ pub struct Finding {
     pub diagnostic: Diagnostic,
     /// `None` for a failure of the run.
     pub rule: Option<&'static str>,
-    pub fix: Option<Arc<Fix>>,
+    /// With an id that findings share if they share the fix.
+    pub fix: Option<(usize, Arc<Fix>)>,
 }
 
 impl Linted {
@@ -37,7 +39,9 @@ impl Linted {
         let mut findings = BTreeMap::from([(document.to_owned(), failures)]);
         let (mut lines, mut shown) = (Lines::new(sources), FxHashSet::default());
         let path_of = |label: &Label| sources.file(label.span.file).path.clone().unwrap_or_default();
+        let mut offers = Offers::of(&outcome);
         for advisory in &outcome.advisories {
+            let fix = offers.offer(advisory).map(|offer| (offer.id, Arc::clone(offer.fix)));
             let labels = || advisory.related.iter().chain([&advisory.primary]);
             // A fault that lies in another file also shows here, at the evidence that this document holds.
             let here = [&advisory.primary].into_iter().chain(&advisory.related).find(|it| path_of(it) == document);
@@ -50,7 +54,8 @@ impl Linted {
                     DiagnosticRelatedInformation { location, message: printable(&label.message) }
                 });
                 let related = related.collect();
-                let found = finding(advisory, lines.range(place.span), related);
+                let diagnostic = advice(advisory, lines.range(place.span), related);
+                let found = Finding { diagnostic, rule: Some(advisory.rule), fix: fix.clone() };
                 findings.entry(path_of(place)).or_insert_with(Vec::new).push(found);
             }
         }
@@ -67,19 +72,18 @@ impl Linted {
     }
 }
 
-fn finding(advisory: &Advisory, range: Range, related: Vec<DiagnosticRelatedInformation>) -> Finding {
+fn advice(advisory: &Advisory, range: Range, related: Vec<DiagnosticRelatedInformation>) -> Diagnostic {
     let severity = match advisory.severity {
         Severity::Error => DiagnosticSeverity::ERROR,
         Severity::Warning => DiagnosticSeverity::WARNING,
         Severity::Note => DiagnosticSeverity::INFORMATION,
     };
     let message = format!("{}\nhelp: {}", printable(&advisory.message), printable(&advisory.help));
-    let diagnostic = Diagnostic {
+    Diagnostic {
         code: Some(NumberOrString::String(advisory.rule.to_owned())),
         related_information: Some(related),
         ..diagnostic(range, severity, message)
-    };
-    Finding { diagnostic, rule: Some(advisory.rule), fix: advisory.fix.clone() }
+    }
 }
 
 /// At the top of the document, so that a failed run never looks like a clean one.

@@ -12,9 +12,9 @@ use super::diagnostics::{Finding, Linted};
 use super::documents::Documents;
 use super::lines::{Lines, touch};
 use crate::advisory::Fix;
+use crate::fix::with_line_endings;
 use crate::lints::RULES;
-use crate::report::fixes::{self, FixNumbers};
-use crate::report::printable;
+use crate::report::{fixes, printable};
 use crate::source::read_text;
 
 pub struct View<'a> {
@@ -44,10 +44,10 @@ impl View<'_> {
         if params.context.only.as_ref().is_some_and(|kinds| !kinds.iter().any(|kind| wanted.contains(kind))) {
             return Vec::new();
         }
-        let (mut numbers, mut offers) = (FixNumbers::default(), BTreeMap::new());
+        let mut offers = BTreeMap::new();
         for finding in self.findings_at(params.range) {
-            let Some(fix) = &finding.fix else { continue };
-            offers.entry(numbers.number(fix).0).or_insert((fix, Vec::new())).1.push(finding.diagnostic.clone());
+            let Some((id, fix)) = &finding.fix else { continue };
+            offers.entry(id).or_insert((fix, Vec::new())).1.push(finding.diagnostic.clone());
         }
         let mut lines = Lines::new(&self.linted.sources);
         let actions = offers.into_values().filter_map(|(fix, diagnostics)| {
@@ -73,7 +73,7 @@ impl View<'_> {
                 // Bytes that are not UTF-8 count as the editor's encoding has it, which is not known here.
                 read_text(path).ok().filter(|text| *text == file.text && !text.contains('\u{fffd}'))?;
             }
-            let edit = TextEdit::new(lines.range(edit.span), fixes::inserted(edit, &file));
+            let edit = TextEdit::new(lines.range(edit.span), with_line_endings(&file.text, edit).text);
             by_file.entry(path.clone()).or_default().push(edit);
         }
         Some(by_file)

@@ -4,35 +4,41 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::advisory::{Edit, Fix};
-use crate::source::SourceFile;
+use crate::advisory::{Advisory, Fix};
+use crate::check::Outcome;
+use crate::fix::Hidden;
 
-/// Numbers fixes from 1, in the order in which they are met. Equal fixes get the same number.
-#[derive(Default)]
-pub struct FixNumbers<'a> {
-    by_value: FxHashMap<&'a Fix, usize>,
-    /// Spares hashing a large fix again for each advisory that shares it.
-    by_address: FxHashMap<*const Fix, usize>,
+pub struct Offer<'a> {
+    pub fix: &'a Arc<Fix>,
+    /// From 1, in the order in which fixes are met. Equal fixes have the same.
+    pub id: usize,
+    pub is_first: bool,
 }
 
-impl<'a> FixNumbers<'a> {
-    /// The fix's number, and whether it is met for the first time.
-    pub fn number(&mut self, fix: &'a Arc<Fix>) -> (usize, bool) {
-        let next = self.by_value.len() + 1;
-        let number =
-            *self.by_address.entry(Arc::as_ptr(fix)).or_insert_with(|| *self.by_value.entry(fix).or_insert(next));
-        (number, number == next)
+pub struct Offers<'a> {
+    hidden: Hidden<'a>,
+    by_value: FxHashMap<&'a Fix, usize>,
+    /// Spares reading a large fix again for each advisory that shares it.
+    by_address: FxHashMap<*const Fix, Option<usize>>,
+}
+
+impl<'a> Offers<'a> {
+    pub fn of(outcome: &'a Outcome) -> Offers<'a> {
+        Offers { hidden: Hidden::of(outcome), by_value: FxHashMap::default(), by_address: FxHashMap::default() }
+    }
+
+    /// As with `--fix`, there is none if it would change suppressed code.
+    pub fn offer(&mut self, advisory: &'a Advisory) -> Option<Offer<'a>> {
+        let (fix, next) = (advisory.fix.as_ref()?, self.by_value.len() + 1);
+        let id = (*self.by_address.entry(Arc::as_ptr(fix)).or_insert_with(|| {
+            (!self.hidden.holds_back(advisory.rule, fix)).then(|| *self.by_value.entry(fix).or_insert(next))
+        }))?;
+        Some(Offer { fix, id, is_first: id == next })
     }
 }
 
 pub fn applicability(fix: &Fix) -> &'static str {
     if fix.review.is_none() { "safe" } else { "unsafe" }
-}
-
-/// The edit's text, with the line endings of its file.
-pub fn inserted(edit: &Edit, file: &SourceFile) -> String {
-    let is_crlf = || file.text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
-    if edit.text.contains('\n') && is_crlf() { edit.text.replace('\n', "\r\n") } else { edit.text.clone() }
 }
 
 /// The title, and for an unsafe fix what to check.

@@ -1,12 +1,11 @@
 //! The `json` format. Its fields are a contract: add to them, never change one.
 
-use std::sync::Arc;
-
 use serde_json::{Value, json};
 
 use super::Report;
-use super::fixes::{FixNumbers, applicability, inserted};
-use crate::advisory::{Advisory, Edit, Fix, Label};
+use super::fixes::{Offer, Offers, applicability};
+use crate::advisory::{Advisory, Edit, Label};
+use crate::fix::with_line_endings;
 
 pub fn document(report: &Report) -> Value {
     json!({
@@ -18,11 +17,11 @@ pub fn document(report: &Report) -> Value {
 }
 
 pub fn advisories(report: &Report) -> Value {
-    let mut numbers = FixNumbers::default();
-    report.outcome.advisories.iter().map(|it| advisory(report, it, &mut numbers)).collect()
+    let mut offers = Offers::of(report.outcome);
+    report.outcome.advisories.iter().map(|it| advisory(report, it, offers.offer(it))).collect()
 }
 
-fn advisory<'a>(report: &Report, advisory: &'a Advisory, numbers: &mut FixNumbers<'a>) -> Value {
+fn advisory(report: &Report, advisory: &Advisory, offer: Option<Offer>) -> Value {
     let place = report.place(advisory.primary.span);
     json!({
         "rule": advisory.rule,
@@ -35,13 +34,12 @@ fn advisory<'a>(report: &Report, advisory: &'a Advisory, numbers: &mut FixNumber
         "message": advisory.message,
         "help": advisory.help,
         "related": advisory.related.iter().map(|label| related(report, label)).collect::<Value>(),
-        "fix": advisory.fix.as_ref().map(|it| fix(report, it, numbers)),
+        "fix": offer.map(|it| fix(report, it)),
     })
 }
 
-fn fix<'a>(report: &Report, fix: &'a Arc<Fix>, numbers: &mut FixNumbers<'a>) -> Value {
-    let (id, is_new) = numbers.number(fix);
-    let edits = if is_new { &fix.edits[..] } else { &[] };
+fn fix(report: &Report, Offer { fix, id, is_first }: Offer) -> Value {
+    let edits = if is_first { &fix.edits[..] } else { &[] };
     json!({
         "id": id,
         "title": fix.title,
@@ -59,7 +57,7 @@ fn edit(report: &Report, edit: &Edit) -> Value {
         "column": place.start.column,
         "end_line": place.end.line,
         "end_column": place.end.column,
-        "text": inserted(edit, &report.outcome.sources.file(edit.span.file)),
+        "text": with_line_endings(&report.outcome.sources.file(edit.span.file).text, edit).text,
     })
 }
 

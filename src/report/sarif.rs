@@ -2,17 +2,17 @@
 
 use std::cmp::Reverse;
 use std::io::Write;
-use std::sync::Arc;
 
 use anyhow::Result;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
-use super::fixes::{self, FixNumbers, applicability, inserted};
+use super::fixes::{self, Offer, Offers, applicability};
 use super::repository::Repository;
 use super::{Report, printable, text, uri};
-use crate::advisory::{Advisory, Fix, Label};
+use crate::advisory::{Advisory, Edit, Fix, Label};
+use crate::fix::with_line_endings;
 use crate::lints::Rule;
 use crate::source::{FileId, SourceFile, Span};
 
@@ -57,7 +57,7 @@ fn gzipped_size(text: &str) -> Result<usize> {
 
 fn log(report: &Report, kept: &[usize]) -> Result<Value> {
     let advisories = &report.outcome.advisories;
-    let mut run = Run { report, repository: Repository::of(report.outcome)?, fixes: FixNumbers::default() };
+    let mut run = Run { report, repository: Repository::of(report.outcome)?, offers: Offers::of(report.outcome) };
     let fingerprints = run.repository.fingerprints();
     let mut log = json!({
         "$schema": SCHEMA,
@@ -98,7 +98,7 @@ fn first_paragraph(page: &str) -> String {
 struct Run<'a> {
     report: &'a Report<'a>,
     repository: Repository<'a>,
-    fixes: FixNumbers<'a>,
+    offers: Offers<'a>,
 }
 
 impl<'a> Run<'a> {
@@ -138,33 +138,29 @@ impl<'a> Run<'a> {
             let steps: Value = steps.map(|label| json!({ "location": self.labelled(label) })).collect();
             result["codeFlows"] = json!([{ "threadFlows": [{ "locations": steps }] }]);
         }
-        if let Some(fix) = &advisory.fix {
-            self.add_fix(&mut result, fix);
+        if let Some(Offer { fix, id, is_first }) = self.offers.offer(advisory) {
+            result["properties"] = json!({ "fixId": id });
+            if is_first {
+                result["fixes"] = json!([self.fix(fix)]);
+            }
         }
         result
     }
 
-    fn add_fix(&mut self, result: &mut Value, fix: &'a Arc<Fix>) {
-        let (id, is_new) = self.fixes.number(fix);
-        result["properties"] = json!({ "fixId": id });
-        if !is_new {
-            return;
-        }
+    fn fix(&mut self, fix: &Fix) -> Value {
         let sources = &self.report.outcome.sources;
         let mut edits: Vec<_> = fix.edits.iter().collect();
         edits.sort_by_cached_key(|edit| sources.order(edit.span));
         let changes = edits.chunk_by(|a, b| a.span.file == b.span.file).map(|edits| {
-            let file = sources.file(edits[0].span.file);
-            let replacements = edits.iter().map(|edit| {
-                json!({ "deletedRegion": region(&file, edit.span), "insertedContent": { "text": inserted(edit, &file) } })
-            });
-            json!({ "artifactLocation": self.artifact(edits[0].span.file), "replacements": replacements.collect::<Value>() })
+            let id = edits[0].span.file;
+            let replacements: Value = edits.iter().map(|edit| replacement(&sources.file(id), edit)).collect();
+            json!({ "artifactLocation": self.artifact(id), "replacements": replacements })
         });
-        result["fixes"] = json!([{
+        json!({
             "description": { "text": literal(&fixes::caption(fix)) },
             "artifactChanges": changes.collect::<Value>(),
             "properties": { "applicability": applicability(fix) },
-        }]);
+        })
     }
 
     fn related(&mut self, id: usize, label: &Label) -> Value {
@@ -208,6 +204,11 @@ fn caption(label: &Label) -> String {
 /// In a message, brackets make links (§3.11.6) and braces make placeholders (§3.11.5).
 fn literal(text: &str) -> String {
     printable(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")
+}
+
+fn replacement(file: &SourceFile, edit: &Edit) -> Value {
+    let Edit { span, text } = with_line_endings(&file.text, edit);
+    json!({ "deletedRegion": region(file, span), "insertedContent": { "text": text } })
 }
 
 fn region(file: &SourceFile, span: Span) -> Value {
