@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{Project, run_in};
+use common::{Project, run_in, ways_to_save};
 use serde_json::Value;
 
 const SOURCE: &str = "#include <sycl/sycl.hpp>\n#include \"../config\"\nvoid f() { dpct::get_current_device(); }\n";
@@ -40,7 +40,8 @@ fn a_record_that_is_not_a_json_object_is_refused_before_the_run() {
         (b"", "not valid JSON"),
         (b"{\"a\": 1,}", "line 1 column 9"),
         (b"{}\n{}\n", "not valid JSON"),
-        (b"\xff\xfe{\0}\0", "not UTF-8"),
+        (b"{\"a\": \"\xe9\"}", "not UTF-8"),
+        (b"\xff\xfe{\0}", "not UTF-16"),
     ] {
         project.write("record.json", bytes);
         let run = project.run(&["--record", "record.json", "--exit-zero"]);
@@ -51,6 +52,17 @@ fn a_record_that_is_not_a_json_object_is_refused_before_the_run() {
     project.run(&["--record", "src"]).assert_failed("not a regular file");
     project.run(&["--record", "absent.json"]).assert_failed("absent.json");
     assert!(!project.path("absent.json").exists());
+}
+
+#[test]
+fn a_record_is_written_back_as_it_was_saved() {
+    let project = project();
+    project.run(&["--record", "record.json"]);
+    for (before, after) in ways_to_save(RECORD).into_iter().zip(ways_to_save(&project.read("record.json"))) {
+        project.write("record.json", before);
+        assert_eq!(project.run(&["--record", "record.json"]).status, 1);
+        assert_eq!(std::fs::read(project.path("record.json")).unwrap(), after);
+    }
 }
 
 #[test]

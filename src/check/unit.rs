@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,9 +19,6 @@ use crate::preprocess::{Assumptions, Configuration, Configurations, File, MAX_CO
 use crate::source::{FileId, Span, Symbol};
 use crate::sycl::devices::Targets;
 use crate::syntax::{Parser, ast};
-
-/// The parser's cache is trimmed each time it has been given this many tokens.
-const TOKENS_BETWEEN_TRIMS: usize = 2_000_000;
 
 #[derive(Default)]
 pub struct Results<F> {
@@ -58,7 +55,7 @@ pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
 /// Analyses the outermost roots, and then those that no unit has read, until none is left.
 pub fn analyse_all(plan: &Plan, store: &Store, options: &Options) -> Results<ByTargets> {
     let linker = Linker::new(plan, store);
-    let analyser = Analyser { plan, store, options, linker, parser: Parser::default(), parsed: AtomicUsize::new(0) };
+    let analyser = Analyser { plan, store, options, linker, parser: Parser::default() };
     let mut results = Results::default();
     let mut unread: Vec<_> = plan.roots.iter().collect();
     while !unread.is_empty() {
@@ -87,7 +84,6 @@ struct Analyser<'a> {
     options: &'a Options,
     linker: Linker<'a>,
     parser: Parser,
-    parsed: AtomicUsize,
 }
 
 impl Analyser<'_> {
@@ -150,7 +146,7 @@ impl Analyser<'_> {
         };
         let link = |name: Symbol| by_name.borrow_mut().entry(name).or_insert_with(|| find(name)).clone();
         let mut facts = analysis::analyse(&Input {
-            unit: &self.parse(configuration),
+            unit: &self.parser.parse(&configuration.preprocessed.tokens),
             tokens: &configuration.preprocessed.tokens,
             trivia: &configuration.preprocessed.trivia,
             sources: self.store.sources,
@@ -169,18 +165,8 @@ impl Analyser<'_> {
     fn linked(&self, root: &Root, assumptions: &Assumptions, outline: &mut Outline) -> Option<Arc<ast::Unit>> {
         let first =
             Configurations::new(self.store, &root.file, &root.flags[0], assumptions.clone(), &|_| false).next()?;
-        let unit = self.parse(&first);
+        let unit = self.parser.parse(&first.preprocessed.tokens);
         outline.merge(outline::collect(&unit, &first.preprocessed.trivia, self.store.sources));
         Some(Arc::new(unit))
-    }
-
-    fn parse(&self, configuration: &Configuration) -> ast::Unit {
-        let tokens = &configuration.preprocessed.tokens;
-        let unit = self.parser.parse(tokens);
-        if self.parsed.fetch_add(tokens.len(), Ordering::Relaxed) > TOKENS_BETWEEN_TRIMS {
-            self.parsed.store(0, Ordering::Relaxed);
-            self.parser.trim();
-        }
-        unit
     }
 }

@@ -1,9 +1,10 @@
-//! The files that `--output`, `--record` and `--write-baseline` name: checked before the run, and replaced whole after it.
+//! The files that `--output`, `--record` and `--write-baseline` name: checked before the run, replaced whole after it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 
 use super::args::Args;
 use crate::check::Outcome;
@@ -40,27 +41,41 @@ impl<'a> Destinations<'a> {
         }
         if let Some((path, text)) = self.baseline.zip(outcome.new_baseline.as_ref()) {
             ensure!(outcome.failures.is_empty(), "{} was not written, because the run failed", path.display());
-            write(path, &printable_json(text), outcome)?;
+            write(path, printable_json(text).as_bytes(), outcome)?;
         }
         if let Some(path) = self.output {
-            write(path, &report.render(format, false)?, outcome)?;
+            write(path, report.render(format, false)?.as_bytes(), outcome)?;
         }
         if let Some(path) = self.record {
             ensure!(outcome.failures.is_empty(), "{} is unchanged, because the run failed", path.display());
             ensure!(!outcome.files.is_empty(), "{} is unchanged, because no SYCL file was linted", path.display());
             // Read again: its owner may have written to it during the run.
-            write(path, &read_record(path)?.with_advisories(report), outcome)?;
+            let (record, encoding) = read_record(path)?;
+            write(path, &encode(record.with_advisories(report), encoding), outcome)?;
         }
         Ok(())
     }
 }
 
-fn read_record(path: &Path) -> Result<Record> {
+fn read_record(path: &Path) -> Result<(Record, &'static Encoding)> {
     let read = || {
         ensure!(fs::metadata(path)?.is_file(), "it is not a regular file");
-        Record::parse(String::from_utf8(fs::read(path)?).context("it is not UTF-8")?)
+        let bytes = fs::read(path)?;
+        let encoding = Encoding::for_bom(&bytes).map_or(UTF_8, |(encoding, _)| encoding);
+        // The mark stays in the text, and so is written back.
+        let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes);
+        let text = text.with_context(|| format!("it is not {}", encoding.name()))?;
+        Ok((Record::parse(text.into_owned())?, encoding))
     };
     read().with_context(|| format!("cannot use the record {}", path.display()))
+}
+
+/// `encoding_rs` only reads UTF-16.
+fn encode(text: String, encoding: &'static Encoding) -> Vec<u8> {
+    if encoding == UTF_8 {
+        return text.into_bytes();
+    }
+    text.encode_utf16().flat_map(if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes }).collect()
 }
 
 fn check_output(path: &Path, record: Option<&Path>) -> Result<()> {
@@ -74,14 +89,14 @@ fn check_output(path: &Path, record: Option<&Path>) -> Result<()> {
     Ok(())
 }
 
-fn write(path: &Path, text: &str, outcome: &Outcome) -> Result<()> {
+fn write(path: &Path, bytes: &[u8], outcome: &Outcome) -> Result<()> {
     let real = resolved(path);
     let attempt = || {
         ensure!(outcome.sources.paths().iter().all(|source| resolved(source) != real), IS_SOURCE);
         match fs::symlink_metadata(&real) {
             // A device, a pipe or a dangling link is written through; a rename would destroy it.
-            Ok(existing) if !existing.is_file() => fs::write(path, text)?,
-            _ => drop(crate::fix::stage(&real, text.as_bytes())?.persist(&real)?),
+            Ok(existing) if !existing.is_file() => fs::write(path, bytes)?,
+            _ => drop(crate::fix::stage(&real, bytes)?.persist(&real)?),
         }
         Ok(())
     };

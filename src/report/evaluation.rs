@@ -2,10 +2,10 @@
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::{Report, json};
 use crate::check::Outcome;
+use crate::check::identity::digest;
 
 pub fn new_record(report: &Report) -> Result<Value> {
     // A record has no place to say that it is partial, so it would read as clean.
@@ -23,12 +23,8 @@ pub fn new_record(report: &Report) -> Result<Value> {
 
 /// Defined in `docs/output.md`. Paths take no part, so it is the same from any folder.
 fn source_hash(outcome: &Outcome) -> String {
-    let digest = |&id| sha256(&outcome.sources.file(id).text.replace("\r\n", "\n")) + "\n";
-    let mut digests: Vec<String> = outcome.files.iter().map(digest).collect();
+    let line = |&id| digest(&outcome.sources.file(id).text.replace("\r\n", "\n"), 64) + "\n";
+    let mut digests: Vec<String> = outcome.files.iter().map(line).collect();
     digests.sort();
-    sha256(&digests.concat())[..16].to_owned()
-}
-
-fn sha256(text: &str) -> String {
-    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+    digest(&digests.concat(), 16)
 }
