@@ -120,6 +120,8 @@ pub fn attribute(namespace: Option<&str>, name: &str) -> Option<&'static Form> {
 }
 
 pub static HEADER: Form = form("<CL/sycl.hpp>", "", Superseded, "`<sycl/sycl.hpp>`, once nothing names `cl::sycl`");
+pub static OFFSET: Form =
+    form("offset (of a launch)", "", Deprecated, "an offset that the kernel adds to its id itself");
 pub static NAMESPACE: Form = form("cl::sycl", "", Superseded, "the namespace `sycl`");
 
 #[rustfmt::skip]

@@ -109,6 +109,23 @@ impl Finder<'_> {
         }
     }
 
+    /// `nd_range(global, local, offset)`.
+    pub fn construction(&mut self, class: &Path, args: &[Expr]) {
+        if let ([_, _, offset], "nd_range") = (args, class.last().ident.name.as_str()) {
+            self.add(offset.loc, &deprecated::OFFSET, || None);
+        }
+    }
+
+    /// `parallel_for(range, offset, kernel)`.
+    pub fn launch(&mut self, scopes: &Scopes, call: &MethodCall) {
+        if let ([range, offset, _], "parallel_for") = (call.args, call.method.name.as_str())
+            && [range, offset].iter().all(|arg| scopes.typing().value(arg).ty == Ty::Int)
+            && scopes.typing().receiver(call.base, call.arrow).library_class().is_some()
+        {
+            self.add(offset.loc, &deprecated::OFFSET, || None);
+        }
+    }
+
     pub fn attributes(&mut self, function: &Function, is_lambda: bool) {
         let sources = self.input.sources;
         for attribute in &function.attributes {

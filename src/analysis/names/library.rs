@@ -196,14 +196,18 @@ pub fn method(object: &Ty, method: &str, explicit: Option<Ty>, count: usize) -> 
         Ty::Library(class, _) => class.as_str(),
         Ty::Holder(_) | Ty::Param(..) => "",
         Ty::Int => return Ty::Int,
-        _ if method == "get_sub_group" => "",
+        _ if method.starts_with("get_") => "",
         _ => return Ty::Unknown,
     };
     match method {
         "get_sub_group" => Ty::library("sub_group", Ty::Int),
-        "get_group" if count == 0 => Ty::library("group", Ty::Int),
-        "get_nd_range" => Ty::library("nd_range", Ty::Int),
-        "get_device" | "get_platform" | "get_context" => Ty::library(&method["get_".len()..], Ty::Unknown),
+        "get_group" if count == 0 && class == "nd_item" => Ty::library("group", Ty::Int),
+        "get_group" if count == 0 => Ty::Unknown,
+        "get_nd_range" if !class.is_empty() => Ty::library("nd_range", Ty::Int),
+        "get_device" | "get_platform" | "get_context" if !class.is_empty() => {
+            Ty::library(&method["get_".len()..], Ty::Unknown)
+        }
+        "get_access" | "get_host_access" if *object == Ty::Unknown => Ty::Unknown,
         "get_access" if count > 0 => Ty::library("accessor", object.element()),
         "get_access" | "get_host_access" => Ty::library("host_accessor", object.element()),
         "get" | "data" | "begin" | "get_raw" | "get_pointer" | "get_multi_ptr" => object.element().holder(),

@@ -2,6 +2,7 @@
 //!
 //! Every fact is keyed by its place, so a header counts once however many units include it.
 
+mod calls;
 mod comments;
 mod cuda;
 mod deprecated;

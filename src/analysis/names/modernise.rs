@@ -4,7 +4,7 @@ use super::deprecated::MethodCall;
 use super::written::{self, Word, Written, append, prepend, replace};
 use crate::advisory::Edit;
 use crate::analysis::Input;
-use crate::preprocess::{Class, Include, Lexer, Token};
+use crate::preprocess::{Include, Token};
 use crate::source::{Loc, Sources, Span, Symbol, suffix};
 use crate::sycl::deprecated::{Change, Form};
 use crate::syntax::ast::{Attribute, ExprKind, Segment};
@@ -192,10 +192,10 @@ pub fn namespace(sources: &Sources, tokens: &[Token], at: usize, is_hidden: bool
 /// Only the old header declares the namespace `cl`, so it goes once no branch of any file names that.
 pub fn header(input: &Input, include: &Include) -> Option<Rewrite> {
     let names_cl = |text: &str| {
-        let words = Lexer::new(text)
-            .filter(|it| it.class != Class::Comment)
-            .map(|it| &text[it.start as usize..it.end as usize]);
-        words.collect::<Vec<_>>().windows(2).any(|pair| matches!(pair, ["cl", "::"] | ["namespace", "cl"]))
+        written::words(text)
+            .collect::<Vec<_>>()
+            .windows(2)
+            .any(|pair| matches!(pair, ["cl", "::"] | ["namespace", "cl"]))
     };
     let files = input.trivia.with_included(input.trivia.includes.iter().map(|include| include.span.file));
     if files.into_iter().any(|file| names_cl(&input.sources.file(file).text)) {

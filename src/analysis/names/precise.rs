@@ -57,7 +57,7 @@ fn edits(sources: &Sources, call: &Call, is_scalar: bool) -> Option<Vec<Edit>> {
         let (first, last) = (words.first()?, words.last()?);
         if is_converted {
             edits.extend(written::converted(words, "float"));
-        } else if is_operator && !is_operand(arg, &written) {
+        } else if is_operator && !is_operand(arg, &written) && !is_parenthesised(words, &written) {
             edits.extend([prepend(first.span, "("), append(last.span, ")")]);
         }
         if call.stays_double && matches!(&arg.kind, ExprKind::Cast(..)) {
@@ -82,6 +82,11 @@ fn is_operand(arg: &Expr, written: &Written) -> bool {
     use ExprKind::*;
     !written.in_macro
         && matches!(arg.kind, Int(_) | Float { .. } | Name(_) | Call(..) | Member { .. } | Index(..) | Cast(..))
+}
+
+fn is_parenthesised(words: &[Word], written: &Written) -> bool {
+    let start = Span { end: words[0].span.start, ..words[0].span };
+    written.list_after(start, "(").is_some_and(|list| list.close == words[words.len() - 1].span)
 }
 
 /// The `(float)`, `static_cast<float>` or `float` that these tokens start with.

@@ -47,6 +47,9 @@ impl<'a> Observer<'a> for Uses<'a, '_> {
 
     fn variable(&mut self, _: &Scopes<'a>, variable: &'a Variable, _: &Value) {
         self.stored = initialisers(variable).first().map(|value| (value, Target::Variable(&variable.ty)));
+        if let TypeKind::Named(class) = &variable.ty.kind {
+            self.deprecated().construction(class, initialisers(variable));
+        }
     }
 
     fn expr(&mut self, scopes: &Scopes<'a>, expr: &'a Expr, _: bool) {
@@ -57,6 +60,13 @@ impl<'a> Observer<'a> for Uses<'a, '_> {
                 self.method(&receiver, member.ident);
                 let call = deprecated::MethodCall { loc: expr.loc, base, method: member.ident, arrow: *arrow, args };
                 self.deprecated().method(scopes, &receiver, &call);
+                self.deprecated().launch(scopes, &call);
+            }
+            ExprKind::Call(callee, args) if let ExprKind::Name(class) = &callee.kind => {
+                self.deprecated().construction(class, args)
+            }
+            ExprKind::Construct(ty, args) if let TypeKind::Named(class) = &ty.kind => {
+                self.deprecated().construction(class, args)
             }
             _ => {}
         }

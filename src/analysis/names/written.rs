@@ -105,6 +105,11 @@ impl Written {
     }
 }
 
+/// The tokens of a text, in every branch of its `#if`s.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    Lexer::new(text).filter(|it| it.class != Class::Comment).map(|it| &text[it.start as usize..it.end as usize])
+}
+
 pub fn replace(span: Span, text: impl Into<String>) -> Edit {
     Edit { span, text: text.into() }
 }

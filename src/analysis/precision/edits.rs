@@ -1,6 +1,7 @@
 //! The edits that take a double out of an expression.
 
-use super::scan::{Candidate, operands};
+use super::scan::operands;
+use super::summary::Candidate;
 use super::{Cause, Promotion};
 use crate::advisory::Edit;
 use crate::analysis::names::written::{self, Written, append, prepend, replace};

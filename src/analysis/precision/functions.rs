@@ -3,7 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::conditions::{self, Fp64Guards};
-use super::scan::{Scan, Summary};
+use super::scan::Scan;
+use super::summary::Summary;
 use crate::analysis::Input;
 use crate::analysis::kernels::Instance;
 use crate::analysis::names::scopes::Scopes;
@@ -30,8 +31,8 @@ pub struct Functions<'a> {
     current: Option<(&'a Function, Summary<'a>)>,
     /// The branches that only a template's double instance runs.
     skipped: FxHashSet<*const Stmt>,
-    /// The host function that the walk is in.
-    host: Option<Span>,
+    /// The outermost function that the walk is in.
+    outer: Option<Span>,
 }
 
 pub fn summarise<'a>(input: &Input, index: &'a Index<'a>, global: ScopeId, instances: &[Instance]) -> Functions<'a> {
@@ -50,7 +51,7 @@ pub fn summarise<'a>(input: &Input, index: &'a Index<'a>, global: ScopeId, insta
         // A local class's methods were met in the function around them.
         let is_done = || walker.observer.summaries.contains_key(&function.name.last().ident.loc);
         if function.body.is_some() && holds_device_code(function) && !is_done() {
-            walker.observer.host = Some(function.loc.site);
+            walker.observer.outer = Some(function.loc.site);
             walker.function(function);
         }
     }
@@ -59,7 +60,7 @@ pub fn summarise<'a>(input: &Input, index: &'a Index<'a>, global: ScopeId, insta
         if !walker.observer.summaries.contains_key(&callee.name.last().ident.loc)
             && asked.insert(std::ptr::from_ref(callee))
         {
-            walker.observer.is_next_called = true;
+            (walker.observer.outer, walker.observer.is_next_called) = (None, true);
             walker.function(callee);
         }
     }
@@ -93,7 +94,12 @@ impl<'a> Observer<'a> for Functions<'a> {
         let overloads =
             definitions.filter(|it| matches!(it, Entity::Function(other, _) if other.body.is_some())).count();
         let is_double = |ty: &Type| scopes.typing().written(ty) == Ty::Double;
-        let mut summary = Summary::new(function.loc.site, scopes.typing().written(&function.result), is_reached);
+        let mut summary = Summary::new(
+            function.loc.site,
+            self.outer.unwrap_or(function.loc.site),
+            scopes.typing().written(&function.result),
+            is_reached,
+        );
         summary.is_double_overload = !is_lambda && overloads > 1 && function.params.iter().any(|it| is_double(&it.ty))
             || function.name.last().args.iter().flatten().any(|arg| scopes.typing().template_arg(arg) == Ty::Double);
         self.current = Some((function, summary));
@@ -115,7 +121,7 @@ impl<'a> Observer<'a> for Functions<'a> {
 
     fn stmt(&mut self, scopes: &Scopes<'a>, stmt: &'a Stmt) -> bool {
         let Some((_, summary)) = &mut self.current else {
-            self.host.into_iter().for_each(|host| self.guards.stmt(stmt, host));
+            self.outer.into_iter().for_each(|host| self.guards.stmt(stmt, host));
             return true;
         };
         match &stmt.kind {

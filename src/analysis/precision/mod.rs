@@ -8,6 +8,8 @@ mod conditions;
 mod edits;
 mod functions;
 mod scan;
+mod summary;
+mod switches;
 mod verdict;
 
 use std::sync::Arc;
@@ -42,7 +44,7 @@ pub struct Slip {
     pub cause: Cause,
     /// The declaration of the variable or named constant.
     pub declared: Option<Loc>,
-    /// The template parameter that is float here, and may be double elsewhere.
+    /// The template parameter or alias that is float here, and may be double elsewhere.
     pub parameter: Option<Symbol>,
     pub edits: Option<Vec<Edit>>,
     /// The edits change no result.

@@ -2,87 +2,20 @@
 //!
 //! An expression gets the type that it would have without its slips, so each one is found on its own.
 
-use rustc_hash::FxHashSet;
-
 use super::Cause;
+use super::summary::{Candidate, Summary};
 use crate::analysis::names::library;
 use crate::analysis::names::scopes::{Meaning, Scopes};
 use crate::analysis::names::ty::{Ty, Value};
 use crate::analysis::names::types::{initialisers, is_deduced};
 use crate::resolve::Entity;
-use crate::source::{Loc, Span, Symbol};
+use crate::source::Loc;
 use crate::sycl::math::{self, Kind};
 use crate::syntax::ast::*;
 use crate::syntax::visit::{self, Visit};
 
 /// How deep the fields of classes in memory are looked into.
 const MOST_NESTED: u32 = 3;
-
-/// A double that is a slip unless its kernel means to use doubles.
-pub struct Candidate<'a> {
-    pub expr: &'a Expr,
-    /// The outermost expression around it.
-    pub whole: &'a Expr,
-    pub cause: Cause,
-    /// The type of what it widens.
-    pub operand: Ty,
-    /// That type's name, if it is a template parameter that can be named here.
-    pub parameter: Option<Symbol>,
-    pub declared: Option<Loc>,
-    /// For a function, which arguments are integers.
-    pub integers: Vec<bool>,
-    /// It reads a constant that the host hands over as a double, even if the kernel converts it at once.
-    pub is_passed: bool,
-    pub is_exact: bool,
-}
-
-pub struct Summary<'a> {
-    pub whole: Span,
-    pub result: Ty,
-    pub candidates: Vec<Candidate<'a>>,
-    /// The types of the memory that it uses and the variables that it declares, each once.
-    pub data: Vec<Ty>,
-    /// It uses a float that is not a constant.
-    pub has_float: bool,
-    /// The calls that the interpreter may not have followed: of methods, or all if it never ran the function.
-    pub calls: Vec<(&'a Function, Loc)>,
-    was_run: bool,
-    /// Calls that the compiler folds, and branches that are only for double.
-    pub not_run: Vec<Span>,
-    /// It is the overload for doubles, which the interpreter may have chosen for want of types.
-    pub is_double_overload: bool,
-    /// The next expression whose value goes straight into a float.
-    pub rounded: Option<&'a Expr>,
-    /// Its `auto` variables, and its constants.
-    locals: FxHashSet<Loc>,
-    classes: Vec<Ty>,
-}
-
-impl Summary<'_> {
-    pub fn new(whole: Span, result: Ty, was_run: bool) -> Self {
-        let (candidates, data, calls, not_run, locals, classes) = Default::default();
-        Summary {
-            whole,
-            result,
-            candidates,
-            data,
-            has_float: false,
-            calls,
-            was_run,
-            not_run,
-            is_double_overload: false,
-            rounded: None,
-            locals,
-            classes,
-        }
-    }
-
-    pub fn note(&mut self, ty: Ty) {
-        if !self.data.contains(&ty) {
-            self.data.push(ty);
-        }
-    }
-}
 
 pub struct Scan<'s, 'a> {
     pub scopes: &'s Scopes<'a>,
@@ -271,7 +204,10 @@ impl<'a> Scan<'_, 'a> {
             library::result(&callee, explicit.clone(), has_wrappers, types.len(), &mut |at| types[at].clone())
         };
         let actual = result(&values.iter().map(|value| value.ty.clone()).collect::<Vec<_>>());
-        if values.iter().all(|value| value.is_constant) {
+        // The compiler folds the functions of `<cmath>`, but leaves SYCL's to the device.
+        let is_sycl =
+            matches!(&callee, Meaning::External(spellings) if spellings[0].len() > 1 && spellings[0][0] == "sycl");
+        if values.iter().all(|value| value.is_constant) && !(is_sycl && actual == Ty::Double) {
             return Some(Value::constant(actual));
         }
         let narrow: Vec<Ty> =
@@ -304,10 +240,8 @@ impl<'a> Scan<'_, 'a> {
         }
         let inner: Vec<Value> = operands(expr).into_iter().map(|operand| self.expr(operand, whole)).collect();
         self.summary.has_float |= matches!(value.ty, Ty::Float | Ty::Half);
-        if let ExprKind::Call(callee, args) = &expr.kind
-            && (!self.summary.was_run || matches!(callee.kind, ExprKind::Member { .. }))
-        {
-            self.summary.calls.extend(self.scopes.typing().definition(callee, args).map(|it| (it, expr.loc)));
+        if let ExprKind::Call(callee, args) = &expr.kind {
+            self.call(expr, callee, args, &inner[inner.len() - args.len()..], whole);
         }
         let is_double = value.ty == Ty::Double;
         match &expr.kind {
@@ -319,12 +253,31 @@ impl<'a> Scan<'_, 'a> {
             ExprKind::Name(_) if is_double => self.read(expr, expr, whole),
             ExprKind::Member { .. } if is_double && is_in_variable(expr) => self.read(expr, expr, whole),
             // A project's function is summarised itself, and a by-value object is no data.
-            ExprKind::Call(callee, _) if is_double && self.is_projects(callee) => {}
+            ExprKind::Call(callee, _) if !value.ty.is_object() && self.is_projects(callee) => {}
+            ExprKind::Name(_) if value.ty.is_dependent() => self.summary.note_parameter(value.ty.clone()),
             ExprKind::Name(_) | ExprKind::Member { .. } if matches!(value.ty, Ty::Class(..) | Ty::Float | Ty::Half) => {
             }
             _ => self.note_data(&value.ty, MOST_NESTED),
         }
         value
+    }
+
+    fn call(&mut self, expr: &'a Expr, callee: &Expr, args: &'a [Expr], values: &[Value], whole: &'a Expr) {
+        let is_unseen = !self.summary.was_run || matches!(callee.kind, ExprKind::Member { .. });
+        let is_of_interest = is_unseen || values.iter().any(is_double_constant);
+        let Some(function) = is_of_interest.then(|| self.scopes.typing().definition(callee, args)).flatten() else {
+            return;
+        };
+        self.summary.calls.extend(is_unseen.then_some((function, expr.loc)));
+        // A constant is converted at compile time, unless the parameter takes its type from it.
+        let is_deducing = matches!(&callee.kind, ExprKind::Name(path) if path.last().args.is_none());
+        let numbers = values.iter().filter(|value| !value.is_constant && !value.ty.is_object());
+        let operand = numbers.fold(Ty::Int, |ty, value| ty.common(value.ty.clone()));
+        for ((arg, value), param) in args.iter().zip(values).zip(&function.params) {
+            if is_deducing && is_double_constant(value) && is_generic(&param.ty, function) {
+                self.constant(arg, whole, &operand, false);
+            }
+        }
     }
 
     fn is_projects(&self, callee: &Expr) -> bool {
@@ -348,6 +301,16 @@ impl<'a> Scan<'_, 'a> {
         if !is_own || !std::ptr::eq(expr, variable) {
             self.add(expr, whole, Cause::Variable(name), &Ty::Double);
         }
+    }
+}
+
+fn is_generic(ty: &Type, function: &Function) -> bool {
+    match &ty.kind {
+        TypeKind::Reference(inner) => is_generic(inner, function),
+        TypeKind::Named(path) => {
+            function.template.iter().flat_map(|it| it.name).any(|it| Some(it.name) == path.single())
+        }
+        kind => matches!(kind, TypeKind::Auto),
     }
 }
 

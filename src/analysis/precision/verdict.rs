@@ -1,20 +1,21 @@
 //! Decides for each kernel whether it means to use double, and if not, which of its doubles to report.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
 use super::arguments::TemplateArguments;
 use super::functions::{self, Functions};
-use super::scan::{Candidate, Summary};
+use super::summary::{Candidate, Summary};
+use super::switches::Switches;
 use super::{Cause, Precision, Slip, Stray, edits};
 use crate::analysis::Input;
 use crate::analysis::kernels::Instance;
 use crate::analysis::names::ty::Ty;
 use crate::analysis::trace::{Entry, Reached};
 use crate::resolve::{Index, ScopeId};
-use crate::source::Loc;
+use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{Ident, Unit};
 
 pub fn judge<'a>(
@@ -28,6 +29,7 @@ pub fn judge<'a>(
     let arguments = LazyCell::new(|| TemplateArguments::of(index, units, input.tokens));
     let judge = Judge {
         input,
+        switches: OnceCell::new(),
         functions: &functions,
         resolve: &|ty| if ty.is_dependent() { arguments.resolve(ty) } else { vec![ty.clone()] },
     };
@@ -49,6 +51,7 @@ pub fn judge<'a>(
 
 struct Judge<'j, 'a> {
     input: &'j Input<'j>,
+    switches: OnceCell<Switches>,
     functions: &'j Functions<'a>,
     resolve: &'j dyn Fn(&Ty) -> Vec<Ty>,
 }
@@ -81,12 +84,15 @@ impl<'a> Judge<'_, 'a> {
             return;
         }
         for (position, (reached, summary)) in run.iter().enumerate() {
+            let switches = || self.switches.get_or_init(|| Switches::of(self.input));
+            let alias = LazyCell::new(|| switches().first_in(self.input, summary.outer));
             // Where a declared double stays, the constants that meet it must stay too, or calls become ambiguous.
             let stands = |it: &&Candidate| match it.cause {
                 Cause::Variable(_) => is_declared,
                 _ => it.operand == Ty::Double && !has_declared || self.stands(it, data),
             };
-            let mut slips: Vec<Slip> = summary.candidates.iter().filter(stands).map(|it| self.slip(it, data)).collect();
+            let mut slips: Vec<Slip> =
+                summary.candidates.iter().filter(stands).map(|it| self.slip(it, data, *alias)).collect();
             if slips.is_empty() && is_declared && summary.result == Ty::Double {
                 let loc = reached.function.loc;
                 slips.push(Slip {
@@ -147,6 +153,15 @@ impl<'a> Judge<'_, 'a> {
             data.is_shared |= has_double;
             data.is_opaque |= possible.iter().all(|ty| *ty == Ty::Unknown);
         }
+        for possible in run.iter().flat_map(|(_, summary)| &summary.parameters).map(self.resolve) {
+            let has_float = possible.iter().any(is_single);
+            data.has_float |= has_float;
+            data.is_shared |= has_float && possible.contains(&Ty::Double);
+            let held: Vec<Ty> = possible.iter().filter(|ty| ty.is_object()).flat_map(|ty| self.innermost(ty)).collect();
+            if held.contains(&Ty::Double) && !held.iter().any(is_single) {
+                return None;
+            }
+        }
         Some(data)
     }
 
@@ -169,11 +184,13 @@ impl<'a> Judge<'_, 'a> {
         }
     }
 
-    fn slip(&self, candidate: &Candidate, data: Data) -> Slip {
+    /// `alias` is the name for float that a build can switch to double.
+    fn slip(&self, candidate: &Candidate, data: Data, alias: Option<Symbol>) -> Slip {
         let possible = (self.resolve)(&candidate.operand);
         let is_floating = |ty: &Ty| matches!(ty, Ty::Float | Ty::Double);
         let parameter = candidate.parameter.filter(|_| !possible.is_empty() && possible.iter().all(is_floating));
         let spoils_double = parameter.is_none() && data.is_shared && !is_single(&candidate.operand);
+        let parameter = parameter.or(alias.filter(|_| !candidate.is_exact));
         let is_wanted = self.input.wants_fixes && !spoils_double;
         let edits = is_wanted.then(|| edits::narrow(self.input.sources, candidate, parameter)).flatten();
         let loc = edits::place(candidate);

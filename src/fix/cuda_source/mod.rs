@@ -119,12 +119,21 @@ impl<'s> Originals<'s> {
 }
 
 /// The original of one of the `ported` calls, if it is sure.
-fn pair<'c>(call: &Call, ported: &[Call], originals: &'c [Call], is_fast: impl Fn(&Call) -> bool) -> Option<&'c Call> {
+fn pair<'c>(
+    call: &Call,
+    ported: &'c [Call],
+    originals: &'c [Call],
+    is_fast: impl Fn(&Call) -> bool,
+) -> Option<&'c Call> {
     // A port by hand moves a kernel's code into a lambda, so the whole file stands in for a function that is gone.
     let is_kept = originals.iter().any(|original| original.owner == call.owner);
     let is_near = |other: &&Call| !is_kept || other.owner == call.owner;
     let ported: Vec<&Call> = ported.iter().filter(is_near).collect();
     let originals: Vec<&Call> = originals.iter().filter(|original| is_near(original)).collect();
+    // Such a macro may stand for the call, and have left no trace in its function.
+    if !is_kept && originals.iter().any(|original| original.gist.is_empty()) {
+        return None;
+    }
     let by_order = |ported: &[&Call], originals: &[&'c Call]| {
         let position = ported.iter().position(|other| other.offset == call.offset)?;
         originals.get(position).copied().filter(|_| ported.len() == originals.len())
@@ -135,8 +144,16 @@ fn pair<'c>(call: &Call, ported: &[Call], originals: &'c [Call], is_fast: impl F
     if let Some(original) = by_order(&ported, &originals).filter(|_| is_in_step || is_kept && agree(&originals)) {
         return Some(original);
     }
-    let twins: Vec<&Call> = originals.into_iter().filter(|original| original.gist == call.gist).collect();
-    let copies: Vec<&Call> = ported.into_iter().filter(|other| other.gist == call.gist).collect();
+    let alike =
+        |calls: &[&'c Call], call: &Call| calls.iter().copied().filter(|it| it.gist == call.gist).collect::<Vec<_>>();
+    // Arguments with ids are respelled. Such calls are paired with the originals that are left.
+    let changed = |ours: &[&'c Call], theirs: &[&'c Call]| {
+        ours.iter().copied().filter(|it| alike(theirs, it).is_empty()).collect::<Vec<_>>()
+    };
+    let (copies, twins) = match alike(&originals, call) {
+        twins if twins.is_empty() && is_kept => (changed(&ported, &originals), changed(&originals, &ported)),
+        twins => (alike(&ported, call), twins),
+    };
     by_order(&copies, &twins).filter(|_| agree(&twins))
 }
 
