@@ -4,24 +4,25 @@
 
 #include "../../check.hpp"
 
-void record_size(int *size, const sycl::nd_item<1> &it) {
-  if (it.get_global_id(0) == 0) *size = it.get_sub_group().get_max_local_range()[0];
+void record_size(int *size, const sycl::nd_item<3> &it) {
+  if (it.get_global_linear_id() == 0) *size = it.get_sub_group().get_max_local_range()[0];
 }
 
 struct Functor {
   int *size;
-  [[intel::reqd_sub_group_size(64)]] void operator()(sycl::nd_item<1> it) const { record_size(size, it); }
+  [[intel::reqd_sub_group_size(64)]] void operator()(sycl::nd_item<3> it) const { record_size(size, it); }
 };
 
 int main() {
   sycl::queue q;
   int *sizes = sycl::malloc_shared<int>(4, q);
-  const sycl::nd_range<1> range(128, 128);
-  q.parallel_for(range, [=](sycl::nd_item<1> it) [[intel::sub_group_size(4)]] { record_size(sizes, it); });
-  q.parallel_for(range, [=](sycl::nd_item<1> it) __attribute__((intel_reqd_sub_group_size(16))) {
+  const sycl::nd_range<3> range({1, 1, 128}, {1, 1, 128});
+  q.parallel_for(range, [=](sycl::nd_item<3> it) [[intel::sub_group_size(4)]] { record_size(sizes, it); });
+  q.parallel_for(range, [=](sycl::nd_item<3> it) __attribute__((intel_reqd_sub_group_size(16))) {
     record_size(sizes + 1, it);
   });
-  q.parallel_for(range, [=](sycl::nd_item<1> it) [[cl::reqd_work_group_size(128), intel::reqd_sub_group_size(32)]] {
+  q.parallel_for(range, [=](sycl::nd_item<3> it)
+                            [[cl::reqd_work_group_size(1, 1, 128), intel::reqd_sub_group_size(32)]] {
     record_size(sizes + 2, it);
   });
   q.parallel_for(range, Functor{sizes + 3});
