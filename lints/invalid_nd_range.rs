@@ -1,10 +1,69 @@
-use super::Rule;
-use crate::advisory::Severity;
+//! `invalid-nd-range`: a launch that every device refuses.
+
+use super::launches::{self, shape};
+use super::{Context, Rule, group_by};
+use crate::advisory::{Advisory, Severity};
+use crate::analysis::geometry::{Invalid, Problem};
 
 pub static RULE: Rule = Rule {
     name: "invalid-nd-range",
     severity: Severity::Error,
-    summary: "A global range that the local range does not divide",
+    summary: "A global range that the local range does not divide, or a work-group that the kernel forbids",
     page: include_str!("invalid_nd_range.md"),
-    check: |_| Vec::new(),
+    check,
 };
+
+fn check(cx: &Context) -> Vec<Advisory> {
+    group_by(&cx.facts.kernels.shapes.invalid, |invalid| invalid.places.range.site)
+        .iter()
+        .map(|all| advise(all))
+        .collect()
+}
+
+fn advise(launches: &[&Invalid]) -> Advisory {
+    let first = launches[0];
+    let (global, local) = (shape(&first.global), shape(&first.local));
+    let within = |dimension: Option<usize>| dimension.map_or_else(String::new, |at| format!(" in dimension {at}"));
+    let (label, message, help) = match &first.problem {
+        &Problem::Indivisible { dimension, is_example, .. } => (
+            format!("no multiple of {local}"),
+            format!(
+                "the global range{} {} {global}, which the work-group's {local} does not divide: the launch throws \
+                 `errc::nd_range`",
+                within(dimension),
+                if is_example { "can be" } else { "is" },
+            ),
+            "round the global range up, `(n + local - 1) / local * local`, and have the kernel skip the work-items \
+             past the end",
+        ),
+        &Problem::CountsGroups { dimension } => (
+            "this counts work-groups".to_owned(),
+            format!(
+                "the global range{} is the number of work-groups, as in CUDA, but SYCL counts work-items. At {global}, \
+                 which the work-group's {local} does not divide, the launch throws `errc::nd_range`",
+                within(dimension),
+            ),
+            "multiply it by the local range: `nd_range(groups * local, local)`",
+        ),
+        Problem::Contradicts { required, .. } => (
+            format!("a work-group of {local}"),
+            format!(
+                "the work-group is {local}, but the kernel requires {}: the launch throws `errc::nd_range`",
+                shape(required)
+            ),
+            "take the local range and the requirement from the same constants, in the same order",
+        ),
+    };
+    let mut advisory = RULE.advise(first.places.range, label, message, help.to_owned());
+    for invalid in launches {
+        launches::relate(&mut advisory, &invalid.places);
+        match invalid.problem {
+            Problem::Indivisible { guard: Some(guard), .. } => {
+                advisory.relate(guard, "the kernel expects a range that is rounded up");
+            }
+            Problem::Contradicts { attribute, .. } => advisory.relate(attribute, "the size is required here"),
+            _ => {}
+        }
+    }
+    advisory
+}

@@ -1,10 +1,153 @@
-use super::Rule;
-use crate::advisory::Severity;
+//! `missing-wait`: memory that is used while a command on it may still be running.
+
+use std::sync::Arc;
+
+use super::{Context, Rule, group_by};
+use crate::advisory::{Advisory, Edit, Fix, Severity};
+use crate::analysis::queues::host::{Kind, Mode, WaitSite};
+use crate::analysis::queues::{Cause, EarlyUse, Unfinished};
+use crate::source::{Sources, Span};
 
 pub static RULE: Rule = Rule {
     name: "missing-wait",
     severity: Severity::Error,
     summary: "Data used before the command on it has finished",
     page: include_str!("missing_wait.md"),
-    check: |_| Vec::new(),
+    check,
 };
+
+/// An advisory that points at everything has found nothing.
+const MOST_RELATED: usize = 24;
+
+fn check(cx: &Context) -> Vec<Advisory> {
+    group_by(&cx.facts.kernels.queues.early, |early| early.trail[0].site).iter().map(|all| advise(cx, all)).collect()
+}
+
+fn noun(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Copy => "copy",
+        Kind::Fill => "fill",
+        Kind::Kernel => "kernel",
+        Kind::HostTask => "host task",
+        Kind::Barrier | Kind::Other => "command",
+    }
+}
+
+/// An advisory's label, message and help.
+fn words(early: &EarlyUse) -> (String, String, &'static str) {
+    let command = &early.commands[0];
+    let name = early.name.map_or_else(|| "the memory".to_owned(), |name| format!("`{name}`"));
+    let doing = if command.writes { "writing" } else { "reading" };
+    let which = if command.is_earlier_iteration { "the previous iteration's" } else { "an earlier" };
+    let running = format!("{which} {} may still be {doing} it", noun(command.kind));
+    let verb = if early.mode == Mode::Read { "reads" } else { "writes" };
+    let wait = "wait for the command first: call `.wait()` on its event, or on its queue";
+    match (early.cause, early.mode) {
+        (Cause::Buffer, _) => (
+            "read while the buffer lives".to_owned(),
+            format!(
+                "the host reads {name} while a buffer holds it: what the {} wrote is not copied back yet",
+                noun(command.kind)
+            ),
+            "end the buffer's scope first, or read through a `sycl::host_accessor`; waiting on the queue copies nothing back",
+        ),
+        (Cause::Host, Mode::Free) => ("freed here".to_owned(), format!("{name} is freed while {running}"), wait),
+        (Cause::Host, Mode::Expire) => (
+            format!("{name} ends here"),
+            format!("{name} goes out of scope while {running}"),
+            "wait for the command before the scope ends, or keep the data alive until it has finished",
+        ),
+        (Cause::Host, _) => {
+            (format!("this {verb} it too early"), format!("the host {verb} {name} while {running}"), wait)
+        }
+        (Cause::OutOfOrder(kind), _) => (
+            "nothing makes this wait".to_owned(),
+            format!(
+                "this {} {verb} {name} while {running}: the queue is out of order, and no event links them",
+                noun(kind)
+            ),
+            "pass the earlier command's event as a dependency, or construct the queue with \
+             `sycl::property::queue::in_order`, which is how a CUDA stream works",
+        ),
+        (Cause::OtherQueue(kind), _) => (
+            "nothing makes this wait".to_owned(),
+            format!(
+                "this {} {verb} {name} while {running}: they are on two queues, and no event links them",
+                noun(kind)
+            ),
+            "pass the earlier command's event as a dependency, or wait for it; unlike CUDA's default stream, no queue \
+             waits for another",
+        ),
+    }
+}
+
+fn advise(cx: &Context, uses: &[&EarlyUse]) -> Advisory {
+    let first = uses[0];
+    let (label, message, help) = words(first);
+    let mut advisory = RULE.advise(first.trail[0], label, message, help.to_owned());
+    if let Some(origin) = first.origin {
+        let what = match first.cause {
+            Cause::Host => "it is declared here",
+            Cause::Buffer => "the buffer takes the memory here",
+            Cause::OutOfOrder(_) => "this queue is out of order",
+            Cause::OtherQueue(_) => "the second queue is made here",
+        };
+        advisory.relate(origin, what);
+    }
+    let commands = || uses.iter().flat_map(|early| &early.commands);
+    for command in commands() {
+        let (&last, calls) = command.trail.split_last().expect("a trail has an end");
+        calls.iter().for_each(|&call| advisory.relate(call, "submitted through this call"));
+        advisory.relate(last, format!("nothing waits for this {}", noun(command.kind)));
+    }
+    if let Some(access) = first.commands[0].access {
+        advisory.relate(access, if first.commands[0].writes { "it writes here" } else { "it reads here" });
+    }
+    for early in uses {
+        early.trail[1..].iter().for_each(|&place| advisory.relate(place, "used here"));
+    }
+    uses.iter().flat_map(|early| &early.later).for_each(|&later| advisory.relate(later, "this is too early as well"));
+    advisory.related.truncate(MOST_RELATED);
+    advisory.fix = fix(cx.sources, first, commands()).map(Arc::new);
+    advisory
+}
+
+fn fix<'c>(sources: &Sources, early: &EarlyUse, commands: impl Iterator<Item = &'c Unfinished> + Clone) -> Option<Fix> {
+    if early.cause == Cause::Buffer {
+        return None;
+    }
+    let mut edits: Vec<Edit> = Vec::new();
+    for command in commands.clone().filter(|command| !command.is_covered) {
+        let edit = wait_at(sources, command.wait_site?)?;
+        edits.extend((!edits.contains(&edit)).then_some(edit));
+    }
+    // A kernel that polls what the host writes, or that a host accessor holds up, would never finish.
+    let signals = early.cause == Cause::Host && early.mode == Mode::Write;
+    let may_hang = |command: &Unfinished| command.has_accessors || signals && command.access.is_some();
+    let review = commands.into_iter().any(may_hang).then(|| "the command does not itself wait for the host".to_owned());
+    Some(Fix { title: "Wait for the command".to_owned(), review, edits })
+}
+
+fn wait_at(sources: &Sources, site: WaitSite) -> Option<Edit> {
+    let (WaitSite::Call(loc) | WaitSite::Declaration(loc, _)) = site;
+    let (span, file) = (Some(loc.site).filter(|_| loc.site == loc.spelling)?, sources.file(loc.site.file));
+    let (before, after) = file.text.split_at(span.end as usize);
+    let insert = |skipped: usize, text: String| {
+        let at = span.end + skipped as u32;
+        Edit { span: Span { start: at, end: at, ..span }, text }
+    };
+    match site {
+        WaitSite::Call(_) => {
+            let ends_there = before.ends_with(')') && after.trim_start().starts_with([';', ')']);
+            ends_there.then(|| insert(0, ".wait()".to_owned()))
+        }
+        // In the head of an `if` or a `for` it does not begin a line, and no statement may follow it.
+        WaitSite::Declaration(_, event) => {
+            let indent = before[..span.start as usize].rsplit('\n').next()?;
+            let rest = after.lines().next().unwrap_or_default();
+            let ends_line = rest.trim().is_empty() || rest.trim_start().starts_with("//") && !rest.ends_with('\\');
+            (indent.trim().is_empty() && before.ends_with(';') && ends_line)
+                .then(|| insert(rest.len(), format!("\n{indent}{event}.wait();")))
+        }
+    }
+}

@@ -8,6 +8,7 @@ mod dimension_order;
 mod divergent_collective;
 mod implicit_fp64;
 mod invalid_nd_range;
+mod launches;
 mod leftover_cuda;
 mod leftover_dpct;
 mod missing_barrier;

@@ -1,10 +1,42 @@
-use super::Rule;
-use crate::advisory::Severity;
+//! `oversized-work-group`: a fixed work-group that some target refuses.
+
+use super::launches::{self, shape};
+use super::{Context, Rule, group_by, wording};
+use crate::advisory::{Advisory, Severity};
+use crate::analysis::geometry::Oversized;
 
 pub static RULE: Rule = Rule {
     name: "oversized-work-group",
     severity: Severity::Warning,
-    summary: "A fixed work-group larger than some target allows",
+    summary: "A fixed work-group larger than some target allows, with no query",
     page: include_str!("oversized_work_group.md"),
-    check: |_| Vec::new(),
+    check,
 };
+
+fn check(cx: &Context) -> Vec<Advisory> {
+    let cause = |oversized: &Oversized| oversized.places.parts.first().unwrap_or(&oversized.places.range).site;
+    group_by(&cx.facts.kernels.shapes.oversized, cause).iter().map(|all| advise(all)).collect()
+}
+
+fn advise(launches: &[&Oversized]) -> Advisory {
+    let Oversized { local, devices, places } = launches[0];
+    let total = local.iter().fold(1i64, |total, &extent| total.saturating_mul(extent));
+    let size = if local.contains(&total) { total.to_string() } else { format!("{} = {total}", shape(local)) };
+    let mut limits: Vec<i64> = devices.iter().map(|device| device.largest_work_group).collect();
+    limits.sort_unstable();
+    limits.dedup();
+    let limit = |limit: i64| {
+        let with_it: Vec<_> = devices.iter().copied().filter(|device| device.largest_work_group == limit).collect();
+        format!("{limit} on {}", wording::devices(&with_it))
+    };
+    let limits = limits.into_iter().map(limit).collect::<Vec<_>>().join("; ");
+    let message = format!("a work-group of {size} is past the limit of {limits}, where the launch throws");
+    let help = "cap the size by `device.get_info<sycl::info::device::max_work_group_size>()`, or leave out the devices \
+     that the code is not for with `--target`";
+    let mut advisory = RULE.advise(places.range, format!("{total} work-items in a group"), message, help.to_owned());
+    for oversized in launches {
+        advisory.relate(oversized.places.range, "used here too");
+        launches::relate(&mut advisory, &oversized.places);
+    }
+    advisory
+}

@@ -68,7 +68,6 @@ impl Kernels {
         self.disagreements.extend(convergence::disagreements(subject));
         self.requirements.extend(width::requirement(subject));
         self.memory.examine(subject);
-        self.shapes.examine(subject);
         let findings = width::examine(subject);
         self.reliances.extend(findings.reliance);
         self.mismatches.extend(findings.mismatches);
@@ -118,18 +117,19 @@ impl Pass {
         let (mut costs, mut instances) = (FxHashMap::default(), Vec::new());
         let is_program = !index.declared(globals[0], Symbol::from("main")).is_empty();
         let hosts = survey.callers_first(|body| is_own(body) && body.launches);
-        let others = survey.callers_first(|body| {
-            is_own(body) && !body.launches && (body.synchronises || !body.sites.is_empty() || body.is_pinned())
-        });
-        for root in hosts.into_iter().chain(others) {
+        let others = survey.callers_first(|body| is_own(body) && body.is_device_code());
+        let copiers = survey.callers_first(|body| is_own(body) && !body.launches && body.is_host());
+        for root in hosts.into_iter().chain(others).chain(copiers) {
             if is_covered(root, &progress, is_program) {
                 continue;
             }
             let (terms, traces, host) = interpret::run(program, &mut progress, root);
             for kernel in &traces {
-                examine(&Subject::new(&terms, kernel, input.targets), &mut kernels, &mut progress, &mut costs);
+                let subject = Subject::new(&terms, kernel, input.targets);
+                examine(&subject, &mut kernels, &mut progress, &mut costs);
+                kernels.shapes.examine(&subject, &host);
             }
-            kernels.queues.examine(&terms, &traces, &host);
+            kernels.queues.examine(&terms, &host);
             instances
                 .extend(traces.into_iter().map(|kernel| Instance { entry: kernel.entry, reached: kernel.reached }));
         }

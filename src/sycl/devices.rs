@@ -11,13 +11,15 @@ pub struct Device {
     /// Whether a sub-group ends where a row of the work-group (its last dimension) ends.
     pub splits_rows: bool,
     pub has_fp64: bool,
+    /// The most work-items in a work-group.
+    pub largest_work_group: i64,
 }
 
 /// The length of the longest list of sub-group sizes.
 pub const MOST_SIZES: usize = 5;
 
 const fn gpu(name: &'static str, title: &'static str, sub_group_sizes: &'static [u32]) -> Device {
-    Device { name, title, sub_group_sizes, splits_rows: false, has_fp64: true }
+    Device { name, title, sub_group_sizes, splits_rows: false, has_fp64: true, largest_work_group: 1024 }
 }
 
 pub static DEVICES: [Device; 9] = [
@@ -27,8 +29,9 @@ pub static DEVICES: [Device; 9] = [
         sub_group_sizes: &[4, 8, 16, 32, 64],
         splits_rows: true,
         has_fp64: true,
+        largest_work_group: 8192,
     },
-    Device { has_fp64: false, ..gpu("intel-xe-lp", "Intel Xe-LP", &[8, 16, 32]) },
+    Device { has_fp64: false, largest_work_group: 512, ..gpu("intel-xe-lp", "Intel Xe-LP", &[8, 16, 32]) },
     Device { has_fp64: false, ..gpu("intel-arc", "Intel Arc A-series", &[8, 16, 32]) },
     gpu("intel-mtl", "Intel Meteor Lake", &[8, 16, 32]),
     gpu("intel-pvc", "Intel PVC", &[16, 32]),

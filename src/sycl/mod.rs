@@ -8,6 +8,7 @@ pub mod devices;
 pub mod diagnostics;
 pub mod dpct;
 pub mod headers;
+pub mod host;
 pub mod math;
 pub mod memory;
 pub mod pattern;

@@ -1,20 +1,149 @@
 //! Faults in a launch's ranges.
 
+mod dimensions;
+pub mod example;
+mod ranges;
+
+pub use dimensions::{Swap, Symptom};
+pub use ranges::{Invalid, Oversized, Problem};
+use rustc_hash::FxHashSet;
+
+use self::example::inputs;
+use super::queues::Host;
+use super::term::{Deps, Op, Query, Term};
+use super::trace::Entry;
 use super::witness::Subject;
+use crate::source::Loc;
+use crate::syntax::ast::BinaryOp;
 
-/// What a launch says of its ranges.
 #[derive(Debug, Default)]
-pub struct Layout {}
-
-impl Layout {
-    pub fn note(&mut self, _: super::term::Query, _: crate::source::Loc) {}
+pub struct Shapes {
+    pub invalid: Vec<Invalid>,
+    pub oversized: Vec<Oversized>,
+    pub swapped: Vec<Swap>,
 }
 
-#[derive(Debug, Default)]
-pub struct Shapes {}
-
 impl Shapes {
-    pub fn merge(&mut self, _other: Shapes) {}
+    pub fn merge(&mut self, other: Shapes) {
+        self.invalid.extend(other.invalid);
+        self.oversized.extend(other.oversized);
+        self.swapped.extend(other.swapped);
+    }
 
-    pub fn examine(&mut self, _subject: &Subject) {}
+    pub fn examine(&mut self, subject: &Subject, host: &Host) {
+        let (Entry::Launch { call, range, .. }, layout) = (subject.kernel.entry, &subject.kernel.layout) else {
+            return;
+        };
+        if layout.dimensions == 0 {
+            return;
+        }
+        let launch = Launch { subject, host, call, range: layout.nd_range.unwrap_or(range), argument: range };
+        if layout.extent.is_none() {
+            self.invalid.extend(launch.invalid());
+            self.oversized.extend(launch.oversized());
+        }
+        self.swapped.extend(launch.swap());
+    }
+}
+
+/// How a launch writes its ranges, and what its kernel asks of them.
+#[derive(Debug, Default)]
+pub struct Layout {
+    /// 0 if the ranges are out of sight.
+    pub dimensions: usize,
+    /// The `range` of a launch that leaves the work-group to the runtime.
+    pub extent: Option<[Term; 3]>,
+    /// The work-group's size as the kernel requires it.
+    pub required: Option<(Vec<Term>, Loc)>,
+    /// Where the `nd_range` is made, and the ranges behind its two halves.
+    pub nd_range: Option<Loc>,
+    pub global_ranges: Vec<Loc>,
+    pub local_ranges: Vec<Loc>,
+    /// The kernel hands its work-item to code that is not followed.
+    pub is_hidden: bool,
+    asks_sub_group: bool,
+    /// Where the kernel first reads its group's id, and its local id, in each dimension.
+    group_reads: [Option<Loc>; 3],
+    local_reads: [Option<Loc>; 3],
+}
+
+impl Layout {
+    pub fn note(&mut self, query: Query, loc: Loc) {
+        match query {
+            Query::GroupId(axis) => self.group_reads[axis] = self.group_reads[axis].or(Some(loc)),
+            Query::LocalId(axis) => self.local_reads[axis] = self.local_reads[axis].or(Some(loc)),
+            Query::Lane | Query::SubGroupId => self.asks_sub_group = true,
+            _ => {}
+        }
+    }
+}
+
+/// The places that tell of a launch's ranges.
+#[derive(Clone, Debug)]
+pub struct Places {
+    /// Where the `nd_range` or `range` is made.
+    pub range: Loc,
+    /// The ranges and constants that it is made of, and the argument that hands it over.
+    pub parts: Vec<Loc>,
+    pub constants: Vec<Loc>,
+    pub argument: Loc,
+    /// The calls that lead to the launch, innermost first.
+    pub calls: Vec<Loc>,
+    pub launch: Loc,
+}
+
+struct Launch<'l> {
+    subject: &'l Subject<'l>,
+    host: &'l Host,
+    call: Loc,
+    range: Loc,
+    argument: Loc,
+}
+
+impl Launch<'_> {
+    fn places(&self, parts: &[Loc], extents: &[Term]) -> Places {
+        const MOST: usize = 4;
+        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        let is_value = |term: Term| !matches!(terms[term].op, Op::Symbol(_) | Op::Alive(_));
+        let defined = |term: Term| {
+            let node = &terms[term];
+            let is_named = node.name.is_some() || node.loc.macro_body().is_some();
+            (matches!(node.op, Op::Const(_)) && is_named && terms.integer(term) != Some(1)).then_some(node.loc)
+        };
+        let constants = terms.reachable(extents.iter().copied(), is_value).into_iter().filter_map(defined).take(MOST);
+        let calls = terms.stack(kernel.call).skip(1).map(|call| terms[call]);
+        let calls = calls.filter(|call| call.caller.is_some() && !call.loc.site.contains(self.call.site));
+        Places {
+            range: self.range,
+            parts: parts.to_vec(),
+            constants: constants.collect(),
+            argument: self.argument,
+            calls: calls.map(|call| call.loc).take(MOST).collect(),
+            launch: self.call,
+        }
+    }
+
+    /// The tests on one dimension's ids that guard the kernel's stores, each with the truth it must have.
+    fn guards(&self, axis: usize) -> Vec<(Term, bool)> {
+        const MOST: usize = 16;
+        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        let mut seen = FxHashSet::default();
+        let steps = kernel.stores().flat_map(|(store, _)| terms.steps(store.path, kernel.root));
+        let tests = steps.filter(|&step| seen.insert(step)).flat_map(|step| terms.conjuncts(terms[step].condition));
+        let is_on_axis = |test: Term| {
+            let axes = inputs(terms, [test]).into_iter().filter_map(|term| match terms[term].op {
+                Op::Query(Query::LocalId(axis) | Query::GroupId(axis)) => Some(axis),
+                _ => None,
+            });
+            axes.into_iter().all(|read| read == axis)
+        };
+        let is_bound = |&(test, _): &(Term, bool)| {
+            matches!(terms[test].op, Op::Binary(BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge, ..))
+                && terms.depends(test, Deps::GROUP)
+                && !terms.depends(test, Deps::DATA | Deps::GEOMETRY)
+                && terms[test].in_loop <= kernel.in_loop
+                && is_on_axis(test)
+        };
+        tests.filter(is_bound).take(MOST).collect()
+    }
 }

@@ -7,13 +7,16 @@ use super::overload::{Choice, takes_class};
 use super::value::{Arg, Context, Handle, Operand, Overloads, Place, Ty, Value};
 use super::{DETAIL_FUEL, Frame, Interpreter};
 use crate::analysis::coverage::Gap;
-use crate::analysis::survey::{called_name, takes_work_item};
-use crate::analysis::term::{Call, Departure, PathId, Reason, Term, fingerprint};
+use crate::analysis::survey::called_name;
+use crate::analysis::term::{Call, Departure, PathId, Term, fingerprint};
 use crate::source::{Loc, Symbol};
+use crate::sycl::host;
 use crate::syntax::ast::{Expr, ExprKind, Function, TypeKind};
 
 /// A host function that leads to no launch is followed only if it has at most this many expressions.
 const SMALL_FUNCTION: usize = 300;
+/// Or this many, if it bears on the order of commands.
+const LARGE_FUNCTION: usize = 3_000;
 /// How often a function with constant arguments may be on the stack: it may be counting down.
 const MOST_INSTANCES: usize = 10;
 
@@ -26,6 +29,9 @@ impl<'a> Interpreter<'_, 'a> {
         let meaning = match &callee.kind {
             ExprKind::Member { base, member, arrow } => {
                 let receiver = self.receiver(base, *arrow);
+                if matches!(base.kind, ExprKind::Call(..) | ExprKind::Construct(..)) {
+                    self.add_temporary(&receiver);
+                }
                 let args = self.args(exprs);
                 return self.method(receiver, member, args, loc);
             }
@@ -36,6 +42,12 @@ impl<'a> Interpreter<'_, 'a> {
         match (meaning, &callee.kind) {
             (Meaning::External(name, template_args), ExprKind::Name(path)) => {
                 self.library_function(&name, path.last().ident.loc, &template_args, args, loc)
+            }
+            // A static function of a library's class, such as `Clock::now`, named through an alias.
+            (Meaning::Known(Operand::Value(Value::Scalar(_))), ExprKind::Name(path))
+                if !self.on_device() && host::never_waits(&path.last().ident.name) =>
+            {
+                self.host_call(None, &args, loc, |_, _| true).into()
             }
             (Meaning::Known(callable), _) => self.call_value(callable, args, loc),
             (Meaning::External(..), _) => self.opaque(None, &args, loc).into(),
@@ -136,7 +148,8 @@ impl<'a> Interpreter<'_, 'a> {
         let Some(choice) = self.choose(overloads, Some(&values), &types) else {
             return self.opaque(None, &args, loc).into();
         };
-        if self.follows(&choice, overloads, &values) {
+        let is_watched = !self.on_device() && args.iter().any(|arg| self.is_watched(arg));
+        if self.follows(&choice, overloads, &values, is_watched) {
             return self.invoke(&choice, self.context_for(&choice, overloads), Some(args), loc);
         }
         let function = choice.function;
@@ -157,6 +170,13 @@ impl<'a> Interpreter<'_, 'a> {
             .iter()
             .map(|param| matches!(&param.ty.kind, TypeKind::Reference(target) if !target.is_const));
         let changed = changes.zip(&args).filter(|(changes, _)| *changes).map(|(_, arg)| arg.operand.clone());
+        let by_value =
+            function.params.iter().zip(&args).filter(|(param, _)| !matches!(param.ty.kind, TypeKind::Reference(_)));
+        self.read_args(by_value.map(|(_, arg)| arg));
+        if let (Some(this), false) = (&overloads.this, self.on_device()) {
+            let shown = self.terms_of(&[Arg { operand: Operand::Place(this.clone()), loc }]);
+            self.show(&shown);
+        }
         let result = self.opaque(Some(name), &args, loc);
         for operand in changed.chain(overloads.this.clone().map(Operand::Place)) {
             if let Operand::Place(Place::Private(place)) = operand {
@@ -173,7 +193,8 @@ impl<'a> Interpreter<'_, 'a> {
     /// Runs a function or lambda whose arguments are unknown.
     pub(super) fn call_with_unknowns(&mut self, callable: &Value<'a>, loc: Loc) {
         if let Some((choice, context)) = self.entry_of(&callable.clone().into(), None, loc) {
-            self.invoke(&choice, context, None, loc);
+            let result = self.invoke(&choice, context, None, loc);
+            self.frames.is_empty().then(|| self.hand_back(&result, loc));
         }
     }
 
@@ -206,8 +227,8 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
-    /// Whether a function's body is worth running.
-    fn follows(&self, choice: &Choice<'a>, overloads: &Overloads<'a>, args: &[Value<'a>]) -> bool {
+    /// Whether a function's body is worth running. `is_watched` if it is given memory that it should not touch.
+    fn follows(&self, choice: &Choice<'a>, overloads: &Overloads<'a>, args: &[Value<'a>], is_watched: bool) -> bool {
         let function = choice.function;
         let Some(body) = self.program.survey.body(function) else { return false };
         let on_stack = self.frames.iter().filter(|frame| std::ptr::eq(frame.function, function)).count();
@@ -226,6 +247,7 @@ impl<'a> Interpreter<'_, 'a> {
                 || takes_code
                 || !body.lambdas.is_empty()
                 || body.size <= SMALL_FUNCTION && self.spent < super::HOST_FUEL / 2
+                || (is_watched || body.commands) && body.size <= LARGE_FUNCTION && self.spent < super::HOST_FUEL / 8
         }
     }
 
@@ -259,14 +281,15 @@ impl<'a> Interpreter<'_, 'a> {
         let (mark, result) = (self.mark(), self.allocate(key.cast(), None, Ty::Unknown, Value::Undefined));
         let code = self.code_passed(choice, args.as_deref().unwrap_or_default());
         self.within(context, |this| {
-            let instance = this.bind_own_template(choice, loc);
+            let (instance, outer) = (this.bind_own_template(choice, loc), this.watch.scope.len());
             this.bind_params(choice, args, loc);
             this.note_attributes(&choice.declarations);
-
+            this.note_required(&choice.declarations);
             let result_type = this.ty(&function.result);
             this.frames.push(Frame { function, call, result: result.cell, result_type, instance, code });
             this.run_initializers(function);
             this.block(body);
+            this.close_scope(outer, function.loc);
             this.frames.pop();
         });
         self.absorb(mark, |departure| departure != Departure::Abort);
@@ -341,51 +364,15 @@ impl<'a> Interpreter<'_, 'a> {
                         Arg { operand: unknown.into(), loc }
                     }
                 });
+                if matches!(&param.ty.kind, TypeKind::Reference(target) if target.is_const) {
+                    self.add_temporary(&arg.operand);
+                }
                 self.bind(std::ptr::from_ref(param).cast(), param.name, &param.ty, arg.operand, arg.loc)
             };
             if let Some(name) = param.name {
                 self.context.env.bind(name.name, bound);
             }
         }
-    }
-
-    /// A call whose body is not followed. It may change what it is pointed to, and call the lambdas it is given.
-    /// On the host, calls of one `name` on the same arguments give the same unknown.
-    pub(super) fn opaque(&mut self, name: Option<Symbol>, args: &[Arg<'a>], loc: Loc) -> Term {
-        let values: Vec<Value> = args.iter().map(|arg| self.arg_value(arg)).collect();
-        let inputs: Vec<Term> = values.iter().map(|value| self.scalar(value, loc)).collect();
-        let result = match name {
-            Some(name) => self.terms.symbol(name, &inputs, loc),
-            None => self.terms.fresh(&inputs, loc),
-        };
-        let mut escaped = inputs;
-        for (value, arg) in values.iter().zip(args) {
-            match (value, &arg.operand) {
-                (Value::Pointer(target), _) => {
-                    let pointee = self.read(target, loc);
-                    escaped.push(self.scalar(&pointee, loc));
-                    self.forget(target.clone(), &[result], loc);
-                }
-                // Nobody passes a variable with no value but to have it filled in.
-                (Value::Undefined, Operand::Place(Place::Private(target))) => {
-                    self.forget(target.clone(), &[result], loc)
-                }
-                (Value::Closure(closure), _) if self.on_device() || !self.is_device_code(&closure.lambda.function) => {
-                    let perhaps = (self.terms.fresh(&[], loc), Reason::Branch, loc);
-                    self.branch(perhaps, |this| this.call_with_unknowns(value, loc), |_| ());
-                }
-                _ => {}
-            }
-        }
-        if let Some(kernel) = &mut self.kernel {
-            kernel.escaped.extend(escaped);
-        }
-        self.unseen_sync(loc);
-        result
-    }
-
-    fn is_device_code(&self, lambda: &Function) -> bool {
-        takes_work_item(lambda) || self.program.survey.lambdas.get(&std::ptr::from_ref(lambda)) == Some(&false)
     }
 
     /// A library function whose result depends on its arguments alone.

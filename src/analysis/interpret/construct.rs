@@ -8,7 +8,7 @@ use super::store::Origin;
 use super::value::{Arg, Key, Operand, Place, Record, Shape, Ty, Value};
 use crate::analysis::term::{Deps, Function, Op, Term};
 use crate::source::Loc;
-use crate::syntax::ast::{BinaryOp, Ident, Init, Type, TypeKind, Variable};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Ident, Init, Type, TypeKind, Variable};
 
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn declare(&mut self, variable: &'a Variable) {
@@ -27,12 +27,29 @@ impl<'a> Interpreter<'_, 'a> {
             if variable.is_static && !variable.ty.is_const && !matches!(value, Value::Handle(_)) {
                 // It keeps whatever an earlier call left in it.
                 let inputs = [self.scalar(&value, name.loc)];
-                value = Value::Scalar(self.terms.fresh(&inputs, name.loc));
+                let kept = self.terms.fresh(&inputs, name.loc);
+                self.note_static(origin, &value, kept);
+                value = Value::Scalar(kept);
             }
-            self.variable(origin, Some(name), ty, value)
+            let is_own = !variable.is_static && !matches!(value, Value::Reference(_));
+            let bound = self.variable(origin, Some(name), ty, value);
+            let is_copy = match &variable.init {
+                Some(Init::Value(init)) => !matches!(init.kind, ExprKind::Call(..) | ExprKind::Construct(..)),
+                Some(Init::Args(args)) => self.names_an_object(args),
+                None => false,
+            };
+            is_own.then(|| self.add_to_scope(&bound, is_copy, name.loc));
+            bound
         };
         self.destroy(&bound, variable);
         self.name_variable(variable, bound);
+    }
+
+    /// Whether some arguments are just the name of an object.
+    fn names_an_object(&self, args: &[Expr]) -> bool {
+        let [Expr { kind: ExprKind::Name(path), .. }] = args else { return false };
+        let bound = path.single().and_then(|name| self.context.env.get(name));
+        matches!(bound, Some(Operand::Place(Place::Private(place))) if self.cells[place.cell.0].value.class().is_some())
     }
 
     pub(super) fn name_variable(&mut self, variable: &'a Variable, bound: Operand<'a>) {
@@ -91,9 +108,13 @@ impl<'a> Interpreter<'_, 'a> {
         if let TypeKind::Array(element, _) = &declared.kind {
             ty = Ty::Pointer { target: Rc::new(self.ty(element)), is_volatile: element.is_volatile };
         }
-        let value = self.load(operand, loc);
+        let is_reference = matches!(declared.kind, TypeKind::Reference(_));
+        let value = if is_reference { self.muted(|this| this.load(operand, loc)) } else { self.load(operand, loc) };
         let value = self.convert(value, &ty, loc);
-        self.variable(origin, name, ty, value)
+        let is_own = !is_reference && !matches!(value, Value::Reference(_));
+        let bound = self.variable(origin, name, ty, value);
+        is_own.then(|| self.add_to_scope(&bound, true, loc));
+        bound
     }
 
     fn variable(&mut self, origin: Origin, name: Option<Ident>, ty: Ty<'a>, value: Value<'a>) -> Operand<'a> {
@@ -108,6 +129,9 @@ impl<'a> Interpreter<'_, 'a> {
         // An object may keep what its methods learn from the device.
         let asks = matches!(ty, Ty::Class(class) if self.program.survey.asks_device(|body| body.scope == class.scope));
         let unknown = if asks { self.device_query(loc) } else { self.terms.fresh(&[], loc) };
+        if self.frames.is_empty() && !self.on_device() {
+            self.watch.host.add_input(&self.terms, unknown, true);
+        }
         match ty {
             Ty::Library(name, _) if *name == "dim3" => {
                 let extents = self.range_of(unknown, 3, loc).elements();
@@ -118,6 +142,11 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn convert(&mut self, value: Value<'a>, ty: &Ty<'a>, loc: Loc) -> Value<'a> {
+        if let (&Value::Scalar(term), Ty::Bool | Ty::Pointer { .. } | Ty::Library(..), false) =
+            (&value, ty, self.on_device())
+        {
+            self.note_type(term, ty);
+        }
         let is_list =
             matches!(&value, Value::Record(list) if matches!(list.shape, Shape::Plain) && list.rest.is_none());
         match (ty, &value) {
@@ -182,7 +211,7 @@ impl<'a> Interpreter<'_, 'a> {
             (Ty::Class(class), _) => self.construct_class(class, args, loc),
             (Ty::Library(name, template_args), _) => {
                 let known = self.construct_library(*name, template_args, &args, loc);
-                known.unwrap_or_else(|| self.unmodelled_object(*name, &args, loc))
+                known.unwrap_or_else(|| self.unmodelled_object(*name, template_args, &args, loc))
             }
             (Ty::Array(element, _), _) => {
                 let convert = |arg: &Arg<'a>| {

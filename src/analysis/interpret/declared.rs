@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Interpreter;
+use super::commands::Launcher;
 use super::value::{Arg, Operand, Shape, Ty, Value};
 use crate::analysis::term::Scope;
 use crate::source::{Loc, Symbol};
@@ -33,6 +34,6 @@ impl<'a> Interpreter<'_, 'a> {
                 Arg { operand: Value::record(Shape::NdRange, [global, local]).into(), loc: args[kernel - 2].loc };
             args.splice(kernel - 2..kernel, [range]);
         }
-        self.launch(name.loc, args, loc)
+        self.launch(Launcher::Wrapper, name, args, loc)
     }
 }

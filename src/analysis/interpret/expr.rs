@@ -4,9 +4,11 @@ use std::rc::Rc;
 
 use super::Interpreter;
 use super::value::{Arg, Closure, Handle, Key, Operand, Place, Record, Shape, Ty, Value};
+use crate::analysis::queues::host::Mode;
 use crate::analysis::term::{Departure, Function, Num, Op, PathId, Reason, Term, fingerprint};
 use crate::source::{Loc, Symbol};
 use crate::sycl::devices::MOST_SIZES;
+use crate::sycl::host::Memory;
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Lambda, Path, Segment, StmtKind, TypeKind, UnaryOp};
 use crate::syntax::visit::{self, Visit};
 
@@ -141,14 +143,15 @@ impl<'a> Interpreter<'_, 'a> {
                 Value::Record(Rc::new(Record { shape: Shape::Plain, fields, rest: None })).into()
             }
             ExprKind::Lambda(lambda) => self.closure(lambda).into(),
-            ExprKind::SizeOf(operand) => self.size_of(operand, loc).into(),
-            ExprKind::New(ty, args) => match (self.ty(ty), self.args(args)) {
-                (ty @ Ty::Class(_), args) => {
-                    let object = self.construct(&ty, args, loc);
-                    Value::Pointer(self.allocate(std::ptr::from_ref(expr).cast(), None, ty, object)).into()
-                }
-                _ => self.terms.fresh(&[], loc).into(),
-            },
+            ExprKind::SizeOf(operand) => {
+                let size = self.size_of(operand, loc);
+                self.watch.host.sizes.extend(self.kernel.is_none().then_some(size));
+                size.into()
+            }
+            ExprKind::New(ty, args) => {
+                let (ty, args) = (self.ty(ty), self.args(args));
+                self.new_object(std::ptr::from_ref(expr).cast(), ty, args, loc).into()
+            }
             ExprKind::Throw(_) => {
                 self.depart(Departure::Abort, loc);
                 Value::Undefined.into()
@@ -162,6 +165,12 @@ impl<'a> Interpreter<'_, 'a> {
                     return Value::Undefined.into();
                 };
                 self.value(result).into()
+            }
+            ExprKind::Other(operands) if let ([pointer], false) = (&operands[..], self.on_device()) => {
+                if let [pointer] = &self.expand(pointer)[..] {
+                    self.delete(pointer, loc);
+                }
+                self.terms.fresh(&[], loc).into()
             }
             ExprKind::CudaLaunch { args: operands, .. } | ExprKind::Other(operands) => {
                 operands.iter().for_each(|operand| drop(self.expand(operand)));
@@ -186,11 +195,21 @@ impl<'a> Interpreter<'_, 'a> {
                 .map_or(lambda.by_reference, |(_, shared)| *shared)
         };
         let may_copy = !lambda.by_reference || !lambda.captures.is_empty();
-        for name in
-            names_in(|names| lambda.function.body.iter().filter(|_| may_copy).for_each(|body| names.block(body)))
-        {
+        let names = names_in(|names| {
+            names.0.extend(lambda.captures.iter().map(|(name, _)| *name));
+            lambda.function.body.iter().filter(|_| may_copy).for_each(|body| names.block(body));
+        });
+        for name in names {
+            // A reference is captured as a copy of what it refers to.
+            if let Some(&Operand::Place(Place::Memory(address))) = context.env.get(name).filter(|_| is_copied(name))
+                && !self.on_device()
+                && self.terms[address].block.is_none()
+            {
+                let copy = self.copy_of_memory(address, lambda.function.name.loc);
+                context.env.bind(name, Operand::Place(Place::Memory(copy)));
+            }
             if let Some(Operand::Place(Place::Private(variable))) = context.env.get(name).filter(|_| is_copied(name)) {
-                let value = self.read(variable, lambda.function.loc);
+                let value = self.captured_copy(variable, lambda.function.name.loc);
                 let ty = if variable.keys.is_empty() { self.cells[variable.cell.0].ty.clone() } else { Ty::Unknown };
                 context
                     .env
@@ -199,6 +218,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
         for (name, init) in &lambda.init_captures {
             let value = self.value(init);
+            self.note_carried(&value);
             let place = self.allocate(std::ptr::from_ref(init).cast(), Some(*name), Ty::Unknown, value);
             context.env.bind(name.name, Operand::Place(Place::Private(place)));
         }
@@ -285,7 +305,9 @@ impl<'a> Interpreter<'_, 'a> {
         match base {
             Operand::Value(value) => self.project(value, key, loc).into(),
             Operand::Place(Place::Memory(address)) => {
-                Operand::Place(Place::Memory(self.terms.add(Op::Part(address, fingerprint(key)), loc)))
+                let part = self.terms.add(Op::Part(address, fingerprint(key)), loc);
+                self.note_part((address, part), Some(key));
+                Operand::Place(Place::Memory(part))
             }
             Operand::Place(Place::Private(whole)) => {
                 let held = self.read(&whole, loc);
@@ -310,7 +332,17 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let position = self.scalar(&index, loc);
         let start = match (held, base) {
-            (_, Operand::Place(Place::Memory(row))) => self.terms.add(Op::Part(row, 0), loc),
+            // On the host it is taken for a pointer, which is the same wherever it is read.
+            (_, Operand::Place(Place::Memory(row)))
+                if !self.on_device() && self.memory(row) != Some(Memory::Device) =>
+            {
+                self.muted(|this| this.host_load(row, loc))
+            }
+            (_, Operand::Place(Place::Memory(row))) => {
+                let start = self.terms.add(Op::Part(row, 0), loc);
+                self.note_part((row, start), None);
+                start
+            }
             (Value::Scalar(pointer), _) => self.address(pointer),
             (Value::Pointer(start), _) => return Operand::Place(Place::Private(self.offset(start, position, loc))),
             (Value::Handle(handle), _) => return self.index_handle(handle, position, loc).into(),
@@ -322,7 +354,7 @@ impl<'a> Interpreter<'_, 'a> {
     fn binary(&mut self, op: BinaryOp, left: &'a Expr, right: &'a Expr, loc: Loc) -> Operand<'a> {
         match op {
             BinaryOp::Comma => {
-                self.operand(left);
+                self.discard(left);
                 self.operand(right)
             }
             BinaryOp::And | BinaryOp::Or => {
@@ -335,8 +367,9 @@ impl<'a> Interpreter<'_, 'a> {
             _ => {
                 let (first, second) = (self.value(left), self.operand(right));
                 if let Value::Handle(Handle::Stream) = first {
-                    if let (BinaryOp::Shr, Operand::Place(Place::Private(target))) = (op, second) {
-                        self.forget(target, &[], loc);
+                    match (op, second) {
+                        (BinaryOp::Shr, Operand::Place(Place::Private(target))) => self.forget(target, &[], loc),
+                        (_, operand) => self.read_args([&Arg { operand, loc: right.loc }]),
                     }
                     return first.into();
                 }
@@ -355,10 +388,12 @@ impl<'a> Interpreter<'_, 'a> {
         let compares =
             matches!(op, BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge | BinaryOp::Eq | BinaryOp::Ne);
         if let Some(count) = dimensions(&left).or(dimensions(&right)).filter(|_| !compares) {
-            let (left, right) = (self.extents(&left, count, loc), self.extents(&right, count, loc));
-            return Value::range(
-                left.into_iter().zip(right).map(|(a, b)| self.terms.binary(op, a, b, loc)).collect::<Vec<_>>(),
-            );
+            let (ours, theirs) = (self.extents(&left, count, loc), self.extents(&right, count, loc));
+            let extents: Vec<Term> =
+                ours.into_iter().zip(theirs).map(|(a, b)| self.terms.binary(op, a, b, loc)).collect();
+            let range = Value::range(extents);
+            self.derive_range(&range, &[left, right]);
+            return range;
         }
         let (a, b) = (self.scalar(&left, loc), self.scalar(&right, loc));
         match (op, left, self.terms.integer(b)) {
@@ -403,6 +438,9 @@ impl<'a> Interpreter<'_, 'a> {
             _ => Ty::Unknown,
         };
         let mut value = self.convert(value, &ty, loc);
+        if op.is_none() && !self.on_device() {
+            self.expire(&held, Mode::Write, loc);
+        }
         if let (Value::Scalar(term), Some(Shape::Range)) = (&value, held.shape()) {
             value = self.range_of(*term, held.elements().len(), loc);
         }
@@ -416,8 +454,13 @@ impl<'a> Interpreter<'_, 'a> {
 
     fn conditional(&mut self, condition: &'a Expr, then: &'a Expr, otherwise: &'a Expr, loc: Loc) -> Value<'a> {
         let test = self.term(condition);
-        match self.branch((test, Reason::Operand, condition.loc), |this| this.value(then), |this| this.value(otherwise))
-        {
+        // An arm may be a reference, and then is no copy that could end.
+        let arm = |this: &mut Self, arm: &'a Expr| {
+            let value = this.value(arm);
+            this.disown(&value);
+            value
+        };
+        match self.branch((test, Reason::Operand, condition.loc), |this| arm(this, then), |this| arm(this, otherwise)) {
             (Some(a), Some(b)) => self.merge(a, b, loc, &mut |this, a, b| this.terms.add(Op::Select(test, a, b), loc)),
             (a, b) => a.or(b).unwrap_or(Value::Undefined),
         }

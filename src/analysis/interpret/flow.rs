@@ -2,6 +2,7 @@
 
 use super::Interpreter;
 use super::value::{Operand, Place, Private, Value};
+use crate::analysis::queues::host::{Action, Target};
 use crate::analysis::term::{Departure, PathId, Reason, Step, Term};
 use crate::source::Loc;
 use crate::syntax::ast::{BinaryOp, Damage, Expr, ExprKind, Item, Stmt, StmtKind, TypeKind};
@@ -53,6 +54,9 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn depart(&mut self, departure: Departure, at: Loc) {
+        if departure == Departure::Abort {
+            self.emit(Action::Abort);
+        }
         if self.path != PathId::DEAD {
             self.escapes.push(Escape { departure, at, path: self.path, taken: self.path });
         }
@@ -109,12 +113,26 @@ impl<'a> Interpreter<'_, 'a> {
         if self.path == PathId::DEAD || self.exhausted() {
             return;
         }
+        let outer = self.watch.temporaries.len();
+        self.execute(stmt);
+        self.end_temporaries(outer, stmt.loc);
+    }
+
+    fn execute(&mut self, stmt: &'a Stmt) {
         match &stmt.kind {
+            StmtKind::Items(items) if let [Item::Variable(variable)] = &items[..] => self.declare_alone(stmt, variable),
             StmtKind::Items(items) => items.iter().for_each(|item| self.local_item(item)),
             // A lone name does nothing, unless it is a macro from a missing header.
-            StmtKind::Expr(Expr { kind: ExprKind::Name(_), loc }) => self.unseen_sync(*loc),
-            StmtKind::Expr(expr) => drop(self.operand(expr)),
-            StmtKind::Block(block) | StmtKind::Try { body: block, .. } => self.block(block),
+            StmtKind::Expr(Expr { kind: ExprKind::Name(_), loc }) => {
+                self.unseen_sync(*loc);
+                self.wait(Target::Everything);
+            }
+            StmtKind::Expr(expr) => self.discard(expr),
+            StmtKind::Block(block) | StmtKind::Try { body: block, .. } => {
+                let outer = self.watch.scope.len();
+                self.block(block);
+                self.close_scope(outer, stmt.loc);
+            }
             StmtKind::If { condition, then, otherwise, .. } => {
                 let test = (self.subject(condition), Reason::Branch, condition.loc);
                 let arm = |this: &mut Self, arm: &'a Stmt| this.block(std::slice::from_ref(arm));
@@ -165,6 +183,8 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn forget_mentioned(&mut self, damage: &Damage) {
+        self.wait(Target::Everything);
+        self.wait(Target::Buffers);
         for word in &damage.words {
             if let Some(Operand::Place(Place::Private(place))) = self.context.env.get(word.name).cloned() {
                 self.forget(place, &[], damage.loc);
@@ -175,14 +195,17 @@ impl<'a> Interpreter<'_, 'a> {
     fn set_result(&mut self, expr: &'a Expr) {
         let operand = self.operand(expr);
         let Some(frame) = self.frames.last() else { return };
-        let (cell, ty) = (frame.result, frame.result_type.clone());
+        let (cell, ty, declared) = (frame.result, frame.result_type.clone(), &frame.function.result.kind);
         let is_only_return = matches!(self.cells[cell.0].value, Value::Undefined) && self.escapes.is_empty();
-        let value = match (operand, &frame.function.result.kind) {
+        let value = match (operand, declared) {
             (Operand::Place(place), TypeKind::Reference(target)) if !target.is_const || is_only_return => {
                 Value::Reference(place)
             }
             (operand, _) => {
+                let is_local = matches!(&operand, Operand::Place(Place::Private(place)) if place.cell > cell && place.keys.is_empty());
+                let operand = if is_local { self.move_from(operand, expr.loc) } else { operand };
                 let value = self.load(operand, expr.loc);
+                matches!(declared, TypeKind::Reference(_)).then(|| self.disown(&value));
                 self.convert(value, &ty, expr.loc)
             }
         };

@@ -2,15 +2,18 @@
 
 use std::rc::Rc;
 
+use super::commands::Launcher;
+use super::layout::required_by;
 use super::overload::{Choice, takes_class};
 use super::value::{Arg, Context, Handle, Operand, Shape, Ty, Value};
 use super::{Interpreter, MOST_TERMS};
 use crate::analysis::coverage::Gap;
+use crate::analysis::survey::takes_work_item;
 use crate::analysis::term::{PathId, Term, fingerprint};
 use crate::analysis::trace::{Entry, Kernel, Pin, Reached};
 use crate::source::{Loc, Span, Symbol};
 use crate::sycl::api;
-use crate::syntax::ast::{Attribute, BinaryOp, Function};
+use crate::syntax::ast::{Attribute, BinaryOp, Function, Ident};
 
 /// How many times one kernel is run for callers that differ only further up the stack.
 const LIKE_CONTEXTS: u32 = 2;
@@ -18,14 +21,31 @@ const LIKE_CONTEXTS: u32 = 2;
 const INSTANCES_FUEL: u32 = 300_000;
 
 impl<'a> Interpreter<'_, 'a> {
-    /// `name` is where the launch function's name is written.
-    pub(super) fn launch(&mut self, name: Loc, args: Vec<Arg<'a>>, loc: Loc) -> Operand<'a> {
-        let event = self.terms.fresh(&[], loc).into();
+    pub(super) fn launch(&mut self, on: Launcher<'a>, name: Ident, mut args: Vec<Arg<'a>>, loc: Loc) -> Operand<'a> {
+        if let Some(range) = args
+            .first()
+            .filter(|_| name.name == "parallel_for" && args.len() > 1)
+            .and_then(|first| self.shorthand_range(first))
+            && !args.iter().any(|arg| {
+                self.entry_of(&arg.operand, None, loc).is_some_and(|(choice, _)| takes_work_item(choice.function))
+            })
+        {
+            args[0].operand = range.into();
+        }
+        let (event, earlier) = (self.terms.fresh(&[], loc), self.kernels.len());
+        self.follow_launch(name.loc, &args, loc);
+        if !self.on_device() {
+            self.note_kernel(&on, name, &args, event, self.kernels.len() > earlier);
+        }
+        event.into()
+    }
+
+    fn follow_launch(&mut self, name: Loc, args: &[Arg<'a>], loc: Loc) {
         if self.rehearsals > 0 || self.path == PathId::DEAD || self.on_device() {
-            return event;
+            return;
         }
         let mut settings: Vec<(Value, Loc)> = Vec::new();
-        for arg in &args {
+        for arg in args {
             let value = self.peek(&arg.operand, arg.loc);
             // A `launch_config` holds the range and the properties.
             let is_config = matches!(value.elements().first().and_then(Value::shape), Some(Shape::NdRange));
@@ -39,28 +59,28 @@ impl<'a> Interpreter<'_, 'a> {
         let dimensions = if is_nd { ranges[1].elements().len() } else { ranges.len() };
         let item = (1..=3).contains(&dimensions).then_some(Value::Handle(Handle::Item(dimensions)));
 
-        let Some((position, (choice, context))) = self.find_kernel(&args, item.as_ref()) else {
+        let Some((position, (choice, context))) = self.find_kernel(args, item.as_ref()) else {
             // A wrapper that nothing calls holds no kernel: a caller's is analysed where it stands.
             let is_supplied =
                 matches!(settings.last(), Some((Value::Scalar(kernel), _)) if self.supplied.contains(kernel));
             let reason = "its kernel is not defined in the files that were read".to_owned();
             self.note_launch(name.spelling, (!is_supplied).then_some(Gap { reason, cause: None }));
-            return event;
+            return;
         };
         if let Some(damage) = choice.function.damage {
             self.progress.entered.insert(choice.function);
             self.note_launch(name.spelling, Some(Gap::unparsed(damage)));
-            return event;
+            return;
         }
         let family =
             fingerprint((name, std::ptr::from_ref(choice.function), self.frames.last().map(|frame| frame.code)));
         if !self.is_new_context(name, choice.function) {
-            return event;
+            return;
         }
         if self.progress.cost.get(&family).is_some_and(|&cost| cost >= INSTANCES_FUEL) {
             let matters = self.progress.cooperative.contains(&family);
             self.progress.gaps.extend(matters.then(|| (name.site, Gap::too_many_instances())));
-            return event;
+            return;
         }
         let mut kernel =
             self.blank_kernel(Entry::Launch { call: name, family, range: range.map_or(name, |(_, loc)| *loc) }, loc);
@@ -70,7 +90,12 @@ impl<'a> Interpreter<'_, 'a> {
             (kernel.global, kernel.local) = (global, local);
         }
         let properties = settings.iter().find_map(|(value, _)| pin_of(value));
-        kernel.pin = properties.or_else(|| self.functor_pin(&args[position]));
+        let own = self.functor_properties(&args[position]).unwrap_or(Value::Undefined);
+        kernel.pin = properties.or_else(|| pin_of(&own));
+        kernel.layout.required = settings.iter().map(|(value, _)| value).chain([&own]).find_map(required_by);
+        if let Some((range, _)) = range {
+            self.describe_range(&mut kernel.layout, range, loc);
+        }
         let mut kernel_args = args[position + 1..].to_vec();
         let takes_item = choice.function.params.len() > kernel_args.len();
         kernel_args.splice(..0, item.filter(|_| takes_item).map(|item| Arg { operand: item.into(), loc }));
@@ -78,7 +103,7 @@ impl<'a> Interpreter<'_, 'a> {
         *self.progress.cost.entry(family).or_default() += cost.unwrap_or(INSTANCES_FUEL);
         let Some(kernel) = self.kernels.last().filter(|_| cost.is_some()) else {
             self.note_launch(name.spelling, Some(Gap::too_large()));
-            return event;
+            return;
         };
         let is_cooperative = !kernel.collectives.is_empty()
             || kernel.accesses.iter().any(|access| self.terms[access.address].block.is_some());
@@ -89,7 +114,6 @@ impl<'a> Interpreter<'_, 'a> {
         // A wrapper's launch may be analysed for other kernels, so the call is listed too.
         self.progress.gaps.extend(hollow.map(|call| (call.site, Gap::undefined(call))));
         self.note_launch(name.spelling, hollow.map(Gap::undefined));
-        event
     }
 
     /// The arguments of `syclcompat::launch<kernel>(grid, block, ...)` or of dpct's
@@ -169,7 +193,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
-    fn padded(&mut self, range: Option<&Value<'a>>, loc: Loc) -> Option<[Term; 3]> {
+    pub(super) fn padded(&mut self, range: Option<&Value<'a>>, loc: Loc) -> Option<[Term; 3]> {
         let extents = range.filter(|range| matches!(range.shape(), Some(Shape::Range | Shape::Dim3)))?.elements();
         let mut padded = [self.terms.int(1, loc); 3];
         for (slot, extent) in padded.iter_mut().rev().zip(extents.iter().rev()) {
@@ -235,8 +259,8 @@ impl<'a> Interpreter<'_, 'a> {
         Some(Pin { size, loc: Some(attribute.loc) })
     }
 
-    /// The size that a functor's `get(properties_tag)` asks for.
-    fn functor_pin(&mut self, functor: &Arg<'a>) -> Option<Pin> {
+    /// What a functor's `get(properties_tag)` gives.
+    fn functor_properties(&mut self, functor: &Arg<'a>) -> Option<Value<'a>> {
         let held = self.peek(&functor.operand, functor.loc);
         let mut getters = self.methods(&functor.operand, &held, Symbol::from("get"))?;
         getters
@@ -245,7 +269,7 @@ impl<'a> Interpreter<'_, 'a> {
         getters.candidates.first()?;
         let tag = Arg { operand: Value::Undefined.into(), loc: functor.loc };
         let properties = self.call_overloads(&getters, vec![tag], functor.loc);
-        pin_of(&self.load(properties, functor.loc))
+        Some(self.load(properties, functor.loc))
     }
 
     /// Lists a function that the kernel runs.
@@ -303,5 +327,6 @@ fn is_unknown_macro(attribute: &Attribute) -> bool {
 }
 
 fn pin_of(value: &Value) -> Option<Pin> {
-    if let Value::Handle(Handle::Properties(pin)) = value { Some(*pin) } else { None }
+    let pin = |value: &Value| if let Value::Handle(Handle::Properties(pin)) = value { Some(*pin) } else { None };
+    pin(value).or_else(|| value.elements().iter().find_map(pin))
 }

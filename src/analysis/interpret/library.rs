@@ -2,6 +2,7 @@
 //! those of a header that is missing.
 
 use super::Interpreter;
+use super::commands::Launcher;
 use super::types::library_type;
 use super::value::{Arg, Handle, Operand, Place, Ty, Value};
 use crate::analysis::survey;
@@ -9,7 +10,8 @@ use crate::analysis::term::{Departure, Deps, Function, Op, Reason, Scope, Term};
 use crate::resolve::External;
 use crate::source::Loc;
 use crate::sycl::api;
-use crate::syntax::ast::BinaryOp;
+use crate::sycl::host::Owner;
+use crate::syntax::ast::{BinaryOp, Ident};
 
 impl<'a> Interpreter<'_, 'a> {
     /// `written` is where the function's name stands.
@@ -23,28 +25,33 @@ impl<'a> Interpreter<'_, 'a> {
     ) -> Operand<'a> {
         let last = name.last();
         if survey::is_launch(name) {
+            let queue = self.queue_among(&args);
             let args = if last == "launch" { self.cuda_style_launch(template_args, args, loc) } else { args };
-            return self.launch(written, args, loc);
+            return self.launch(Launcher::Function(queue), Ident { name: last, loc: written }, args, loc);
         }
         if let Some(kind) = survey::collective(name) {
             return self.collective_function(last, kind, &args, loc).into();
         }
         if let ("move" | "forward" | "ref" | "cref" | "as_const", [only]) = (last.as_str(), &args[..]) {
-            return only.operand.clone();
+            return if last == "move" { self.move_from(only.operand.clone(), loc) } else { only.operand.clone() };
         }
         if let ("invoke", [callable, rest @ ..]) = (last.as_str(), &args[..]) {
             return self.call_value(callable.operand.clone(), rest.to_vec(), loc);
         }
-        if let ("submit" | "submit_with_event", [_, group]) = (last.as_str(), &args[..]) {
-            let handler = Arg { operand: self.terms.fresh(&[], loc).into(), loc };
-            return self.call_value(group.operand.clone(), vec![handler], loc);
+        if let ("submit" | "submit_with_event", [queue, group]) = (last.as_str(), &args[..]) {
+            let event = self.submit(&queue.operand, group, written, loc);
+            return if last == "submit" { Value::Undefined.into() } else { event.into() };
         }
         if let ("malloc_device" | "malloc_shared" | "malloc_host", [_], [count, _, ..]) =
             (last.as_str(), template_args, &args[..])
         {
             let (pointer, count) = (self.terms.fresh(&[], loc), self.arg_term(count));
             self.terms.allocated(pointer, count);
+            self.note_allocation(Owner::Standard, &last, template_args, &args, pointer);
             return pointer.into();
+        }
+        if let ("make_unique" | "make_shared", [Value::Type(ty @ Ty::Class(class))]) = (last.as_str(), template_args) {
+            return self.new_object(std::ptr::from_ref(class.class).cast(), ty.clone(), args, loc).into();
         }
         if let ("get", [Value::Scalar(position)], [tuple]) = (last.as_str(), template_args, &args[..]) {
             return self.select(tuple.operand.clone(), self.index_key(*position), loc);
@@ -75,6 +82,9 @@ impl<'a> Interpreter<'_, 'a> {
             if let Operand::Place(Place::Private(variable)) = &arg.operand {
                 self.cells[variable.cell.0].is_exposed = true;
             }
+        }
+        if !self.on_device() {
+            return self.host_function(name, written, template_args, &args, loc);
         }
         self.opaque(Some(last).filter(|_| template_args.is_empty()), &args, loc).into()
     }
@@ -161,14 +171,7 @@ impl<'a> Interpreter<'_, 'a> {
                     self.branch((holds, Reason::Branch, loc), |_| (), |this| this.depart(Departure::Abort, loc));
                 }
             }
-            ("swap", [a, b]) => {
-                let (first, second) = (self.arg_value(a), self.arg_value(b));
-                for (target, value) in [(a, second), (b, first)] {
-                    if let Operand::Place(place @ (Place::Private(_) | Place::Memory(_))) = &target.operand {
-                        self.write(place, value, loc);
-                    }
-                }
-            }
+            ("swap", [a, b]) => self.exchange(a, b, loc),
             ("tie", _) => {
                 for arg in args {
                     if let Operand::Place(Place::Private(target)) = &arg.operand {
@@ -177,7 +180,7 @@ impl<'a> Interpreter<'_, 'a> {
                 }
             }
             ("is_compatible" | "has_kernel_bundle", _) => return Some(Value::Scalar(self.device_query(loc))),
-            ("printf", _) => {}
+            ("printf", _) => self.read_args(args),
             ("__builtin_expect", [value, _]) => return Some(self.arg_value(value)),
             _ => return None,
         }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::Interpreter;
 use super::value::{Arg, Handle, Key, Operand, Place, Record, Shape, Ty, Value};
+use crate::analysis::queues::host::Target;
 use crate::analysis::term::{Op, Scope, Term};
 use crate::source::{Loc, Symbol};
 
@@ -26,9 +27,9 @@ impl<'a> Interpreter<'_, 'a> {
         let dimensions = self.dimensions(args);
         match (name, &value) {
             ("range" | "id", Value::Record(range)) if matches!(range.shape, Shape::Dim3) => {
-                Value::record(Shape::Range, value.elements())
+                self.reshaped(value, Shape::Range)
             }
-            ("dim3", Value::Record(range)) if range.fields.len() == 3 => Value::record(Shape::Dim3, value.elements()),
+            ("dim3", Value::Record(range)) if range.fields.len() == 3 => self.reshaped(value, Shape::Dim3),
             ("id", &Value::Handle(Handle::Item(count))) => self.per_axis(count, &[], loc, Self::global_id),
             ("range" | "id", &Value::Scalar(whole)) => self.range_of(whole, dimensions.unwrap_or(1), loc),
             ("dim3", Value::Scalar(_)) => self.dim3(vec![value], loc),
@@ -46,6 +47,12 @@ impl<'a> Interpreter<'_, 'a> {
             ("istream" | "ifstream", Value::Scalar(_)) => Value::Handle(Handle::Stream),
             _ => value,
         }
+    }
+
+    fn reshaped(&mut self, range: Value<'a>, shape: Shape<'a>) -> Value<'a> {
+        let reshaped = Value::record(shape, range.elements());
+        self.derive_range(&reshaped, &[range]);
+        reshaped
     }
 
     fn dim3(&mut self, mut extents: Vec<Value<'a>>, loc: Loc) -> Value<'a> {
@@ -71,7 +78,7 @@ impl<'a> Interpreter<'_, 'a> {
         let ty = Ty::Library(name, template_args.into());
         let values: Vec<Value> = args.iter().map(|arg| self.peek(&arg.operand, arg.loc)).collect();
         let loaded = |this: &mut Self| args.iter().map(|arg| this.arg_value(arg)).collect::<Vec<_>>();
-        Some(match (name.as_str(), &values[..]) {
+        let made = match (name.as_str(), &values[..]) {
             ("range" | "id" | "dim3" | "nd_range", [Value::Record(_) | Value::Handle(_)]) => {
                 self.convert(values[0].clone(), &ty, loc)
             }
@@ -100,6 +107,7 @@ impl<'a> Interpreter<'_, 'a> {
                 Value::record(Shape::NdRange, ranges)
             }
             ("local_accessor" | "accessor", [_, ..]) if self.is_single_element(template_args) => {
+                self.watch.group.iter_mut().for_each(|group| group.may_block |= name == "accessor");
                 self.single_element(loc)
             }
             ("local_accessor", [extent, ..]) => self.local_block(extent, template_args, loc),
@@ -109,12 +117,15 @@ impl<'a> Interpreter<'_, 'a> {
                 self.local_block(extent, template_args, loc)
             }
             ("atomic_ref", [_]) if let Operand::Place(Place::Memory(address)) = args[0].operand => {
+                // Host code that uses atomics means to run beside its kernels.
+                self.wait(Target::Everything);
                 Value::Handle(self.atomic_handle(&name, address, template_args, loc))
             }
             ("atomic_ref" | "atomic", [_]) if self.on_device() => {
                 let address = self.arg_term(&args[0]);
                 Value::Handle(self.atomic_handle(&name, address, template_args, loc))
             }
+            ("span", [_]) if let Some(start) = self.start_of(&args[0].operand, loc) => Value::Scalar(start),
             (
                 "multi_ptr" | "global_ptr" | "local_ptr" | "private_ptr" | "device_ptr" | "span" | "function",
                 [_, ..],
@@ -126,10 +137,8 @@ impl<'a> Interpreter<'_, 'a> {
             }
             ("ifstream" | "fstream" | "istringstream" | "stringstream", _) => Value::Handle(Handle::Stream),
             (_, [Value::Handle(Handle::Sizes)]) => values[0].clone(),
-            ("properties" | "launch_config", _) => {
-                let pin = values.iter().find(|value| matches!(value, Value::Handle(Handle::Properties(_))));
-                if name == "properties" { pin?.clone() } else { Value::record(Shape::Plain, values) }
-            }
+            ("properties", _) if !values.iter().any(|value| matches!(value, Value::Handle(_))) => return None,
+            ("properties" | "launch_config", _) => Value::record(Shape::Plain, values.clone()),
             ("pair" | "tuple" | "make_pair" | "make_tuple", [_, _, ..]) => Value::record(Shape::Plain, loaded(self)),
             ("true_type" | "false_type", []) => Value::Scalar(self.terms.int((name == "true_type").into(), loc)),
             ("bool_constant" | "integral_constant", []) => template_args.last()?.clone(),
@@ -143,14 +152,21 @@ impl<'a> Interpreter<'_, 'a> {
                 Value::Record(Rc::new(Record { shape: Shape::Plain, fields: Vec::new(), rest }))
             }
             _ => return None,
-        })
+        };
+        self.note_range(&made, vec![loc]);
+        Some(made)
     }
 
-    pub(super) fn unmodelled_object(&mut self, name: Symbol, args: &[Arg<'a>], loc: Loc) -> Value<'a> {
+    pub(super) fn unmodelled_object(
+        &mut self,
+        name: Symbol,
+        template_args: &[Value<'a>],
+        args: &[Arg<'a>],
+        loc: Loc,
+    ) -> Value<'a> {
         match args {
-            [only] if self.on_device() && matches!(name.as_str(), "half" | "bfloat16" | "uchar" | "ushort") => {
-                self.arg_value(only)
-            }
+            _ if !self.on_device() => Value::Scalar(self.host_object(name, template_args, args, loc)),
+            [only] if matches!(name.as_str(), "half" | "bfloat16" | "uchar" | "ushort") => self.arg_value(only),
             _ => {
                 let made = self.opaque(None, args, loc);
                 Value::Scalar(self.terms.fresh(&[made], loc))

@@ -7,6 +7,7 @@ use super::Interpreter;
 use super::flow::Mark;
 use super::store::Slot;
 use super::value::{Handle, Key, Operand, Place, Ty, Value};
+use crate::analysis::queues::host::Action;
 use crate::analysis::term::{Departure, LoopId, Op, PathId, Reason, Term};
 use crate::analysis::trace::{Counts, Kernel};
 use crate::source::{Loc, Symbol};
@@ -21,6 +22,7 @@ struct Checkpoint {
     journal: usize,
     kernels: usize,
     contexts: usize,
+    host_events: usize,
     events: Option<Counts>,
 }
 
@@ -72,7 +74,7 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn for_each(&mut self, stmt: &'a Stmt, variable: &'a Variable, range: &'a Expr, body: &'a Stmt) {
         let (env, loc) = (self.context.env.clone(), range.loc);
         let container = self.operand(range);
-        let value = self.load(container.clone(), loc);
+        let value = self.muted(|this| this.load(container.clone(), loc));
         let listed = match (&value, &range.kind) {
             (Value::Handle(Handle::Sizes), _) => Some(MOST_SIZES),
             (_, ExprKind::List(elements)) if elements.len() <= 8 => Some(elements.len()),
@@ -160,6 +162,7 @@ impl<'a> Interpreter<'_, 'a> {
             let alive = self.terms.add(Op::Alive(id), header);
             self.assume(alive, Reason::Alive(id), header);
             let top = self.path;
+            self.mark_loop(Action::Enter(id, alive));
             self.rehearsals += u32::from(rehearse);
             iteration(self);
             self.rehearsals -= u32::from(rehearse);
@@ -170,6 +173,7 @@ impl<'a> Interpreter<'_, 'a> {
                 continue;
             }
             self.close(id, top, &checkpoint, slots.iter().copied().zip(carried).collect());
+            self.mark_loop(Action::Leave(id));
             self.in_loop = outer;
             self.absorb(checkpoint.mark, |departure| departure == leave);
             return self.leave(id, top, checkpoint.mark);
@@ -179,13 +183,22 @@ impl<'a> Interpreter<'_, 'a> {
     fn checkpoint(&self) -> Checkpoint {
         let events = self.kernel.as_ref().map(Kernel::counts);
         let (cells, journal, kernels) = (self.cells.len(), self.journal.len(), self.kernels.len());
-        Checkpoint { mark: self.mark(), cells, journal, kernels, contexts: self.contexts.len(), events }
+        Checkpoint {
+            mark: self.mark(),
+            cells,
+            journal,
+            kernels,
+            contexts: self.contexts.len(),
+            host_events: self.watch.host.events.len(),
+            events,
+        }
     }
 
     fn roll_back(&mut self, checkpoint: &Checkpoint) {
         for change in self.journal.drain(checkpoint.journal..).rev() {
             self.cells[change.cell.0].value = change.old;
         }
+        self.watch.host.events.truncate(checkpoint.host_events);
         self.path = checkpoint.mark.path;
         self.escapes.truncate(checkpoint.mark.escapes);
         self.undo_launches(checkpoint.kernels, checkpoint.contexts);

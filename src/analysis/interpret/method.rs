@@ -3,11 +3,13 @@
 use std::rc::Rc;
 
 use super::Interpreter;
+use super::commands::Launcher;
 use super::value::{Arg, Handle, Key, Operand, Overloads, Place, Private, Shape, Ty, Value};
+use crate::analysis::queues::host::Target;
 use crate::analysis::term::{Deps, Scope};
 use crate::source::{Loc, Symbol};
 use crate::sycl::api;
-use crate::syntax::ast::{BinaryOp, Segment};
+use crate::syntax::ast::{BinaryOp, Ident, Segment};
 
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn method(
@@ -29,7 +31,7 @@ impl<'a> Interpreter<'_, 'a> {
             }
         }
         if api::is_launch_name(&name) {
-            return self.launch(member.ident.loc, args, loc);
+            return self.launch(Launcher::Object(receiver), member.ident, args, loc);
         }
         let held = self.as_library_base(held, loc);
         let known = match &held {
@@ -41,11 +43,16 @@ impl<'a> Interpreter<'_, 'a> {
             _ if self.on_device() => {
                 presumed_handle(&name, &args).and_then(|handle| self.handle_method(handle, name, &args, loc))
             }
+            _ if matches!(&template_args[..], [Value::Type(Ty::Library(asked, _))] if *asked == "command_execution_status") =>
+            {
+                self.wait(Target::Everything);
+                None
+            }
             _ => self.host_query(&name, &template_args, loc),
         };
         match known {
             Some(value) => value.into(),
-            None => self.unknown_method(receiver, name, template_args, args, loc),
+            None => self.unknown_method(receiver, member.ident, template_args, args, loc),
         }
     }
 
@@ -97,21 +104,31 @@ impl<'a> Interpreter<'_, 'a> {
     fn unknown_method(
         &mut self,
         receiver: Operand<'a>,
-        name: Symbol,
+        method: Ident,
         template_args: Vec<Value<'a>>,
         mut args: Vec<Arg<'a>>,
         loc: Loc,
     ) -> Operand<'a> {
+        let name = method.name;
+        if let Some(result) = self.kernel.is_none().then(|| self.holder_method(&receiver, name, &args, loc)).flatten() {
+            return result;
+        }
         match (name.as_str(), &args[..]) {
             ("submit", [group, ..]) if self.entry_of(&group.operand, None, loc).is_some() => {
-                let handler = Arg { operand: self.terms.fresh(&[], loc).into(), loc };
-                self.call_value(group.operand.clone(), vec![handler], loc);
-                return self.terms.fresh(&[], loc).into();
+                return self.submit(&receiver, group, method.loc, loc).into();
+            }
+            ("host_task", [task, ..]) if let Some(command) = self.group_of(&receiver, loc) => {
+                self.host_task(command, method.loc, task);
+                return Value::Undefined.into();
             }
             ("get" | "get_raw" | "get_pointer" | "get_multi_ptr" | "data" | "begin", []) => {
                 return match self.peek(&receiver, loc) {
                     Value::Record(_) => Value::Pointer(self.first_element(receiver)).into(),
-                    _ => self.load(receiver, loc).into(),
+                    _ => {
+                        // It may be a future's.
+                        (name == "get").then(|| self.wait(Target::Outside));
+                        self.load(receiver, loc).into()
+                    }
                 };
             }
             (component, []) if let Some(position) = api::vector_component(component) => {
@@ -128,7 +145,12 @@ impl<'a> Interpreter<'_, 'a> {
             return self.field(receiver, name, loc);
         }
         args.insert(0, Arg { operand: receiver, loc });
-        if self.on_device() && args.len() == 1 {
+        if !self.on_device() {
+            return self
+                .host_call(Some(name), &args, loc, |this, result| this.note_method(method, &args, result))
+                .into();
+        }
+        if args.len() == 1 {
             let object = self.arg_term(&args[0]);
             if self.terms.depends(object, Deps::DATA) {
                 return self.part_of(object, Key::Field(name), loc).into();

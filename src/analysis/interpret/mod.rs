@@ -8,14 +8,20 @@
 mod atomics;
 mod call;
 mod collective;
+mod commands;
 mod construct;
 mod declared;
 mod expr;
 mod flow;
+mod holders;
 mod host;
+mod host_calls;
+mod lasting;
 mod launch;
+mod layout;
 mod library;
 mod library_types;
+mod lifetimes;
 mod loops;
 mod method;
 mod names;
@@ -23,7 +29,9 @@ mod objects;
 mod overload;
 mod store;
 mod types;
+mod unseen;
 mod value;
+mod watch;
 
 use std::rc::Rc;
 
@@ -32,8 +40,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::flow::Escape;
 use self::store::{Cell, Change, Origin};
 use self::value::{CellId, ClassType, Closure, Context, Key, Operand, Overloads, Place, Ty, Value};
+use self::watch::Watch;
 use super::coverage::Gap;
 use super::queues::Host;
+use super::queues::host::Target;
 use super::survey::{Body, FunctionKey, Survey};
 use super::term::{CallId, LoopId, PathId, Term, Terms};
 use super::trace::Kernel;
@@ -137,6 +147,7 @@ struct Interpreter<'p, 'a> {
     read_exposed: bool,
     /// In a kernel, a call that hands its work to a function with no definition.
     handed_over: Option<Loc>,
+    watch: Watch<'a>,
     spent: u32,
     /// How deep constants, types and calls are nested, as they can refer to themselves.
     depth: u32,
@@ -169,11 +180,13 @@ pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a
         literal_types: FxHashMap::default(),
         read_exposed: false,
         handed_over: None,
+        watch: Watch::default(),
         spent: 0,
         depth: 0,
     };
+    interpreter.watch.host.uses_system_memory = program.survey.asks_for_system_memory;
     interpreter.run_root(root);
-    (interpreter.terms, interpreter.kernels, Host::default())
+    (interpreter.terms, interpreter.kernels, interpreter.watch.host)
 }
 
 impl<'a> Interpreter<'_, 'a> {
@@ -186,7 +199,7 @@ impl<'a> Interpreter<'_, 'a> {
             Place::Private(self.temporary(object))
         });
         let overloads = Overloads { candidates: vec![(function, root.scope)], template_args: Vec::new(), class, this };
-        self.run_unbound(&Value::Functions(Rc::new(overloads)), function, root.launches);
+        self.run_unbound(&Value::Functions(Rc::new(overloads)), function, root.is_host());
         let mut next = 0;
         while let Some(closure) = self.closures.get(next).cloned() {
             next += 1;
@@ -201,6 +214,7 @@ impl<'a> Interpreter<'_, 'a> {
     fn run_unbound(&mut self, callable: &Value<'a>, function: &'a Function, launches: bool) {
         (self.path, self.spent) = (PathId::ROOT, 0);
         self.escapes.clear();
+        self.wait(Target::Everything);
         if launches && !super::survey::takes_work_item(function) {
             self.call_with_unknowns(callable, function.name.loc);
             self.progress.overruns += u32::from(self.exhausted() && self.terms.count() <= MOST_TERMS);

@@ -27,6 +27,10 @@ impl<'a> Interpreter<'_, 'a> {
             ("sub_group_size", [size]) if is_sycl(&name) => {
                 Handle::Properties(Pin { size: self.scalar(size, path.loc), loc: Some(path.loc) }).into()
             }
+            ("work_group_size", [_, ..]) if is_sycl(&name) => {
+                let sizes = [0, 1, 2].map(|position| args.get(position).map(|size| self.scalar(size, path.loc)));
+                Handle::WorkGroupSize(sizes, path.loc).into()
+            }
             ("kernel_function", [kernel]) => kernel.clone().into(),
             ("cin" | "cout" | "cerr", []) => Handle::Stream.into(),
             ("is_same_v", [a, b]) if let Some(same) = self.same_argument(a, b) => {
@@ -273,7 +277,9 @@ impl<'a> Interpreter<'_, 'a> {
                 } else {
                     Deps::empty()
                 };
-                let unknown = Value::Scalar(this.terms.marked(name.name, deps, name.loc));
+                let unknown = this.terms.marked(name.name, deps, name.loc);
+                this.note_global(variable, &ty, unknown);
+                let unknown = Value::Scalar(unknown);
                 if matches!(ty, Ty::Array(..)) { unknown } else { this.convert(unknown, &ty, loc) }
             };
             this.allocate(origin, Some(variable.name), ty, value)

@@ -39,7 +39,12 @@ impl<'a> Interpreter<'_, 'a> {
         self.within(Context { this: Some(object.clone()), ..Context::inside(class) }, |this| {
             for member in &members {
                 let ty = this.ty(&member.ty);
+                // A constructor that is out of sight may give a queue or a vector anything.
+                let is_made = matches!(ty, Ty::Library(name, _) if name == "queue" || name == "vector")
+                    && matches!(member.ty.kind, TypeKind::Named(_))
+                    && candidates.iter().all(|(constructor, _)| constructor.body.is_some());
                 if member.init.is_some()
+                    || is_made
                     || matches!(ty, Ty::Array(..) | Ty::Class(_)) && !matches!(member.ty.kind, TypeKind::Reference(_))
                 {
                     let value = this.initial_value(member, &ty);

@@ -4,10 +4,12 @@ use std::rc::Rc;
 
 use super::Interpreter;
 use super::value::{CellId, Handle, Key, Operand, Place, Private, Record, Shape, Ty, Value};
+use crate::analysis::queues::host::Mode;
 use crate::analysis::term::{Deps, Op, PathId, Term, X, fingerprint};
 use crate::analysis::trace::{Access, Atomic};
 use crate::source::Loc;
 use crate::sycl::devices::MOST_SIZES;
+use crate::sycl::host::Memory;
 use crate::syntax::ast::{BinaryOp, Ident};
 
 /// The declaration that made a variable, by address. It outlives any one run of that declaration.
@@ -25,8 +27,12 @@ pub struct Cell<'a> {
     pub ty: Ty<'a>,
     /// It was passed to a function with no declaration, which may have taken it by reference.
     pub is_exposed: bool,
-    name: Option<Ident>,
-    born: PathId,
+    pub name: Option<Ident>,
+    pub born: PathId,
+    /// Where it lives, if it is a host variable or an object that `new` made.
+    pub memory: Memory,
+    /// It is a copy of an object, or has been copied or moved from.
+    pub is_copied: bool,
 }
 
 /// A variable, or one field of it.
@@ -46,7 +52,16 @@ impl<'a> Interpreter<'_, 'a> {
         if let (Some(name), Value::Scalar(term)) = (name, &value) {
             self.terms.name(*term, name);
         }
-        self.cells.push(Cell { value, origin, ty, is_exposed: false, name, born: self.path });
+        self.cells.push(Cell {
+            value,
+            origin,
+            ty,
+            is_exposed: false,
+            name,
+            born: self.path,
+            memory: Memory::Unknown,
+            is_copied: false,
+        });
         self.latest.insert(origin, cell);
         Private::whole(cell)
     }
@@ -70,11 +85,17 @@ impl<'a> Interpreter<'_, 'a> {
             Operand::Place(Place::Private(place)) => match self.read(&place, loc) {
                 value if matches!(value.shape(), Some(Shape::Array)) => Value::Pointer(place.part(Key::Index(0))),
                 Value::Reference(target) => self.load(Operand::Place(target), loc),
-                Value::Scalar(term) => {
-                    self.note_read(term);
-                    Value::Scalar(term)
+                value => {
+                    self.note_variable(&place, Mode::Read, loc);
+                    if let Value::Scalar(term) = value {
+                        self.note_read(term);
+                    }
+                    if self.on_device() || self.watch.muted > 0 {
+                        return value;
+                    }
+                    self.cells[place.cell.0].is_copied |= value.class().is_some();
+                    self.copy_of(&value, loc)
                 }
-                value => value,
             },
         }
     }
@@ -90,7 +111,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub(super) fn load_memory(&mut self, address: Term, loc: Loc) -> Term {
         if !self.on_device() {
-            return self.terms.symbol("load", &[address], loc);
+            return self.host_load(address, loc);
         }
         self.record_access(address, None, None, loc);
         self.terms.add(Op::Load(address), loc)
@@ -131,6 +152,9 @@ impl<'a> Interpreter<'_, 'a> {
                     let part = Value::Scalar(self.part_of(rest, key, loc));
                     let (Some(class), Key::Field(name)) = (value.class(), key) else { return part };
                     let ty = self.member_type(class, name);
+                    if let (&Value::Scalar(term), false) = (&part, self.on_device()) {
+                        self.note_member(class, name, &ty, term);
+                    }
                     self.convert(part, &ty, loc)
                 }
             },
@@ -147,7 +171,9 @@ impl<'a> Interpreter<'_, 'a> {
         let selector = match key {
             Key::Dynamic(index) => return self.mix(whole, index, loc),
             _ if !self.on_device() || matches!(self.terms[whole].op, Op::Symbol(_)) => {
-                return self.terms.symbol(key, &[whole], loc);
+                let part = self.terms.symbol(key, &[whole], loc);
+                self.watch.host.add_part(&self.terms, whole, part);
+                return part;
             }
             _ => self.terms.int(fingerprint(key) as i64, loc),
         };
@@ -179,8 +205,12 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn write(&mut self, place: &Place, value: Value<'a>, loc: Loc) {
+        if let Place::Private(place) = place {
+            self.note_write(place, &value, loc);
+        }
         match place {
-            Place::Memory(address) if self.on_device() => {
+            Place::Memory(address) if !self.on_device() => self.host_store(*address, &value, loc),
+            Place::Memory(address) => {
                 let stored = self.scalar(&value, loc);
                 self.record_access(*address, Some(stored), None, loc);
             }
@@ -323,7 +353,7 @@ impl<'a> Interpreter<'_, 'a> {
             Value::Scalar(_) | Value::Undefined | Value::Pointer(_) => Value::Scalar(unknown),
             _ => return,
         };
-        self.write(&Place::Private(place), value, loc);
+        self.muted(|this| this.write(&Place::Private(place), value, loc));
     }
 
     /// The address that a number holds. What was loaded to be indexed is really a row of an array.

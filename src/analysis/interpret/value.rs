@@ -39,6 +39,8 @@ pub enum Handle {
     SizeAt(usize),
     /// Launch properties that pin the sub-group size.
     Properties(Pin),
+    /// The property that requires a work-group size.
+    WorkGroupSize([Option<Term>; 3], Loc),
     /// `sycl::plus` and its kin.
     Operator,
     Stream,

@@ -240,6 +240,14 @@ impl Terms {
         self.symbol(self.nodes.len(), inputs, loc)
     }
 
+    /// A new term for the same unknown, or for another if `term` is no plain one.
+    pub fn twin(&mut self, term: Term, loc: Loc) -> Term {
+        let op @ Op::Symbol(_) = self[term].op else { return self.fresh(&[term], loc) };
+        let twin = self.add(op, loc);
+        self.nodes[twin.0 as usize].deps = self[term].deps;
+        twin
+    }
+
     pub fn add_on(&mut self, path: PathId, op: Op, loc: Loc) -> Term {
         let term = self.add(op, loc);
         self.nodes[term.0 as usize].path = path;

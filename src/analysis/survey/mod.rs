@@ -1,14 +1,17 @@
 //! A first, cheap look at a unit: where launches and collectives stand, and who mentions whom.
 //! It decides where interpretation starts, and is the list that coverage is counted against.
 
+mod assignments;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::coverage::SiteKind;
-use crate::resolve::{External, Index, Resolution, ScopeId};
+use crate::resolve::{Entity, External, Index, Resolution, ScopeId};
 use crate::source::{Loc, Span, Symbol};
 use crate::sycl::api;
 use crate::sycl::declared::Declared;
-use crate::syntax::ast::{Damage, Expr, ExprKind, Function, Ident, Item, Path, Type, TypeKind};
+use crate::sycl::host::{self, Memory};
+use crate::syntax::ast::{Damage, Expr, ExprKind, Function, Ident, Item, Path, Type, TypeKind, Variable};
 use crate::syntax::visit::{self, Visit};
 
 /// A function, by address: trees outlive the analysis.
@@ -37,6 +40,8 @@ pub struct Body<'a> {
     /// It holds a launch, or mentions the name of a function that leads to one. Likewise for collectives.
     pub launches: bool,
     pub synchronises: bool,
+    /// Likewise for copies, command groups and device memory.
+    pub commands: bool,
     mentions: FxHashSet<Symbol>,
 }
 
@@ -52,6 +57,10 @@ pub struct Survey<'a> {
     positions: FxHashMap<FunctionKey, usize>,
     methods: FxHashMap<Symbol, Vec<usize>>,
     asking: Vec<usize>,
+    /// The members and globals that some function allocates memory for.
+    allocated: FxHashMap<*const Variable, (Memory, Loc)>,
+    /// Some function asks whether kernels can reach plain host memory.
+    pub asks_for_system_memory: bool,
 }
 
 /// Whether an external name is spelled as SYCL's, or is used where SYCL's namespace is open.
@@ -106,17 +115,38 @@ fn out_of_sight(declared: &Declared, index: &Index) -> FxHashMap<Symbol, SiteKin
     collectives.chain(launchers).filter(|&(name, _)| !is_defined(name)).collect()
 }
 
+/// Whether the variables of a scope are out of every kernel's reach: globals, and the members of a class with a queue.
+fn stays_on_host(index: &Index, scope: ScopeId) -> bool {
+    fn is_queue(ty: &Type) -> bool {
+        match &ty.kind {
+            TypeKind::Reference(inner) | TypeKind::Pointer(inner) => is_queue(inner),
+            TypeKind::Named(path) => matches!(path.last().ident.name.as_str(), "queue" | "queue_ptr"),
+            _ => false,
+        }
+    }
+    let is_its_queue = |member: &Item| matches!(member, Item::Variable(member) if is_queue(&member.ty));
+    index.class(scope).is_none_or(|class| class.members.iter().any(is_its_queue))
+}
+
 impl<'a> Survey<'a> {
     /// Looks at every function in the index, and at `items` for what stands outside them.
     pub fn of(index: &Index<'a>, items: &'a [Item], global: ScopeId, declared: &Declared) -> Survey<'a> {
         let mut survey = Survey::default();
-        let declared = out_of_sight(declared, index);
+        let (declared, mut on_device) = (out_of_sight(declared, index), Vec::new());
+        let system_memory = Symbol::from("usm_system_allocations");
         for &(function, scope) in index.functions().iter().filter(|(function, _)| function.body.is_some()) {
             let mut walker = Walker::new(index, index.body_scope(function, scope), &declared);
             walker.enter(function);
             let holds = |kind| walker.sites.iter().any(|site| site.kind == kind);
             let (launches, synchronises) = (holds(SiteKind::Kernel), holds(SiteKind::Collective));
-            let Walker { sites, lambdas, size, mentions, .. } = walker;
+            let Walker { sites, lambdas, size, mentions, commands, allocated, .. } = walker;
+            for (variable, home, memory, loc) in allocated {
+                survey.allocated.entry(variable).or_insert((memory, loc));
+                on_device.extend(
+                    (memory == Memory::Device && stays_on_host(index, home)).then_some((variable.name.name, home)),
+                );
+            }
+            survey.asks_for_system_memory |= mentions.contains(&system_memory);
             survey.lambdas.extend(lambdas.iter().copied());
             survey.positions.insert(function, survey.bodies.len());
             survey.asking.extend(mentions.contains(&Symbol::from("sub_group_sizes")).then_some(survey.bodies.len()));
@@ -124,7 +154,17 @@ impl<'a> Survey<'a> {
                 survey.methods.entry(function.name.last().ident.name).or_default().push(survey.bodies.len());
             }
             let lambdas = lambdas.into_iter().map(|(lambda, _)| lambda).collect();
-            survey.bodies.push(Body { function, scope, sites, lambdas, size, launches, synchronises, mentions });
+            survey.bodies.push(Body {
+                function,
+                scope,
+                sites,
+                lambdas,
+                size,
+                launches,
+                synchronises,
+                commands,
+                mentions,
+            });
         }
         let mut walker = Walker::new(index, global, &declared);
         items.iter().for_each(|item| walker.item(item));
@@ -133,6 +173,13 @@ impl<'a> Survey<'a> {
         survey.declared = declared;
         survey.spread(|body| &mut body.launches);
         survey.spread(|body| &mut body.synchronises);
+        for body in &mut survey.bodies {
+            let sees = |&(name, home): &(Symbol, ScopeId)| {
+                body.mentions(name) && index.ancestors(body.scope).any(|outer| outer == home)
+            };
+            body.commands = body.commands || on_device.iter().any(sees);
+        }
+        survey.spread(|body| &mut body.commands);
         survey
     }
 
@@ -145,6 +192,10 @@ impl<'a> Survey<'a> {
         let [position] = self.methods.get(&name)?[..] else { return None };
         let body = &self.bodies[position];
         (if on_device { body.synchronises } else { body.launches }).then_some((body.function, body.scope))
+    }
+
+    pub fn has_method(&self, name: Symbol) -> bool {
+        self.methods.contains_key(&name)
     }
 
     /// Whether any such function asks the device for its sub-group sizes, and so may keep the answer.
@@ -194,8 +245,18 @@ impl Body<'_> {
     }
 
     /// Whether it requires a sub-group size.
-    pub fn is_pinned(&self) -> bool {
+    fn is_pinned(&self) -> bool {
         self.function.attributes.iter().any(|attribute| api::pins_sub_group_size(None, &attribute.name))
+    }
+
+    /// Whether it is run as host code when nothing calls it.
+    pub fn is_host(&self) -> bool {
+        self.launches || self.commands && !self.is_device_code() && !takes_work_item(self.function)
+    }
+
+    /// Whether it has something to check as device code, should no launch reach it.
+    pub fn is_device_code(&self) -> bool {
+        !self.launches && (self.synchronises || !self.sites.is_empty() || self.is_pinned())
     }
 
     fn name(&self) -> Symbol {
@@ -213,18 +274,36 @@ struct Walker<'i, 'a> {
     lambdas: Vec<(FunctionKey, bool)>,
     size: usize,
     mentions: FxHashSet<Symbol>,
+    commands: bool,
+    /// The members and globals that it allocates memory for, each with the scope that declares it.
+    allocated: Vec<(&'a Variable, ScopeId, Memory, Loc)>,
 }
 
 impl<'i, 'a> Walker<'i, 'a> {
     fn new(index: &'i Index<'a>, scope: ScopeId, declared: &'i FxHashMap<Symbol, SiteKind>) -> Self {
-        let (sites, lambdas, mentions) = Default::default();
-        Walker { index, scope, declared, damage: None, lambda: None, sites, lambdas, size: 0, mentions }
+        let (sites, lambdas, mentions, commands, allocated) = Default::default();
+        Walker {
+            index,
+            scope,
+            declared,
+            damage: None,
+            lambda: None,
+            sites,
+            lambdas,
+            size: 0,
+            mentions,
+            commands,
+            allocated,
+        }
     }
 
     fn enter(&mut self, function: &'a Function) {
         let outer = std::mem::replace(&mut self.damage, function.damage);
         let earlier = self.sites.len();
         visit::walk_function(self, function);
+        for (member, args) in &function.initializers {
+            args.iter().for_each(|value| self.note_assignment(member.last().ident.name, value));
+        }
         // A kernel's lambda is counted at its launch.
         if function.damage.is_some()
             && takes_work_item(function)
@@ -234,6 +313,14 @@ impl<'i, 'a> Walker<'i, 'a> {
             self.add(SiteKind::Code, function.name.last().ident.loc);
         }
         self.damage = outer;
+    }
+
+    fn note_assignment(&mut self, name: Symbol, value: &Expr) {
+        if let Some(memory) = assignments::allocation(value)
+            && let [Entity::Variable(variable, home), ..] = self.index.visible(self.scope, name)[..]
+        {
+            self.allocated.push((variable, home, memory, value.loc));
+        }
     }
 
     fn add(&mut self, kind: SiteKind, name: Loc) {
@@ -294,7 +381,19 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
     fn expr(&mut self, expr: &'a Expr) {
         self.size += 1;
         match &expr.kind {
-            ExprKind::Call(callee, _) => self.site_kind(callee).into_iter().for_each(|(kind, loc)| self.add(kind, loc)),
+            ExprKind::Call(callee, args) => {
+                self.site_kind(callee).into_iter().for_each(|(kind, loc)| self.add(kind, loc));
+                let is_method = matches!(callee.kind, ExprKind::Member { .. });
+                self.commands |=
+                    called_name(callee).is_some_and(|name| host::is_command(&name.name, is_method, args.len()));
+            }
+            ExprKind::Assign(None, target, value) => match &target.kind {
+                ExprKind::Name(path) => self.note_assignment(path.last().ident.name, value),
+                ExprKind::Member { base, member, .. } if matches!(base.kind, ExprKind::This) => {
+                    self.note_assignment(member.ident.name, value);
+                }
+                _ => {}
+            },
             ExprKind::Member { member, .. } => drop(self.mentions.insert(member.ident.name)),
             _ => {}
         }

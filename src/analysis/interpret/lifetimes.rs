@@ -1,0 +1,188 @@
+//! The end of host variables: their destructors, and the memory that goes with them.
+
+use super::Interpreter;
+use super::store::Origin;
+use super::value::{Arg, CellId, Operand, Place, Private, Ty, Value};
+use crate::analysis::queues::host::{Copies, Extent, Mode, Object, Source, Target};
+use crate::analysis::term::Term;
+use crate::source::{Loc, Span, Symbol};
+use crate::sycl::host::Memory;
+use crate::syntax::ast::Item;
+
+/// The last character of some code: the brace that closes a block.
+fn end_of(code: Loc) -> Loc {
+    Loc::plain(Span { start: code.site.end.saturating_sub(1).max(code.site.start), ..code.site })
+}
+
+impl<'a> Interpreter<'_, 'a> {
+    /// Has a variable end with the block that is being run. A copy of an object leaves the cleaning up to the original.
+    pub(super) fn add_to_scope(&mut self, variable: &Operand<'a>, is_copy: bool, loc: Loc) {
+        let (Operand::Place(Place::Private(place)), false) = (variable, self.on_device()) else { return };
+        let value = self.cells[place.cell.0].value.clone();
+        let value = self.owned(value, loc);
+        let cell = &mut self.cells[place.cell.0];
+        if let (Some(name), Value::Scalar(term)) = (cell.name, &value) {
+            self.terms.name(*term, name);
+        }
+        (cell.value, cell.memory, cell.is_copied) = (value, Memory::Stack, is_copy);
+        self.watch.scope.push(place.cell);
+    }
+
+    /// Ends the variables after the first `outer`, the last one first, at the end of `block`.
+    pub(super) fn close_scope(&mut self, outer: usize, block: Loc) {
+        if self.watch.scope.len() <= outer {
+            return;
+        }
+        let ending = self.watch.scope.split_off(outer);
+        if self.watch.host.commands.is_empty() || self.rehearsals > 0 {
+            return;
+        }
+        let mark = self.mark();
+        // A variable ends on every path that it was declared on, whichever way that leaves the block.
+        for cell in ending.into_iter().rev() {
+            self.path = self.cells[cell.0].born;
+            self.end_variable(cell, Mode::Expire, end_of(block));
+            self.escapes.truncate(mark.escapes);
+        }
+        self.path = mark.path;
+    }
+
+    pub(super) fn end_variable(&mut self, cell: CellId, mode: Mode, loc: Loc) {
+        let place = Private::whole(cell);
+        let value = self.read(&place, loc);
+        if self.cells[cell.0].is_copied {
+            self.muted(|this| this.run_destructors(&value, loc));
+        } else {
+            self.run_destructors(&value, loc);
+        }
+        self.expire(&value, mode, loc);
+        if self.is_lent(cell) {
+            let address = self.variable_address(&place, loc);
+            self.note_use(address, Extent::Whole, mode, loc);
+        }
+    }
+
+    fn run_destructors(&mut self, value: &Value<'a>, loc: Loc) {
+        let Some(class) = value.class() else { return };
+        let bases = self
+            .base_types(class)
+            .into_iter()
+            .filter_map(|base| if let Ty::Class(base) = base { Some(base) } else { None });
+        for class in std::iter::once(class.clone()).chain(bases) {
+            let name = Symbol::from(&format!("~{}", class.class.name.last().ident.name));
+            self.call_member(&value.clone().into(), value, (name, &[]), Vec::new(), loc);
+        }
+        value.elements().iter().rev().for_each(|member| self.run_destructors(member, loc));
+    }
+
+    /// Ends the memory that a value owns.
+    pub(super) fn expire(&mut self, value: &Value<'a>, mode: Mode, loc: Loc) {
+        let &Value::Scalar(term) = value else {
+            return value.elements().iter().rev().for_each(|member| self.expire(member, mode, loc));
+        };
+        match self.object(term) {
+            Some(Object::Foreign) => self.wait(Target::Outside),
+            Some(Object::Holder { copies: Copies::SameBuffer, owns: true, .. }) => self.wait(Target::Buffers),
+            Some(Object::Holder { region, owns: true, .. }) => match self.watch.deleters.get(&region).cloned() {
+                Some(deleter) => {
+                    let pointer = self.watch.host.regions[region.0].start;
+                    self.call_value(deleter.into(), vec![Arg { operand: pointer.into(), loc }], loc);
+                }
+                None => self.note_use(term, Extent::Whole, mode, loc),
+            },
+            _ => {}
+        }
+    }
+
+    /// Notes a value that lasts until the end of its statement.
+    pub(super) fn add_temporary(&mut self, operand: &Operand<'a>) {
+        if let (&Operand::Value(Value::Scalar(term)), false) = (operand, self.on_device())
+            && matches!(self.object(term), Some(Object::Holder { owns: true, .. }))
+        {
+            self.watch.temporaries.push(term);
+        }
+    }
+
+    pub(super) fn end_temporaries(&mut self, outer: usize, statement: Loc) {
+        while self.watch.temporaries.len() > outer {
+            let temporary = self.watch.temporaries.pop().map_or(Value::Undefined, Value::Scalar);
+            self.expire(&temporary, Mode::Expire, end_of(statement));
+        }
+    }
+
+    /// The root's caller can wait for nothing that it cannot reach, and so reads a returned container as it is.
+    pub(super) fn hand_back(&mut self, result: &Operand<'a>, loc: Loc) {
+        if let Some((term, _, Copies::Contents)) = self.holder_in(result, loc) {
+            self.wait(Target::Outside);
+            self.note_use(term, Extent::Whole, Mode::Read, self.terms[term].loc);
+        }
+    }
+
+    /// What a lambda keeps of a variable that it captures by copy.
+    pub(super) fn captured_copy(&mut self, variable: &Private, loc: Loc) -> Value<'a> {
+        let value = self.read(variable, loc);
+        if self.on_device() {
+            return value;
+        }
+        self.note_variable(variable, Mode::Read, loc);
+        self.note_carried(&value);
+        self.copy_of(&value, loc)
+    }
+
+    /// The address of a copy of the object at an address.
+    pub(super) fn copy_of_memory(&mut self, address: Term, loc: Loc) -> Term {
+        let (copy, original) = (self.terms.twin(address, loc), self.host_load(address, loc));
+        let object = self.object(original).filter(|object| matches!(object, Object::Queue(_)));
+        self.watch.host.define_only(copy, object.unwrap_or(Object::Unknown));
+        copy
+    }
+
+    /// What `new` makes, or `make_unique` of one of the project's classes.
+    pub(super) fn new_object(&mut self, origin: Origin, ty: Ty<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Value<'a> {
+        if let Ty::Class(class) = &ty {
+            // An `operator new` of its own or of a base's may put it anywhere.
+            let allocates =
+                |member: &Item| matches!(member, Item::Function(it) if it.name.last().ident.name.ends_with("new"));
+            let is_plain = class.class.bases.is_empty() && !class.class.members.iter().any(allocates);
+            let object = self.construct(&ty, args, loc);
+            let place = self.allocate(origin, None, ty, object);
+            self.cells[place.cell.0].memory = if is_plain { Memory::Heap } else { Memory::Unknown };
+            return Value::Pointer(place);
+        }
+        let pointer = self.terms.fresh(&[], loc);
+        match ty {
+            Ty::Library(name, _) if name == "queue" => {
+                let queue = self.make_queue(&args, Source::Made, loc);
+                self.define(pointer, Object::Queue(queue));
+            }
+            Ty::Library(..) | Ty::Unknown => {
+                let shown = self.terms_of(&args);
+                self.show(&shown);
+            }
+            _ => {
+                let region = self.add_region(Memory::Heap, pointer, loc);
+                self.watch.host.regions[region.0].length =
+                    if let Ty::Array(_, length) = ty { length.map(Extent::Elements) } else { None };
+                self.define(pointer, Object::Pointer(region));
+            }
+        }
+        Value::Scalar(pointer)
+    }
+
+    /// `delete`, which the tree does not tell from other forms with one operand.
+    pub(super) fn delete(&mut self, pointer: &Arg<'a>, loc: Loc) {
+        match self.glance(pointer) {
+            Value::Pointer(object) if self.cells[object.cell.0].memory != Memory::Stack => {
+                self.end_variable(object.cell, Mode::Free, loc);
+            }
+            Value::Scalar(address) if self.memory(address) == Some(Memory::Heap) => {
+                self.note_use(address, Extent::Whole, Mode::Free, loc);
+            }
+            // Its destructor is out of sight.
+            _ => {
+                self.wait(Target::Buffers);
+                self.wait(Target::Outside);
+            }
+        }
+    }
+}

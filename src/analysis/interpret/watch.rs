@@ -1,0 +1,355 @@
+//! The host trace: what host code does to memory, and what it shows to code out of sight.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Interpreter;
+use super::layout::Ranges;
+use super::store::Origin;
+use super::value::{Arg, CellId, Key, Operand, Place, Private, Ty, Value};
+use crate::analysis::queues::Host;
+use crate::analysis::queues::host::{
+    Action, CommandId, Event, Extent, Mode, Object, QueueId, Region, RegionId, Target, Touch,
+};
+use crate::analysis::term::{Deps, Op, PathId, Term, fingerprint};
+use crate::source::Loc;
+use crate::sycl::host::Memory;
+use crate::syntax::ast::BinaryOp;
+
+#[derive(Default)]
+pub struct Watch<'a> {
+    pub host: Host,
+    /// Positive while the interpreter reads values for its own ends, and not because the program does.
+    pub muted: u32,
+    /// The command group that is being run, and the host task.
+    pub group: Option<Group>,
+    pub task: Option<CommandId>,
+    /// dpct's two queues, out of order and in order.
+    pub default_queues: [Option<QueueId>; 2],
+    /// The variables in scope, and the temporaries of the statements that are being run.
+    pub scope: Vec<CellId>,
+    pub temporaries: Vec<Term>,
+    pub deleters: FxHashMap<RegionId, Value<'a>>,
+    pub statics: FxHashMap<Origin, Object>,
+    /// The regions that commands were given since the last wait.
+    pub lent: FxHashSet<RegionId>,
+    /// The host's variables to which a kernel may be handed a pointer, and what the running kernel does to them.
+    pub pointed: FxHashSet<CellId>,
+    pub reached: Vec<(Private, Mode, Loc, PathId)>,
+    /// What addresses in device memory point to.
+    pub pointees: FxHashMap<Term, Ty<'a>>,
+    pub ranges: Ranges<'a>,
+    /// The start of each variable whose address a command was given.
+    variables: FxHashMap<CellId, Term>,
+    /// What was last stored at an address, and on which path.
+    stored: FxHashMap<(Option<RegionId>, u64), (Object, PathId)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Group {
+    pub command: CommandId,
+    pub handler: Term,
+    /// It uses a buffer whose end is out of sight, and may come at once.
+    pub may_block: bool,
+}
+
+impl<'a> Interpreter<'_, 'a> {
+    pub(super) fn emit(&mut self, action: Action) {
+        if self.rehearsals > 0 || self.path == PathId::DEAD || self.on_device() || self.exhausted() {
+            return;
+        }
+        let event = Event { action, path: self.path, call: self.current_call() };
+        let host = &mut self.watch.host;
+        match (self.watch.task.map(|task| &mut host.commands[task.0]), action) {
+            (Some(task), Action::Use(touch)) => task.touches.push(touch),
+            // A task that waits by itself may follow any command.
+            (Some(task), Action::Wait(Target::Handle(_))) => task.after.push(self.terms.fresh(&[], task.name)),
+            (Some(_), _) => {}
+            (None, Action::Wait(target)) => {
+                if matches!(target, Target::Handle(_) | Target::Everything) {
+                    self.watch.lent.clear();
+                }
+                let repeats = |last: &Event| {
+                    last.path == event.path && matches!(last.action, Action::Wait(same) if same == target)
+                };
+                host.events.extend((!host.events.last().is_some_and(repeats)).then_some(event));
+            }
+            (None, _) => host.events.push(event),
+        }
+    }
+
+    pub(super) fn wait(&mut self, target: Target) {
+        self.emit(Action::Wait(target));
+    }
+
+    /// Marks the top or the end of a loop's body. These always pair up.
+    pub(super) fn mark_loop(&mut self, action: Action) {
+        let events = &mut self.watch.host.events;
+        match (action, events.last().map(|last| last.action)) {
+            _ if self.kernel.is_some() => {}
+            (Action::Leave(_), Some(Action::Enter(..))) => drop(events.pop()),
+            _ => events.push(Event { action, path: self.path, call: None }),
+        }
+    }
+
+    pub(super) fn muted<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.watch.muted += 1;
+        let result = work(self);
+        self.watch.muted -= 1;
+        result
+    }
+
+    pub(super) fn object(&self, term: Term) -> Option<Object> {
+        self.watch.host.object(&self.terms, term)
+    }
+
+    pub(super) fn define(&mut self, term: Term, object: Object) {
+        self.watch.host.define(&self.terms, term, object);
+    }
+
+    pub(super) fn region(&self, address: Term) -> Option<RegionId> {
+        self.watch.host.region(&self.terms, address, None)
+    }
+
+    pub(super) fn memory(&self, address: Term) -> Option<Memory> {
+        self.region(address).map(|region| self.watch.host.regions[region.0].memory)
+    }
+
+    pub(super) fn add_region(&mut self, memory: Memory, start: Term, origin: Loc) -> RegionId {
+        let host = &mut self.watch.host;
+        let born = if host.is_given(&self.terms, start) { PathId::ROOT } else { self.path };
+        host.regions.push(Region {
+            memory,
+            start,
+            origin,
+            born,
+            name: None,
+            length: None,
+            backing: None,
+            events: None,
+        });
+        RegionId(host.regions.len() - 1)
+    }
+
+    /// The region of an address that a command is given. Memory that is new to the trace gets one.
+    pub(super) fn lend(&mut self, address: Term) -> Option<RegionId> {
+        let start = self.watch.host.start(&self.terms, address, None)?;
+        if matches!(self.object(start), None | Some(Object::Unknown)) {
+            let region = self.add_region(Memory::Unknown, start, self.terms[start].loc);
+            self.define(start, Object::Pointer(region));
+        }
+        let region = self.region(start)?;
+        self.watch.lent.insert(region);
+        Some(region)
+    }
+
+    /// The value of an argument, which the program does not read by passing it.
+    pub(super) fn glance(&mut self, arg: &Arg<'a>) -> Value<'a> {
+        self.muted(|this| this.arg_value(arg))
+    }
+
+    /// The address that an argument holds.
+    pub(super) fn address_in(&mut self, arg: &Arg<'a>) -> Option<Term> {
+        match self.glance(arg) {
+            Value::Scalar(address) => Some(address),
+            Value::Pointer(place) => Some(self.variable_address(&place, arg.loc)),
+            _ => None,
+        }
+    }
+
+    /// A variable's place, as an address in a region of its own.
+    pub(super) fn variable_address(&mut self, place: &Private, loc: Loc) -> Term {
+        if !self.watch.variables.contains_key(&place.cell) {
+            let (start, cell) = (self.terms.fresh(&[], loc), &self.cells[place.cell.0]);
+            let (name, born, memory) = (cell.name, cell.born, cell.memory);
+            let length = if let Ty::Array(_, Some(length)) = cell.ty { Some(Extent::Elements(length)) } else { None };
+            let id = self.add_region(memory, start, name.map_or(loc, |name| name.loc));
+            let region = &mut self.watch.host.regions[id.0];
+            (region.name, region.born, region.length) = (name.map(|name| name.name), born, length);
+            self.define(start, Object::Pointer(id));
+            self.watch.variables.insert(place.cell, start);
+        }
+        let mut address = self.watch.variables[&place.cell];
+        for (position, &key) in place.keys.iter().enumerate() {
+            let index = match key {
+                Key::Field(_) => {
+                    address = self.terms.add(Op::Part(address, fingerprint(key)), loc);
+                    continue;
+                }
+                Key::Index(index) => self.terms.int(index, loc),
+                Key::Dynamic(index) => index,
+            };
+            let row = if position > 0 { self.terms.add(Op::Part(address, 0), loc) } else { address };
+            address = self.terms.binary(BinaryOp::Add, row, index, loc);
+        }
+        address
+    }
+
+    /// Whether an argument is device memory, or memory that a command may still be using.
+    pub(super) fn is_watched(&mut self, arg: &Arg<'a>) -> bool {
+        let start = match (self.peek(&arg.operand, arg.loc), &arg.operand) {
+            (Value::Scalar(address), _) if self.region(address).is_some() => Some(address),
+            (Value::Pointer(place), _) => self.watch.variables.get(&place.cell).copied(),
+            (_, Operand::Place(Place::Private(place))) => self.watch.variables.get(&place.cell).copied(),
+            _ => None,
+        };
+        let region = start.and_then(|start| self.region(start));
+        region.is_some_and(|region| {
+            self.watch.lent.contains(&region) || self.watch.host.regions[region.0].memory == Memory::Device
+        })
+    }
+
+    pub(super) fn is_lent(&self, cell: CellId) -> bool {
+        self.watch.variables.contains_key(&cell)
+    }
+
+    pub(super) fn note_use(&mut self, address: Term, extent: Extent, mode: Mode, loc: Loc) {
+        if self.watch.muted > 0 || self.rehearsals > 0 {
+            return;
+        }
+        if self.watch.task.is_some() {
+            self.lend(address);
+        }
+        // In a loop, a command further down may yet be given the memory.
+        let host = &self.watch.host;
+        let may_matter = match self.memory(address) {
+            Some(Memory::Device) => true,
+            // A program that polls a volatile flag means to.
+            _ if self.terms.depends(address, Deps::VOLATILE) => false,
+            Some(_) => self.in_loop.is_some() || !host.commands.is_empty(),
+            None => {
+                self.in_loop.is_some()
+                    && host.start(&self.terms, address, None).is_some_and(|start| host.is_given(&self.terms, start))
+            }
+        };
+        if may_matter {
+            self.emit(Action::Use(Touch { address, extent, mode, loc, path: self.path }));
+        }
+    }
+
+    /// Notes that the program reads or writes a variable.
+    pub(super) fn note_variable(&mut self, place: &Private, mode: Mode, loc: Loc) {
+        if self.on_device() {
+            if place.cell.0 < self.captured && self.rehearsals == 0 && self.watch.pointed.contains(&place.cell) {
+                self.watch.reached.push((place.clone(), mode, loc, self.path));
+            }
+        } else if self.watch.muted == 0 && (self.is_lent(place.cell) || self.watch.task.is_some()) {
+            let address = self.variable_address(place, loc);
+            self.note_use(address, Extent::One, mode, loc);
+        }
+    }
+
+    pub(super) fn note_write(&mut self, place: &Private, value: &Value<'a>, loc: Loc) {
+        self.note_variable(place, Mode::Write, loc);
+        if self.on_device() {
+            return;
+        }
+        let is_result = self.frames.last().is_some_and(|frame| frame.result == place.cell);
+        if !place.keys.is_empty() {
+            self.note_carried(value);
+        }
+        if !place.keys.is_empty() || self.cells[place.cell.0].memory != Memory::Stack && !is_result {
+            self.let_escape(value);
+        }
+    }
+
+    /// Notes a value that a lambda captures or an object holds, and so may take into a kernel.
+    pub(super) fn note_carried(&mut self, value: &Value<'a>) {
+        if let Value::Pointer(target) = value
+            && !self.on_device()
+            && self.cells[target.cell.0].memory != Memory::Unknown
+        {
+            self.watch.pointed.insert(target.cell);
+        }
+    }
+
+    /// What the host reads from memory. A pointer, queue or event that it stored there keeps its meaning.
+    pub(super) fn host_load(&mut self, address: Term, loc: Loc) -> Term {
+        let value = self.terms.symbol("load", &[address], loc);
+        if let Some(queue @ Object::Queue(_)) = self.object(address) {
+            self.watch.host.define_only(value, queue);
+            return value;
+        }
+        let Some(start) = self.watch.host.start(&self.terms, address, None) else { return value };
+        let region = self.region(start);
+        if let Some(&(object, path)) = self.watch.stored.get(&(region, self.terms[address].fingerprint)) {
+            self.watch
+                .host
+                .define_only(value, if self.terms.passes(self.path, path) { object } else { Object::Unknown });
+        } else if let Some(events) = region.filter(|region| self.watch.host.regions[region.0].events.is_some()) {
+            self.watch.host.define_only(value, Object::Pointer(events));
+        } else if let Some(devices @ Object::Properties { .. }) = self.object(start) {
+            self.watch.host.define_only(value, devices);
+        } else if self.terms[address].in_loop.is_none() {
+            self.watch.host.add_part(&self.terms, start, value);
+        }
+        if !self.may_be_array(address) {
+            self.note_use(address, Extent::One, Mode::Read, loc);
+        }
+        value
+    }
+
+    pub(super) fn host_store(&mut self, address: Term, value: &Value<'a>, loc: Loc) {
+        self.note_use(address, Extent::One, Mode::Write, loc);
+        let region = self.region(address);
+        if let Some(events) = region.filter(|region| self.watch.host.regions[region.0].events.is_some()) {
+            return self.hold_events(events, std::slice::from_ref(value));
+        }
+        self.let_escape(value);
+        let start = self.watch.host.start(&self.terms, address, None);
+        if region.is_some() || start.is_some_and(|start| self.watch.host.is_given(&self.terms, start)) {
+            let object = match if let &Value::Scalar(term) = value { self.object(term) } else { None } {
+                Some(Object::Holder { region, copies, .. }) => Object::Holder { region, copies, owns: false },
+                object => object.unwrap_or(Object::Unknown),
+            };
+            self.watch.stored.insert((region, self.terms[address].fingerprint), (object, self.path));
+        }
+    }
+
+    pub(super) fn hold_events(&mut self, container: RegionId, values: &[Value<'a>]) {
+        let events: Vec<Term> = values.iter().flat_map(|value| self.terms_in(value)).collect();
+        self.watch.host.regions[container.0].events.iter_mut().for_each(|held| held.extend(&events));
+    }
+
+    /// Whether an address in device memory may be that of an array, which is not read by being named.
+    fn may_be_array(&self, address: Term) -> bool {
+        let is_field = matches!(self.terms[address].op, Op::Part(..));
+        self.memory(address) == Some(Memory::Device)
+            && self.pointee(address).map_or(is_field, |ty| matches!(ty, Ty::Array(..)))
+    }
+
+    pub(super) fn pointee(&self, mut address: Term) -> Option<&Ty<'a>> {
+        loop {
+            match (self.watch.pointees.get(&address), self.terms[address].op) {
+                (None, Op::Part(..)) => return None,
+                (None, _) => address = self.watch.host.pointer_in(&self.terms, address)?,
+                (known, _) => return known,
+            }
+        }
+    }
+
+    /// Gives a field or a row in device memory its type.
+    pub(super) fn note_part(&mut self, (whole, part): (Term, Term), key: Option<Key>) {
+        let ty = match (self.pointee(whole).cloned(), key) {
+            (Some(Ty::Class(class)), Some(Key::Field(name))) => self.member_type(&class, name),
+            (Some(Ty::Array(element, _) | Ty::Pointer { target: element, .. }), None) => Ty::clone(&element),
+            _ => return,
+        };
+        self.watch.pointees.insert(part, ty);
+    }
+
+    /// Notes that a function reads its arguments, as one that takes them by value does.
+    pub(super) fn read_args<'r>(&mut self, args: impl IntoIterator<Item = &'r Arg<'a>>)
+    where
+        'a: 'r,
+    {
+        for arg in args.into_iter().filter(|_| self.kernel.is_none()).collect::<Vec<_>>() {
+            match &arg.operand {
+                Operand::Place(Place::Memory(address)) => drop(self.host_load(*address, arg.loc)),
+                Operand::Place(Place::Private(place)) if matches!(self.read(place, arg.loc), Value::Scalar(_)) => {
+                    self.note_variable(place, Mode::Read, arg.loc);
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Memory that is touched from the side that cannot reach it.
+
+use rustc_hash::FxHashMap;
+
+use super::host::{Action, Host, Kind, Mode, Touch};
+use super::trail;
+use crate::analysis::term::Terms;
+use crate::source::{Loc, Symbol};
+use crate::sycl::host::Memory;
+
+#[derive(Debug)]
+pub struct Misplaced {
+    /// Device memory is touched by the host; any other, by a kernel.
+    pub memory: Memory,
+    pub name: Option<Symbol>,
+    pub origin: Loc,
+    pub writes: bool,
+    /// The calls that lead to the access, then the access.
+    pub trail: Vec<Loc>,
+    pub launch: Option<Loc>,
+}
+
+pub fn misplaced(terms: &Terms, host: &Host) -> Vec<Misplaced> {
+    const MOST_EACH: u32 = 8;
+    let (mut found, mut counts) = (Vec::new(), FxHashMap::default());
+    for event in &host.events {
+        let (touches, launch): (&[Touch], _) = match &event.action {
+            Action::Use(touch) => (std::slice::from_ref(touch), None),
+            Action::Submit(id) => match &host.commands[id.0] {
+                task if task.kind == Kind::HostTask => (&task.touches, None),
+                kernel if kernel.kind == Kind::Kernel => (&kernel.touches, kernel.action.or(Some(kernel.name))),
+                _ => continue,
+            },
+            _ => continue,
+        };
+        for touch in touches.iter().filter(|touch| !matches!(touch.mode, Mode::Free | Mode::Expire)) {
+            let Some(id) = host.region(terms, touch.address, None) else { continue };
+            let region = &host.regions[id.0];
+            let is_wrong = match region.memory {
+                Memory::Device => launch.is_none(),
+                Memory::Heap | Memory::Stack => launch.is_some() && !host.uses_system_memory,
+                _ => false,
+            };
+            if is_wrong && *counts.entry(id).and_modify(|count| *count += 1).or_insert(1) <= MOST_EACH {
+                found.push(Misplaced {
+                    memory: region.memory,
+                    name: host.name(terms, id),
+                    origin: region.origin,
+                    writes: touch.mode != Mode::Read,
+                    trail: trail(terms, (touch.loc, event.call), None),
+                    launch,
+                });
+            }
+        }
+    }
+    found
+}

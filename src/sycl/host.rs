@@ -1,0 +1,123 @@
+//! What the host functions of SYCL, dpct and the standard library do with queues and memory, by name.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    Device,
+    /// Shared or host USM, which both sides can reach.
+    Shared,
+    /// What `malloc`, `new` and the standard containers give.
+    Heap,
+    Stack,
+    Buffer,
+    Unknown,
+}
+
+/// Whose function a name is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    /// `std::`, `sycl::`, or unqualified.
+    Standard,
+    Dpct,
+    Syclcompat,
+}
+
+/// The memory that a function allocates, and the position of its size.
+pub fn allocation(owner: Owner, name: &str, arguments: usize) -> Option<(Memory, usize)> {
+    Some(match (name, owner, arguments) {
+        ("malloc_device" | "dpct_malloc", ..) | ("malloc", Owner::Syclcompat, _) => (Memory::Device, 0),
+        ("aligned_alloc_device", ..) => (Memory::Device, 1),
+        ("malloc_shared" | "malloc_host", ..) => (Memory::Shared, 0),
+        ("aligned_alloc_shared" | "aligned_alloc_host", ..) => (Memory::Shared, 1),
+        ("malloc", _, 1) | ("calloc" | "_mm_malloc" | "_aligned_malloc", _, 2) => (Memory::Heap, 0),
+        ("aligned_alloc" | "memalign", _, 2) => (Memory::Heap, 1),
+        // SYCL's, which are given the kind of memory.
+        ("malloc", _, 3..) => (Memory::Unknown, 0),
+        ("aligned_alloc", _, 4..) => (Memory::Unknown, 1),
+        _ => return None,
+    })
+}
+
+/// Whether a call is likely to submit a command, other than a launch, or to allocate device memory.
+pub fn is_command(name: &str, is_method: bool, arguments: usize) -> bool {
+    match name {
+        "memcpy" | "memset" | "copy" | "fill" => is_method && arguments >= 3,
+        "submit" => is_method,
+        "malloc_device" | "aligned_alloc_device" | "dpct_malloc" => true,
+        "async_dpct_memcpy" | "async_dpct_memset" | "memcpy_async" | "memset_async" | "fill_async" => true,
+        _ => false,
+    }
+}
+
+/// What a function does with the memory behind its arguments, by position.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Effect {
+    pub reads: &'static [usize],
+    pub writes: &'static [usize],
+    /// The argument that counts bytes.
+    pub bytes: Option<usize>,
+}
+
+/// The standard functions that go through a pointer or an iterator. With an execution policy in front, the
+/// algorithms' first argument is no pointer and their count is another.
+pub fn effect(name: &str, arguments: usize) -> Option<Effect> {
+    const READERS: &str = "accumulate reduce transform_reduce inner_product equal mismatch max_element min_element \
+        minmax_element count count_if find find_if all_of any_of none_of is_sorted for_each copy copy_if transform \
+        partial_sum inclusive_scan exclusive_scan lower_bound upper_bound fwrite strlen strcmp puts fputs";
+    const WRITERS: &str = "fill fill_n iota generate generate_n sort stable_sort reverse shuffle nth_element fread";
+    let of = |reads, writes, bytes| Some(Effect { reads, writes, bytes });
+    match (name, arguments) {
+        ("memcpy" | "memmove", 3) => of(&[1], &[0], Some(2)),
+        ("memcmp", 3) => of(&[0, 1], &[], Some(2)),
+        ("memset", 3) => of(&[], &[0], Some(2)),
+        ("copy" | "copy_n" | "partial_sum" | "move", 3) => of(&[0], &[2], None),
+        ("equal" | "mismatch", 3) | ("inner_product", 4) => of(&[0, 2], &[], None),
+        _ if lists(READERS, name) => of(&[0], &[], None),
+        _ if lists(WRITERS, name) => of(&[], &[0], None),
+        _ => None,
+    }
+}
+
+/// The functions whose result is a number that the program's user chooses.
+pub fn parses_number(name: &str) -> bool {
+    lists("atoi atol atoll stoi stol stoll stoul stoull strtol strtoll strtoul strtoull", name)
+}
+
+/// The functions of C and POSIX, and dpct's queries, that cannot wait on a queue.
+pub fn never_waits(name: &str) -> bool {
+    const NAMES: &str = "printf fprintf sprintf snprintf putchar fflush fopen fclose fseek ftell fgets fscanf sscanf perror \
+        atof strtod strtof strcpy strncpy strncmp rand srand drand48 lrand48 random time clock clock_gettime \
+        gettimeofday getenv sleep usleep omp_get_wtime isnan isinf round roundf now duration_cast to_string \
+        get_current_device get_device get_current_device_id get_device_id device_count select_device";
+    lists(NAMES, name) || super::api::is_c_math(name) || parses_number(name)
+}
+
+/// The methods of a queue or an event after which a program can know that it has finished.
+pub fn waits(method: &str) -> bool {
+    matches!(method, "wait" | "wait_and_throw" | "get_profiling_info" | "ext_oneapi_empty" | "khr_empty")
+}
+
+/// The methods, of whatever class, that only ask about their object or change a container.
+pub fn only_asks(method: &str) -> bool {
+    const NAMES: &str = "size length end cend at front back empty capacity count c_str str reserve time_since_epoch is_open good fail what \
+        get_device get_context get_platform get_backend get_info has has_property is_in_order is_gpu is_cpu \
+        throw_asynchronous get_range get_size get_count byte_size get_name precision flush close";
+    lists(NAMES, method)
+}
+
+/// The methods of a queue that submit a command about which nothing more is known.
+pub fn is_other_command(method: &str) -> bool {
+    const NAMES: &str = "prefetch mem_advise ext_oneapi_memcpy2d ext_oneapi_copy2d ext_oneapi_fill2d \
+        ext_oneapi_memset2d ext_oneapi_copy ext_oneapi_graph";
+    lists(NAMES, method)
+}
+
+/// What a queue is constructed from, other than properties and other queues.
+pub fn is_queue_argument(name: &str) -> bool {
+    lists("device device_ext context async_handler get_device get_devices get_context get_current_device", name)
+        || name.ends_with("_selector")
+        || name.ends_with("_selector_v")
+}
+
+fn lists(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
