@@ -1,6 +1,8 @@
 //! Measures sycl-lint beside ast-grep and the compiler, and prints a table. See `docs/performance.md`.
 
 mod generate;
+#[path = "../../tests/hostile/inputs.rs"]
+mod hostile;
 mod measure;
 
 use std::path::{Path, PathBuf};
@@ -24,6 +26,8 @@ enum Part {
     Headers,
     /// Generated inputs at two sizes
     Scaling,
+    /// Inputs made to break it, under a cap of 2 GiB
+    Hostile,
 }
 
 #[derive(Parser)]
@@ -91,6 +95,9 @@ fn main() -> Result<()> {
     if wants(Part::Scaling) {
         Axis::ALL.into_iter().try_for_each(|axis| args.scaling(axis))?;
     }
+    if wants(Part::Hostile) {
+        args.hostile()?;
+    }
     Ok(())
 }
 
@@ -153,6 +160,22 @@ impl Args {
         row(&format!("{title}, CPU time"), figures, large.cpu / small.cpu, Goal::AtMost(12.0));
         let figures = [memory(large.mebibytes), format!("{count}: {}", memory(small.mebibytes))];
         row(&format!("{title}, memory"), figures, large.mebibytes / small.mebibytes, Goal::AtMost(12.0));
+        Ok(())
+    }
+
+    fn hostile(&self) -> Result<()> {
+        const SECONDS: u32 = 10;
+        let (folder, mut times) = (tempfile::tempdir()?, Vec::new());
+        for (name, _, source) in hostile::INPUTS {
+            std::fs::write(folder.path().join("main.cpp"), source(200_000))?;
+            let cost = best_of(1, hostile::capped(&self.binary, SECONDS).current_dir(folder.path()), 1);
+            times.push((cost.with_context(|| format!("on the input `{name}`"))?.cpu, name));
+        }
+        times.sort_by(|a, b| b.0.total_cmp(&a.0));
+        for (cpu, name) in times.into_iter().take(3) {
+            let title = format!("Slowest of {} hostile inputs: {name}", hostile::INPUTS.len());
+            row(&title, [time(cpu), time(SECONDS.into())], cpu / f64::from(SECONDS), Goal::AtMost(1.0));
+        }
         Ok(())
     }
 }
