@@ -25,7 +25,7 @@ const SYSTEM_HEADERS: &str = "assert complex ctype errno fenv float inttypes iso
 const SYSTEM_FOLDERS: &[&str] = &["sys/", "bits/", "linux/", "arpa/", "netinet/", "experimental/", "hip/"];
 
 fn lists(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
+    list.as_bytes().split(|byte| *byte == b' ').any(|listed| listed == word.as_bytes())
 }
 
 fn is_dpct_header(below_folder: &str) -> bool {

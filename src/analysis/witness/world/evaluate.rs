@@ -165,17 +165,19 @@ impl World<'_> {
     fn exit(&mut self, id: LoopId, value: Term, outer: Point) -> Lanes {
         let varies =
             self.terms[id].stays.into_iter().chain([value]).any(|term| self.terms.depends(term, Deps::VARYING));
-        let last = if varies || self.exits > 0 { VECTOR_ITERATIONS } else { SCALAR_ITERATIONS };
+        let is_data = self.terms.depends(value, Deps::DATA);
+        // What a long loop gathers from memory is as good a sample after a few iterations.
+        let gathers = is_data && self.terms[id].stays.is_some_and(|stays| !self.terms.depends(stays, Deps::DATA));
+        let last = if varies || gathers || self.exits > 0 { VECTOR_ITERATIONS } else { SCALAR_ITERATIONS };
         self.exits += 1;
         let mut results: Vec<Option<Num>> = vec![None; if varies { self.width() } else { 1 }];
-        for iteration in 0..=last {
+        for iteration in self.first_to_leave(id, outer, last)..=last {
             let point = self.point(outer, id, iteration);
             let stays = if self.spent > self.fuel { Lanes::Same(false.into()) } else { self.stays(id, point) };
             if matches!(stays, Lanes::Same(stays) if stays.is_true()) && iteration < last {
                 continue;
             }
             // Members that outlast the count agree, unless what they compute is data of their own.
-            let is_data = self.terms.depends(value, Deps::DATA);
             let values = self.value(value, point);
             for (member, result) in results.iter_mut().enumerate().filter(|(_, result)| result.is_none()) {
                 if !stays.holds(member) || iteration == last {
@@ -189,6 +191,32 @@ impl World<'_> {
         self.exits -= 1;
         let result = |member: usize| results[member].expect("the last iteration fills every result");
         if varies { self.each(result) } else { Lanes::Same(result(0)) }
+    }
+
+    /// An iteration, at most `last`, before which every member stays. A counted loop is bisected for it.
+    fn first_to_leave(&mut self, id: LoopId, outer: Point, last: i64) -> i64 {
+        use BinaryOp::{Ge, Gt, Le, Lt};
+        let terms = self.terms;
+        let Some(Op::Binary(Lt | Le | Gt | Ge, counter, bound)) = terms[id].stays.map(|stays| terms[stays].op) else {
+            return 0;
+        };
+        if terms[counter].in_loop != Some(id) || terms.induction(counter).is_none() || terms[bound].in_loop >= Some(id)
+        {
+            return 0;
+        }
+        let mut all_stay = |iteration| {
+            let point = self.point(outer, id, iteration);
+            matches!(self.stays(id, point), Lanes::Same(stays) if stays.is_true())
+        };
+        let (mut low, mut high) = (0, 0);
+        while high < last && all_stay(high) {
+            (low, high) = (high + 1, last.min(4 * high + 2));
+        }
+        while low < high {
+            let middle = (low + high) / 2;
+            (low, high) = if all_stay(middle) { (middle + 1, high) } else { (low, middle) };
+        }
+        low
     }
 
     fn exchange(&mut self, exchange: Exchange, scope: Scope, operand: &Lanes, source: &Lanes) -> Lanes {
