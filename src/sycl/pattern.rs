@@ -2,8 +2,9 @@
 
 /// Whether `name` is in a list of names split by spaces, in which a trailing `*` stands for any ending.
 pub fn matches_any(list: &str, name: &str) -> bool {
-    list.split(' ').any(|entry| match entry.strip_suffix('*') {
-        Some(stem) => name.starts_with(stem),
-        None => entry == name,
+    // Bytes split several times faster than characters do.
+    list.as_bytes().split(|byte| *byte == b' ').any(|entry| match entry.strip_suffix(b"*") {
+        Some(stem) => name.as_bytes().starts_with(stem),
+        None => entry == name.as_bytes(),
     })
 }

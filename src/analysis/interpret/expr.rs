@@ -88,6 +88,13 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn operand(&mut self, expr: &'a Expr) -> Operand<'a> {
+        self.nesting += 1;
+        let operand = self.evaluate(expr);
+        self.nesting -= 1;
+        operand
+    }
+
+    fn evaluate(&mut self, expr: &'a Expr) -> Operand<'a> {
         self.spent += 1;
         let loc = expr.loc;
         match &expr.kind {

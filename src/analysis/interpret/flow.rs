@@ -105,7 +105,9 @@ impl<'a> Interpreter<'_, 'a> {
                     return self.sequence(&block[position + end + 1..]);
                 }
             }
+            self.nesting += 1;
             self.stmt(stmt);
+            self.nesting -= 1;
         }
     }
 

@@ -151,6 +151,8 @@ struct Interpreter<'p, 'a> {
     spent: u32,
     /// How deep constants, types and calls are nested, as they can refer to themselves.
     depth: u32,
+    /// How deep statements and expressions are nested, over all the calls on the stack.
+    nesting: u32,
 }
 
 /// Runs a function with its parameters unknown, as host code or, if it launches nothing, as device code.
@@ -183,6 +185,7 @@ pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a
         watch: Watch::default(),
         spent: 0,
         depth: 0,
+        nesting: 0,
     };
     interpreter.watch.host.uses_system_memory = program.survey.asks_for_system_memory;
     interpreter.run_root(root);
@@ -247,6 +250,6 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn too_deep(&self) -> bool {
-        self.depth > 256 || self.exhausted()
+        self.depth > 256 || self.nesting > 2000 || self.exhausted()
     }
 }

@@ -59,6 +59,12 @@ impl<'a> Interpreter<'_, 'a> {
     ) -> Option<Choice<'a>> {
         let mut candidates = overloads.candidates.clone();
         candidates.extend(self.linked_definitions(&candidates));
+        // Each candidate is compared with each other one, which costs fuel when they are many.
+        let cost = (candidates.len().min(1 << 15) / 16).pow(2) as u32;
+        self.spent = self.spent.saturating_add(cost).min(u32::MAX / 2);
+        if cost > 0 && self.exhausted() {
+            return None;
+        }
         let mut best: Option<(i32, Choice)> = None;
         let mut tied = None;
         for &(function, scope) in &candidates {

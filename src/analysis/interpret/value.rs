@@ -176,16 +176,27 @@ pub struct Overloads<'a> {
 
 /// Local names and template parameters, innermost first.
 #[derive(Clone, Debug, Default)]
-pub struct Env<'a>(Option<Rc<(Symbol, Operand<'a>, Env<'a>)>>);
+pub struct Env<'a>([Bindings<'a>; 8]);
+
+/// The names that share the end of their hash.
+#[derive(Clone, Debug, Default)]
+struct Bindings<'a>(Option<Rc<(Symbol, Operand<'a>, Bindings<'a>)>>);
 
 impl<'a> Env<'a> {
     pub fn bind(&mut self, name: Symbol, operand: Operand<'a>) {
-        *self = Env(Some(Rc::new((name, operand, self.clone()))));
+        let at = self.list_for(name);
+        let list = &mut self.0[at];
+        *list = Bindings(Some(Rc::new((name, operand, std::mem::take(list)))));
     }
 
     pub fn get(&self, name: Symbol) -> Option<&Operand<'a>> {
-        let mut bindings = std::iter::successors(self.0.as_deref(), |(_, _, outer)| outer.0.as_deref());
+        let innermost = self.0[self.list_for(name)].0.as_deref();
+        let mut bindings = std::iter::successors(innermost, |(_, _, outer)| outer.0.as_deref());
         bindings.find(|(bound, ..)| *bound == name).map(|(_, operand, _)| operand)
+    }
+
+    fn list_for(&self, name: Symbol) -> usize {
+        fingerprint(name) as usize % self.0.len()
     }
 }
 

@@ -3,6 +3,8 @@
 
 mod assignments;
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::coverage::SiteKind;
@@ -205,19 +207,36 @@ impl<'a> Survey<'a> {
 
     /// The bodies that `wanted` accepts, each after those that mention it, cycles aside.
     pub fn callers_first(&self, wanted: impl Fn(&Body) -> bool) -> Vec<&Body<'a>> {
-        let mut pending: Vec<&Body> = self.bodies.iter().filter(|body| wanted(body)).collect();
+        let bodies: Vec<&Body> = self.bodies.iter().filter(|body| wanted(body)).collect();
+        // For each name, its bodies and how many bodies that mention it are still to come.
+        let mut by_name: FxHashMap<Symbol, (Vec<usize>, usize)> = FxHashMap::default();
+        bodies.iter().enumerate().for_each(|(at, body)| by_name.entry(body.name()).or_default().0.push(at));
+        let callees = |at: usize| {
+            let body: &Body = bodies[at];
+            body.mentions.iter().copied().filter(move |&name| name != body.name())
+        };
+        for name in (0..bodies.len()).flat_map(callees) {
+            by_name.entry(name).and_modify(|(_, callers)| *callers += 1);
+        }
+        let mut pending: BTreeSet<usize> = (0..bodies.len()).collect();
+        let mut ready: Vec<usize> = pending.iter().copied().filter(|&at| by_name[&bodies[at].name()].1 == 0).collect();
         let mut ordered = Vec::new();
-        while !pending.is_empty() {
-            let called: FxHashSet<Symbol> = pending
-                .iter()
-                .flat_map(|body| body.mentions.iter().copied().filter(|&name| name != body.name()))
-                .collect();
-            let (mut later, mut now): (Vec<_>, Vec<_>) = pending.iter().partition(|body| called.contains(&body.name()));
-            if now.is_empty() {
-                now.extend(later.pop());
+        while let Some(&last) = pending.last() {
+            let mut now = std::mem::take(&mut ready);
+            now.retain(|at| pending.contains(at));
+            now.sort_unstable();
+            now.extend(now.is_empty().then_some(last));
+            for at in now {
+                pending.remove(&at);
+                ordered.push(bodies[at]);
+                for name in callees(at) {
+                    let Some((called, callers)) = by_name.get_mut(&name) else { continue };
+                    *callers -= 1;
+                    if *callers == 0 {
+                        ready.append(called);
+                    }
+                }
             }
-            ordered.append(&mut now);
-            pending = later;
         }
         ordered
     }
