@@ -64,7 +64,9 @@ struct Player<'s, 'p, 'w> {
     world: &'p mut World<'w>,
     space: Space,
     queued: Vec<(&'s Node<'s>, Point)>,
-    cells: FxHashMap<(usize, i64), Cell<'s>>,
+    /// By region and address. Cells are large, so the table holds only their positions.
+    positions: FxHashMap<(usize, i64), usize>,
+    cells: Vec<Cell<'s>>,
     active: FxHashMap<(PathId, Point), Lanes>,
     sub_group_epochs: Vec<u32>,
     weak_barriers: Vec<&'s Sync>,
@@ -82,11 +84,12 @@ pub fn play<'s>(
     made: &mut FxHashSet<usize>,
 ) -> Vec<Conflict<'s>> {
     let sub_group_epochs = vec![0; world.sub_groups.len()];
-    let (queued, cells, active, weak_barriers, met, conflicts) = Default::default();
+    let (queued, positions, cells, active, weak_barriers, met, conflicts) = Default::default();
     let mut player = Player {
         world,
         space,
         queued,
+        positions,
         cells,
         active,
         sub_group_epochs,
@@ -167,6 +170,7 @@ impl<'s> Player<'s, '_, '_> {
         let stored = queued.iter().fold(0, |stored, (node, _)| stored | node.regions().0);
         if matters && stored != 0 {
             queued.into_iter().for_each(|(node, point)| self.run(node, point, stored));
+            self.positions.clear();
             self.cells.clear();
         }
     }
@@ -223,20 +227,26 @@ impl<'s> Player<'s, '_, '_> {
         if !self.world.is_exact() {
             return;
         }
+        self.positions.reserve(self.world.members());
         for member in (0..self.world.members()).filter(|&member| active.holds(member)) {
             self.touches += 1;
             let sub_group_epoch = self.sub_group_epochs[self.world.sub_group_of(member)];
             let mark = Mark { used, member, point, sub_group_epoch, weak_epoch: self.weak_barriers.len() };
             let key = (used.region, addresses.at(member).int());
-            let cell = self.cells.entry(key).or_default();
-            let (stores, loads) = (cell.stores.0, cell.loads.0);
+            let position = *self.positions.entry(key).or_insert(self.cells.len());
+            if position == self.cells.len() {
+                self.cells.push(Cell::default());
+            }
+            let cell = &mut self.cells[position];
             let Some(stored) = stored else {
                 cell.loads.add(mark);
-                if !cell.writers.contains(&member) {
-                    stores.into_iter().flatten().for_each(|store| self.meet(store, mark));
+                let is_rival = |store: &Option<Mark>| store.is_some_and(|store| store.member != member);
+                if cell.stores.0.iter().any(is_rival) && !cell.writers.contains(&member) {
+                    cell.stores.0.into_iter().flatten().for_each(|store| self.meet(store, mark));
                 }
                 continue;
             };
+            let (stores, loads) = (cell.stores.0, cell.loads.0);
             let rival = stores
                 .into_iter()
                 .flatten()

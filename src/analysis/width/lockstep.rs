@@ -45,8 +45,12 @@ impl Phase<'_> {
     fn check(&self, geometry: Geometry) -> Option<Result<(), Vec<Handover>>> {
         let mut world = self.question.typical(geometry)?;
         let mut last_store: FxHashMap<u64, (usize, usize)> = FxHashMap::default();
-        let mut crossing = Vec::new();
-        for (position, iteration) in self.schedule() {
+        let (mut crossing, mut judged) = (Vec::new(), FxHashSet::default());
+        let mut schedule = self.schedule();
+        // Loads before the first store, and stores after the last load, hand nothing over.
+        let is_store = |&(position, _): &(usize, i64)| self.accesses[position].stored.is_some();
+        schedule.truncate(schedule.iter().rposition(|step| !is_store(step)).map_or(0, |last| last + 1));
+        for (position, iteration) in schedule.into_iter().skip_while(|step| !is_store(step)) {
             let access = self.accesses[position];
             let point = access.in_loop.map_or(Point::default(), |id| world.point(Point::default(), id, iteration));
             let active = world.selected(access.path, point);
@@ -60,8 +64,8 @@ impl Phase<'_> {
                     last_store.insert(address, (position, member));
                 } else if let Some(&(store, writer)) = last_store.get(&address)
                     && world.sub_group_of(writer) != world.sub_group_of(member)
+                    && judged.insert((store, position))
                     && !self.subject.terms.exclusive(self.accesses[store].path, access.path)
-                    && !crossing.contains(&(store, position))
                 {
                     crossing.push((store, position));
                 }
