@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use crate::source::{Loc, Symbol};
 
 /// A translation unit.
@@ -53,8 +55,8 @@ pub struct Damage {
 pub struct Path {
     /// Starts with `::`.
     pub global: bool,
-    /// Never empty.
-    pub segments: Vec<Segment>,
+    /// Never empty, and mostly one.
+    pub segments: SmallVec<[Segment; 1]>,
     pub loc: Loc,
 }
 

@@ -7,6 +7,7 @@ mod deps;
 mod number;
 mod path;
 
+use std::cell::Cell;
 use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -121,6 +122,9 @@ pub struct Node {
     pub path: PathId,
     /// Equal for terms that are computed the same way.
     pub fingerprint: u64,
+    /// Whether one evaluation may ask for its value twice, and so should remember it.
+    pub is_shared: Cell<bool>,
+    has_reader: bool,
 }
 
 #[derive(Debug)]
@@ -181,7 +185,14 @@ impl Terms {
             None => (self.deps_of(op), self.loop_of(op), self.fingerprint_of(op)),
         };
         let block = self.block_of(op);
-        let node = Node { op, loc, deps, constant, in_loop, block, name: None, path: PathId::ROOT, fingerprint };
+        let is_recurrence = matches!(op, Op::Carried { .. } | Op::Alive(_) | Op::Exit(..));
+        for operand in self.operands(op).filter(|_| constant.is_none()) {
+            let operand = &mut self.nodes[operand.0 as usize];
+            let outlives = operand.in_loop != in_loop || (deps - operand.deps).contains(Deps::GROUP);
+            *operand.is_shared.get_mut() |= std::mem::replace(&mut operand.has_reader, true) || outlives;
+        }
+        let (name, path, is_shared, has_reader) = (None, PathId::ROOT, Cell::new(is_recurrence), false);
+        let node = Node { op, loc, deps, constant, in_loop, block, name, path, fingerprint, is_shared, has_reader };
         self.nodes.push(node);
         Term(self.nodes.len() as u32 - 1)
     }

@@ -1,5 +1,7 @@
 //! Types, paths, and template arguments and parameters.
 
+use smallvec::SmallVec;
+
 use crate::source::Symbol;
 use crate::syntax::ast::*;
 use crate::syntax::code::Extent;
@@ -13,7 +15,7 @@ pub fn plain(kind: TypeKind) -> Type {
 }
 
 pub fn simple_path(ident: Ident) -> Path {
-    Path { global: false, segments: vec![Segment { ident, args: None }], loc: ident.loc }
+    Path { global: false, segments: [Segment { ident, args: None }].into(), loc: ident.loc }
 }
 
 /// What a declarator declares.
@@ -29,8 +31,8 @@ impl Reader<'_> {
         if extent.len() == 1 && self.kind(extent.start) == Kind::Name {
             return Some(simple_path(self.ident(extent.start)));
         }
-        let shapes: Vec<_> = self.segments(extent.clone()).collect();
-        let mut segments = Vec::with_capacity(shapes.len());
+        let shapes: SmallVec<[_; 4]> = self.segments(extent.clone()).collect();
+        let mut segments = SmallVec::with_capacity(shapes.len());
         for (name, arguments) in shapes {
             let is_decltype = self.kind(name.start) == Kind::Decltype;
             let args = match if is_decltype { Some(self.inside(name.start + 1)) } else { arguments } {

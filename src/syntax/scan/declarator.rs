@@ -1,5 +1,7 @@
 //! Declarators and lambdas, and whether code declares something or is an expression.
 
+use smallvec::SmallVec;
+
 use super::{Base, Context, Piece, Place, Reader, Role, Specifiers};
 use crate::syntax::code::Extent;
 use crate::syntax::kind::*;
@@ -10,7 +12,7 @@ const MAX_DECLARATOR_PIECES: usize = 64;
 /// The part of a declaration from `*` or the name up to the initialiser or the body.
 #[derive(Default)]
 pub struct Declarator {
-    pub pieces: Vec<Piece>,
+    pub pieces: SmallVec<[Piece; 2]>,
     pub name: Option<Extent>,
     pub is_pack: bool,
     pub macros: Vec<Extent>,

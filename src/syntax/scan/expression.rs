@@ -3,6 +3,8 @@
 //! is the stand-in for its precedence. What stands in brackets gets an outline of its own, so that
 //! few outlines are distinct.
 
+use smallvec::SmallVec;
+
 use super::{Context, Reader};
 use crate::syntax::ast::BinaryOp;
 use crate::syntax::code::Extent;
@@ -54,8 +56,8 @@ pub enum Atom {
 
 impl Reader<'_> {
     /// The pieces of an expression. In a list, the expression ends at the first comma.
-    pub fn steer(&self, extent: Extent, is_list: bool) -> Option<Vec<Piece>> {
-        let mut pieces: Vec<Piece> = Vec::with_capacity(extent.len().min(16));
+    pub fn steer(&self, extent: Extent, is_list: bool) -> Option<SmallVec<[Piece; 4]>> {
+        let mut pieces = SmallVec::<[Piece; 4]>::new();
         let (mut at, mut wants_operand, mut questions) = (extent.start, true, 0);
         while at < extent.end && pieces.len() < MAX_PIECES {
             match self.kind(at) {

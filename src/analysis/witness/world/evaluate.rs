@@ -18,7 +18,8 @@ impl World<'_> {
     /// A number that memory or an unmodelled function might give for this hash of its inputs.
     fn content(&self, hash: u64) -> Num {
         let contents = &self.sample.contents;
-        contents[(fingerprint((hash, self.sample.seed)) % contents.len() as u64) as usize]
+        let (chance, count) = (fingerprint((hash, self.sample.seed)), contents.len() as u64);
+        contents[if count.is_power_of_two() { chance & (count - 1) } else { chance % count } as usize]
     }
 
     fn contents(&mut self, hashes: &Lanes) -> Lanes {
@@ -46,42 +47,42 @@ impl World<'_> {
             Op::DeviceLimit => same(self.sample.limit),
             Op::Local { .. } => same(far_address(term)),
             Op::Apply(function, operand) => {
-                let operand = self.value(operand, point);
+                let operand = self.operand(operand, point);
                 self.spend_on(&[&operand]);
                 operand.apply(function)
             }
             Op::Binary(op, left, right) => {
-                let left = self.value(left, point);
+                let left = self.operand(left, point);
                 if op == BinaryOp::And && left.never() {
                     return left;
                 }
-                let right = self.value(right, point);
+                let right = self.operand(right, point);
                 self.combine(&left, op, &right)
             }
             Op::Select(test, then, otherwise) | Op::Written { guard: test, new: then, old: otherwise, .. } => {
-                match self.value(test, point) {
-                    Lanes::Same(test) => self.value(if test.is_true() { then } else { otherwise }, point),
+                match self.operand(test, point) {
+                    Lanes::Same(test) => self.operand(if test.is_true() { then } else { otherwise }, point),
                     test => {
-                        let (then, otherwise) = (self.value(then, point), self.value(otherwise, point));
+                        let (then, otherwise) = (self.operand(then, point), self.operand(otherwise, point));
                         self.spend_on(&[&test]);
                         test.select(&then, &otherwise)
                     }
                 }
             }
             Op::Mix(a, b) => {
-                let (a, b) = (self.value(a, point), self.value(b, point));
+                let (a, b) = (self.operand(a, point), self.operand(b, point));
                 self.spend_on(&[&a, &b]);
                 let hashes =
                     a.zip_to_whole(&b, |a, b| fingerprint(a.bits()).wrapping_add(fingerprint(b.bits())) as i64);
                 self.contents(&hashes)
             }
             Op::Part(address, key) => {
-                let address = self.value(address, point);
+                let address = self.operand(address, point);
                 self.spend_on(&[&address]);
                 address.map_to_whole(|address| far_address((address.bits(), key)))
             }
             Op::Load(address) => {
-                let address = self.value(address, point);
+                let address = self.operand(address, point);
                 self.contents(&address)
             }
             Op::Ticket => {
@@ -92,7 +93,7 @@ impl World<'_> {
             Op::Alive(id) => self.alive(term, id, point),
             Op::Exit(id, value) => self.exit(id, value, point),
             Op::Exchanged { exchange, scope, operand, source } => {
-                let (operand, source) = (self.value(operand, point), self.value(source, point));
+                let (operand, source) = (self.operand(operand, point), self.operand(source, point));
                 if self.scout.is_some() { operand } else { self.exchange(exchange, scope, &operand, &source) }
             }
         }

@@ -187,25 +187,38 @@ impl<'w> World<'w> {
     }
 
     pub fn value(&mut self, term: Term, point: Point) -> Lanes {
+        self.terms[term].is_shared.set(true);
+        self.operand(term, point)
+    }
+
+    /// The value of a term, for the operation that reads it.
+    fn operand(&mut self, term: Term, point: Point) -> Lanes {
         let node = &self.terms[term];
         if let Some(constant) = node.constant {
             return Lanes::Same(constant);
+        }
+        if !node.is_shared.get() {
+            return self.compute_within_limits(term, point);
         }
         let point = self.trim(point, node.in_loop);
         let key = (term, point, self.scout.map_or(u32::MAX, |scout| scout as u32));
         if let Some(known) = self.memo.values(node.deps).get(&key) {
             return known.clone();
         }
+        let value = self.compute_within_limits(term, point);
+        self.memo.values(node.deps).insert(key, value.clone());
+        value
+    }
+
+    fn compute_within_limits(&mut self, term: Term, point: Point) -> Lanes {
         self.spent += 24;
         self.guessed |= self.depth > DEEPEST;
+        if self.spent > self.fuel || self.depth > DEEPEST {
+            return Lanes::Same(Num::Int(0));
+        }
         self.depth += 1;
-        let value = if self.spent > self.fuel || self.depth > DEEPEST + 1 {
-            Lanes::Same(Num::Int(0))
-        } else {
-            self.compute(term, point)
-        };
+        let value = self.compute(term, point);
         self.depth -= 1;
-        self.memo.values(node.deps).insert(key, value.clone());
         value
     }
 
