@@ -7,10 +7,10 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::drafts::{Draft, Drafts};
-use super::{encoding, write};
+use super::{Hidden, encoding, write};
 use crate::advisory::{Advisory, Edit, Fix};
 use crate::check::Outcome;
-use crate::source::{FileId, Span};
+use crate::source::Span;
 
 pub struct Candidate {
     pub fix: Arc<Fix>,
@@ -126,33 +126,6 @@ fn offers(outcome: &Outcome) -> Vec<(&Advisory, Candidate)> {
         offers[position].1.places.push(advisory.primary.span);
     }
     offers
-}
-
-/// What suppressed and baselined advisories keep from changing.
-#[derive(Default)]
-struct Hidden<'a> {
-    fixes: FxHashSet<&'a Fix>,
-    places: FxHashMap<(&'a str, FileId), Vec<Span>>,
-}
-
-impl<'a> Hidden<'a> {
-    fn of(outcome: &'a Outcome) -> Hidden<'a> {
-        let mut hidden = Hidden::default();
-        for advisory in &outcome.hidden {
-            hidden.fixes.extend(advisory.fix.as_deref());
-            let place = advisory.primary.span;
-            hidden.places.entry((advisory.rule, place.file)).or_default().push(place);
-        }
-        hidden
-    }
-
-    fn holds_back(&self, rule: &'a str, fix: &Fix) -> bool {
-        let rewrites_hidden = |edit: &Edit| {
-            let mut places = self.places.get(&(rule, edit.span.file)).into_iter().flatten();
-            places.any(|place| place.start < edit.span.end && edit.span.start < place.end)
-        };
-        (!self.fixes.is_empty() && self.fixes.contains(fix)) || fix.edits.iter().any(rewrites_hidden)
-    }
 }
 
 /// The edits of the fixes chosen so far. Two fixes may ask for the very same edit.

@@ -6,6 +6,7 @@ mod diff;
 mod drafts;
 mod encoding;
 mod harm;
+mod hidden;
 mod write;
 
 use std::collections::BTreeSet;
@@ -18,6 +19,7 @@ use choose::{Candidate, Chooser};
 pub use drafts::{Drafts, Made};
 pub use encoding::with_line_endings;
 use harm::Harm;
+pub use hidden::Hidden;
 pub use write::stage;
 
 /// Each pass uncovers one more level of nested fixes, and real code needs a handful.

@@ -11,7 +11,7 @@ use crate::analysis::survey::called_name;
 use crate::analysis::term::{Call, Departure, PathId, Term, fingerprint};
 use crate::source::{Loc, Symbol};
 use crate::sycl::host;
-use crate::syntax::ast::{Expr, ExprKind, Function, TypeKind};
+use crate::syntax::ast::{Expr, ExprKind, TypeKind};
 
 /// A host function that leads to no launch is followed only if it has at most this many expressions.
 const SMALL_FUNCTION: usize = 300;
