@@ -20,8 +20,10 @@ fn assert_only_gap(report: &Report, reason: &str) {
 
 #[test]
 fn a_helper_that_does_not_parse_is_a_gap_and_may_change_its_arguments() {
-    let report =
-        kernel("void reset(int &t) { t = < < 0; }", "int t = it.get_local_id(0); reset(t); if (t) it.barrier();");
+    let report = kernel(
+        "void reset(int &t) { t = < < 0; }",
+        "int t = it.get_local_id(0); reset(t); if (t) group_barrier(it.get_group());",
+    );
     assert_only_gap(&report, "does not parse");
 }
 
@@ -50,7 +52,7 @@ fn a_missing_fragment_in_a_kernel_is_a_gap() {
 fn types_that_double_at_each_level_are_a_gap() {
     let aliases: String = (1..=40).map(|level| format!("using T{level} = Pair<T{0}, T{0}>;\n", level - 1)).collect();
     let top = format!("template <class A, class B> struct Pair {{}};\nusing T0 = int;\n{aliases}");
-    let report = kernel(&top, "T40 pair; it.barrier();");
+    let report = kernel(&top, "T40 pair; group_barrier(it.get_group());");
     assert!(report.rules().iter().all(|rule| *rule == "not-analysed"));
     assert_eq!(report.coverage()["kernels_analysed"], 0);
 }

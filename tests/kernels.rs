@@ -12,7 +12,7 @@ const DIVERGENT: &str = "divergent-collective";
 
 const SYCL: &str = "#include <sycl/sycl.hpp>\n";
 const PIN_32: &str = "[[sycl::reqd_sub_group_size(32)]]";
-const GUARDED_BARRIER: &str = "if (it.get_global_id(0) >= n) return;\nit.barrier();";
+const GUARDED_BARRIER: &str = "if (it.get_global_id(0) >= n) return;\ngroup_barrier(it.get_group());";
 
 /// A source with one launch, whose kernel has `it`, `x` and `n`.
 fn source(top: &str, attribute: &str, body: &str) -> String {
@@ -99,7 +99,7 @@ fn a_kernel_in_another_source_takes_the_pin_of_its_launch() {
 fn a_barrier_in_another_source_is_reported_at_the_diverging_call() {
     let signature = "SYCL_EXTERNAL void meet(sycl::nd_item<1> it)";
     let main = source(&format!("{signature};"), "", "if (it.get_local_id(0) < 5) meet(it);");
-    let meet = format!("{SYCL}{signature} {{ it.barrier(); }}\n");
+    let meet = format!("{SYCL}{signature} {{ group_barrier(it.get_group()); }}\n");
     let report = Project::with(&[("main.cpp", &main), ("meet.cpp", &meet)]).lint(&["."]);
     assert_eq!(report.only(DIVERGENT)["path"], "main.cpp");
     assert_eq!(files(report.only(DIVERGENT)), ["main.cpp", "meet.cpp"]);
@@ -187,7 +187,7 @@ fn a_default_size_in_the_database_holds_unless_an_attribute_overrides_it() {
 #[test]
 fn a_damaged_function_costs_only_itself() {
     let damaged = "void damaged(sycl::queue &q) {\n\
-                   q.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) { if (1 2 ? ) it.barrier(); });\n}";
+                   q.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) { if (1 2 ? ) group_barrier(it.get_group()); });\n}";
     let report = lint(&source(damaged, "", GUARDED_BARRIER));
     assert_eq!(report.rules(), ["not-analysed", DIVERGENT]);
     assert_eq!([&report.coverage()["kernels"], &report.coverage()["kernels_analysed"]], [2, 1]);
@@ -203,7 +203,7 @@ fn a_mismatch_gives_the_breaking_size_and_the_share_lost() {
 
 #[test]
 fn all_that_one_return_cuts_off_is_one_advisory() {
-    let report = lint(&source("", "", &format!("{GUARDED_BARRIER}\nit.barrier();")));
+    let report = lint(&source("", "", &format!("{GUARDED_BARRIER}\ngroup_barrier(it.get_group());")));
     assert_eq!(report.lines(DIVERGENT), [6]);
     let related = report.only(DIVERGENT)["related"].as_array().unwrap();
     assert!([5, 7].iter().all(|line| related.iter().any(|place| place["line"] == *line)), "{related:?}");

@@ -26,8 +26,12 @@ type Step = (&'static str, Option<&'static str>, Option<&'static str>);
 const STEPS: &[Step] = &[
     ("if (my_id < my_count) sycl::group_barrier(my_item.get_group());", Some(DIVERGENT), Some(DIVERGENT)),
     ("if (my_item.get_group(0) < my_count) sycl::group_barrier(my_item.get_group());", None, None),
-    ("for (int my_i = my_id; my_i < my_count; my_i += 256) my_item.barrier();", Some(DIVERGENT), Some(DIVERGENT)),
-    ("for (int my_i = 0; my_i < my_count; my_i += 256) my_item.barrier();", None, None),
+    (
+        "for (int my_i = my_id; my_i < my_count; my_i += 256) sycl::group_barrier(my_item.get_group());",
+        Some(DIVERGENT),
+        Some(DIVERGENT),
+    ),
+    ("for (int my_i = 0; my_i < my_count; my_i += 256) sycl::group_barrier(my_item.get_group());", None, None),
     ("if (my_sg.get_group_linear_id() == 0) sycl::group_barrier(my_sg);", None, None),
     ("my_value += sycl::group_broadcast(my_sg, my_value, my_id % 2);", Some(NON_UNIFORM), Some(NON_UNIFORM)),
     ("my_value += sycl::select_from_group(my_sg, my_value, my_id % 2);", None, None),

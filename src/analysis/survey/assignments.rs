@@ -1,5 +1,7 @@
 //! What a whole unit puts in a member or a global.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{Survey, called_name};
 use crate::source::{Loc, Symbol};
 use crate::sycl::host::{self, Memory, Owner};
@@ -19,19 +21,20 @@ pub fn allocation(expr: &Expr) -> Option<Memory> {
     }
 }
 
-/// What is assigned to anything of one name, and where its address is taken.
-struct Assignments<'a> {
-    name: Symbol,
-    values: Vec<&'a Expr>,
-    addresses: usize,
+/// What is assigned to anything of each name, and the names whose address is taken.
+#[derive(Debug, Default)]
+pub struct Assignments<'a> {
+    values: FxHashMap<Symbol, Vec<&'a Expr>>,
+    addressed: FxHashSet<Symbol>,
 }
 
 impl<'a> Visit<'a> for Assignments<'a> {
     fn expr(&mut self, expr: &'a Expr) {
-        let is_it = |target: &Expr| called_name(target).is_some_and(|name| name.name == self.name);
         match &expr.kind {
-            ExprKind::Assign(None, target, value) if is_it(target) => self.values.push(value),
-            ExprKind::Unary(UnaryOp::AddressOf, target) if is_it(target) => self.addresses += 1,
+            ExprKind::Assign(None, target, value) if let Some(target) = called_name(target) => {
+                self.values.entry(target.name).or_default().push(value);
+            }
+            ExprKind::Unary(UnaryOp::AddressOf, target) => self.addressed.extend(called_name(target).map(|it| it.name)),
             _ => {}
         }
         visit::walk_expr(self, expr);
@@ -39,14 +42,16 @@ impl<'a> Visit<'a> for Assignments<'a> {
 }
 
 impl<'a> Survey<'a> {
-    fn assignments(&self, name: Symbol) -> Assignments<'a> {
-        let mut found = Assignments { name, values: Vec::new(), addresses: 0 };
-        self.bodies.iter().filter(|body| body.mentions(name)).for_each(|body| found.function(body.function));
-        found
+    fn assignments(&self) -> &Assignments<'a> {
+        self.assignments.get_or_init(|| {
+            let mut found = Assignments::default();
+            self.bodies.iter().for_each(|body| found.function(body.function));
+            found
+        })
     }
 
     pub fn is_assigned(&self, name: Symbol) -> bool {
-        !self.assignments(name).values.is_empty()
+        self.assignments().values.contains_key(&name)
     }
 
     /// The one kind of memory that a pointer is ever given, and a place where it is allocated.
@@ -66,15 +71,20 @@ impl<'a> Survey<'a> {
                 .filter(move |(member, _)| member.single() == Some(name))
                 .flat_map(|(_, args)| args)
         };
-        let Assignments { values, addresses, .. } = self.assignments(name);
-        let mut values =
-            values.into_iter().chain(first).chain(self.bodies.iter().flat_map(|body| initialisers(body.function)));
+        let Assignments { values, addressed } = self.assignments();
+        let mut values = values
+            .get(&name)
+            .into_iter()
+            .flatten()
+            .copied()
+            .chain(first)
+            .chain(self.bodies.iter().flat_map(|body| initialisers(body.function)));
         // A move constructor passes on what another object of the class was given.
         let is_passed_on =
             |value: &Expr| matches!(&value.kind, ExprKind::Member { member, .. } if member.ident.name == name);
         let agrees = |value: &Expr| {
             matches!(value.kind, ExprKind::Int(0)) || is_passed_on(value) || allocation(value) == Some(memory)
         };
-        (addresses == 0 && values.all(agrees)).then_some((memory, origin))
+        (!addressed.contains(&name) && values.all(agrees)).then_some((memory, origin))
     }
 }

@@ -3,6 +3,7 @@
 
 mod assignments;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -61,6 +62,7 @@ pub struct Survey<'a> {
     asking: Vec<usize>,
     /// The members and globals that some function allocates memory for.
     allocated: FxHashMap<*const Variable, (Memory, Loc)>,
+    assignments: OnceCell<assignments::Assignments<'a>>,
     /// Some function asks whether kernels can reach plain host memory.
     pub asks_for_system_memory: bool,
 }
