@@ -1,27 +1,6 @@
 //! The rules: facts in, advisories out. Each has one source file, one page and one line here.
 
-mod assumed_sub_group_size;
-mod atomic_address_space;
-mod deprecated_sycl;
-mod device_pointer_on_host;
-mod dimension_order;
-mod divergent_collective;
-mod implicit_fp64;
-mod invalid_nd_range;
 mod launches;
-mod leftover_cuda;
-mod leftover_dpct;
-mod missing_barrier;
-mod missing_wait;
-mod native_math;
-mod non_uniform_argument;
-mod not_analysed;
-mod oversized_work_group;
-mod pinned_sub_group_size;
-mod sub_group_launch_mismatch;
-mod unresolved_dpct_comment;
-mod unused_suppression;
-mod weak_fence;
 mod width_fixes;
 mod wording;
 
@@ -32,30 +11,36 @@ use crate::analysis::Facts;
 use crate::source::{Loc, Sources};
 use crate::sycl::devices::Targets;
 
-#[rustfmt::skip]
-pub static RULES: &[&Rule] = &[
-    &native_math::RULE,
-    &pinned_sub_group_size::RULE,
-    &assumed_sub_group_size::RULE,
-    &sub_group_launch_mismatch::RULE,
-    &divergent_collective::RULE,
-    &non_uniform_argument::RULE,
-    &leftover_dpct::RULE,
-    &unresolved_dpct_comment::RULE,
-    &leftover_cuda::RULE,
-    &implicit_fp64::RULE,
-    &missing_barrier::RULE,
-    &weak_fence::RULE,
-    &atomic_address_space::RULE,
-    &missing_wait::RULE,
-    &device_pointer_on_host::RULE,
-    &invalid_nd_range::RULE,
-    &oversized_work_group::RULE,
-    &dimension_order::RULE,
-    &not_analysed::RULE,
-    &deprecated_sycl::RULE,
-    &unused_suppression::RULE,
-];
+macro_rules! rules {
+    ($($rule:ident,)*) => {
+        $(mod $rule;)*
+        pub static RULES: &[&Rule] = &[$(&$rule::RULE),*];
+    };
+}
+
+rules! {
+    native_math,
+    pinned_sub_group_size,
+    assumed_sub_group_size,
+    sub_group_launch_mismatch,
+    divergent_collective,
+    non_uniform_argument,
+    leftover_dpct,
+    unresolved_dpct_comment,
+    leftover_cuda,
+    implicit_fp64,
+    missing_barrier,
+    weak_fence,
+    atomic_address_space,
+    missing_wait,
+    device_pointer_on_host,
+    invalid_nd_range,
+    oversized_work_group,
+    dimension_order,
+    not_analysed,
+    deprecated_sycl,
+    unused_suppression,
+}
 
 pub struct Rule {
     pub name: &'static str,
