@@ -2,10 +2,10 @@
 
 mod common;
 
-use common::{Project, run_in, ways_to_save};
+use common::{Project, run_in};
 
-const PORT: &str = include_str!("baselines/port.cpp");
-const VERSION_1: &str = include_str!("baselines/version-1.json");
+const PORT: &str = include_str!("stored/port.cpp");
+const VERSION_1: &str = include_str!("stored/baseline-1.json");
 const FILE: &str = "baseline.json";
 const NONE: [&str; 0] = [];
 
@@ -17,19 +17,6 @@ fn baselined() -> Project {
 
 fn news(project: &Project) -> Vec<String> {
     project.lint(&["--baseline", FILE]).places()
-}
-
-#[test]
-fn version_1_still_opens_however_it_was_saved() {
-    let rules = "native-math,leftover-dpct,leftover-cuda,divergent-collective,unresolved-dpct-comment";
-    let project = Project::with(&[("src/port.cpp", PORT)]);
-    let remaining = || project.lint(&["--select", rules, "--baseline", FILE]).places();
-    for saved in ways_to_save(VERSION_1) {
-        project.write(FILE, saved);
-        assert_eq!(remaining(), NONE);
-    }
-    project.edit("src/port.cpp", "    float slow", "    t = sycl::native::exp(t);\n    float slow");
-    assert_eq!(remaining(), ["src/port.cpp:7"]);
 }
 
 #[test]
@@ -78,7 +65,7 @@ fn a_new_fault_shows_beside_an_old_one() {
         ("  if (item", &format!("  if (item.get_local_id(0) == 0) {{ {barrier} }}\n  if (item"), 14),
         // These join the old advisory as more of its evidence.
         (barrier, &format!("{barrier}\n{barrier}"), 16),
-        ("cudaDeviceSynchronize();", "cudaDeviceSynchronize();\n}\nvoid later() {\ncudaDeviceSynchronize();", 22),
+        ("cudaDeviceSynchronize();", "cudaDeviceSynchronize();\n}\nvoid later() {\ncudaDeviceSynchronize();", 25),
     ] {
         let project = baselined();
         project.edit("src/port.cpp", old, new);
@@ -94,6 +81,85 @@ fn edits_around_an_old_fault_do_not_bring_it_back() {
     assert_eq!(news(&project), NONE);
     project.write("src/copy.cpp", PORT);
     assert_eq!(news(&project), project.lint(&["src/copy.cpp"]).places());
+}
+
+const KERNELS: &str = "#include <sycl/sycl.hpp>
+inline float step(sycl::nd_item<1> item, float x) {
+  if (item.get_global_id(0) >= 1000) return 0;
+  sycl::group_barrier(item.get_group());
+  return x;
+}
+inline float warp_sum(sycl::nd_item<1> item, float x) {
+  for (int mask = 16; mask > 0; mask /= 2) x += sycl::permute_group_by_xor(item.get_sub_group(), x, mask);
+  return x;
+}
+";
+
+fn launches(name: &str) -> String {
+    let launch = |kernel| {
+        format!(
+            "q.parallel_for(sycl::nd_range<1>(1024, 64), [=](sycl::nd_item<1> item) {{
+               data[item.get_global_id(0)] = {kernel}(item, data[item.get_global_id(0)]); }});\n"
+        )
+    };
+    format!(
+        "#include \"kernels.hpp\"\nvoid {name}(sycl::queue &q, float *data) {{ {} }}",
+        launch("step") + &launch("warp_sum")
+    )
+}
+
+fn launched_twice() -> Project {
+    let project = Project::with(&[("kernels.hpp", KERNELS), ("a.cpp", &launches("a")), ("b.cpp", &launches("b"))]);
+    assert_eq!(project.lint(&[]).rules(), ["divergent-collective", "assumed-sub-group-size"]);
+    project.run(&["--write-baseline", FILE]);
+    project
+}
+
+#[test]
+fn it_holds_whichever_launch_a_run_sees() {
+    let project = launched_twice();
+    let before = project.read(FILE);
+    for file in ["a.cpp", "b.cpp", "kernels.hpp"] {
+        assert_eq!(project.lint(&["--baseline", FILE, "--named-only", file]).places(), NONE, "{file}");
+        project.run(&["--write-baseline", FILE, "--named-only", file]);
+        assert_eq!(project.read(FILE), before, "{file}");
+    }
+    std::fs::remove_file(project.path("a.cpp")).unwrap();
+    assert_eq!(news(&project), NONE);
+}
+
+#[test]
+fn a_new_kernel_that_counts_on_an_old_width_is_new() {
+    let project = launched_twice();
+    project.write("c.cpp", launches("c"));
+    for path in [".", "c.cpp"] {
+        assert_eq!(project.lint(&["--baseline", FILE, "--named-only", path]).rules(), ["assumed-sub-group-size"]);
+    }
+}
+
+#[test]
+fn mending_the_first_use_of_a_name_does_not_bring_back_the_others() {
+    let project = baselined();
+    project.edit("src/port.cpp", "cudaFree(data);", "");
+    assert_eq!(news(&project), NONE);
+}
+
+#[test]
+fn a_renamed_file_keeps_its_entries_and_a_copy_gets_none() {
+    let project = baselined();
+    project.write("lib/moved.cpp", PORT);
+    assert_eq!(project.lint(&["--baseline", FILE, "lib"]).places(), project.lint(&["lib"]).places());
+    std::fs::remove_file(project.path("src/port.cpp")).unwrap();
+    assert_eq!(news(&project), NONE);
+    project.edit("lib/moved.cpp", "return slow", "return sycl::native::exp(t) + slow");
+    assert_eq!(news(&project), ["lib/moved.cpp:9"]);
+}
+
+#[test]
+fn it_holds_when_another_release_underlined_other_code_in_the_statement() {
+    let project = baselined();
+    project.edit(FILE, "\"sycl::group_barrier(", "\"group_barrier(");
+    assert_eq!(news(&project), NONE);
 }
 
 #[test]
@@ -158,7 +224,9 @@ fn nothing_but_a_whole_run_replaces_it() {
     failed.assert_failed("was not written, because the run failed");
     assert!(!failed.stdout.contains("baselined"), "{failed:?}");
     project.run(&["--write-baseline", FILE, "--changed-since", "HEAD"]).assert_failed("cannot be used with");
-    project.run(&["--baseline", FILE, "--output", FILE]).assert_failed("it is the configuration or the baseline");
+    project.run(&["--baseline", FILE, "--output", FILE]).assert_failed("it is a baseline");
+    project.run(&["--output", FILE]).assert_failed("it is a baseline");
+    project.run(&["--record", FILE]).assert_failed("it is a baseline");
     project.run(&["--write-baseline", "src/port.cpp"]).assert_failed("it is a source file");
     assert_eq!(project.read(FILE), before);
 }

@@ -153,6 +153,16 @@ fn a_renamed_or_resaved_file_has_nothing_new() {
 }
 
 #[test]
+fn a_renamed_header_has_nothing_new() {
+    let main = launch("../old/step.hpp", "step", "64");
+    let project = committed(&[("old/step.hpp", STEP), ("src/main.cpp", &main)]);
+    git(&project, &["mv", "old/step.hpp", "src/kernel.hpp"]);
+    project.edit("src/main.cpp", "../old/step.hpp", "kernel.hpp");
+    assert_eq!(project.lint(&[]).places(), ["src/kernel.hpp:3"]);
+    assert_eq!(since(&project, "HEAD"), NONE);
+}
+
+#[test]
 fn a_branch_is_compared_with_where_it_forked() {
     let project = committed(&[("a.cpp", NATIVE)]);
     git(&project, &["branch", "topic"]);

@@ -141,6 +141,13 @@ fn colour_is_for_people_and_only_on_request_in_a_pipe() {
 }
 
 #[test]
+fn general_flags_come_first_in_the_help() {
+    let help = Project::with(&[]).run(&["--help"]).stdout;
+    let general = help.split("Compiler flags:").next().unwrap();
+    assert!(["--lsp", "--completions", "-j <N>"].iter().all(|flag| general.contains(flag)), "{help}");
+}
+
+#[test]
 fn rules_are_listed_and_explained() {
     let project = Project::with(&[]);
     let list = project.run(&["--list-rules"]);

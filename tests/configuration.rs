@@ -163,6 +163,22 @@ fn a_mistake_shows_its_line_and_nothing_is_written() {
 }
 
 #[test]
+fn a_setting_below_a_table_is_told_where_to_go() {
+    for table in ["severity", "per-file-ignores", "collectives"] {
+        for line in ["targets = [\"nvidia\"]", "ignore = [\"native-math\"]", "fail-on = \"error\""] {
+            let run = project(&format!("[{table}]\n{line}\n"), NATIVE).run(&[]);
+            run.assert_failed("move it above the first `[table]`");
+        }
+    }
+}
+
+#[test]
+fn a_name_like_no_other_gets_no_suggestion() {
+    project("select = [\"all\"]", NATIVE).run(&[]).assert_failed("unknown rule 'all'. The rules are");
+    project("baseline = \"\"", NATIVE).run(&[]).assert_failed("cannot read .: it is not a regular file");
+}
+
+#[test]
 fn a_mistake_in_a_long_list_is_found_and_stays_text() {
     let project = project("ignore = [\n  \"native-math\",\n  \"a\\u001b[2J\\n\", # \u{9b}\n]", "int plain;");
     let run = project.run(&["src/main.cpp"]);

@@ -103,6 +103,29 @@ fn a_failed_run_still_writes_sarif_but_no_new_record() {
 }
 
 #[test]
+fn no_record_calls_a_file_clean_that_was_not_linted() {
+    let run = project().run(&["--format", "evaluation", "src/host.cpp"]);
+    run.assert_failed("no SYCL file was linted");
+    assert_eq!(run.stdout, "");
+}
+
+#[test]
+fn a_dash_is_not_taken_for_a_file() {
+    let project = project();
+    project.run(&["--output", "-"]).assert_failed("standard output");
+    assert!(!project.path("-").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_record_holds_no_control_character() {
+    let project = project();
+    project.write("src/a\u{9b}2J.cpp", SOURCE);
+    project.run(&["--record", "record.json"]);
+    assert!(project.read("record.json").contains(r"src/a\u009b2J.cpp"));
+}
+
+#[test]
 fn a_new_record_has_the_seven_keys_and_a_stable_hash() {
     let project = project();
     let record = project.run(&["--format", "evaluation", "--ignore", "leftover-dpct"]).json();

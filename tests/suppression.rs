@@ -131,6 +131,10 @@ fn nolint_counts_only_when_it_names_our_rules() {
     x = EXP; // NOLINT(misc-other, sycl-lint-native-math): a reason
     x = EXP; // NOLINT(native-*)
     x = EXP; // NOLINT(sycl-lint-*)
+    x = EXP; // NOLINT(sycl-*)
+    x = EXP; // NOLINT(*-math)
+    x = 1; // NOLINT(*-argument*)
+?   x = 1; // NOLINT(sycl-lint-native-maths)
 @   x = EXP; // NOLINT
 @   x = EXP; // NOLINT(*)
 @   x = EXP; // NOLINT(readability-*, -native-math)

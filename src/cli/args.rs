@@ -34,6 +34,18 @@ pub struct Args {
     /// Report only what touches the named paths, and not the headers of a named source
     #[arg(long)]
     named_only: bool,
+    /// Serve an editor over the Language Server Protocol
+    #[arg(long)]
+    pub lsp: bool,
+    /// VS Code's client library adds this to a server's command.
+    #[arg(long = "stdio", hide = true, requires = "lsp")]
+    _stdio: bool,
+    /// Print a script that completes this command in a shell
+    #[arg(long, value_name = "SHELL", exclusive = true)]
+    pub completions: Option<Shell>,
+    /// The number of threads [default: one for each core]
+    #[arg(short = 'j', value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
 
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = macro_flag, help_heading = "Compiler flags")]
@@ -104,16 +116,6 @@ pub struct Args {
     /// The CUDA original, which tells precise math from fast
     #[arg(long, value_name = "DIR", help_heading = "Fixes")]
     cuda_source: Option<PathBuf>,
-
-    /// Serve an editor over the Language Server Protocol
-    #[arg(long)]
-    pub lsp: bool,
-    /// Print a script that completes this command in a shell
-    #[arg(long, value_name = "SHELL", exclusive = true)]
-    pub completions: Option<Shell>,
-    /// The number of threads [default: one for each core]
-    #[arg(short = 'j', value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    pub threads: Option<u16>,
 }
 
 impl Args {

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
+use serde::Deserialize;
 
 use super::args::Args;
 use crate::check::Outcome;
-use crate::config::FILE_NAME;
+use crate::config::{BASELINE_FORMAT, FILE_NAME, text};
 use crate::report::{Format, Record, Report, printable_json};
 use crate::source::suffix;
 
@@ -26,6 +27,9 @@ impl<'a> Destinations<'a> {
         let [output, record, baseline] = [&args.output, &args.record, &args.write_baseline].map(Option::as_deref);
         if let Some(record) = record {
             read_record(record)?;
+        }
+        for path in output.into_iter().chain(record) {
+            ensure!(!is_baseline(path), "{}: it is a baseline", cannot_write(path));
         }
         for path in output.into_iter().chain(baseline) {
             check_output(path, record).with_context(|| cannot_write(path))?;
@@ -57,6 +61,15 @@ impl<'a> Destinations<'a> {
     }
 }
 
+fn is_baseline(path: &Path) -> bool {
+    #[derive(Deserialize)]
+    struct Header {
+        format: String,
+    }
+    let header = text::read(path).ok().and_then(|text| serde_json::from_str::<Header>(&text).ok());
+    header.is_some_and(|header| header.format == BASELINE_FORMAT)
+}
+
 fn read_record(path: &Path) -> Result<(Record, &'static Encoding)> {
     let read = || {
         ensure!(fs::metadata(path)?.is_file(), "it is not a regular file");
@@ -80,6 +93,7 @@ fn encode(text: String, encoding: &'static Encoding) -> Vec<u8> {
 
 fn check_output(path: &Path, record: Option<&Path>) -> Result<()> {
     let real = resolved(path);
+    ensure!(path != Path::new("-"), "name a file; without the flag, the report goes to standard output");
     ensure!(!real.is_dir(), "it is a folder");
     // `--output *.cpp` names a source that the run never reads.
     ensure!(!(real.exists() && (suffix::is_source(&real) || suffix::is_header(&real))), IS_SOURCE);

@@ -1,5 +1,6 @@
 //! `sycl-lint.toml` as it is written. Each value is checked while it is read, so that a mistake has a line.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -27,7 +28,7 @@ pub struct File {
     pub defines: Vec<Word<Macro>>,
     pub undefines: Vec<Word<Macro>>,
     pub exclude: Patterns,
-    pub per_file_ignores: FxHashMap<Word<Pattern>, Vec<Word<&'static Rule>>>,
+    pub per_file_ignores: FxHashMap<Word<PatternKey>, Vec<Word<&'static Rule>>>,
     pub baseline: Option<PathBuf>,
     collectives: FxHashMap<Word<Function>, Members>,
     launch_wrappers: FxHashMap<Word<Function>, Ranges>,
@@ -37,7 +38,9 @@ impl File {
     pub fn read(path: &Path) -> Result<File> {
         let text = text::read(path)?;
         let mistake = |error: toml::de::Error| {
-            Mistake::new(path, &text, error.span().map_or(0, |span| span.start), &reworded(error.message()))
+            let span = error.span().unwrap_or_default();
+            let message = misplaced(&text, &span).unwrap_or_else(|| reworded(error.message()));
+            Mistake::new(path, &text, span.start, &message)
         };
         Ok(toml::from_str(&text).map_err(mistake)?)
     }
@@ -48,6 +51,16 @@ impl File {
             launchers: self.launch_wrappers.iter().map(|(name, ranges)| (name.0.0.clone(), *ranges)).collect(),
         }
     }
+}
+
+/// A setting that is added at the end of the file falls into the last table.
+fn misplaced(text: &str, mistake: &Range<usize>) -> Option<String> {
+    let start = text.get(..mistake.start)?.rfind('\n')? + 1;
+    let key = text[start..].split_once('=')?.0.trim();
+    let is_in_table = text[..start].lines().any(|line| line.trim_start().starts_with('['));
+    let as_setting = toml::from_str::<File>(&format!("{key:?} = 0")).err()?;
+    (is_in_table && !as_setting.message().starts_with("unknown field"))
+        .then(|| format!("'{key}' stands in a table here; move it above the first `[table]`"))
 }
 
 /// Serde quotes the unknown name and then the known ones, but does not suggest one.
@@ -136,6 +149,19 @@ impl Parse for Pattern {
         let written = text.replace('\\', "/");
         let pattern = Pattern(written.strip_prefix("./").map_or(written.clone(), |rest| format!("/{rest}")));
         Patterns::of(&[&pattern]).map(|_| pattern).map_err(|error| error.to_string())
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct PatternKey(pub Pattern);
+
+impl Parse for PatternKey {
+    fn parse(text: &str) -> Result<PatternKey, String> {
+        match text {
+            // These take a list of rules too, and would pass for the name of a folder.
+            "select" | "ignore" => Err(format!("'{text}' is a setting")),
+            _ => Pattern::parse(text).map(PatternKey),
+        }
     }
 }
 

@@ -63,7 +63,7 @@ pub fn unknown(kind: &str, typed: &str, names: &[&str]) -> String {
 pub fn nearest<'a>(typed: &str, names: &[&'a str]) -> Option<&'a str> {
     let typed = typed.trim().to_lowercase();
     let score = |name: &str| strsim::jaro_winkler(&typed, name) + f64::from(typed.len() > 2 && name.contains(&typed));
-    names.iter().copied().filter(|name| score(name) > 0.6).max_by(|a, b| score(a).total_cmp(&score(b)))
+    names.iter().copied().filter(|name| score(name) > 0.7).max_by(|a, b| score(a).total_cmp(&score(b)))
 }
 
 /// The operand of `-D` or `-U`.

@@ -52,7 +52,7 @@ impl Settings {
         let folder = path.parent().unwrap_or(path);
         let mut file = File::read(path)?;
         let ignores = file.per_file_ignores.drain();
-        let ignored = ignores.map(|(paths, rules)| Ok((Patterns::of(&[&paths.0])?.0, values(rules))));
+        let ignored = ignores.map(|(paths, rules)| Ok((Patterns::of(&[&paths.0.0])?.0, values(rules))));
         Ok(Settings {
             ignored: ignored.collect::<Result<_>>()?,
             bases: vec![folder.to_owned(), working_directory.to_owned()],

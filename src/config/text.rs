@@ -22,7 +22,13 @@ pub fn decode(bytes: &[u8]) -> String {
 
 /// The path from the working directory.
 pub fn shown(path: &Path) -> String {
-    Path::new(".").canonicalize().map_or_else(|_| path.display().to_string(), |here| relative(path, &here))
+    Path::new(".").canonicalize().map_or_else(
+        |_| path.display().to_string(),
+        |here| match relative(path, &here) {
+            same if same.is_empty() => ".".to_owned(),
+            other => other,
+        },
+    )
 }
 
 /// The path from `folder`, written the same on every system.

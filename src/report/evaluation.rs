@@ -10,6 +10,7 @@ use crate::check::identity::digest;
 pub fn new_record(report: &Report) -> Result<Value> {
     // A record has no place to say that it is partial, so it would read as clean.
     ensure!(report.outcome.failures.is_empty(), "no evaluation record was written, because the run failed");
+    ensure!(!report.outcome.files.is_empty(), "no evaluation record was written, because no SYCL file was linted");
     Ok(json!({
         "type": "evaluation",
         "source_hash": source_hash(report.outcome),

@@ -8,7 +8,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use serde_json::value::RawValue;
 
-use super::{Report, json};
+use super::{Report, json, printable_json};
 
 pub struct Record {
     text: String,
@@ -44,10 +44,11 @@ impl Record {
         let value = match self.key_spacing.rsplit_once('\n') {
             Some((before, indent)) => {
                 let newline = if before.ends_with('\r') { "\r\n" } else { "\n" };
-                let lines: Vec<_> = format!("{advisories:#}").lines().map(|line| reindent(line, indent)).collect();
+                let pretty = printable_json(&format!("{advisories:#}"));
+                let lines: Vec<_> = pretty.lines().map(|line| reindent(line, indent)).collect();
                 lines.join(&format!("{newline}{indent}"))
             }
-            None => advisories.to_string(),
+            None => printable_json(&advisories.to_string()),
         };
         self.text.replace_range(self.slot, &value);
         self.text

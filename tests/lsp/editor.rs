@@ -30,7 +30,7 @@ impl Editor {
 
     pub fn with_capabilities(files: &[(&str, &str)], capabilities: Value) -> Editor {
         let project = Project::with(files);
-        let mut command = command(&project.path(""), &["--lsp"]);
+        let mut command = command(&project.path(""), &["--lsp", "--stdio"]);
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let (input, mut stdout) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
         let (sender, output) = mpsc::channel();

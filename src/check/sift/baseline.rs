@@ -5,19 +5,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
-use super::identity::{self, Identity};
-use crate::config::in_canonical_folder;
+use super::identity::{self, Entry, Identity};
 use crate::config::text::{self, Mistake};
+use crate::config::{BASELINE_FORMAT as FORMAT, in_canonical_folder};
 
 /// Every later release must read this version, and match it the same way.
 const VERSION: u64 = 1;
-/// A JSON report also has a `version` and `advisories`.
-const FORMAT: &str = "sycl-lint baseline";
 
 pub struct Baseline {
     /// Where the paths of its entries start.
     pub folder: PathBuf,
-    pub entries: Vec<Identity>,
+    pub entries: Vec<Entry>,
 }
 
 #[derive(Deserialize)]
@@ -28,7 +26,7 @@ struct Header {
 
 #[derive(Deserialize)]
 struct Body {
-    advisories: Vec<Identity>,
+    advisories: Vec<Entry>,
 }
 
 impl Baseline {
@@ -67,11 +65,10 @@ impl Baseline {
 
     /// The file's new text: `found`, and the old entries of the files and rules that this run has not `checked`.
     pub fn updated(mut self, found: Vec<Identity>, checked: impl Fn(&Path, &str) -> bool) -> Result<String> {
-        let is_kept =
-            |old: &Identity| self.folder.join(&old.path).canonicalize().is_ok_and(|it| !checked(&it, &old.rule));
+        let is_kept = |old: &Entry| self.folder.join(&old.path).canonicalize().is_ok_and(|it| !checked(&it, &old.rule));
         self.entries.retain(is_kept);
-        let is_known = identity::recognised(&self.entries, &found);
-        self.entries.extend(found.into_iter().zip(is_known).filter(|(_, is_known)| !is_known).map(|(new, _)| new));
+        let added = identity::unrecognised(&self.entries, found, &self.folder);
+        self.entries.extend(added.into_iter().map(|place| place.entry));
         self.entries.sort();
         // One line each, with no line numbers, so that a diff shows what was fixed or added and nothing else.
         let line = |entry| Ok(format!("\n    {}", serde_json::to_string(entry)?));

@@ -14,8 +14,13 @@ use crate::check::named::repository;
 use crate::config::text;
 use crate::source::{FileId, SourceFile, Sources, Unsaved};
 
-/// By the path of a file, or of a folder that is new as a whole.
-pub struct Changes(FxHashMap<PathBuf, Option<Blob>>);
+#[derive(Default)]
+pub struct Changes {
+    /// By the path of a file, or of a folder that is new as a whole.
+    blobs: FxHashMap<PathBuf, Option<Blob>>,
+    /// The old and the new path of each renamed file.
+    renames: Vec<(PathBuf, PathBuf)>,
+}
 
 /// A file's old text, which a renamed one keeps.
 struct Blob {
@@ -25,7 +30,7 @@ struct Blob {
 
 impl Changes {
     pub fn since(revision: &str, folders: &[PathBuf]) -> Result<Changes> {
-        let mut changes = Changes(FxHashMap::default());
+        let mut changes = Changes::default();
         let top =
             |folder| repository(folder).with_context(|| format!("{} is not in a Git repository", folder.display()));
         let tops = folders.iter().map(PathBuf::as_path).map(top).collect::<Result<BTreeSet<_>>>();
@@ -47,12 +52,14 @@ impl Changes {
         let mut fields = listing.split_terminator('\0');
         while let Some(record) = fields.next() {
             let [mode, _, id, _, status] = record.split(' ').collect::<Vec<_>>()[..] else { continue };
-            let path = fields.nth(usize::from(status.starts_with(['R', 'C']))).unwrap_or_default();
+            let origin = status.starts_with(['R', 'C']).then(|| fields.next()).flatten();
+            let path = fields.next().unwrap_or_default();
+            self.renames.extend(origin.filter(|_| status.starts_with('R')).map(|old| (top.join(old), top.join(path))));
             let was_file = mode.starts_with(":100") && !status.starts_with('C');
-            self.0.insert(top.join(path), was_file.then(|| Blob { repository: top.to_owned(), id: id.to_owned() }));
+            self.blobs.insert(top.join(path), was_file.then(|| Blob { repository: top.to_owned(), id: id.to_owned() }));
         }
         for untracked in ask(&["ls-files", "-z", "--others", "--exclude-standard"])?.split_terminator('\0') {
-            self.0.entry(top.join(untracked)).or_insert(None);
+            self.blobs.entry(top.join(untracked)).or_insert(None);
         }
         Ok(())
     }
@@ -62,14 +69,24 @@ impl Changes {
         let mut texts = Unsaved::default();
         for path in sources.paths() {
             let as_listed = PathBuf::from(&*path.to_string_lossy());
-            let old = match as_listed.ancestors().find_map(|changed| self.0.get(changed)) {
+            let old = match as_listed.ancestors().find_map(|changed| self.blobs.get(changed)) {
                 Some(Some(blob)) => git(&blob.repository, &["cat-file", "blob", &blob.id])?,
                 Some(None) => Vec::new(),
                 None => continue,
             };
-            texts.insert(path, text::decode(&old).into());
+            let (old, now) = (text::decode(&old), text::read(&path).unwrap_or_default());
+            let follow = |line: &str| self.following_rename(line, &now).unwrap_or_else(|| line.to_owned());
+            texts.insert(path, old.split_inclusive('\n').map(follow).collect::<String>().into());
         }
         Ok(texts)
+    }
+
+    /// An old `#include` of a file that has been renamed since, pointed at where that file is now.
+    fn following_rename(&self, line: &str, now: &str) -> Option<String> {
+        let operand = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?.trim_start();
+        let written = operand.strip_prefix(['"', '<'])?.split(['"', '>']).next()?.trim_start_matches(['.', '/']);
+        let (_, new) = self.renames.iter().find(|(old, _)| old.ends_with(written))?;
+        (!now.contains(line.trim())).then(|| format!("#include \"{}\"\n", new.display()))
     }
 }
 

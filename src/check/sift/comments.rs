@@ -10,6 +10,9 @@ use crate::analysis::outline::{CLANG_TIDY_MARK, Idleness, OUR_MARK};
 use crate::config::names::{Choice, nearest};
 use crate::lints::{RULES, Rule};
 
+/// What may stand before a rule's name in a `NOLINT`.
+const PREFIX: &str = "sycl-lint-";
+
 /// One name in a comment's list. Offsets are in the file.
 pub struct Suppression {
     pub comment: Range<usize>,
@@ -65,12 +68,9 @@ impl<'a> Reader<'a> {
         };
         for written in names {
             let name = &self.text[written.clone()];
-            let unknown = |_| Idleness::UnknownRule {
-                name: name.to_owned(),
-                nearest: nearest(name, &RULES.iter().map(|rule| rule.name).collect::<Vec<_>>()),
-            };
+
             let effect = <&Rule>::named(name).map(|rule| Effect { rules: vec![rule], covers: covers.clone() });
-            self.add(comment, written, effect.map_err(unknown));
+            self.add(comment, written, effect.map_err(|_| unknown_rule(name)));
         }
     }
 
@@ -94,9 +94,12 @@ impl<'a> Reader<'a> {
     /// Names that match none of our rules are another tool's.
     fn add_globs(&mut self, comment: &Range<usize>, names: &Names, covers: Result<Range<usize>, Idleness>) {
         for written in names {
-            let rules = rules_matching(&self.text[written.clone()]);
+            let glob = &self.text[written.clone()];
+            let rules = rules_matching(glob);
             if !rules.is_empty() {
                 self.add(comment, written.clone(), covers.clone().map(|covers| Effect { rules, covers }));
+            } else if let Some(name) = glob.strip_prefix(PREFIX) {
+                self.add(comment, written.clone(), Err(unknown_rule(name)));
             }
         }
     }
@@ -129,13 +132,18 @@ impl<'a> Reader<'a> {
     }
 }
 
+fn unknown_rule(name: &str) -> Idleness {
+    let nearest = nearest(name, &RULES.iter().map(|rule| rule.name).collect::<Vec<_>>());
+    Idleness::UnknownRule { name: name.to_owned(), nearest }
+}
+
 /// A bare `*` was written for clang-tidy, so ours takes the prefix.
 fn rules_matching(written: &str) -> Vec<&'static Rule> {
-    let pattern = written.strip_prefix("sycl-lint-").unwrap_or(written);
-    if !pattern.contains('*') {
-        return <&Rule>::named(pattern).into_iter().collect();
+    if !written.contains('*') {
+        return <&Rule>::named(written.strip_prefix(PREFIX).unwrap_or(written)).into_iter().collect();
     }
-    let glob = Glob::new(pattern).ok().filter(|_| written.contains(char::is_alphabetic));
-    let matcher = glob.map(|glob| glob.compile_matcher());
-    RULES.iter().copied().filter(|rule| matcher.as_ref().is_some_and(|matcher| matcher.is_match(rule.name))).collect()
+    let glob = Glob::new(written).ok().filter(|_| written.contains(char::is_alphabetic));
+    let Some(glob) = glob.map(|glob| glob.compile_matcher()) else { return Vec::new() };
+    let is_match = |rule: &&Rule| glob.is_match(rule.name) || glob.is_match(format!("{PREFIX}{}", rule.name));
+    RULES.iter().copied().filter(is_match).collect()
 }

@@ -1,7 +1,8 @@
 //! Knows an advisory again after its lines have moved or been reformatted.
 //!
 //! Baselines store what this computes, so it must give the same in every release. It reads no message, and has its
-//! own idea of white space and comments, which a change to the lexer cannot disturb.
+//! own idea of white space and comments, which a change to the lexer cannot disturb. Evidence that only explains takes
+//! no part: it differs with the launch that a run happens to see first.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -20,84 +21,119 @@ const LONGEST_CODE: usize = 100;
 const REACH: usize = 200;
 /// The hex digits for each of the two statements in a context.
 const HALF_CONTEXT: usize = 6;
+/// These list every launch that lacks the width, and each is a fault of its own.
+const LISTING_USERS: [&str; 2] = ["assumed-sub-group-size", "sub-group-launch-mismatch"];
 
+/// What a baseline keeps of one place.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Identity {
+pub struct Entry {
     pub path: String,
     pub rule: String,
     function: String,
     code: String,
-    /// Hashes of its statement and the one before. They only say which of several equals is the new one.
+    /// Hashes of its statement and the one before, which say which of several equals is the new one.
     context: String,
-    /// The other functions that its evidence lies in. One cause is one advisory, however far it spreads.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    reaches: BTreeSet<String>,
-    /// How often its evidence is the same code again.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    repeats: usize,
+    /// Another function that the fault spreads to.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    reaches: String,
 }
 
-fn is_zero(count: &usize) -> bool {
-    *count == 0
+/// One place of an advisory. It stands at its primary place, and wherever its evidence is the same code again.
+pub struct Identity {
+    /// The advisory's position in its list.
+    pub advisory: usize,
+    pub span: Span,
+    pub entry: Entry,
 }
 
 impl Identity {
-    /// One for each advisory, with paths from `base`.
+    /// In path order, with paths from `base`.
     pub fn of<'a>(
         advisories: impl IntoIterator<Item = &'a Advisory>,
         sources: &Sources,
         functions: &Functions,
         base: &Path,
     ) -> Vec<Identity> {
+        let bare = |span| significant(&sources.text(span)).map(|(_, c)| c).collect::<String>();
+        let mut spans = Vec::new();
+        for (at, advisory) in advisories.into_iter().enumerate() {
+            let (primary, evidence) = (advisory.primary.span, advisory.related.iter().map(|label| label.span));
+            let (own, written) = (functions.around(primary), bare(primary));
+            let users = evidence.clone().filter(|_| LISTING_USERS.contains(&advisory.rule));
+            let mut reached: BTreeSet<_> = users.map(|span| functions.around(span)).filter(|it| *it != own).collect();
+            reached.insert(String::new());
+            spans.extend(reached.into_iter().map(|reaches| (at, advisory.rule, primary, reaches)));
+            let repeats = evidence.filter(|&span| bare(span) == written);
+            spans.extend(repeats.map(|span| (at, advisory.rule, span, String::new())));
+        }
+        spans.sort_by_cached_key(|&(_, _, span, _)| sources.order(span));
         let (mut latest, mut in_file) = (None, Vec::new());
-        let identify = |advisory: &Advisory| {
-            let (span, file) = (advisory.primary.span, sources.file(advisory.primary.span.file));
-            let function = functions.around(span);
+        let identify = |(advisory, rule, span, reaches): (usize, &str, Span, String)| {
+            let (file, function) = (sources.file(span.file), functions.around(span));
             if latest.replace(span.file) != Some(span.file) {
                 in_file = significant(&file.text).collect();
             }
-            let bare = |span| significant(&sources.text(span)).map(|(_, c)| c).collect::<String>();
-            let evidence = advisory.related.iter().map(|label| label.span);
-            let reached = evidence.clone().map(|span| functions.around(span));
-            Identity {
+            let entry = Entry {
                 path: text::relative(file.path.as_deref().unwrap_or(base), base),
-                rule: advisory.rule.to_owned(),
+                rule: rule.to_owned(),
                 code: code(&file.text, span),
                 context: if function.is_empty() { String::new() } else { context(&in_file, span.start as usize) },
-                reaches: reached.filter(|other| !other.is_empty() && *other != function).collect(),
-                repeats: evidence.filter(|&other| bare(other) == bare(span)).count(),
                 function,
-            }
+                reaches,
+            };
+            Identity { advisory, span, entry }
         };
-        advisories.into_iter().map(identify).collect()
-    }
-
-    fn key(&self, context_digits: usize) -> [&str; 5] {
-        let context = self.context.get(..context_digits).unwrap_or(&self.context);
-        [&self.path, &self.rule, &self.function, &self.code, context]
-    }
-
-    fn accounts_for(&self, later: &Identity) -> bool {
-        later.reaches.is_subset(&self.reaches) && later.repeats <= self.repeats
+        spans.into_iter().map(identify).collect()
     }
 }
 
-/// For each of `later`, whether it is one of `earlier`. Each of those accounts for at most one.
-pub fn recognised(earlier: &[Identity], later: &[Identity]) -> Vec<bool> {
-    let mut is_known = vec![false; later.len()];
-    let mut unclaimed: Vec<&Identity> = earlier.iter().collect();
-    for digits in [2 * HALF_CONTEXT, HALF_CONTEXT, 0] {
-        let mut by_key: FxHashMap<_, Vec<&Identity>> = FxHashMap::default();
-        unclaimed.into_iter().for_each(|old| by_key.entry(old.key(digits)).or_default().push(old));
-        for (new, is_known) in later.iter().zip(&mut is_known).filter(|(_, is_known)| !**is_known) {
-            let Some(equals) = by_key.get_mut(&new.key(digits)) else { continue };
-            let exact = equals.iter().rposition(|old| (&old.reaches, old.repeats) == (&new.reaches, new.repeats));
-            let claimed = exact.or_else(|| equals.iter().rposition(|old| old.accounts_for(new)));
-            *is_known = claimed.map(|at| equals.swap_remove(at)).is_some();
-        }
-        unclaimed = by_key.into_values().flatten().collect();
+/// How two entries may differ and still be one place, from the best match to the worst.
+#[derive(Clone, Copy, PartialEq)]
+enum Allowance {
+    Nothing,
+    PreviousStatement,
+    Statement,
+    /// Another release underlines more or less of an unchanged statement.
+    Extent,
+    /// The file was renamed.
+    Path,
+}
+
+impl Entry {
+    fn key(&self, allowance: Allowance) -> Option<[&str; 6]> {
+        let (path, code, context) = (&*self.path, &*self.code, &*self.context);
+        let (path, code, context) = match allowance {
+            Allowance::Nothing => (path, code, context),
+            Allowance::PreviousStatement => (path, code, context.get(..HALF_CONTEXT)?),
+            Allowance::Statement => (path, code, ""),
+            Allowance::Extent if context.is_empty() => return None,
+            Allowance::Extent => (path, "", context),
+            Allowance::Path => ("", code, context),
+        };
+        Some([path, &self.rule, &self.function, code, context, &self.reaches])
     }
-    is_known
+}
+
+/// Those of `later` that are none of `earlier`, each of which accounts for at most one. Paths start at `base`.
+pub fn unrecognised(earlier: &[Entry], mut later: Vec<Identity>, base: &Path) -> Vec<Identity> {
+    use Allowance::{Extent, Nothing, PreviousStatement, Statement};
+    let mut is_claimed = vec![false; earlier.len()];
+    for allowance in [Nothing, PreviousStatement, Statement, Extent, Allowance::Path] {
+        if later.is_empty() {
+            break;
+        }
+        let mut by_key: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        for (at, old) in earlier.iter().enumerate().filter(|&(at, _)| !is_claimed[at]) {
+            let is_copy = allowance == Allowance::Path && base.join(&old.path).exists();
+            if let Some(key) = old.key(allowance).filter(|_| !is_copy) {
+                by_key.entry(key).or_default().push(at);
+            }
+        }
+        let claims: Vec<_> = later.iter().map(|new| by_key.get_mut(&new.entry.key(allowance)?)?.pop()).collect();
+        claims.iter().flatten().for_each(|&at| is_claimed[at] = true);
+        later = later.into_iter().zip(claims).filter(|(_, claim)| claim.is_none()).map(|(new, _)| new).collect();
+    }
+    later
 }
 
 /// The code in `span` and the arguments that follow it, up to any block.

@@ -8,7 +8,7 @@ mod layout;
 mod suppress;
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
+use std::collections::btree_map::Entry::Vacant;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -16,11 +16,12 @@ use anyhow::Result;
 use super::Options;
 use super::findings::Findings;
 use super::named::Named;
+use crate::advisory::Advisory;
 use crate::config::Configs;
-use crate::source::Unsaved;
+use crate::source::{Sources, Span, Unsaved};
 use baseline::Baseline;
 use changes::Changes;
-use identity::Identity;
+use identity::{Entry, Identity};
 pub use suppress::{Suppressions, UNUSED};
 
 pub struct Sieve<'a> {
@@ -48,7 +49,7 @@ impl<'a> Sieve<'a> {
         // A configuration may name the very file that is being made.
         let configured = configured.filter(|_| self.options.write_baseline.is_none());
         for path in configured.chain(self.options.overrides.baseline.clone()) {
-            if let Entry::Vacant(unread) = self.baselines.entry(path) {
+            if let Vacant(unread) = self.baselines.entry(path) {
                 let baseline = Baseline::read(unread.key())?;
                 unread.insert(baseline);
             }
@@ -59,26 +60,34 @@ impl<'a> Sieve<'a> {
     pub fn apply(mut self, findings: &mut Findings) -> Result<()> {
         self.read_baselines()?;
         self.add_caused_errors(findings)?;
-        let is_baselined = match self.to_replace.take() {
+        let unlisted = match self.to_replace.take() {
             Some(old) => {
                 let checked =
                     |path: &Path, rule: &str| self.named.covers(path) && self.options.overrides.leaves_on(rule);
                 let found = findings.identities(&findings.outcome.advisories, &old.folder);
                 findings.outcome.new_baseline = Some(old.updated(found, checked)?);
                 // The baseline of a failed run is not written.
-                vec![findings.outcome.failures.is_empty(); findings.outcome.advisories.len()]
+                let is_written = findings.outcome.failures.is_empty();
+                findings.outcome.advisories.iter().map(|it| (!is_written).then_some(it.primary.span)).collect()
             }
-            None => self.baselined(findings),
+            None => self.past_baselines(findings),
         };
         let is_unchanged = self.unchanged(findings)?;
-        let outcome = &mut findings.outcome;
-        for (at, advisory) in std::mem::take(&mut outcome.advisories).into_iter().enumerate() {
-            outcome.left_out.baselined += usize::from(is_baselined[at]);
-            outcome.left_out.unchanged += usize::from(is_unchanged[at] && !is_baselined[at]);
-            if is_baselined[at] || is_unchanged[at] { &mut outcome.hidden } else { &mut outcome.advisories }
-                .push(advisory);
+        let (outcome, mut kept) = (&mut findings.outcome, Vec::new());
+        for (at, mut advisory) in std::mem::take(&mut outcome.advisories).into_iter().enumerate() {
+            match unlisted[at] {
+                None => outcome.left_out.baselined += 1,
+                Some(_) if is_unchanged[at] => outcome.left_out.unchanged += 1,
+                Some(new) => {
+                    lead_with(&mut advisory, new, &outcome.sources);
+                    kept.push(advisory);
+                    continue;
+                }
+            }
+            outcome.hidden.push(advisory);
         }
         outcome.inputs.extend(self.baselines.into_keys());
+        findings.add(kept.into_iter());
         Ok(())
     }
 
@@ -94,29 +103,32 @@ impl<'a> Sieve<'a> {
             return Ok(());
         }
         let (old, suspects) = (self.before(old_texts)?, std::mem::take(&mut findings.bystanders));
-        let new = findings.identities(&suspects, Path::new(""));
-        let judged = suspects.into_iter().zip(identity::recognised(&old, &new));
-        findings.add(judged.filter(|(_, is_old)| !is_old).map(|(advisory, _)| advisory));
+        let new = new_places(findings, &suspects, &old, Path::new(""));
+        let judged = suspects.into_iter().zip(new);
+        findings.add(judged.filter(|(_, new)| new.is_some()).map(|(advisory, _)| advisory));
         Ok(())
     }
 
     /// What the run finds in the old texts, with absolute paths.
-    fn before(&self, old_texts: Unsaved) -> Result<Vec<Identity>> {
+    fn before(&self, old_texts: Unsaved) -> Result<Vec<Entry>> {
         let options = Options { unsaved: old_texts, wants_fixes: false, ..self.options.clone() };
         let old = Findings::of(&options, self.named, self.configs)?;
         let all = old.outcome.advisories.iter().chain(&old.bystanders);
-        Ok(old.identities(all, Path::new("")))
+        Ok(old.identities(all, Path::new("")).into_iter().map(|place| place.entry).collect())
     }
 
-    fn baselined(&self, findings: &Findings) -> Vec<bool> {
+    /// For each advisory, its first place that no baseline holds.
+    fn past_baselines(&self, findings: &Findings) -> Vec<Option<Span>> {
         let advisories = &findings.outcome.advisories;
-        let mut is_baselined = vec![false; advisories.len()];
+        let mut places: Vec<_> = advisories.iter().map(|advisory| Some(advisory.primary.span)).collect();
         for (path, baseline) in &self.baselines {
             let is_its = |&at: &usize| findings.settings(&advisories[at]).baseline.as_ref() == Some(path);
             let among: Vec<usize> = (0..advisories.len()).filter(is_its).collect();
-            mark_known(findings, &among, &baseline.entries, &baseline.folder, &mut is_baselined);
+            let new =
+                new_places(findings, among.iter().map(|&at| &advisories[at]), &baseline.entries, &baseline.folder);
+            among.into_iter().zip(new).for_each(|(at, new)| places[at] = new);
         }
-        is_baselined
+        places
     }
 
     /// A deleted barrier or a new constant can break lines that did not change, so the old text is linted too.
@@ -129,16 +141,32 @@ impl<'a> Sieve<'a> {
         if old_texts.is_empty() || untouched.is_empty() {
             return Ok(vec![old_texts.is_empty(); advisories.len()]);
         }
-        mark_known(findings, &untouched, &self.before(old_texts)?, Path::new(""), &mut is_unchanged);
+        let old = self.before(old_texts)?;
+        let new = new_places(findings, untouched.iter().map(|&at| &advisories[at]), &old, Path::new(""));
+        untouched.into_iter().zip(new).for_each(|(at, new)| is_unchanged[at] = new.is_none());
         Ok(is_unchanged)
     }
 }
 
-/// Sets the mark of each advisory `among` the findings that is one of `old`.
-fn mark_known(findings: &Findings, among: &[usize], old: &[Identity], base: &Path, marks: &mut [bool]) {
-    let advisories = among.iter().map(|&at| &findings.outcome.advisories[at]);
-    let new = findings.identities(advisories, base);
-    for (&at, is_known) in among.iter().zip(identity::recognised(old, &new)) {
-        marks[at] = is_known;
+/// For each advisory, its first place that is none of `old`.
+fn new_places<'a>(
+    findings: &Findings,
+    advisories: impl IntoIterator<Item = &'a Advisory>,
+    old: &[Entry],
+    base: &Path,
+) -> Vec<Option<Span>> {
+    let advisories = Vec::from_iter(advisories);
+    let mut first = vec![None; advisories.len()];
+    for Identity { advisory, span, .. } in identity::unrecognised(old, findings.identities(advisories, base), base) {
+        first[advisory].get_or_insert(span);
+    }
+    first
+}
+
+/// An advisory that only lists the uses of one name stands at the new use, where a reviewer will look.
+fn lead_with(advisory: &mut Advisory, new: Span, sources: &Sources) {
+    let is_list = advisory.related.iter().all(|label| sources.text(label.span) == sources.text(advisory.primary.span));
+    if is_list && let Some(label) = advisory.related.iter_mut().find(|label| label.span == new) {
+        std::mem::swap(&mut label.span, &mut advisory.primary.span);
     }
 }

@@ -93,6 +93,8 @@ impl Suppressions {
             for tracked in in_file.iter().filter(|tracked| tracked.is_active && !tracked.is_used) {
                 let span = span(file, &tracked.suppression.written);
                 let cause = match &tracked.suppression.effect {
+                    // `*-argument*` may well have been written for a check of clang-tidy.
+                    _ if sources.text(span).starts_with('*') => continue,
                     Ok(effect) if !is_fully_known(file) || effect.rules.iter().all(|it| it.name == UNUSED) => continue,
                     Ok(_) => Idleness::NothingToSilence { rules: sources.text(span), elsewhere: tracked.near_miss },
                     Err(cause) => cause.clone(),
