@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 root=$PWD
 tools=$root/target/ci
+mkdir -p "$tools"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -12,28 +13,43 @@ fail() {
   exit 1
 }
 
-# Installs these PyPI packages, and puts their commands on PATH.
+# Installs these PyPI packages, and puts their commands on PATH. Checks run side by side, hence the lock.
 python_tools() {
-  [[ -d $tools/python ]] || python3 -m venv "$tools/python"
-  "$tools/python/bin/pip" install --quiet --disable-pip-version-check "$@"
+  (
+    flock 9
+    [[ -d $tools/python ]] || python3 -m venv "$tools/python"
+    "$tools/python/bin/pip" install --quiet --disable-pip-version-check --no-compile "$@"
+  ) 9> "$tools/python.lock"
   PATH=$tools/python/bin:$PATH
 }
 
 # Installs one conda-forge package, given as NAME=VERSION, and puts its commands on PATH.
 conda_tool() {
-  [[ -d $tools/$1/bin ]] || micromamba create --quiet --yes --prefix "$tools/$1" --channel conda-forge "$1"
+  [[ -d $tools/$1/bin ]] ||
+    flock "$tools/conda.lock" micromamba create --quiet --yes --prefix "$tools/$1" --channel conda-forge "$1"
   PATH=$PATH:$tools/$1/bin
 }
 
-# Every way of installing builds here, so that dependencies are compiled once.
-share_release_target() {
-  export CARGO_TARGET_DIR=$root/target
+# Installs prove the packaging, not the optimiser. They share a folder, so that dependencies are compiled once.
+build_cheaply() {
+  export CARGO_TARGET_DIR=$tools/installs CARGO_PROFILE_RELEASE_OPT_LEVEL=0
+  export CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16
 }
 
-# Puts the debug build, which the tests have already made, on PATH.
-use_debug_build() {
-  cargo build --quiet --locked
-  PATH=$root/target/debug:$PATH
+# Puts sycl-lint on PATH: the binary that SYCL_LINT names, or else a debug build.
+use_linter() {
+  [[ -n ${SYCL_LINT:-} ]] || cargo build --quiet --locked
+  mkdir "$scratch/bin"
+  ln -s "$(realpath -e "${SYCL_LINT:-target/debug/sycl-lint}")" "$scratch/bin/sycl-lint"
+  PATH=$scratch/bin:$PATH
+}
+
+# Makes a repository of the tracked files as they stand, since a checkout may be shallow or have edits.
+snapshot() {
+  git init --quiet "$1"
+  git ls-files -z | tar --null --files-from - --ignore-failed-read -c | tar -x -C "$1"
+  git -C "$1" add --all --force
+  GIT_CONFIG_GLOBAL=/dev/null git -C "$1" -c user.name=test -c user.email=test@example.invalid commit --quiet -m snapshot
 }
 
 # Prints the first block of code under a heading in a page of the manual.

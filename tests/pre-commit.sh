@@ -4,21 +4,16 @@
 source "$(dirname "$0")/../.ci/common.sh"
 
 python_tools pre-commit
-share_release_target
+build_cheaply
 export PRE_COMMIT_HOME=$scratch/cache GIT_CONFIG_GLOBAL=/dev/null
 export GIT_AUTHOR_NAME=test GIT_AUTHOR_EMAIL=test@example.invalid
 export GIT_COMMITTER_NAME=test GIT_COMMITTER_EMAIL=test@example.invalid
 
-# The working tree is what is tested, committed or not.
-mkdir "$scratch/hook" "$scratch/project"
-git ls-files -z | tar --null --files-from - --ignore-failed-read -c | tar -x -C "$scratch/hook"
-git -C "$scratch/hook" init --quiet
-git -C "$scratch/hook" add --all --force
-git -C "$scratch/hook" commit --quiet --message hook
+snapshot "$scratch/hook"
 pre-commit validate-manifest .pre-commit-hooks.yaml
 
+git init --quiet "$scratch/project"
 cd "$scratch/project"
-git init --quiet
 mkdir src include third_party
 cat >.pre-commit-config.yaml <<YAML
 repos:
