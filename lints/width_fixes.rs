@@ -6,10 +6,17 @@ use super::{Context, wording};
 use crate::advisory::{Edit, Fix};
 use crate::analysis::width::Remedy;
 use crate::preprocess::{Class, Lexer};
-use crate::source::{Loc, Span};
+use crate::source::{FileId, Loc, Span};
+
+type Token<'t> = (&'t str, Span);
+
+fn tokens(text: &str, file: FileId) -> Vec<Token<'_>> {
+    let lexemes = Lexer::new(text).filter(|lexeme| lexeme.class != Class::Comment);
+    lexemes.map(|it| (&text[it.start as usize..it.end as usize], Span { file, start: it.start, end: it.end })).collect()
+}
 
 /// The tokens from `start` on that stand outside all brackets, closing brackets included.
-fn outer_tokens(text: &str, start: Span) -> impl Iterator<Item = (&str, Span)> {
+fn outer_tokens(text: &str, start: Span) -> impl Iterator<Item = Token<'_>> {
     let (rest, mut depth) = (&text[start.start as usize..], 0);
     Lexer::new(rest).filter(|lexeme| lexeme.class != Class::Comment).filter_map(move |lexeme| {
         let spelling = &rest[lexeme.start as usize..lexeme.end as usize];
@@ -45,18 +52,37 @@ pub fn pin(cx: &Context, kernels: &[Loc], width: u32) -> Option<Arc<Fix>> {
     Some(Arc::new(Fix { title: format!("Require sub-groups of {width}"), review: Some(review), edits }))
 }
 
-/// Gives the operation at `sizing` its new operand.
+/// Gives the operation at `sizing` its new operand, wherever its expression repeats it, as one that rounds up does.
 pub fn regrow(cx: &Context, sizing: Loc, remedy: Remedy) -> Option<Arc<Fix>> {
     let (file, whole) = (cx.sources.file(sizing.site.file), sizing.site);
-    let tokens: Vec<_> = outer_tokens(&file.text[..whole.end as usize], whole).collect();
-    let at = tokens.iter().rposition(|(spelling, _)| *spelling == remedy.operator.spelling())?;
-    let (before, after) = (tokens[..at].last()?.1, tokens.get(at + 1)?.1);
-    let span = if remedy.is_left { Span { end: before.end, ..whole } } else { Span { start: after.start, ..whole } };
+    let outer: Vec<_> = outer_tokens(&file.text[..whole.end as usize], whole).collect();
+    let operator = outer.iter().rfind(|(spelling, _)| *spelling == remedy.operator.spelling())?.1;
+    let tokens = tokens(&file.text, whole.file);
+    let position = |offset: u32| tokens.partition_point(|(_, span)| span.start < offset);
+    let (first, at, length) =
+        (position(whole.start), position(operator.start), position(whole.end) - position(whole.start));
+    let operand = if remedy.is_left { 0..at - first } else { at + 1 - first..length };
+    let ends = |(spelling, _): &Token| matches!(*spelling, ";" | "," | "{" | "}" | "=");
+    let start = tokens[..first].iter().rposition(ends).map_or(0, |end| end + 1);
+    let end = first + length + tokens[first + length..].iter().position(ends)?;
+    let is_copy = |&copy: &usize| (0..length).all(|step| tokens[copy + step].0 == tokens[first + step].0);
+    let copies: Vec<usize> = (start..=end - length).filter(is_copy).collect();
+    // A smaller term that rounds up, over a divisor that is written some other way, would only shrink the grid.
+    let rounds_up = |&copy: &usize| {
+        let next = tokens[copy + length..].iter().find(|(spelling, _)| *spelling != ")");
+        next.is_some_and(|(spelling, _)| *spelling == "-")
+    };
+    if operand.is_empty() || copies.iter().all(rounds_up) {
+        return None;
+    }
+    let edit = |copy: &usize| Edit {
+        span: tokens[copy + operand.start].1.to(tokens[copy + operand.end - 1].1),
+        text: remedy.operand.to_string(),
+    };
+    let edits: Vec<Edit> = copies.iter().map(edit).collect();
     let review =
         "check that nothing but the grid uses this value; sub-groups that have no work leave at the kernel's own test";
-    Some(Arc::new(Fix {
-        title: format!("Size the grid for sub-groups of {}", remedy.widest),
-        review: Some(review.to_owned()),
-        edits: vec![Edit { span, text: remedy.operand.to_string() }],
-    }))
+    let title = format!("Size the grid for sub-groups of {}", remedy.widest);
+    let is_new = cx.sources.text(edits[0].span) != edits[0].text;
+    is_new.then(|| Arc::new(Fix { title, review: Some(review.to_owned()), edits }))
 }

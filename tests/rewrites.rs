@@ -156,6 +156,8 @@ fn deprecated_forms_with_an_equal_are_fixed_safely() {
         sycl::ext::oneapi::experimental::this_sub_group(); => sycl::ext::oneapi::this_work_item::get_sub_group();
         auto k = [](sycl::nd_item<1>) [[intel::reqd_sub_group_size(16)]] {}; => auto k = [](sycl::nd_item<1>) [[sycl::reqd_sub_group_size(16)]] {};
         auto k = [](sycl::nd_item<1>) __attribute__((intel_reqd_sub_group_size(8))) {}; => auto k = [](sycl::nd_item<1>) [[sycl::reqd_sub_group_size(8)]] {};
+        using sycl::gpu_selector; sycl::queue g(gpu_selector{}); => using sycl::gpu_selector; sycl::queue g(sycl::gpu_selector_v);
+        it.barrier(/* all */); => sycl::group_barrier(it. /* all */ get_group());
         try {} catch (const cl::sycl::exception &) {} => try {} catch (const sycl::exception &) {}
         it.mem_fence(); tile.get_pointer(); sycl::default_selector chosen;";
     check("deprecated-sycl", &[], OLD, cases);
@@ -211,4 +213,16 @@ fn a_helper_in_another_file_is_followed() {
     let helper = format!("{SYCL}SYCL_EXTERNAL float shape(float v) {{ return v * 0.3; }}\n");
     let report = Project::with(&[("main.cpp", &main), ("shape.cpp", &helper)]).lint(&[]);
     assert_eq!(report.only("implicit-fp64")["path"], "shape.cpp");
+}
+
+#[test]
+fn code_in_its_own_namespace_sycl_still_names_the_real_one() {
+    let frame = "namespace app::sycl { void f(::sycl::nd_item<1> it, float x) {«…»} }";
+    check("deprecated-sycl", &[], frame, "it.barrier(); => ::sycl::group_barrier(it.get_group());");
+    check(
+        "native-math",
+        UNSAFE,
+        frame,
+        "using namespace ::sycl; native::exp(x); => using namespace ::sycl; ::sycl::exp(x);",
+    );
 }

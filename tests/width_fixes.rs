@@ -75,6 +75,8 @@ fn a_grid_is_sized_for_the_widest_sub_group() {
         ("(n + 7) / (256 / 32)", "(n + 7) / (256 / 64)"),
         ("(n + 7) / (256 / (4 * 8))", "(n + 7) / (256 / 64)"),
         ("(n + 7) / ((128 + 128) >> 5)", "(n + 7) / ((128 + 128) >> 6)"),
+        ("(n + 256 / 32 - 1) / (256 / 32)", "(n + 256 / 64 - 1) / (256 / 64)"),
+        ("n / (256 / 32) + (n % (256 / 32) != 0)", "n / (256 / 64) + (n % (256 / 64) != 0)"),
         ("(n + 7) / 8", "(n + 7) / 4"),
         ("(32 * (n + 1) + 255) / 256", "(64 * (n + 1) + 255) / 256"),
     ] {
@@ -86,4 +88,10 @@ fn a_grid_is_sized_for_the_widest_sub_group() {
 fn a_grid_with_no_test_for_the_surplus_is_left_alone() {
     let source = rows("n / (256 / 32)", "");
     assert_eq!(fully_fixed(&source), (source, vec!["sub-group-launch-mismatch".to_owned()]));
+}
+
+#[test]
+fn the_term_that_rounds_up_never_shrinks_alone() {
+    let (text, _) = fully_fixed(&rows("(n + 256 / 32 - 1) / (256 >> 5)", "if (row >= n) return;"));
+    assert!(!text.contains("256 / 64 - 1) / (256 >> 5)"), "{text}");
 }

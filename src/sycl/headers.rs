@@ -8,7 +8,9 @@ type Table = LazyLock<FxHashMap<&'static str, &'static str>>;
 
 const MATH: &str = "abs fabs fabsf sqrt sqrtf cbrt pow powf exp expf exp2 exp2f log logf log2 log2f log10 log10f sin sinf \
     cos cosf tan tanf asin acos acosf atan atanf atan2 atan2f sinh cosh tanh tanhf erf erff erfc floor floorf ceil ceilf \
-    round roundf trunc rint fmod fmodf fmin fminf fmax fmaxf fma fmaf hypot ldexp frexp copysign isnan isinf isfinite";
+    round roundf trunc rint fmod fmodf fmin fminf fmax fmaxf fma fmaf hypot ldexp frexp copysign isnan isinf isfinite \
+    acosh asinh atanh expm1 fdim ilogb lgamma llrint llround log1p logb lrint lround modf nearbyint nextafter remainder \
+    scalbn signbit tgamma";
 const STRING: &str =
     "memcpy memset memcmp memmove strlen strcpy strncpy strcat strcmp strncmp strchr strrchr strstr strtok";
 const STDIO: &str = "printf fprintf sprintf snprintf sscanf fscanf puts fputs fgets fopen fclose fread fwrite fflush";
@@ -25,6 +27,7 @@ static IN_STD: Table = LazyLock::new(|| {
         ("chrono", "chrono"),
         ("cmath", MATH),
         ("complex", "complex"),
+        ("cstdint", "int64_t uint64_t"),
         ("cstdio", STDIO),
         ("cstdlib", STDLIB),
         ("cstring", STRING),
@@ -39,6 +42,8 @@ static IN_STD: Table = LazyLock::new(|| {
         ("numeric", "accumulate iota partial_sum inner_product"),
         ("random", "mt19937 mt19937_64 default_random_engine random_device minstd_rand minstd_rand0"),
         ("random", "uniform_int_distribution uniform_real_distribution normal_distribution bernoulli_distribution"),
+        ("random", "binomial_distribution discrete_distribution exponential_distribution gamma_distribution"),
+        ("random", "geometric_distribution lognormal_distribution poisson_distribution ranlux24 ranlux48 seed_seq"),
         ("set", "set multiset"),
         ("sstream", "stringstream istringstream ostringstream"),
         ("stack", "stack"),
@@ -64,6 +69,7 @@ static FUNCTIONS: Table = LazyLock::new(|| {
         ("dlfcn.h", "dlopen dlsym dlclose"),
         ("sys/mman.h", "mmap munmap mlock munlock"),
         ("unistd.h", "sleep usleep getpid getopt sysconf getcwd gethostname isatty unlink syscall"),
+        ("unistd.h", "chdir fork ftruncate getpagesize lseek readlink"),
     ])
 });
 

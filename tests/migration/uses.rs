@@ -250,3 +250,21 @@ fn names_are_resolved_and_other_text_is_kept() {
     assert!(!opened.contains("dpct"), "{opened}");
     assert_left_alone(&["namespace dpct { typedef int err0; }\ndpct::err0 e;"]);
 }
+
+#[test]
+fn wide_integers_stay_wide_where_long_is_not() {
+    let after = "sycl::max(static_cast<std::uint64_t>(n), static_cast<std::uint64_t>(i));";
+    assert_bodies("size_t n, int i", &[], &[("dpct::max(n, i);", after)]);
+}
+
+#[test]
+fn a_query_in_a_template_may_be_of_a_dependent_type() {
+    let text = fixed("template <class N> size_t f(N n) { return dpct::get_device(n).get_global_mem_size(); }", &[]);
+    assert!(text.contains("all_devices().at(n).template get_info<"), "{text}");
+}
+
+#[test]
+fn a_kernel_that_is_looked_up_keeps_its_name() {
+    assert_left_alone(&["class k; void f(sycl::queue &q) { sycl::get_kernel_id<dpct_kernel_name<k>>(); \
+        q.single_task<dpct_kernel_name<k>>([] {}); }"]);
+}

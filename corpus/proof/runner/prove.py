@@ -18,7 +18,7 @@ from building import Builder, Built, Refusal, units
 from programs import BUILD, CORPUS, OWN_SIZE, Program, Stop, in_batches
 
 ROOT = CORPUS.parent.parent
-TIME_OUT_SECONDS = 30
+TIME_OUT_SECONDS = 120
 VERDICT = re.compile(r"^(\d+) of [1-9]\d* results are wrong$", re.MULTILINE)
 
 

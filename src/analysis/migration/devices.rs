@@ -171,7 +171,9 @@ impl<'a> Walker<'a> {
 
     /// The answer has the type that dpct gives it, so formats and overloads are not affected.
     fn query(&self, call: &Call, device: Text) -> Option<Text> {
-        let info = |descriptor: &str| text![&device, format!(".get_info<sycl::info::device::{descriptor}>()")];
+        // The type of the device may depend on a template's parameter.
+        let keyword = if self.locals.iter().any(|(_, ty)| matches!(ty, Ty::Parameter(_))) { "template " } else { "" };
+        let info = |descriptor: &str| text![&device, format!(".{keyword}get_info<sycl::info::device::{descriptor}>()")];
         let cast = |ty: &str, value: Text| text![format!("static_cast<{ty}>("), value, ")"];
         Some(match call.name.strip_prefix("get_")? {
             "major_version" => text![Support::DeviceVersion, "(", &device, ").first"],

@@ -189,7 +189,8 @@ fn error_check(file: &Written, at: usize) -> Option<Rewrite> {
 /// `parallel_for<dpct_kernel_name<...>>`
 fn kernel_name(file: &Written, at: usize) -> Option<Rewrite> {
     let is_launch = file.before(at) == "<" && matches!(file.before(at - 1), "parallel_for" | "single_task");
-    let close = (is_launch && file.text(at) == "dpct_kernel_name").then(|| file.close(at - 1))??;
+    let is_looked_up = || ["get_kernel_id", "get_kernel_bundle", "get_kernel_info"].iter().any(|it| file.mentions(it));
+    let close = (is_launch && file.text(at) == "dpct_kernel_name" && !is_looked_up()).then(|| file.close(at - 1))??;
     // `x.template parallel_for(...)` needs a list to follow.
     let text = if file.before(at - 2) == "template" { "<>" } else { "" };
     Some(Rewrite::new(file.through(at - 1, close), text, "Leave the kernel unnamed"))

@@ -31,9 +31,9 @@ impl Number {
         matches!(self, Number::Int | Number::Unsigned | Number::Float | Number::Double).then(|| self.holder())
     }
 
-    /// A type that holds the same values.
+    /// A type that holds the same values, on Windows too, where `long` has 32 bits.
     pub fn holder(self) -> &'static str {
-        ["int", "int", "unsigned int", "long", "unsigned long", "float", "double"][self as usize]
+        ["int", "int", "unsigned int", "std::int64_t", "std::uint64_t", "float", "double"][self as usize]
     }
 
     pub fn is_floating(self) -> bool {

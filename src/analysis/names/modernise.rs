@@ -16,8 +16,8 @@ pub struct Rewrite {
     pub review: Option<&'static str>,
 }
 
-fn rewrite(form: &Form, edits: Vec<Edit>) -> Rewrite {
-    Rewrite { edits: written::joined(edits), review: form.review }
+fn rewrite(sources: &Sources, form: &Form, edits: Vec<Edit>) -> Rewrite {
+    Rewrite { edits: written::fitted(sources, edits), review: form.review }
 }
 
 /// `segments` end with the deprecated name, whose full form is `full`.
@@ -31,7 +31,7 @@ pub fn name(sources: &Sources, form: &Form, segments: &[Segment], full: &[Symbol
         Change::LocalAccessor => local_accessor(sources, segments)?,
         _ => return None,
     };
-    Some(rewrite(form, edits))
+    Some(rewrite(sources, form, edits))
 }
 
 /// The new selectors are plain callables, so code that wants the old base class keeps the old ones.
@@ -42,13 +42,14 @@ fn selector(sources: &Sources, form: &Form, segments: &[Segment]) -> Option<Rewr
         return None;
     }
     let whole = written::name_span(sources, segments)?;
-    let new = format!("{}_v", sources.text(whole));
+    // A using-declaration brings in only the old name.
+    let new = format!("{}{}_v", if segments.len() == 1 { "sycl::" } else { "" }, sources.text(whole));
     let before = written.before(whole.start);
     match written.words().skip(1).take(4).map(|word| (word.text, word.span)).collect::<Vec<_>>()[..] {
         [("(", _), (")", end), ("," | ")" | "}", _), ..] | [("{", _), ("}", end), ("," | ")" | "}", _), ..]
             if before.ends_with(['(', '{', ',']) =>
         {
-            Some(rewrite(form, vec![replace(whole.to(end), new)]))
+            Some(rewrite(sources, form, vec![replace(whole.to(end), new)]))
         }
         [(variable, _), (";", end), ..] | [(variable, _), ("{", _), ("}", _), (";", end)]
             if name.name == sources.text(name.loc.spelling).as_str() =>
@@ -81,7 +82,7 @@ pub fn method(sources: &Sources, form: &Form, call: &MethodCall) -> Option<Rewri
     let written = Written::at(sources, call.method.loc)?;
     let name = written.words().next().filter(|word| call.method.name == word.text)?.span;
     if let Change::Last(new) = form.change {
-        return Some(rewrite(form, vec![replace(name, new)]));
+        return Some(rewrite(sources, form, vec![replace(name, new)]));
     }
     let list = written.arguments().filter(|list| list.items.len() == call.args.len())?;
     let is_simple = call.args.iter().all(|arg| matches!(arg.kind, ExprKind::Name(_)));
@@ -122,7 +123,7 @@ pub fn method(sources: &Sources, form: &Form, call: &MethodCall) -> Option<Rewri
         }
         _ => return None,
     };
-    Some(rewrite(form, edits))
+    Some(rewrite(sources, form, edits))
 }
 
 /// Where the receiver of a call starts. `access` is the file's text up to and with its `.` or `->`.
@@ -166,7 +167,7 @@ pub fn attribute(sources: &Sources, form: &Form, attribute: &Attribute, is_lambd
         }
         _ => return None,
     };
-    Some(rewrite(form, edits))
+    Some(rewrite(sources, form, edits))
 }
 
 /// `tokens[at]` is the `cl` of `cl::sycl`. `is_hidden` says that the project has a namespace `sycl` of its own.

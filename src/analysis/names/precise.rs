@@ -29,7 +29,8 @@ pub struct Rewrite {
 }
 
 pub fn rewrite(sources: &Sources, call: &Call) -> Option<Rewrite> {
-    let [edits, on_floats] = [false, true].map(|is_scalar| edits(sources, call, is_scalar).map(written::joined));
+    let [edits, on_floats] =
+        [false, true].map(|is_scalar| Some(written::fitted(sources, edits(sources, call, is_scalar)?)));
     Some(Rewrite { edits: edits?, on_floats, stays_double: call.stays_double })
 }
 

@@ -192,3 +192,25 @@ pub fn joined(mut edits: Vec<Edit>) -> Vec<Edit> {
     });
     edits
 }
+
+/// Joins the edits, keeps the comments in what they replace, and spells `sycl::` as their file has to.
+pub fn fitted(sources: &Sources, edits: Vec<Edit>) -> Vec<Edit> {
+    let fit = |Edit { span, mut text }| {
+        let file = sources.file(span.file);
+        if text.contains("sycl::") && !text.contains("reqd_") && qualifies_sycl(&file.text) {
+            text = text.replace("sycl::", "::sycl::").replace("::::", "::");
+        }
+        let old = &file.text[span.start as usize..span.end as usize];
+        let comments = Lexer::new(old).filter(|lexeme| lexeme.class == Class::Comment);
+        let comments = comments.map(|lexeme| old[lexeme.start as usize..lexeme.end as usize].trim_end());
+        // The space keeps a comment from making another with a `/` before it.
+        let kept = comments.map(|it| format!(" {it}{}", if it.starts_with("//") { '\n' } else { ' ' }));
+        Edit { span, text: kept.chain([text]).collect() }
+    };
+    joined(edits).into_iter().map(fit).collect()
+}
+
+/// Whether the text writes `::sycl::`, as code does that lies in a namespace `sycl` of its own.
+fn qualifies_sycl(text: &str) -> bool {
+    text.match_indices("::sycl::").any(|(at, _)| !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_'))
+}
