@@ -30,13 +30,25 @@ fn outer_tokens(text: &str, start: Span) -> impl Iterator<Item = Token<'_>> {
 
 /// Requires `width` of each kernel, given by its function's name or its lambda's `[`.
 pub fn pin(cx: &Context, kernels: &[Loc], width: u32) -> Option<Arc<Fix>> {
+    let attribute = format!("[[sycl::reqd_sub_group_size({width})]]");
     let edit = |kernel: &Loc| {
         let file = cx.sources.file(kernel.site.file);
-        let tokens: Vec<_> = outer_tokens(&file.text, kernel.site).take(16).collect();
-        let body = tokens.iter().position(|(spelling, _)| matches!(*spelling, "{" | "->"))?;
-        let (_, before) = tokens[..body].last().filter(|_| kernel.macro_body().is_none())?;
-        let text = format!(" [[sycl::reqd_sub_group_size({width})]]");
-        matches!(tokens[0].0, "[" | "operator").then_some(Edit { span: Span { start: before.end, ..*before }, text })
+        let head: Vec<_> = outer_tokens(&file.text, kernel.site).take(16).collect();
+        let body = head.iter().position(|(spelling, _)| matches!(*spelling, "{" | "->"))?;
+        let after = |(_, span): Token| Edit { span: Span { start: span.end, ..span }, text: format!(" {attribute}") };
+        match head[..body] {
+            _ if kernel.macro_body().is_some() => None,
+            [("[", _), .., last] => Some(after(last)),
+            // After a function's parameters it would belong to the type. After its name it is always in place.
+            [("operator", name), _, last_of_name, ..] => match tokens(&file.text[..name.start as usize], name.file)[..]
+            {
+                [.., (";" | "{" | "}" | ":" | ">", _), ("void", result)] => {
+                    Some(Edit { span: Span { end: result.start, ..result }, text: format!("{attribute} ") })
+                }
+                _ => Some(after(last_of_name)),
+            },
+            _ => None,
+        }
     };
     let lacking = cx.targets.lacking(width);
     let cost = if lacking.is_empty() {
@@ -54,7 +66,12 @@ pub fn pin(cx: &Context, kernels: &[Loc], width: u32) -> Option<Arc<Fix>> {
 
 /// Gives the operation at `sizing` its new operand, wherever its expression repeats it, as one that rounds up does.
 pub fn regrow(cx: &Context, sizing: Loc, remedy: Remedy) -> Option<Arc<Fix>> {
-    let (file, whole) = (cx.sources.file(sizing.site.file), sizing.site);
+    let (kernels, file, whole) = (&cx.facts.kernels, cx.sources.file(sizing.site.file), sizing.site);
+    // A kernel that relies on a width is to be pinned, and the grid is then right as it is.
+    let mut sized = kernels.mismatches.iter().filter(|mismatch| mismatch.at.site == whole);
+    if sized.any(|mismatch| kernels.reliances.iter().any(|reliance| reliance.launch == mismatch.launch)) {
+        return None;
+    }
     let outer: Vec<_> = outer_tokens(&file.text[..whole.end as usize], whole).collect();
     let operator = outer.iter().rfind(|(spelling, _)| *spelling == remedy.operator.spelling())?.1;
     let tokens = tokens(&file.text, whole.file);

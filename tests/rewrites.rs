@@ -55,6 +55,8 @@ fn approximate_calls_become_precise_ones_of_the_same_type() {
         x = 2 / ::sycl::native::recip(x + 1); => x = 2 / (1.0f / (x + 1));
         x = sycl::native::divide(x + 1, x * 2); => x = (x + 1) / (x * 2);
         x = sycl::native::divide(n,3); => x = static_cast<float>(n) / 3.0f;
+        x = sycl::native::exp(t) + sycl::native::exp(t - t); => x = sycl::exp(1.0f * t) + sycl::exp(1.0f * (t - t));
+        x = sycl::native::powr(t, x); => x = sycl::powr(static_cast<float>(t), x);
         x = sycl::native::divide(t, t); => x = 1.0f * t / t;
         x = sycl::native::recip(sycl::native::exp(x)); => x = 1.0f / sycl::exp(x);
         d = sycl::native::recip((float)d); => d = 1.0 / d;

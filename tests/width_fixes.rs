@@ -55,7 +55,12 @@ fn a_functor_is_pinned_at_its_call_operator() {
         "#define WIDTH 32\nstruct Sum {{\n  float *data;\n  void operator()(sycl::nd_item<1> it) const {{\n    {BUTTERFLY}\n  }}\n}};
 void sum(sycl::queue q, float *data) {{ q.parallel_for(sycl::nd_range<1>(512, 128), Sum{{data}}); }}\n"
     );
-    assert_eq!(fully_fixed(&source).0, source.replace("const {", "const [[sycl::reqd_sub_group_size(32)]] {"));
+    let pinned = vec!["pinned-sub-group-size".to_owned()];
+    let first = source.replace("void op", "[[sycl::reqd_sub_group_size(32)]] void op");
+    assert_eq!(fully_fixed(&source), (first, pinned.clone()));
+    let source = source.replace("void op", "inline void op");
+    let after_name = source.replace("operator()", "operator() [[sycl::reqd_sub_group_size(32)]]");
+    assert_eq!(fully_fixed(&source), (after_name, pinned));
 }
 
 #[test]
@@ -94,4 +99,12 @@ fn a_grid_with_no_test_for_the_surplus_is_left_alone() {
 fn the_term_that_rounds_up_never_shrinks_alone() {
     let (text, _) = fully_fixed(&rows("(n + 256 / 32 - 1) / (256 >> 5)", "if (row >= n) return;"));
     assert!(!text.contains("256 / 64 - 1) / (256 >> 5)"), "{text}");
+}
+
+#[test]
+fn a_kernel_that_is_pinned_keeps_its_grid() {
+    let guard = "if (row >= n) return; float sum = out[it.get_global_id(0)];
+    for (int mask = 16; mask > 0; mask /= 2) sum += sycl::permute_group_by_xor(sg, sum, mask);";
+    let source = rows("(n + 7) / (256 / 32)", guard).replace("= row;", "= sum;");
+    assert_eq!(fully_fixed(&source).0, source.replace("it) {", "it) [[sycl::reqd_sub_group_size(32)]] {"));
 }

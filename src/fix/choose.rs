@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::drafts::{Draft, Drafts};
 use super::{Hidden, encoding, write};
-use crate::advisory::{Advisory, Edit, Fix};
+use crate::advisory::{Advisory, Edit, Fix, Severity};
 use crate::check::Outcome;
 use crate::source::Span;
 
@@ -16,6 +16,7 @@ pub struct Candidate {
     pub fix: Arc<Fix>,
     /// Of each advisory that offers it.
     pub places: Vec<Span>,
+    pub mends_error: bool,
     /// The files that it edits, as they stand.
     pub files: Vec<Draft>,
 }
@@ -120,7 +121,11 @@ fn offers(outcome: &Outcome) -> Vec<(&Advisory, Candidate)> {
     for advisory in &outcome.advisories {
         let Some(fix) = advisory.fix.as_ref().filter(|fix| !fix.edits.is_empty()) else { continue };
         let position = *positions.entry(Arc::as_ptr(fix)).or_insert_with(|| {
-            offers.push((advisory, Candidate { fix: Arc::clone(fix), places: Vec::new(), files: Vec::new() }));
+            let mends_error = advisory.severity == Severity::Error;
+            offers.push((
+                advisory,
+                Candidate { fix: Arc::clone(fix), places: Vec::new(), mends_error, files: Vec::new() },
+            ));
             offers.len() - 1
         });
         offers[position].1.places.push(advisory.primary.span);

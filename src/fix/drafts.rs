@@ -55,7 +55,7 @@ impl Drafts {
         let mut drafts = self.clone();
         let mut by_file: BTreeMap<PathBuf, Vec<&Edit>> = BTreeMap::new();
         let mut seen = FxHashSet::default();
-        for Candidate { fix, places, files } in candidates {
+        for Candidate { fix, places, files, .. } in candidates {
             drafts.files.extend(files.iter().map(|file| (file.path.clone(), file.clone())));
             let files = files.iter().map(|file| file.path.clone()).collect();
             let offset = fix.edits[0].span.start;

@@ -89,10 +89,12 @@ impl<'a> Pass<'a> {
         if let [only] = batch[..] {
             return Ok(vec![(only, harm)]);
         }
-        let is_far = |candidate: &&Candidate| !candidate.files.iter().any(|file| harm.files.contains(&file.path));
-        batch.sort_by_key(is_far);
-        let near = batch.iter().take_while(|candidate| !is_far(candidate)).count();
-        let rest = batch.split_off(if (1..batch.len()).contains(&near) { near } else { batch.len() / 2 });
+        // Each try lints everything, so the likeliest go first: fixes in the harmed files, and of those, of errors.
+        let is_near = |candidate: &Candidate| candidate.files.iter().any(|file| harm.files.contains(&file.path));
+        let rank = |candidate: &&Candidate| (!is_near(candidate), !candidate.mends_error);
+        batch.sort_by_key(rank);
+        let likeliest = batch.partition_point(|candidate| rank(candidate) == rank(&batch[0]));
+        let rest = batch.split_off(if likeliest < batch.len() { likeliest } else { batch.len() / 2 });
         let mut blamed = self.keep_harmless(batch)?;
         blamed.extend(self.keep_harmless(rest)?);
         Ok(blamed)

@@ -280,7 +280,9 @@ static HELPERS: &[Replacement] = &[
         "the event that the last command on the queue returned",
         "On the default queue the helper first waits for all of the device's queues.",
     ),
-    row("err0 err1 error_code success default_error", "`int`, or `sycl::exception` in place of error codes", ""),
+    row("err0 err1 error_code", "`int`, or `sycl::exception` in place of error codes", ""),
+    row("success", "`0`", ""),
+    row("default_error", "`999`, or throw in place of an error code", ""),
     row(
         "get_error_string_dummy get_error_dummy",
         "`what()` of a caught `sycl::exception`",
@@ -397,7 +399,11 @@ static HELPERS: &[Replacement] = &[
     row("clamp length isnan", "the `sycl::` function of the same name", "Check that it takes these argument types."),
     row("fast_length", "`sycl::length`", "The helper is approximate for up to four elements."),
     row("ffs", "`x == 0 ? 0 : sycl::ctz(x) + 1`", ""),
-    row("dp4a dp2a*", "the sum of products, written out", "Each part is signed or unsigned as its argument is."),
+    row(
+        "dp4a dp2a*",
+        "the products of the packed parts, added to the third argument",
+        "Each part is signed or unsigned as its argument is.",
+    ),
     row(
         "vectorized_* sub_sat add_sat abs_diff byte_level_permute* reverse_bits bfe* bfi* extend_*",
         "the operation on each part, through `sycl::vec::as` or shifts and masks",

@@ -37,29 +37,37 @@ pub fn rewrite(sources: &Sources, call: &Call) -> Option<Rewrite> {
 fn edits(sources: &Sources, call: &Call, is_scalar: bool) -> Option<Vec<Edit>> {
     let written = Written::at(sources, call.path.last().ident.loc)?;
     let keeps_types = call.function.family == Family::FastGeometry || call.full.len() > 3 || call.stays_double;
+    // No overload mixes a number with a vector.
+    let has_number = call.types.iter().any(|ty| matches!(ty, Ty::Int | Ty::Half | Ty::Float | Ty::Double));
     let is_converted = |ty: &Ty| match ty {
         _ if keeps_types => false,
         Ty::Int | Ty::Half | Ty::Double => true,
-        Ty::Unknown | Ty::Param(..) | Ty::Element(_) => is_scalar,
+        Ty::Param(..) | Ty::Element(_) => is_scalar || has_number,
+        Ty::Unknown => is_scalar,
         _ => false,
     };
     let converted: Vec<bool> = call.types.iter().map(is_converted).collect();
     let is_operator = matches!(call.function.function, "recip" | "divide");
+    // A product with a float widens an integer or a half, and leaves a vector whole.
+    let is_widened = |ty: &Ty| ty.is_dependent() && !keeps_types && !is_operator;
     let mut edits = Vec::new();
     if !is_operator {
         let precise = call.function.function.trim_start_matches("fast_");
         edits.push(written::rename(sources, &call.path.segments, call.full, precise)?);
-        if !converted.contains(&true) && !call.stays_double {
+        if !converted.contains(&true) && !call.stays_double && !call.types.iter().any(is_widened) {
             return Some(edits);
         }
     }
     let list = written.arguments().filter(|list| list.items.len() == call.args.len())?;
-    for ((words, arg), &is_converted) in list.items.iter().zip(call.args).zip(&converted) {
+    for (((words, arg), ty), &is_converted) in list.items.iter().zip(call.args).zip(&call.types).zip(&converted) {
         let (first, last) = (words.first()?, words.last()?);
         if is_converted {
             edits.extend(written::converted(words, "float"));
-        } else if is_operator && !is_operand(arg, &written) && !is_parenthesised(words, &written) {
-            edits.extend([prepend(first.span, "("), append(last.span, ")")]);
+        } else {
+            edits.extend(is_widened(ty).then(|| prepend(first.span, "1.0f * ")));
+            if (is_operator || is_widened(ty)) && !is_operand(arg, &written) && !is_parenthesised(words, &written) {
+                edits.extend([prepend(first.span, "("), append(last.span, ")")]);
+            }
         }
         if call.stays_double && matches!(&arg.kind, ExprKind::Cast(..)) {
             edits.extend(float_cast(words).map(|cast| replace(cast, "")));
