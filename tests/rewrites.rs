@@ -52,7 +52,7 @@ fn approximate_calls_become_precise_ones_of_the_same_type() {
         x = sycl::native::powr(x, 2) + sycl::native::log(h); => x = sycl::powr(x, 2.0f) + sycl::log(static_cast<float>(h));
         x = sycl::native::exp(d); => x = sycl::exp(static_cast<float>(d));
         x = sycl::native::recip(x); => x = 1.0f / x;
-        x = 2 / ::sycl::native::recip(x + 1); => x = 2 / (1.0f / (x + 1));
+        x = 2 / sycl::native::recip(x + 1); => x = 2 / (1.0f / (x + 1));
         x = sycl::native::divide(x + 1, x * 2); => x = (x + 1) / (x * 2);
         x = sycl::native::divide(n,3); => x = static_cast<float>(n) / 3.0f;
         x = sycl::native::exp(t) + sycl::native::exp(t - t); => x = sycl::exp(1.0f * t) + sycl::exp(1.0f * (t - t));
@@ -62,6 +62,7 @@ fn approximate_calls_become_precise_ones_of_the_same_type() {
         d = sycl::native::recip((float)d); => d = 1.0 / d;
         d = sycl::native::sqrt(static_cast<float>(d + 1)); => d = sycl::sqrt((d + 1));";
     check("native-math", UNSAFE, MATH, cases);
+    check("native-math", UNSAFE, MATH, "x = 2 / ::sycl::native::recip(x); => x = 2 / (1.0f / x);");
     check("native-math", &[], MATH, "x = sycl::native::exp(x);");
 }
 

@@ -45,4 +45,6 @@ def environment(prefix: Path) -> dict[str, str]:
         "ICPXCFG": str(prefix / "bin/x86_64-conda-linux-gnu-icpx.cfg"),
         "OCL_ICD_VENDORS": str(vendors),
         "ONEAPI_DEVICE_SELECTOR": "opencl:cpu",
+        # The C library overwrites freed memory, so a late read is wrong however the heap lies.
+        "MALLOC_PERTURB_": "165",
     }
