@@ -200,6 +200,7 @@ pub struct Variable {
     pub bindings: Vec<Ident>,
     pub template: Vec<TemplateParam>,
     pub ty: Type,
+    pub is_extern: bool,
     pub is_static: bool,
     pub init: Option<Init>,
 }
@@ -335,7 +336,7 @@ pub struct Lambda {
     pub init_captures: Vec<(Ident, Expr)>,
     /// The default capture is `&`.
     pub by_reference: bool,
-    /// The names in the capture list that are taken by reference (`true`) or by copy.
+    /// The names in the capture list that are taken by reference (`true`) or by copy; `*this` is a copy of `this`.
     pub captures: Vec<(Symbol, bool)>,
     pub function: Function,
 }

@@ -7,7 +7,6 @@ mod deps;
 mod number;
 mod path;
 
-use std::cell::Cell;
 use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -22,6 +21,13 @@ use crate::syntax::ast::{BinaryOp, Ident};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Term(u32);
+
+impl Term {
+    /// Less than [`Terms::count`].
+    pub fn position(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// An inner loop has a greater id than the loops around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -122,9 +128,6 @@ pub struct Node {
     pub path: PathId,
     /// Equal for terms that are computed the same way.
     pub fingerprint: u64,
-    /// Whether one evaluation may ask for its value twice, and so should remember it.
-    pub is_shared: Cell<bool>,
-    has_reader: bool,
 }
 
 #[derive(Debug)]
@@ -185,14 +188,7 @@ impl Terms {
             None => (self.deps_of(op), self.loop_of(op), self.fingerprint_of(op)),
         };
         let block = self.block_of(op);
-        let is_recurrence = matches!(op, Op::Carried { .. } | Op::Alive(_) | Op::Exit(..));
-        for operand in self.operands(op).filter(|_| constant.is_none()) {
-            let operand = &mut self.nodes[operand.0 as usize];
-            let outlives = operand.in_loop != in_loop || (deps - operand.deps).contains(Deps::GROUP);
-            *operand.is_shared.get_mut() |= std::mem::replace(&mut operand.has_reader, true) || outlives;
-        }
-        let (name, path, is_shared, has_reader) = (None, PathId::ROOT, Cell::new(is_recurrence), false);
-        let node = Node { op, loc, deps, constant, in_loop, block, name, path, fingerprint, is_shared, has_reader };
+        let node = Node { op, loc, deps, constant, in_loop, block, name: None, path: PathId::ROOT, fingerprint };
         self.nodes.push(node);
         Term(self.nodes.len() as u32 - 1)
     }
@@ -319,10 +315,12 @@ impl Terms {
         let stays = self.guard(back, top, self[id].header);
         let closed = &mut self.loops[id.0 as usize];
         (closed.top, closed.back, closed.stays, closed.has_barrier) = (top, back, Some(stays), has_barrier);
+        let open: Vec<usize> =
+            (self[id].first_term..self.nodes.len()).filter(|&at| self.nodes[at].in_loop >= Some(id)).collect();
         let mut changed = true;
         while std::mem::take(&mut changed) {
-            for at in self[id].first_term..self.nodes.len() {
-                let Node { op, deps: known, constant: None, .. } = self.nodes[at] else { continue };
+            for &at in &open {
+                let Node { op, deps: known, .. } = self.nodes[at];
                 let deps = known | self.deps_of(op);
                 if deps != known {
                     self.nodes[at].deps = deps;

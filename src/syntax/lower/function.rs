@@ -141,6 +141,9 @@ impl Reader<'_> {
         let name = self.skip(self.skip(extent.start, AMP), Kind::Ellipsis);
         match self.kind(name) {
             _ if name == extent.end => lambda.by_reference = by_reference,
+            _ if self.text(extent.end - 1) == "this" && extent.len() <= 2 => {
+                lambda.captures.push((self.text(extent.end - 1), extent.len() == 1))
+            }
             Kind::Name => {
                 lambda.captures.push((self.text(name), by_reference));
                 let value = match self.initializer(name + 1..extent.end)?.0 {
@@ -151,7 +154,7 @@ impl Reader<'_> {
                 };
                 lambda.init_captures.push((self.ident(name), value));
             }
-            EQUALS | STAR | Kind::Constant => {}
+            EQUALS => {}
             _ => return None,
         }
         Some(())

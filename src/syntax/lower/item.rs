@@ -170,7 +170,18 @@ impl Reader<'_> {
         }
         let (init, end) = self.initializer(at..whole.extent.end)?;
         let (template, is_static) = (whole.template.clone(), whole.specifiers.is_static);
-        Some((Variable { name, bindings: Vec::new(), template, ty, is_static, init }, end))
+        Some((
+            Variable {
+                name,
+                bindings: Vec::new(),
+                template,
+                ty,
+                is_extern: whole.specifiers.is_extern,
+                is_static,
+                init,
+            },
+            end,
+        ))
     }
 
     fn structured_binding(&mut self, at: usize, ty: Type, whole: &Declaration, items: &mut Vec<Item>) -> Option<usize> {
@@ -181,7 +192,15 @@ impl Reader<'_> {
         bindings.iter().for_each(|binding| self.names.declare(binding.name, Meaning::Variable));
         let (init, end) = self.initializer(self.after(open)..whole.extent.end)?;
         let (name, is_static) = (*bindings.first()?, whole.specifiers.is_static);
-        items.push(Item::Variable(Arc::new(Variable { name, bindings, template: Vec::new(), ty, is_static, init })));
+        items.push(Item::Variable(Arc::new(Variable {
+            name,
+            bindings,
+            template: Vec::new(),
+            ty,
+            is_extern: false,
+            is_static,
+            init,
+        })));
         Some(end)
     }
 

@@ -277,8 +277,15 @@ impl Reader<'_> {
 
     fn caught(&mut self, extent: Extent) -> Option<Stmt> {
         let Param { name, ty, .. } = self.parameter(extent.clone())?;
-        let variable =
-            Variable { name: name?, bindings: Vec::new(), template: Vec::new(), ty, is_static: false, init: None };
+        let variable = Variable {
+            name: name?,
+            bindings: Vec::new(),
+            template: Vec::new(),
+            ty,
+            is_extern: false,
+            is_static: false,
+            init: None,
+        };
         Some(Stmt { kind: StmtKind::Items(vec![Item::Variable(Arc::new(variable))]), loc: self.loc(extent) })
     }
 

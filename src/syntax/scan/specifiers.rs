@@ -40,6 +40,7 @@ pub struct Specifiers {
     pub is_constexpr: bool,
     pub is_volatile: bool,
     pub is_static: bool,
+    pub is_extern: bool,
     pub is_typedef: bool,
     pub is_friend: bool,
 }
@@ -97,7 +98,10 @@ impl Reader<'_> {
             "static" => found.is_static = true,
             "typedef" => found.is_typedef = true,
             "friend" => found.is_friend = true,
-            "extern" => return self.skip(at + 1, Kind::String),
+            "extern" => {
+                found.is_extern = true;
+                return self.skip(at + 1, Kind::String);
+            }
             "explicit" => return self.skip(at + 1, Kind::LParen),
             _ => {}
         }

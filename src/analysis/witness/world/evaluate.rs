@@ -47,42 +47,42 @@ impl World<'_> {
             Op::DeviceLimit => same(self.sample.limit),
             Op::Local { .. } => same(far_address(term)),
             Op::Apply(function, operand) => {
-                let operand = self.operand(operand, point);
+                let operand = self.value(operand, point);
                 self.spend_on(&[&operand]);
                 operand.apply(function)
             }
             Op::Binary(op, left, right) => {
-                let left = self.operand(left, point);
+                let left = self.value(left, point);
                 if op == BinaryOp::And && left.never() {
                     return left;
                 }
-                let right = self.operand(right, point);
+                let right = self.value(right, point);
                 self.combine(&left, op, &right)
             }
             Op::Select(test, then, otherwise) | Op::Written { guard: test, new: then, old: otherwise, .. } => {
-                match self.operand(test, point) {
-                    Lanes::Same(test) => self.operand(if test.is_true() { then } else { otherwise }, point),
+                match self.value(test, point) {
+                    Lanes::Same(test) => self.value(if test.is_true() { then } else { otherwise }, point),
                     test => {
-                        let (then, otherwise) = (self.operand(then, point), self.operand(otherwise, point));
+                        let (then, otherwise) = (self.value(then, point), self.value(otherwise, point));
                         self.spend_on(&[&test]);
                         test.select(&then, &otherwise)
                     }
                 }
             }
             Op::Mix(a, b) => {
-                let (a, b) = (self.operand(a, point), self.operand(b, point));
+                let (a, b) = (self.value(a, point), self.value(b, point));
                 self.spend_on(&[&a, &b]);
                 let hashes =
                     a.zip_to_whole(&b, |a, b| fingerprint(a.bits()).wrapping_add(fingerprint(b.bits())) as i64);
                 self.contents(&hashes)
             }
             Op::Part(address, key) => {
-                let address = self.operand(address, point);
+                let address = self.value(address, point);
                 self.spend_on(&[&address]);
                 address.map_to_whole(|address| far_address((address.bits(), key)))
             }
             Op::Load(address) => {
-                let address = self.operand(address, point);
+                let address = self.value(address, point);
                 self.contents(&address)
             }
             Op::Ticket => {
@@ -93,7 +93,7 @@ impl World<'_> {
             Op::Alive(id) => self.alive(term, id, point),
             Op::Exit(id, value) => self.exit(id, value, point),
             Op::Exchanged { exchange, scope, operand, source } => {
-                let (operand, source) = (self.operand(operand, point), self.operand(source, point));
+                let (operand, source) = (self.value(operand, point), self.value(source, point));
                 if self.scout.is_some() { operand } else { self.exchange(exchange, scope, &operand, &source) }
             }
         }
@@ -112,9 +112,14 @@ impl World<'_> {
         let local = self.sample.local;
         let sub_group = |world: &Self, member: usize| world.sub_groups[world.sub_group_of(member)].clone();
         Lanes::Same(Num::Int(match query {
+            Query::LocalId(axis) if let (Some(ids), None) = (&self.ids[axis], self.scout) => return ids.clone(),
             Query::LocalId(axis) => {
                 let (stride, extent) = (local[axis + 1..].iter().product::<i64>() as u32, local[axis] as u32);
-                return self.for_members(|_, member| (member as u32 / stride % extent).into());
+                let ids = self.for_members(|_, member| (member as u32 / stride % extent).into());
+                if self.scout.is_none() {
+                    self.ids[axis] = Some(ids.clone());
+                }
+                return ids;
             }
             Query::Lane => return self.for_members(|world, member| (member - sub_group(world, member).start) as i64),
             Query::SubGroupId => return self.for_members(|world, member| world.sub_group_of(member) as i64),

@@ -91,7 +91,8 @@ impl Lanes {
 
     pub(super) fn apply(&self, function: Function) -> Lanes {
         match function {
-            Function::Volatile => self.clone(),
+            Function::Volatile | Function::Cast { .. } => self.clone(),
+            Function::ToInt { bits: bits @ 2.., .. } if self.is_below_two_to(bits.min(64) - 1) => self.clone(),
             Function::Not => self.map_to_whole(|value| value.apply(Function::Not).int()),
             Function::ToInt { bits, signed } => {
                 self.map_to_whole(|value| value.apply(Function::ToInt { bits, signed }).int())
@@ -110,6 +111,15 @@ impl Lanes {
         }
         match (self, other) {
             (&Lanes::Same(a), &Lanes::Same(b)) => Lanes::Same(a.combine(op, b)),
+            (Lanes::Whole(_), Lanes::Same(Num::Int(0))) if matches!(op, Add | Sub) => self.clone(),
+            (Lanes::Same(Num::Int(0)), Lanes::Whole(_)) if op == Add => other.clone(),
+            (Lanes::Same(Num::Int(1)), Lanes::Whole(_)) if op == And && other.is_below_two_to(1) => other.clone(),
+            (Lanes::Whole(_), &Lanes::Same(Num::Int(divisor @ 1..)))
+                if matches!(op, Div | Rem) && divisor.count_ones() == 1 && self.is_below_two_to(63) =>
+            {
+                let (op, operand) = if op == Div { (Shr, divisor.ilog2().into()) } else { (BitAnd, divisor - 1) };
+                self.combine(op, &Lanes::Same(Num::Int(operand)))
+            }
             _ if matches!(op, Add | Sub | Mul | Div) && !(self.is_whole() && other.is_whole()) => {
                 Lanes::mixed((0..self.count().max(other.count())).map(|at| self.at(at).combine(op, other.at(at))))
             }
@@ -119,8 +129,17 @@ impl Lanes {
 
     /// For each member, `then` if this holds for it.
     pub(super) fn select(&self, then: &Lanes, otherwise: &Lanes) -> Lanes {
+        if let (Lanes::Whole(tests), Lanes::Whole(then), Lanes::Whole(otherwise)) = (self, then, otherwise) {
+            let pairs = then.iter().zip(&otherwise[..]);
+            return Lanes::whole(tests.iter().zip(pairs).map(|(&test, (&a, &b))| if test != 0 { a } else { b }));
+        }
         let chosen = (0..self.count()).map(|at| if self.holds(at) { then.at(at) } else { otherwise.at(at) });
         if then.is_whole() && otherwise.is_whole() { Lanes::whole(chosen.map(Num::int)) } else { Lanes::mixed(chosen) }
+    }
+
+    /// Whether these are integers that differ, from 0 to below `2^bits`.
+    fn is_below_two_to(&self, bits: u8) -> bool {
+        matches!(self, Lanes::Whole(values) if values.iter().fold(0, |all, value| all | value) >> bits == 0)
     }
 
     fn is_whole(&self) -> bool {

@@ -9,10 +9,10 @@ use std::rc::Rc;
 
 pub use self::evaluate::TRACKED_ITERATIONS;
 pub use self::lanes::Lanes;
-use self::memo::Memo;
+use self::memo::{Memo, Place};
 use super::sample::Sample;
 use super::{Geometry, Question};
-use crate::analysis::term::{LoopId, Num, PathId, Scope, Term, Terms, X};
+use crate::analysis::term::{Deps, LoopId, Num, Op, PathId, Scope, Term, Terms, X};
 use crate::syntax::ast::BinaryOp;
 
 /// How many values one world may compute before its answers stop counting.
@@ -38,6 +38,11 @@ pub struct World<'w> {
     /// Set while one member stands in for the group, which is cheap and ignores collectives.
     scout: Option<usize>,
     memo: Memo,
+    /// These count how often all values, and those that depend on the work-group, have gone stale.
+    era: u32,
+    group_era: u32,
+    /// The members' local ids in each dimension.
+    ids: [Option<Lanes>; 3],
     /// The latest path asked about, and its conditions that bear on the question, first to last.
     conditions: Option<(PathId, Rc<[Term]>)>,
     pub spent: u64,
@@ -71,7 +76,10 @@ impl<'w> World<'w> {
             sub_group_of,
             group: [0; 3],
             scout: None,
-            memo: Memo::take(),
+            memo: Memo::take(terms.count()),
+            era: 0,
+            group_era: 0,
+            ids: Default::default(),
             conditions: None,
             spent: 0,
             fuel: FUEL,
@@ -109,12 +117,8 @@ impl<'w> World<'w> {
 
     /// Moves to another work-group.
     pub fn enter(&mut self, group: [i64; 3], scout: Option<usize>) {
-        if self.guessed {
-            self.memo.of_any_group.clear();
-        }
-        if self.guessed || group != self.group {
-            self.memo.of_this_group.clear();
-        }
+        self.era += u32::from(self.guessed);
+        self.group_era += u32::from(self.guessed || group != self.group);
         (self.group, self.scout, self.guessed) = (group, scout, false);
     }
 
@@ -186,27 +190,33 @@ impl<'w> World<'w> {
         selected
     }
 
+    #[inline]
     pub fn value(&mut self, term: Term, point: Point) -> Lanes {
-        self.terms[term].is_shared.set(true);
-        self.operand(term, point)
+        match self.terms[term].constant {
+            Some(constant) => Lanes::Same(constant),
+            None => self.recall(term, point),
+        }
     }
 
-    /// The value of a term, for the operation that reads it.
-    fn operand(&mut self, term: Term, point: Point) -> Lanes {
+    fn recall(&mut self, term: Term, point: Point) -> Lanes {
         let node = &self.terms[term];
-        if let Some(constant) = node.constant {
-            return Lanes::Same(constant);
+        let point = if node.in_loop.is_some() { self.trim(point, node.in_loop) } else { Point::default() };
+        let scout = self.scout.filter(|_| node.deps.intersects(Deps::VARYING | Deps::GEOMETRY | Deps::DATA));
+        let era = if node.deps.contains(Deps::GROUP) { self.group_era } else { self.era };
+        let place = Place { point, scout: scout.map(|member| member as u16), era };
+        if let Some(known) = self.memo.latest(term, place) {
+            return known.clone();
         }
-        if !node.is_shared.get() {
-            return self.compute_within_limits(term, point);
-        }
-        let point = self.trim(point, node.in_loop);
-        let key = (term, point, self.scout.map_or(u32::MAX, |scout| scout as u32));
-        if let Some(known) = self.memo.values(node.deps).get(&key) {
+        let looks_back =
+            matches!(node.op, Op::Alive(_) | Op::Exit(..) | Op::Carried { .. }) && self.terms.induction(term).is_none();
+        if looks_back && let Some(known) = self.memo.recurrences.get(&(term, place)) {
             return known.clone();
         }
         let value = self.compute_within_limits(term, point);
-        self.memo.values(node.deps).insert(key, value.clone());
+        if looks_back {
+            self.memo.recurrences.insert((term, place), value.clone());
+        }
+        self.memo.set_latest(term, place, value.clone());
         value
     }
 
