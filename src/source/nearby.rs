@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -12,7 +12,7 @@ use super::walk;
 
 /// How far above a linted folder the search goes outside a repository.
 const MAX_LEVELS_UP: usize = 3;
-/// Directory entries listed for one searched folder.
+/// Directory entries listed in one search.
 const MAX_ENTRIES: usize = 200_000;
 
 /// Words that tell ports of one program apart. The original is the likeliest to hold what they share.
@@ -103,9 +103,10 @@ fn repository(folder: &Path) -> Option<&Path> {
 
 /// Whether a folder holds unrelated projects.
 fn is_public(folder: &Path) -> bool {
-    let special = [std::env::home_dir(), Some(std::env::temp_dir())];
+    static SPECIAL: LazyLock<[Option<PathBuf>; 2]> =
+        LazyLock::new(|| [std::env::home_dir(), Some(std::env::temp_dir())]);
     folder.parent().is_none_or(|parent| parent.parent().is_none())
-        || special.into_iter().flatten().any(|special| special.starts_with(folder))
+        || SPECIAL.iter().flatten().any(|special| special.starts_with(folder))
 }
 
 /// `folder`, then the few ancestors that may belong to its project.
@@ -145,17 +146,21 @@ impl Tree {
                 ancestors.entry(pair[1]).or_default().extend(pair[0].file_name());
             }
         }
-        let mut files = BTreeSet::new();
+        let mut files = Vec::new();
         for (ancestor, ours) in ancestors {
             files.extend(walk::sample(ancestor, Some(1), MAX_ENTRIES));
             whole.extend(kindred_folders(ancestor, &ours));
         }
-        for folder in whole.iter().filter(|folder| !folder.ancestors().skip(1).any(|above| whole.contains(above))) {
-            files.extend(walk::sample(folder, is_public(folder).then_some(3), MAX_ENTRIES));
-        }
+        let outermost = whole.iter().filter(|folder| !folder.ancestors().skip(1).any(|above| whole.contains(above)));
+        let (public, own): (Vec<_>, Vec<_>) = outermost.map(PathBuf::as_path).partition(|folder| is_public(folder));
+        files.extend(walk::sample_all(&own, None, MAX_ENTRIES).chain(walk::sample_all(&public, Some(3), MAX_ENTRIES)));
         let mut by_name: FxHashMap<OsString, Vec<PathBuf>> = FxHashMap::default();
         for file in files {
             by_name.entry(file.file_name().unwrap_or_default().to_owned()).or_default().push(file);
+        }
+        for namesakes in by_name.values_mut() {
+            namesakes.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+            namesakes.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
         }
         by_name
     }

@@ -6,8 +6,19 @@ use ignore::{DirEntry, WalkBuilder};
 
 /// The files among the first `limit` entries down to `depth`, for look-ups that report nothing about them.
 pub fn sample(folder: &Path, depth: Option<usize>, limit: usize) -> impl Iterator<Item = PathBuf> {
-    let walk = WalkBuilder::new(folder).max_depth(depth).sort_by_file_name(Ord::cmp).build();
-    walk.take(limit).flatten().filter(is_file).map(DirEntry::into_path)
+    sample_all(&[folder], depth, limit)
+}
+
+/// The same for several folders, which then read their ancestors' ignore files once.
+pub fn sample_all(folders: &[&Path], depth: Option<usize>, limit: usize) -> impl Iterator<Item = PathBuf> + use<> {
+    let walk = folders.split_first().map(|(first, others)| {
+        let mut builder = WalkBuilder::new(first);
+        for other in others {
+            builder.add(other);
+        }
+        builder.max_depth(depth).sort_by_file_name(Ord::cmp).build()
+    });
+    walk.into_iter().flatten().take(limit).flatten().filter(is_file).map(DirEntry::into_path)
 }
 
 /// The files below a folder, unless it holds more than `limit` entries.

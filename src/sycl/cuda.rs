@@ -4,9 +4,9 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
-use super::pattern::matches_any;
+use super::pattern::{matches, matches_any};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -39,12 +39,17 @@ const fn row(kind: Kind, names: &'static str, instead: &'static str) -> Feature 
 
 /// The feature that a global name, or the first segment of a qualified one, belongs to.
 pub fn feature(name: &str) -> Option<&'static Feature> {
-    // Nearly every word of a program fails here, before the table is read.
-    static STARTS: LazyLock<FxHashSet<&[u8]>> = LazyLock::new(|| {
-        FEATURES.iter().flat_map(|row| row.names.split(' ')).map(|name| &name.as_bytes()[..3]).collect()
+    // Every word of a program is asked about, so the names are filed by their first letters.
+    type Names = Vec<(&'static str, &'static Feature)>;
+    static BY_START: LazyLock<FxHashMap<&[u8], Names>> = LazyLock::new(|| {
+        let mut by_start: FxHashMap<_, Names> = FxHashMap::default();
+        for row in FEATURES {
+            row.names.split(' ').for_each(|name| by_start.entry(&name.as_bytes()[..3]).or_default().push((name, row)));
+        }
+        by_start
     });
-    let start = name.as_bytes().get(..3)?;
-    STARTS.contains(start).then(|| FEATURES.iter().find(|row| matches_any(row.names, name)))?
+    let listed = BY_START.get(name.as_bytes().get(..3)?)?;
+    listed.iter().find(|(entry, _)| matches(entry.as_bytes(), name)).map(|&(_, row)| row)
 }
 
 /// The feature for one of the namespaces of CUDA's C++ libraries.

@@ -1,8 +1,6 @@
 //! What a term may depend on. This is an upper bound that rules out most questions cheaply;
 //! whether a value really differs between two work-items is settled by evaluating it.
 
-use rustc_hash::FxHashSet;
-
 use super::{Function, Op, Query, Scope, Term, Terms, X};
 use crate::sycl::api::Exchange;
 use crate::syntax::ast::BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
@@ -53,9 +51,11 @@ impl Terms {
     pub fn reachable(&self, roots: impl IntoIterator<Item = Term>, enter: impl Fn(Term) -> bool) -> Vec<Term> {
         let mut pending: Vec<Term> = roots.into_iter().collect();
         pending.reverse();
-        let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
+        self.walks.set(self.walks.get() + 1);
+        let (walk, mut found) = (self.walks.get(), Vec::with_capacity(32));
         while let Some(term) = pending.pop() {
-            if enter(term) && seen.insert(term) {
+            debug_assert_eq!(walk, self.walks.get(), "`enter` must not start a walk of its own");
+            if enter(term) && self[term].walk.replace(walk) != walk {
                 found.push(term);
                 let start = pending.len();
                 pending.extend(self.operands(self[term].op));

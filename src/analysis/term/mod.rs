@@ -7,6 +7,7 @@ mod deps;
 mod number;
 mod path;
 
+use std::cell::Cell;
 use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -128,6 +129,8 @@ pub struct Node {
     pub path: PathId,
     /// Equal for terms that are computed the same way.
     pub fingerprint: u64,
+    /// The latest of the `walks` that came here.
+    walk: Cell<u32>,
 }
 
 #[derive(Debug)]
@@ -157,6 +160,22 @@ pub struct Terms {
     host_pointers: FxHashSet<Term>,
     /// The names of unseen constants, by key.
     unseen_names: FxHashMap<u64, Symbol>,
+    walks: Cell<u32>,
+}
+
+thread_local! {
+    /// The latest root's room for nodes, as fresh memory costs more than filling it does.
+    static SPARE: Cell<Vec<Node>> = const { Cell::new(Vec::new()) };
+}
+
+impl Drop for Terms {
+    fn drop(&mut self) {
+        const LARGEST_KEPT: usize = 1 << 18;
+        if self.nodes.capacity() <= LARGEST_KEPT {
+            self.nodes.clear();
+            SPARE.set(std::mem::take(&mut self.nodes));
+        }
+    }
 }
 
 pub fn fingerprint(value: impl Hash) -> u64 {
@@ -188,7 +207,21 @@ impl Terms {
             None => (self.deps_of(op), self.loop_of(op), self.fingerprint_of(op)),
         };
         let block = self.block_of(op);
-        let node = Node { op, loc, deps, constant, in_loop, block, name: None, path: PathId::ROOT, fingerprint };
+        let node = Node {
+            op,
+            loc,
+            deps,
+            constant,
+            in_loop,
+            block,
+            name: None,
+            path: PathId::ROOT,
+            fingerprint,
+            walk: Cell::new(0),
+        };
+        if self.nodes.capacity() == 0 {
+            self.nodes = SPARE.take();
+        }
         self.nodes.push(node);
         Term(self.nodes.len() as u32 - 1)
     }

@@ -3,12 +3,13 @@
 //! A condition that is the same for all work-items, and that shares no unknown with the question, is
 //! taken to be satisfiable and is left out. Otherwise `if (mode == 7)` would hide all that it guards.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Subject;
+use super::sample::{Sample, Wish};
 use crate::analysis::term::{Deps, Function, LoopId, Op, PathId, Query, Reason, Term};
 use crate::syntax::ast::BinaryOp;
 
@@ -54,6 +55,8 @@ pub struct Question<'s> {
     pub(super) bounds: Vec<(u64, Term)>,
     /// The global range, or just one work-group when the rest has no bearing.
     pub(super) grid: [Term; 3],
+    /// Most questions are put at several sizes, and their samples hold at all of them.
+    pub(super) samples: RefCell<FxHashMap<Wish, Option<Sample>>>,
 }
 
 impl<'k> Subject<'k> {
@@ -230,6 +233,7 @@ impl<'k> Subject<'k> {
             preferred: FxHashMap::default(),
             bounds,
             grid,
+            samples: RefCell::default(),
             limits: self.limits(&inputs),
             divisors,
             unseen,

@@ -33,6 +33,16 @@ pub struct Sample {
     pub groups: [i64; 3],
 }
 
+/// All that a question's sample depends on, until it is given new preferences.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Wish {
+    attempt: u64,
+    whole_sub_groups: bool,
+    round_divisors: bool,
+    size: Option<u32>,
+    offered: Option<&'static [u32]>,
+}
+
 #[derive(Clone, Copy)]
 struct Seed {
     turn: u64,
@@ -44,8 +54,23 @@ fn pick(choices: &[i64], seed: u64) -> i64 {
 }
 
 impl<'s> Question<'s> {
-    /// A world for this attempt, or `None` if no values were found. Unknowns that break a condition are drawn again.
+    /// A world for this attempt, or `None` if no values were found.
     pub fn world(&self, geometry: Geometry, attempt: u64) -> Option<World<'_>> {
+        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        let Question { whole_sub_groups, round_divisors, .. } = *self;
+        let is_open = |term: Term| terms[term].constant.is_none();
+        let size_matters =
+            kernel.pin.is_some_and(|pin| is_open(pin.size)) || whole_sub_groups && is_open(kernel.local[X]);
+        let asks_device =
+            self.deps.contains(Deps::DEVICE) || self.grid.iter().any(|&extent| terms.depends(extent, Deps::DEVICE));
+        let (size, offered) = (size_matters.then_some(geometry.size), asks_device.then_some(geometry.offered));
+        let wish = Wish { attempt, whole_sub_groups, round_divisors, size, offered };
+        let sample = self.samples.borrow_mut().entry(wish).or_insert_with(|| self.sample(geometry, attempt)).clone()?;
+        (!self.subject.is_exhausted()).then(|| World::new(self, geometry, self.aimed(sample, geometry, attempt)))
+    }
+
+    /// Unknowns that break a condition are drawn again.
+    fn sample(&self, geometry: Geometry, attempt: u64) -> Option<Sample> {
         let contents = CONTENTS.map(Num::Int).to_vec();
         let symbols = FxHashMap::default();
         let mut sample = Sample {
@@ -75,9 +100,7 @@ impl<'s> Question<'s> {
                 }
             }
             sample.seed = fingerprint((attempt, repair));
-            let Err(broken) = self.check(&mut sample, geometry) else {
-                return Some(World::new(self, geometry, self.aimed(sample, geometry, attempt)));
-            };
+            let Err(broken) = self.check(&mut sample, geometry) else { return Some(sample) };
             let is_drawn = |leaf: &Leaf| !matches!(leaf, Leaf::Group(_));
             stale = broken.iter().flat_map(|&term| self.subject.leaves(term).to_vec()).filter(is_drawn).collect();
             if stale.is_empty() {
@@ -110,6 +133,7 @@ impl<'s> Question<'s> {
         // Two values of one unknown catch what only a coincidence made.
         let first = if second.is_some() { 4 } else { 2 };
         let value = |(key, factor): (u64, i64)| (key, factor * unit * if self.unseen.contains(&key) { 64 } else { 1 });
+        self.samples.get_mut().clear();
         self.preferred = keys.into_iter().zip(first..).map(value).collect();
         let small =
             |leaf: &Leaf| if let (Leaf::Symbol(key), Some(_)) = (leaf, second) { Some((*key, 64)) } else { None };
