@@ -73,7 +73,7 @@ def after_fixing(path: Path, linter: str) -> tuple[Program, bool]:
         for shared in SHARED_HEADERS:
             shutil.copy(shared, scratch)
         flags = (header(path, "flags") or "--fix --unsafe-fixes").split()
-        command = [linter, *flags, "--fail-on", "error", copy]
+        command = [linter, *flags, "--fail-on", "error", str(copy)]
         run = subprocess.run(command, cwd=scratch, capture_output=True, text=True, check=False)
         if run.returncode not in (0, 1):
             raise Stop(f"sycl-lint failed on {name_of(path)}:\n{run.stderr}")
