@@ -30,6 +30,10 @@ fn advise(swaps: &[&Swap]) -> Advisory {
             "dimension {given} of the range is sized for the bound that the kernel tests in dimension {needed}, and \
              the other way round. Unless the two are equal, part of the work is never done"
         ),
+        Symptom::Rows => format!(
+            "dimension {given} of the range has the length of a row, but the kernel's index runs along a row in \
+             dimension {needed}. Unless the two are equal, it writes the wrong elements"
+        ),
     };
     let help =
         "write the range in the order that the kernel reads: CUDA's `dim3(x, y, z)` is `sycl::range<3>(z, y, x)`";
@@ -37,7 +41,11 @@ fn advise(swaps: &[&Swap]) -> Advisory {
     let mut advisory = RULE.advise(places.range, label, message, help.to_owned());
     for swap in swaps {
         launches::relate(&mut advisory, &swap.places);
-        let what = if swap.symptom == Symptom::Bounds { "the kernel tests this bound" } else { "this id is always 0" };
+        let what = match swap.symptom {
+            Symptom::Bounds => "the kernel tests this bound",
+            Symptom::Rows => "the kernel lays out its rows here",
+            Symptom::OneGroup | Symptom::OneItem => "this id is always 0",
+        };
         swap.reads.iter().for_each(|&read| advisory.relate(read, what));
     }
     advisory

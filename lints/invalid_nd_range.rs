@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context) -> Vec<Advisory> {
-    group_by(&cx.facts.kernels.shapes.invalid, |invalid| invalid.places.range.site)
+    group_by(cx.facts.kernels.shapes.invalid(), |invalid| invalid.places.range.site)
         .iter()
         .map(|all| advise(all))
         .collect()

@@ -13,8 +13,15 @@ pub static RULE: Rule = Rule {
     check,
 };
 
+/// Further launches are only pointed to.
+const MOST_TRACED: usize = 4;
+
 fn check(cx: &Context) -> Vec<Advisory> {
-    let cause = |oversized: &Oversized| oversized.places.parts.first().unwrap_or(&oversized.places.range).site;
+    // The launches that rest on the same constants have one cause.
+    let cause = |Oversized { places, .. }: &Oversized| {
+        let constants: Vec<_> = places.constants.iter().map(|constant| constant.spelling).collect();
+        if constants.is_empty() { vec![places.parts.first().unwrap_or(&places.range).site] } else { constants }
+    };
     group_by(&cx.facts.kernels.shapes.oversized, cause).iter().map(|all| advise(all)).collect()
 }
 
@@ -34,9 +41,8 @@ fn advise(launches: &[&Oversized]) -> Advisory {
     let help = "cap the size by `device.get_info<sycl::info::device::max_work_group_size>()`, or leave out the devices \
      that the code is not for with `--target`";
     let mut advisory = RULE.advise(places.range, format!("{total} work-items in a group"), message, help.to_owned());
-    for oversized in launches {
-        advisory.relate(oversized.places.range, "used here too");
-        launches::relate(&mut advisory, &oversized.places);
-    }
+    launches::relate(&mut advisory, places);
+    launches.iter().for_each(|oversized| advisory.relate(oversized.places.range, "used here too"));
+    launches.iter().take(MOST_TRACED).for_each(|oversized| launches::relate(&mut advisory, &oversized.places));
     advisory
 }

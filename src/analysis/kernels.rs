@@ -137,6 +137,7 @@ impl Pass {
         let mut undefined: Vec<Symbol> = progress.undefined.into_iter().collect();
         undefined.sort_unstable();
         kernels.launched = progress.launched;
+        kernels.shapes.imported = survey.imported(index);
         Pass { kernels, census, instances, undefined }
     }
 }

@@ -21,6 +21,10 @@ pub enum Owner {
     Syclcompat,
 }
 
+/// The names by which a program shows that its kernels can use pointers to plain host memory: the device may reach
+/// it, or OpenMP's directives, which are not read, may exchange the pointers for a device's.
+pub const SYSTEM_MEMORY: [&str; 2] = ["usm_system_allocations", "omp_get_interop_ptr"];
+
 /// The memory that a function allocates, and the position of its size.
 pub fn allocation(owner: Owner, name: &str, arguments: usize) -> Option<(Memory, usize)> {
     Some(match (name, owner, arguments) {
@@ -40,11 +44,15 @@ pub fn allocation(owner: Owner, name: &str, arguments: usize) -> Option<(Memory,
 /// Whether a call is likely to submit a command, other than a launch, or to allocate device memory.
 pub fn is_command(name: &str, is_method: bool, arguments: usize) -> bool {
     match name {
-        "memcpy" | "memset" | "copy" | "fill" => is_method && arguments >= 3,
+        "memcpy" | "memset" => arguments >= if is_method { 3 } else { 4 },
+        "copy" | "fill" => is_method && arguments >= 3,
+        "ext_oneapi_memcpy2d" | "ext_oneapi_copy2d" => true,
         "submit" => is_method,
+        "get_ptr" => is_method && arguments <= 1,
+        "malloc" | "aligned_alloc" => arguments >= 3,
         "malloc_device" | "aligned_alloc_device" | "dpct_malloc" => true,
         "async_dpct_memcpy" | "async_dpct_memset" | "memcpy_async" | "memset_async" | "fill_async" => true,
-        _ => false,
+        _ => !is_method && blas(name).is_some_and(|(_, count)| arguments >= count),
     }
 }
 
@@ -69,12 +77,39 @@ pub fn effect(name: &str, arguments: usize) -> Option<Effect> {
         ("memcpy" | "memmove", 3) => of(&[1], &[0], Some(2)),
         ("memcmp", 3) => of(&[0, 1], &[], Some(2)),
         ("memset", 3) => of(&[], &[0], Some(2)),
-        ("copy" | "copy_n" | "partial_sum" | "move", 3) => of(&[0], &[2], None),
+        ("copy" | "copy_n" | "partial_sum" | "move" | "inclusive_scan", 3)
+        | ("transform" | "copy_if" | "exclusive_scan", 4) => of(&[0], &[2], None),
         ("equal" | "mismatch", 3) | ("inner_product", 4) => of(&[0, 2], &[], None),
         _ if lists(READERS, name) => of(&[0], &[], None),
         _ if lists(WRITERS, name) => of(&[], &[0], None),
         _ => None,
     }
+}
+
+/// oneMKL's common BLAS routines, with the number of arguments before their dependencies. The queue comes first.
+pub fn blas(name: &str) -> Option<(Effect, usize)> {
+    let of = |reads, writes, count| Some((Effect { reads, writes, bytes: None }, count));
+    match name {
+        "dot" | "dotc" | "dotu" => of(&[2, 4], &[6], 7),
+        "nrm2" | "asum" | "iamax" | "iamin" => of(&[2], &[4], 5),
+        "scal" => of(&[], &[3], 5),
+        "axpy" => of(&[3], &[5], 7),
+        "gemv" => of(&[5, 7], &[10], 12),
+        "gemm" => of(&[7, 9], &[12], 14),
+        _ => None,
+    }
+}
+
+pub fn gives_dpct_queue(function: &str) -> bool {
+    matches!(
+        function.strip_prefix("get_").unwrap_or(function),
+        "default_queue" | "in_order_queue" | "out_of_order_queue"
+    )
+}
+
+/// dpct's and syclcompat's classes for CUDA's `__device__` and `__constant__` variables.
+pub fn is_device_variable(class: &str) -> bool {
+    matches!(class, "global_memory" | "constant_memory")
 }
 
 /// The functions whose result is a number that the program's user chooses.

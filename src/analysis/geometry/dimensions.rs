@@ -24,6 +24,8 @@ pub enum Symptom {
     OneItem,
     /// The range stops short of the kernel's bound, and would reach both bounds if it were turned round.
     Bounds,
+    /// The kernel's index takes one dimension's extent for the length of a row, and runs along the row in another.
+    Rows,
 }
 
 impl Launch<'_> {
@@ -32,17 +34,26 @@ impl Launch<'_> {
         let first = 3 - layout.dimensions;
         let pairs = || [(0, 2), (2, 0), (1, 2), (2, 1), (0, 1), (1, 0)].into_iter().filter(|&(a, b)| a.min(b) >= first);
         let ignored = pairs().find_map(|axes| Some((axes, self.ignored(axes)?)));
-        let ((given, needed), (symptom, reads)) =
-            ignored.or_else(|| pairs().find_map(|axes| Some((axes, (Symptom::Bounds, self.crossed(axes)?)))))?;
+        let ((given, needed), (symptom, reads)) = ignored
+            .or_else(|| pairs().find_map(|axes| Some((axes, (Symptom::Bounds, self.crossed(axes)?)))))
+            .or_else(|| pairs().find_map(|axes| Some((axes, (Symptom::Rows, vec![self.misfit(axes)?])))))?;
         let (local, global) = (&layout.local_ranges, &layout.global_ranges);
         let parts: Vec<Loc> = match symptom {
             Symptom::OneItem => local.iter().chain(global).copied().collect(),
             Symptom::OneGroup => global.iter().filter(|range| !local.contains(range)).copied().collect(),
-            Symptom::Bounds => global.clone(),
+            Symptom::Bounds | Symptom::Rows => global.clone(),
         };
         let mut places = self.places(&parts, &[]);
         places.range = parts.first().copied().unwrap_or(places.range);
         places.parts.push(self.range);
+        // An extent may have been assigned after its range was made.
+        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        if let Op::Binary(BinaryOp::Mul, groups, _) = terms[kernel.global[given]].op
+            && matches!(terms[groups].op, Op::Binary(..))
+            && !places.parts.iter().any(|part| part.site.contains(terms[groups].loc.site))
+        {
+            places.parts.push(terms[groups].loc);
+        }
         Some(Swap { given: given - first, needed: needed - first, symptom, reads, places })
     }
 
@@ -66,11 +77,11 @@ impl Launch<'_> {
         by_item.map(|read| (Symptom::OneItem, vec![read])).or(by_group)
     }
 
-    /// The guards of two dimensions, if only the range with those two exchanged reaches both.
+    /// The guards of two dimensions, if only the range with those two exchanged reaches them.
     fn crossed(&self, (given, needed): (usize, usize)) -> Option<Vec<Loc>> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
-        let guards = [needed, given].map(|axis| (axis, self.guards(axis)));
-        if guards.iter().any(|(_, tests)| tests.is_empty()) {
+        let guards = [needed, given].map(|axis| (axis, self.guards(axis, false)));
+        if guards[0].1.is_empty() {
             return None;
         }
         let global = kernel.layout.extent.unwrap_or(kernel.global);
@@ -92,7 +103,15 @@ impl Launch<'_> {
             turned[1].local.swap(given, needed);
             falls_short |= bound_reached(&example, grid, &guards[0]).is_none();
             let reaches = |grid: Grid| guards.iter().map(|guards| bound_reached(&example, grid, guards)).collect();
-            reached = turned.into_iter().find_map::<Vec<Term>, _>(reaches)?;
+            reached = if guards[1].1.is_empty() {
+                // With no bound of its own, the other dimension must have just the work-groups that this one needs.
+                let mut fewer = turned[0];
+                fewer.groups[needed] = fewer.groups[needed].checked_sub(2).filter(|&groups| groups > 0)?;
+                let is_tight = local[needed] > local[given] && bound_reached(&example, fewer, &guards[0]).is_none();
+                vec![bound_reached(&example, turned[0], &guards[0]).filter(|_| is_tight)?]
+            } else {
+                turned.into_iter().find_map::<Vec<Term>, _>(reaches)?
+            };
         }
         falls_short.then(|| reached.into_iter().map(|test| terms[test].loc).collect())
     }

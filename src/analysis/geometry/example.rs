@@ -13,6 +13,8 @@ const FUEL: u32 = 4_000;
 /// How far apart the rows of an array are taken to be.
 const ROW: i64 = 1 << 20;
 const WIDTH: i64 = 32;
+/// A value after a loop is known if the loop ends this soon, as one that doubles or halves a size does.
+const MOST_LAPS: i64 = 12;
 
 /// A launch, by its work-groups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,6 +88,14 @@ impl Example<'_> {
                 let stayed = earlier.compute(self.terms[id].stays?, fuel)?;
                 Some(stayed.combine(BinaryOp::And, earlier.compute(term, fuel)?))
             }),
+            Op::Exit(id, last) if self.lap.is_none() => {
+                for lap in (0..MOST_LAPS).map(|lap| Example { lap: Some((id, lap)), ..*self }) {
+                    if !lap.compute(self.terms[id].stays?, fuel)?.is_true() {
+                        return lap.compute(last, fuel);
+                    }
+                }
+                None
+            }
             _ => None,
         }
     }

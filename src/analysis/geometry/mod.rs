@@ -3,24 +3,28 @@
 mod dimensions;
 pub mod example;
 mod ranges;
+mod rows;
 
 pub use dimensions::{Swap, Symptom};
 pub use ranges::{Invalid, Oversized, Problem};
 use rustc_hash::FxHashSet;
 
-use self::example::inputs;
+use self::example::{inputs, key_of};
 use super::queues::Host;
+use super::queues::host::{Extent, Object};
 use super::term::{Deps, Op, Query, Term};
 use super::trace::Entry;
 use super::witness::Subject;
-use crate::source::Loc;
+use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
 
 #[derive(Debug, Default)]
 pub struct Shapes {
-    pub invalid: Vec<Invalid>,
+    invalid: Vec<Invalid>,
     pub oversized: Vec<Oversized>,
     pub swapped: Vec<Swap>,
+    /// The functions that some unit calls and another defines.
+    pub imported: FxHashSet<Symbol>,
 }
 
 impl Shapes {
@@ -28,6 +32,12 @@ impl Shapes {
         self.invalid.extend(other.invalid);
         self.oversized.extend(other.oversized);
         self.swapped.extend(other.swapped);
+        self.imported.extend(other.imported);
+    }
+
+    /// A size that is only an example does not count where the callers in another unit choose it.
+    pub fn invalid(&self) -> impl Iterator<Item = &Invalid> {
+        self.invalid.iter().filter(|invalid| invalid.chosen_by.is_none_or(|root| !self.imported.contains(&root)))
     }
 
     pub fn examine(&mut self, subject: &Subject, host: &Host) {
@@ -37,10 +47,17 @@ impl Shapes {
         if layout.dimensions == 0 {
             return;
         }
-        let launch = Launch { subject, host, call, range: layout.nd_range.unwrap_or(range), argument: range };
+        let launch = Launch {
+            subject,
+            host,
+            call,
+            range: layout.nd_range.unwrap_or(range),
+            argument: range,
+            trusts_presets: false,
+        };
         if layout.extent.is_none() {
             self.invalid.extend(launch.invalid());
-            self.oversized.extend(launch.oversized());
+            self.oversized.extend(Launch { trusts_presets: true, ..launch }.oversized());
         }
         self.swapped.extend(launch.swap());
     }
@@ -92,15 +109,32 @@ pub struct Places {
     pub launch: Loc,
 }
 
+#[derive(Clone, Copy)]
 struct Launch<'l> {
     subject: &'l Subject<'l>,
     host: &'l Host,
     call: Loc,
     range: Loc,
     argument: Loc,
+    /// A default that could be overridden is enough for a warning, and not for an error.
+    trusts_presets: bool,
 }
 
 impl Launch<'_> {
+    /// The constant behind an unknown.
+    fn preset(&self, term: Term) -> Option<Term> {
+        // The tree does not tell `v(4)` from `v{4}`, so a small length may be an element.
+        const LEAST_LENGTH: i64 = 64;
+        let (terms, host) = (self.subject.terms, self.host);
+        let key = key_of(terms, term)?;
+        match host.object(terms, term) {
+            Some(Object::Size(of)) if let Some(Extent::Elements(length)) = host.regions[of.0].length => {
+                (terms.integer(length)? >= LEAST_LENGTH).then_some(length)
+            }
+            _ => host.presets.get(&key).copied().filter(|_| self.trusts_presets),
+        }
+    }
+
     fn places(&self, parts: &[Loc], extents: &[Term]) -> Places {
         const MOST: usize = 4;
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
@@ -110,7 +144,9 @@ impl Launch<'_> {
             let is_named = node.name.is_some() || node.loc.macro_body().is_some();
             (matches!(node.op, Op::Const(_)) && is_named && terms.integer(term) != Some(1)).then_some(node.loc)
         };
-        let constants = terms.reachable(extents.iter().copied(), is_value).into_iter().filter_map(defined).take(MOST);
+        let presets = inputs(terms, extents.iter().copied()).into_iter().filter_map(|term| self.preset(term));
+        let constants = terms.reachable(extents.iter().copied(), is_value).into_iter().filter_map(defined);
+        let constants = constants.chain(presets.map(|preset| terms[preset].loc)).take(MOST);
         let calls = terms.stack(kernel.call).skip(1).map(|call| terms[call]);
         let calls = calls.filter(|call| call.caller.is_some() && !call.loc.site.contains(self.call.site));
         Places {
@@ -124,11 +160,13 @@ impl Launch<'_> {
     }
 
     /// The tests on one dimension's ids that guard the kernel's stores, each with the truth it must have.
-    fn guards(&self, axis: usize) -> Vec<(Term, bool)> {
+    /// With `all`, also those that guard only loads, and the tests of loops, which may stride past the range's end.
+    fn guards(&self, axis: usize, all: bool) -> Vec<(Term, bool)> {
         const MOST: usize = 16;
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
         let mut seen = FxHashSet::default();
-        let steps = kernel.stores().flat_map(|(store, _)| terms.steps(store.path, kernel.root));
+        let accesses = kernel.accesses.iter().filter(|access| all || access.stored.is_some());
+        let steps = accesses.flat_map(|access| terms.steps(access.path, kernel.root));
         let tests = steps.filter(|&step| seen.insert(step)).flat_map(|step| terms.conjuncts(terms[step].condition));
         let is_on_axis = |test: Term| {
             let axes = inputs(terms, [test]).into_iter().filter_map(|term| match terms[term].op {
@@ -141,7 +179,7 @@ impl Launch<'_> {
             matches!(terms[test].op, Op::Binary(BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge, ..))
                 && terms.depends(test, Deps::GROUP)
                 && !terms.depends(test, Deps::DATA | Deps::GEOMETRY)
-                && terms[test].in_loop <= kernel.in_loop
+                && (all || terms[test].in_loop <= kernel.in_loop)
                 && is_on_axis(test)
         };
         tests.filter(is_bound).take(MOST).collect()

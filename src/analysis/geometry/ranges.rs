@@ -3,7 +3,7 @@
 use super::example::{Example, Grid, inputs, key_of, unknowns};
 use super::{Launch, Places};
 use crate::analysis::term::{Function, LoopId, Op, PathId, Term, fingerprint};
-use crate::source::Loc;
+use crate::source::{Loc, Symbol};
 use crate::sycl::devices::Device;
 use crate::syntax::ast::BinaryOp;
 
@@ -21,6 +21,8 @@ pub struct Invalid {
     /// As the program writes them, without padding.
     pub global: Vec<i64>,
     pub local: Vec<i64>,
+    /// The function whose callers choose the size that fails.
+    pub(super) chosen_by: Option<Symbol>,
     pub places: Places,
 }
 
@@ -59,7 +61,11 @@ impl Launch<'_> {
         };
         let extents = [&kernel.global[axes.clone()], &kernel.local[axes]].concat();
         let places = self.places(&[&layout.global_ranges[..], &layout.local_ranges].concat(), &extents);
-        Some(Invalid { problem, global, local, places })
+        let terms = self.subject.terms;
+        let is_given =
+            matches!(problem, Problem::Indivisible { is_example: true, .. }) && self.rounding(extents[0]).is_none();
+        let chosen_by = terms.stack(kernel.call).last().filter(|_| is_given).map(|root| terms[root].callee);
+        Some(Invalid { problem, global, local, chosen_by, places })
     }
 
     fn contradiction(&self) -> Option<(Problem, Vec<i64>, Vec<i64>)> {
@@ -96,15 +102,16 @@ impl Launch<'_> {
         if !(is_fixed || counts_groups || is_rounded || is_free) {
             return None;
         }
-        let guards = self.guards(axis);
+        let guards = self.guards(axis, true);
         let mut test = |example: &Example| {
             let (all, group) = (example.value(global)?, example.value(local)?);
             if all <= 0 || group <= 0 || all % group == 0 {
                 return None;
             }
             let guard = cut_at_end(example, axis, (all, group), &guards).map(|test| terms[test].loc);
+            let bounds_groups = || cut_at_end(example, axis, (all.saturating_mul(group), group), &guards).is_some();
             let problem = match guard {
-                _ if counts_groups => Problem::CountsGroups { dimension },
+                _ if counts_groups || bounds_groups() => Problem::CountsGroups { dimension },
                 None if !is_fixed && !is_rounded => return None,
                 _ => Problem::Indivisible { dimension, is_example: !is_fixed, guard },
             };
@@ -118,13 +125,15 @@ impl Launch<'_> {
         found?.into_iter().next()
     }
 
-    /// The divisor of `(n + d - 1) / d`, `n / d + 1` or `ceil(n / d)`.
+    /// The divisor of `(n + d - 1) / d`, `n / d + 1` or `ceil(n / d)`, capped or not.
     fn rounded_quotient(&self, term: Term) -> Option<Term> {
         let terms = self.subject.terms;
         let op = |term: Term| terms[terms.bare(term)].op;
         let divisor = |term: Term| if let Op::Binary(BinaryOp::Div, _, by) = op(term) { Some(by) } else { None };
         match op(term) {
             Op::Apply(Function::Ceil, quotient) => divisor(quotient),
+            Op::Select(_, a, b) if terms.integer(a).is_some() => self.rounded_quotient(b),
+            Op::Select(_, a, b) if terms.integer(b).is_some() => self.rounded_quotient(a),
             Op::Binary(BinaryOp::Add, a, b) if terms.integer(b) == Some(1) => divisor(a),
             Op::Binary(BinaryOp::Add, a, b) if terms.integer(a) == Some(1) => divisor(b),
             Op::Binary(BinaryOp::Div, sum, by) => {
@@ -134,6 +143,7 @@ impl Launch<'_> {
                     }
                     Op::Binary(BinaryOp::Add, _, pad) => {
                         terms.integer(pad).zip(terms.integer(by)).is_some_and(|(pad, by)| pad == by.wrapping_sub(1))
+                            || matches!(op(pad), Op::Binary(BinaryOp::Sub, _, one) if terms.integer(one) == Some(1))
                     }
                     _ => false,
                 };
@@ -155,7 +165,11 @@ impl Launch<'_> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
         let least = self.subject.targets.0.iter().map(|device| device.largest_work_group).min()?;
         let is_small = self.subject.shape().is_some_and(|shape| volume(&shape) <= least);
-        let is_fixed = |&extent: &Term| self.is_chosen(extent) || self.cap(extent).is_some();
+        let is_grown = |extent: Term| {
+            let mut keys = unknowns(terms, [extent]).into_iter();
+            matches!(terms[terms.bare(extent)].op, Op::Exit(..)) && keys.all(|key| self.problem_sizes().contains(&key))
+        };
+        let is_fixed = |&extent: &Term| self.is_chosen(extent) || self.cap(extent).is_some() || is_grown(extent);
         if is_small || !kernel.local.iter().all(is_fixed) || self.subject.is_for_one_vendor() {
             return None;
         }
@@ -167,18 +181,22 @@ impl Launch<'_> {
             })
         })?;
         let checks = terms.steps(kernel.root, PathId::ROOT).map(|step| terms[step].condition);
-        let is_limit = |term: Term| match terms[term].op {
+        let is_problem_size =
+            |key| self.problem_sizes().contains(&key) || unknowns(terms, kernel.global).contains(&key);
+        let is_limit = |term: Term, is_check: bool| match terms[term].op {
             Op::DeviceLimit => true,
-            // What comes from code out of sight, and is compared with this very size, may be the limit.
+            // What is compared with this very size may be the limit, if it comes from code out of sight, or is only checked.
             Op::Binary(BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge, a, b) => {
                 [(a, b), (b, a)].into_iter().any(|(size, other)| {
                     terms.integer(size) == Some(volume(&local))
-                        && key_of(terms, terms.bare(other)).is_some_and(|key| !self.host.is_free(key))
+                        && key_of(terms, terms.bare(other))
+                            .is_some_and(|key| !self.host.is_free(key) || is_check && !is_problem_size(key))
                 })
             }
             _ => false,
         };
-        if checks.chain(kernel.local).any(|test| inputs(terms, [test]).into_iter().any(is_limit)) {
+        let mut tests = checks.map(|check| (check, true)).chain(kernel.local.map(|extent| (extent, false)));
+        if tests.any(|(test, is_check)| inputs(terms, [test]).into_iter().any(|term| is_limit(term, is_check))) {
             return None;
         }
         let devices = self.subject.targets.0.iter().filter(|device| device.largest_work_group < volume(&local));
@@ -190,21 +208,31 @@ impl Launch<'_> {
         })
     }
 
-    /// The constant in `min(n, 1024)`, if `n` is a size of the problem, which the kernel also uses, and so no limit.
+    /// The constant in `min(n, 1024)`, if `n` is a size of the problem.
     fn cap(&self, extent: Term) -> Option<i64> {
-        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        let terms = self.subject.terms;
         let Op::Select(_, a, b) = terms[terms.bare(extent)].op else { return None };
         let (cap, size) = [(a, b), (b, a)].into_iter().find_map(|(cap, size)| Some((terms.integer(cap)?, size)))?;
-        let guards = |path: PathId| terms.steps(path, kernel.root).map(|step| terms[step].condition);
-        let used =
-            unknowns(terms, kernel.accesses.iter().flat_map(|access| guards(access.path).chain([access.address])));
+        let used = self.problem_sizes();
         unknowns(terms, [size]).iter().any(|key| used.contains(key)).then_some(cap)
+    }
+
+    /// The unknowns that the kernel uses, and that are therefore no limit of the device's.
+    fn problem_sizes(&self) -> Vec<u64> {
+        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        let guards = |path: PathId| terms.steps(path, kernel.root).map(|step| terms[step].condition);
+        let used = kernel.accesses.iter().flat_map(|access| guards(access.path).chain([access.address]));
+        // The kernel may be told the work-group's size, which is no use of what that is made from.
+        let is_own = |term: Term| !kernel.local.contains(&term) && terms[term].constant.is_none();
+        terms.reachable(used, is_own).into_iter().filter_map(|term| key_of(terms, term)).collect()
     }
 
     /// Whether the source and the device's limit fix a size, or it is a choice at run time among such sizes.
     fn is_chosen(&self, size: Term) -> bool {
         let terms = self.subject.terms;
-        let is_known = |&term: &Term| !matches!(terms[term].op, Op::Symbol(_) | Op::Exit(..) | Op::DeviceSize(_));
+        let is_known = |&term: &Term| {
+            !matches!(terms[term].op, Op::Symbol(_) | Op::Exit(..) | Op::DeviceSize(_)) || self.preset(term).is_some()
+        };
         self.subject.is_choice(size) || inputs(terms, [size]).iter().all(is_known)
     }
 
@@ -235,6 +263,9 @@ impl Launch<'_> {
                 let Some(key) = key_of(terms, term) else {
                     return (terms[term].op == Op::DeviceLimit).then_some(limit);
                 };
+                if let Some(preset) = self.preset(term) {
+                    return terms.integer(preset);
+                }
                 let position = keys.iter().position(|known| *known == key)?;
                 let turn =
                     if attempt < sizes.len() { attempt + position } else { fingerprint((attempt, position)) as usize };

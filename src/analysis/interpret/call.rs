@@ -148,9 +148,13 @@ impl<'a> Interpreter<'_, 'a> {
         let Some(choice) = self.choose(overloads, Some(&values), &types) else {
             return self.opaque(None, &args, loc).into();
         };
+        if self.skips_rehearsal(choice.function, overloads, &args) {
+            return self.terms.fresh(&[], loc).into();
+        }
         let is_watched = !self.on_device() && args.iter().any(|arg| self.is_watched(arg));
         if self.follows(&choice, overloads, &values, is_watched) {
-            return self.invoke(&choice, self.context_for(&choice, overloads), Some(args), loc);
+            let context = self.context_for(&choice, overloads);
+            return self.metered(choice.function, |this| this.invoke(&choice, context, Some(args), loc));
         }
         let function = choice.function;
         let name = function.name.last().ident.name;
@@ -246,7 +250,9 @@ impl<'a> Interpreter<'_, 'a> {
             body.launches
                 || takes_code
                 || !body.lambdas.is_empty()
-                || body.size <= SMALL_FUNCTION && self.spent < super::HOST_FUEL / 2
+                || body.size <= SMALL_FUNCTION
+                    && self.spent < super::HOST_FUEL / 2
+                    && (is_watched || self.can_afford(function))
                 || (is_watched || body.commands) && body.size <= LARGE_FUNCTION && self.spent < super::HOST_FUEL / 8
         }
     }

@@ -5,10 +5,11 @@ use rustc_hash::FxHashMap;
 use super::Interpreter;
 use super::value::{Arg, Operand, Place, Shape, Ty, Value};
 use super::watch::Group;
+use crate::analysis::geometry::example::key_of;
 use crate::analysis::queues::host::{
     Action, Command, CommandId, Extent, Kind, Mode, Object, Queue, QueueId, Source, Target, Touch, WaitSite,
 };
-use crate::analysis::term::{Reason, Term};
+use crate::analysis::term::{Op, Reason, Term};
 use crate::source::{Loc, Symbol};
 use crate::sycl::host::{self, Memory};
 use crate::syntax::ast::{Expr, ExprKind, Ident, Stmt, Variable};
@@ -49,8 +50,8 @@ impl<'a> Interpreter<'_, 'a> {
     /// The queue that one of dpct's functions or methods gives.
     pub(super) fn dpct_queue(&mut self, name: &str, loc: Loc) -> Option<QueueId> {
         let in_order = !name.contains("out_of_order");
-        match name.strip_prefix("get_").unwrap_or(name) {
-            "default_queue" | "in_order_queue" | "out_of_order_queue" => Some(self.default_queue(in_order)),
+        match name {
+            _ if host::gives_dpct_queue(name) => Some(self.default_queue(in_order)),
             "create_queue" | "create_in_order_queue" | "create_out_of_order_queue" => {
                 let queue = self.add_queue(Some(in_order), Source::Made, Some(loc));
                 self.watch.host.queues[queue.0].has_escaped = true;
@@ -77,6 +78,12 @@ impl<'a> Interpreter<'_, 'a> {
     /// Whether an argument of a queue's constructor holds the `in_order` property. `None` if it may.
     pub(super) fn asks_for_order(&self, value: &Value<'a>) -> Option<bool> {
         match value {
+            &Value::Scalar(term)
+                if let Op::Select(_, a, b) | Op::Written { new: a, old: b, .. } = self.terms[term].op =>
+            {
+                let plain = |arm: Term| key_of(&self.terms, arm).and_then(|_| self.asks_for_order(&Value::Scalar(arm)));
+                plain(a).filter(|&order| plain(b) == Some(order))
+            }
             &Value::Scalar(term) => match self.object(term) {
                 Some(Object::Properties { in_order }) => Some(in_order),
                 _ => self.terms.unseen_name(term).filter(|name| host::is_queue_argument(name)).map(|_| false),
@@ -120,6 +127,7 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn add_command(&mut self, kind: Kind, queue: QueueId, name: Loc, whole: Loc) -> CommandId {
+        self.watch.asides.restart(self.spent);
         let host = &mut self.watch.host;
         let (in_order, after, touches) = (host.queues[queue.0].in_order, Vec::new(), Vec::new());
         host.commands.push(Command {
@@ -214,18 +222,20 @@ impl<'a> Interpreter<'_, 'a> {
         if !(is_transfer || is_barrier || host::is_other_command(method)) {
             return false;
         }
-        let is_usm = |arg: &Arg<'a>| {
-            matches!(
-                self.address_in(arg).and_then(|address| self.memory(address)),
-                Some(Memory::Device | Memory::Shared)
-            )
-        };
-        let is_likely = (!matches!(method, "copy" | "fill") || args[..2].iter().any(is_usm))
+
+        let is_likely = (!matches!(method, "copy" | "fill") || args[..2].iter().any(|arg| self.is_usm(arg)))
             && !self.program.survey.has_method(name.name);
         let Some(queue) = self.receiving_queue(receiver, is_likely, loc) else { return false };
         let id = self.add_command(if is_barrier { Kind::Barrier } else { Kind::Other }, queue, name.loc, loc);
         self.transfer(id, method, args);
-        self.depend(id, &args[if is_transfer { 3 } else { 0 }..]);
+        let own = if is_transfer {
+            3
+        } else if method.ends_with("2d") {
+            6
+        } else {
+            0
+        };
+        self.depend(id, args.get(own..).unwrap_or(args));
         self.submitted(id, event);
         true
     }
@@ -254,6 +264,9 @@ impl<'a> Interpreter<'_, 'a> {
     fn transfer(&mut self, id: CommandId, method: &str, args: &[Arg<'a>]) -> Option<()> {
         let (kind, source, target) = match (method, args) {
             ("memcpy", [target, source, _, ..]) | ("copy", [source, target, ..]) => (Kind::Copy, Some(source), target),
+            ("ext_oneapi_memcpy2d", [target, _, source, ..]) | ("ext_oneapi_copy2d", [source, _, target, ..]) => {
+                (Kind::Copy, Some(source), target)
+            }
             ("memset" | "fill", [target, _, ..]) => (Kind::Fill, None, target),
             _ => return None,
         };
@@ -261,17 +274,44 @@ impl<'a> Interpreter<'_, 'a> {
         // The pointers and the length may themselves be read from memory.
         self.read_args(args.iter().take(3));
         let extent = match args.get(2).map(|length| self.glance(length)) {
+            _ if method.ends_with("2d") => Extent::One,
             Some(Value::Scalar(length)) if method.starts_with("mem") => Extent::Bytes(length),
             Some(Value::Scalar(length)) => Extent::Elements(length),
             _ => Extent::One,
         };
-        for (arg, mode) in source.map(|source| (source, Mode::Read)).into_iter().chain([(target, Mode::Write)]) {
-            if let Some(address) = self.address_in(arg).filter(|&address| self.lend(address).is_some()) {
-                let touch = Touch { address, extent, mode, loc: arg.loc, path: self.path };
-                self.command(id).touches.push(touch);
-            }
-        }
+        source.into_iter().for_each(|source| self.add_touch(id, source, extent, Mode::Read));
+        self.add_touch(id, target, extent, Mode::Write);
         Some(())
+    }
+
+    fn add_touch(&mut self, id: CommandId, pointer: &Arg<'a>, extent: Extent, mode: Mode) {
+        if let Some(address) = self.address_in(pointer).filter(|&address| self.lend(address).is_some()) {
+            let touch = Touch { address, extent, mode, loc: pointer.loc, path: self.path };
+            self.command(id).touches.push(touch);
+        }
+    }
+
+    /// A BLAS routine on USM. Says whether it is one; the forms for buffers have the same names.
+    pub(super) fn blas_routine(&mut self, name: Ident, args: &[Arg<'a>], event: Term) -> bool {
+        let Some((effect, count)) = host::blas(&name.name).filter(|(_, count)| args.len() >= *count) else {
+            return false;
+        };
+        let result = &args[effect.writes[0]];
+        let is_usm = self.is_usm(result) || matches!(self.type_of(result), Ty::Pointer { .. });
+        let Some(queue) = self.queue_among(&args[..1]).filter(|_| is_usm) else { return false };
+        let id = self.add_command(Kind::Other, queue, name.loc, self.terms[event].loc);
+        effect.reads.iter().for_each(|&position| self.add_touch(id, &args[position], Extent::One, Mode::Read));
+        self.add_touch(id, result, Extent::One, Mode::Write);
+        self.depend(id, &args[count..]);
+        self.submitted(id, event);
+        true
+    }
+
+    fn is_usm(&mut self, pointer: &Arg<'a>) -> bool {
+        matches!(
+            self.address_in(pointer).and_then(|address| self.memory(address)),
+            Some(Memory::Device | Memory::Shared)
+        )
     }
 
     /// The command of a launch. Its kernel, if that was run, is the last; its terms are younger than `event`.
@@ -291,6 +331,8 @@ impl<'a> Interpreter<'_, 'a> {
         });
         (self.command(id).kind, self.command(id).action) = (Kind::Kernel, group.map(|_| name.loc));
         self.footprint(id, event, was_run);
+        let through_this = args.iter().find_map(|arg| self.use_of_this(arg));
+        self.command(id).touches.extend(through_this);
         let is_kernel = |arg: &Arg<'a>| self.entry_of(&arg.operand, None, loc).is_some();
         let end = args.iter().position(is_kernel).unwrap_or(args.len().saturating_sub(1));
         let settings = &args[usize::from(name.name != "single_task").min(end)..end];

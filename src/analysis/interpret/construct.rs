@@ -8,7 +8,7 @@ use super::store::Origin;
 use super::value::{Arg, Key, Operand, Place, Record, Shape, Ty, Value};
 use crate::analysis::term::{Deps, Function, Op, Term};
 use crate::source::Loc;
-use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Ident, Init, Type, TypeKind, Variable};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Ident, Init, Item, Type, TypeKind, Variable};
 
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn declare(&mut self, variable: &'a Variable) {
@@ -21,16 +21,11 @@ impl<'a> Interpreter<'_, 'a> {
         let bound = if let Some(init) = referent {
             let operand = self.operand(init);
             self.bind(origin, Some(name), &variable.ty, operand, init.loc)
+        } else if variable.is_static && !variable.ty.is_const {
+            self.static_variable(variable)
         } else {
             let ty = self.ty(&variable.ty);
-            let mut value = self.initial_value(variable, &ty);
-            if variable.is_static && !variable.ty.is_const && !matches!(value, Value::Handle(_)) {
-                // It keeps whatever an earlier call left in it.
-                let inputs = [self.scalar(&value, name.loc)];
-                let kept = self.terms.fresh(&inputs, name.loc);
-                self.note_static(origin, &value, kept);
-                value = Value::Scalar(kept);
-            }
+            let value = self.initial_value(variable, &ty);
             let is_own = !variable.is_static && !matches!(value, Value::Reference(_));
             let bound = self.variable(origin, Some(name), ty, value);
             let is_copy = match &variable.init {
@@ -70,7 +65,8 @@ impl<'a> Interpreter<'_, 'a> {
         let loc = variable.name.loc;
         match &variable.init {
             Some(Init::Value(init)) => {
-                let value = self.value(init);
+                let operand = self.operand(init);
+                let value = self.load_for(ty, operand, init.loc);
                 self.convert(value, ty, init.loc)
             }
             Some(Init::Args(exprs)) => {
@@ -109,7 +105,8 @@ impl<'a> Interpreter<'_, 'a> {
             ty = Ty::Pointer { target: Rc::new(self.ty(element)), is_volatile: element.is_volatile };
         }
         let is_reference = matches!(declared.kind, TypeKind::Reference(_));
-        let value = if is_reference { self.muted(|this| this.load(operand, loc)) } else { self.load(operand, loc) };
+        let value =
+            if is_reference { self.muted(|this| this.load(operand, loc)) } else { self.load_for(&ty, operand, loc) };
         let value = self.convert(value, &ty, loc);
         let is_own = !is_reference && !matches!(value, Value::Reference(_));
         let bound = self.variable(origin, name, ty, value);
@@ -117,7 +114,20 @@ impl<'a> Interpreter<'_, 'a> {
         bound
     }
 
-    fn variable(&mut self, origin: Origin, name: Option<Ident>, ty: Ty<'a>, value: Value<'a>) -> Operand<'a> {
+    /// An object that converts to a pointer is not copied.
+    fn load_for(&mut self, ty: &Ty<'a>, operand: Operand<'a>, loc: Loc) -> Value<'a> {
+        let converts =
+            matches!(ty, Ty::Pointer { .. }) && !self.on_device() && self.peek(&operand, loc).class().is_some();
+        if converts { self.peek(&operand, loc) } else { self.load(operand, loc) }
+    }
+
+    pub(super) fn variable(
+        &mut self,
+        origin: Origin,
+        name: Option<Ident>,
+        ty: Ty<'a>,
+        value: Value<'a>,
+    ) -> Operand<'a> {
         match value {
             Value::Reference(place) => Operand::Place(place),
             value => Operand::Place(Place::Private(self.allocate(origin, name, ty, value))),
@@ -131,6 +141,7 @@ impl<'a> Interpreter<'_, 'a> {
         let unknown = if asks { self.device_query(loc) } else { self.terms.fresh(&[], loc) };
         if self.frames.is_empty() && !self.on_device() {
             self.watch.host.add_input(&self.terms, unknown, true);
+            self.note_parameter(unknown, ty);
         }
         match ty {
             Ty::Library(name, _) if *name == "dim3" => {
@@ -141,7 +152,14 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
-    pub(super) fn convert(&mut self, value: Value<'a>, ty: &Ty<'a>, loc: Loc) -> Value<'a> {
+    pub(super) fn convert(&mut self, mut value: Value<'a>, ty: &Ty<'a>, loc: Loc) -> Value<'a> {
+        // Strings that are joined make a new one.
+        if let (&Value::Scalar(sum), Ty::Library(name, _)) = (&value, ty)
+            && matches!(self.terms[sum].op, Op::Binary(..))
+            && *name == "string"
+        {
+            value = Value::Scalar(self.terms.fresh(&[sum], loc));
+        }
         if let (&Value::Scalar(term), Ty::Bool | Ty::Pointer { .. } | Ty::Library(..), false) =
             (&value, ty, self.on_device())
         {
@@ -163,6 +181,7 @@ impl<'a> Interpreter<'_, 'a> {
                 let number = self.scalar(&value, loc);
                 Value::Scalar(self.convert_number(number, ty, loc))
             }
+            (Ty::Pointer { .. }, Value::Record(_)) if let Some(pointer) = self.as_pointer(&value, loc) => pointer,
             (&Ty::Pointer { is_volatile, .. }, &Value::Scalar(pointer)) => {
                 let address = self.address(pointer);
                 if !self.on_device() {
@@ -181,6 +200,16 @@ impl<'a> Interpreter<'_, 'a> {
             (Ty::Library(name, args), _) => self.convert_library(value, name, args, loc),
             _ => value,
         }
+    }
+
+    /// What an object's `operator T *` gives on the host.
+    pub(super) fn as_pointer(&mut self, object: &Value<'a>, loc: Loc) -> Option<Value<'a>> {
+        let name = object.class().filter(|_| !self.on_device())?.class.members.iter().find_map(|member| {
+            let Item::Function(method) = member else { return None };
+            Some(method.name.last().ident.name).filter(|name| name.starts_with("operator ") && name.ends_with('*'))
+        })?;
+        let pointer = self.call_member(&object.clone().into(), object, (name, &[]), Vec::new(), loc)?;
+        Some(self.load(pointer, loc))
     }
 
     fn convert_number(&mut self, number: Term, ty: &Ty<'a>, loc: Loc) -> Term {

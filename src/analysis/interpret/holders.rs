@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Interpreter;
-use super::value::{Arg, Key, Operand, Place, Record, Ty, Value};
+use super::value::{Arg, Key, Operand, Place, Record, Shape, Ty, Value};
 use crate::analysis::queues::host::{Copies, Extent, Mode, Object, RegionId};
 use crate::analysis::term::{Op, Term};
 use crate::source::{Loc, Symbol};
@@ -97,6 +97,10 @@ impl<'a> Interpreter<'_, 'a> {
             }
             _ => {}
         }
+        let range = values.iter().find(|value| matches!(value.shape(), Some(Shape::Range)));
+        self.watch
+            .buffer_ranges
+            .extend(range.filter(|_| copies == Copies::SameBuffer).map(|range| (region, range.clone())));
         self.keep(region, &values);
         self.watch.host.define_only(made, Object::Holder { region, copies, owns });
         true
@@ -167,6 +171,9 @@ impl<'a> Interpreter<'_, 'a> {
                 return Some(Value::Undefined.into());
             }
             ("get_access" | "get_host_access", _) => return None,
+            ("get_range", []) if let Some(range) = self.watch.buffer_ranges.get(&region) => {
+                return Some(range.clone().into());
+            }
             ("at", [index]) => self.arg_term(index),
             ("front", []) => self.terms.int(0, loc),
             ("back", []) => self.terms.symbol(name, &[term], loc),
@@ -201,13 +208,17 @@ impl<'a> Interpreter<'_, 'a> {
                     self.forget(place.clone(), &[], loc);
                 }
             }
+            "reserve" => self.watch.host.regions[region.0].length = None,
             _ if host::only_asks(method) => {}
             _ if copies == Copies::SameBuffer => {
                 self.watch.host.regions[region.0].backing = None;
                 self.show(&[term]);
             }
             _ => {
-                if matches!(method, "clear" | "resize" | "assign" | "shrink_to_fit") {
+                // A vector that is made with its length has no room to spare.
+                let moves = matches!(method, "push_back" | "emplace_back")
+                    && self.watch.host.regions[region.0].length.is_some();
+                if moves || matches!(method, "clear" | "resize" | "assign" | "shrink_to_fit") {
                     self.note_use(term, Extent::Whole, Mode::Write, loc);
                 }
                 if let ("assign", [from, _]) | ("insert", [_, from, _]) = (method, args) {

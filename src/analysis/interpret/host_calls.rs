@@ -26,16 +26,39 @@ impl<'a> Interpreter<'_, 'a> {
         {
             return start.into();
         }
+        if let ("exchange", [Arg { operand: Operand::Place(place), .. }, new]) = (last.as_str(), args)
+            && name.path[0] == "std"
+        {
+            let (old, new) = (self.load(Operand::Place(place.clone()), loc), self.arg_value(new));
+            self.write(place, new, loc);
+            return old.into();
+        }
         let owner = match name.path[0].as_str() {
             "dpct" => Some(Owner::Dpct),
             "syclcompat" => Some(Owner::Syclcompat),
             first => (name.path.len() == 1 || first == "std" || first == "sycl").then_some(Owner::Standard),
         };
         let model = |this: &mut Self, result: Term| {
+            let ident = Ident { name: last, loc: written };
+            if name.path.iter().any(|part| *part == "blas") && this.blas_routine(ident, args, result) {
+                return true;
+            }
             let Some(owner) = owner else { return false };
+            // DPC++ also has the queue's methods as functions, which give no event.
+            if let (Owner::Standard, [queue, rest @ ..], true) = (owner, args, survey::is_sycl(name))
+                && rest.len() == 3
+                && this.queue_among(&args[..1]).is_some()
+                && let event = this.terms.fresh(&[], loc)
+                && this.queue_method(&queue.operand, ident, rest, event)
+            {
+                return true;
+            }
+            if last == "get_pointer_type" {
+                this.watch.host.placement_queries.extend(key_of(&this.terms, result).zip(Some(None)));
+            }
             if this.note_allocation(owner, &last, template_args, args, result)
                 || this.note_object(last, template_args, args, result)
-                || this.queue_function(owner, Ident { name: last, loc: written }, args, result)
+                || this.queue_function(owner, ident, args, result)
             {
                 return true;
             }
@@ -216,6 +239,7 @@ impl<'a> Interpreter<'_, 'a> {
         let loc = self.terms[accessor].loc;
         let Some(command) = self.group_of(handler, loc) else { return false };
         self.watch.host.commands[command.0].has_accessors = true;
+        self.terms.held_by_host(accessor);
         match self.holder_in(buffer, loc) {
             Some((_, region, Copies::SameBuffer)) => self.watch.host.define_only(accessor, Object::Pointer(region)),
             _ => self.watch.group.iter_mut().for_each(|group| group.may_block = true),
@@ -250,6 +274,16 @@ impl<'a> Interpreter<'_, 'a> {
                     self.use_behind(data, Extent::One, if method == "read" { Mode::Write } else { Mode::Read }, loc);
                 }
             }
+            ("is_cpu" | "is_gpu", _) => {
+                let answer = Some(i64::from(method == "is_gpu"));
+                self.watch.host.placement_queries.extend(key_of(&self.terms, result).zip(Some(answer)));
+            }
+            ("init" | "get_ptr", Some(variable))
+                if let Some(region) =
+                    self.region(variable).filter(|_| self.memory(variable) == Some(Memory::Device)) =>
+            {
+                self.watch.host.define_only(result, Object::Pointer(region))
+            }
             _ if self.queue_method(&object.operand, name, args, result) => {}
             _ if self.program.survey.has_method(name.name) && !host::only_asks(method) => return false,
             _ if let Some(queue) = self.dpct_queue(method, loc) => {
@@ -278,9 +312,16 @@ impl<'a> Interpreter<'_, 'a> {
             (Ty::Pointer { target, .. }, None) if matches!(**target, Ty::Library(name, _) if name == "queue") => {
                 self.adopt_queue(term);
             }
+            (Ty::Pointer { target, .. }, _) if let (Ty::Class(class), true) = (&**target, is_given) => {
+                self.watch.pointed_classes.insert(key, class.clone());
+            }
             (Ty::Library(name, template_args), None) => match name.as_str() {
                 "queue" | "queue_ptr" => drop(self.adopt_queue(term)),
                 "event" if is_given => self.define(term, Object::OtherEvent),
+                _ if host::is_device_variable(name) => {
+                    let region = self.add_region(Memory::Device, term, self.terms[term].loc);
+                    self.define(term, Object::Pointer(region));
+                }
                 _ if host::is_queue_argument(name) => self.define(term, Object::Properties { in_order: false }),
                 _ => self.adopt_holder(term, name, template_args),
             },

@@ -110,6 +110,9 @@ impl<'a> Interpreter<'_, 'a> {
                 self.watch.group.iter_mut().for_each(|group| group.may_block |= name == "accessor");
                 self.single_element(loc)
             }
+            ("work_group_memory", [_, ..]) => {
+                Value::Scalar(self.terms.add(Op::Local { length: None, has_rows: false, unit: 0 }, loc))
+            }
             ("local_accessor", [extent, ..]) => self.local_block(extent, template_args, loc),
             ("accessor", [extent, _, ..])
                 if names_local_memory(template_args) || matches!(extent.shape(), Some(Shape::Range)) =>

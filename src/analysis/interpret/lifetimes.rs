@@ -4,14 +4,20 @@ use super::Interpreter;
 use super::store::Origin;
 use super::value::{Arg, CellId, Operand, Place, Private, Ty, Value};
 use crate::analysis::queues::host::{Copies, Extent, Mode, Object, Source, Target};
-use crate::analysis::term::Term;
+
 use crate::source::{Loc, Span, Symbol};
 use crate::sycl::host::Memory;
-use crate::syntax::ast::Item;
+use crate::syntax::ast::{Class, Item};
 
 /// The last character of some code: the brace that closes a block.
 fn end_of(code: Loc) -> Loc {
     Loc::plain(Span { start: code.site.end.saturating_sub(1).max(code.site.start), ..code.site })
+}
+
+/// An `operator new` of a class's own, or of a base's, may put its objects anywhere.
+pub fn is_plain(class: &Class) -> bool {
+    let allocates = |member: &Item| matches!(member, Item::Function(it) if it.name.last().ident.name.ends_with("new"));
+    class.bases.is_empty() && !class.members.iter().any(allocates)
 }
 
 impl<'a> Interpreter<'_, 'a> {
@@ -118,32 +124,10 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
-    /// What a lambda keeps of a variable that it captures by copy.
-    pub(super) fn captured_copy(&mut self, variable: &Private, loc: Loc) -> Value<'a> {
-        let value = self.read(variable, loc);
-        if self.on_device() {
-            return value;
-        }
-        self.note_variable(variable, Mode::Read, loc);
-        self.note_carried(&value);
-        self.copy_of(&value, loc)
-    }
-
-    /// The address of a copy of the object at an address.
-    pub(super) fn copy_of_memory(&mut self, address: Term, loc: Loc) -> Term {
-        let (copy, original) = (self.terms.twin(address, loc), self.host_load(address, loc));
-        let object = self.object(original).filter(|object| matches!(object, Object::Queue(_)));
-        self.watch.host.define_only(copy, object.unwrap_or(Object::Unknown));
-        copy
-    }
-
     /// What `new` makes, or `make_unique` of one of the project's classes.
     pub(super) fn new_object(&mut self, origin: Origin, ty: Ty<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Value<'a> {
         if let Ty::Class(class) = &ty {
-            // An `operator new` of its own or of a base's may put it anywhere.
-            let allocates =
-                |member: &Item| matches!(member, Item::Function(it) if it.name.last().ident.name.ends_with("new"));
-            let is_plain = class.class.bases.is_empty() && !class.class.members.iter().any(allocates);
+            let is_plain = is_plain(class.class);
             let object = self.construct(&ty, args, loc);
             let place = self.allocate(origin, None, ty, object);
             self.cells[place.cell.0].memory = if is_plain { Memory::Heap } else { Memory::Unknown };

@@ -7,6 +7,7 @@
 
 mod atomics;
 mod call;
+mod captures;
 mod collective;
 mod commands;
 mod construct;

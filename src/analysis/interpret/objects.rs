@@ -89,7 +89,9 @@ impl<'a> Interpreter<'_, 'a> {
         let value = match (&member.ty.kind, &args[..]) {
             (TypeKind::Reference(_), [Arg { operand: Operand::Place(place), .. }]) => Value::Reference(place.clone()),
             // A copy of a library object is that object.
-            (_, [only]) if matches!(ty, Ty::Library(..) | Ty::Array(..)) => {
+            (_, [only])
+                if matches!(ty, Ty::Array(..)) || matches!(ty, Ty::Library(name, _) if name != "atomic_ref") =>
+            {
                 let value = self.arg_value(only);
                 self.convert(value, &ty, loc)
             }

@@ -1,20 +1,102 @@
 //! Calls to code that is out of sight, and what that code may do with what it is given.
 
+use rustc_hash::FxHashMap;
+
 use super::Interpreter;
-use super::value::{Arg, Handle, Operand, Place, Value};
+use super::names::functions;
+use super::value::{Arg, Context, Handle, Operand, Overloads, Place, Value};
 use crate::analysis::queues::host::{Copies, Object, Target};
-use crate::analysis::survey::takes_work_item;
+use crate::analysis::survey::{FunctionKey, takes_work_item};
 use crate::analysis::term::{Reason, Term};
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::Function;
+use crate::syntax::ast::{Function, TypeKind};
+
+/// How many expressions one aside may cost, and all the dear calls of one function.
+const ASIDE_FUEL: u32 = 2_000;
+const FUNCTION_FUEL: u32 = 4_000;
+/// A helper this cheap is followed however often it is called.
+const CHEAP_CALL: u32 = 150;
+
+/// Host calls that lead to no command: parsers, reference solutions, logs. Few bear on a launch, and some are long.
+#[derive(Default)]
+pub struct Asides {
+    /// What had been spent when the outermost one began, or since at the last command.
+    start: Option<u32>,
+    costs: FxHashMap<FunctionKey, u32>,
+}
+
+impl Asides {
+    pub fn restart(&mut self, spent: u32) {
+        self.start = self.start.and(Some(spent));
+    }
+}
 
 impl<'a> Interpreter<'_, 'a> {
+    pub(super) fn can_afford(&self, function: &Function) -> bool {
+        let Asides { start, costs } = &self.watch.asides;
+        start.is_none_or(|start| self.spent.saturating_sub(start) < ASIDE_FUEL)
+            && costs.get(&std::ptr::from_ref(function)).is_none_or(|&cost| cost < FUNCTION_FUEL)
+    }
+
+    /// Whether the rehearsal of a host loop can pass over a call that launches: it is given no variable to change.
+    /// Should it change one even so, the loop finds that out and is run again.
+    pub(super) fn skips_rehearsal(&mut self, function: &Function, overloads: &Overloads<'a>, args: &[Arg<'a>]) -> bool {
+        let launches = || self.program.survey.body(function).is_some_and(|body| body.launches);
+        self.rehearsals > 0
+            && !self.on_device()
+            && overloads.this.is_none()
+            && launches()
+            && function.params.iter().zip(args).all(|(param, arg)| {
+                let is_shared = matches!(&param.ty.kind, TypeKind::Reference(target) if !target.is_const)
+                    && matches!(arg.operand, Operand::Place(Place::Private(_)));
+                !is_shared
+                    && !param.is_pack
+                    && matches!(
+                        self.peek(&arg.operand, arg.loc),
+                        Value::Scalar(_) | Value::Undefined | Value::Functions(_)
+                    )
+            })
+    }
+
+    /// Makes a call, and counts what it costs if it is an aside.
+    pub(super) fn metered(&mut self, function: &Function, call: impl FnOnce(&mut Self) -> Operand<'a>) -> Operand<'a> {
+        if self.on_device() || self.program.survey.body(function).is_none_or(|body| body.launches || body.commands) {
+            return call(self);
+        }
+        let (before, commands, is_outermost) =
+            (self.spent, self.watch.host.commands.len(), self.watch.asides.start.is_none());
+        self.watch.asides.start.get_or_insert(before);
+        let result = call(self);
+        let (cost, asides) = (self.spent.saturating_sub(before), &mut self.watch.asides);
+        asides.start.take_if(|_| is_outermost);
+        if cost > CHEAP_CALL && self.watch.host.commands.len() == commands {
+            let total = asides.costs.entry(function).or_default();
+            *total = total.saturating_add(cost);
+        }
+        result
+    }
+
     /// A call whose body is not followed, and of which nothing is known.
     pub(super) fn opaque(&mut self, name: Option<Symbol>, args: &[Arg<'a>], loc: Loc) -> Term {
         if self.on_device() {
             self.unseen_result(name, args, loc)
         } else {
-            self.host_call(name, args, loc, |_, _| false)
+            let result = self.host_call(name, args, loc, |_, _| false);
+            name.into_iter().for_each(|name| self.note_returned_container(name, result));
+            result
+        }
+    }
+
+    /// A function that is not followed still says that it returns a container.
+    fn note_returned_container(&mut self, name: Symbol, result: Term) {
+        let declared = functions(&self.program.index.visible(self.context.scope, name));
+        let returns = |class: &str| {
+            let is_it = |(function, _): &(&Function, _)| matches!(&function.result.kind, TypeKind::Named(path) if path.last().ident.name == class);
+            !declared.is_empty() && declared.iter().all(is_it)
+        };
+        if returns("vector") || returns("string") {
+            let ty = self.within(Context::at(declared[0].1), |this| this.ty(&declared[0].0.result));
+            self.note_type(result, &ty);
         }
     }
 
@@ -125,6 +207,9 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn show(&mut self, shown: &[Term]) -> bool {
         let mut has_handles = false;
         for &term in shown {
+            if let Some(Object::Holder { region, copies: Copies::Contents, .. }) = self.object(term) {
+                self.watch.host.regions[region.0].length = None;
+            }
             if let Some(group) = self.watch.group.filter(|group| group.handler == term) {
                 self.watch.host.commands[group.command.0].after.push(term);
             } else if let Some(Object::Holder { copies: Copies::SameBuffer, .. }) = self.object(term) {

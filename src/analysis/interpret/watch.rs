@@ -1,11 +1,14 @@
 //! The host trace: what host code does to memory, and what it shows to code out of sight.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Interpreter;
 use super::layout::Ranges;
 use super::store::Origin;
-use super::value::{Arg, CellId, Key, Operand, Place, Private, Ty, Value};
+use super::unseen::Asides;
+use super::value::{Arg, CellId, ClassType, Key, Operand, Place, Private, Ty, Value};
 use crate::analysis::queues::Host;
 use crate::analysis::queues::host::{
     Action, CommandId, Event, Extent, Mode, Object, QueueId, Region, RegionId, Target, Touch,
@@ -29,7 +32,16 @@ pub struct Watch<'a> {
     pub scope: Vec<CellId>,
     pub temporaries: Vec<Term>,
     pub deleters: FxHashMap<RegionId, Value<'a>>,
-    pub statics: FxHashMap<Origin, Object>,
+    /// The first value of each static in each instance of a template, and whether it is more than a rehearsal's.
+    pub statics: FxHashMap<(Origin, u64), (Value<'a>, bool)>,
+    pub asides: Asides,
+    /// The members and globals whose settings were looked at, and whether one is being looked at now.
+    pub settled: FxHashSet<u64>,
+    pub is_settling: bool,
+    /// The classes of the objects to which the root is given pointers.
+    pub pointed_classes: FxHashMap<u64, Rc<ClassType<'a>>>,
+    /// The range that each buffer is made with.
+    pub buffer_ranges: FxHashMap<RegionId, Value<'a>>,
     /// The regions that commands were given since the last wait.
     pub lent: FxHashSet<RegionId>,
     /// The host's variables to which a kernel may be handed a pointer, and what the running kernel does to them.
@@ -152,7 +164,10 @@ impl<'a> Interpreter<'_, 'a> {
         match self.glance(arg) {
             Value::Scalar(address) => Some(address),
             Value::Pointer(place) => Some(self.variable_address(&place, arg.loc)),
-            _ => None,
+            object => match self.as_pointer(&object, arg.loc)? {
+                Value::Scalar(address) => Some(address),
+                _ => None,
+            },
         }
     }
 
@@ -262,9 +277,14 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
+    /// The unknown for what an address holds.
+    pub(super) fn loaded(&mut self, address: Term, loc: Loc) -> Term {
+        self.terms.symbol("load", &[address], loc)
+    }
+
     /// What the host reads from memory. A pointer, queue or event that it stored there keeps its meaning.
     pub(super) fn host_load(&mut self, address: Term, loc: Loc) -> Term {
-        let value = self.terms.symbol("load", &[address], loc);
+        let value = self.loaded(address, loc);
         if let Some(queue @ Object::Queue(_)) = self.object(address) {
             self.watch.host.define_only(value, queue);
             return value;
@@ -329,6 +349,9 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Gives a field or a row in device memory its type.
     pub(super) fn note_part(&mut self, (whole, part): (Term, Term), key: Option<Key>) {
+        if let (Some(Key::Field(name)), false) = (key, self.on_device()) {
+            self.note_pointed_member((whole, part), name);
+        }
         let ty = match (self.pointee(whole).cloned(), key) {
             (Some(Ty::Class(class)), Some(Key::Field(name))) => self.member_type(&class, name),
             (Some(Ty::Array(element, _) | Ty::Pointer { target: element, .. }), None) => Ty::clone(&element),

@@ -29,6 +29,10 @@ pub struct Host {
     pub sizes: FxHashSet<Term>,
     /// The inputs that are declared `bool`.
     pub flags: FxHashSet<u64>,
+    /// The constant that an input has unless it is given another: a default argument, or a variable's only setting.
+    pub presets: FxHashMap<u64, Term>,
+    /// The questions about the kind of device or of pointer, with a GPU's answer where there is one.
+    pub placement_queries: FxHashMap<u64, Option<i64>>,
     /// The program asks whether kernels can reach plain host memory.
     pub uses_system_memory: bool,
     objects: FxHashMap<Term, Object>,

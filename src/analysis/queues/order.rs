@@ -180,6 +180,11 @@ impl<'h> Player<'h> {
             command.touches.iter().filter_map(|touch| Some((self.region(touch, event, lap)?, touch))).collect();
         let mut running = Running { id, event, lap, touches, bit, after, waits: Vec::new(), blamed: None };
         running.after |= self.meet(&running.touches, Some(&running), event, lap);
+        // A copy into the memory behind a buffer brings the results back.
+        for &(target, _) in running.touches.iter().filter(|(_, touch)| touch.mode == Mode::Write) {
+            let is_behind = |(buffer, _): &(RegionId, &Touch)| host.regions[buffer.0].backing == Some(target);
+            self.unreturned.retain(|writer| !writer.touches.iter().any(is_behind));
+        }
         if running
             .touches
             .iter()

@@ -46,7 +46,12 @@ impl Conditions<'_> {
             let ranges = side.command.and_then(|command| command.ranges).map(|(global, _)| global);
             [side.touch.address].into_iter().chain(length_of(side.touch.extent)).chain(ranges.into_iter().flatten())
         };
-        let keys = unknowns(terms, roots(a).chain(roots(b)));
+        let mut keys = unknowns(terms, roots(a).chain(roots(b)));
+        let bounds = unknowns(
+            terms,
+            self.guards(a.touch).chain(self.guards(b.touch)).filter(|&test| !terms.depends(test, Deps::DATA)),
+        );
+        keys.extend(bounds.into_iter().filter(|key| !keys.contains(key)).collect::<Vec<_>>());
         let samples = [false, true].map(|reversed| [a, b].map(|side| self.cover(region, side, &keys, reversed)));
         let is_whole = |side: usize| samples.iter().all(|covers| matches!(covers[side], Cover::Everything));
         let is_empty =
@@ -125,6 +130,13 @@ impl Conditions<'_> {
         std::iter::from_fn(next).take(16)
     }
 
+    /// The tests of their ids that work-items pass on the way to a touch.
+    fn guards(&self, touch: &Touch) -> impl Iterator<Item = Term> {
+        let terms = self.terms;
+        let tests = terms.steps(touch.path, PathId::ROOT).map(|step| terms[step].condition);
+        tests.filter(|&test| terms.depends(test, Deps::VARYING | Deps::GROUP))
+    }
+
     /// The elements that the first, middle and last work-items touch, if their guards let them.
     fn by_work_items(&self, kernel: &Command, touch: &Touch, example: Example) -> Cover {
         let terms = self.terms;
@@ -132,9 +144,7 @@ impl Conditions<'_> {
             Grid::covering(example.range(global)?, local.map_or(Some([1; 3]), |local| example.range(local))?)
         };
         let grid = kernel.ranges.and_then(grid).unwrap_or(Grid { groups: [1, 1, 64], local: [1, 1, 64] });
-        let guards: Vec<Term> = terms.steps(touch.path, PathId::ROOT).map(|step| terms[step].condition).collect();
-        let guards: Vec<Term> =
-            guards.into_iter().filter(|&test| terms.depends(test, Deps::VARYING | Deps::GROUP)).collect();
+        let guards: Vec<Term> = self.guards(touch).collect();
         if inputs(terms, [touch.address]).iter().any(|&term| terms.depends(term, Deps::DATA)) {
             return Cover::Somewhere;
         }
@@ -142,9 +152,25 @@ impl Conditions<'_> {
         let element = |place: fn(i64) -> i64| {
             let id = [0, 1, 2].map(|axis| place(grid.global(axis)).min(grid.global(axis) - 1));
             let example = Example { item: Some((grid, id)), ..example };
-            guards.iter().all(|&test| example.holds(test) != Some(false)).then(|| example.value(touch.address))?
+            let at = guards
+                .iter()
+                .all(|&test| example.holds(test) != Some(false))
+                .then(|| example.value(touch.address))??;
+            let rank = (0..3).fold(0i64, |rank, axis| rank.wrapping_mul(grid.global(axis)).wrapping_add(id[axis]));
+            Some((at, at.wrapping_sub(rank)))
         };
-        Cover::Runs(places.into_iter().filter_map(element).map(|at| at..at.saturating_add(1)).collect())
+        let (mut runs, mut previous): (Vec<Range<i64>>, _) = (Vec::new(), None);
+        for sample in places.map(element) {
+            match (sample, runs.last_mut()) {
+                // Work-items that each take their own element also take those between.
+                (Some((at, offset)), Some(run)) if previous == Some(offset) => {
+                    run.end = run.end.max(at.saturating_add(1))
+                }
+                _ => runs.extend(sample.map(|(at, _)| at..at.saturating_add(1))),
+            }
+            previous = sample.map(|(_, offset)| offset);
+        }
+        Cover::Runs(runs)
     }
 }
 

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::host::{Action, Host, Kind, Mode, Touch};
 use super::trail;
-use crate::analysis::term::Terms;
+use crate::analysis::geometry::example::{Example, key_of, unknowns};
+use crate::analysis::term::{PathId, Term, Terms};
 use crate::source::{Loc, Symbol};
 use crate::sycl::host::Memory;
 
@@ -41,7 +42,10 @@ pub fn misplaced(terms: &Terms, host: &Host) -> Vec<Misplaced> {
                 Memory::Heap | Memory::Stack => launch.is_some() && !host.uses_system_memory,
                 _ => false,
             };
-            if is_wrong && *counts.entry(id).and_modify(|count| *count += 1).or_insert(1) <= MOST_EACH {
+            if is_wrong
+                && is_taken_with_gpu(terms, host, touch.path)
+                && *counts.entry(id).and_modify(|count| *count += 1).or_insert(1) <= MOST_EACH
+            {
                 found.push(Misplaced {
                     memory: region.memory,
                     name: host.name(terms, id),
@@ -54,4 +58,16 @@ pub fn misplaced(terms: &Terms, host: &Host) -> Vec<Misplaced> {
         }
     }
     found
+}
+
+/// Whether a path is open to a GPU, and does not hang on asking what kind of memory a pointer is in.
+fn is_taken_with_gpu(terms: &Terms, host: &Host, path: PathId) -> bool {
+    let queries = &host.placement_queries;
+    let example = Example { terms, given: &|term| *queries.get(&key_of(terms, term)?)?, lap: None, item: None };
+    let tests = terms.steps(path, PathId::ROOT).flat_map(|step| terms.conjuncts(terms[step].condition));
+    let rules_out = |(test, truth): (Term, bool)| {
+        let asked = unknowns(terms, [test]).into_iter().find_map(|key| queries.get(&key));
+        asked.is_some_and(|answer| answer.is_none() || example.holds(test) == Some(!truth))
+    };
+    queries.is_empty() || !tests.into_iter().any(rules_out)
 }

@@ -63,7 +63,9 @@ pub struct Survey<'a> {
     /// The members and globals that some function allocates memory for.
     allocated: FxHashMap<*const Variable, (Memory, Loc)>,
     assignments: OnceCell<assignments::Assignments<'a>>,
-    /// Some function asks whether kernels can reach plain host memory.
+    /// The default arguments, by their parameter's name.
+    pub defaults: FxHashMap<Loc, &'a Expr>,
+    /// Some function has a way for kernels to use what looks like plain host memory.
     pub asks_for_system_memory: bool,
 }
 
@@ -120,16 +122,32 @@ fn out_of_sight(declared: &Declared, index: &Index) -> FxHashMap<Symbol, SiteKin
 }
 
 /// Whether the variables of a scope are out of every kernel's reach: globals, and the members of a class with a queue.
-fn stays_on_host(index: &Index, scope: ScopeId) -> bool {
-    fn is_queue(ty: &Type) -> bool {
-        match &ty.kind {
-            TypeKind::Reference(inner) | TypeKind::Pointer(inner) => is_queue(inner),
-            TypeKind::Named(path) => matches!(path.last().ident.name.as_str(), "queue" | "queue_ptr"),
-            _ => false,
+pub fn stays_on_host(index: &Index, scope: ScopeId) -> bool {
+    let is_its_queue = |member: &Item| matches!(member, Item::Variable(member) if takes_commands(&member.ty));
+    index.class(scope).is_none_or(|class| class.members.iter().any(is_its_queue))
+}
+
+/// Whether a type is written as a queue or a handler, or as something that holds or points to one.
+fn takes_commands(ty: &Type) -> bool {
+    struct Finder(bool);
+    impl<'a> Visit<'a> for Finder {
+        fn path(&mut self, path: &'a Path) {
+            self.0 |= path.last().args.is_none()
+                && matches!(path.last().ident.name.as_str(), "queue" | "queue_ptr" | "handler");
+            visit::walk_path(self, path);
         }
     }
-    let is_its_queue = |member: &Item| matches!(member, Item::Variable(member) if is_queue(&member.ty));
-    index.class(scope).is_none_or(|class| class.members.iter().any(is_its_queue))
+    let mut finder = Finder(false);
+    finder.ty(ty);
+    finder.0
+}
+
+/// The variable, member or function that gives the object of a call.
+fn object_name(object: &Expr) -> Option<Symbol> {
+    match &object.kind {
+        ExprKind::Call(inner, _) | ExprKind::Index(inner, _) | ExprKind::Unary(_, inner) => object_name(inner),
+        _ => called_name(object).map(|name| name.name),
+    }
 }
 
 impl<'a> Survey<'a> {
@@ -137,21 +155,27 @@ impl<'a> Survey<'a> {
     pub fn of(index: &Index<'a>, items: &'a [Item], global: ScopeId, declared: &Declared) -> Survey<'a> {
         let mut survey = Survey::default();
         let (declared, mut on_device) = (out_of_sight(declared, index), Vec::new());
-        let system_memory = Symbol::from("usm_system_allocations");
+        let (mut transfers, mut queues) = (Vec::new(), FxHashSet::default());
+        let system_memory = host::SYSTEM_MEMORY.map(Symbol::from);
         for &(function, scope) in index.functions().iter().filter(|(function, _)| function.body.is_some()) {
             let mut walker = Walker::new(index, index.body_scope(function, scope), &declared);
             walker.enter(function);
             let holds = |kind| walker.sites.iter().any(|site| site.kind == kind);
             let (launches, synchronises) = (holds(SiteKind::Kernel), holds(SiteKind::Collective));
             let Walker { sites, lambdas, size, mentions, commands, allocated, .. } = walker;
+            transfers.extend(walker.transfers.into_iter().map(|call| (survey.bodies.len(), call)));
+            queues.extend(walker.queues);
             for (variable, home, memory, loc) in allocated {
                 survey.allocated.entry(variable).or_insert((memory, loc));
                 on_device.extend(
                     (memory == Memory::Device && stays_on_host(index, home)).then_some((variable.name.name, home)),
                 );
             }
-            survey.asks_for_system_memory |= mentions.contains(&system_memory);
+            survey.asks_for_system_memory |= system_memory.iter().any(|name| mentions.contains(name));
             survey.lambdas.extend(lambdas.iter().copied());
+            survey
+                .defaults
+                .extend(function.params.iter().filter_map(|param| Some((param.name?.loc, param.default.as_ref()?))));
             survey.positions.insert(function, survey.bodies.len());
             survey.asking.extend(mentions.contains(&Symbol::from("sub_group_sizes")).then_some(survey.bodies.len()));
             if index.class(scope).is_some() {
@@ -172,6 +196,12 @@ impl<'a> Survey<'a> {
         }
         let mut walker = Walker::new(index, global, &declared);
         items.iter().for_each(|item| walker.item(item));
+        queues.extend(walker.queues);
+        // The project's own classes may have a `fill` or a `copy` too.
+        for (position, (method, object)) in transfers {
+            let is_queue = |name: Symbol| queues.contains(&name) || host::gives_dpct_queue(&name);
+            survey.bodies[position].commands |= !survey.methods.contains_key(&method) || object.is_some_and(is_queue);
+        }
         survey.outside = walker.sites;
         survey.lambdas.extend(walker.lambdas);
         survey.declared = declared;
@@ -196,6 +226,16 @@ impl<'a> Survey<'a> {
         let [position] = self.methods.get(&name)?[..] else { return None };
         let body = &self.bodies[position];
         (if on_device { body.synchronises } else { body.launches }).then_some((body.function, body.scope))
+    }
+
+    /// The names of the functions that the unit uses, and leaves to another unit to define.
+    pub fn imported(&self, index: &Index) -> FxHashSet<Symbol> {
+        let declared = index.functions().iter().filter(|(function, _)| function.body.is_none());
+        let mut names: FxHashSet<Symbol> = declared.map(|(function, _)| function.name.last().ident.name).collect();
+        for body in &self.bodies {
+            names.remove(&body.name());
+        }
+        self.bodies.iter().flat_map(|body| body.mentions.intersection(&names)).copied().collect()
     }
 
     pub fn has_method(&self, name: Symbol) -> bool {
@@ -296,13 +336,17 @@ struct Walker<'i, 'a> {
     size: usize,
     mentions: FxHashSet<Symbol>,
     commands: bool,
+    /// The calls of methods that are commands if their object is a queue, with the object's name.
+    transfers: Vec<(Symbol, Option<Symbol>)>,
+    /// The variables, parameters and functions that are declared with a queue's or a handler's type.
+    queues: Vec<Symbol>,
     /// The members and globals that it allocates memory for, each with the scope that declares it.
     allocated: Vec<(&'a Variable, ScopeId, Memory, Loc)>,
 }
 
 impl<'i, 'a> Walker<'i, 'a> {
     fn new(index: &'i Index<'a>, scope: ScopeId, declared: &'i FxHashMap<Symbol, SiteKind>) -> Self {
-        let (sites, lambdas, mentions, commands, allocated) = Default::default();
+        let (sites, lambdas, mentions, commands, transfers, queues, allocated) = Default::default();
         Walker {
             index,
             scope,
@@ -314,6 +358,8 @@ impl<'i, 'a> Walker<'i, 'a> {
             size: 0,
             mentions,
             commands,
+            transfers,
+            queues,
             allocated,
         }
     }
@@ -322,6 +368,9 @@ impl<'i, 'a> Walker<'i, 'a> {
         let outer = std::mem::replace(&mut self.damage, function.damage);
         let earlier = self.sites.len();
         visit::walk_function(self, function);
+        let params = function.params.iter().filter_map(|param| Some((param.name?, &param.ty)));
+        let named = params.chain([(function.name.last().ident, &function.result)]);
+        self.queues.extend(named.filter(|(_, ty)| takes_commands(ty)).map(|(name, _)| name.name));
         for (member, args) in &function.initializers {
             args.iter().for_each(|value| self.note_assignment(member.last().ident.name, value));
         }
@@ -404,9 +453,17 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
         match &expr.kind {
             ExprKind::Call(callee, args) => {
                 self.site_kind(callee).into_iter().for_each(|(kind, loc)| self.add(kind, loc));
-                let is_method = matches!(callee.kind, ExprKind::Member { .. });
-                self.commands |=
-                    called_name(callee).is_some_and(|name| host::is_command(&name.name, is_method, args.len()));
+                match (&callee.kind, called_name(callee)) {
+                    (ExprKind::Member { base, .. }, Some(method))
+                        if host::is_command(&method.name, true, args.len()) =>
+                    {
+                        self.transfers.push((method.name, object_name(base)));
+                    }
+                    (ExprKind::Name(_), Some(function)) => {
+                        self.commands |= host::is_command(&function.name, false, args.len())
+                    }
+                    _ => {}
+                }
             }
             ExprKind::Assign(None, target, value) => match &target.kind {
                 ExprKind::Name(path) => self.note_assignment(path.last().ident.name, value),
@@ -419,6 +476,11 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
             _ => {}
         }
         visit::walk_expr(self, expr);
+    }
+
+    fn variable(&mut self, variable: &'a Variable) {
+        self.queues.extend(takes_commands(&variable.ty).then_some(variable.name.name));
+        visit::walk_variable(self, variable);
     }
 
     fn path(&mut self, path: &'a Path) {
