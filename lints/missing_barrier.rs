@@ -15,7 +15,14 @@ pub static RULE: Rule = Rule {
 fn check(cx: &Context) -> Vec<Advisory> {
     let kernels = &cx.facts.kernels;
     let found = kernels.memory.races.iter().filter(|race| race.weak_barrier.is_none() && kernels.stands(race.entry));
-    group_by(found, |race| race.cause.site).iter().map(|group| advise(group)).collect()
+    let mut groups = group_by(found, |race| race.cause.site);
+    // An instance of a template may show only the last of the races that another shows.
+    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
+    let is_told = |at: usize| {
+        let told = || groups[..at].iter().flatten();
+        groups[at].iter().all(|race| told().any(|other| other.later.loc == race.later.loc))
+    };
+    (0..groups.len()).filter(|&at| !is_told(at)).map(|at| advise(&groups[at])).collect()
 }
 
 fn advise(races: &[&Race]) -> Advisory {

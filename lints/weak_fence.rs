@@ -34,7 +34,10 @@ fn barrier(at: Loc, races: &[&Race]) -> Advisory {
     );
     let help = "write `sycl::group_barrier(item.get_group())`, which orders both local and global memory";
     let mut advisory = RULE.advise(at, format!("this leaves {memory} memory unordered"), message, help.to_owned());
-    races.iter().for_each(|race| wording::relate_race(&mut advisory, race));
+    for race in races {
+        race.barrier_calls.iter().for_each(|&call| advisory.relate(call, "the barrier is reached through this call"));
+        wording::relate_race(&mut advisory, race);
+    }
     wording::relate_launch(&mut advisory, races[0].entry);
     advisory
 }
@@ -49,14 +52,18 @@ fn atomic(found: &HandOff) -> Advisory {
         Weakness::Narrow(_) => ("this publishes only within the work-group", "the release reaches only one work-group"),
         Weakness::NoAcquire => ("this does not acquire the data", "nothing acquires the data afterwards"),
     };
+    let (party, scope) =
+        if found.space == Space::Local { ("work-item", "work_group") } else { ("work-group", "device") };
     let message = format!(
-        "work-groups hand data over through this atomic, but {lack}. On a GPU, a work-group can see the signal and \
+        "{party}s hand data over through this atomic, but {lack}. On a GPU, a {party} can see the signal and \
          still read the old data"
     );
-    let help = "give the atomic `memory_order::acq_rel` and `memory_scope::device`, or call \
-                `sycl::atomic_fence(memory_order::acq_rel, memory_scope::device)` after the store and before the load";
-    let mut advisory = RULE.advise(weak_end(found), label, message, help.to_owned());
-    advisory.relate(found.store, "one work-group writes its data here");
+    let help = format!(
+        "give the atomic `memory_order::acq_rel` and `memory_scope::{scope}`, or call \
+         `sycl::atomic_fence(memory_order::acq_rel, memory_scope::{scope})` after the store and before the load"
+    );
+    let mut advisory = RULE.advise(weak_end(found), label, message, help);
+    advisory.relate(found.store, format!("one {party} writes its data here"));
     if let Weakness::Narrow(fence) = found.weakness {
         advisory.relate(fence, "the scope is not the device");
     }

@@ -126,6 +126,7 @@ pub struct Sync {
     pub model: Atomicity,
     /// How many accesses come before it.
     pub position: usize,
+    pub call: Option<CallId>,
     pub path: PathId,
     pub in_loop: Option<LoopId>,
 }

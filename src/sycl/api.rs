@@ -164,6 +164,11 @@ pub fn vector_component(method: &str) -> Option<i64> {
     }
 }
 
+/// The methods of vectors, complex numbers, arrays and accessors, which wait for nobody.
+pub fn is_value_method(name: &str) -> bool {
+    matches!(name, "convert" | "as" | "swizzle" | "lo" | "hi" | "real" | "imag" | "size" | "get_range" | "get_count")
+}
+
 /// The C library's functions whose result depends on nothing but their arguments.
 pub fn is_c_math(name: &str) -> bool {
     const NAMES: [&str; 30] = [

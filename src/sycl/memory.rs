@@ -1,5 +1,8 @@
 //! The enumerators of SYCL's memory model (SYCL 2020 3.8.3, 4.15), by name.
 
+/// Marks the unit of pointer arithmetic as a vector's. The bits below it are the vector's size in bytes.
+pub const VECTOR_UNIT: u16 = 0x2000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
     Relaxed,
@@ -48,4 +51,16 @@ pub fn enumerator(name: &str) -> Option<Enumerator> {
         "generic_space" | "global_and_local" => Enumerator::Space(Space::Generic),
         _ => return None,
     })
+}
+
+/// The size in bytes of an alias such as `float4`.
+pub fn vector_bytes(name: &str) -> Option<u16> {
+    let element = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let count: u16 = name[element.len()..].parse().ok().filter(|count| matches!(count, 2 | 4 | 8 | 16))?;
+    match element.strip_prefix('u').unwrap_or(element) {
+        "short" | "half" => Some(2 * count),
+        "int" | "float" => Some(4 * count),
+        "long" | "double" => Some(8 * count),
+        _ => None,
+    }
 }

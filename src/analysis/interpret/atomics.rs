@@ -130,10 +130,26 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
+    /// Makes a call into a library, which holds no barrier unless it is given a group or code.
+    pub(super) fn library_call<T>(&mut self, args: Vec<Arg<'a>>, call: impl FnOnce(&mut Self, Vec<Arg<'a>>) -> T) -> T {
+        let may_wait = args.iter().any(|arg| {
+            let value = self.peek(&arg.operand, arg.loc);
+            matches!(value, Value::Closure(_) | Value::Handle(Handle::Item(_) | Handle::Group(..)))
+        });
+        let (before, caller) = (self.kernel.as_ref().map_or(0, |kernel| kernel.syncs.len()), self.current_call());
+        let result = call(self, args);
+        if let Some(kernel) = self.kernel.as_mut().filter(|kernel| !may_wait && kernel.syncs.len() > before)
+            && kernel.syncs.pop_if(|sync| sync.waits == Some(Scope::Partial) && sync.call == caller).is_some()
+        {
+            kernel.barriers -= 1;
+        }
+        result
+    }
+
     fn record_sync(&mut self, waits: Option<Scope>, model: Atomicity) {
-        let (path, in_loop) = (self.path, self.in_loop);
+        let (path, in_loop, call) = (self.path, self.in_loop, self.current_call());
         if let Some(kernel) = self.kernel.as_mut().filter(|_| path != PathId::DEAD) {
-            kernel.syncs.push(Sync { waits, model, position: kernel.accesses.len(), path, in_loop });
+            kernel.syncs.push(Sync { waits, model, position: kernel.accesses.len(), call, path, in_loop });
         }
     }
 }

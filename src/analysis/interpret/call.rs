@@ -10,7 +10,7 @@ use crate::analysis::coverage::Gap;
 use crate::analysis::survey::called_name;
 use crate::analysis::term::{Call, Departure, PathId, Term, fingerprint};
 use crate::source::{Loc, Symbol};
-use crate::sycl::host;
+use crate::sycl::{api, host};
 use crate::syntax::ast::{Expr, ExprKind, TypeKind};
 
 /// A host function that leads to no launch is followed only if it has at most this many expressions.
@@ -33,6 +33,9 @@ impl<'a> Interpreter<'_, 'a> {
                     self.add_temporary(&receiver);
                 }
                 let args = self.args(exprs);
+                if self.on_device() && api::is_value_method(&member.ident.name) {
+                    return self.library_call(args, |this, args| this.method(receiver, member, args, loc));
+                }
                 return self.method(receiver, member, args, loc);
             }
             ExprKind::Name(path) => self.meaning(path),

@@ -243,6 +243,11 @@ impl<'p, 'a> Interpreter<'p, 'a> {
             Scope::Partial => self.terms.fresh(&[], loc),
             _ => self.terms.add_on(self.path, Op::Exchanged { exchange, scope, operand, source }, loc),
         };
+        if let ([first, ..], true) = (&inputs[..], kind.exchange == Exchange::Joint && !kind.agreed.is_empty())
+            && self.terms[*first].block.is_none()
+        {
+            self.record_access(*first, None, None, args[0].loc);
+        }
         if matches!(exchange, Exchange::Joint | Exchange::Distributed) {
             self.opaque(None, args, loc);
         }

@@ -328,7 +328,11 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub(super) fn index(&mut self, base: Operand<'a>, index: Value<'a>, loc: Loc) -> Operand<'a> {
         // An accessor takes all its indices at once, as an `id`.
-        if let (Some(Shape::Range), [outer @ .., last]) = (index.shape(), &index.elements()[..]) {
+        let is_id = match index.shape() {
+            Some(Shape::Plain) => self.on_device() && matches!(self.peek(&base, loc), Value::Scalar(_)),
+            shape => matches!(shape, Some(Shape::Range)),
+        };
+        if let (true, [outer @ .., last]) = (is_id, &index.elements()[..]) {
             let row = outer.iter().fold(base, |row, index| self.index(row, index.clone(), loc));
             return self.index(row, last.clone(), loc);
         }

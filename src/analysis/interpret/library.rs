@@ -86,7 +86,12 @@ impl<'a> Interpreter<'_, 'a> {
         if !self.on_device() {
             return self.host_function(name, written, template_args, &args, loc);
         }
-        self.opaque(Some(last).filter(|_| template_args.is_empty()), &args, loc).into()
+        let key = Some(last).filter(|_| template_args.is_empty());
+        let is_library = name.path.len() > 1 && (is_standard || survey::is_sycl(name)) && !last.contains("barrier");
+        if is_library || api::is_c_math(&last) {
+            return self.library_call(args, |this, args| this.opaque(key, &args, loc)).into();
+        }
+        self.opaque(key, &args, loc).into()
     }
 
     fn device_function(

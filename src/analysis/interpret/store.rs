@@ -155,6 +155,14 @@ impl<'a> Interpreter<'_, 'a> {
                     if let (&Value::Scalar(term), false) = (&part, self.on_device()) {
                         self.note_member(class, name, &ty, term);
                     }
+                    let is_captured = self
+                        .kernel
+                        .as_ref()
+                        .and_then(|kernel| kernel.call)
+                        .is_some_and(|start| self.terms.predates(rest, start));
+                    if let (&Value::Scalar(pointer), Ty::Pointer { .. }, true) = (&part, &ty, is_captured) {
+                        self.terms.held_by_host(pointer);
+                    }
                     self.convert(part, &ty, loc)
                 }
             },

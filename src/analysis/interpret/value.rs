@@ -6,6 +6,7 @@ use crate::analysis::term::{Scope, Term, fingerprint};
 use crate::analysis::trace::{Atomicity, Pin};
 use crate::resolve::ScopeId;
 use crate::source::{Loc, Symbol};
+use crate::sycl::memory::{VECTOR_UNIT, vector_bytes};
 use crate::syntax::ast::{Class, Function, Lambda};
 
 #[derive(Clone, Debug)]
@@ -247,7 +248,8 @@ impl Ty<'_> {
             Ty::Float { is_double: true } | Ty::Pointer { .. } => 8,
             Ty::Array(element, _) => element.unit() ^ 0x4000,
             Ty::Class(class) => named(&class.class.name.last().ident.name),
-            Ty::Library(name, _) => named(name),
+            Ty::Library(name, _) if *name == "half" => 2,
+            Ty::Library(name, _) => vector_bytes(name).map_or_else(|| named(name), |bytes| VECTOR_UNIT | bytes),
         }
     }
 }

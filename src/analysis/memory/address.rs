@@ -1,6 +1,7 @@
 //! What an address points into.
 
-use crate::analysis::term::{Function, Op, Term, Terms};
+use crate::analysis::term::{Function, Op, Term, Terms, fingerprint};
+use crate::sycl::memory::VECTOR_UNIT;
 use crate::syntax::ast::BinaryOp;
 
 /// Memory whose addresses can be compared: one block or pointer, counted in one unit.
@@ -9,6 +10,17 @@ pub struct Region {
     root: u64,
     /// The last cast that changes the unit: the new one, and the address that it starts from.
     view: Option<(u16, u64)>,
+}
+
+/// An address, taken apart so that it can be compared with others.
+#[derive(Clone, Copy, Debug)]
+pub struct Spot {
+    pub region: Region,
+    /// The address of the element, and a hash of the fields selected from it; 0 for the whole.
+    pub element: Term,
+    pub field: u64,
+    /// Numbers are counted as vectors from this address on, each of so many.
+    pub vectors: Option<(Term, i64)>,
 }
 
 /// The address that this one is an offset from. Of a choice between two, the later.
@@ -35,34 +47,55 @@ pub fn root(terms: &Terms, address: Term) -> Term {
     chain(terms, address).last().unwrap_or(address)
 }
 
-/// Whether an address has one root, whichever branches were taken.
-pub fn has_one_root(terms: &Terms, address: Term) -> bool {
-    chain(terms, address).all(|link| match terms[link].op {
-        Op::Select(_, a, b) | Op::Written { new: a, old: b, .. } => root(terms, a) == root(terms, b),
-        _ => true,
-    })
+/// The other roots that an address has when a branch is taken, or a loop swaps pointers.
+pub fn other_roots(terms: &Terms, address: Term) -> impl Iterator<Item = Term> {
+    let other = |link: Term| match terms[link].op {
+        Op::Select(_, a, b) | Op::Written { new: a, old: b, .. } | Op::Carried { first: a, next: Some(b), .. } => {
+            Some(root(terms, b)).filter(|&other| other != root(terms, a))
+        }
+        _ => None,
+    };
+    chain(terms, address).filter_map(other)
 }
 
-impl Region {
-    pub fn of(terms: &Terms, address: Term) -> Region {
+impl Spot {
+    /// Blocks in the `pool` stand in for each other, and so make one region.
+    pub fn of(terms: &Terms, address: Term, pool: &[Term]) -> Spot {
         let links: Vec<Term> = chain(terms, address).collect();
-        let root = &terms[links[links.len() - 1]];
-        let mut counted_in = if let Op::Local { unit, .. } = root.op { unit } else { 0 };
-        let mut view = None;
+        let root = links[links.len() - 1];
+        let mut counted_in = if let Op::Local { unit, .. } = terms[root].op { unit } else { 0 };
+        let (mut view, mut vectors) = (None, None);
         // A cast with no offset after it names the same place in either unit.
         let is_marker = |link: &&Term| matches!(terms[**link].op, Op::Apply(..));
-        for &link in links[links.iter().take_while(is_marker).count()..].iter().rev() {
-            if let Op::Apply(Function::Cast { unit }, start) = terms[link].op
-                && std::mem::replace(&mut counted_in, unit) != unit
-            {
-                view = Some((unit, terms[start].fingerprint));
+        for at in (links.iter().take_while(is_marker).count()..links.len()).rev() {
+            let Op::Apply(Function::Cast { unit }, start) = terms[links[at]].op else { continue };
+            let before = std::mem::replace(&mut counted_in, unit);
+            let (bytes, is_vector) = (unit & !VECTOR_UNIT, unit & !(VECTOR_UNIT - 1) == VECTOR_UNIT);
+            let is_offset = |link: &Term| matches!(terms[*link].op, Op::Binary(..) | Op::Apply(..));
+            if is_vector && matches!(before, 2 | 4 | 8) && bytes % before == 0 && links[..at].iter().all(is_offset) {
+                vectors = Some((start, i64::from(bytes / before)));
+            } else if before != unit {
+                (view, vectors) = (Some((unit, terms[start].fingerprint)), None);
             }
         }
-        Region { root: root.fingerprint, view }
+        let (mut element, mut field) = (address, 0);
+        while let Op::Part(whole, key @ 1..) = terms[element].op {
+            (element, field) = (whole, fingerprint((field, key)));
+        }
+        let root = if pool.contains(&root) { 0 } else { terms[root].fingerprint };
+        Spot { region: Region { root, view }, element, field, vectors }
     }
 }
 
-/// The index that an address ends in.
+/// The index that an address ends in, if it counts from the start of an array or of one of its rows.
+pub fn last_index(terms: &Terms, address: Term) -> Option<Term> {
+    match terms[terms.bare(address)].op {
+        Op::Binary(BinaryOp::Add, row, index) if matches!(terms[terms.bare(row)].op, Op::Part(..)) => Some(index),
+        _ => index(terms, address),
+    }
+}
+
+/// The index that an address ends in, if it counts from the start of an array.
 pub fn index(terms: &Terms, address: Term) -> Option<Term> {
     match terms[terms.bare(address)].op {
         Op::Binary(BinaryOp::Add, start, index) if terms[index].block.is_none() && base(terms, address).is_some() => {

@@ -1,13 +1,15 @@
-//! Data that work-groups hand to each other through an atomic: a "last group" counter, a flag or a lock.
+//! Data that is handed over through an atomic: a "last group" counter, a flag or a lock.
 //!
 //! The shape is a store, an atomic that signals, an atomic whose result lets a work-item go on, and a load. It needs
-//! a release at device scope between the first two, and an acquire between the last two.
+//! a release between the first two, and an acquire between the last two, at device scope for global memory.
 
 use std::ops::Range;
 
-use super::address;
+use rustc_hash::FxHashSet;
+
+use super::{address, schedule};
 use crate::analysis::term::{Deps, Op, PathId, Reason, Term};
-use crate::analysis::trace::{Access, Atomicity, Entry};
+use crate::analysis::trace::{Access, Atomic, Atomicity, Entry};
 use crate::analysis::witness::Subject;
 use crate::source::Loc;
 use crate::sycl::memory::{Order, Reach, Space};
@@ -19,6 +21,7 @@ const MOST_ATOMICS: usize = 32;
 pub struct HandOff {
     pub entry: Entry,
     pub weakness: Weakness,
+    pub space: Space,
     pub store: Loc,
     pub signal: Loc,
     pub gate: Loc,
@@ -40,22 +43,69 @@ pub enum Weakness {
 struct Search<'s> {
     subject: &'s Subject<'s>,
     accesses: &'s [Access],
+    space: Space,
 }
 
 pub fn find(subject: &Subject) -> Vec<HandOff> {
-    let search = Search { subject, accesses: &subject.kernel.accesses };
-    let is_gate =
-        |&at: &usize| search.is_global(at) && search.accesses[at].atomic.is_some_and(|it| it.result.is_some());
-    (0..search.accesses.len()).filter(is_gate).take(MOST_ATOMICS).filter_map(|gate| search.through(gate)).collect()
+    let searches =
+        [Space::Global, Space::Local].map(|space| Search { subject, accesses: &subject.kernel.accesses, space });
+    searches.iter().flat_map(|search| search.gates().filter_map(|gate| search.through(gate))).collect()
+}
+
+/// The accesses to local memory that an atomic orders, or is meant to, in place of a barrier.
+pub fn gated(subject: &Subject) -> FxHashSet<usize> {
+    let (terms, accesses) = (subject.terms, &subject.kernel.accesses);
+    let (search, mut gated) = (Search { subject, accesses, space: Space::Local }, FxHashSet::default());
+    for gate in search.gates() {
+        let Access { atomic: Some(Atomic { model, result: Some(result) }), barriers, fences, path, .. } =
+            accesses[gate]
+        else {
+            continue;
+        };
+        let waits = search.spin(gate).is_some() && search.signals(gate).next().is_some();
+        let is_gated = |&at: &usize| {
+            let acquires = model.order != Some(Order::Relaxed) || accesses[at].fences > fences;
+            search.is_plain(at)
+                && !terms.exclusive(accesses[at].path, path)
+                && (waits || acquires && search.test_on(accesses[at].path, result, &[]).is_some())
+        };
+        gated.extend((gate..accesses.len()).take_while(|&at| accesses[at].barriers == barriers).filter(is_gated));
+    }
+    gated
 }
 
 impl Search<'_> {
-    fn is_global(&self, at: usize) -> bool {
-        self.subject.terms[self.accesses[at].address].block.is_none()
+    fn is_in_space(&self, at: usize) -> bool {
+        self.subject.terms[self.accesses[at].address].block.is_some() == (self.space == Space::Local)
     }
 
     fn is_plain(&self, at: usize) -> bool {
-        self.is_global(at) && self.accesses[at].atomic.is_none()
+        self.is_in_space(at) && self.accesses[at].atomic.is_none()
+    }
+
+    fn gates(&self) -> impl Iterator<Item = usize> {
+        let is_gate =
+            |&at: &usize| self.accesses[at].atomic.is_some_and(|it| it.result.is_some()) && self.is_in_space(at);
+        (0..self.accesses.len()).filter(is_gate).take(MOST_ATOMICS)
+    }
+
+    fn signals(&self, gate: usize) -> impl Iterator<Item = usize> {
+        let is_update = |at: usize| self.accesses[at].atomic.is_some() && self.accesses[at].stored.is_some();
+        (0..self.accesses.len()).filter(move |&at| at != gate && is_update(at) && self.share_root(at, gate))
+    }
+
+    /// The test of a loop that goes round on an atomic's result.
+    fn retry(&self, gate: usize) -> Option<Term> {
+        let access = &self.accesses[gate];
+        let (own_loop, result) =
+            (access.in_loop.filter(|&id| Some(id) > self.subject.kernel.in_loop)?, access.atomic?.result?);
+        self.subject.terms[own_loop].stays.filter(|&stays| self.follows(stays, result, &[]))
+    }
+
+    /// The same, if the loop waits. One that retries an update does not.
+    fn spin(&self, gate: usize) -> Option<Term> {
+        let updates = self.accesses[gate].stored.is_some_and(|operand| self.subject.terms.depends(operand, Deps::DATA));
+        self.retry(gate).filter(|_| !updates)
     }
 
     fn share_root(&self, a: usize, b: usize) -> bool {
@@ -81,14 +131,11 @@ impl Search<'_> {
     }
 
     fn through(&self, gate: usize) -> Option<HandOff> {
-        let (terms, kernel, access) = (self.subject.terms, self.subject.kernel, &self.accesses[gate]);
+        let (terms, access) = (self.subject.terms, &self.accesses[gate]);
         let result = access.atomic?.result?;
-        let own_loop = access.in_loop.filter(|_| access.in_loop > kernel.in_loop);
-        let spin = own_loop.and_then(|id| terms[id].stays).filter(|&stays| self.follows(stays, result, &[]));
-        match spin {
-            // A loop that retries an update is no wait.
-            Some(_) if access.stored.is_some_and(|operand| terms.depends(operand, Deps::DATA)) => None,
-            Some(test) => self.behind_flag(gate, |_| Some(test)),
+        match self.retry(gate) {
+            Some(_) => self.spin(gate).and_then(|test| self.behind_flag(gate, |_| Some(test))),
+            None if self.space == Space::Local => None,
             None if access.stored.is_none() => self.behind_flag(gate, |path| self.test_on(path, result, &[])),
             None if !terms.depends(access.address, Deps::VARYING) => self.last_group(gate, result),
             None => None,
@@ -133,13 +180,7 @@ impl Search<'_> {
         // With no launch in sight, the pointers may all be to local memory.
         let Entry::Launch { .. } = self.subject.kernel.entry else { return None };
         let (terms, count) = (self.subject.terms, self.accesses.len());
-        let is_signal = |&at: &usize| {
-            at != gate
-                && self.accesses[at].atomic.is_some()
-                && self.accesses[at].stored.is_some()
-                && self.share_root(at, gate)
-        };
-        let signals: Vec<usize> = (0..count).filter(is_signal).collect();
+        let signals: Vec<usize> = self.signals(gate).collect();
         let is_later_load = |&at: &usize| {
             self.is_plain(at)
                 && self.accesses[at].stored.is_none()
@@ -148,7 +189,7 @@ impl Search<'_> {
         (gate..count).filter(is_later_load).find_map(|load| {
             let loaded = &terms[self.accesses[load].address];
             let is_handed = |store: usize, signal: usize| {
-                let Access { address, stored, path, .. } = self.accesses[store];
+                let Access { address, stored, path, barriers, .. } = self.accesses[store];
                 let is_own_slot = terms[address].fingerprint == loaded.fingerprint
                     && terms.depends(address, Deps::VARYING | Deps::GROUP)
                     && !terms.depends(address, Deps::DATA);
@@ -156,6 +197,7 @@ impl Search<'_> {
                     && stored.is_some()
                     && self.share_root(store, load)
                     && !is_own_slot
+                    && (self.space == Space::Global || barriers == self.accesses[load].barriers)
                     && !terms.exclusive(path, self.accesses[signal].path)
             };
             signals.iter().find_map(|&signal| {
@@ -170,13 +212,14 @@ impl Search<'_> {
         let syncs =
             self.subject.kernel.syncs.iter().filter(|sync| (within.start + 1..=within.end).contains(&sync.position));
         let syncs =
-            syncs.filter(|sync| sync.model.space != Some(Space::Local)).map(|sync| (sync.model, sync.waits.is_some()));
+            syncs.filter(|sync| schedule::covers(sync, self.space)).map(|sync| (sync.model, sync.waits.is_some()));
         self.accesses[atomic].atomic.map(|own| (own.model, false)).into_iter().chain(syncs).collect()
     }
 
     fn judge(&self, (store, signal): (usize, usize), (gate, load): (usize, usize), test: Term) -> Option<HandOff> {
         let may = |model: &Atomicity, order: Order| model.order.is_none_or(|own| own == order || own == Order::Both);
-        let is_wide = |model: &Atomicity| model.reach.is_none_or(|reach| reach == Reach::Device);
+        let needed = if self.space == Space::Local { Reach::SubGroup } else { Reach::Device };
+        let is_wide = |model: &Atomicity| model.reach.is_none_or(|reach| reach >= needed);
         let (before, after) = (self.orders(signal, store..signal), self.orders(gate, gate..load));
         let releases: Vec<&(Atomicity, bool)> = before.iter().filter(|(model, _)| may(model, Order::Release)).collect();
         let wide: Vec<&Atomicity> = releases.iter().map(|(model, _)| model).filter(|model| is_wide(model)).collect();
@@ -194,6 +237,7 @@ impl Search<'_> {
         Some(HandOff {
             entry: self.subject.kernel.entry,
             weakness,
+            space: self.space,
             store: loc(store),
             signal: loc(signal),
             gate: loc(gate),

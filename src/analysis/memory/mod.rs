@@ -3,6 +3,8 @@
 mod address;
 mod hand_off;
 mod race;
+mod samples;
+mod scatter;
 mod schedule;
 mod shadow;
 mod space;

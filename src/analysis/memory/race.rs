@@ -7,19 +7,19 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::address;
+use super::samples::{Goals, LAUNCHED, Met, USUAL_SIZE};
 use super::schedule::{self, Schedule};
 use super::shadow::{self, Conflict, Mark};
-use crate::analysis::term::{Deps, Op, PathId, Scope, Term};
+use crate::analysis::term::{CallId, Deps, Op, Scope, Term};
 use crate::analysis::trace::{Entry, Sync};
 use crate::analysis::witness::{Geometry, Question, Subject, World};
 use crate::source::{Loc, Symbol};
 use crate::sycl::api::Exchange;
 use crate::sycl::memory::Space;
 
-/// How many samples are tried when a test that holds for the whole group guards a barrier, and at most, while some
-/// store behind such a test has not been reached.
-const SAMPLES: u64 = 4;
-const MOST_SAMPLES: u64 = 8;
+/// How many samples are looked at, and how many of them are played.
+const MOST_SAMPLES: u64 = 32;
+const MOST_PLAYED: usize = 6;
 const MOST_USES: usize = 2_000;
 
 #[derive(Clone, Debug)]
@@ -36,6 +36,8 @@ pub struct Race {
     pub round_loop: Option<Loc>,
     /// A work-group barrier between them that does not order this memory.
     pub weak_barrier: Option<Loc>,
+    /// The calls that lead to that barrier.
+    pub barrier_calls: Vec<Loc>,
     /// A fence between them, which waits for nobody.
     pub fence: Option<Loc>,
     /// A sub-group barrier between them, and a size at which they are in different sub-groups.
@@ -90,40 +92,22 @@ fn races_in(subject: &Subject, space: Space) -> Option<Vec<Race>> {
         }
         pinned => vec![(pinned.unwrap_or(32), pinned.unwrap_or(32))],
     };
-    let is_switch = |&test: &Term| {
-        terms.depends(test, Deps::UNKNOWN)
-            && !terms.depends(test, Deps::VARYING | Deps::UNSEEN)
-            && (terms[test].in_loop <= kernel.in_loop || terms.depends(test, Deps::DATA))
-    };
-    let is_switched = |path: PathId| terms.steps(path, kernel.root).any(|step| is_switch(&terms[step].condition));
-    let has_optional_barrier = kernel.syncs.iter().any(|sync| is_switched(sync.path));
-    let optional = schedule.uses.iter().filter(|used| used.access.stored.is_some() && is_switched(used.access.path));
-    let optional: Vec<usize> = optional.map(|used| used.position).collect();
-    let mut search = Search {
-        subject,
-        schedule: &schedule,
-        space,
-        question,
-        addresses,
-        seen: FxHashSet::default(),
-        made: FxHashSet::default(),
-    };
-    let mut found = Vec::new();
-    for sizes in sizes {
-        for attempt in 0..MOST_SAMPLES {
-            found.extend(search.confirmed(sizes, attempt));
-            let is_covered = space == Space::Global || optional.iter().all(|store| search.made.contains(store));
-            if is_covered && (!has_optional_barrier || attempt + 1 >= SAMPLES) {
-                break;
-            }
-        }
-    }
+    let goals = Goals::of(subject, &schedule);
+    let mut search =
+        Search { subject, schedule: &schedule, space, goals: &goals, question, addresses, found: Vec::new() };
+    sizes.into_iter().for_each(|sizes| search.at(sizes));
     let mut causes = FxHashMap::default();
-    let with_cause = |((_, later), race): (Pair, Race)| Race {
-        cause: *causes.entry(kernel.accesses[later].barriers).or_insert(race.cause),
-        ..race
+    let with_cause = |((_, later), race): (Pair, Race)| {
+        let access = kernel.accesses[later];
+        let target =
+            access.stored.filter(|_| access.in_loop <= kernel.in_loop).map(|_| terms[access.address].fingerprint);
+        // The rungs of an unrolled reduction, each with the same fault, have one cause.
+        let last_rung =
+            causes.get(&access.barriers.wrapping_sub(1)).filter(|(_, last)| target.is_some() && *last == target);
+        let cause = last_rung.map_or(race.cause, |(cause, _)| *cause);
+        Race { cause: causes.entry(access.barriers).or_insert((cause, target)).0, ..race }
     };
-    Some(found.into_iter().map(with_cause).collect())
+    Some(search.found.into_iter().map(with_cause).collect())
 }
 
 /// Whether one region has a store, and another access that a barrier or a loop can part from it.
@@ -149,9 +133,8 @@ struct Search<'s> {
     space: Space,
     question: Question<'s>,
     addresses: Vec<Term>,
-    seen: FxHashSet<Pair>,
-    /// The stores that some sample has reached.
-    made: FxHashSet<usize>,
+    goals: &'s Goals<'s>,
+    found: Vec<(Pair, Race)>,
 }
 
 fn pair(conflict: &Conflict) -> Pair {
@@ -159,56 +142,79 @@ fn pair(conflict: &Conflict) -> Pair {
 }
 
 impl Search<'_> {
-    fn world(&mut self, geometry: Geometry, attempt: u64, is_second: bool) -> Option<World<'_>> {
-        self.question.prefer_roomy(&self.addresses, attempt == 0, is_second.then_some(geometry));
-        self.question.world(geometry, attempt)
-    }
-
-    fn confirmed(&mut self, (size, again): (u32, u32), attempt: u64) -> Vec<(Pair, Race)> {
-        let (subject, schedule, space) = (self.subject, self.schedule, self.space);
-        let (seen, mut made) = (std::mem::take(&mut self.seen), std::mem::take(&mut self.made));
-        let mut found: Vec<(Pair, Race)> = Vec::new();
-        if let Some(mut world) = self.world(subject.geometry(size), attempt, false) {
-            let conflicts = shadow::play(&mut world, space, &schedule.nodes, &mut made);
-            // Global memory that is only overwritten holds nothing that is handed over.
-            let is_wanted = |conflict: &&Conflict| {
+    /// Plays each sample that meets a new goal, at one sub-group size.
+    fn at(&mut self, (size, again): (u32, u32)) {
+        let (mut wanted, mut played) = (self.goals.all(), 0);
+        for attempt in 0..MOST_SAMPLES {
+            if wanted == 0 || played == MOST_PLAYED {
+                break;
+            }
+            self.question.prefer_roomy(&self.addresses, attempt == 0, None);
+            let Some(mut world) = self.question.world(self.subject.geometry(size), attempt) else {
+                played += 1;
+                continue;
+            };
+            let met = self.goals.met_in(&mut world, attempt);
+            // A work-group of one or two has no races to show, so an odd size is a last resort.
+            let is_odd = self.goals.all() & !met & USUAL_SIZE != 0 && attempt < MOST_SAMPLES / 2;
+            let news = wanted & if is_odd { LAUNCHED } else { met };
+            if news == 0 {
+                continue;
+            }
+            (wanted, played) = (wanted & !news, played + 1);
+            let conflicts = shadow::play(&mut world, self.space, &self.schedule.nodes);
+            let is_new = |conflict: &&Conflict| {
+                // Global memory that is only overwritten holds nothing that is handed over.
                 let is_hand_over =
                     conflict.earlier.used.access.stored.is_some() && conflict.later.used.access.stored.is_none();
-                !seen.contains(&pair(conflict)) && (space == Space::Local || is_hand_over)
+                (self.space == Space::Local || is_hand_over)
+                    && self.found.iter().all(|(known, _)| *known != pair(conflict))
             };
-            found = conflicts
-                .iter()
-                .filter(is_wanted)
-                .map(|conflict| (pair(conflict), describe(&mut world, space, conflict)))
-                .collect();
+            let described = |conflict: &Conflict| (pair(conflict), describe(&mut world, self.space, conflict));
+            let mut found: Vec<(Pair, Race)> = conflicts.iter().filter(is_new).map(described).collect();
+            drop(world);
+            if !found.is_empty() && (self.question.deps.contains(Deps::SYMBOL) || size != again) {
+                self.confirm(&mut found, self.subject.geometry(again), attempt, met & !USUAL_SIZE);
+            }
+            self.found.extend(found);
         }
-        (self.seen, self.made) = (seen, made);
-        let is_open = self.question.deps.contains(Deps::SYMBOL) || size != again;
-        if !found.is_empty() && is_open {
-            let repeated = self.world(subject.geometry(again), attempt, true).map(|mut world| {
-                shadow::play(&mut world, space, &schedule.nodes, &mut FxHashSet::default())
-                    .iter()
-                    .map(pair)
-                    .collect::<Vec<_>>()
-            });
-            found.retain(|(pair, ..)| repeated.as_ref().is_some_and(|repeated| repeated.contains(pair)));
-        }
-        self.seen.extend(found.iter().map(|(pair, ..)| pair));
-        found
+    }
+
+    /// Keeps the races that show again with other values, in a sample that meets the same goals.
+    fn confirm(&mut self, found: &mut Vec<(Pair, Race)>, geometry: Geometry, first: u64, goals: Met) {
+        self.question.prefer_roomy(&self.addresses, first == 0, Some(geometry));
+        let worlds = (first..first + MOST_SAMPLES).map_while(|it| Some((self.question.world(geometry, it)?, it)));
+        let mut alike = worlds.filter_map(|(mut world, attempt)| {
+            (self.goals.met_in(&mut world, attempt) & goals == goals).then_some(world)
+        });
+        let Some(mut world) = alike.next().or_else(|| self.question.world(geometry, first)) else {
+            return found.clear();
+        };
+        let repeated: Vec<Pair> = shadow::play(&mut world, self.space, &self.schedule.nodes).iter().map(pair).collect();
+        let (terms, accesses) = (self.subject.terms, &self.subject.kernel.accesses);
+        let stretch = |&(_, later): &Pair| (accesses[later].barriers, terms[accesses[later].address].block);
+        let stretches: FxHashSet<_> = repeated.iter().map(stretch).collect();
+        // A race that this work-group is too small to show stands with the others between the same barriers.
+        found.retain(|(pair, race)| {
+            let is_too_wide = race.earlier.member.max(race.later.member) >= world.members();
+            repeated.contains(pair) || is_too_wide && self.space == Space::Local && stretches.contains(&stretch(pair))
+        });
     }
 }
 
 fn describe(world: &mut World, space: Space, conflict: &Conflict) -> Race {
     let Subject { terms, kernel, .. } = *world.question.subject;
-    let touch = |mark: Mark| {
-        let access = mark.used.access;
-        let mut calls: Vec<Loc> = terms
-            .stack(access.call)
-            .take_while(|&call| Some(call) != kernel.call)
-            .map(|call| terms[call].loc)
-            .collect();
+    let calls = |call: Option<CallId>| {
+        let stack = terms.stack(call).take_while(|&call| Some(call) != kernel.call);
+        let mut calls: Vec<Loc> = stack.map(|call| terms[call].loc).collect();
         calls.reverse();
-        Touch { loc: access.loc, is_store: access.stored.is_some(), member: mark.member, calls }
+        calls
+    };
+    let touch = |Mark { used, member, .. }: Mark| Touch {
+        loc: used.access.loc,
+        is_store: used.access.stored.is_some(),
+        member,
+        calls: calls(used.access.call),
     };
     let (later, (from, to)) = (conflict.later, pair(conflict));
     let address = later.used.access.address;
@@ -229,10 +235,11 @@ fn describe(world: &mut World, space: Space, conflict: &Conflict) -> Race {
             .any(|found| found.exchange == Exchange::Barrier && found.loc == sync.model.declared)
     };
     let root = address::root(terms, address);
+    let is_fixed = address::other_roots(terms, address).next().is_none();
     let name = address::chain(terms, address)
         .filter_map(|link| terms[link].name)
         .last()
-        .filter(|_| matches!(terms[root].op, Op::Local { .. } | Op::Symbol(_)));
+        .filter(|_| is_fixed && matches!(terms[root].op, Op::Local { .. } | Op::Symbol(_)));
     Race {
         entry: kernel.entry,
         space,
@@ -243,6 +250,7 @@ fn describe(world: &mut World, space: Space, conflict: &Conflict) -> Race {
         memory: name.map_or(terms[root].loc, |name| name.loc),
         round_loop: goes_round.map(|id| terms[id].header),
         weak_barrier: conflict.weak_barrier.map(|sync| sync.model.declared),
+        barrier_calls: calls(conflict.weak_barrier.and_then(|sync| sync.call)),
         fence: between().find(|sync| sync.waits.is_none()).map(|fence| fence.model.declared),
         sub_group_barrier: between()
             .find(is_sub_group_barrier)

@@ -4,12 +4,16 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::address::{self, Region};
+use super::address::{self, Region, Spot};
+use super::hand_off;
+use super::scatter::{self, Scatter};
 use crate::analysis::term::{Deps, LoopId, Op, PathId, Scope, Term};
 use crate::analysis::trace::{Access, Entry, Sync};
 use crate::analysis::witness::Subject;
 use crate::sycl::memory::{Reach, Space};
-use crate::syntax::ast::BinaryOp;
+
+/// An access to a whole element is compared with at most this many of its fields.
+const MOST_FIELDS: usize = 8;
 
 /// An access whose address can be worked out.
 #[derive(Clone)]
@@ -18,8 +22,10 @@ pub struct Use<'k> {
     /// Its place among the kernel's accesses.
     pub position: usize,
     pub region: usize,
-    /// Its index is read from global memory, and so could be anything.
-    pub is_scattered: bool,
+    pub spot: Spot,
+    /// The fields that it touches, of those that the kernel tells apart.
+    pub fields: Vec<u64>,
+    pub scatter: Option<Scatter>,
     /// The work-items' own data that decides which of them make it.
     pub deciders: Rc<[Term]>,
     /// It reads the value that a compare-exchange starts from.
@@ -67,27 +73,36 @@ pub fn covers(sync: &Sync, space: Space) -> bool {
     sync.model.space.is_none_or(|own| own == space || own == Space::Generic)
 }
 
-/// Whether an address is scattered, or `None` if its value in a sample would mean nothing.
-fn scattering(subject: &Subject, address: Term) -> Option<bool> {
+/// Whether a load only spares a store of a constant to the same place, as in `if (!found) found = true`.
+fn spares_store(subject: &Subject, position: usize) -> bool {
     let terms = subject.terms;
-    let inputs = terms.reachable([address], |term| terms.depends(term, Deps::DATA | Deps::VARYING));
-    let is_guess = |&term: &Term| match terms[term].op {
-        Op::Exit(..) | Op::Ticket | Op::Exchanged { .. } | Op::Mix(..) => true,
-        Op::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) => terms.integer(divisor) == Some(0),
-        Op::Load(from) => terms[from].block.is_some() || !terms.depends(from, Deps::VARYING),
-        _ => false,
+    let [load, store, rest @ ..] = &subject.kernel.accesses[position..] else { return false };
+    let tests_load = |test: Term| {
+        let inputs = terms.reachable([test], |input| terms.depends(input, Deps::DATA));
+        inputs.iter().any(|&input| terms[input].op == Op::Load(load.address) && terms[input].name.is_none())
     };
-    if inputs.iter().any(is_guess) {
-        return None;
+    load.stored.is_none()
+        && store.stored.is_some_and(|stored| terms[stored].constant.is_some())
+        && terms[load.address].fingerprint == terms[store.address].fingerprint
+        && store.path > load.path
+        && terms[store.path].parent == load.path
+        && tests_load(terms[store.path].condition)
+        && rest.first().is_none_or(|next| !terms.passes(next.path, store.path))
+}
+
+/// The blocks of local memory that one pointer takes turns among.
+fn pool(subject: &Subject, accesses: &[(usize, &Access)]) -> Vec<Term> {
+    let (terms, mut pool) = (subject.terms, Vec::new());
+    for (_, access) in accesses.iter().filter(|(_, access)| terms[access.address].block.is_some()) {
+        let mut roots: Vec<Term> = address::other_roots(terms, access.address).collect();
+        roots.extend(roots.first().map(|_| address::root(terms, access.address)));
+        if roots.iter().all(|&root| matches!(terms[root].op, Op::Local { .. })) {
+            pool.extend(roots);
+        }
     }
-    if !terms.depends(address, Deps::DATA) {
-        return Some(false);
-    }
-    // An index made of data and ids may stay in a row of its own, for reasons that only the data shows.
-    let outside_loads = terms.reachable([address], |term| !matches!(terms[term].op, Op::Load(_)));
-    let is_mixed = |term: Term| matches!(terms[term].op, Op::Query(_) | Op::Carried { .. } | Op::Written { .. });
-    let is_whole_block = address::index(terms, address).is_some();
-    (is_whole_block && !outside_loads.into_iter().any(is_mixed)).then_some(true)
+    pool.sort_unstable();
+    pool.dedup();
+    pool
 }
 
 fn deciders(subject: &Subject, path: PathId) -> Rc<[Term]> {
@@ -105,7 +120,8 @@ fn lies_in(subject: &Subject, access: &Access, space: Space) -> bool {
     match (terms[access.address].block, kernel.entry, kernel.call) {
         (Some(_), ..) => space == Space::Local,
         (None, Entry::Launch { .. }, Some(start)) if space == Space::Global => {
-            terms.predates(address::root(terms, access.address), start)
+            let root = address::root(terms, access.address);
+            terms.predates(root, start) || terms.is_held_by_host(root)
         }
         _ => false,
     }
@@ -115,18 +131,32 @@ impl<'k> Schedule<'k> {
     /// `None` if nothing is stored in `space`.
     pub fn of(subject: &Subject<'k>, space: Space) -> Option<Schedule<'k>> {
         let (terms, kernel) = (subject.terms, subject.kernel);
-        let in_space = || kernel.accesses.iter().enumerate().filter(|(_, access)| lies_in(subject, access, space));
-        let mut regions: Vec<Region> = Vec::new();
-        for (_, store) in in_space().filter(|(_, access)| access.stored.is_some()) {
-            let region = Region::of(terms, store.address);
-            regions.extend((!regions.contains(&region) && regions.len() < Regions::BITS as usize).then_some(region));
+        let accesses: Vec<(usize, &Access)> =
+            kernel.accesses.iter().enumerate().filter(|(_, access)| lies_in(subject, access, space)).collect();
+        accesses.iter().find(|(_, access)| access.stored.is_some())?;
+        let pool = pool(subject, &accesses);
+        let spots: Vec<Spot> = accesses.iter().map(|(_, access)| Spot::of(terms, access.address, &pool)).collect();
+        let mut regions: Vec<(Region, Vec<u64>)> = Vec::new();
+        for (_, spot) in accesses.iter().zip(&spots).filter(|((_, access), _)| access.stored.is_some()) {
+            if regions.iter().all(|(known, _)| *known != spot.region) && regions.len() < Regions::BITS as usize {
+                regions.push((spot.region, vec![0]));
+            }
         }
-        regions.first()?;
+        for spot in spots.iter().filter(|spot| spot.field != 0) {
+            if let Some((_, fields)) = regions.iter_mut().find(|(known, _)| *known == spot.region) {
+                fields.extend((!fields.contains(&spot.field) && fields.len() <= MOST_FIELDS).then_some(spot.field));
+            }
+        }
+        let gated = if space == Space::Local { hand_off::gated(subject) } else { FxHashSet::default() };
         let mut by_path = FxHashMap::default();
-        let usable = |(position, access): (usize, &'k Access)| {
-            let own = Region::of(terms, access.address);
-            let region = regions.iter().position(|&region| region == own)?;
-            let is_scattered = scattering(subject, access.address).filter(|&is| !is || space == Space::Local)?;
+        let usable = |((position, access), spot): ((usize, &'k Access), Spot)| {
+            let region = regions.iter().position(|(known, _)| *known == spot.region)?;
+            let scatter =
+                scatter::classify(subject, access, spot).filter(|it| it.is_none() || space == Space::Local)?;
+            if gated.contains(&position) || spares_store(subject, position) {
+                return None;
+            }
+            let fields = if spot.field == 0 { regions[region].1.clone() } else { vec![spot.field] };
             let deciders = Rc::clone(by_path.entry(access.path).or_insert_with(|| deciders(subject, access.path)));
             let is_seeded = |later: &Access| {
                 later.atomic.is_some()
@@ -138,9 +168,9 @@ impl<'k> Schedule<'k> {
                     .take_while(|later| later.barriers == access.barriers)
                     .take(16)
                     .any(is_seeded);
-            Some(Use { access, position, region, is_scattered, deciders, seeds_atomic })
+            Some(Use { access, position, region, spot, fields, scatter, deciders, seeds_atomic })
         };
-        let uses: Vec<Use> = in_space().filter_map(usable).collect();
+        let uses: Vec<Use> = accesses.into_iter().zip(spots).filter_map(usable).collect();
         let mut events: Vec<((usize, bool), Option<LoopId>, Node)> = Vec::new();
         let mut is_fenced = false;
         for sync in &kernel.syncs {

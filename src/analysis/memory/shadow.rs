@@ -5,6 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::scatter::SURE_INDICES;
 use super::schedule::{self, Node, Regions, Repeat, Use};
 use crate::analysis::term::{Deps, Num, Op, PathId, Scope, Term};
 use crate::analysis::trace::Sync;
@@ -40,8 +41,8 @@ pub struct Conflict<'s> {
     pub crosses_sub_groups: bool,
 }
 
-/// The stores of one value to an address, or the loads from it: the first, and the latest by someone else.
-#[derive(Default)]
+/// The stores of one value to an address, its atomic updates, or its loads: the first, and the latest by someone else.
+#[derive(Clone, Copy, Default)]
 struct Marks<'s>([Option<Mark<'s>>; 2]);
 
 #[derive(Default)]
@@ -50,10 +51,15 @@ struct Cell<'s> {
     value: Option<Num>,
     /// Every member that has stored `value`.
     writers: Vec<usize>,
+    updates: Marks<'s>,
     loads: Marks<'s>,
 }
 
 impl<'s> Marks<'s> {
+    fn has_other_than(&self, member: usize) -> bool {
+        self.0.iter().flatten().any(|mark| mark.member != member)
+    }
+
     fn add(&mut self, mark: Mark<'s>) {
         let is_other = self.0[0].is_some_and(|first| first.member != mark.member);
         self.0[usize::from(is_other)] = Some(mark);
@@ -64,25 +70,20 @@ struct Player<'s, 'p, 'w> {
     world: &'p mut World<'w>,
     space: Space,
     queued: Vec<(&'s Node<'s>, Point)>,
-    /// By region and address. Cells are large, so the table holds only their positions.
-    positions: FxHashMap<(usize, i64), usize>,
+    /// By region, element and field. Cells are large, so the table holds only their positions.
+    positions: FxHashMap<(usize, i64, u64), usize>,
     cells: Vec<Cell<'s>>,
     active: FxHashMap<(PathId, Point), Lanes>,
     sub_group_epochs: Vec<u32>,
     weak_barriers: Vec<&'s Sync>,
     met: FxHashSet<(usize, usize)>,
-    made: &'p mut FxHashSet<usize>,
+
     touches: usize,
     conflicts: Vec<Conflict<'s>>,
 }
 
-/// The first conflict between each two accesses. The positions of the stores that were made go into `made`.
-pub fn play<'s>(
-    world: &mut World,
-    space: Space,
-    nodes: &'s [Node<'s>],
-    made: &mut FxHashSet<usize>,
-) -> Vec<Conflict<'s>> {
+/// The first conflict between each two accesses.
+pub fn play<'s>(world: &mut World, space: Space, nodes: &'s [Node<'s>]) -> Vec<Conflict<'s>> {
     let sub_group_epochs = vec![0; world.sub_groups.len()];
     let (queued, positions, cells, active, weak_barriers, met, conflicts) = Default::default();
     let mut player = Player {
@@ -95,7 +96,6 @@ pub fn play<'s>(
         sub_group_epochs,
         weak_barriers,
         met,
-        made,
         touches: 0,
         conflicts,
     };
@@ -218,71 +218,87 @@ impl<'s> Player<'s, '_, '_> {
         if active.never() {
             return;
         }
-        let addresses = self.world.value(used.access.address, point);
-        // What is stored is worked out only if two stores meet.
-        let terms = self.world.question.subject.terms;
-        let stored = used.access.stored;
-        self.made.extend(stored.map(|_| used.position));
-        let mut values = None;
+        let addresses = self.world.value(used.spot.element, point);
+        let vectors = used.spot.vectors.map(|(start, length)| (self.world.value(start, point), length));
+        let indices = used.scatter.map(|scatter| self.world.value(scatter.index, point));
         if !self.world.is_exact() {
             return;
         }
+        let is_sure = |member| indices.as_ref().is_none_or(|it| (0..SURE_INDICES).contains(&it.at(member).int()));
+        // What is stored is worked out only if two stores meet.
+        let mut values = None;
         self.positions.reserve(self.world.members());
-        for member in (0..self.world.members()).filter(|&member| active.holds(member)) {
-            self.touches += 1;
+        for member in (0..self.world.members()).filter(|&member| active.holds(member) && is_sure(member)) {
             let sub_group_epoch = self.sub_group_epochs[self.world.sub_group_of(member)];
             let mark = Mark { used, member, point, sub_group_epoch, weak_epoch: self.weak_barriers.len() };
-            let key = (used.region, addresses.at(member).int());
-            let position = *self.positions.entry(key).or_insert(self.cells.len());
-            if position == self.cells.len() {
-                self.cells.push(Cell::default());
+            let mut address = addresses.at(member).int();
+            if let Some((starts, length)) = &vectors {
+                let start = starts.at(member).int();
+                address = start.wrapping_add(address.wrapping_sub(start).wrapping_mul(*length));
             }
-            let cell = &mut self.cells[position];
-            let Some(stored) = stored else {
-                cell.loads.add(mark);
-                let is_rival = |store: &Option<Mark>| store.is_some_and(|store| store.member != member);
-                if cell.stores.0.iter().any(is_rival) && !cell.writers.contains(&member) {
-                    cell.stores.0.into_iter().flatten().for_each(|store| self.meet(store, mark));
+            for &field in &used.fields {
+                self.touches += 1;
+                let position = *self.positions.entry((used.region, address, field)).or_insert(self.cells.len());
+                if position == self.cells.len() {
+                    self.cells.push(Cell::default());
                 }
-                continue;
-            };
-            let (stores, loads) = (cell.stores.0, cell.loads.0);
-            let rival = stores
-                .into_iter()
-                .flatten()
-                .find(|store| store.member != member && store.used.access.atomic.and(used.access.atomic).is_none());
-            let mut is_repeat = false;
-            if let Some(rival) = rival.filter(|rival| rival.used.access.atomic.or(used.access.atomic).is_none()) {
-                let theirs = cell
-                    .value
-                    .or_else(|| Some(self.world.value(rival.used.access.stored?, rival.point).at(rival.member)));
-                let own = values.get_or_insert_with(|| self.world.value(stored, point)).at(member);
-                is_repeat = theirs == Some(own);
-                cell.value = Some(own);
-            } else {
-                cell.value = None;
+                match (used.access.stored, used.access.atomic) {
+                    (None, _) => self.load(position, mark),
+                    (Some(_), Some(_)) => self.update(position, mark),
+                    (Some(stored), None) => self.store(position, mark, stored, &mut values),
+                }
             }
-            if is_repeat {
-                cell.writers.extend(stores[0].filter(|_| cell.writers.is_empty()).map(|first| first.member));
-                cell.writers.push(member);
-            } else {
-                cell.writers.clear();
-                cell.stores = Marks::default();
-            }
+        }
+    }
+
+    #[inline]
+    fn meet_all(&mut self, earlier: Marks<'s>, later: Mark<'s>) {
+        earlier.0.into_iter().flatten().filter(|it| it.member != later.member).for_each(|it| self.meet(it, later));
+    }
+
+    fn load(&mut self, position: usize, mark: Mark<'s>) {
+        let cell = &mut self.cells[position];
+        cell.loads.add(mark);
+        if cell.stores.has_other_than(mark.member) && !cell.writers.contains(&mark.member) {
+            self.meet_all(self.cells[position].stores, mark);
+        }
+        if self.cells[position].updates.has_other_than(mark.member) {
+            self.meet_all(self.cells[position].updates, mark);
+        }
+    }
+
+    fn update(&mut self, position: usize, mark: Mark<'s>) {
+        self.cells[position].updates.add(mark);
+        self.meet_all(self.cells[position].stores, mark);
+        self.meet_all(self.cells[position].loads, mark);
+    }
+
+    fn store(&mut self, position: usize, mark: Mark<'s>, stored: Term, values: &mut Option<Lanes>) {
+        let (terms, cell) = (self.world.question.subject.terms, &mut self.cells[position]);
+        let (first, loads, updates) = (cell.stores.0[0], cell.loads, cell.updates);
+        let rival = cell.stores.0.into_iter().flatten().find(|store| store.member != mark.member);
+        let theirs = rival.and_then(|rival| {
+            cell.value.or_else(|| Some(self.world.value(rival.used.access.stored?, rival.point).at(rival.member)))
+        });
+        cell.value = rival.map(|_| values.get_or_insert_with(|| self.world.value(stored, mark.point)).at(mark.member));
+        if theirs.is_some() && theirs == cell.value {
+            cell.writers.extend(first.filter(|_| cell.writers.is_empty()).map(|first| first.member));
+            cell.writers.push(mark.member);
             cell.stores.add(mark);
+        } else {
+            cell.writers.clear();
+            cell.stores = Marks([Some(mark), None]);
             // Where data picks who stores, it usually picks one. A sub-group's result in a slot that is not its own is
             // a fault of the assumed width.
             let is_sure = |store: &Mark| {
-                let is_per_sub_group = terms.depends(stored, Deps::EXCHANGED) && store.used.position == used.position;
+                let is_per_sub_group =
+                    terms.depends(stored, Deps::EXCHANGED) && store.used.position == mark.used.position;
                 !is_per_sub_group && (store.used.deciders.is_empty() || !terms.depends(stored, Deps::VARYING))
             };
-            rival
-                .filter(|_| !is_repeat)
-                .filter(is_sure)
-                .into_iter()
-                .chain(loads.into_iter().flatten().filter(|_| !is_repeat))
-                .for_each(|other| self.meet(other, mark));
+            rival.filter(is_sure).into_iter().for_each(|rival| self.meet(rival, mark));
+            self.meet_all(loads, mark);
         }
+        self.meet_all(updates, mark);
     }
 
     fn meet(&mut self, earlier: Mark<'s>, later: Mark<'s>) {
@@ -311,14 +327,21 @@ impl<'s> Player<'s, '_, '_> {
     /// work-items go by the same data.
     fn survives_any_data(&mut self, earlier: Mark, later: Mark) -> bool {
         let (a, b, terms) = (earlier.used, later.used, self.world.question.subject.terms);
-        let is_steered = |used: &Use| used.is_scattered || !used.deciders.is_empty();
-        let is_shared = |&decider: &Term| {
-            let source = if let Op::Load(address) = terms[decider].op { address } else { decider };
-            let values = self.world.value(source, later.point);
-            !matches!(terms[decider].op, Op::Exchanged { .. }) && values.at(earlier.member) == values.at(later.member)
+        let same_address = terms[a.access.address].fingerprint == terms[b.access.address].fingerprint;
+        if same_address && b.scatter.is_some_and(|scatter| scatter.counts) && a.access.path == b.access.path {
+            return b.deciders.is_empty();
+        }
+        let mut is_steered = |Mark { used, point, .. }: Mark| {
+            let is_own = |&decider: &Term| {
+                let source = if let Op::Load(address) = terms[decider].op { address } else { decider };
+                let values = self.world.value(source, point);
+                let is_chance = matches!(terms[decider].op, Op::Exchanged { .. })
+                    || matches!(terms[decider].op, Op::Mix(..) | Op::Exit(..)) && a.deciders != b.deciders;
+                is_chance || values.at(earlier.member) != values.at(later.member)
+            };
+            used.scatter.is_some() || used.deciders.iter().any(is_own)
         };
-        let same_deciders = !a.is_scattered && !b.is_scattered && a.deciders == b.deciders;
-        !(is_steered(a) && is_steered(b)) || same_deciders && b.deciders.iter().all(is_shared)
+        !(is_steered(earlier) && is_steered(later))
     }
 }
 

@@ -31,7 +31,7 @@ fn judge(subject: &Subject, access: &Access) -> Option<WrongSpace> {
         Space::Generic => false,
     };
     // Where the address is chosen at run time, the atomic may be chosen with it.
-    if !is_wrong || !address::has_one_root(terms, access.address) {
+    if !is_wrong || address::other_roots(terms, access.address).next().is_some() {
         return None;
     }
     let stack = terms.stack(access.call).take_while(|&call| Some(call) != kernel.call);
