@@ -36,6 +36,9 @@ fn advise(uses: &[&WrongSpace]) -> Advisory {
     );
     let mut advisory = RULE.advise(place(first), format!("this is {actual} memory"), message, help);
     advisory.relate(first.memory, format!("the {actual} memory comes from here"));
+    if first.calls.is_empty() && !first.operation.site.contains(first.taken.site) {
+        advisory.relate(first.taken, "its address is taken here");
+    }
     first.calls.iter().skip(1).for_each(|&call| advisory.relate(call, "through this call"));
     advisory.relate(first.declared, format!("this atomic is for `{declared}_space`"));
     advisory.relate(first.operation, "and is used here");

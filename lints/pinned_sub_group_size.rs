@@ -30,7 +30,7 @@ fn advise(cx: &Context, pins: &[&Requirement]) -> Advisory {
         sizes.iter().map(|&size| format!("{size}, which {} cannot run", wording::devices(&cx.targets.lacking(size))));
     let message = format!(
         "the kernel requires sub-group size {}: the launch throws `kernel_not_supported` there",
-        wording::list(failures, "or")
+        failures.collect::<Vec<_>>().join("; or ")
     );
     let help = "take the width from `sg.get_local_linear_range()` and drop the requirement, or choose the kernel by \
         `info::device::sub_group_sizes`; if those devices do not matter, name yours with --target";

@@ -54,12 +54,13 @@ fn atomic(found: &HandOff) -> Advisory {
     };
     let (party, scope) =
         if found.space == Space::Local { ("work-item", "work_group") } else { ("work-group", "device") };
+    let signal = if found.declared.is_some() { "atomic" } else { "volatile flag" };
     let message = format!(
-        "{party}s hand data over through this atomic, but {lack}. On a GPU, a {party} can see the signal and \
+        "{party}s hand data over through this {signal}, but {lack}. On a GPU, a {party} can see the signal and \
          still read the old data"
     );
     let help = format!(
-        "give the atomic `memory_order::acq_rel` and `memory_scope::{scope}`, or call \
+        "use an atomic with `memory_order::acq_rel` and `memory_scope::{scope}`, or call \
          `sycl::atomic_fence(memory_order::acq_rel, memory_scope::{scope})` after the store and before the load"
     );
     let mut advisory = RULE.advise(weak_end(found), label, message, help);
@@ -67,7 +68,8 @@ fn atomic(found: &HandOff) -> Advisory {
     if let Weakness::Narrow(fence) = found.weakness {
         advisory.relate(fence, "the scope is not the device");
     }
-    advisory.relate(found.declared, "the atomic is made here");
+    found.calls.iter().for_each(|&call| advisory.relate(call, "through this call"));
+    found.declared.into_iter().for_each(|declared| advisory.relate(declared, "the atomic is made here"));
     advisory.relate(found.signal, "and signals here");
     advisory.relate(found.gate, "another sees the signal here");
     advisory.relate(found.test, "goes on because of it");

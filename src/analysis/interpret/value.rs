@@ -6,7 +6,7 @@ use crate::analysis::term::{Scope, Term, fingerprint};
 use crate::analysis::trace::{Atomicity, Pin};
 use crate::resolve::ScopeId;
 use crate::source::{Loc, Symbol};
-use crate::sycl::memory::{VECTOR_UNIT, vector_bytes};
+use crate::sycl::memory::{NAMED_UNIT, VECTOR_UNIT, vector_bytes};
 use crate::syntax::ast::{Class, Function, Lambda};
 
 #[derive(Clone, Debug)]
@@ -239,7 +239,7 @@ impl<'a> Value<'a> {
 impl Ty<'_> {
     /// Equal for types that pointer arithmetic steps over alike; 0 if that is unknown.
     pub fn unit(&self) -> u16 {
-        let named = |name: &str| fingerprint(name) as u16 | 0x8000;
+        let named = |name: &str| fingerprint(name) as u16 | NAMED_UNIT;
         match self {
             Ty::Unknown => 0,
             Ty::Bool => 1,

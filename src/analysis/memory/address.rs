@@ -1,7 +1,8 @@
 //! What an address points into.
 
-use crate::analysis::term::{Function, Op, Term, Terms, fingerprint};
-use crate::sycl::memory::VECTOR_UNIT;
+use crate::analysis::term::{Deps, Function, Op, PathId, Term, Terms, fingerprint};
+use crate::analysis::witness::Subject;
+use crate::sycl::memory::{NAMED_UNIT, VECTOR_UNIT};
 use crate::syntax::ast::BinaryOp;
 
 /// Memory whose addresses can be compared: one block or pointer, counted in one unit.
@@ -58,6 +59,24 @@ pub fn other_roots(terms: &Terms, address: Term) -> impl Iterator<Item = Term> {
     chain(terms, address).filter_map(other)
 }
 
+/// Whether one of the `paths` tests what an address's root is chosen by, and so may go with one root only.
+pub fn is_choice_tested(subject: &Subject, address: Term, paths: impl IntoIterator<Item = PathId>) -> bool {
+    let terms = subject.terms;
+    let steps = paths.into_iter().flat_map(|path| terms.steps(path, PathId::ROOT));
+    let tests: Vec<Term> =
+        steps.map(|step| terms[step].condition).filter(|&test| !terms.depends(test, Deps::VARYING)).collect();
+    chain(terms, address).any(|link| match terms[link].op {
+        Op::Select(choice, a, b) | Op::Written { guard: choice, new: a, old: b, .. }
+            if root(terms, a) != root(terms, b) =>
+        {
+            terms.depends(choice, Deps::VARYING | Deps::UNSEEN | Deps::DEVICE)
+                || tests.iter().any(|&test| subject.related(test, choice))
+        }
+        Op::Carried { first, next: Some(next), .. } => root(terms, first) != root(terms, next),
+        _ => false,
+    })
+}
+
 impl Spot {
     /// Blocks in the `pool` stand in for each other, and so make one region.
     pub fn of(terms: &Terms, address: Term, pool: &[Term]) -> Spot {
@@ -65,8 +84,9 @@ impl Spot {
         let root = links[links.len() - 1];
         let mut counted_in = if let Op::Local { unit, .. } = terms[root].op { unit } else { 0 };
         let (mut view, mut vectors) = (None, None);
-        // A cast with no offset after it names the same place in either unit.
-        let is_marker = |link: &&Term| matches!(terms[**link].op, Op::Apply(..));
+        // A cast with no offset after it names the same place in either unit, but raw bytes are only ever cast.
+        let is_raw = counted_in & NAMED_UNIT != 0;
+        let is_marker = |link: &&Term| matches!(terms[**link].op, Op::Apply(_, start) if !(is_raw && start == root));
         for at in (links.iter().take_while(is_marker).count()..links.len()).rev() {
             let Op::Apply(Function::Cast { unit }, start) = terms[links[at]].op else { continue };
             let before = std::mem::replace(&mut counted_in, unit);
@@ -87,12 +107,10 @@ impl Spot {
     }
 }
 
-/// The index that an address ends in, if it counts from the start of an array or of one of its rows.
-pub fn last_index(terms: &Terms, address: Term) -> Option<Term> {
-    match terms[terms.bare(address)].op {
-        Op::Binary(BinaryOp::Add, row, index) if matches!(terms[terms.bare(row)].op, Op::Part(..)) => Some(index),
-        _ => index(terms, address),
-    }
+/// Whether an address's last index counts from the start of an array, or of one of its rows.
+pub fn counts_from_start(terms: &Terms, address: Term) -> bool {
+    matches!(terms[terms.bare(address)].op, Op::Binary(_, row, _) if matches!(terms[terms.bare(row)].op, Op::Part(..)))
+        || index(terms, address).is_some()
 }
 
 /// The index that an address ends in, if it counts from the start of an array.

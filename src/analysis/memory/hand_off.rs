@@ -7,12 +7,13 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::{address, schedule};
+use super::{address, calls, schedule};
 use crate::analysis::term::{Deps, Op, PathId, Reason, Term};
-use crate::analysis::trace::{Access, Atomic, Atomicity, Entry};
+use crate::analysis::trace::{Access, Atomic, Atomicity, Entry, Sync};
 use crate::analysis::witness::Subject;
 use crate::source::Loc;
 use crate::sycl::memory::{Order, Reach, Space};
+use crate::syntax::ast::BinaryOp;
 
 /// Kernels with more atomics than this use them for sums, and only the first are looked at.
 const MOST_ATOMICS: usize = 32;
@@ -28,8 +29,10 @@ pub struct HandOff {
     /// The test of the gate's result.
     pub test: Loc,
     pub load: Loc,
-    /// Where the weak atomic is declared.
-    pub declared: Loc,
+    /// Where the weak atomic is declared. `None` for a volatile flag.
+    pub declared: Option<Loc>,
+    /// The calls that lead to the signal and to the gate.
+    pub calls: Vec<Loc>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -83,14 +86,32 @@ impl Search<'_> {
         self.is_in_space(at) && self.accesses[at].atomic.is_none()
     }
 
+    fn is_volatile(&self, at: usize) -> bool {
+        self.space == Space::Global && self.subject.terms.depends(self.accesses[at].address, Deps::VOLATILE)
+    }
+
+    /// What an atomic gives back, or a volatile load that a loop with nothing else in it waits on.
+    fn result(&self, at: usize) -> Option<Term> {
+        let (terms, access) = (self.subject.terms, &self.accesses[at]);
+        if let Some(atomic) = access.atomic {
+            return atomic.result;
+        }
+        let is_alone = |other: Option<&Access>| other.is_none_or(|other| other.in_loop != access.in_loop);
+        if !self.is_volatile(at) || !is_alone(self.accesses.get(at + 1)) || !is_alone(self.accesses[..at].last()) {
+            return None;
+        }
+        let inputs = terms.reachable(terms[access.in_loop?].stays, |input| terms.depends(input, Deps::DATA));
+        inputs.into_iter().find(|&input| terms[input].op == Op::Load(access.address))
+    }
+
     fn gates(&self) -> impl Iterator<Item = usize> {
-        let is_gate =
-            |&at: &usize| self.accesses[at].atomic.is_some_and(|it| it.result.is_some()) && self.is_in_space(at);
-        (0..self.accesses.len()).filter(is_gate).take(MOST_ATOMICS)
+        (0..self.accesses.len()).filter(|&at| self.result(at).is_some() && self.is_in_space(at)).take(MOST_ATOMICS)
     }
 
     fn signals(&self, gate: usize) -> impl Iterator<Item = usize> {
-        let is_update = |at: usize| self.accesses[at].atomic.is_some() && self.accesses[at].stored.is_some();
+        let is_update = |at: usize| {
+            self.accesses[at].stored.is_some() && (self.accesses[at].atomic.is_some() || self.is_volatile(at))
+        };
         (0..self.accesses.len()).filter(move |&at| at != gate && is_update(at) && self.share_root(at, gate))
     }
 
@@ -98,7 +119,7 @@ impl Search<'_> {
     fn retry(&self, gate: usize) -> Option<Term> {
         let access = &self.accesses[gate];
         let (own_loop, result) =
-            (access.in_loop.filter(|&id| Some(id) > self.subject.kernel.in_loop)?, access.atomic?.result?);
+            (access.in_loop.filter(|&id| Some(id) > self.subject.kernel.in_loop)?, self.result(gate)?);
         self.subject.terms[own_loop].stays.filter(|&stays| self.follows(stays, result, &[]))
     }
 
@@ -132,24 +153,79 @@ impl Search<'_> {
 
     fn through(&self, gate: usize) -> Option<HandOff> {
         let (terms, access) = (self.subject.terms, &self.accesses[gate]);
-        let result = access.atomic?.result?;
+        let result = self.result(gate)?;
         match self.retry(gate) {
+            _ if self.space == Space::Global
+                && terms.depends(access.address, Deps::DATA)
+                && let found @ Some(_) = self.last_child(gate, result) =>
+            {
+                found
+            }
             Some(_) => self.spin(gate).and_then(|test| self.behind_flag(gate, |_| Some(test))),
-            None if self.space == Space::Local => None,
+            None if self.space == Space::Local || access.atomic.is_none() => None,
             None if access.stored.is_none() => self.behind_flag(gate, |path| self.test_on(path, result, &[])),
             None if !terms.depends(access.address, Deps::VARYING) => self.last_group(gate, result),
             None => None,
         }
     }
 
+    /// Whether a term holds a test that a ticket equals something.
+    fn picks_one(&self, term: Term, ticket: Term) -> bool {
+        let terms = self.subject.terms;
+        terms.reachable([term], |inner| terms.depends(inner, Deps::DATA)).into_iter().any(|inner| {
+            matches!(terms[inner].op, Op::Binary(BinaryOp::Eq | BinaryOp::Ne, ..)) && self.follows(inner, ticket, &[])
+        })
+    }
+
+    /// A climb up a tree, in which the last to reach a node's counter reads its children and writes the node.
+    fn last_child(&self, gate: usize, ticket: Term) -> Option<HandOff> {
+        let (terms, access) = (self.subject.terms, &self.accesses[gate]);
+        let Op::Binary(BinaryOp::Add, _, node) = terms[terms.bare(access.address)].op else { return None };
+        if !matches!(terms[node].op, Op::Carried { .. }) || terms.integer(access.stored?) != Some(1) {
+            return None;
+        }
+        let is_rest_of_round = |at: &usize| self.accesses[*at].in_loop == access.in_loop;
+        let round: Vec<usize> = (gate + 1..self.accesses.len()).take_while(is_rest_of_round).collect();
+        let is_of_node = |at: usize| {
+            let inputs = terms.reachable([self.accesses[at].address], |input| {
+                input >= node && !matches!(terms[input].op, Op::Load(_))
+            });
+            inputs.contains(&node)
+        };
+        let is_store = |at: usize| self.accesses[at].stored.is_some();
+        round.iter().copied().filter(|&at| self.is_plain(at) && is_store(at) && is_of_node(at)).find_map(|store| {
+            let is_child = |&at: &usize| {
+                at < store && self.is_plain(at) && !is_store(at) && self.share_root(at, store) && !is_of_node(at)
+            };
+            let load = round.iter().copied().find(is_child)?;
+            let test = self.test_on(self.accesses[load].path, ticket, &[]).filter(|&it| self.picks_one(it, ticket))?;
+            // The signal is that of the next round, so a fence anywhere in the loop may release the store.
+            let is_in_loop =
+                |sync: &Sync| sync.in_loop >= access.in_loop && sync.model.reach.is_none_or(|it| it == Reach::Device);
+            let is_fenced = self.subject.kernel.syncs.iter().any(is_in_loop);
+            self.judge((store, gate), (gate, load), test).filter(|_| !is_fenced)
+        })
+    }
+
     fn last_group(&self, gate: usize, ticket: Term) -> Option<HandOff> {
         let terms = self.subject.terms;
-        let relay = |access: &Access| {
-            let block = terms[access.address].block?;
-            (self.follows(access.stored?, ticket, &[]) || self.test_on(access.path, ticket, &[]).is_some())
-                .then_some(block)
+        let is_relay = |access: &&Access| {
+            terms[access.address].block.is_some()
+                && access
+                    .stored
+                    .is_some_and(|it| self.follows(it, ticket, &[]) || self.test_on(access.path, ticket, &[]).is_some())
         };
-        let relays: Vec<Term> = self.accesses[gate..].iter().filter_map(relay).collect();
+        let relaying: Vec<&Access> = self.accesses[gate..].iter().filter(is_relay).collect();
+        let relays: Vec<Term> = relaying.iter().filter_map(|access| terms[access.address].block).collect();
+        let is_sum = |&at: &usize| {
+            let update = &self.accesses[at];
+            update.atomic.is_some()
+                && update.stored.is_some()
+                && self.is_in_space(at)
+                && !self.share_root(at, gate)
+                && !terms.exclusive(update.path, self.accesses[gate].path)
+        };
+        let sums: Vec<usize> = (0..gate).rev().filter(is_sum).collect();
         let is_own_result = |&at: &usize| {
             let store = &self.accesses[at];
             self.is_plain(at)
@@ -159,7 +235,7 @@ impl Search<'_> {
         };
         let stores: Vec<usize> = (0..gate).rev().filter(is_own_result).collect();
         let counter_axes = self.subject.group_axes(self.accesses[gate].address);
-        (gate..self.accesses.len()).filter(|&at| self.is_plain(at) && self.accesses[at].stored.is_none()).find_map(
+        (gate..self.accesses.len()).filter(|&at| self.is_in_space(at) && self.accesses[at].stored.is_none()).find_map(
             |load| {
                 let Access { address, path, .. } = self.accesses[load];
                 // The load must range over groups that the store tells apart.
@@ -168,8 +244,15 @@ impl Search<'_> {
                         (self.subject.group_axes(self.accesses[store].address), self.subject.group_axes(address));
                     stored.iter().any(|axis| !loaded.contains(axis) && !counter_axes.contains(axis))
                 };
-                let store = stores.iter().copied().find(|&store| self.share_root(store, load) && gathers(store))?;
+                let part =
+                    stores.iter().copied().find(|&it| self.is_plain(load) && self.share_root(it, load) && gathers(it));
+                let store = part.or_else(|| sums.iter().copied().find(|&sum| self.share_root(sum, load)))?;
                 let test = self.test_on(path, ticket, &relays).filter(|_| !self.follows(address, ticket, &relays))?;
+                // A total of atomic updates is handed over only to the one that counts itself last.
+                let mut tests = relaying.iter().filter_map(|relay| relay.stored).chain([test]);
+                if part.is_none() && !tests.any(|test| self.picks_one(test, ticket)) {
+                    return None;
+                }
                 self.judge((store, gate), (gate, load), test)
             },
         )
@@ -197,6 +280,7 @@ impl Search<'_> {
                     && stored.is_some()
                     && self.share_root(store, load)
                     && !is_own_slot
+                    && (self.accesses[signal].atomic.is_some() || !self.share_root(store, signal))
                     && (self.space == Space::Global || barriers == self.accesses[load].barriers)
                     && !terms.exclusive(path, self.accesses[signal].path)
             };
@@ -243,7 +327,8 @@ impl Search<'_> {
             gate: loc(gate),
             test: self.subject.terms[test].loc,
             load: loc(load),
-            declared: self.accesses[weak].atomic?.model.declared,
+            declared: self.accesses[weak].atomic.map(|atomic| atomic.model.declared),
+            calls: [signal, gate].into_iter().flat_map(|at| calls(self.subject, self.accesses[at].call)).collect(),
         })
     }
 }

@@ -13,7 +13,9 @@ pub use hand_off::{HandOff, Weakness};
 pub use race::{Race, Touch};
 pub use space::WrongSpace;
 
+use super::term::CallId;
 use super::witness::Subject;
+use crate::source::Loc;
 
 #[derive(Debug, Default)]
 pub struct Hazards {
@@ -34,4 +36,12 @@ impl Hazards {
         self.hand_offs.extend(hand_off::find(subject));
         self.wrong_spaces.extend(space::find(subject));
     }
+}
+
+/// The calls from the kernel's own function down to this one, outermost first.
+fn calls(subject: &Subject, call: Option<CallId>) -> Vec<Loc> {
+    let stack = subject.terms.stack(call).take_while(|&call| Some(call) != subject.kernel.call);
+    let mut calls: Vec<Loc> = stack.map(|call| subject.terms[call].loc).collect();
+    calls.reverse();
+    calls
 }

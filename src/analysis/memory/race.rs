@@ -10,7 +10,7 @@ use super::address;
 use super::samples::{Goals, LAUNCHED, Met, USUAL_SIZE};
 use super::schedule::{self, Schedule};
 use super::shadow::{self, Conflict, Mark};
-use crate::analysis::term::{CallId, Deps, Op, Scope, Term};
+use crate::analysis::term::{Deps, Op, Scope, Term};
 use crate::analysis::trace::{Entry, Sync};
 use crate::analysis::witness::{Geometry, Question, Subject, World};
 use crate::source::{Loc, Symbol};
@@ -204,12 +204,8 @@ impl Search<'_> {
 
 fn describe(world: &mut World, space: Space, conflict: &Conflict) -> Race {
     let Subject { terms, kernel, .. } = *world.question.subject;
-    let calls = |call: Option<CallId>| {
-        let stack = terms.stack(call).take_while(|&call| Some(call) != kernel.call);
-        let mut calls: Vec<Loc> = stack.map(|call| terms[call].loc).collect();
-        calls.reverse();
-        calls
-    };
+    let subject = world.question.subject;
+    let calls = |call| super::calls(subject, call);
     let touch = |Mark { used, member, .. }: Mark| Touch {
         loc: used.access.loc,
         is_store: used.access.stored.is_some(),

@@ -1,30 +1,42 @@
 //! Addresses that data decides. A sample's value for one means something only if it could be any index.
 
+use rustc_hash::FxHashSet;
+
 use super::address::{self, Spot};
-use crate::analysis::term::{Deps, Op, Scope, Term, Terms};
+use crate::analysis::term::{Deps, LoopId, Num, Op, Scope, Term, Terms};
 use crate::analysis::trace::Access;
 use crate::analysis::witness::Subject;
 use crate::sycl::api::Exchange;
 use crate::syntax::ast::BinaryOp;
 
-/// Only indices below this are believed: a larger one may lie past the end of the array that is meant.
-pub const SURE_INDICES: i64 = 16;
+/// Only indices below these are believed: a larger one may lie past the end of the array, or the slice, that is meant.
+const SURE_IN_ARRAY: i64 = 16;
+const SURE_IN_SLICE: i64 = 2;
 
-/// An index that each work-item takes from its own data, or from its rank in the work-group.
-#[derive(Clone, Copy)]
-pub struct Scatter {
-    pub index: Term,
-    /// It adds a constant to what is there, which has a point only if indices repeat.
-    pub counts: bool,
+/// What an address's value in a sample is worth.
+#[derive(Clone)]
+pub enum Index {
+    Exact,
+    /// It is exact in the first iteration of these loops, as the middle of a binary search is.
+    AtFirst(Vec<LoopId>),
+    /// It comes from global memory or from a rank in the work-group, and is believed if it is below `limit`.
+    /// If it `counts`, it adds one to what is there, which has a point only if indices repeat.
+    Scattered {
+        index: Term,
+        limit: i64,
+        counts: bool,
+    },
 }
 
-/// How an access is scattered, if it is; `None` if its address in a sample would mean nothing.
-pub fn classify(subject: &Subject, access: &Access, spot: Spot) -> Option<Option<Scatter>> {
+fn is_source(terms: &Terms, term: Term) -> bool {
+    matches!(terms[term].op, Op::Load(_) | Op::Ticket | Op::Exchanged { .. })
+}
+
+/// `None` if the address in a sample would mean nothing.
+pub fn classify(subject: &Subject, access: &Access, spot: Spot) -> Option<Index> {
     let terms = subject.terms;
-    let is_source = |term: Term| matches!(terms[term].op, Op::Load(_) | Op::Ticket | Op::Exchanged { .. });
-    let steps =
-        terms.reachable([spot.element], |term| terms.depends(term, Deps::DATA | Deps::VARYING) && !is_source(term));
-    let is_guess = |&term: &Term| match terms[term].op {
+    let enters = |term: Term| terms.depends(term, Deps::DATA | Deps::VARYING) && !is_source(terms, term);
+    let is_guess = |term: Term| match terms[term].op {
         Op::Exit(..) => true,
         Op::Mix(..) => !terms.depends(term, Deps::VARYING),
         Op::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) => {
@@ -32,30 +44,74 @@ pub fn classify(subject: &Subject, access: &Access, spot: Spot) -> Option<Option
         }
         _ => false,
     };
-    if steps.iter().any(is_guess) {
+    if terms.reachable([spot.element], enters).into_iter().any(is_guess) {
         return None;
     }
     if !terms.depends(spot.element, Deps::DATA) {
-        return Some(None);
+        return Some(Index::Exact);
     }
-    let index = address::last_index(terms, spot.element)?;
-    let Op::Binary(_, row, _) = terms[terms.bare(spot.element)].op else { return None };
-    let steps = terms.reachable([index], |term| !is_source(term));
-    let operands = steps.iter().flat_map(|&step| terms.operands(terms[step].op));
-    let sources: Vec<Term> = operands.chain([index]).filter(|&term| is_source(term)).collect();
-    let is_rank = |&source: &Term| {
-        matches!(terms[source].op, Op::Ticket | Op::Exchanged { exchange: Exchange::Scan, scope: Scope::WorkGroup, .. })
-    };
-    let is_own_data = |&source: &Term| matches!(terms[source].op, Op::Load(from) if terms[from].block.is_none() && terms.depends(from, Deps::VARYING));
-    // An index made of data and ids may stay in a row of its own, for reasons that only the data shows.
-    let is_mixed = |&term: &Term| matches!(terms[term].op, Op::Query(_) | Op::Carried { .. });
-    let is_data = !sources.is_empty() && sources.iter().all(is_own_data) && !steps.iter().any(is_mixed);
-    let is_scattered = (is_data || sources.iter().any(is_rank)) && !terms.depends(row, Deps::DATA);
-    is_scattered.then_some(Some(Scatter { index, counts: is_data && adds_constant(terms, access) }))
+    scattered(subject, access, spot.element).or_else(|| at_first(terms, spot.element))
 }
 
-fn adds_constant(terms: &Terms, access: &Access) -> bool {
+fn scattered(subject: &Subject, access: &Access, element: Term) -> Option<Index> {
+    let terms = subject.terms;
+    let Op::Binary(BinaryOp::Add, start, index) = terms[terms.bare(element)].op else { return None };
+    let steps = terms.reachable([index], |term| !is_source(terms, term));
+    let operands = steps.iter().flat_map(|&step| terms.operands(terms[step].op));
+    let sources: Vec<Term> = operands.chain([index]).filter(|&term| is_source(terms, term)).collect();
+    if sources.is_empty() || terms.depends(start, Deps::DATA) || terms[index].block.is_some() {
+        return None;
+    }
+    let is_input = |&source: &Term| {
+        let is_looked_up = access.stored.is_none() && source == terms.bare(index);
+        matches!(terms[source].op, Op::Load(from)
+            if terms[from].block.is_none() && (is_looked_up || terms.depends(from, Deps::VARYING)))
+    };
+    let is_data = sources.iter().all(is_input);
+    // An index made of data and ids may stay in a slice of its own, for reasons that only the data shows.
+    let is_mixed = steps.iter().any(|&term| matches!(terms[term].op, Op::Query(_) | Op::Carried { .. }));
+    let is_rank = || sources.iter().any(|&source| is_rank(subject, source));
+    if address::counts_from_start(terms, element) && (is_data && !is_mixed || is_rank()) {
+        return Some(Index::Scattered { index, limit: SURE_IN_ARRAY, counts: is_data && adds_one(terms, access) });
+    }
+    // A slice that takes atomics is shared.
+    (is_data && access.atomic.is_some()).then_some(Index::Scattered { index, limit: SURE_IN_SLICE, counts: false })
+}
+
+/// A scan of the work-group, or a ticket from a counter that starts at zero.
+fn is_rank(subject: &Subject, source: Term) -> bool {
+    let (terms, accesses) = (subject.terms, &subject.kernel.accesses);
+    let counter = |access: &Access| terms[access.address].fingerprint;
+    match terms[source].op {
+        Op::Ticket => {
+            accesses.iter().find(|it| it.atomic.is_some_and(|it| it.result == Some(source))).is_some_and(|draw| {
+                let mut starts = accesses.iter().filter(|it| it.atomic.is_none() && counter(it) == counter(draw));
+                starts.find_map(|start| start.stored).is_some_and(|first| terms.integer(first) == Some(0))
+            })
+        }
+        op => matches!(op, Op::Exchanged { exchange: Exchange::Scan, scope: Scope::WorkGroup, .. }),
+    }
+}
+
+fn adds_one(terms: &Terms, access: &Access) -> bool {
     let Some(Op::Binary(BinaryOp::Add, old, step)) = access.stored.map(|stored| terms[stored].op) else { return false };
     let is_here = |from: Term| terms[from].fingerprint == terms[access.address].fingerprint;
-    terms[step].constant.is_some() && matches!(terms[old].op, Op::Load(from) if is_here(from))
+    matches!(terms[step].constant, Some(Num::Int(1))) && matches!(terms[old].op, Op::Load(from) if is_here(from))
+}
+
+/// An address into which data comes only round loops.
+fn at_first(terms: &Terms, address: Term) -> Option<Index> {
+    let (mut pending, mut seen, mut loops) = (vec![address], FxHashSet::default(), Vec::new());
+    while let Some(term) = pending.pop() {
+        match terms[term].op {
+            _ if !terms.depends(term, Deps::DATA) || !seen.insert(term) => {}
+            Op::Carried { of, first, .. } => {
+                loops.push(of);
+                pending.push(first);
+            }
+            op @ (Op::Binary(..) | Op::Apply(..) | Op::Part(..) | Op::Select(..)) => pending.extend(terms.operands(op)),
+            _ => return None,
+        }
+    }
+    Some(Index::AtFirst(loops))
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::address::{self, Region, Spot};
 use super::hand_off;
-use super::scatter::{self, Scatter};
+use super::scatter::{self, Index};
 use crate::analysis::term::{Deps, LoopId, Op, PathId, Scope, Term};
 use crate::analysis::trace::{Access, Entry, Sync};
 use crate::analysis::witness::Subject;
@@ -25,7 +25,7 @@ pub struct Use<'k> {
     pub spot: Spot,
     /// The fields that it touches, of those that the kernel tells apart.
     pub fields: Vec<u64>,
-    pub scatter: Option<Scatter>,
+    pub index: Index,
     /// The work-items' own data that decides which of them make it.
     pub deciders: Rc<[Term]>,
     /// It reads the value that a compare-exchange starts from.
@@ -118,7 +118,13 @@ fn deciders(subject: &Subject, path: PathId) -> Rc<[Term]> {
 fn lies_in(subject: &Subject, access: &Access, space: Space) -> bool {
     let (terms, kernel) = (subject.terms, subject.kernel);
     match (terms[access.address].block, kernel.entry, kernel.call) {
-        (Some(_), ..) => space == Space::Local,
+        (Some(_), ..) if space == Space::Local => true,
+        // Scratch memory that is global only when it is large is handed over in the same way in either place.
+        (Some(_), Entry::Launch { .. }, _) => {
+            let mut roots = address::other_roots(terms, access.address).chain([address::root(terms, access.address)]);
+            let paths = kernel.syncs.iter().map(|sync| sync.path).chain([access.path]);
+            roots.any(|root| terms.is_held_by_host(root)) && !address::is_choice_tested(subject, access.address, paths)
+        }
         (None, Entry::Launch { .. }, Some(start)) if space == Space::Global => {
             let root = address::root(terms, access.address);
             terms.predates(root, start) || terms.is_held_by_host(root)
@@ -151,8 +157,8 @@ impl<'k> Schedule<'k> {
         let mut by_path = FxHashMap::default();
         let usable = |((position, access), spot): ((usize, &'k Access), Spot)| {
             let region = regions.iter().position(|(known, _)| *known == spot.region)?;
-            let scatter =
-                scatter::classify(subject, access, spot).filter(|it| it.is_none() || space == Space::Local)?;
+            let index = scatter::classify(subject, access, spot)
+                .filter(|it| space == Space::Local || matches!(it, Index::Exact))?;
             if gated.contains(&position) || spares_store(subject, position) {
                 return None;
             }
@@ -168,7 +174,7 @@ impl<'k> Schedule<'k> {
                     .take_while(|later| later.barriers == access.barriers)
                     .take(16)
                     .any(is_seeded);
-            Some(Use { access, position, region, spot, fields, scatter, deciders, seeds_atomic })
+            Some(Use { access, position, region, spot, fields, index, deciders, seeds_atomic })
         };
         let uses: Vec<Use> = accesses.into_iter().zip(spots).filter_map(usable).collect();
         let mut events: Vec<((usize, bool), Option<LoopId>, Node)> = Vec::new();

@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::scatter::SURE_INDICES;
+use super::scatter::Index;
 use super::schedule::{self, Node, Regions, Repeat, Use};
 use crate::analysis::term::{Deps, Num, Op, PathId, Scope, Term};
 use crate::analysis::trace::Sync;
@@ -214,17 +214,23 @@ impl<'s> Player<'s, '_, '_> {
     }
 
     fn touch(&mut self, used: &'s Use<'s>, point: Point) {
+        if matches!(&used.index, Index::AtFirst(loops) if loops.iter().any(|&id| self.world.iteration(point, id) > 0)) {
+            return;
+        }
         let active = self.on(used.access.path, point);
         if active.never() {
             return;
         }
         let addresses = self.world.value(used.spot.element, point);
         let vectors = used.spot.vectors.map(|(start, length)| (self.world.value(start, point), length));
-        let indices = used.scatter.map(|scatter| self.world.value(scatter.index, point));
+        let indices = match used.index {
+            Index::Scattered { index, limit, .. } => Some((self.world.value(index, point), 0..limit)),
+            _ => None,
+        };
         if !self.world.is_exact() {
             return;
         }
-        let is_sure = |member| indices.as_ref().is_none_or(|it| (0..SURE_INDICES).contains(&it.at(member).int()));
+        let is_sure = |member| indices.as_ref().is_none_or(|(values, sure)| sure.contains(&values.at(member).int()));
         // What is stored is worked out only if two stores meet.
         let mut values = None;
         self.positions.reserve(self.world.members());
@@ -328,7 +334,7 @@ impl<'s> Player<'s, '_, '_> {
     fn survives_any_data(&mut self, earlier: Mark, later: Mark) -> bool {
         let (a, b, terms) = (earlier.used, later.used, self.world.question.subject.terms);
         let same_address = terms[a.access.address].fingerprint == terms[b.access.address].fingerprint;
-        if same_address && b.scatter.is_some_and(|scatter| scatter.counts) && a.access.path == b.access.path {
+        if same_address && matches!(b.index, Index::Scattered { counts: true, .. }) && a.access.path == b.access.path {
             return b.deciders.is_empty();
         }
         let mut is_steered = |Mark { used, point, .. }: Mark| {
@@ -339,7 +345,7 @@ impl<'s> Player<'s, '_, '_> {
                     || matches!(terms[decider].op, Op::Mix(..) | Op::Exit(..)) && a.deciders != b.deciders;
                 is_chance || values.at(earlier.member) != values.at(later.member)
             };
-            used.scatter.is_some() || used.deciders.iter().any(is_own)
+            matches!(used.index, Index::Scattered { .. }) || used.deciders.iter().any(is_own)
         };
         !(is_steered(earlier) && is_steered(later))
     }

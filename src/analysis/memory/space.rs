@@ -1,6 +1,7 @@
 //! Atomics that are declared for one address space and used on another.
 
 use super::address;
+use crate::analysis::term::Term;
 use crate::analysis::trace::{Access, Entry};
 use crate::analysis::witness::Subject;
 use crate::source::Loc;
@@ -15,6 +16,7 @@ pub struct WrongSpace {
     pub operation: Loc,
     /// The calls that lead to the operation from where the address is taken, outermost first.
     pub calls: Vec<Loc>,
+    pub taken: Loc,
     pub memory: Loc,
 }
 
@@ -24,31 +26,33 @@ pub fn find(subject: &Subject) -> Vec<WrongSpace> {
 
 fn judge(subject: &Subject, access: &Access) -> Option<WrongSpace> {
     let (terms, kernel, model) = (subject.terms, subject.kernel, access.atomic?.model);
-    let (space, root) = (model.space?, address::root(terms, access.address));
-    let is_wrong = match space {
+    let space = model.space?;
+    let is_wrong = |&root: &Term| match space {
         Space::Global => terms[root].block.is_some(),
         Space::Local => matches!(kernel.entry, Entry::Launch { .. }) && terms.is_held_by_host(root),
         Space::Generic => false,
     };
+    let first = address::root(terms, access.address);
+    let root = std::iter::once(first).chain(address::other_roots(terms, access.address)).find(is_wrong)?;
     // Where the address is chosen at run time, the atomic may be chosen with it.
-    if !is_wrong || address::other_roots(terms, access.address).next().is_some() {
+    if address::is_choice_tested(subject, access.address, [access.path]) {
         return None;
     }
-    let stack = terms.stack(access.call).take_while(|&call| Some(call) != kernel.call);
-    let mut calls: Vec<Loc> = stack.map(|call| terms[call].loc).collect();
-    let taken = terms[terms.bare(access.address)].loc.site;
-    if let Some(taker) = calls.iter().position(|call| call.site.contains(taken)) {
-        calls.truncate(taker + 1);
-    } else if access.loc.site.contains(taken) || model.declared.site.contains(taken) {
+    let mut calls = super::calls(subject, access.call);
+    let taken = terms[terms.bare(access.address)].loc;
+    if let Some(taker) = calls.iter().rposition(|call| call.site.contains(taken.site)) {
+        calls.drain(..taker);
+    } else if access.loc.site.contains(taken.site) || model.declared.site.contains(taken.site) {
         calls.clear();
     }
-    calls.reverse();
+
     Some(WrongSpace {
         entry: kernel.entry,
         space,
         declared: model.declared,
         operation: access.loc,
         calls,
+        taken,
         memory: terms[root].loc,
     })
 }
