@@ -169,6 +169,11 @@ pub fn is_value_method(name: &str) -> bool {
     matches!(name, "convert" | "as" | "swizzle" | "lo" | "hi" | "real" | "imag" | "size" | "get_range" | "get_count")
 }
 
+/// The standard algorithms that read all of the range that they are given first.
+pub fn reads_range(name: &str) -> bool {
+    matches!(name, "accumulate" | "reduce" | "inner_product" | "max_element" | "min_element" | "count" | "copy")
+}
+
 /// The C library's functions whose result depends on nothing but their arguments.
 pub fn is_c_math(name: &str) -> bool {
     const NAMES: [&str; 30] = [

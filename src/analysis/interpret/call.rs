@@ -274,11 +274,9 @@ impl<'a> Interpreter<'_, 'a> {
         if self.rehearsals == 0 && self.path != PathId::DEAD {
             self.progress.entered.insert(key);
         }
-        if self.on_device() && self.too_deep() && !self.exhausted() {
-            self.progress.gaps.push((loc.site, Gap::too_large()));
-        }
+        let gives_up = self.gives_up(loc);
         // Host code still holds its launches around a statement that did not parse. Device code cannot be trusted.
-        if self.path == PathId::DEAD || self.too_deep() || function.damage.is_some() && self.on_device() {
+        if self.path == PathId::DEAD || gives_up || function.damage.is_some() && self.on_device() {
             return self.opaque(None, &args.unwrap_or_default(), loc).into();
         }
         self.note_reached(function, loc);

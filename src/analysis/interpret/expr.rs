@@ -135,7 +135,7 @@ impl<'a> Interpreter<'_, 'a> {
                 let (ty, value) = (self.ty(ty), self.value(operand));
                 match (self.convert(value, &ty, loc), ty) {
                     (Value::Scalar(address), Ty::Pointer { target, .. }) if self.on_device() => {
-                        self.terms.add(Op::Apply(Function::Cast { unit: target.unit() }, address), loc).into()
+                        self.terms.add(Op::Apply(Function::Cast { unit: self.unit_of(&target) }, address), loc).into()
                     }
                     (value, _) => value.into(),
                 }
@@ -312,7 +312,8 @@ impl<'a> Interpreter<'_, 'a> {
         match base {
             Operand::Value(value) => self.project(value, key, loc).into(),
             Operand::Place(Place::Memory(address)) => {
-                let part = self.terms.add(Op::Part(address, fingerprint(key)), loc);
+                // The key 0 is for a row.
+                let part = self.terms.add(Op::Part(address, fingerprint(key) | 1), loc);
                 self.note_part((address, part), Some(key));
                 Operand::Place(Place::Memory(part))
             }

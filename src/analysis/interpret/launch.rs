@@ -74,7 +74,10 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let family =
             fingerprint((name, std::ptr::from_ref(choice.function), self.frames.last().map(|frame| frame.code)));
-        if !self.is_new_context(name, choice.function) {
+        let extents = ranges.get(1).filter(|_| is_nd).map(Value::elements).unwrap_or_default();
+        let known = |extent: &Value| if let Value::Scalar(term) = extent { self.terms.integer(*term) } else { None };
+        let shape = fingerprint(extents.iter().map(known).collect::<Vec<_>>());
+        if !self.is_new_context(name, choice.function, shape) {
             return;
         }
         if self.progress.cost.get(&family).is_some_and(|&cost| cost >= INSTANCES_FUEL) {
@@ -291,8 +294,8 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// Whether this launch tells anything new. A root does not repeat a launch that one of its callers led
-    /// to, since that caller knew more.
-    fn is_new_context(&mut self, site: Loc, kernel: &Function) -> bool {
+    /// to, since that caller knew more. `shape` is a hash of the work-group's constant extents.
+    fn is_new_context(&mut self, site: Loc, kernel: &Function, shape: u64) -> bool {
         let mut chain = fingerprint((site, std::ptr::from_ref(kernel)));
         let mut nearby = chain;
         let mut chains = Vec::new();
@@ -305,7 +308,7 @@ impl<'a> Interpreter<'_, 'a> {
             return false;
         }
         self.progress.chains.extend(chains);
-        let context = fingerprint((nearby, self.frames.last().map(|frame| (frame.instance, frame.code))));
+        let context = fingerprint((nearby, shape, self.frames.last().map(|frame| (frame.instance, frame.code))));
         let count = self.progress.contexts.entry(context).or_default();
         *count += 1;
         self.contexts.push(context);

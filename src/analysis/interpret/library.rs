@@ -68,6 +68,15 @@ impl<'a> Interpreter<'_, 'a> {
         if let Some(value) = known {
             return value.into();
         }
+        if let (true, [first, _, ..]) =
+            (self.on_device() && name.path[0] == "std" && api::reads_range(&last), &args[..])
+            && let Value::Scalar(start) = self.peek(&first.operand, loc)
+        {
+            // The second element stands for the range, as the first is often the reader's own.
+            let one = self.terms.int(1, loc);
+            let second = self.terms.binary(BinaryOp::Add, start, one, loc);
+            self.record_access(second, None, None, loc);
+        }
         let has_pointers = args.iter().any(|arg| {
             matches!(self.peek(&arg.operand, loc), Value::Pointer(_) | Value::Closure(_) | Value::Handle(_))
         });

@@ -250,6 +250,15 @@ impl<'a> Interpreter<'_, 'a> {
         result
     }
 
+    /// Whether code is too deep to follow. In a kernel that leaves a gap; running out of steps leaves its own.
+    fn gives_up(&mut self, loc: Loc) -> bool {
+        let is_too_deep = self.too_deep();
+        if is_too_deep && self.on_device() && !self.exhausted() {
+            self.progress.gaps.push((loc.site, Gap::too_large()));
+        }
+        is_too_deep
+    }
+
     fn too_deep(&self) -> bool {
         self.depth > 256 || self.nesting > 2000 || self.exhausted()
     }

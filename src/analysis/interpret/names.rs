@@ -179,7 +179,9 @@ impl<'a> Interpreter<'_, 'a> {
         class: Option<Rc<ClassType<'a>>>,
         loc: Loc,
     ) -> Operand<'a> {
-        if self.too_deep() || entities.is_empty() {
+        // A constant that is given up on is only unknown, but a function may hold a collective.
+        let is_code = matches!(entities, [Entity::Function(..), ..]);
+        if entities.is_empty() || if is_code { self.gives_up(loc) } else { self.too_deep() } {
             return self.terms.fresh(&[], loc).into();
         }
         self.spent += 1;

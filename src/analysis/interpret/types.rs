@@ -9,6 +9,7 @@ use crate::analysis::term::Term;
 use crate::resolve::{Entity, ScopeId};
 use crate::source::{Loc, Symbol};
 use crate::sycl::api;
+use crate::sycl::memory::VECTOR_UNIT;
 use crate::syntax::ast::{Alias, Class, ExprKind, Path, Segment, TemplateArg, TemplateParam, Type, TypeKind};
 
 /// The name that a template argument consists of, if it is only a name.
@@ -206,6 +207,17 @@ impl<'a> Interpreter<'_, 'a> {
             },
             _ => None,
         }
+    }
+
+    /// As [`Ty::unit`], and for a `vec` of numbers too.
+    pub(super) fn unit_of(&self, ty: &Ty<'a>) -> u16 {
+        if let Ty::Library(name, args) = ty
+            && let ("vec", [Value::Type(element), Value::Scalar(count)]) = (name.as_str(), &args[..])
+            && let (bytes @ (2 | 4 | 8), Some(count @ (2 | 4 | 8 | 16))) = (element.unit(), self.terms.integer(*count))
+        {
+            return VECTOR_UNIT | (bytes * count as u16);
+        }
+        ty.unit()
     }
 
     pub(super) fn size_of(&mut self, operand: &'a TemplateArg, loc: Loc) -> Term {

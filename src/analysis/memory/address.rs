@@ -20,8 +20,15 @@ pub struct Spot {
     /// The address of the element, and a hash of the fields selected from it; 0 for the whole.
     pub element: Term,
     pub field: u64,
-    /// Numbers are counted as vectors from this address on, each of so many.
-    pub vectors: Option<(Term, i64)>,
+    pub vectors: Option<Vectors>,
+}
+
+/// Numbers that are indexed as vectors from `start` on, and the one that is meant in a vector.
+#[derive(Clone, Copy, Debug)]
+pub struct Vectors {
+    pub start: Term,
+    pub length: i64,
+    pub component: i64,
 }
 
 /// The address that this one is an offset from. Of a choice between two, the later.
@@ -84,16 +91,25 @@ impl Spot {
         let root = links[links.len() - 1];
         let mut counted_in = if let Op::Local { unit, .. } = terms[root].op { unit } else { 0 };
         let (mut view, mut vectors) = (None, None);
+        // A component's key is the hash of its position.
+        let component = match terms[address].op {
+            Op::Part(_, key) => (0..4i64).find(|position| fingerprint(position) | 1 == key),
+            _ => None,
+        };
         // A cast with no offset after it names the same place in either unit, but raw bytes are only ever cast.
-        let is_raw = counted_in & NAMED_UNIT != 0;
+        let is_raw = counted_in == 1 || counted_in & NAMED_UNIT != 0;
         let is_marker = |link: &&Term| matches!(terms[**link].op, Op::Apply(_, start) if !(is_raw && start == root));
         for at in (links.iter().take_while(is_marker).count()..links.len()).rev() {
             let Op::Apply(Function::Cast { unit }, start) = terms[links[at]].op else { continue };
             let before = std::mem::replace(&mut counted_in, unit);
             let (bytes, is_vector) = (unit & !VECTOR_UNIT, unit & !(VECTOR_UNIT - 1) == VECTOR_UNIT);
             let is_offset = |link: &Term| matches!(terms[*link].op, Op::Binary(..) | Op::Apply(..));
-            if is_vector && matches!(before, 2 | 4 | 8) && bytes % before == 0 && links[..at].iter().all(is_offset) {
-                vectors = Some((start, i64::from(bytes / before)));
+            if is_vector
+                && matches!(before, 2 | 4 | 8)
+                && bytes % before == 0
+                && links[..at].iter().skip(component.is_some().into()).all(is_offset)
+            {
+                vectors = Some(Vectors { start, length: i64::from(bytes / before), component: component.unwrap_or(0) });
             } else if before != unit {
                 (view, vectors) = (Some((unit, terms[start].fingerprint)), None);
             }
@@ -103,7 +119,7 @@ impl Spot {
             (element, field) = (whole, fingerprint((field, key)));
         }
         let root = if pool.contains(&root) { 0 } else { terms[root].fingerprint };
-        Spot { region: Region { root, view }, element, field, vectors }
+        Spot { region: Region { root, view }, element, field: if vectors.is_some() { 0 } else { field }, vectors }
     }
 }
 

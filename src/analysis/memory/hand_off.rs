@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::{address, calls, schedule};
 use crate::analysis::term::{Deps, Op, PathId, Reason, Term};
-use crate::analysis::trace::{Access, Atomic, Atomicity, Entry, Sync};
+use crate::analysis::trace::{Access, Atomic, Atomicity, Entry, Kernel, Sync};
 use crate::analysis::witness::Subject;
 use crate::source::Loc;
 use crate::sycl::memory::{Order, Reach, Space};
@@ -90,14 +90,18 @@ impl Search<'_> {
         self.space == Space::Global && self.subject.terms.depends(self.accesses[at].address, Deps::VOLATILE)
     }
 
-    /// What an atomic gives back, or a volatile load that a loop with nothing else in it waits on.
+    /// What an atomic gives back, or a volatile load of one place that a loop with nothing else in it waits on.
     fn result(&self, at: usize) -> Option<Term> {
         let (terms, access) = (self.subject.terms, &self.accesses[at]);
         if let Some(atomic) = access.atomic {
             return atomic.result;
         }
         let is_alone = |other: Option<&Access>| other.is_none_or(|other| other.in_loop != access.in_loop);
-        if !self.is_volatile(at) || !is_alone(self.accesses.get(at + 1)) || !is_alone(self.accesses[..at].last()) {
+        if !self.is_volatile(at)
+            || terms[access.address].in_loop >= access.in_loop
+            || !is_alone(self.accesses.get(at + 1))
+            || !is_alone(self.accesses[..at].last())
+        {
             return None;
         }
         let inputs = terms.reachable(terms[access.in_loop?].stays, |input| terms.depends(input, Deps::DATA));
@@ -264,6 +268,9 @@ impl Search<'_> {
         let Entry::Launch { .. } = self.subject.kernel.entry else { return None };
         let (terms, count) = (self.subject.terms, self.accesses.len());
         let signals: Vec<usize> = self.signals(gate).collect();
+        let Kernel { local, global, .. } = self.subject.kernel;
+        let is_one_group = self.space == Space::Local
+            || local.map(|it| terms[it].fingerprint) == global.map(|it| terms[it].fingerprint);
         let is_later_load = |&at: &usize| {
             self.is_plain(at)
                 && self.accesses[at].stored.is_none()
@@ -274,7 +281,7 @@ impl Search<'_> {
             let is_handed = |store: usize, signal: usize| {
                 let Access { address, stored, path, barriers, .. } = self.accesses[store];
                 let is_own_slot = terms[address].fingerprint == loaded.fingerprint
-                    && terms.depends(address, Deps::VARYING | Deps::GROUP)
+                    && (terms.depends(address, Deps::GROUP) || terms.depends(address, Deps::VARYING) && is_one_group)
                     && !terms.depends(address, Deps::DATA);
                 self.is_plain(store)
                     && stored.is_some()

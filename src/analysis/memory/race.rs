@@ -7,7 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::address;
-use super::samples::{Goals, LAUNCHED, Met, USUAL_SIZE};
+use super::samples::{Draw, Goals, LAUNCHED, Met, USUAL_SIZE};
 use super::schedule::{self, Schedule};
 use super::shadow::{self, Conflict, Mark};
 use crate::analysis::term::{Deps, Op, Scope, Term};
@@ -20,6 +20,7 @@ use crate::sycl::memory::Space;
 /// How many samples are looked at, and how many of them are played.
 const MOST_SAMPLES: u64 = 32;
 const MOST_PLAYED: usize = 6;
+
 const MOST_USES: usize = 2_000;
 
 #[derive(Clone, Debug)]
@@ -144,16 +145,13 @@ fn pair(conflict: &Conflict) -> Pair {
 impl Search<'_> {
     /// Plays each sample that meets a new goal, at one sub-group size.
     fn at(&mut self, (size, again): (u32, u32)) {
-        let (mut wanted, mut played) = (self.goals.all(), 0);
+        let (mut wanted, mut played, mut draw) = (self.goals.all(), 0, Draw::new(self.subject.geometry(size)));
         for attempt in 0..MOST_SAMPLES {
             if wanted == 0 || played == MOST_PLAYED {
                 break;
             }
             self.question.prefer_roomy(&self.addresses, attempt == 0, None);
-            let Some(mut world) = self.question.world(self.subject.geometry(size), attempt) else {
-                played += 1;
-                continue;
-            };
+            let Some(mut world) = draw.world(&self.question, attempt) else { continue };
             let met = self.goals.met_in(&mut world, attempt);
             // A work-group of one or two has no races to show, so an odd size is a last resort.
             let is_odd = self.goals.all() & !met & USUAL_SIZE != 0 && attempt < MOST_SAMPLES / 2;
@@ -183,7 +181,8 @@ impl Search<'_> {
     /// Keeps the races that show again with other values, in a sample that meets the same goals.
     fn confirm(&mut self, found: &mut Vec<(Pair, Race)>, geometry: Geometry, first: u64, goals: Met) {
         self.question.prefer_roomy(&self.addresses, first == 0, Some(geometry));
-        let worlds = (first..first + MOST_SAMPLES).map_while(|it| Some((self.question.world(geometry, it)?, it)));
+        let mut draw = Draw::new(geometry);
+        let worlds = (first..first + MOST_SAMPLES).filter_map(|it| Some((draw.world(&self.question, it)?, it)));
         let mut alike = worlds.filter_map(|(mut world, attempt)| {
             (self.goals.met_in(&mut world, attempt) & goals == goals).then_some(world)
         });

@@ -3,11 +3,13 @@
 //! One member answers such tests cheaply, so many samples are looked at and few are played.
 
 use super::schedule::Schedule;
-use crate::analysis::term::{Deps, LoopId, Num, PathId, Reason, Term};
-use crate::analysis::witness::{Point, Subject, World};
+use crate::analysis::term::{Deps, LoopId, Num, PathId, Reason, Term, fingerprint};
+use crate::analysis::witness::{Geometry, Point, Question, Subject, World};
 
 /// Contents that keep a loop over tiles going, when memory holds its bound.
 const LARGE_CONTENTS: [i64; 2] = [2_051, 4_099];
+
+const MOST_REFUSED: usize = 8;
 
 /// A set of goals, by position. The two highest are a launch of any kind, and a work-group of a usual size.
 pub type Met = u64;
@@ -76,6 +78,32 @@ impl<'s> Goals<'s> {
         }
         world.enter([0; 3], None);
         met & self.all()
+    }
+}
+
+/// A run of samples. Where the host's checks refuse one, an earlier launch is taken with other contents in memory.
+pub struct Draw {
+    geometry: Geometry,
+    accepted: Option<u64>,
+    refused: usize,
+}
+
+impl Draw {
+    pub fn new(geometry: Geometry) -> Draw {
+        Draw { geometry, accepted: None, refused: 0 }
+    }
+
+    pub fn world<'q>(&mut self, question: &'q Question, attempt: u64) -> Option<World<'q>> {
+        if self.refused < MOST_REFUSED {
+            if let Some(world) = question.world(self.geometry, attempt) {
+                self.accepted = Some(attempt);
+                return Some(world);
+            }
+            self.refused += 1;
+        }
+        let mut world = question.world(self.geometry, self.accepted?)?;
+        world.sample.seed = fingerprint(attempt);
+        Some(world)
     }
 }
 

@@ -5,6 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::address::Vectors;
 use super::scatter::Index;
 use super::schedule::{self, Node, Regions, Repeat, Use};
 use crate::analysis::term::{Deps, Num, Op, PathId, Scope, Term};
@@ -222,7 +223,7 @@ impl<'s> Player<'s, '_, '_> {
             return;
         }
         let addresses = self.world.value(used.spot.element, point);
-        let vectors = used.spot.vectors.map(|(start, length)| (self.world.value(start, point), length));
+        let vectors = used.spot.vectors.map(|vectors| (self.world.value(vectors.start, point), vectors));
         let indices = match used.index {
             Index::Scattered { index, limit, .. } => Some((self.world.value(index, point), 0..limit)),
             _ => None,
@@ -238,9 +239,10 @@ impl<'s> Player<'s, '_, '_> {
             let sub_group_epoch = self.sub_group_epochs[self.world.sub_group_of(member)];
             let mark = Mark { used, member, point, sub_group_epoch, weak_epoch: self.weak_barriers.len() };
             let mut address = addresses.at(member).int();
-            if let Some((starts, length)) = &vectors {
+            if let Some((starts, Vectors { length, component, .. })) = &vectors {
                 let start = starts.at(member).int();
-                address = start.wrapping_add(address.wrapping_sub(start).wrapping_mul(*length));
+                address =
+                    start.wrapping_add(address.wrapping_sub(start).wrapping_mul(*length)).wrapping_add(*component);
             }
             for &field in &used.fields {
                 self.touches += 1;
