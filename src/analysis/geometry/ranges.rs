@@ -165,9 +165,13 @@ impl Launch<'_> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
         let least = self.subject.targets.0.iter().map(|device| device.largest_work_group).min()?;
         let is_small = self.subject.shape().is_some_and(|shape| volume(&shape) <= least);
+        // A loop that doubles the size has a cap if it ends however large the problem is.
+        let huge = Example { terms, given: &|term| key_of(terms, term).map(|_| 1 << 30), lap: None, item: None };
         let is_grown = |extent: Term| {
             let mut keys = unknowns(terms, [extent]).into_iter();
-            matches!(terms[terms.bare(extent)].op, Op::Exit(..)) && keys.all(|key| self.problem_sizes().contains(&key))
+            matches!(terms[terms.bare(extent)].op, Op::Exit(..))
+                && keys.all(|key| self.problem_sizes().contains(&key))
+                && huge.value(extent).is_some()
         };
         let is_fixed = |&extent: &Term| self.is_chosen(extent) || self.cap(extent).is_some() || is_grown(extent);
         if is_small || !kernel.local.iter().all(is_fixed) || self.subject.is_for_one_vendor() {

@@ -11,7 +11,7 @@ const MOST_ACCESSES: usize = 16;
 /// What an access shows of two dimensions, in one example.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Fit {
-    /// A row is as long as the dimension that runs along it.
+    /// A row is as long as the dimension that runs along it, or is meant to be longer.
     Right,
     /// It is as long as the other dimension. Rows overlap, or pass the end of the allocation, if it `harms`.
     Crossed {
@@ -69,6 +69,10 @@ impl Launch<'_> {
         let at = |id: [i64; 3]| Example { item: Some((grid, id)), ..example }.value(address);
         let overflows =
             || Some(at([0, 1, 2].map(|axis| grid.global(axis) - 1))? >= example.value(terms.length(start)?)?);
+        // An index that starts further on is that of a block in a larger array, such as a halo.
+        if at([0; 3])? != 0 {
+            return Some(Fit::Right);
+        }
         // Work-items may make up the rows, or whole work-groups.
         [[1; 3], local].into_iter().find_map(|step| {
             let stride = |axis: usize| {

@@ -113,7 +113,10 @@ impl<'a> Interpreter<'_, 'a> {
         self.watch.host.add_input(&self.terms, term, false);
         // A static member with no initialiser may have one in another unit.
         let is_defined = !variable.is_extern && self.context.class.is_none() || variable.init.is_some();
-        let is_mutable = matches!(&variable.ty.kind, TypeKind::Array(element, _) if !element.is_const);
+        // An alias may hide a `const`, but a constant has a value somewhere.
+        let has_value = variable.init.is_some() || !is_defined;
+        let is_mutable = matches!(&variable.ty.kind, TypeKind::Array(element, _)
+if !(element.is_const || has_value && matches!(element.kind, TypeKind::Named(_))));
         match ty {
             Ty::Pointer { .. } if !points_to_queue(ty) => self.note_pointer(variable, term),
             Ty::Array(element, _) if is_mutable && matches!(**element, Ty::Int { .. } | Ty::Float { .. }) => {
@@ -164,7 +167,10 @@ impl<'a> Interpreter<'_, 'a> {
         if let Some((first, _)) = self.watch.statics.get(&key).filter(|(_, was_real)| *was_real || !is_real) {
             return first.clone();
         }
-        let first = self.initial_value(variable, ty);
+        let made = self.initial_value(variable, ty);
+        // A member may already have been taken for a copy of the queue that a rehearsal made.
+        let is_queue = |first: &&Value| matches!(first, &&Value::Scalar(term) if matches!(self.object(term), Some(Object::Queue(_))));
+        let first = self.watch.statics.get(&key).map(|(first, _)| first).filter(is_queue).cloned().unwrap_or(made);
         self.watch.statics.insert(key, (first.clone(), is_real));
         first
     }
@@ -187,7 +193,11 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Has a static stand for the queue or the memory that it was made with.
     fn keep_object(&mut self, first: &Value<'a>, term: Term) {
+        // Each type that a template is given has a static of its own, and those are not told apart.
+        let in_template = self.frames.last().is_some_and(|frame| !frame.function.template.is_empty())
+            || self.context.class.as_ref().is_some_and(|class| !class.class.template.is_empty());
         let object = match if let &Value::Scalar(first) = first { self.object(first) } else { None } {
+            Some(Object::Holder { .. } | Object::Pointer(_)) if in_template => return,
             Some(Object::Holder { region, copies, .. }) => Object::Holder { region, copies, owns: false },
             Some(object @ (Object::Queue(_) | Object::Pointer(_))) => object,
             _ => return,

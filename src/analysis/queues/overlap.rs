@@ -160,10 +160,13 @@ impl Conditions<'_> {
             Some((at, at.wrapping_sub(rank)))
         };
         let (mut runs, mut previous): (Vec<Range<i64>>, _) = (Vec::new(), None);
-        for sample in places.map(element) {
+        let samples = places.map(element);
+        // In more dimensions, a guard may leave out the ends of every row.
+        let is_dense = grid.global(0) == 1 && grid.global(1) == 1 || samples.iter().all(Option::is_some);
+        for sample in samples {
             match (sample, runs.last_mut()) {
                 // Work-items that each take their own element also take those between.
-                (Some((at, offset)), Some(run)) if previous == Some(offset) => {
+                (Some((at, offset)), Some(run)) if is_dense && previous == Some(offset) => {
                     run.end = run.end.max(at.saturating_add(1))
                 }
                 _ => runs.extend(sample.map(|(at, _)| at..at.saturating_add(1))),

@@ -40,6 +40,8 @@ pub struct Assignments<'a> {
     updated: FxHashSet<Symbol>,
     /// A new queue is put in a variable that is reached through a reference, a pointer or a call.
     replaces_some_queue: bool,
+    /// The names of functions, each with the position of a parameter through which it can change a variable.
+    outputs: FxHashSet<(Symbol, usize)>,
     current: Option<(&'a Function, ScopeId)>,
 }
 
@@ -77,6 +79,11 @@ impl<'a> Visit<'a> for Assignments<'a> {
             {
                 self.add(base, value)
             }
+            ExprKind::Call(callee, args) if let Some(callee) = name(callee) => {
+                let changed =
+                    args.iter().enumerate().filter(|(position, _)| self.outputs.contains(&(callee, *position)));
+                self.updated.extend(changed.filter_map(|(_, arg)| name(arg)));
+            }
             _ => {}
         }
         visit::walk_expr(self, expr);
@@ -87,6 +94,12 @@ impl<'a> Survey<'a> {
     fn assignments(&self) -> &Assignments<'a> {
         self.assignments.get_or_init(|| {
             let mut found = Assignments::default();
+            for body in &self.bodies {
+                let is_output =
+                    |param: &Param| matches!(&param.ty.kind, TypeKind::Reference(target) if !target.is_const);
+                let outputs = body.function.params.iter().enumerate().filter(|(_, param)| is_output(param));
+                found.outputs.extend(outputs.map(|(position, _)| (body.name(), position)));
+            }
             for body in &self.bodies {
                 found.current = Some((body.function, body.scope));
                 found.function(body.function);
