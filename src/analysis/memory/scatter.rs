@@ -74,8 +74,9 @@ fn scattered(subject: &Subject, access: &Access, element: Term) -> Option<Index>
     if address::counts_from_start(terms, element) && (is_data && !is_mixed || is_rank()) {
         return Some(Index::Scattered { index, limit: SURE_IN_ARRAY, counts: is_data && adds_one(terms, access) });
     }
-    // A slice that takes atomics is shared.
-    (is_data && access.atomic.is_some()).then_some(Index::Scattered { index, limit: SURE_IN_SLICE, counts: false })
+    // A slice is shared if it takes atomics, or starts at one place for all.
+    let is_shared = access.atomic.is_some() || !is_mixed && !terms.depends(start, Deps::VARYING);
+    (is_data && is_shared).then_some(Index::Scattered { index, limit: SURE_IN_SLICE, counts: false })
 }
 
 /// A scan of the work-group, or a ticket from a counter that starts at zero.
