@@ -63,6 +63,7 @@ impl<'a> Interpreter<'_, 'a> {
         if self.on_device() || self.program.survey.body(function).is_none_or(|body| body.launches || body.commands) {
             return call(self);
         }
+        self.program.survey.is_hook(function).then(|| self.wait(Target::Outside));
         let (before, commands, is_outermost) =
             (self.spent, self.watch.host.commands.len(), self.watch.asides.start.is_none());
         self.watch.asides.start.get_or_insert(before);

@@ -238,6 +238,15 @@ impl<'a> Survey<'a> {
         self.bodies.iter().flat_map(|body| body.mentions.intersection(&names)).copied().collect()
     }
 
+    /// Whether a method does nothing, and another class has one of its name, which may override it.
+    pub fn is_hook(&self, function: &Function) -> bool {
+        let is_shared = |bodies: &Vec<usize>| {
+            bodies.iter().any(|&other| self.body(function).is_some_and(|own| self.bodies[other].scope != own.scope))
+        };
+        function.body.as_ref().is_some_and(Vec::is_empty)
+            && self.methods.get(&function.name.last().ident.name).is_some_and(is_shared)
+    }
+
     pub fn has_method(&self, name: Symbol) -> bool {
         self.methods.contains_key(&name)
     }
