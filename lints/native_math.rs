@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Edit, Fix, Severity};
 use crate::analysis::names::MathUse;
-use crate::fix::cuda_source::{Original, Originals};
+use crate::analysis::cuda_source::{Original, Originals};
 use crate::source::Loc;
 use crate::sycl::math::Family;
 

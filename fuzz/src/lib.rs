@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use rayon::ThreadPool;
 use sycl_lint::check::{self, Options};
-use sycl_lint::config::Flags;
-use sycl_lint::preprocess::{Assumptions, Configurations, Store, Token};
+
+use sycl_lint::preprocess::{Assumptions, Configurations, Flags, Store, Token};
 use sycl_lint::source::nearby::Tree;
 use sycl_lint::source::{Sources, Span, Unsaved};
 

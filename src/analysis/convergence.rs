@@ -94,7 +94,8 @@ pub fn divergences(subject: &Subject) -> Vec<Divergence> {
     let mut split_on = |path: PathId, scope: Scope| {
         let search = || {
             across_geometries(subject, subject.ask(&[path], &[]), (path, scope), |world, point, active| {
-                world.spans(scope).into_iter().find_map(|span| split(world, path, point, span, active))
+                let spans = if active.is_same() { Vec::new() } else { world.spans(scope) };
+                spans.into_iter().find_map(|span| split(world, path, point, span, active))
             })
         };
         known.entry((path, scope)).or_insert_with(search).clone()

@@ -2,6 +2,7 @@
 
 pub mod convergence;
 pub mod coverage;
+pub mod cuda_source;
 pub mod geometry;
 mod interpret;
 pub mod kernels;

@@ -9,8 +9,8 @@ use rustc_hash::FxHashSet;
 
 use super::named::Named;
 use super::neighbours;
-use crate::config::{Configs, Databases, Flags, Settings};
-use crate::preprocess::{File, Store};
+use crate::config::{Configs, Databases, Settings};
+use crate::preprocess::{File, Flags, Store};
 use crate::source::{library, suffix};
 
 /// A file that could be the main file of a unit.

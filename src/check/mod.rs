@@ -19,9 +19,9 @@ use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 use crate::advisory::Advisory;
 use crate::analysis::coverage::Census;
-pub use crate::config::MacroFlag;
 use crate::config::{Configs, Overrides};
 use crate::lints::Rule;
+pub use crate::preprocess::MacroFlag;
 use crate::source::{FileId, Sources, Symbol, Unsaved};
 use findings::Findings;
 use named::Named;
@@ -102,7 +102,7 @@ pub fn pool(threads: usize) -> Result<ThreadPool, ThreadPoolBuildError> {
 
 /// Runs on rayon's current pool. An error, such as a broken configuration, leaves nothing to report.
 pub fn run(options: &Options) -> Result<Outcome> {
-    options.cuda_source.as_deref().map(crate::fix::cuda_source::check_folder).transpose()?;
+    options.cuda_source.as_deref().map(crate::analysis::cuda_source::check_folder).transpose()?;
     let configs = Arc::new(Configs::new(options.config.as_deref(), &options.overrides)?);
     let named = Named::find(options, &configs);
     let sieve = Sieve::prepare(options, &named, &configs)?;

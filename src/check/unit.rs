@@ -14,8 +14,8 @@ use super::link::Linker;
 use crate::analysis::coverage::{Gap, SiteKind};
 use crate::analysis::outline::{self, Outline};
 use crate::analysis::{self, Facts, Input};
-use crate::config::Flags;
-use crate::preprocess::{Assumptions, Configuration, Configurations, File, MAX_CONFIGURATIONS, Store};
+
+use crate::preprocess::{Assumptions, Configuration, Configurations, File, Flags, MAX_CONFIGURATIONS, Store};
 use crate::source::{FileId, Span, Symbol};
 use crate::sycl::devices::Targets;
 use crate::syntax::{Parser, ast};

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::Flags;
 use super::text::read;
+use crate::preprocess::Flags;
 
 const COMMANDS: &str = "compile_commands.json";
 const FLAGS: &str = "compile_flags.txt";

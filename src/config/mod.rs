@@ -2,14 +2,14 @@
 
 mod database;
 mod file;
-mod flags;
+
 pub mod names;
 mod search;
 mod settings;
 pub mod text;
 
 pub use database::Databases;
-pub use flags::{Flags, MacroFlag, SearchPath};
+
 pub use search::{Configs, FILE_NAME, in_canonical_folder};
 pub use settings::{Overrides, Settings, lists};
 

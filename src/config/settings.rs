@@ -7,9 +7,9 @@ use anyhow::Result;
 use ignore::gitignore::Gitignore;
 
 use super::file::{File, Patterns, values};
-use super::{Flags, MacroFlag, SearchPath};
 use crate::advisory::Severity;
 use crate::lints::{RULES, Rule};
+use crate::preprocess::{Flags, MacroFlag, SearchPath};
 use crate::sycl::declared::Declared;
 use crate::sycl::devices::{DEVICES, Device, Targets};
 

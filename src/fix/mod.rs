@@ -1,7 +1,7 @@
 //! Applies fixes in memory, pass after pass, until the lints offer no more. `write` then saves the result.
 
 mod choose;
-pub mod cuda_source;
+
 mod diff;
 mod drafts;
 mod encoding;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Flags;
 use super::Preprocessed;
 use super::assumptions::{Assumptions, Unsolved};
 use super::branches::Skipped;
@@ -15,7 +16,6 @@ use super::pass::{self, Refusal, Report};
 use super::prelude::{CUDA_COMPILER, DEVICE_PASS};
 use super::store::{File, Store};
 use super::survey::{Mark, MarkKind};
-use crate::config::Flags;
 use crate::source::Span;
 use crate::sycl::cuda;
 

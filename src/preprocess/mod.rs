@@ -5,6 +5,7 @@ mod branches;
 mod condition;
 mod configurations;
 mod expand;
+mod flags;
 mod goals;
 mod lexed;
 mod lexer;
@@ -19,6 +20,7 @@ mod token;
 
 pub use assumptions::Assumptions;
 pub use configurations::{Configuration, Configurations, MAX_CONFIGURATIONS};
+pub use flags::{Flags, MacroFlag, SearchPath};
 pub use lexer::{Class, Lexeme, Lexer};
 pub use store::{File, Store};
 pub use survey::MarkKind;

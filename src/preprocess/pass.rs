@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Flags;
 use super::assumptions::Assumptions;
 use super::branches::Skipped;
 use super::condition::Condition;
@@ -16,7 +17,6 @@ use super::macros::{self, Macro};
 use super::store::{File, Header, MAX_INCLUDE_DEPTH, Store};
 use super::survey::{HeaderName, MarkKind};
 use super::{Include, MacroUse, Preprocessed, prelude};
-use crate::config::Flags;
 use crate::source::library::Library;
 use crate::source::{FileId, Span, Symbol};
 

@@ -1,6 +1,6 @@
 //! The macros of the compiler and of the headers that are never read, and which macros name a platform.
 
-use crate::config::MacroFlag;
+use super::MacroFlag;
 
 /// DPC++ 2025.3 on Linux, compiling for SPIR-V, and the constants of the C headers.
 pub const COMPILER: &str = "\

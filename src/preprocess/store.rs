@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::SearchPath;
 use super::lexed::Lexed;
 use super::survey::{HeaderName, Survey};
-use crate::config::SearchPath;
 use crate::source::library::{self, Library};
 use crate::source::nearby::Tree;
 use crate::source::{FileId, MAX_FILE_BYTES, SourceFile, Sources, Symbol, Unsaved, read_text};

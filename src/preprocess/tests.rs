@@ -1,7 +1,7 @@
 //! Source text in, tokens and configurations out.
 
+use super::Flags;
 use super::*;
-use crate::config::Flags;
 use crate::source::Sources;
 use crate::source::nearby::Tree;
 

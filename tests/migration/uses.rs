@@ -54,6 +54,7 @@ fn dim3_stays_where_a_range_would_not_do() {
     assert_left_alone(&[
         "void f() { dpct::dim3 a; unsigned *p = &a.x; }",
         "void f() { dpct::dim3 a; a = 4; }",
+        "void f(bool c) { dpct::dim3 a; (c ? a.x : a.y) = 4; }",
         "void f() { constexpr dpct::dim3 a(4); }",
         "void g(unsigned &n);\nvoid f() { dpct::dim3 a; g(a.x); }",
         "template <class T> int g(T d) { return d.x; }\nvoid f() { dpct::dim3 a; g(a); }",

@@ -179,6 +179,31 @@ impl<'a> Walker<'a> {
         is_understood.then_some(())
     }
 
+    /// Whether the code around an expression that passes a variable on, as `?:` does, may take it for one.
+    fn may_be_written(&self, expr: &Expr, up: usize) -> bool {
+        match self.parent(up) {
+            Parent::Variable(variable) => without_reference(&variable.ty).1,
+            Parent::Expr(parent) => match &parent.kind {
+                ExprKind::Conditional(..) | ExprKind::Binary(BinaryOp::Comma, ..) => {
+                    self.may_be_written(parent, up + 1)
+                }
+                ExprKind::Unary(op, _) => *op == UnaryOp::AddressOf || is_step(*op),
+                ExprKind::Assign(_, target, _) => std::ptr::eq(&**target, expr),
+                ExprKind::Call(callee, args) => args
+                    .iter()
+                    .position(|arg| std::ptr::eq(arg, expr))
+                    .is_some_and(|position| self.writes_argument(callee, position)),
+                _ => false,
+            },
+            _ => false,
+        }
+    }
+
+    fn writes_argument(&self, callee: &Expr, position: usize) -> bool {
+        let (parameters, callee) = (self.parameters(&self.overloads(callee), position), self.value(callee));
+        callee.is("swap") || callee.is("tie") || parameters.iter().any(|(_, writes)| *writes)
+    }
+
     /// A range's elements are wider, so a value that is read keeps its type through a cast.
     fn dim3_member(&mut self, object: &Expr, access: &Expr, member: &str) -> Option<()> {
         let ExprKind::Name(path) = &object.kind else { return None };
@@ -192,14 +217,15 @@ impl<'a> Walker<'a> {
             Parent::Variable(variable) if without_reference(&variable.ty).1 => return None,
             Parent::Expr(parent) => match &parent.kind {
                 ExprKind::Unary(UnaryOp::AddressOf, _) => return None,
+                ExprKind::Conditional(..) | ExprKind::Binary(BinaryOp::Comma, ..) if self.may_be_written(parent, 2) => {
+                    return None;
+                }
                 ExprKind::Unary(op, _) => is_step(*op),
                 ExprKind::Assign(_, target, _) => std::ptr::eq(&**target, access),
                 ExprKind::Binary(BinaryOp::Shr, left, _) if matches!(self.value(left), Ty::External(_)) => return None,
                 ExprKind::Call(callee, args) => {
                     let position = args.iter().position(|arg| std::ptr::eq(arg, access))?;
-                    let parameters = self.parameters(&self.overloads(callee), position);
-                    let callee = self.value(callee);
-                    if callee.is("swap") || callee.is("tie") || parameters.iter().any(|(_, writes)| *writes) {
+                    if self.writes_argument(callee, position) {
                         return None;
                     }
                     false

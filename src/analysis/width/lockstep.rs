@@ -4,13 +4,16 @@
 //! run of work-items with its reader, and a sub-group can be shorter than that run. Hand-overs that no
 //! width would mend are plain races, and are not reported here.
 
+use std::cell::OnceCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Evidence, Habit, Note, contrast};
-use crate::analysis::term::{Deps, Term};
+use crate::analysis::term::{Deps, Op, Term};
 use crate::analysis::trace::{Access, Collective};
 use crate::analysis::witness::{Geometry, Point, Question, Subject};
 use crate::sycl::api::Exchange;
+use crate::syntax::ast::BinaryOp;
 
 const ITERATIONS: i64 = 6;
 const MOST_ACCESSES: usize = 256;
@@ -20,6 +23,15 @@ struct Phase<'s> {
     subject: &'s Subject<'s>,
     accesses: Vec<&'s Access>,
     question: Question<'s>,
+    /// Who meets whom does not depend on the sub-group size, so `meetings` serves for all.
+    is_same_at_any_size: bool,
+    meetings: OnceCell<Option<Vec<Meeting>>>,
+}
+
+struct Meeting {
+    handover: Handover,
+    writer: usize,
+    reader: usize,
 }
 
 /// A store and a load that meet across sub-groups, by their positions in the phase.
@@ -43,9 +55,24 @@ impl Phase<'_> {
     }
 
     fn check(&self, geometry: Geometry) -> Option<Result<(), Vec<Handover>>> {
+        let own;
+        let meetings = if self.is_same_at_any_size {
+            self.meetings.get_or_init(|| self.play(geometry))
+        } else {
+            own = self.play(geometry);
+            &own
+        };
+        let (size, mut seen) = (geometry.size as usize, FxHashSet::default());
+        let crossing = meetings.as_ref()?.iter().filter(|meeting| meeting.writer / size != meeting.reader / size);
+        let crossing: Vec<Handover> = crossing.map(|meeting| meeting.handover).filter(|it| seen.insert(*it)).collect();
+        Some(if crossing.is_empty() { Ok(()) } else { Err(crossing) })
+    }
+
+    /// For each store and load that meet, one pair of work-items at each distance in powers of two.
+    fn play(&self, geometry: Geometry) -> Option<Vec<Meeting>> {
         let mut world = self.question.typical(geometry)?;
         let mut last_store: FxHashMap<u64, (usize, usize)> = FxHashMap::default();
-        let (mut crossing, mut judged) = (Vec::new(), FxHashSet::default());
+        let (mut meetings, mut distances) = (Vec::new(), vec![0usize; self.accesses.len().pow(2)]);
         let mut schedule = self.schedule();
         // Loads before the first store, and stores after the last load, hand nothing over.
         let is_store = |&(position, _): &(usize, i64)| self.accesses[position].stored.is_some();
@@ -63,15 +90,27 @@ impl Phase<'_> {
                 if access.stored.is_some() {
                     last_store.insert(address, (position, member));
                 } else if let Some(&(store, writer)) = last_store.get(&address)
-                    && world.sub_group_of(writer) != world.sub_group_of(member)
-                    && judged.insert((store, position))
-                    && !self.subject.terms.exclusive(self.accesses[store].path, access.path)
+                    && let Some(distance) = (writer ^ member).checked_ilog2()
+                    && let known = &mut distances[store * self.accesses.len() + position]
+                    && std::mem::replace(known, *known | 1 << distance) >> distance & 1 == 0
+                    && self.may_meet(self.accesses[store], access)
                 {
-                    crossing.push((store, position));
+                    meetings.push(Meeting { handover: (store, position), writer, reader: member });
                 }
             }
         }
-        world.is_exact().then_some(if crossing.is_empty() { Ok(()) } else { Err(crossing) })
+        world.is_exact().then_some(meetings)
+    }
+
+    /// An index from data stays in its own array, although a sample may run on into the next one in the block.
+    fn may_meet(&self, store: &Access, load: &Access) -> bool {
+        let terms = self.subject.terms;
+        let start = |access: &Access| match terms[access.address].op {
+            Op::Binary(BinaryOp::Add, start, _) => terms[start].fingerprint,
+            _ => terms[access.address].fingerprint,
+        };
+        let is_sampled = [store, load].iter().any(|access| terms.depends(access.address, Deps::DATA));
+        !terms.exclusive(store.path, load.path) && (!is_sampled || start(store) == start(load))
     }
 
     /// Whether the code shows that it means to rely on its neighbours keeping step.
@@ -117,7 +156,12 @@ fn phases<'s>(subject: &'s Subject) -> Vec<Phase<'s>> {
     };
     let phase = |accesses: Vec<&'s Access>| {
         let addresses: Vec<Term> = accesses.iter().map(|access| access.address).collect();
-        Phase { subject, question: subject.ask(&[], &addresses), accesses }
+        let question = subject.ask(&[], &addresses);
+        let tests = accesses.iter().flat_map(|access| terms.steps(access.path, subject.kernel.root));
+        let deps = tests.fold(question.deps, |deps, step| deps | terms[terms[step].condition].deps);
+        let is_same_at_any_size =
+            subject.shape().is_some() && !deps.intersects(Deps::GEOMETRY | Deps::DEVICE | Deps::EXCHANGED);
+        Phase { subject, accesses, question, is_same_at_any_size, meetings: OnceCell::new() }
     };
     groups.into_iter().map(|(_, accesses)| accesses).filter(may_hand_over).map(phase).collect()
 }
