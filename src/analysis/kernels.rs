@@ -14,7 +14,7 @@ use super::queues::Queues;
 use super::survey::{Body, Site, Survey};
 use super::trace::{Entry, Reached};
 use super::width::{self, Mismatch, Reliance, Requirement};
-use super::witness::Subject;
+use super::witness::{HostMemo, Subject};
 use crate::resolve::{Index, ScopeId};
 use crate::source::{Span, Symbol};
 use crate::syntax::ast::Unit;
@@ -22,7 +22,7 @@ use crate::syntax::ast::Unit;
 /// How many other units one unit may pull in for the device functions that it calls.
 const MOST_LINKED: usize = 16;
 /// Further instances of one kernel are skipped once the search for witnesses has computed this many values.
-const INSTANCES_FUEL: u64 = 60_000_000;
+const INSTANCES_FUEL: u64 = 100_000_000;
 
 #[derive(Debug, Default)]
 pub struct Kernels {
@@ -124,8 +124,9 @@ impl Pass {
                 continue;
             }
             let (terms, traces, host) = interpret::run(program, &mut progress, root);
+            let host_memo = HostMemo::default();
             for kernel in &traces {
-                let subject = Subject::new(&terms, kernel, input.targets);
+                let subject = Subject::new(&terms, kernel, input.targets, &host_memo);
                 examine(&subject, &mut kernels, &mut progress, &mut costs);
                 kernels.shapes.examine(&subject, &host);
             }

@@ -14,10 +14,7 @@ enum Fit {
     /// A row is as long as the dimension that runs along it, or is meant to be longer.
     Right,
     /// It is as long as the other dimension. Rows overlap, or pass the end of the allocation, if it `harms`.
-    Crossed {
-        harms: bool,
-    },
-    Unclear,
+    Crossed { harms: bool },
 }
 
 impl Launch<'_> {
@@ -34,21 +31,19 @@ impl Launch<'_> {
         }
         let is_plain =
             |access: &&Access| terms[access.address].block.is_none() && !terms.depends(access.address, Deps::DATA);
-        let mut found = None;
-        for access in kernel.accesses.iter().filter(is_plain).take(MOST_ACCESSES) {
-            match [false, true]
-                .map(|reversed| self.fit(access.address, (across, along), reversed).unwrap_or(Fit::Unclear))
-            {
-                [Fit::Right, Fit::Right] => return None,
-                [Fit::Crossed { harms: a }, Fit::Crossed { harms: b }]
-                    if (a || b) && access.stored.is_some() && access.atomic.is_none() =>
-                {
-                    found = found.or(Some(access.loc));
-                }
-                _ => {}
-            }
-        }
-        found
+        let mut accesses = kernel.accesses.iter().filter(is_plain).take(MOST_ACCESSES);
+        let fit = |access: &Access, reversed| self.fit(access.address, (across, along), reversed);
+        let harms = |access: &Access, reversed| match fit(access, reversed)? {
+            Fit::Crossed { harms } => Some(harms),
+            Fit::Right => None,
+        };
+        let is_harmful =
+            |store: &&Access| harms(store, false).and_then(|a| Some(a | harms(store, true)?)) == Some(true);
+        let found =
+            accesses.clone().filter(|access| access.stored.is_some() && access.atomic.is_none()).find(is_harmful)?;
+        let is_right =
+            |access: &Access| [false, true].into_iter().all(|reversed| fit(access, reversed) == Some(Fit::Right));
+        (!accesses.any(is_right)).then_some(found.loc)
     }
 
     fn fit(&self, address: Term, (across, along): (usize, usize), reversed: bool) -> Option<Fit> {

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::address::Vectors;
 use super::scatter::Index;
 use super::schedule::{self, Node, Regions, Repeat, Use};
-use crate::analysis::term::{Deps, Num, Op, PathId, Scope, Term};
+use crate::analysis::term::{Deps, Num, Op, PathId, Scope, Term, fingerprint};
 use crate::analysis::trace::Sync;
 use crate::analysis::witness::{Lanes, Point, World};
 use crate::sycl::memory::Space;
@@ -16,7 +16,10 @@ use crate::syntax::ast::BinaryOp;
 
 /// The iterations that are played of a loop with no barrier, by the levels of loops in it.
 const ITERATIONS: [i64; 4] = [40, 6, 3, 2];
-/// The same, of a loop with a barrier whose addresses move; of any other, two.
+/// Such a loop is left sooner once it has had so many iterations, and accesses by single work-items.
+const FEWEST_ITERATIONS: i64 = 4;
+const LOOP_TOUCHES: usize = 2_048;
+/// The iterations of a loop with a barrier whose addresses move; of any other, two.
 const ROUNDS: [i64; 3] = [11, 4, 2];
 /// Playing stops after this many accesses by single work-items.
 const MOST_TOUCHES: usize = 400_000;
@@ -28,8 +31,8 @@ pub struct Mark<'s> {
     pub member: usize,
     pub point: Point,
     /// How many barriers its sub-group had passed, and how many too weak the work-group had.
-    sub_group_epoch: u32,
-    weak_epoch: usize,
+    sub_group_epoch: u16,
+    weak_epoch: u16,
 }
 
 /// Two accesses to one address by different work-items, one a store, that nothing orders.
@@ -71,14 +74,13 @@ struct Player<'s, 'p, 'w> {
     world: &'p mut World<'w>,
     space: Space,
     queued: Vec<(&'s Node<'s>, Point)>,
-    /// By region, element and field. Cells are large, so the table holds only their positions.
-    positions: FxHashMap<(usize, i64, u64), usize>,
+    /// By element, offset by a hash of region and field. Cells are large, so the table holds only their positions.
+    positions: FxHashMap<u64, u32>,
     cells: Vec<Cell<'s>>,
     active: FxHashMap<(PathId, Point), Lanes>,
-    sub_group_epochs: Vec<u32>,
+    sub_group_epochs: Vec<u16>,
     weak_barriers: Vec<&'s Sync>,
     met: FxHashSet<(usize, usize)>,
-
     touches: usize,
     conflicts: Vec<Conflict<'s>>,
 }
@@ -137,11 +139,18 @@ impl<'s> Player<'s, '_, '_> {
         mut body: impl FnMut(&mut Self, Point),
     ) -> bool {
         let back = self.world.question.subject.terms[repeat.id].back;
-        (0..most).any(|iteration| {
+        let before = self.touches;
+        for iteration in 0..most {
             let point = self.world.point(outer, repeat.id, iteration);
             body(self, point);
-            self.is_spent() || self.on(back, point).never()
-        })
+            if self.is_spent() || self.on(back, point).never() {
+                return true;
+            }
+            if !repeat.has_barrier && iteration + 1 >= FEWEST_ITERATIONS && self.touches - before >= LOOP_TOUCHES {
+                break;
+            }
+        }
+        false
     }
 
     fn walk(&mut self, nodes: &'s [Node<'s>], point: Point) {
@@ -209,7 +218,7 @@ impl<'s> Player<'s, '_, '_> {
         }
         if schedule::covers(sync, self.space) {
             for (epoch, members) in self.sub_group_epochs.iter_mut().zip(&self.world.sub_groups) {
-                *epoch += u32::from(members.clone().any(|member| active.holds(member)));
+                *epoch = epoch.wrapping_add(members.clone().any(|member| active.holds(member)).into());
             }
         }
     }
@@ -237,7 +246,13 @@ impl<'s> Player<'s, '_, '_> {
         self.positions.reserve(self.world.members());
         for member in (0..self.world.members()).filter(|&member| active.holds(member) && is_sure(member)) {
             let sub_group_epoch = self.sub_group_epochs[self.world.sub_group_of(member)];
-            let mark = Mark { used, member, point, sub_group_epoch, weak_epoch: self.weak_barriers.len() };
+            let mark = Mark {
+                used,
+                member,
+                point,
+                sub_group_epoch,
+                weak_epoch: self.weak_barriers.len().try_into().unwrap_or(u16::MAX),
+            };
             let mut address = addresses.at(member).int();
             if let Some((starts, Vectors { length, component, .. })) = &vectors {
                 let start = starts.at(member).int();
@@ -246,7 +261,8 @@ impl<'s> Player<'s, '_, '_> {
             }
             for &field in &used.fields {
                 self.touches += 1;
-                let position = *self.positions.entry((used.region, address, field)).or_insert(self.cells.len());
+                let key = fingerprint((used.region, field)).wrapping_add_signed(address);
+                let position = *self.positions.entry(key).or_insert(self.cells.len() as u32) as usize;
                 if position == self.cells.len() {
                     self.cells.push(Cell::default());
                 }
@@ -314,8 +330,8 @@ impl<'s> Player<'s, '_, '_> {
         let is_atomic = |used: &Use| used.access.atomic.is_some();
         let is_excused = is_atomic(a) && (is_atomic(b) || b.seeds_atomic) || is_atomic(b) && a.seeds_atomic;
         let [first, second] = [earlier, later].map(|mark| self.world.sub_group_of(mark.member));
-        let synced = self.sub_group_epochs[first] > earlier.sub_group_epoch;
-        let weak_barrier = self.weak_barriers.get(earlier.weak_epoch).copied();
+        let synced = self.sub_group_epochs[first] != earlier.sub_group_epoch;
+        let weak_barrier = self.weak_barriers.get(usize::from(earlier.weak_epoch)).copied();
         let is_reportable = weak_barrier.is_some() || self.space == Space::Local;
         if earlier.member == later.member
             || is_excused

@@ -18,7 +18,7 @@ pub use question::Question;
 pub use world::{Lanes, Point, TRACKED_ITERATIONS, World};
 
 use self::question::{Check, Leaf};
-use super::term::{Deps, Op, PathId, Term, Terms};
+use super::term::{Deps, Num, Op, PathId, Term, Terms};
 use super::trace::Kernel;
 use crate::sycl::devices::{DEVICES, Device, Targets};
 
@@ -35,22 +35,32 @@ pub struct Geometry {
     pub splits_rows: bool,
 }
 
+/// What the kernels under one root all ask of its host code.
+#[derive(Default)]
+pub struct HostMemo {
+    /// The results of loops, by term and inputs.
+    loops: RefCell<FxHashMap<(Term, u64), Num>>,
+    checks: RefCell<FxHashMap<(Term, bool), Option<Check>>>,
+}
+
 /// A kernel, with what is needed to ask questions about it.
 pub struct Subject<'k> {
     pub terms: &'k Terms,
     pub kernel: &'k Kernel,
     pub targets: &'k Targets,
+    host_memo: &'k HostMemo,
     leaves: RefCell<FxHashMap<Term, Rc<[Leaf]>>>,
     host_checks: OnceCell<Vec<Check>>,
     spent: Cell<u64>,
 }
 
 impl<'k> Subject<'k> {
-    pub fn new(terms: &'k Terms, kernel: &'k Kernel, targets: &'k Targets) -> Subject<'k> {
+    pub fn new(terms: &'k Terms, kernel: &'k Kernel, targets: &'k Targets, host_memo: &'k HostMemo) -> Subject<'k> {
         Subject {
             terms,
             kernel,
             targets,
+            host_memo,
             leaves: RefCell::default(),
             host_checks: OnceCell::new(),
             spent: Cell::new(0),

@@ -23,10 +23,11 @@ pub enum Leaf {
 }
 
 /// A test that the host makes before the launch.
+#[derive(Clone)]
 pub struct Check {
     test: Term,
     truth: bool,
-    leaves: Vec<Leaf>,
+    leaves: Rc<[Leaf]>,
     /// It is about remainders or equality, among a few unknowns.
     ties: bool,
 }
@@ -147,14 +148,16 @@ impl<'k> Subject<'k> {
             );
             let ties =
                 (divides || equates) && leaves.len() <= 4 && leaves.iter().all(|leaf| matches!(leaf, Leaf::Symbol(_)));
-            (visited.get() <= MOST_TERMS).then_some(Check { test, truth, leaves, ties })
+            (visited.get() <= MOST_TERMS).then_some(Check { test, truth, leaves: leaves.into(), ties })
         };
         self.host_checks.get_or_init(|| {
             let steps = terms.steps(self.kernel.root, PathId::ROOT);
             steps
                 .flat_map(|step| terms.conjuncts(terms[step].condition))
                 .take(MOST_CHECKS)
-                .filter_map(with_leaves)
+                .filter_map(|check| {
+                    self.host_memo.checks.borrow_mut().entry(check).or_insert_with(|| with_leaves(check)).clone()
+                })
                 .collect()
         })
     }
@@ -199,7 +202,7 @@ impl<'k> Subject<'k> {
                 .host_checks()
                 .iter()
                 .filter(|check| check.ties && check.leaves.iter().any(|leaf| inputs.contains(leaf)));
-            inputs.extend(ties.flat_map(|check| check.leaves.clone()).collect::<Vec<_>>());
+            inputs.extend(ties.flat_map(|check| check.leaves.iter().copied()).collect::<Vec<_>>());
         }
         let closed = self.host_checks().iter().filter(|check| check.leaves.iter().all(|leaf| inputs.contains(leaf)));
         constraints.extend(closed.map(|check| (check.test, check.truth)));

@@ -4,13 +4,15 @@ use std::ops::Range;
 
 use super::{Lanes, Point, World};
 use crate::analysis::term::{Deps, LoopId, Num, Op, Query, Scope, Term, fingerprint};
+use crate::analysis::witness::question::Leaf;
 use crate::analysis::witness::sample::LARGE;
 use crate::sycl::api::Exchange;
 use crate::syntax::ast::BinaryOp;
 
-/// How many iterations of a loop are played out, when members agree and when they may not.
+/// How many iterations of a loop are played out, when members agree, when they may not, and for a value from memory.
 const SCALAR_ITERATIONS: i64 = 300;
 const VECTOR_ITERATIONS: i64 = 34;
+const DATA_ITERATIONS: i64 = 6;
 /// Past this iteration, being alive is judged by the first ones and the one just before.
 pub const TRACKED_ITERATIONS: i64 = 12;
 
@@ -91,7 +93,10 @@ impl World<'_> {
             }
             Op::Carried { of, first, next } => self.carried(term, (of, first, next), point),
             Op::Alive(id) => self.alive(term, id, point),
-            Op::Exit(id, value) => self.exit(id, value, point),
+            Op::Exit(id, value) => match self.inputs_of_host_loop(term, point) {
+                Some(inputs) => self.host_exit((term, inputs), (id, value), point),
+                None => self.exit(id, value, point),
+            },
             Op::Exchanged { exchange, scope, operand, source } => {
                 let (operand, source) = (self.value(operand, point), self.value(source, point));
                 if self.scout.is_some() { operand } else { self.exchange(exchange, scope, &operand, &source) }
@@ -168,13 +173,47 @@ impl World<'_> {
         self.combine(&was_alive, BinaryOp::And, &stayed)
     }
 
+    /// For the result of one of the host's loops, a hash of all that decides it.
+    fn inputs_of_host_loop(&self, exit: Term, point: Point) -> Option<u64> {
+        let subject = self.question.subject;
+        (self.terms.predates(exit, subject.kernel.call?) && !self.terms.depends(exit, Deps::DATA)).then_some(())?;
+        let offered = self.terms.depends(exit, Deps::DEVICE).then_some(self.geometry.offered);
+        subject.leaves(exit).iter().try_fold(fingerprint((offered, self.exits > 0)), |hash, leaf| {
+            let input = match *leaf {
+                Leaf::Symbol(key) => *self.sample.symbols.get(&key)?,
+                Leaf::Limit => self.sample.limit,
+                Leaf::Loop(id) => self.iteration(point, id),
+                Leaf::Group(axis) => self.group[axis],
+            };
+            Some(fingerprint((hash, input)))
+        })
+    }
+
+    fn host_exit(&mut self, key: (Term, u64), (id, value): (LoopId, Term), point: Point) -> Lanes {
+        let known = &self.question.subject.host_memo.loops;
+        if let Some(&result) = known.borrow().get(&key) {
+            return Lanes::Same(result);
+        }
+        let result = self.exit(id, value, point);
+        known.borrow_mut().extend(self.is_exact().then(|| (key, result.at(0))));
+        result
+    }
+
     fn exit(&mut self, id: LoopId, value: Term, outer: Point) -> Lanes {
         let varies =
             self.terms[id].stays.into_iter().chain([value]).any(|term| self.terms.depends(term, Deps::VARYING));
         let is_data = self.terms.depends(value, Deps::DATA);
         // What a long loop gathers from memory is as good a sample after a few iterations.
         let gathers = is_data && self.terms[id].stays.is_some_and(|stays| !self.terms.depends(stays, Deps::DATA));
-        let last = if varies || gathers || self.exits > 0 { VECTOR_ITERATIONS } else { SCALAR_ITERATIONS };
+        // A test that no iteration changes stands for one that is out of sight, so any count will do.
+        let is_endless = self.terms[id].stays.is_some_and(|stays| self.terms[stays].in_loop < Some(id));
+        let last = if gathers || is_data && self.exits > 0 {
+            DATA_ITERATIONS
+        } else if varies || is_endless || self.exits > 0 {
+            VECTOR_ITERATIONS
+        } else {
+            SCALAR_ITERATIONS
+        };
         self.exits += 1;
         let mut results: Vec<Option<Num>> = vec![None; if varies { self.width() } else { 1 }];
         for iteration in self.first_to_leave(id, outer, last)..=last {
