@@ -127,9 +127,10 @@ impl Args {
     /// There are many files, so each is run once.
     fn changed(&self, llama: &Path, noun: &str, suffix: &str, compiler: Cost) -> Result<()> {
         const SHARE: f64 = 0.05;
+        const AS_HOOK: [&str; 3] = ["--force-exclude", "--named-only", "-DGGML_SYCL_WARP_SIZE=16"];
         let mut times = Vec::new();
         for file in matching(llama, &format!("ggml/src/ggml-sycl/**/*.{suffix}"))? {
-            let cost = best_of(1, self.lint().current_dir(llama).arg("-DGGML_SYCL_WARP_SIZE=16").arg(&file), 1)?;
+            let cost = best_of(1, self.lint().current_dir(llama).args(AS_HOOK).arg(&file), 1)?;
             times.push((cost.wall, file.file_name().unwrap_or_default().display().to_string()));
         }
         times.sort_by(|a, b| a.0.total_cmp(&b.0));

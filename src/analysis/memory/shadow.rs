@@ -16,9 +16,6 @@ use crate::syntax::ast::BinaryOp;
 
 /// The iterations that are played of a loop with no barrier, by the levels of loops in it.
 const ITERATIONS: [i64; 4] = [40, 6, 3, 2];
-/// Such a loop is left sooner once it has had so many iterations, and accesses by single work-items.
-const FEWEST_ITERATIONS: i64 = 4;
-const LOOP_TOUCHES: usize = 2_048;
 /// The iterations of a loop with a barrier whose addresses move; of any other, two.
 const ROUNDS: [i64; 3] = [11, 4, 2];
 /// Playing stops after this many accesses by single work-items.
@@ -139,18 +136,11 @@ impl<'s> Player<'s, '_, '_> {
         mut body: impl FnMut(&mut Self, Point),
     ) -> bool {
         let back = self.world.question.subject.terms[repeat.id].back;
-        let before = self.touches;
-        for iteration in 0..most {
+        (0..most).any(|iteration| {
             let point = self.world.point(outer, repeat.id, iteration);
             body(self, point);
-            if self.is_spent() || self.on(back, point).never() {
-                return true;
-            }
-            if !repeat.has_barrier && iteration + 1 >= FEWEST_ITERATIONS && self.touches - before >= LOOP_TOUCHES {
-                break;
-            }
-        }
-        false
+            self.is_spent() || self.on(back, point).never()
+        })
     }
 
     fn walk(&mut self, nodes: &'s [Node<'s>], point: Point) {
