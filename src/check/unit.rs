@@ -170,3 +170,37 @@ impl Analyser<'_> {
         Some(Arc::new(unit))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::discover::Loader;
+    use crate::check::named::Named;
+    use crate::config::{Configs, Databases};
+    use crate::source::Sources;
+    use crate::source::nearby::Tree;
+
+    #[test]
+    fn a_panic_is_a_failure_and_a_gap_of_its_own_unit() {
+        let folder = tempfile::tempdir().unwrap();
+        let source = "#include <sycl/sycl.hpp>\n#ifdef FAST\nfloat e = sycl::native::exp(1.f);\n#endif\n";
+        ["a.cpp", "b.cpp"].iter().for_each(|name| std::fs::write(folder.path().join(name), source).unwrap());
+        let options = &Options { paths: vec![folder.path().to_owned()], ..Options::default() };
+        let configs = Arc::new(Configs::new(None, &options.overrides).unwrap());
+        let (sources, named) = (Sources::default(), Named::find(options, &configs));
+        let store = &Store::new(&sources, Tree::around(named.folders()));
+        let mut loader = Loader { store, configs: &configs, databases: Databases::new(None).unwrap() };
+        let plan = &Plan::new(&named, false, &mut loader, &mut Vec::new());
+        let analyser = Analyser { plan, store, options, linker: Linker::new(plan, store), parser: Parser::default() };
+
+        let broken = analyser.root(&plan.roots[0], &|_| panic!("a bug"));
+        assert!(
+            matches!(&broken.failures[..], [failure] if failure.ends_with("a.cpp: a bug")),
+            "{:?}",
+            broken.failures
+        );
+        assert_eq!(broken.facts.census.gaps(&sources).len(), 1);
+        let sound = analyser.root(&plan.roots[1], &|_| true);
+        assert_eq!((sound.failures.len(), sound.facts.names.math().count()), (0, 1));
+    }
+}
