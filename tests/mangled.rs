@@ -9,6 +9,8 @@ use common::Project;
 use fastrand::Rng;
 use serde_json::Value;
 
+type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+
 /// In path order.
 fn fixtures(pattern: &str) -> Vec<Vec<u8>> {
     let pattern = format!("{}/tests/{pattern}", glob::Pattern::escape(env!("CARGO_MANIFEST_DIR")));
@@ -68,7 +70,7 @@ fn mangled_sources_give_one_report_at_any_thread_count_with_every_span_in_bounds
 #[test]
 fn how_a_file_is_saved_changes_no_advisory() {
     let originals: Vec<String> = fixtures("fixtures/*/*.cpp").into_iter().flat_map(String::from_utf8).collect();
-    let places = |save: &dyn Fn(&str) -> Vec<u8>| {
+    let places = |save: Save| {
         let report = project_of(originals.iter().step_by(4).map(|text| save(text))).lint(&[]);
         let place = |advisory: &Value| ["rule", "path", "line", "end_line", "message"].map(|key| advisory[key].clone());
         (report.advisories().iter().map(place).collect::<Vec<_>>(), report.coverage().clone())
@@ -76,7 +78,7 @@ fn how_a_file_is_saved_changes_no_advisory() {
     let utf16 = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().collect::<Vec<_>>();
     let plain = places(&|text| text.into());
     assert!(plain.0.len() > 20);
-    let ways: [(&str, &dyn Fn(&str) -> Vec<u8>); 6] = [
+    let ways: [(&str, Save); 6] = [
         ("CRLF", &|text| text.replace('\n', "\r\n").into()),
         ("byte-order mark", &|text| format!("\u{feff}{text}").into()),
         ("UTF-16LE", &|text| utf16(text).into_iter().flat_map(u16::to_le_bytes).collect()),

@@ -86,7 +86,8 @@ const fn form(title: &'static str, names: &'static str, status: Status, replacem
 
 /// The forms whose name ends in this word, each with that full name.
 pub fn ending_in(word: Symbol) -> &'static [(&'static Form, Vec<Symbol>)] {
-    static BY_LAST: LazyLock<FxHashMap<Symbol, Vec<(&Form, Vec<Symbol>)>>> = LazyLock::new(|| {
+    type Spelling = (&'static Form, Vec<Symbol>);
+    static BY_LAST: LazyLock<FxHashMap<Symbol, Vec<Spelling>>> = LazyLock::new(|| {
         let mut by_last: FxHashMap<Symbol, Vec<_>> = FxHashMap::default();
         for (form, name) in NAMES.iter().flat_map(|form| form.names.split(' ').map(move |name| (form, name))) {
             let full: Vec<Symbol> = ["sycl"].into_iter().chain(name.split("::")).map(Symbol::from).collect();

@@ -105,7 +105,10 @@ fn unknown_macros_take_anything() {
 #[test]
 fn lambdas() {
     check_bodies(&[
-        ("f([&, a, &b, c = d + 1, this] { g(); });", "(call f (lambda & a &b c &this c=(Add d 1) ()->auto {(call g)}))"),
+        (
+            "f([&, a, &b, c = d + 1, this] { g(); });",
+            "(call f (lambda & a &b c &this c=(Add d 1) ()->auto {(call g)}))",
+        ),
         ("[=](auto &x) mutable noexcept -> pair<A, B> {}(y);", "(call (lambda (x:&auto)->pair<A B> {}) y)"),
         (
             "auto f = []<class A, int N>(A a) {}, g = 1;",
