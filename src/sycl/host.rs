@@ -44,7 +44,7 @@ pub fn allocation(owner: Owner, name: &str, arguments: usize) -> Option<(Memory,
 /// Whether a call is likely to submit a command, other than a launch, or to allocate device memory.
 pub fn is_command(name: &str, is_method: bool, arguments: usize) -> bool {
     match name {
-        "memcpy" | "memset" => arguments >= if is_method { 3 } else { 4 },
+        "memcpy" | "memset" => arguments >= if is_method { 2 } else { 4 },
         "copy" | "fill" => is_method && arguments >= 3,
         "ext_oneapi_memcpy2d" | "ext_oneapi_copy2d" => true,
         "submit" => is_method,
@@ -52,7 +52,8 @@ pub fn is_command(name: &str, is_method: bool, arguments: usize) -> bool {
         "malloc" | "aligned_alloc" => arguments >= 3,
         "malloc_device" | "aligned_alloc_device" | "dpct_malloc" => true,
         "async_dpct_memcpy" | "async_dpct_memset" | "memcpy_async" | "memset_async" | "fill_async" => true,
-        _ => !is_method && blas(name).is_some_and(|(_, count)| arguments >= count),
+        _ if is_method => false,
+        _ => blas(name).is_some_and(|(_, count)| arguments >= count) || planned(name, arguments).is_some(),
     }
 }
 
@@ -96,6 +97,30 @@ pub fn blas(name: &str) -> Option<(Effect, usize)> {
         "axpy" => of(&[3], &[5], 7),
         "gemv" => of(&[5, 7], &[10], 12),
         "gemm" => of(&[7, 9], &[12], 14),
+        _ => None,
+    }
+}
+
+/// oneMKL's generators and transforms. Each writes, at least, the argument that is listed.
+pub fn planned(name: &str, arguments: usize) -> Option<Effect> {
+    let writes: &[usize] = match (name, arguments) {
+        ("generate", 4..) => &[3],
+        ("compute_forward" | "compute_backward", 2) => &[1],
+        ("compute_forward" | "compute_backward", 3..) => &[2],
+        _ => return None,
+    };
+    Some(Effect { writes, ..Effect::default() })
+}
+
+/// MPI's transfers, which know nothing of queues.
+pub fn message(name: &str) -> Option<Effect> {
+    let of = |reads, writes| Some(Effect { reads, writes, bytes: None });
+    match name.strip_prefix("MPI_")? {
+        "Send" | "Ssend" | "Isend" | "Bcast" => of(&[0], &[]),
+        "Recv" | "Irecv" => of(&[], &[0]),
+        "Reduce" | "Allreduce" => of(&[0], &[1]),
+        "Gather" | "Allgather" | "Alltoall" => of(&[0], &[3]),
+        "Sendrecv" => of(&[0], &[5]),
         _ => None,
     }
 }

@@ -78,6 +78,8 @@ pub struct Layout {
     pub local_ranges: Vec<Loc>,
     /// The kernel hands its work-item to code that is not followed.
     pub is_hidden: bool,
+    /// The host launches again if this launch throws.
+    pub has_fallback: bool,
     asks_sub_group: bool,
     /// Where the kernel first reads its group's id, and its local id, in each dimension.
     group_reads: [Option<Loc>; 3],

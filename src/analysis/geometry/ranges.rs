@@ -174,7 +174,11 @@ impl Launch<'_> {
                 && huge.value(extent).is_some()
         };
         let is_fixed = |&extent: &Term| self.is_chosen(extent) || self.cap(extent).is_some() || is_grown(extent);
-        if is_small || !kernel.local.iter().all(is_fixed) || self.subject.is_for_one_vendor() {
+        if is_small
+            || kernel.layout.has_fallback
+            || !kernel.local.iter().all(is_fixed)
+            || self.subject.is_for_one_vendor()
+        {
             return None;
         }
         let caps = kernel.local.map(|extent| self.cap(extent));

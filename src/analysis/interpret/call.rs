@@ -185,6 +185,7 @@ impl<'a> Interpreter<'_, 'a> {
             self.show(&shown);
         }
         let result = self.opaque(Some(name), &args, loc);
+        self.note_read_only(function, &args);
         for operand in changed.chain(overloads.this.clone().map(Operand::Place)) {
             if let Operand::Place(Place::Private(place)) = operand {
                 self.forget(place, &[result], loc);

@@ -150,12 +150,12 @@ impl<'a> Interpreter<'_, 'a> {
         &mut self.watch.host.commands[id.0]
     }
 
-    fn submitted(&mut self, id: CommandId, event: Term) {
+    pub(super) fn submitted(&mut self, id: CommandId, event: Term) {
         self.emit(Action::Submit(id));
         self.watch.host.define_only(event, Object::Event(id));
     }
 
-    fn depend(&mut self, id: CommandId, events: &[Arg<'a>]) {
+    pub(super) fn depend(&mut self, id: CommandId, events: &[Arg<'a>]) {
         let events = self.terms_of(events);
         self.command(id).after.extend(events);
     }
@@ -217,7 +217,8 @@ impl<'a> Interpreter<'_, 'a> {
     /// A method that submits a command to a queue. Says whether it is one.
     pub(super) fn queue_method(&mut self, receiver: &Operand<'a>, name: Ident, args: &[Arg<'a>], event: Term) -> bool {
         let (method, loc) = (name.name.as_str(), self.terms[event].loc);
-        let is_transfer = matches!(method, "memcpy" | "memset" | "copy" | "fill") && args.len() >= 3;
+        // A `device_global` knows its own length.
+        let is_transfer = matches!((method, args.len()), ("memcpy", 2..) | ("memset" | "copy" | "fill", 3..));
         let is_barrier = method == "ext_oneapi_submit_barrier";
         if !(is_transfer || is_barrier || host::is_other_command(method)) {
             return false;
@@ -263,7 +264,7 @@ impl<'a> Interpreter<'_, 'a> {
     /// Gives a command the memory that a copy or a fill touches. `None` if `method` is neither.
     fn transfer(&mut self, id: CommandId, method: &str, args: &[Arg<'a>]) -> Option<()> {
         let (kind, source, target) = match (method, args) {
-            ("memcpy", [target, source, _, ..]) | ("copy", [source, target, ..]) => (Kind::Copy, Some(source), target),
+            ("memcpy", [target, source, ..]) | ("copy", [source, target, ..]) => (Kind::Copy, Some(source), target),
             ("ext_oneapi_memcpy2d", [target, _, source, ..]) | ("ext_oneapi_copy2d", [source, _, target, ..]) => {
                 (Kind::Copy, Some(source), target)
             }
@@ -284,30 +285,14 @@ impl<'a> Interpreter<'_, 'a> {
         Some(())
     }
 
-    fn add_touch(&mut self, id: CommandId, pointer: &Arg<'a>, extent: Extent, mode: Mode) {
+    pub(super) fn add_touch(&mut self, id: CommandId, pointer: &Arg<'a>, extent: Extent, mode: Mode) {
         if let Some(address) = self.address_in(pointer).filter(|&address| self.lend(address).is_some()) {
             let touch = Touch { address, extent, mode, loc: pointer.loc, path: self.path };
             self.command(id).touches.push(touch);
         }
     }
 
-    /// A BLAS routine on USM. Says whether it is one; the forms for buffers have the same names.
-    pub(super) fn blas_routine(&mut self, name: Ident, args: &[Arg<'a>], event: Term) -> bool {
-        let Some((effect, count)) = host::blas(&name.name).filter(|(_, count)| args.len() >= *count) else {
-            return false;
-        };
-        let result = &args[effect.writes[0]];
-        let is_usm = self.is_usm(result) || matches!(self.type_of(result), Ty::Pointer { .. });
-        let Some(queue) = self.queue_among(&args[..1]).filter(|_| is_usm) else { return false };
-        let id = self.add_command(Kind::Other, queue, name.loc, self.terms[event].loc);
-        effect.reads.iter().for_each(|&position| self.add_touch(id, &args[position], Extent::One, Mode::Read));
-        self.add_touch(id, result, Extent::One, Mode::Write);
-        self.depend(id, &args[count..]);
-        self.submitted(id, event);
-        true
-    }
-
-    fn is_usm(&mut self, pointer: &Arg<'a>) -> bool {
+    pub(super) fn is_usm(&mut self, pointer: &Arg<'a>) -> bool {
         matches!(
             self.address_in(pointer).and_then(|address| self.memory(address)),
             Some(Memory::Device | Memory::Shared)

@@ -34,6 +34,7 @@ impl<'a> Interpreter<'_, 'a> {
                 None => false,
             };
             is_own.then(|| self.add_to_scope(&bound, is_copy, name.loc));
+            self.note_owner(&bound, variable);
             bound
         };
         self.destroy(&bound, variable);

@@ -3,9 +3,12 @@
 use super::Interpreter;
 use super::value::{Operand, Place, Private, Value};
 use crate::analysis::queues::host::{Action, Target};
+use crate::analysis::survey::called_name;
 use crate::analysis::term::{Departure, PathId, Reason, Step, Term};
-use crate::source::Loc;
-use crate::syntax::ast::{BinaryOp, Damage, Expr, ExprKind, Item, Stmt, StmtKind, TypeKind};
+use crate::source::{Loc, Symbol};
+use crate::sycl::api;
+use crate::syntax::ast::{BinaryOp, Block, Damage, Expr, ExprKind, Item, Stmt, StmtKind, TypeKind};
+use crate::syntax::visit::{self, Visit};
 
 /// Work-items that jumped, and have not yet come to where they land.
 #[derive(Clone, Copy)]
@@ -130,10 +133,12 @@ impl<'a> Interpreter<'_, 'a> {
                 self.wait(Target::Everything);
             }
             StmtKind::Expr(expr) => self.discard(expr),
-            StmtKind::Block(block) | StmtKind::Try { body: block, .. } => {
-                let outer = self.watch.scope.len();
-                self.block(block);
-                self.close_scope(outer, stmt.loc);
+            StmtKind::Block(block) => self.scope(block, stmt.loc),
+            StmtKind::Try { body, handlers } => {
+                let has_fallback = self.watch.has_fallback || self.tries_again(body, handlers);
+                let outer = std::mem::replace(&mut self.watch.has_fallback, has_fallback);
+                self.scope(body, stmt.loc);
+                self.watch.has_fallback = outer;
             }
             StmtKind::If { condition, then, otherwise, .. } => {
                 let test = (self.subject(condition), Reason::Branch, condition.loc);
@@ -162,6 +167,34 @@ impl<'a> Interpreter<'_, 'a> {
             }
             StmtKind::Damaged(damage) => self.forget_mentioned(damage),
         }
+    }
+
+    fn scope(&mut self, block: &'a [Stmt], loc: Loc) {
+        let outer = self.watch.scope.len();
+        self.block(block);
+        self.close_scope(outer, loc);
+    }
+
+    /// Whether a handler launches, or a loop that a success leaves goes round again.
+    fn tries_again(&self, body: &[Stmt], handlers: &'a [Block]) -> bool {
+        struct Callees(Vec<Symbol>);
+        impl<'a> Visit<'a> for Callees {
+            fn expr(&mut self, expr: &'a Expr) {
+                if let ExprKind::Call(callee, _) = &expr.kind {
+                    self.0.extend(called_name(callee).map(|name| name.name));
+                }
+                visit::walk_expr(self, expr);
+            }
+        }
+        let mut callees = Callees(Vec::new());
+        handlers.iter().for_each(|handler| callees.block(handler));
+        let launches = |&name: &Symbol| {
+            api::is_launch_name(&name)
+                || self.context.env.get(name).is_some()
+                || self.program.survey.leads_to_launch(name)
+        };
+        let leaves = body.last().is_some_and(|last| matches!(last.kind, StmtKind::Break | StmtKind::Return(_)));
+        leaves && self.in_loop.is_some() || callees.0.iter().any(launches)
     }
 
     /// What an `if` or `switch` tests. A launch is not taken for dead on the word of a variable that may have changed.

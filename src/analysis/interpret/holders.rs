@@ -176,6 +176,10 @@ impl<'a> Interpreter<'_, 'a> {
             }
             ("at", [index]) => self.arg_term(index),
             ("front", []) => self.terms.int(0, loc),
+            ("back", []) if let Some(Extent::Elements(length)) = self.watch.host.regions[region.0].length => {
+                let one = self.terms.int(1, loc);
+                self.terms.binary(BinaryOp::Sub, length, one, loc)
+            }
             ("back", []) => self.terms.symbol(name, &[term], loc),
             _ => {
                 let all: Vec<Arg> =

@@ -36,11 +36,12 @@ impl<'a> Interpreter<'_, 'a> {
         let owner = match name.path[0].as_str() {
             "dpct" => Some(Owner::Dpct),
             "syclcompat" => Some(Owner::Syclcompat),
+            "property" if survey::is_sycl(name) => Some(Owner::Standard),
             first => (name.path.len() == 1 || first == "std" || first == "sycl").then_some(Owner::Standard),
         };
         let model = |this: &mut Self, result: Term| {
             let ident = Ident { name: last, loc: written };
-            if name.path.iter().any(|part| *part == "blas") && this.blas_routine(ident, args, result) {
+            if this.library_routine(name, ident, args, result) {
                 return true;
             }
             let Some(owner) = owner else { return false };
@@ -283,6 +284,12 @@ impl<'a> Interpreter<'_, 'a> {
                     self.region(variable).filter(|_| self.memory(variable) == Some(Memory::Device)) =>
             {
                 self.watch.host.define_only(result, Object::Pointer(region))
+            }
+            ("reset", _)
+                if let (Operand::Place(owner), [new], Some(_)) = (&object.operand, args, self.queue_among(args)) =>
+            {
+                let queue = self.arg_value(new);
+                self.write(owner, queue, loc);
             }
             _ if self.queue_method(&object.operand, name, args, result) => {}
             _ if self.program.survey.has_method(name.name) && !host::only_asks(method) => return false,

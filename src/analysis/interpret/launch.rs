@@ -76,7 +76,10 @@ impl<'a> Interpreter<'_, 'a> {
             fingerprint((name, std::ptr::from_ref(choice.function), self.frames.last().map(|frame| frame.code)));
         let extents = ranges.get(1).filter(|_| is_nd).map(Value::elements).unwrap_or_default();
         let known = |extent: &Value| if let Value::Scalar(term) = extent { self.terms.integer(*term) } else { None };
-        let shape = fingerprint(extents.iter().map(known).collect::<Vec<_>>());
+        let totals = ranges.first().map(Value::elements).unwrap_or_default();
+        let is_uneven = |(total, extent)| known(total)?.checked_rem(known(extent)?).filter(|&rest| rest != 0);
+        let is_uneven = totals.iter().zip(&extents).find_map(is_uneven).is_some();
+        let shape = fingerprint((extents.iter().map(known).collect::<Vec<_>>(), is_uneven));
         if !self.is_new_context(name, choice.function, shape) {
             return;
         }
@@ -95,6 +98,7 @@ impl<'a> Interpreter<'_, 'a> {
         let properties = settings.iter().find_map(|(value, _)| pin_of(value));
         let own = self.functor_properties(&args[position]).unwrap_or(Value::Undefined);
         kernel.pin = properties.or_else(|| pin_of(&own));
+        kernel.layout.has_fallback = self.watch.has_fallback;
         kernel.layout.required = settings.iter().map(|(value, _)| value).chain([&own]).find_map(required_by);
         if let Some((range, _)) = range {
             self.describe_range(&mut kernel.layout, range, loc);
@@ -294,7 +298,8 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// Whether this launch tells anything new. A root does not repeat a launch that one of its callers led
-    /// to, since that caller knew more. `shape` is a hash of the work-group's constant extents.
+    /// to, since that caller knew more. `shape` is a hash of the work-group's constant extents, and of whether they
+    /// divide the range.
     fn is_new_context(&mut self, site: Loc, kernel: &Function, shape: u64) -> bool {
         let mut chain = fingerprint((site, std::ptr::from_ref(kernel)));
         let mut nearby = chain;

@@ -5,9 +5,10 @@ use super::store::Origin;
 use super::value::{Arg, CellId, Operand, Place, Private, Ty, Value};
 use crate::analysis::queues::host::{Copies, Extent, Mode, Object, Source, Target};
 
+use crate::analysis::survey::called_name;
 use crate::source::{Loc, Span, Symbol};
 use crate::sycl::host::Memory;
-use crate::syntax::ast::{Class, Item};
+use crate::syntax::ast::{Class, Expr, ExprKind, Init, Item, Variable};
 
 /// The last character of some code: the brace that closes a block.
 fn end_of(code: Loc) -> Loc {
@@ -34,6 +35,19 @@ impl<'a> Interpreter<'_, 'a> {
         self.watch.scope.push(place.cell);
     }
 
+    /// Has an object that `make_unique` or `make_shared` makes end with the variable that is declared for it.
+    pub(super) fn note_owner(&mut self, owner: &Operand<'a>, variable: &Variable) {
+        if let Some(Init::Value(Expr { kind: ExprKind::Call(callee, _), .. })) = &variable.init
+            && let Some(maker) = called_name(callee).filter(|it| it.name == "make_unique" || it.name == "make_shared")
+            && let Operand::Place(Place::Private(owner)) = owner
+            && let Value::Pointer(object) = &self.cells[owner.cell.0].value
+        {
+            self.watch.owners.insert(owner.cell, object.cell);
+            // Which copy of a shared pointer is the last is not followed.
+            self.cells[owner.cell.0].is_copied |= maker.name == "make_shared";
+        }
+    }
+
     /// Ends the variables after the first `outer`, the last one first, at the end of `block`.
     pub(super) fn close_scope(&mut self, outer: usize, block: Loc) {
         if self.watch.scope.len() <= outer {
@@ -56,6 +70,14 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn end_variable(&mut self, cell: CellId, mode: Mode, loc: Loc) {
         let place = Private::whole(cell);
         let value = self.read(&place, loc);
+        match self.watch.owners.get(&cell).copied() {
+            Some(object) if self.cells[cell.0].is_copied => {
+                let object = self.read(&Private::whole(object), loc);
+                self.muted(|this| this.run_destructors(&object, loc));
+            }
+            Some(object) => self.end_variable(object, mode, loc),
+            None => {}
+        }
         if self.cells[cell.0].is_copied {
             self.muted(|this| this.run_destructors(&value, loc));
         } else {

@@ -33,6 +33,11 @@ impl<'a> Interpreter<'_, 'a> {
         if api::is_launch_name(&name) {
             return self.launch(Launcher::Object(receiver), member.ident, args, loc);
         }
+        if let (Operand::Place(Place::Private(owner)), Value::Pointer(_), "release" | "reset" | "swap") =
+            (&receiver, &held, name.as_str())
+        {
+            self.cells[owner.cell.0].is_copied = true;
+        }
         let held = self.as_library_base(held, loc);
         let known = match &held {
             Value::Handle(handle) => self.handle_method(*handle, name, &args, loc),

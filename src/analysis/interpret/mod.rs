@@ -28,6 +28,7 @@ mod method;
 mod names;
 mod objects;
 mod overload;
+mod routines;
 mod store;
 mod types;
 mod unseen;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::Interpreter;
 use super::names::functions;
 use super::value::{Arg, ClassType, Context, Key, Operand, Overloads, Place, Record, Shape, Ty, Value};
+use crate::analysis::term::Op;
 use crate::resolve::Entity;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{self, Ident, Item, TypeKind, Variable};
@@ -88,6 +89,7 @@ impl<'a> Interpreter<'_, 'a> {
         let ty = self.ty(&member.ty);
         let value = match (&member.ty.kind, &args[..]) {
             (TypeKind::Reference(_), [Arg { operand: Operand::Place(place), .. }]) => Value::Reference(place.clone()),
+            (_, [only]) if self.is_made_from(&ty, only) => self.construct(&ty, args, loc),
             // A copy of a library object is that object.
             (_, [only])
                 if matches!(ty, Ty::Array(..)) || matches!(ty, Ty::Library(name, _) if name != "atomic_ref") =>
@@ -98,6 +100,21 @@ impl<'a> Interpreter<'_, 'a> {
             _ => self.construct(&ty, args, loc),
         };
         self.set_member(object, member.name.name, value, loc);
+    }
+
+    /// Whether a lone argument is a vector's length or a queue's setting, and no object to copy.
+    fn is_made_from(&mut self, ty: &Ty<'a>, arg: &Arg<'a>) -> bool {
+        let (Ty::Library(class, _), false) = (ty, self.on_device()) else { return false };
+        let value = self.glance(arg);
+        match (class.as_str(), &value) {
+            ("queue", _) => self.asks_for_order(&value).is_some(),
+            ("vector", &Value::Scalar(length)) => {
+                self.terms.integer(length).is_some()
+                    || matches!(self.terms[length].op, Op::Binary(..))
+                    || matches!(self.type_of(arg), Ty::Int { .. })
+            }
+            _ => false,
+        }
     }
 
     fn set_member(&mut self, object: &Place, name: Symbol, value: Value<'a>, loc: Loc) {

@@ -5,10 +5,11 @@ use rustc_hash::FxHashMap;
 use super::Interpreter;
 use super::names::functions;
 use super::value::{Arg, Context, Handle, Operand, Overloads, Place, Value};
-use crate::analysis::queues::host::{Copies, Object, Target};
+use crate::analysis::queues::host::{Copies, Mode, Object, Target};
 use crate::analysis::survey::{FunctionKey, takes_work_item};
 use crate::analysis::term::{Reason, Term};
 use crate::source::{Loc, Symbol};
+use crate::sycl::host::Memory;
 use crate::syntax::ast::{Function, TypeKind};
 
 /// How many expressions one aside may cost, and all the dear calls of one function.
@@ -85,6 +86,19 @@ impl<'a> Interpreter<'_, 'a> {
             let result = self.host_call(name, args, loc, |_, _| false);
             name.into_iter().for_each(|name| self.note_returned_container(name, result));
             result
+        }
+    }
+
+    /// A function that is not followed reads the host memory that it takes as constant data, after any wait of its own.
+    pub(super) fn note_read_only(&mut self, function: &Function, args: &[Arg<'a>]) {
+        for (param, arg) in function.params.iter().zip(args) {
+            if matches!(&param.ty.kind, TypeKind::Pointer(data) | TypeKind::Reference(data) if data.is_const)
+                && !self.on_device()
+                && let Value::Scalar(address) = self.peek(&arg.operand, arg.loc)
+                && self.memory(address) == Some(Memory::Heap)
+            {
+                self.pass_on(arg, Mode::Read);
+            }
         }
     }
 

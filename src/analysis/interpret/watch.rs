@@ -34,7 +34,11 @@ pub struct Watch<'a> {
     pub deleters: FxHashMap<RegionId, Value<'a>>,
     /// The first value of each static in each instance of a template, and whether it is more than a rehearsal's.
     pub statics: FxHashMap<(Origin, u64), (Value<'a>, bool)>,
+    /// The smart pointers to objects of the project's classes, with those objects.
+    pub owners: FxHashMap<CellId, CellId>,
     pub asides: Asides,
+    /// The program has another way to go if a launch made now throws.
+    pub has_fallback: bool,
     /// The members and globals whose settings were looked at, and whether one is being looked at now.
     pub settled: FxHashSet<u64>,
     pub is_settling: bool,

@@ -183,7 +183,10 @@ pub fn promotion(callee: &Meaning, has_std_wrappers: bool, args: &[Ty]) -> Optio
     if is_bare && !has_std_wrappers && !is_in("std", spellings) && !is_in("sycl", spellings) {
         return (!counted.contains(&Ty::Unknown)).then_some(Promotion::OnlyDouble);
     }
-    let is_standard = if is_bare { !is_in("sycl", spellings) } else { name.len() == 2 && name[0] == "std" };
+    // SYCL's overloads are no match for integers alone, and a worse one than those of `std` for a mix.
+    let beats_sycl = || is_in("std", spellings) || has_std_wrappers && counted.iter().all(|arg| *arg == Ty::Int);
+    let is_standard =
+        if is_bare { !is_in("sycl", spellings) || beats_sycl() } else { name.len() == 2 && name[0] == "std" };
     (is_standard && counted.contains(&Ty::Int) && !counted.contains(&Ty::Unknown)).then_some(Promotion::Integer)
 }
 

@@ -146,6 +146,12 @@ impl<'a> Scan<'_, 'a> {
         let [left, right] = sides.map(|side| self.expr(side, whole));
         let rounds_once = rounds_once && self.summary.candidates.len() == earlier;
         for (side, value, other) in [(sides[0], &left, &right), (sides[1], &right, &left)] {
+            if matches!(value.ty, Ty::Param(..))
+                && value.ty != other.ty
+                && (other.ty.is_dependent() || other.ty == Ty::Float)
+            {
+                self.generic_scalar(side, whole, &value.ty);
+            }
             if is_double_constant(value) && !other.is_constant {
                 if !other.ty.is_object() {
                     self.constant(side, whole, &other.ty, rounds_once);
@@ -154,6 +160,19 @@ impl<'a> Scan<'_, 'a> {
             }
         }
         left.common(right)
+    }
+
+    /// A capture or a member whose type is a template's own parameter, which a caller may make double.
+    fn generic_scalar(&mut self, expr: &'a Expr, whole: &'a Expr, ty: &Ty) {
+        let ExprKind::Name(path) = &expr.kind else { return };
+        let declared = match self.scopes.meaning(path) {
+            Meaning::Local(local) => local.declared,
+            Meaning::Project(Entity::Variable(member, _), _) => member.name.loc,
+            _ => return,
+        };
+        if !self.summary.whole.contains(declared.site) {
+            self.add(expr, whole, Cause::Variable(path.last().ident.name), ty).declared = Some(declared);
+        }
     }
 
     fn assignment(&mut self, op: Option<BinaryOp>, place: &'a Expr, value: &'a Expr, whole: &'a Expr) -> Value {

@@ -75,7 +75,7 @@ impl<'a> Judge<'_, 'a> {
         }
         let Some(data) = self.data(&run) else { return };
         run.retain(|(_, summary)| !summary.is_double_overload);
-        let all = || run.iter().flat_map(|(_, summary)| &summary.candidates);
+        let all = || run.iter().flat_map(|(_, summary)| &summary.candidates).filter(|it| self.is_double(it));
         let is_declared = data.has_float && !data.is_opaque;
         let has_declared = is_declared
             && (all().any(|it| matches!(it.cause, Cause::Variable(_)))
@@ -88,7 +88,7 @@ impl<'a> Judge<'_, 'a> {
             let alias = LazyCell::new(|| switches().first_in(self.input, summary.outer));
             // Where a declared double stays, the constants that meet it must stay too, or calls become ambiguous.
             let stands = |it: &&Candidate| match it.cause {
-                Cause::Variable(_) => is_declared,
+                Cause::Variable(_) => is_declared && self.is_double(it),
                 _ => it.operand == Ty::Double && !has_declared || self.stands(it, data),
             };
             let mut slips: Vec<Slip> =
@@ -109,6 +109,12 @@ impl<'a> Judge<'_, 'a> {
                 precision.add(Stray { function: reached.function, slips, entry: instance.entry, call });
             }
         }
+    }
+
+    /// A variable of a template's type is a double only if it is given nothing else.
+    fn is_double(&self, candidate: &Candidate) -> bool {
+        let is_always = |types: Vec<Ty>| !types.is_empty() && types.iter().all(|ty| *ty == Ty::Double);
+        !matches!(candidate.cause, Cause::Variable(_)) || is_always((self.resolve)(&candidate.operand))
     }
 
     /// The functions that a kernel calls at run time, its own first.

@@ -196,6 +196,8 @@ pub enum Action {
     Submit(CommandId),
     Wait(Target),
     Use(Touch),
+    /// A use by code out of sight, which may be able to reach device memory.
+    Pass(Touch),
     /// The program throws or exits.
     Abort,
     /// The top of a loop's body, with a term older than all those in it.

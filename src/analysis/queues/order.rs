@@ -117,6 +117,9 @@ impl<'h> Player<'h> {
                 self.running.retain(|running| !conditions.leads_to(running.event.path, event.path));
                 self.running.iter_mut().for_each(|it| it.waits.retain(|&wait| !conditions.leads_to(wait, event.path)));
             }
+            Action::Pass(touch) if let Some(region) = self.region(touch, event, lap) => {
+                self.meet(&[(region, touch)], None, event, lap);
+            }
             Action::Use(touch) if !self.running.is_empty() || !self.unreturned.is_empty() => {
                 // No wait lets the host reach device memory.
                 let is_reachable = |region: &RegionId| {

@@ -62,6 +62,7 @@ pub struct Survey<'a> {
     positions: FxHashMap<FunctionKey, usize>,
     methods: FxHashMap<Symbol, Vec<usize>>,
     asking: Vec<usize>,
+    launching: FxHashSet<Symbol>,
     /// The members and globals that some function allocates memory for.
     allocated: FxHashMap<*const Variable, (Memory, Loc)>,
     assignments: OnceCell<assignments::Assignments<'a>>,
@@ -200,6 +201,7 @@ impl<'a> Survey<'a> {
         survey.lambdas.extend(walker.lambdas);
         survey.declared = declared;
         survey.spread(|body| &mut body.launches);
+        survey.launching = survey.bodies.iter().filter(|body| body.launches).map(Body::name).collect();
         survey.spread(|body| &mut body.synchronises);
         for body in &mut survey.bodies {
             let sees = |&(name, home): &(Symbol, ScopeId)| {
@@ -239,6 +241,10 @@ impl<'a> Survey<'a> {
         };
         function.body.as_ref().is_some_and(Vec::is_empty)
             && self.methods.get(&function.name.last().ident.name).is_some_and(is_shared)
+    }
+
+    pub fn leads_to_launch(&self, name: Symbol) -> bool {
+        self.launching.contains(&name)
     }
 
     pub fn has_method(&self, name: Symbol) -> bool {

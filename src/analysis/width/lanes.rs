@@ -10,7 +10,7 @@ use crate::sycl::api::Exchange;
 use crate::syntax::ast::BinaryOp;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Part {
+pub(super) enum Part {
     /// `id / width`: which run of work-items.
     Run,
     /// `id % width`: where in the run.
@@ -21,20 +21,20 @@ enum Part {
 
 /// An operation that cuts consecutive work-items into runs of a constant width.
 #[derive(Clone, Copy)]
-struct Cut {
-    term: Term,
-    part: Part,
-    width: u32,
-    constant: Term,
+pub(super) struct Cut {
+    pub(super) term: Term,
+    pub(super) part: Part,
+    pub(super) width: u32,
+    pub(super) constant: Term,
 }
 
 pub struct Arithmetic<'s> {
-    subject: &'s Subject<'s>,
+    pub(super) subject: &'s Subject<'s>,
     /// Every varying term that bears on a store or a collective.
-    live: Vec<Term>,
+    pub(super) live: Vec<Term>,
     /// The same, with those that all members of a work-group share.
     all: Vec<Term>,
-    cuts: Vec<Cut>,
+    pub(super) cuts: Vec<Cut>,
 }
 
 /// The operands of a chain of additions.
@@ -50,13 +50,13 @@ fn summands(terms: &Terms, term: Term) -> Vec<Term> {
 }
 
 /// Whether a term goes up by one with each step of a query.
-fn counts(terms: &Terms, term: Term, query: Query, deps: Deps) -> bool {
+pub(super) fn counts(terms: &Terms, term: Term, query: Query, deps: Deps) -> bool {
     let varying: Vec<Term> =
         summands(terms, term).into_iter().filter(|&summand| terms.depends(summand, deps)).collect();
     matches!(varying[..], [only] if terms[only].op == Op::Query(query))
 }
 
-fn as_width(value: i64) -> Option<u32> {
+pub(super) fn as_width(value: i64) -> Option<u32> {
     USUAL_WIDTHS.into_iter().find(|&width| i64::from(width) == value)
 }
 
@@ -156,10 +156,15 @@ impl<'s> Arithmetic<'s> {
         });
         let first_shift =
             self.subject.kernel.sub_group_collectives().find(|shuffle| shuffle.exchange == Exchange::ShiftRight);
-        by_term.chain(self.renumbering()).chain(first_shift.and_then(|shuffle| self.short_scan(shuffle))).collect()
+        let whole = self
+            .renumbering()
+            .or_else(|| self.row_reduction())
+            .or_else(|| self.ballot_bit())
+            .or_else(|| self.warp_edge());
+        by_term.chain(whole).chain(first_shift.and_then(|shuffle| self.short_scan(shuffle))).collect()
     }
 
-    fn found(
+    pub(super) fn found(
         &self,
         habit: Habit,
         (term, constant): (Term, Term),
@@ -184,7 +189,7 @@ impl<'s> Arithmetic<'s> {
     }
 
     /// Whether the kernel works with its pinned size too, so that a wider constant may be two runs of it.
-    fn knows_its_size(&self) -> bool {
+    pub(super) fn knows_its_size(&self) -> bool {
         let (terms, Some(size)) = (self.subject.terms, self.subject.pinned()) else { return false };
         let is_size = |operand: Term| {
             terms.integer(operand) == Some(size.into())
@@ -387,7 +392,7 @@ impl<'s> Arithmetic<'s> {
     }
 
     /// Whether a term is the distance of a shift, and so a place in a word.
-    fn picks_bit(&self, position: Term) -> bool {
+    pub(super) fn picks_bit(&self, position: Term) -> bool {
         let terms = self.subject.terms;
         self.live.iter().any(|&term| match terms[term].op {
             Op::Binary(BinaryOp::Shl | BinaryOp::Shr, _, by) => terms.bare(by) == position,
@@ -406,10 +411,7 @@ impl<'s> Arithmetic<'s> {
             matches!(it.exchange, Exchange::Reduce | Exchange::Scan) || is_broadcast(it.exchange, it.source)
         });
         let asks = |query| self.live.iter().any(|&term| terms[term].op == Op::Query(query));
-        let asks_nothing = !self
-            .live
-            .iter()
-            .any(|&term| matches!(terms[term].op, Op::Query(_)) && terms.depends(term, Deps::GEOMETRY));
+        let asks_nothing = !self.asks_sub_group();
         whole.find_map(|collective| {
             let inputs: FxHashSet<Term> =
                 terms.reachable([collective.operand], |term| terms.depends(term, Deps::VARYING)).into_iter().collect();

@@ -8,6 +8,7 @@ mod lanes;
 mod lockstep;
 mod reach;
 mod scratch;
+mod whole;
 mod writers;
 
 use self::lanes::Arithmetic;
@@ -177,7 +178,12 @@ pub fn examine(subject: &Subject) -> Findings {
     let pin = kernel.pin.and_then(|pin| pin.loc).map(Note::Pin);
     let by_shape = one_sub_group(subject, launch, &mut evidence);
     let mut mismatches = [grid::mismatches(subject, launch), scratch::overflows(subject, launch)].concat();
-    mismatches.extend(evidence.is_empty().then(|| cut_short(subject, launch, range)).flatten());
+    mismatches.extend(
+        evidence
+            .is_empty()
+            .then(|| cut_short(subject, launch, range).or_else(|| ragged(&arithmetic, launch, range)))
+            .flatten(),
+    );
     mismatches.extend(by_shape);
     mismatches.iter_mut().for_each(|mismatch| mismatch.notes.extend(pin));
     let widths: Vec<u32> = evidence.iter().map(|evidence| evidence.width).chain(subject.pinned()).collect();
@@ -222,6 +228,32 @@ fn cut_short(subject: &Subject, launch: Loc, range: Loc) -> Option<Mismatch> {
         let lanes = (cut % i64::from(pinned)) as usize;
         let fault = LaunchFault::Shape { shape, pinned, lanes, only_split_rows: splits_rows };
         (lanes > 0).then_some(Mismatch { fault, launch, at: range, notes })
+    })
+}
+
+/// The same for a row that is chosen at run time: among fixed sizes, or as the problem's own size up to a cap.
+fn ragged(arithmetic: &Arithmetic, launch: Loc, range: Loc) -> Option<Mismatch> {
+    let subject = arithmetic.subject;
+    let (terms, pinned, [depth, rows, row]) = (subject.terms, subject.pinned()?, subject.kernel.local);
+    let bounds_ids = |size: Term| {
+        let is_bound = |&test: &Term| matches!(terms[test].op, Op::Binary(BinaryOp::Lt | BinaryOp::Ge, _, bound) if terms[terms.bare(bound)].op == terms[size].op);
+        matches!(terms[size].op, Op::Symbol(_))
+            && !terms.depends(size, Deps::UNSEEN)
+            && arithmetic.live.iter().any(is_bound)
+    };
+    let is_capped = matches!(terms[terms.bare(row)].op, Op::Select(_, a, b) if bounds_ids(terms.bare(a)) || bounds_ids(terms.bare(b)));
+    let is_flat = [depth, rows].iter().all(|&extent| terms.integer(extent) == Some(1));
+    if !is_flat || terms[row].constant.is_some() || !(is_capped || subject.is_choice(row)) {
+        return None;
+    }
+    let (row, mut notes) = reach::past_ragged_end(arithmetic, subject.geometry(pinned))?;
+    notes.extend(shape_notes(subject));
+    let lanes = (row % i64::from(pinned)) as usize;
+    Some(Mismatch {
+        fault: LaunchFault::Shape { shape: [1, 1, row], pinned, lanes, only_split_rows: false },
+        launch,
+        at: range,
+        notes,
     })
 }
 

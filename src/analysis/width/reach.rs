@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::lanes::Arithmetic;
 use super::{Evidence, Habit, Note, definitions};
-use crate::analysis::term::{Deps, LoopId, PathId, Term};
+use crate::analysis::term::{Deps, LoopId, PathId, Term, X};
 use crate::analysis::trace::Collective;
 use crate::analysis::witness::{Affected, Geometry, Possible, Question, Subject, World};
 
@@ -51,24 +51,25 @@ impl Shuffle<'_> {
     /// The greatest source with which a whole sub-group reads past its end. A sub-group that the
     /// work-group's shape cuts short counts as whole, unless `by_shape`.
     fn overreach(&self, geometry: Geometry, by_shape: bool) -> Option<i64> {
+        let attempts = if self.question.deps.intersects(Deps::UNKNOWN) { 3 } else { 1 };
+        let worlds = (0..3).filter_map(|attempt| self.question.world(geometry, attempt));
+        worlds.take(attempts).find_map(|mut world| self.overreach_in(&mut world, (!by_shape).then_some(geometry.size)))
+    }
+
+    fn overreach_in(&self, world: &mut World, size: Option<u32>) -> Option<i64> {
         let mut greatest = None;
-        for mut world in (0..3).filter_map(|attempt| self.question.world(geometry, attempt)) {
-            for &path in &self.paths {
-                world.sweep(path, self.collective.source, &mut |world, active, sources| {
-                    for span in &world.sub_groups {
-                        let lanes = if by_shape { span.len() as i64 } else { geometry.size.into() };
-                        let least = span
-                            .clone()
-                            .filter(|&member| active.holds(member))
-                            .map(|member| sources.at(member).int())
-                            .min();
-                        greatest = greatest.max(least.filter(|least| (lanes..WIDEST).contains(least)));
-                    }
-                });
-            }
-            if greatest.is_some() || !self.question.deps.intersects(Deps::UNKNOWN) {
-                break;
-            }
+        for &path in &self.paths {
+            world.sweep(path, self.collective.source, &mut |world, active, sources| {
+                for span in &world.sub_groups {
+                    let lanes = size.map_or(span.len() as i64, i64::from);
+                    let least = span
+                        .clone()
+                        .filter(|&member| active.holds(member))
+                        .map(|member| sources.at(member).int())
+                        .min();
+                    greatest = greatest.max(least.filter(|least| (lanes..WIDEST).contains(least)));
+                }
+            });
         }
         greatest
     }
@@ -138,4 +139,17 @@ pub fn past_the_end(subject: &Subject, geometry: Geometry) -> Option<Vec<Note>> 
     shuffles(subject, 1)
         .find(|shuffle| shuffle.overreach(geometry, true).is_some())
         .map(|shuffle| shuffle.notes(subject))
+}
+
+/// The same, with a length of row that the host can choose and that shows it.
+pub fn past_ragged_end(arithmetic: &Arithmetic, geometry: Geometry) -> Option<(i64, Vec<Note>)> {
+    const ATTEMPTS: u64 = 16;
+    let subject = arithmetic.subject;
+    let mut shuffle = shuffles(subject, 1).find(|shuffle| !arithmetic.bounds(shuffle.collective))?;
+    shuffle.question.whole_sub_groups = false;
+    let row = (0..ATTEMPTS).filter_map(|attempt| shuffle.question.world(geometry, attempt)).find_map(|mut world| {
+        let row = world.sample.local[X];
+        (row % i64::from(geometry.size) != 0 && shuffle.overreach_in(&mut world, None).is_some()).then_some(row)
+    })?;
+    Some((row, shuffle.notes(subject)))
 }

@@ -44,6 +44,17 @@ pub fn is_second_stage(subject: &Subject, collective: &Collective) -> bool {
         && terms.reachable([collective.operand], |term| terms.depends(term, Deps::DATA)).into_iter().any(reads_relay)
 }
 
+fn is_own_element(subject: &Subject, store: &Access) -> bool {
+    let terms = subject.terms;
+    store.atomic.is_none()
+        && terms[store.address].block.is_none()
+        && terms.depends(store.address, Deps::MEMBER)
+        && store.stored.is_some_and(|value| {
+            terms.depends(value, Deps::MEMBER) && !matches!(terms[terms.bare(value)].op, Op::Exchanged { .. })
+        })
+        && !subject.selectors(store.path).iter().any(|&(test, _)| terms.depends(test, Deps::VARYING))
+}
+
 fn reductions<'s>(subject: &'s Subject) -> Vec<Reduction<'s>> {
     let (terms, kernel) = (subject.terms, subject.kernel);
     let collectives: Vec<&Collective> =
@@ -67,7 +78,11 @@ fn reductions<'s>(subject: &'s Subject) -> Vec<Reduction<'s>> {
     let mut found: Vec<Reduction> = Vec::new();
     for &collective in collectives.iter().filter(|collective| !used_otherwise.contains(&collective.result)) {
         let own: Vec<_> = stores.iter().filter(|(_, sources)| sources.contains(&collective.result)).collect();
-        let stores: Vec<&Access> = own.iter().map(|(store, _)| *store).collect();
+        let mut stores: Vec<&Access> = own.iter().map(|(store, _)| *store).collect();
+        // That each member uses the result for its own element does not keep the result itself.
+        if stores.iter().any(|store| !is_own_element(subject, store)) {
+            stores.retain(|store| !is_own_element(subject, store));
+        }
         let is_known =
             |other: &Reduction| other.stores.iter().map(|store| store.loc).eq(stores.iter().map(|store| store.loc));
         if stores.is_empty() || found.iter().any(is_known) || is_second_stage(subject, collective) {
