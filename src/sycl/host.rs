@@ -80,6 +80,8 @@ pub fn effect(name: &str, arguments: usize) -> Option<Effect> {
         ("memset", 3) => of(&[], &[0], Some(2)),
         ("copy" | "copy_n" | "partial_sum" | "move" | "inclusive_scan", 3)
         | ("transform" | "copy_if" | "exclusive_scan", 4) => of(&[0], &[2], None),
+        ("uninitialized_copy" | "uninitialized_copy_n", 3) => of(&[0], &[2], None),
+        ("copy", 2) => of(&[0], &[1], None),
         ("equal" | "mismatch", 3) | ("inner_product", 4) => of(&[0, 2], &[], None),
         _ if lists(READERS, name) => of(&[0], &[], None),
         _ if lists(WRITERS, name) => of(&[], &[0], None),

@@ -5,10 +5,11 @@ use std::rc::Rc;
 use super::names::{Meaning, functions};
 use super::overload::{Choice, takes_class};
 use super::value::{Arg, Context, Handle, Operand, Overloads, Place, Ty, Value};
+use super::watch::Temporary;
 use super::{DETAIL_FUEL, Frame, Interpreter};
 use crate::analysis::coverage::Gap;
 use crate::analysis::survey::called_name;
-use crate::analysis::term::{Call, Departure, PathId, Term, fingerprint};
+use crate::analysis::term::{Call, Departure, Op, PathId, Term, fingerprint};
 use crate::source::{Loc, Symbol};
 use crate::sycl::{api, host};
 use crate::syntax::ast::{Expr, ExprKind, TypeKind};
@@ -372,10 +373,16 @@ impl<'a> Interpreter<'_, 'a> {
                         Arg { operand: unknown.into(), loc }
                     }
                 });
-                if matches!(&param.ty.kind, TypeKind::Reference(target) if target.is_const) {
-                    self.add_temporary(&arg.operand);
+                let is_borrowed = matches!(&param.ty.kind, TypeKind::Reference(target) if target.is_const);
+                is_borrowed.then(|| self.add_temporary(&arg.operand));
+                let is_computed = matches!(arg.operand, Operand::Value(Value::Scalar(term)) if matches!(self.terms[term].op, Op::Binary(..)) || self.terms[term].constant.is_some() && self.terms[term].name.is_none());
+                let bound = self.bind(std::ptr::from_ref(param).cast(), param.name, &param.ty, arg.operand, arg.loc);
+                if let (Operand::Place(Place::Private(place)), true) =
+                    (&bound, is_borrowed && is_computed && !self.on_device())
+                {
+                    self.watch.temporaries.push(Temporary::Bound(place.cell));
                 }
-                self.bind(std::ptr::from_ref(param).cast(), param.name, &param.ty, arg.operand, arg.loc)
+                bound
             };
             if let Some(name) = param.name {
                 self.context.env.bind(name.name, bound);

@@ -296,6 +296,11 @@ impl<'a> Interpreter<'_, 'a> {
             _ if let Some(queue) = self.dpct_queue(method, loc) => {
                 self.watch.host.define_only(result, Object::Queue(queue))
             }
+            ("at" | "front" | "back", Some(devices))
+                if let Some(device @ Object::Properties { .. }) = self.object(devices) =>
+            {
+                self.watch.host.define_only(result, device)
+            }
             _ if host::is_queue_argument(method) => {
                 self.watch.host.define_only(result, Object::Properties { in_order: false })
             }

@@ -3,6 +3,7 @@
 use super::Interpreter;
 use super::store::Origin;
 use super::value::{Arg, CellId, Operand, Place, Private, Ty, Value};
+use super::watch::Temporary;
 use crate::analysis::queues::host::{Copies, Extent, Mode, Object, Source, Target};
 
 use crate::analysis::survey::called_name;
@@ -84,8 +85,12 @@ impl<'a> Interpreter<'_, 'a> {
             self.run_destructors(&value, loc);
         }
         self.expire(&value, mode, loc);
+        self.end_place(cell, mode, loc);
+    }
+
+    fn end_place(&mut self, cell: CellId, mode: Mode, loc: Loc) {
         if self.is_lent(cell) {
-            let address = self.variable_address(&place, loc);
+            let address = self.variable_address(&Private::whole(cell), loc);
             self.note_use(address, Extent::Whole, mode, loc);
         }
     }
@@ -127,14 +132,17 @@ impl<'a> Interpreter<'_, 'a> {
         if let (&Operand::Value(Value::Scalar(term)), false) = (operand, self.on_device())
             && matches!(self.object(term), Some(Object::Holder { owns: true, .. }))
         {
-            self.watch.temporaries.push(term);
+            self.watch.temporaries.push(Temporary::Holder(term));
         }
     }
 
     pub(super) fn end_temporaries(&mut self, outer: usize, statement: Loc) {
         while self.watch.temporaries.len() > outer {
-            let temporary = self.watch.temporaries.pop().map_or(Value::Undefined, Value::Scalar);
-            self.expire(&temporary, Mode::Expire, end_of(statement));
+            match self.watch.temporaries.pop() {
+                Some(Temporary::Holder(term)) => self.expire(&Value::Scalar(term), Mode::Expire, end_of(statement)),
+                Some(Temporary::Bound(cell)) => self.end_place(cell, Mode::Expire, end_of(statement)),
+                None => {}
+            }
         }
     }
 

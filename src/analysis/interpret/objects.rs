@@ -53,7 +53,9 @@ impl<'a> Interpreter<'_, 'a> {
                 }
             }
             if candidates.is_empty() {
-                this.initialise_aggregate(&members, object, &args);
+                let (bases, own) = args.split_at(class.class.bases.len().min(args.len()));
+                this.initialise_bases(class, object, bases);
+                this.initialise_aggregate(&members, object, own);
             }
         });
         let takes_nothing = |(constructor, _): &&(&ast::Function, _)| constructor.params.is_empty();
@@ -71,6 +73,19 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
+    /// An aggregate's list starts with its bases.
+    fn initialise_bases(&mut self, class: &Rc<ClassType<'a>>, object: &Place, args: &[Arg<'a>]) {
+        for (arg, base) in args.iter().zip(self.base_types(class)) {
+            let given = self.arg_value(arg);
+            let Value::Record(part) = self.convert(given, &base, arg.loc) else { continue };
+            for (key, value) in &part.fields {
+                if let Key::Field(name) = *key {
+                    self.set_member(object, name, value.clone(), arg.loc);
+                }
+            }
+        }
+    }
+
     fn initialise_aggregate(&mut self, members: &[&'a Variable], object: &Place, args: &[Arg<'a>]) {
         for (member, arg) in members.iter().zip(args) {
             match self.peek(&arg.operand, arg.loc) {
@@ -78,7 +93,11 @@ impl<'a> Interpreter<'_, 'a> {
                     if let (Shape::Plain, [(Key::Field(name), value)], Operand::Value(_)) =
                         (&designated.shape, &designated.fields[..], &arg.operand) =>
                 {
-                    self.set_member(object, *name, value.clone(), arg.loc);
+                    let given = vec![Arg { operand: value.clone().into(), loc: arg.loc }];
+                    match members.iter().find(|member| member.name.name == *name) {
+                        Some(member) => self.initialise_member(member, object, given, arg.loc),
+                        None => self.set_member(object, *name, value.clone(), arg.loc),
+                    }
                 }
                 _ => self.initialise_member(member, object, vec![arg.clone()], arg.loc),
             }
@@ -122,7 +141,12 @@ impl<'a> Interpreter<'_, 'a> {
             if let Value::Scalar(term) = value {
                 self.terms.name(term, Ident { name, loc });
             }
-            self.write(&Place::Private(object.clone().part(Key::Field(name))), value, loc);
+            let member = object.clone().part(Key::Field(name));
+            // Members are known by name, so a base's reference to its heir's member of that name already is that member.
+            if !matches!(&value, Value::Reference(Place::Private(target)) if target.cell == member.cell && target.keys.starts_with(&member.keys))
+            {
+                self.write(&Place::Private(member), value, loc);
+            }
         }
     }
 
@@ -135,9 +159,17 @@ impl<'a> Interpreter<'_, 'a> {
             if let [Entity::Variable(member, _), ..] = self.program.index.declared(class.scope, name.last().ident.name)
             {
                 self.initialise_member(member, &object, args, loc);
-            } else if let Ty::Class(base) = self.named_type(name) {
+            } else if let Some(Ty::Class(base)) = self.base_named(&class, name) {
                 self.initialise(&base, &object, args, loc);
             }
+        }
+    }
+
+    /// Inside a class, a base's name also stands for that base's constructors.
+    fn base_named(&mut self, class: &Rc<ClassType<'a>>, name: &'a ast::Path) -> Option<Ty<'a>> {
+        match class.class.bases.iter().position(|base| base.last().ident.name == name.last().ident.name) {
+            Some(position) => self.base_types(class).into_iter().nth(position),
+            None => Some(self.named_type(name)),
         }
     }
 

@@ -30,7 +30,7 @@ pub struct Watch<'a> {
     pub default_queues: [Option<QueueId>; 2],
     /// The variables in scope, and the temporaries of the statements that are being run.
     pub scope: Vec<CellId>,
-    pub temporaries: Vec<Term>,
+    pub temporaries: Vec<Temporary>,
     pub deleters: FxHashMap<RegionId, Value<'a>>,
     /// The first value of each static in each instance of a template, and whether it is more than a rehearsal's.
     pub statics: FxHashMap<(Origin, u64), (Value<'a>, bool)>,
@@ -58,6 +58,12 @@ pub struct Watch<'a> {
     variables: FxHashMap<CellId, Term>,
     /// What was last stored at an address, and on which path.
     stored: FxHashMap<(Option<RegionId>, u64), (Object, PathId)>,
+}
+
+pub enum Temporary {
+    Holder(Term),
+    /// A value to which a parameter is a reference.
+    Bound(CellId),
 }
 
 #[derive(Clone, Copy)]

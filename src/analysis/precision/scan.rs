@@ -8,8 +8,10 @@ use crate::analysis::names::library;
 use crate::analysis::names::scopes::{Meaning, Scopes};
 use crate::analysis::names::ty::{Ty, Value};
 use crate::analysis::names::types::{initialisers, is_deduced};
+use crate::analysis::survey::called_name;
 use crate::resolve::Entity;
-use crate::source::Loc;
+use crate::source::{Loc, Symbol};
+use crate::sycl::api;
 use crate::sycl::math::{self, Kind};
 use crate::syntax::ast::*;
 use crate::syntax::visit::{self, Visit};
@@ -120,17 +122,17 @@ impl<'a> Scan<'_, 'a> {
         match &expr.kind {
             ExprKind::Binary(op @ (Add | Sub | Mul | Div), left, right) => {
                 let is_rounded = self.summary.rounded.is_some_and(|rounded| std::ptr::eq(rounded, expr));
-                self.operation([left, right], whole, is_rounded && is_correctly_rounded(*op, right))
+                self.operation([left, right], (whole, op.spelling()), is_rounded && is_correctly_rounded(*op, right))
             }
             ExprKind::Binary(Lt | Le | Gt | Ge | Eq | Ne, left, right) => {
-                Value { ty: Ty::Int, ..self.operation([left, right], whole, true) }
+                Value { ty: Ty::Int, ..self.operation([left, right], (whole, ""), true) }
             }
             ExprKind::Assign(op, place, value) => self.assignment(*op, place, value, whole),
             ExprKind::Unary(UnaryOp::Plus | UnaryOp::Neg, operand) => self.expr(operand, whole),
             // A choice between constants folds to a choice between floats.
             ExprKind::Conditional(condition, then, otherwise) => {
                 self.expr(condition, whole);
-                self.operation([then, otherwise], whole, false)
+                self.operation([then, otherwise], (whole, ""), false)
             }
             ExprKind::Cast(ty, operand) => self.cast(expr, ty, operand, whole),
             ExprKind::Call(callee, args) if let Some(value) = self.math(expr, callee, args, whole) => value,
@@ -141,9 +143,10 @@ impl<'a> Scan<'_, 'a> {
     }
 
     /// `rounds_once` says that in float the operation would give the same result, if its constant is a float's.
-    fn operation(&mut self, sides: [&'a Expr; 2], whole: &'a Expr, rounds_once: bool) -> Value {
+    fn operation(&mut self, sides: [&'a Expr; 2], (whole, operator): (&'a Expr, &str), rounds_once: bool) -> Value {
         let earlier = self.summary.candidates.len();
         let [left, right] = sides.map(|side| self.expr(side, whole));
+        self.overloaded(operator, [&left.ty, &right.ty], sides[1].loc);
         let rounds_once = rounds_once && self.summary.candidates.len() == earlier;
         for (side, value, other) in [(sides[0], &left, &right), (sides[1], &right, &left)] {
             if matches!(value.ty, Ty::Param(..))
@@ -160,6 +163,30 @@ impl<'a> Scan<'_, 'a> {
             }
         }
         left.common(right)
+    }
+
+    /// Notes a call to the project's operator for a class, if only one takes such operands.
+    fn overloaded(&mut self, operator: &str, operands: [&Ty; 2], loc: Loc) {
+        let class = |ty: &Ty| if let Ty::Class(members, _) = ty { Some(*members) } else { None };
+        let Some(members) = operands.into_iter().find_map(class) else { return };
+        let (index, name) = (self.scopes.index, Symbol::from(&format!("operator{operator}")));
+        let outside = index.ancestors(members).nth(1).map(|scope| index.declared(scope, name)).unwrap_or_default();
+        let own = index.declared(members, name).iter().filter(|_| class(operands[0]).is_some());
+        let takes = |(entity, given): (&Entity<'a>, &[&Ty])| {
+            let &Entity::Function(function, _) = entity else { return None };
+            let fits = |(param, ty): (&Param, &&Ty)| {
+                let wanted = self.scopes.typing().written(&param.ty);
+                class(&wanted) == class(ty) && (wanted != Ty::Double || **ty == Ty::Double)
+            };
+            (function.body.is_some()
+                && function.params.len() == given.len()
+                && function.params.iter().zip(given).all(fits))
+            .then_some(function)
+        };
+        let candidates = own.map(|it| (it, &operands[1..])).chain(outside.iter().map(|it| (it, &operands[..])));
+        if let [only] = candidates.filter_map(takes).collect::<Vec<_>>()[..] {
+            self.summary.calls.push((only, loc));
+        }
     }
 
     /// A capture or a member whose type is a template's own parameter, which a caller may make double.
@@ -182,7 +209,11 @@ impl<'a> Scan<'_, 'a> {
             self.summary.note(Ty::Double);
         }
         match op {
-            Some(op) => drop(self.operation([place, value], whole, is_correctly_rounded(op, value))),
+            Some(op) => drop(self.operation(
+                [place, value],
+                (whole, &[op.spelling(), "="].concat()),
+                is_correctly_rounded(op, value),
+            )),
             None => {
                 self.expr(place, whole);
                 self.summary.rounded = (ty == Ty::Float).then_some(value);
@@ -282,6 +313,20 @@ impl<'a> Scan<'_, 'a> {
     }
 
     fn call(&mut self, expr: &'a Expr, callee: &Expr, args: &'a [Expr], values: &[Value], whole: &'a Expr) {
+        // A collective works in the type of its initial value.
+        if let (Some(name), [_, data, ..]) = (called_name(callee), values)
+            && api::collective_function(&name.name).is_some()
+            && !data.is_constant
+        {
+            for (start, _) in args.iter().zip(values).filter(|(_, value)| is_double_constant(value)) {
+                self.constant(
+                    start,
+                    whole,
+                    &if data.ty.is_object() { data.ty.element() } else { data.ty.clone() },
+                    false,
+                );
+            }
+        }
         let is_unseen = !self.summary.was_run || matches!(callee.kind, ExprKind::Member { .. });
         let is_of_interest = is_unseen || values.iter().any(is_double_constant);
         let Some(function) = is_of_interest.then(|| self.scopes.typing().definition(callee, args)).flatten() else {

@@ -201,7 +201,7 @@ impl<'a> Survey<'a> {
         survey.lambdas.extend(walker.lambdas);
         survey.declared = declared;
         survey.spread(|body| &mut body.launches);
-        survey.launching = survey.bodies.iter().filter(|body| body.launches).map(Body::name).collect();
+
         survey.spread(|body| &mut body.synchronises);
         for body in &mut survey.bodies {
             let sees = |&(name, home): &(Symbol, ScopeId)| {
@@ -210,7 +210,26 @@ impl<'a> Survey<'a> {
             body.commands = body.commands || on_device.iter().any(sees);
         }
         survey.spread(|body| &mut body.commands);
+        survey.follow_operators(index);
+        survey.launching = survey.bodies.iter().filter(|body| body.launches).map(Body::name).collect();
         survey
+    }
+
+    /// A use of a functor, or of another operator that submits commands, names only its class.
+    fn follow_operators(&mut self, index: &Index) {
+        let is_active = |body: &&Body| (body.launches || body.commands) && body.name().starts_with("operator");
+        let with_class = |body: &Body| Some((index.class(body.scope)?.name.last().ident.name, body.name()));
+        let operators: Vec<(Symbol, Symbol)> = self.bodies.iter().filter(is_active).filter_map(with_class).collect();
+        if operators.is_empty() {
+            return;
+        }
+        for body in self.bodies.iter_mut().filter(|body| !takes_work_item(body.function)) {
+            for &(class, operator) in &operators {
+                body.mentions.extend(body.mentions(class).then_some(operator));
+            }
+        }
+        self.spread(|body| &mut body.launches);
+        self.spread(|body| &mut body.commands);
     }
 
     pub fn body(&self, function: &Function) -> Option<&Body<'a>> {
