@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Interpreter;
 use super::value::{Arg, Closure, Handle, Key, Operand, Place, Record, Shape, Ty, Value};
-use crate::analysis::queues::host::Mode;
+use crate::analysis::queues::host::{Copies, Extent, Mode};
 use crate::analysis::term::{Departure, Function, Num, Op, PathId, Reason, Term, fingerprint};
 use crate::source::{Loc, Symbol};
 use crate::sycl::devices::MOST_SIZES;
@@ -381,6 +381,9 @@ impl<'a> Interpreter<'_, 'a> {
                 if let Value::Handle(Handle::Stream) = first {
                     match (op, second) {
                         (BinaryOp::Shr, Operand::Place(Place::Private(target))) => self.forget(target, &[], loc),
+                        (_, operand) if let Some((text, _, Copies::Contents)) = self.holder_in(&operand, loc) => {
+                            self.note_use(text, Extent::Whole, Mode::Read, right.loc)
+                        }
                         (_, operand) => self.read_args([&Arg { operand, loc: right.loc }]),
                     }
                     return first.into();
