@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Edit, Fix, Severity};
-use crate::analysis::names::MathUse;
 use crate::analysis::cuda_source::{Original, Originals};
+use crate::analysis::names::MathUse;
 use crate::source::Loc;
 use crate::sycl::math::Family;
 

@@ -23,19 +23,24 @@ fn check(cx: &Context) -> Vec<Advisory> {
     });
     let barriers = barriers.iter().filter_map(|races| Some(barrier(races[0].weak_barrier?, races)));
     let narrow = group_by(&kernels.memory.narrow_atomics, |found| found.declared.site);
-barriers.chain(hand_offs.iter().map(|found| atomic(found[0]))).chain(narrow.iter().map(|uses| scope(uses))).collect() }
+    barriers
+        .chain(hand_offs.iter().map(|found| atomic(found[0])))
+        .chain(narrow.iter().map(|uses| scope(uses)))
+        .collect()
+}
 
 fn scope(uses: &[&NarrowAtomic]) -> Advisory {
- let message = "several work-groups update one place in global memory through this atomic, but its scope does not \
+    let message = "several work-groups update one place in global memory through this atomic, but its scope does not \
                 reach past one of them. On a GPU, updates can be lost";
- let help = "give it `memory_scope::device`, which is the scope of CUDA's atomics";
- let mut advisory = RULE.advise(uses[0].declared, "the scope is not the device", message.to_owned(), help.to_owned());
- for found in uses {
-   found.calls.iter().for_each(|&call| advisory.relate(call, "through this call"));
-   advisory.relate(found.operation, "the work-groups update it here");
- }
- wording::relate_launch(&mut advisory, uses[0].entry);
- advisory
+    let help = "give it `memory_scope::device`, which is the scope of CUDA's atomics";
+    let mut advisory =
+        RULE.advise(uses[0].declared, "the scope is not the device", message.to_owned(), help.to_owned());
+    for found in uses {
+        found.calls.iter().for_each(|&call| advisory.relate(call, "through this call"));
+        advisory.relate(found.operation, "the work-groups update it here");
+    }
+    wording::relate_launch(&mut advisory, uses[0].entry);
+    advisory
 }
 
 fn barrier(at: Loc, races: &[&Race]) -> Advisory {

@@ -104,7 +104,8 @@ fn every_other_byte_is_kept() {
     let utf16 = |text: &str, to_bytes: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{text}").replace('\n', "\r\n").encode_utf16().flat_map(to_bytes).collect::<Vec<u8>>()
     };
-    let savings: [&dyn Fn(&str) -> Vec<u8>; 6] = [
+    type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let savings: [Save; 6] = [
         &|text| text.replace('\n', "\r\n").into(),
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.trim_end().into(),

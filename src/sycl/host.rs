@@ -1,5 +1,7 @@
 //! What the host functions of SYCL, dpct and the standard library do with queues and memory, by name.
 
+use super::pattern::matches_any;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Memory {
     Device,
@@ -83,8 +85,8 @@ pub fn effect(name: &str, arguments: usize) -> Option<Effect> {
         ("uninitialized_copy" | "uninitialized_copy_n", 3) => of(&[0], &[2], None),
         ("copy", 2) => of(&[0], &[1], None),
         ("equal" | "mismatch", 3) | ("inner_product", 4) => of(&[0, 2], &[], None),
-        _ if lists(READERS, name) => of(&[0], &[], None),
-        _ if lists(WRITERS, name) => of(&[], &[0], None),
+        _ if matches_any(READERS, name) => of(&[0], &[], None),
+        _ if matches_any(WRITERS, name) => of(&[], &[0], None),
         _ => None,
     }
 }
@@ -141,7 +143,7 @@ pub fn is_device_variable(class: &str) -> bool {
 
 /// The functions whose result is a number that the program's user chooses.
 pub fn parses_number(name: &str) -> bool {
-    lists("atoi atol atoll stoi stol stoll stoul stoull strtol strtoll strtoul strtoull", name)
+    matches_any("atoi atol atoll stoi stol stoll stoul stoull strtol strtoll strtoul strtoull", name)
 }
 
 /// The functions of C and POSIX, and dpct's queries, that cannot wait on a queue.
@@ -150,7 +152,7 @@ pub fn never_waits(name: &str) -> bool {
         atof strtod strtof strcpy strncpy strncmp rand srand drand48 lrand48 random time clock clock_gettime \
         gettimeofday getenv sleep usleep omp_get_wtime isnan isinf round roundf now duration_cast to_string \
         get_current_device get_device get_current_device_id get_device_id device_count select_device";
-    lists(NAMES, name) || super::api::is_c_math(name) || parses_number(name)
+    matches_any(NAMES, name) || super::api::is_c_math(name) || parses_number(name)
 }
 
 /// The methods of a queue or an event after which a program can know that it has finished.
@@ -163,23 +165,19 @@ pub fn only_asks(method: &str) -> bool {
     const NAMES: &str = "size length end cend at front back empty capacity count c_str str reserve time_since_epoch is_open good fail what \
         get_device get_context get_platform get_backend get_info has has_property is_in_order is_gpu is_cpu \
         throw_asynchronous get_range get_size get_count byte_size get_name precision flush close";
-    lists(NAMES, method)
+    matches_any(NAMES, method)
 }
 
 /// The methods of a queue that submit a command about which nothing more is known.
 pub fn is_other_command(method: &str) -> bool {
     const NAMES: &str = "prefetch mem_advise ext_oneapi_memcpy2d ext_oneapi_copy2d ext_oneapi_fill2d \
         ext_oneapi_memset2d ext_oneapi_copy ext_oneapi_graph";
-    lists(NAMES, method)
+    matches_any(NAMES, method)
 }
 
 /// What a queue is constructed from, other than properties and other queues.
 pub fn is_queue_argument(name: &str) -> bool {
-    lists("device device_ext context async_handler get_device get_devices get_context get_current_device", name)
+    matches_any("device device_ext context async_handler get_device get_devices get_context get_current_device", name)
         || name.ends_with("_selector")
         || name.ends_with("_selector_v")
-}
-
-fn lists(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
 }

@@ -84,6 +84,7 @@ impl<'a> Interpreter<'_, 'a> {
     /// A local variable, a template parameter, or a member of the class that is being run.
     fn local_name(&mut self, segment: &'a Segment, loc: Loc) -> Option<Operand<'a>> {
         let name = segment.ident.name;
+        self.spent += self.context.env.search_cost();
         if let Some(bound) = self.context.env.get(name) {
             return Some(bound.clone());
         }

@@ -175,9 +175,9 @@ pub struct Overloads<'a> {
     pub this: Option<Place>,
 }
 
-/// Local names and template parameters, innermost first.
+/// Local names and template parameters, innermost first, and how many there are.
 #[derive(Clone, Debug, Default)]
-pub struct Env<'a>([Bindings<'a>; 8]);
+pub struct Env<'a>([Bindings<'a>; 8], u32);
 
 /// The names that share the end of their hash.
 #[derive(Clone, Debug, Default)]
@@ -186,6 +186,7 @@ struct Bindings<'a>(Option<Rc<(Symbol, Operand<'a>, Bindings<'a>)>>);
 impl<'a> Env<'a> {
     pub fn bind(&mut self, name: Symbol, operand: Operand<'a>) {
         let at = self.list_for(name);
+        self.1 += 1;
         let list = &mut self.0[at];
         *list = Bindings(Some(Rc::new((name, operand, std::mem::take(list)))));
     }
@@ -194,6 +195,11 @@ impl<'a> Env<'a> {
         let innermost = self.0[self.list_for(name)].0.as_deref();
         let mut bindings = std::iter::successors(innermost, |(_, _, outer)| outer.0.as_deref());
         bindings.find(|(bound, ..)| *bound == name).map(|(_, operand, _)| operand)
+    }
+
+    /// What a look-up may cost, in expressions; nothing in code that people write.
+    pub fn search_cost(&self) -> u32 {
+        self.1 / 4096 * 32
     }
 
     fn list_for(&self, name: Symbol) -> usize {
