@@ -20,7 +20,15 @@ pub static RULE: Rule = Rule {
 const MOST_RELATED: usize = 24;
 
 fn check(cx: &Context) -> Vec<Advisory> {
-    group_by(&cx.facts.kernels.queues.early, |early| early.trail[0].site).iter().map(|all| advise(cx, all)).collect()
+    let by_place = group_by(&cx.facts.kernels.queues.early, |early| early.trail[0].site);
+    // Each call of a function that meets its own earlier command on the same memory has one cause.
+    let cause = |uses: &Vec<&EarlyUse>| {
+        let (first, command) = (uses[0], &uses[0].commands[0]);
+        let within = first.trail.last().zip(command.trail.last()).zip(first.name).filter(|_| first.trail.len() > 1);
+        within.map(|((used, command), memory)| (*used, *command, memory)).ok_or(first.trail[0].site)
+    };
+    let all = |places: Vec<&Vec<_>>| places.into_iter().flatten().copied().collect::<Vec<_>>();
+    group_by(&by_place, cause).into_iter().map(|places| advise(cx, &all(places))).collect()
 }
 
 fn noun(kind: Kind) -> &'static str {
@@ -104,6 +112,9 @@ fn advise(cx: &Context, uses: &[&EarlyUse]) -> Advisory {
         advisory.relate(access, if first.commands[0].writes { "it writes here" } else { "it reads here" });
     }
     for early in uses {
+        if early.trail[0].site != first.trail[0].site {
+            advisory.relate(early.trail[0], "this is too early as well");
+        }
         early.trail[1..].iter().for_each(|&place| advisory.relate(place, "used here"));
     }
     uses.iter().flat_map(|early| &early.later).for_each(|&later| advisory.relate(later, "this is too early as well"));
