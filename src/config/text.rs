@@ -5,6 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::source::path::relative;
+
 /// UTF-8, or UTF-16 with a byte-order mark.
 pub fn read(path: &Path) -> Result<String> {
     let attempt = || {
@@ -29,12 +31,6 @@ pub fn shown(path: &Path) -> String {
             other => other,
         },
     )
-}
-
-/// The path from `folder`, written the same on every system.
-pub fn relative(path: &Path, folder: &Path) -> String {
-    let relative = pathdiff::diff_paths(path, folder).unwrap_or_else(|| path.to_owned());
-    relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// An error that can show its line.

@@ -12,6 +12,7 @@ use super::lexed::Lexed;
 use super::survey::{HeaderName, Survey};
 use crate::source::library::{self, Library};
 use crate::source::nearby::Tree;
+use crate::source::path::relative;
 use crate::source::{FileId, MAX_FILE_BYTES, SourceFile, Sources, Symbol, Unsaved, read_text};
 
 pub const MAX_INCLUDE_DEPTH: usize = 200;
@@ -112,8 +113,7 @@ impl<'a> Store<'a> {
 
     /// The path as reports show it.
     pub fn name(&self, path: &Path) -> String {
-        let relative = pathdiff::diff_paths(path, &self.working_directory).unwrap_or_else(|| path.to_owned());
-        relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        relative(path, &self.working_directory)
     }
 
     /// Why the file at this path could not be read, if it could not.

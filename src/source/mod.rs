@@ -3,6 +3,7 @@
 mod files;
 pub mod library;
 pub mod nearby;
+pub mod path;
 mod span;
 pub mod suffix;
 mod symbol;

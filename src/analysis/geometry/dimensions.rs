@@ -1,6 +1,6 @@
 //! Ranges whose extents stand in other dimensions than those in which the kernel looks for them.
 
-use super::example::{Example, Grid, key_of, spread, unknowns};
+use super::example::{Example, Grid, spread, unknowns};
 use super::{Launch, Places};
 use crate::analysis::term::{Op, Term, Terms};
 use crate::source::Loc;
@@ -91,7 +91,7 @@ impl Launch<'_> {
         let (mut falls_short, mut reached) = (false, Vec::new());
         for reversed in [false, true] {
             let given_value = |term: Term| {
-                let key = key_of(terms, term)?;
+                let key = terms.key(term)?;
                 let position = keys.iter().position(|known| *known == key).filter(|_| !in_work_group.contains(&key));
                 Some(position.map_or(16, |position| spread(position, keys.len(), reversed)))
             };

@@ -126,14 +126,10 @@ pub fn inputs(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Vec<Term>
 /// The keys of the unknowns in some terms, each once, in a fixed order.
 pub fn unknowns(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Vec<u64> {
     let mut keys = Vec::new();
-    for key in inputs(terms, roots).into_iter().filter_map(|term| key_of(terms, term)) {
+    for key in inputs(terms, roots).into_iter().filter_map(|term| terms.key(term)) {
         keys.extend((!keys.contains(&key)).then_some(key));
     }
     keys
-}
-
-pub fn key_of(terms: &Terms, term: Term) -> Option<u64> {
-    if let Op::Symbol(key) = terms[term].op { Some(key) } else { None }
 }
 
 /// A size for the unknown at `position` of `count`. Sizes lie far apart, and `reversed` turns their order

@@ -9,7 +9,7 @@ pub use dimensions::{Swap, Symptom};
 pub use ranges::{Invalid, Oversized, Problem};
 use rustc_hash::FxHashSet;
 
-use self::example::{inputs, key_of};
+use self::example::inputs;
 use super::queues::Host;
 use super::queues::host::{Extent, Object};
 use super::term::{Deps, Op, Query, Term};
@@ -128,7 +128,7 @@ impl Launch<'_> {
         // The tree does not tell `v(4)` from `v{4}`, so a small length may be an element.
         const LEAST_LENGTH: i64 = 64;
         let (terms, host) = (self.subject.terms, self.host);
-        let key = key_of(terms, term)?;
+        let key = terms.key(term)?;
         match host.object(terms, term) {
             Some(Object::Size(of)) if let Some(Extent::Elements(length)) = host.regions[of.0].length => {
                 (terms.integer(length)? >= LEAST_LENGTH).then_some(length)

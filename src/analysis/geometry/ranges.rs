@@ -1,6 +1,6 @@
 //! An `nd_range` that no device accepts, or whose work-group only some do.
 
-use super::example::{Example, Grid, inputs, key_of, unknowns};
+use super::example::{Example, Grid, inputs, unknowns};
 use super::{Launch, Places};
 use crate::analysis::term::{Function, LoopId, Op, PathId, Term, fingerprint};
 use crate::source::{Loc, Symbol};
@@ -166,7 +166,7 @@ impl Launch<'_> {
         let least = self.subject.targets.0.iter().map(|device| device.largest_work_group).min()?;
         let is_small = self.subject.shape().is_some_and(|shape| volume(&shape) <= least);
         // A loop that doubles the size has a cap if it ends however large the problem is.
-        let huge = Example { terms, given: &|term| key_of(terms, term).map(|_| 1 << 30), lap: None, item: None };
+        let huge = Example { terms, given: &|term| terms.key(term).map(|_| 1 << 30), lap: None, item: None };
         let is_grown = |extent: Term| {
             let mut keys = unknowns(terms, [extent]).into_iter();
             matches!(terms[terms.bare(extent)].op, Op::Exit(..))
@@ -197,7 +197,8 @@ impl Launch<'_> {
             Op::Binary(BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge, a, b) => {
                 [(a, b), (b, a)].into_iter().any(|(size, other)| {
                     terms.integer(size) == Some(volume(&local))
-                        && key_of(terms, terms.bare(other))
+                        && terms
+                            .key(terms.bare(other))
                             .is_some_and(|key| !self.host.is_free(key) || is_check && !is_problem_size(key))
                 })
             }
@@ -232,7 +233,7 @@ impl Launch<'_> {
         let used = kernel.accesses.iter().flat_map(|access| guards(access.path).chain([access.address]));
         // The kernel may be told the work-group's size, which is no use of what that is made from.
         let is_own = |term: Term| !kernel.local.contains(&term) && terms[term].constant.is_none();
-        terms.reachable(used, is_own).into_iter().filter_map(|term| key_of(terms, term)).collect()
+        terms.reachable(used, is_own).into_iter().filter_map(|term| terms.key(term)).collect()
     }
 
     /// Whether the source and the device's limit fix a size, or it is a choice at run time among such sizes.
@@ -261,14 +262,14 @@ impl Launch<'_> {
             _ => None,
         });
         let sizes: Vec<i64> = SIZES.into_iter().chain(cases).collect();
-        let is_group = |key| kernel.local.iter().any(|&extent| key_of(terms, terms.bare(extent)) == Some(key));
+        let is_group = |key| kernel.local.iter().any(|&extent| terms.key(terms.bare(extent)) == Some(key));
         let laps = loops.iter().flat_map(|&id| (1..ITERATIONS).map(move |lap| Some((id, lap))));
         let attempts = if keys.is_empty() { 1 } else { ATTEMPTS };
         let mut tries =
             std::iter::once(None).chain(laps).flat_map(|lap| (0..attempts).map(move |attempt| (lap, attempt)));
         tries.find_map(|(lap, attempt)| {
             let given = |term: Term| {
-                let Some(key) = key_of(terms, term) else {
+                let Some(key) = terms.key(term) else {
                     return (terms[term].op == Op::DeviceLimit).then_some(limit);
                 };
                 if let Some(preset) = self.preset(term) {

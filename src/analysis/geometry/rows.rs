@@ -1,7 +1,7 @@
 //! A range that does not fit the rows in which an unguarded kernel lays out its index.
 
 use super::Launch;
-use super::example::{Example, Grid, key_of, spread, unknowns};
+use super::example::{Example, Grid, spread, unknowns};
 use crate::analysis::term::{Deps, Term};
 use crate::analysis::trace::Access;
 use crate::source::Loc;
@@ -51,12 +51,12 @@ impl Launch<'_> {
         let global = kernel.layout.extent.unwrap_or(kernel.global);
         let start = self.host.start(terms, address, None)?;
         let mut keys = unknowns(terms, global.into_iter().chain([address]));
-        keys.retain(|&key| Some(key) != key_of(terms, start));
+        keys.retain(|&key| Some(key) != terms.key(start));
         let given = |term: Term| {
-            let key = key_of(terms, term)?;
+            let key = terms.key(term)?;
             let size =
                 keys.iter().position(|known| *known == key).map(|position| spread(position, keys.len(), reversed));
-            size.or((Some(key) == key_of(terms, start)).then_some(0))
+            size.or((Some(key) == terms.key(start)).then_some(0))
         };
         let example = Example { terms, given: &given, lap: None, item: None };
         let local = if kernel.layout.extent.is_some() { [1; 3] } else { example.range(kernel.local)? };

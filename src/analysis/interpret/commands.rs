@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use super::Interpreter;
 use super::value::{Arg, Operand, Place, Shape, Ty, Value};
 use super::watch::Group;
-use crate::analysis::geometry::example::key_of;
 use crate::analysis::queues::host::{
     Action, Command, CommandId, Extent, Kind, Mode, Object, Queue, QueueId, Source, Target, Touch, WaitSite,
 };
@@ -81,7 +80,7 @@ impl<'a> Interpreter<'_, 'a> {
             &Value::Scalar(term)
                 if let Op::Select(_, a, b) | Op::Written { new: a, old: b, .. } = self.terms[term].op =>
             {
-                let plain = |arm: Term| key_of(&self.terms, arm).and_then(|_| self.asks_for_order(&Value::Scalar(arm)));
+                let plain = |arm: Term| self.terms.key(arm).and_then(|_| self.asks_for_order(&Value::Scalar(arm)));
                 plain(a).filter(|&order| plain(b) == Some(order))
             }
             &Value::Scalar(term) => match self.object(term) {

@@ -2,7 +2,6 @@
 
 use super::Interpreter;
 use super::value::{Arg, Operand, Shape, Ty, Value};
-use crate::analysis::geometry::example::key_of;
 use crate::analysis::queues::host::{Copies, Extent, Mode, Object, Source, Target};
 use crate::analysis::survey;
 use crate::analysis::term::Term;
@@ -55,7 +54,7 @@ impl<'a> Interpreter<'_, 'a> {
                 return true;
             }
             if last == "get_pointer_type" {
-                this.watch.host.placement_queries.extend(key_of(&this.terms, result).zip(Some(None)));
+                this.watch.host.placement_queries.extend(this.terms.key(result).zip(Some(None)));
             }
             if this.note_allocation(owner, &last, template_args, args, result)
                 || this.note_object(last, template_args, args, result)
@@ -277,7 +276,7 @@ impl<'a> Interpreter<'_, 'a> {
             }
             ("is_cpu" | "is_gpu", _) => {
                 let answer = Some(i64::from(method == "is_gpu"));
-                self.watch.host.placement_queries.extend(key_of(&self.terms, result).zip(Some(answer)));
+                self.watch.host.placement_queries.extend(self.terms.key(result).zip(Some(answer)));
             }
             ("init" | "get_ptr", Some(variable))
                 if let Some(region) =
@@ -311,7 +310,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Says what an unknown must be, to have a declared type.
     pub(super) fn note_type(&mut self, term: Term, ty: &Ty<'a>) {
-        let Some(key) = key_of(&self.terms, term) else { return };
+        let Some(key) = self.terms.key(term) else { return };
         let is_given = self.watch.host.is_input(key);
         match (ty, self.object(term)) {
             (Ty::Bool, _) if is_given => drop(self.watch.host.flags.insert(key)),

@@ -7,13 +7,13 @@ use super::names::functions;
 use super::overload::takes_class;
 
 use super::value::{Arg, ClassType, Context, Operand, Place, Ty, Value};
-use crate::analysis::geometry::example::key_of;
+use crate::analysis::names::types::initialisers;
 use crate::analysis::queues::host::{Object, QueueId, Source};
 use crate::analysis::term::{PathId, Term};
 use crate::resolve::Entity;
 use crate::source::Symbol;
 use crate::sycl::host::Memory;
-use crate::syntax::ast::{Expr, ExprKind, Function, Init, TypeKind, Variable};
+use crate::syntax::ast::{Expr, ExprKind, Function, TypeKind, Variable};
 use crate::syntax::visit::{self, Visit};
 
 /// Where a member or a global is given a value.
@@ -45,14 +45,6 @@ fn points_to_queue(ty: &Ty) -> bool {
             *name == "queue_ptr" || name.ends_with("_ptr") && matches!(&args[..], [Value::Type(held)] if is_queue(held))
         }
         _ => false,
-    }
-}
-
-fn initialisers(variable: &Variable) -> &[Expr] {
-    match &variable.init {
-        Some(Init::Value(value)) => std::slice::from_ref(value),
-        Some(Init::Args(args)) => args,
-        None => &[],
     }
 }
 
@@ -95,8 +87,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// The queue in an object to which the root is given a pointer.
     pub(super) fn note_pointed_member(&mut self, (object, address): (Term, Term), name: Symbol) {
-        let Some(class) = key_of(&self.terms, object).and_then(|key| self.watch.pointed_classes.get(&key)).cloned()
-        else {
+        let Some(class) = self.terms.key(object).and_then(|key| self.watch.pointed_classes.get(&key)).cloned() else {
             return;
         };
         let ty = self.member_type(&class, name);
@@ -139,7 +130,7 @@ if !(element.is_const || has_value && matches!(element.kind, TypeKind::Named(_))
             let setting =
                 Setting { exprs: std::slice::from_ref(default), function: None, context: self.context.clone() };
             let preset = self.common_constant(&[setting]);
-            self.watch.host.presets.extend(key_of(&self.terms, term).zip(preset));
+            self.watch.host.presets.extend(self.terms.key(term).zip(preset));
         }
     }
 
@@ -247,7 +238,7 @@ if !(element.is_const || has_value && matches!(element.kind, TypeKind::Named(_))
         let (survey, name) = (self.program.survey, variable.name.name);
         if let Ty::Int { .. } = ty {
             let preset = self.common_constant(&settings).filter(|_| !survey.is_changed(name));
-            return self.watch.host.presets.extend(key_of(&self.terms, term).zip(preset));
+            return self.watch.host.presets.extend(self.terms.key(term).zip(preset));
         }
         if matches!(variable.ty.kind, TypeKind::Reference(_)) || survey.replaces_some_queue() {
             return;

@@ -214,13 +214,12 @@ fn describe(world: &mut World, space: Space, conflict: &Conflict) -> Race {
     let (later, (from, to)) = (conflict.later, pair(conflict));
     let address = later.used.access.address;
     let index = address::index(terms, address).map(|index| world.value(index, later.point).at(later.member).int());
-    let around = |access: usize| std::iter::successors(kernel.accesses[access].in_loop, |&id| terms[id].parent);
+    let around = |access: usize| terms.nest(kernel.accesses[access].in_loop);
     let shared_loop = around(to).find(|id| around(from).any(|other| other == *id));
     let goes_round =
         shared_loop.filter(|&id| world.iteration(conflict.earlier.point, id) != world.iteration(later.point, id));
     let is_between = |sync: &&Sync| {
-        let is_in_loop =
-            || std::iter::successors(sync.in_loop, |&id| terms[id].parent).any(|id| Some(id) == goes_round);
+        let is_in_loop = || terms.nest(sync.in_loop).any(|id| Some(id) == goes_round);
         from < sync.position && sync.position <= to || is_in_loop()
     };
     let between = || kernel.syncs.iter().filter(is_between);

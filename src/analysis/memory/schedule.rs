@@ -191,7 +191,7 @@ impl<'k> Schedule<'k> {
         events.extend(uses.iter().map(|used| ((used.position, true), used.access.in_loop, Node::Use(used.clone()))));
         events.sort_by_key(|(order, ..)| *order);
         let placed = events.into_iter().map(|(_, innermost, node)| {
-            let around = std::iter::successors(innermost, |&id| terms[id].parent);
+            let around = terms.nest(innermost);
             (around.take_while(|&id| Some(id) > kernel.in_loop).collect(), node)
         });
         Some(Schedule { nodes: nest(subject, placed.collect()), uses })

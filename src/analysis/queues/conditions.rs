@@ -1,7 +1,7 @@
 //! Whether one run of the host code can pass a command and a later use, and none of the waits between.
 
 use super::host::Host;
-use crate::analysis::geometry::example::{Example, inputs, key_of};
+use crate::analysis::geometry::example::{Example, inputs};
 use crate::analysis::term::{CallId, Departure, LoopId, Op, PathId, Reason, Term, Terms};
 
 /// The second iteration of a loop.
@@ -100,7 +100,7 @@ impl Conditions<'_> {
                         // In a loop, another iteration may decide it the other way.
                         return holds != truth && terms[test].in_loop.is_none();
                     }
-                    let is_flag = key_of(terms, test).is_some_and(|key| self.host.flags.contains(&key));
+                    let is_flag = terms.key(test).is_some_and(|key| self.host.flags.contains(&key));
                     let is_free = (is_flag || leaves)
                         && is_open(test)
                         && assumed.iter().all(|&(other, _)| !self.are_related(test, other));
@@ -113,7 +113,7 @@ impl Conditions<'_> {
 
     /// Whether an unknown may be another in each iteration.
     pub fn shifts(&self, term: Term, lap: Lap) -> bool {
-        term > lap.before && key_of(self.terms, term).is_some_and(|key| !self.host.is_input(key))
+        term > lap.before && self.terms.key(term).is_some_and(|key| !self.host.is_input(key))
     }
 
     /// Whether no first iteration of the loops around a path takes it.

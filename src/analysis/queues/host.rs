@@ -5,7 +5,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::geometry::example::key_of;
 use crate::analysis::term::{CallId, LoopId, Op, PathId, Term, Terms};
 use crate::source::{Loc, Symbol};
 use crate::sycl::host::Memory;
@@ -222,14 +221,14 @@ pub enum Target {
 
 impl Host {
     pub fn add_input(&mut self, terms: &Terms, term: Term, is_free: bool) {
-        if let Some(key) = key_of(terms, term) {
+        if let Some(key) = terms.key(term) {
             self.inputs.entry(key).or_insert(Input { object: None, is_free });
         }
     }
 
     /// A part of an input is one too.
     pub fn add_part(&mut self, terms: &Terms, whole: Term, part: Term) {
-        if let Some(input) = key_of(terms, whole).and_then(|key| self.inputs.get(&key)) {
+        if let Some(input) = terms.key(whole).and_then(|key| self.inputs.get(&key)) {
             self.add_input(terms, part, input.is_free);
         }
     }
@@ -243,16 +242,16 @@ impl Host {
     }
 
     pub fn is_given(&self, terms: &Terms, term: Term) -> bool {
-        key_of(terms, term).is_some_and(|key| self.is_input(key))
+        terms.key(term).is_some_and(|key| self.is_input(key))
     }
 
     pub fn object(&self, terms: &Terms, term: Term) -> Option<Object> {
-        self.objects.get(&term).copied().or_else(|| self.inputs.get(&key_of(terms, term)?)?.object)
+        self.objects.get(&term).copied().or_else(|| self.inputs.get(&terms.key(term)?)?.object)
     }
 
     /// Says what a term stands for; for an input, what every read of it does.
     pub fn define(&mut self, terms: &Terms, term: Term, object: Object) {
-        match key_of(terms, term).and_then(|key| self.inputs.get_mut(&key)) {
+        match terms.key(term).and_then(|key| self.inputs.get_mut(&key)) {
             Some(input) if !self.objects.contains_key(&term) => input.object = Some(object),
             _ => self.define_only(term, object),
         }
@@ -271,7 +270,7 @@ impl Host {
         *fuel = fuel.checked_sub(1)?;
         let mut start = |inner: Term, lap| self.start_within(terms, inner, lap, fuel);
         let agree = |a: Term, b: Term| {
-            let is_one_input = self.is_given(terms, a) && key_of(terms, a) == key_of(terms, b);
+            let is_one_input = self.is_given(terms, a) && terms.key(a) == terms.key(b);
             (a == b
                 || is_one_input
                 || self.region_of(terms, a).is_some_and(|region| Some(region) == self.region_of(terms, b)))
@@ -295,7 +294,7 @@ impl Host {
         match terms[address].op {
             // An unknown on the left may be a map, and the pointer its key.
             Op::Binary(BinaryOp::Add, offset, pointer)
-                if key_of(terms, offset).is_none() && self.region_of(terms, pointer).is_some() =>
+                if terms.key(offset).is_none() && self.region_of(terms, pointer).is_some() =>
             {
                 Some(pointer)
             }

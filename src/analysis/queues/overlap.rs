@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::conditions::{Conditions, Lap};
 use super::host::{Command, Extent, Kind, Object, Region, Touch};
-use crate::analysis::geometry::example::{Example, Grid, inputs, key_of, spread, unknowns};
+use crate::analysis::geometry::example::{Example, Grid, inputs, spread, unknowns};
 use crate::analysis::term::{Deps, Op, PathId, Term};
 use crate::sycl::host::Memory;
 use crate::syntax::ast::BinaryOp;
@@ -79,7 +79,7 @@ impl Conditions<'_> {
             if host.sizes.contains(&term) {
                 return Some(1);
             }
-            let Some(key) = key_of(terms, term) else { return (terms[term].op == Op::DeviceLimit).then_some(256) };
+            let Some(key) = terms.key(term) else { return (terms[term].op == Op::DeviceLimit).then_some(256) };
             if host.region_of(terms, term).is_some() {
                 return Some(0);
             }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::host::{Action, Host, Kind, Mode, Touch};
 use super::trail;
-use crate::analysis::geometry::example::{Example, key_of, unknowns};
+use crate::analysis::geometry::example::{Example, unknowns};
 use crate::analysis::term::{PathId, Term, Terms};
 use crate::source::{Loc, Symbol};
 use crate::sycl::host::Memory;
@@ -63,7 +63,7 @@ pub fn misplaced(terms: &Terms, host: &Host) -> Vec<Misplaced> {
 /// Whether a path is open to a GPU, and does not hang on asking what kind of memory a pointer is in.
 fn is_taken_with_gpu(terms: &Terms, host: &Host, path: PathId) -> bool {
     let queries = &host.placement_queries;
-    let example = Example { terms, given: &|term| *queries.get(&key_of(terms, term)?)?, lap: None, item: None };
+    let example = Example { terms, given: &|term| *queries.get(&terms.key(term)?)?, lap: None, item: None };
     let tests = terms.steps(path, PathId::ROOT).flat_map(|step| terms.conjuncts(terms[step].condition));
     let rules_out = |(test, truth): (Term, bool)| {
         let asked = unknowns(terms, [test]).into_iter().find_map(|key| queries.get(&key));

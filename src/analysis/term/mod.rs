@@ -319,6 +319,16 @@ impl Terms {
         self[term].constant.map(Num::int)
     }
 
+    /// The key of a term that is a plain unknown.
+    pub fn key(&self, term: Term) -> Option<u64> {
+        if let Op::Symbol(key) = self[term].op { Some(key) } else { None }
+    }
+
+    /// A loop, then the loops around it.
+    pub fn nest(&self, innermost: Option<LoopId>) -> impl Iterator<Item = LoopId> + '_ {
+        std::iter::successors(innermost, |&inner| self[inner].parent)
+    }
+
     /// The term without conversions.
     pub fn bare(&self, mut term: Term) -> Term {
         while let Op::Apply(

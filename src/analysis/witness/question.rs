@@ -214,7 +214,7 @@ impl<'k> Subject<'k> {
         self.spent.set(self.spent.get() + 64 * (inputs.len() + steps.len()) as u64);
         let (leaves, thresholds, steps) =
             (self.leaves_among(&inputs), self.thresholds(&inputs), steps.into_iter().collect());
-        let key = |term: Term| if let Op::Symbol(key) = terms[terms.bare(term)].op { Some(key) } else { None };
+        let key = |term: Term| terms.key(terms.bare(term));
         let unseen: FxHashSet<u64> =
             inputs.iter().filter(|&&term| terms.depends(term, Deps::UNSEEN)).filter_map(|&term| key(term)).collect();
         let divisor = |&term: &Term| match terms[term].op {
@@ -266,7 +266,7 @@ impl<'k> Subject<'k> {
         });
         let mut thresholds: FxHashMap<u64, Vec<i64>> = FxHashMap::default();
         for (side, constant) in compared.chain(negated) {
-            if let Op::Symbol(key) = terms[terms.bare(side)].op {
+            if let Some(key) = terms.key(terms.bare(side)) {
                 let known = thresholds.entry(key).or_default();
                 known.extend((!known.contains(&constant)).then_some(constant));
             }

@@ -162,8 +162,7 @@ impl<'s> Question<'s> {
     }
 
     fn is_hosts(&self, id: LoopId) -> bool {
-        let terms = self.subject.terms;
-        std::iter::successors(self.subject.kernel.in_loop, |&inner| terms[inner].parent).any(|around| around == id)
+        self.subject.terms.nest(self.subject.kernel.in_loop).any(|around| around == id)
     }
 
     fn draw(&self, key: u64, geometry: Geometry, seed: Option<Seed>, repair: u64) -> i64 {
@@ -211,9 +210,7 @@ impl<'s> Question<'s> {
             else {
                 continue;
             };
-            let solved = |(side, other): (Term, Term)| {
-                if let Op::Symbol(key) = terms[side].op { Some((key, other)) } else { None }
-            };
+            let solved = |(side, other): (Term, Term)| Some((terms.key(side)?, other));
             if let Some((key, other)) = [(a, b), (b, a)].into_iter().find_map(solved) {
                 let value = World::host(self, geometry, sample).uniform(other);
                 sample.symbols.insert(key, value);

@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 use crate::advisory::Advisory;
 use crate::analysis::outline::Functions;
-use crate::config::text;
+use crate::source::path::relative;
 use crate::source::{Sources, Span};
 
 const LONGEST_CODE: usize = 100;
@@ -74,7 +74,7 @@ impl Identity {
                 in_file = significant(&file.text).collect();
             }
             let entry = Entry {
-                path: text::relative(file.path.as_deref().unwrap_or(base), base),
+                path: relative(file.path.as_deref().unwrap_or(base), base),
                 rule: rule.to_owned(),
                 code: code(&file.text, span),
                 context: if function.is_empty() { String::new() } else { context(&in_file, span.start as usize) },
