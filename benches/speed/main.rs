@@ -1,7 +1,7 @@
 //! Measures sycl-lint beside ast-grep and the compiler, and prints a table. See `docs/performance.md`.
 
 mod generate;
-#[path = "../../tests/hostile/inputs.rs"]
+#[path = "../../tests/suite/hostile/inputs.rs"]
 mod hostile;
 mod measure;
 

@@ -1,0 +1,184 @@
+//! What a change affects: the files that a hook names, and `--changed-since`.
+
+use std::process::Command;
+
+use crate::common::{Project, Report, run_in};
+
+const NATIVE: &str = "inline float old(float x) { return sycl::native::exp(x); }\n";
+const NONE: [&str; 0] = [];
+const STEP: &str = "void step(sycl::nd_item<1> item) {
+  if (item.get_global_id(0) >= 1000) return;
+  sycl::group_barrier(item.get_group());
+}
+";
+
+/// With a size that does not divide 1000, `step` diverges.
+fn launch(header: &str, callee: &str, size: &str) -> String {
+    format!(
+        "#include <sycl/sycl.hpp>\n#include \"{header}\"\nint main() {{\n  sycl::queue().parallel_for(\n    \
+         sycl::nd_range<1>(3200, {size}), [](sycl::nd_item<1> item) {{ {callee}(item); }});\n}}\n"
+    )
+}
+
+fn git(project: &Project, args: &[&str]) {
+    let mut command = Command::new("git");
+    // Inside a hook, these name the repository that is being committed to.
+    command.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").env("GIT_CONFIG_GLOBAL", project.path("none"));
+    let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
+    let output = command.current_dir(project.path("")).args(identity).args(args).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
+fn commit(project: &Project) {
+    git(project, &["add", "--all"]);
+    git(project, &["commit", "--message", "change"]);
+}
+
+fn committed(files: &[(&str, &str)]) -> Project {
+    let project = Project::with(files);
+    git(&project, &["init", "--initial-branch", "main"]);
+    commit(&project);
+    project
+}
+
+fn since(project: &Project, revision: &str) -> Vec<String> {
+    project.lint(&["--changed-since", revision]).places()
+}
+
+fn hook(project: &Project, file: &str) -> Vec<String> {
+    project.lint(&["--force-exclude", "--named-only", file]).places()
+}
+
+#[test]
+fn a_hook_finds_the_includers_of_a_header_anywhere_in_the_repository() {
+    let header = "lib/a/b/c/d/step.hpp";
+    let project = committed(&[
+        (header, STEP),
+        ("lib/a/b/c/d/near.cpp", &launch("step.hpp", "step", "100")),
+        ("lib/all.hpp", "#include \"a/b/c/d/step.hpp\"\n"),
+        ("apps/far/main.cpp", &(launch("../../lib/all.hpp", "step", "64") + NATIVE)),
+    ]);
+    assert_eq!(hook(&project, header), [format!("{header}:3")]);
+    assert_eq!(hook(&project, "apps/far/main.cpp"), ["apps/far/main.cpp:7".to_owned(), format!("{header}:3")]);
+    assert_eq!(hook(&project, "lib/a/b/c/d/near.cpp"), NONE);
+}
+
+#[test]
+fn a_hook_follows_device_code_from_unit_to_unit() {
+    let declarations = "#include <sycl/sycl.hpp>\nSYCL_EXTERNAL void step(sycl::nd_item<1> item);\n\
+                        SYCL_EXTERNAL void outer(sycl::nd_item<1> item);\n";
+    let project = committed(&[
+        ("include/api.hpp", declarations),
+        ("lib/device/step.cpp", &format!("#include \"api.hpp\"\nSYCL_EXTERNAL {STEP}")),
+        ("lib/mid/outer.cpp", "#include \"api.hpp\"\nSYCL_EXTERNAL void outer(sycl::nd_item<1> i) { step(i); }\n"),
+        ("apps/one/main.cpp", &launch("api.hpp", "outer", "64")),
+    ]);
+    for file in ["lib/device/step.cpp", "apps/one/main.cpp"] {
+        assert_eq!(hook(&project, file), ["lib/device/step.cpp:4"], "{file}");
+    }
+    project.edit("apps/one/main.cpp", "64", "100");
+    for file in ["lib/device/step.cpp", "lib/mid/outer.cpp", "apps/one/main.cpp"] {
+        assert_eq!(hook(&project, file), NONE, "{file}");
+    }
+}
+
+#[test]
+fn a_hook_reports_the_error_that_a_constant_causes_elsewhere() {
+    for sizes in ["#define SIZE 100\nvoid declared(int);\n", "constexpr int SIZE = 100;\n"] {
+        let project = committed(&[
+            ("sizes.h", sizes),
+            ("step.hpp", &format!("#include \"sizes.h\"\n{STEP}")),
+            ("small.cpp", "#include <sycl/sycl.hpp>\n#include \"sizes.h\"\n"),
+            ("main.cpp", &(launch("step.hpp", "step", "SIZE") + "void old() { cudaDeviceSynchronize(); }")),
+        ]);
+        project.edit("sizes.h", "100", "50");
+        assert_eq!(hook(&project, "sizes.h"), NONE);
+        project.edit("sizes.h", "50", "64");
+        assert_eq!(hook(&project, "sizes.h"), ["step.hpp:4"]);
+    }
+}
+
+#[test]
+fn a_hook_leaves_the_old_faults_of_other_files_alone() {
+    let project =
+        Project::with(&[("main.cpp", "#include <sycl/sycl.hpp>\n#include \"old.hpp\"\n"), ("old.hpp", NATIVE)]);
+    assert_eq!(hook(&project, "main.cpp"), NONE);
+    assert_eq!(hook(&project, "old.hpp"), ["old.hpp:1"]);
+}
+
+#[test]
+fn a_hook_finds_the_units_that_force_a_header_in() {
+    let project = Project::with(&[
+        ("main.cpp", "#include <sycl/sycl.hpp>\nfloat f(float x) { return EXP(x); }\n"),
+        ("forced.h", "#define EXP(x) sycl::native::exp(x)\n"),
+        ("compile_flags.txt", "-include\nforced.h\n"),
+    ]);
+    assert_eq!(hook(&project, "forced.h"), ["main.cpp:2"]);
+}
+
+#[test]
+fn only_changed_lines_are_reported_whether_committed_staged_or_untracked() {
+    let project = committed(&[("src/a.cpp", NATIVE), ("src/b é.cpp", NATIVE)]);
+    let run = project.run(&["--changed-since", "HEAD"]);
+    assert!(run.status == 0 && run.stdout.ends_with("; 2 unchanged.\n"), "{run:?}");
+    project.write("src/a.cpp", NATIVE.replace("old", "new_one") + NATIVE);
+    commit(&project);
+    project.edit("src/b é.cpp", "return", "return 2 *");
+    git(&project, &["add", "--all"]);
+    project.write("src/c.cpp", NATIVE);
+    assert_eq!(since(&project, "HEAD"), ["src/b é.cpp:1", "src/c.cpp:1"]);
+    assert_eq!(since(&project, "HEAD~"), ["src/a.cpp:1", "src/b é.cpp:1", "src/c.cpp:1"]);
+    let inside = run_in(&project.path("src"), &["--format", "json", "--changed-since", "HEAD~", "a.cpp"]);
+    assert_eq!(Report(inside.json()).places(), ["a.cpp:1"]);
+}
+
+#[test]
+fn a_change_that_breaks_unchanged_lines_is_reported() {
+    let sizes = "#define SIZE 64\n#undef SIZE\n#define SIZE 100\n#include \"step.hpp\"\n";
+    let main = launch("sizes.hpp", "step", "SIZE") + NATIVE;
+    let project = committed(&[("step.hpp", STEP), ("sizes.hpp", sizes), ("main.cpp", &main)]);
+    assert_eq!(since(&project, "HEAD"), NONE);
+    project.edit("sizes.hpp", "#undef SIZE\n#define SIZE 100\n", "");
+    assert_eq!(since(&project, "HEAD"), ["step.hpp:3"]);
+}
+
+#[test]
+fn a_renamed_or_resaved_file_has_nothing_new() {
+    let project = committed(&[("a.cpp", NATIVE), ("b.cpp", &NATIVE.replace("old", "other"))]);
+    git(&project, &["mv", "a.cpp", "moved.cpp"]);
+    project.write("b.cpp", format!("\u{feff}\r\n\t{}", project.read("b.cpp").replace('\n', "\r\n")));
+    assert_eq!(since(&project, "HEAD"), NONE);
+}
+
+#[test]
+fn a_renamed_header_has_nothing_new() {
+    let main = launch("../old/step.hpp", "step", "64");
+    let project = committed(&[("old/step.hpp", STEP), ("src/main.cpp", &main)]);
+    git(&project, &["mv", "old/step.hpp", "src/kernel.hpp"]);
+    project.edit("src/main.cpp", "../old/step.hpp", "kernel.hpp");
+    assert_eq!(project.lint(&[]).places(), ["src/kernel.hpp:3"]);
+    assert_eq!(since(&project, "HEAD"), NONE);
+}
+
+#[test]
+fn a_branch_is_compared_with_where_it_forked() {
+    let project = committed(&[("a.cpp", NATIVE)]);
+    git(&project, &["branch", "topic"]);
+    project.edit("a.cpp", "native::", "");
+    commit(&project);
+    git(&project, &["switch", "topic"]);
+    project.write("b.cpp", NATIVE);
+    commit(&project);
+    assert_eq!(since(&project, "main"), ["b.cpp:1"]);
+}
+
+#[test]
+fn an_unknown_revision_is_refused_and_nothing_is_written() {
+    let project = committed(&[("a.cpp", NATIVE), ("out.txt", "old")]);
+    for revision in ["absent", "HEAD~9", "", "--output=out.txt", "HEAD:a.cpp"] {
+        let run = project.run(&[&format!("--changed-since={revision}"), "--exit-zero", "--output", "out.txt"]);
+        run.assert_failed("unknown revision");
+        assert_eq!((run.stdout.as_str(), project.read("out.txt").as_str()), ("", "old"));
+    }
+    Project::with(&[("a.cpp", NATIVE)]).run(&["--changed-since", "HEAD"]).assert_failed("not in a Git repository");
+}

@@ -1,0 +1,61 @@
+//! Device code that cannot be followed is a gap, and never passes for clean.
+
+use crate::common::{Report, lint};
+
+/// A source with one launch, whose kernel has `it`.
+fn kernel(top: &str, body: &str) -> Report {
+    lint(&format!(
+        "#include <sycl/sycl.hpp>\n{top}\nvoid run(sycl::queue &q, int *x) {{\n\
+         q.parallel_for(sycl::nd_range<1>(1024, 64), [=](sycl::nd_item<1> it) {{\n{body}\n}});\n}}\n"
+    ))
+}
+
+fn assert_only_gap(report: &Report, reason: &str) {
+    assert_eq!(report.rules(), ["not-analysed"]);
+    let message = report.only("not-analysed")["message"].as_str().unwrap();
+    assert!(message.contains(reason), "{message}");
+}
+
+#[test]
+fn a_helper_that_does_not_parse_is_a_gap_and_may_change_its_arguments() {
+    let report = kernel(
+        "void reset(int &t) { t = < < 0; }",
+        "int t = it.get_local_id(0); reset(t); if (t) group_barrier(it.get_group());",
+    );
+    assert_only_gap(&report, "does not parse");
+}
+
+#[test]
+fn a_kernel_that_only_calls_an_undefined_function_is_a_gap() {
+    for top in ["SYCL_EXTERNAL void step(int *x, sycl::nd_item<1> it);", ""] {
+        let report = kernel(top, "step(x, it);");
+        assert_only_gap(&report, "not defined");
+        assert_eq!(report.coverage()["kernels_analysed"], 0);
+    }
+}
+
+#[test]
+fn a_kernel_with_work_of_its_own_may_call_a_missing_library() {
+    let report = kernel("", "x[it.get_global_id(0)] = library::noise(it);");
+    assert!(report.advisories().is_empty());
+    assert_eq!(report.coverage()["kernels_analysed"], 1);
+}
+
+#[test]
+fn a_missing_fragment_in_a_kernel_is_a_gap() {
+    assert_only_gap(&kernel("", "#include \"body.inc\""), "was not found");
+}
+
+#[test]
+fn types_that_double_at_each_level_are_a_gap() {
+    let aliases: String = (1..=40).map(|level| format!("using T{level} = Pair<T{0}, T{0}>;\n", level - 1)).collect();
+    let top = format!("template <class A, class B> struct Pair {{}};\nusing T0 = int;\n{aliases}");
+    let report = kernel(&top, "T40 pair; group_barrier(it.get_group());");
+    assert!(report.rules().iter().all(|rule| *rule == "not-analysed"));
+    assert_eq!(report.coverage()["kernels_analysed"], 0);
+}
+
+#[test]
+fn a_merge_conflict_is_a_gap_and_no_cuda_launch() {
+    assert_only_gap(&kernel("", "<<<<<<< HEAD\nit.barrier();\n=======\n>>>>>>> other"), "does not parse");
+}

@@ -1,0 +1,34 @@
+//! Every test that drives the built command, in one binary so that it is linked once.
+
+mod baseline;
+mod changes;
+mod cli;
+mod common;
+mod compile_database;
+mod configuration;
+mod cuda_source;
+mod destinations;
+mod discovery;
+mod fix;
+mod fixtures;
+mod formats;
+mod gaps;
+mod hostile;
+mod kernels;
+mod lsp;
+mod mangled;
+mod migration;
+mod names;
+mod pages;
+mod preprocessor;
+mod proof;
+mod properties;
+mod ranges;
+mod reading;
+mod readme;
+mod reports;
+mod rewrites;
+mod stored;
+mod suppression;
+mod waits;
+mod width_fixes;
