@@ -132,10 +132,10 @@ fn fix<'c>(sources: &Sources, early: &EarlyUse, commands: impl Iterator<Item = &
         let edit = wait_at(sources, command.wait_site?)?;
         edits.extend((!edits.contains(&edit)).then_some(edit));
     }
-    // A kernel that polls what the host writes, or that a host accessor holds up, would never finish.
+    // A kernel that polls what the host writes, or that a host task or accessor holds up, would never finish.
     let signals = early.cause == Cause::Host && early.mode == Mode::Write;
-    let may_hang = |command: &Unfinished| command.has_accessors || signals && command.access.is_some();
-    let review = commands.into_iter().any(may_hang).then(|| "the command does not itself wait for the host".to_owned());
+    let may_hang = |command: &Unfinished| command.may_await_host || signals && command.access.is_some();
+    let review = commands.into_iter().any(may_hang).then(|| "neither the command nor one before it waits for the host".to_owned());
     Some(Fix { title: "Wait for the command".to_owned(), review, edits })
 }
 

@@ -21,3 +21,29 @@ int main() {
     assert_eq!(advisory["line"], 10);
     assert!(advisory["related"].as_array().unwrap().iter().any(|label| label["line"] == 11));
 }
+
+/// The applicability of the wait that is offered for a copy which follows `before` and is read after `release`.
+fn wait_behind(before: &str, release: &str) -> String {
+    let report = crate::common::lint(&format!(
+        "#include <sycl/sycl.hpp>
+int main() {{
+  sycl::queue q{{sycl::property::queue::in_order()}};
+  int *d = sycl::malloc_device<int>(1, q), *flag = sycl::malloc_host<int>(1, q), h = 0;
+  std::promise<void> go;
+  {before}
+  q.memcpy(&h, d, 4);
+  {release}
+  printf(\"%d\", h);
+  q.wait();
+}}"
+    ));
+    report.of("missing-wait")[0]["fix"]["applicability"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_wait_behind_a_command_that_the_host_releases_is_unsafe() {
+    let task = "q.submit([&](sycl::handler &c) { c.host_task([&] { go.get_future().wait(); }); });";
+    assert_eq!(wait_behind(task, "go.set_value();"), "unsafe");
+    assert_eq!(wait_behind("q.single_task([=] { while (!*flag) {} });", "*flag = 1;"), "unsafe");
+    assert_eq!(wait_behind("q.single_task([=] { *d = *flag; });", ""), "safe");
+}

@@ -54,7 +54,8 @@ pub struct Unfinished {
     /// A wait for an earlier one in the list is one for this too.
     pub is_covered: bool,
     pub wait_site: Option<WaitSite>,
-    pub has_accessors: bool,
+    /// It, or a command before it, can be held up by the host: through a host task, an accessor or a polled flag.
+    pub may_await_host: bool,
 }
 
 #[derive(Clone)]
@@ -80,6 +81,8 @@ struct Player<'h> {
     /// The commands that wrote to a buffer since the host last synchronised with one.
     unreturned: Vec<Running<'h>>,
     submitted: u32,
+    /// The running commands whose memory the host has written.
+    signalled: u64,
     comparisons: u32,
     found: Vec<EarlyUse>,
     /// For each finding, the commands that its waits cover.
@@ -89,8 +92,9 @@ struct Player<'h> {
 pub fn early_uses(terms: &Terms, host: &Host) -> Vec<EarlyUse> {
     let (running, unreturned, found, covered) = Default::default();
     let conditions = Conditions { terms, host };
+    let (submitted, signalled, comparisons) = Default::default();
     let mut player =
-        Player { terms, host, conditions, running, unreturned, submitted: 0, comparisons: 0, found, covered };
+        Player { terms, host, conditions, running, unreturned, submitted, signalled, comparisons, found, covered };
     let mut loops = Vec::new();
     for (position, event) in host.events.iter().enumerate() {
         match event.action {
@@ -126,6 +130,10 @@ impl<'h> Player<'h> {
                     self.host.regions[region.0].memory != Memory::Device || touch.extent == Extent::Whole
                 };
                 if let Some(region) = self.region(touch, event, lap).filter(is_reachable) {
+                    let is_set = |it: &&Running| {
+                        matches!(touch.mode, Mode::Write | Mode::Atomic) && it.touches.iter().any(|it| it.0 == region)
+                    };
+                    self.signalled |= self.running.iter().filter(is_set).fold(0, |all, it| all | it.bit);
                     self.meet(&[(region, touch)], None, event, lap);
                     self.read_behind_buffer(region, touch, event, lap);
                 }
@@ -168,6 +176,7 @@ impl<'h> Player<'h> {
         let (host, command) = (self.host, &self.host.commands[id.0]);
         let bit = 1 << (self.submitted % MOST_RUNNING);
         self.submitted += 1;
+        self.signalled &= !bit;
         self.running.retain(|running| running.bit != bit);
         self.running.iter_mut().for_each(|running| running.after &= !bit);
         self.covered.iter_mut().for_each(|covered| *covered &= !bit);
@@ -349,6 +358,18 @@ impl<'h> Player<'h> {
         self.found.len() - 1
     }
 
+    fn may_await_host(&self, running: &Running) -> bool {
+        let command = self.command(running);
+        let polls = |(region, touch): &(RegionId, &Touch)| {
+            touch.mode != Mode::Write
+                && self.host.regions[region.0].memory != Memory::Device
+                && (touch.mode == Mode::Atomic || self.signalled & running.bit != 0)
+        };
+        command.kind == Kind::HostTask
+            || command.has_accessors
+            || command.kind == Kind::Kernel && running.touches.iter().any(polls)
+    }
+
     fn add(
         &mut self,
         at: usize,
@@ -357,6 +378,8 @@ impl<'h> Player<'h> {
         (loc, call): (Loc, Option<CallId>),
         lap: Option<Lap>,
     ) {
+        let mut chain = self.running.iter().filter(|it| it.bit & (running.bit | running.after) != 0);
+        let may_await_host = chain.any(|it| self.may_await_host(it));
         let (command, finding) = (self.command(running), &mut self.found[at]);
         if !finding.trail.contains(&loc) && !finding.later.contains(&loc) && finding.later.len() < MOST_EVIDENCE {
             finding.later.push(loc);
@@ -381,7 +404,7 @@ impl<'h> Player<'h> {
             is_earlier_iteration: lap.is_some(),
             is_covered,
             wait_site: command.wait_site,
-            has_accessors: command.has_accessors,
+            may_await_host,
         });
     }
 }
