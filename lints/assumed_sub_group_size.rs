@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Context, Rule, group_by, width_fixes, wording};
 use crate::advisory::{Advisory, Fix, Severity};
-use crate::analysis::width::{Evidence, Habit, Note, Reliance};
+use crate::checks::kernel::width::{Assumption, Evidence, Note, Reliance};
 use crate::source::Loc;
 
 pub static RULE: Rule = Rule {
@@ -43,7 +43,7 @@ fn advise(reliances: &[&Reliance]) -> Advisory {
         std::cmp::Reverse((reliance.evidence[0].breaks.devices.len(), reliance.evidence[0].width))
     };
     let speaker @ Reliance { pin, evidence, .. } = reliances.iter().min_by_key(reach).expect("a group is not empty");
-    let Evidence { habit, width, breaks, at, .. } = &evidence[0];
+    let Evidence { assumption, width, breaks, at, .. } = &evidence[0];
     let given = match pin {
         Some((size, _)) => format!("but is pinned to {size}. On every device"),
         None => format!("but its launch leaves the size to the device. At {}", wording::affected(breaks)),
@@ -57,10 +57,10 @@ fn advise(reliances: &[&Reliance]) -> Advisory {
         .collect();
     also.sort_unstable();
     also.dedup();
-    let needs = match habit {
-        Habit::Relay => "a lane or an iteration for each sub-group".to_owned(),
+    let needs = match assumption {
+        Assumption::Relay => "a lane or an iteration for each sub-group".to_owned(),
         _ if is_queried => "sub-groups of the size that the host takes from the device's list".to_owned(),
-        Habit::Reach | Habit::Lockstep if also.is_empty() => format!("sub-groups of at least {width}"),
+        Assumption::Reach | Assumption::Lockstep if also.is_empty() => format!("sub-groups of at least {width}"),
         _ => format!("sub-groups of {width}"),
     };
     let also = if also.is_empty() {
@@ -68,15 +68,18 @@ fn advise(reliances: &[&Reliance]) -> Advisory {
     } else {
         format!(". It also goes wrong at size {}", wording::list(also, "or"))
     };
-    let message = format!("the kernel needs {needs}, {given}, {}{also}", consequence(*habit));
-    let help = match habit {
-        Habit::Relay => fix(*habit).to_owned(),
+    let message = format!("the kernel needs {needs}, {given}, {}{also}", consequence(*assumption));
+    let help = match assumption {
+        Assumption::Relay => fix(*assumption).to_owned(),
         _ if is_queried => {
-            format!("{}; or require the size that the host chose, with `[[sycl::reqd_sub_group_size]]`", fix(*habit))
+            format!(
+                "{}; or require the size that the host chose, with `[[sycl::reqd_sub_group_size]]`",
+                fix(*assumption)
+            )
         }
         _ => format!(
             "{}; or require the size with `[[sycl::reqd_sub_group_size({width})]]`, which not every device offers",
-            fix(*habit)
+            fix(*assumption)
         ),
     };
     let mut advisory = RULE.advise(*at, label(&evidence[0]), message, help);
@@ -98,45 +101,47 @@ fn advise(reliances: &[&Reliance]) -> Advisory {
     advisory
 }
 
-fn label(Evidence { habit, width, .. }: &Evidence) -> String {
-    match habit {
-        Habit::Reach => format!("this shuffles across {width} lanes"),
-        Habit::Lockstep => format!("this reads what another of {width} work-items has just written"),
-        Habit::LostResult | Habit::MixedResults => format!("this keeps one result for every {width} work-items"),
-        Habit::Relay => "this gathers only some of the sub-groups' results".to_owned(),
-        Habit::ShortScan => format!("this scans only {width} lanes"),
-        Habit::LastLane => format!("this looks for the last of {width} lanes"),
-        Habit::Stride => format!("lanes step {width} at a time here"),
-        Habit::Numbering => format!("this takes {width} work-items for one warp"),
+fn label(Evidence { assumption, width, .. }: &Evidence) -> String {
+    match assumption {
+        Assumption::Reach => format!("this shuffles across {width} lanes"),
+        Assumption::Lockstep => format!("this reads what another of {width} work-items has just written"),
+        Assumption::LostResult | Assumption::MixedResults => {
+            format!("this keeps one result for every {width} work-items")
+        }
+        Assumption::Relay => "this gathers only some of the sub-groups' results".to_owned(),
+        Assumption::ShortScan => format!("this scans only {width} lanes"),
+        Assumption::LastLane => format!("this looks for the last of {width} lanes"),
+        Assumption::Stride => format!("lanes step {width} at a time here"),
+        Assumption::Numbering => format!("this takes {width} work-items for one warp"),
     }
 }
 
-fn consequence(habit: Habit) -> &'static str {
-    match habit {
-        Habit::Reach => "the shuffle reads lanes that do not exist, and gets unspecified values",
-        Habit::Lockstep => {
+fn consequence(assumption: Assumption) -> &'static str {
+    match assumption {
+        Assumption::Reach => "the shuffle reads lanes that do not exist, and gets unspecified values",
+        Assumption::Lockstep => {
             "writer and reader are in different sub-groups, which do not keep step, so stale values are read"
         }
-        Habit::LostResult | Habit::MixedResults => "results are lost, merged or counted twice",
-        Habit::ShortScan => "the later lanes get only part of their sum",
-        Habit::Relay => "it does not read one result for each, so some are dropped or never written",
-        Habit::LastLane => "that lane does not exist, or is not the last",
-        Habit::Stride => "elements are skipped or handled twice",
-        Habit::Numbering => {
+        Assumption::LostResult | Assumption::MixedResults => "results are lost, merged or counted twice",
+        Assumption::ShortScan => "the later lanes get only part of their sum",
+        Assumption::Relay => "it does not read one result for each, so some are dropped or never written",
+        Assumption::LastLane => "that lane does not exist, or is not the last",
+        Assumption::Stride => "elements are skipped or handled twice",
+        Assumption::Numbering => {
             "what the code takes for one warp is not one sub-group, so the wrong work-items are combined"
         }
     }
 }
 
-fn fix(habit: Habit) -> &'static str {
-    match habit {
-        Habit::Reach | Habit::ShortScan => {
+fn fix(assumption: Assumption) -> &'static str {
+    match assumption {
+        Assumption::Reach | Assumption::ShortScan => {
             "use `sycl::reduce_over_group` or a scan, or bound the shuffles by `sg.get_local_linear_range()`"
         }
-        Habit::Lockstep => {
+        Assumption::Lockstep => {
             "put a `sycl::group_barrier` on the work-group between the steps, or use `sycl::reduce_over_group`"
         }
-        Habit::Relay => {
+        Assumption::Relay => {
             "loop over all `sg.get_group_linear_range()` results, or reduce over the work-group with \
              `sycl::reduce_over_group`"
         }

@@ -2,9 +2,9 @@
 
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::memory::WrongSpace;
+use crate::api::memory::Space;
+use crate::checks::kernel::memory::WrongSpace;
 use crate::source::Loc;
-use crate::sycl::memory::Space;
 
 pub static RULE: Rule = Rule {
     name: "atomic-address-space",

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Edit, Fix, Severity};
-use crate::analysis::names::DeprecatedUse;
-use crate::sycl::deprecated::{Form, Status};
+use crate::api::deprecated::{Form, Status};
+use crate::checks::source::names::DeprecatedUse;
 
 pub static RULE: Rule = Rule {
     name: "deprecated-sycl",

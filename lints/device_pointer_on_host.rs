@@ -2,8 +2,8 @@
 
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::queues::Misplaced;
-use crate::sycl::host::Memory;
+use crate::api::host::Memory;
+use crate::checks::host::Misplaced;
 
 pub static RULE: Rule = Rule {
     name: "device-pointer-on-host",

@@ -2,7 +2,7 @@
 
 use super::{Context, Rule, group_by, launches};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::geometry::{Swap, Symptom};
+use crate::checks::kernel::launch::{Swap, Symptom};
 
 pub static RULE: Rule = Rule {
     name: "dimension-order",

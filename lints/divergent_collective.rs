@@ -2,8 +2,8 @@
 
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::convergence::{Divergence, Site, Split};
-use crate::analysis::term::{Departure, Reason, Scope};
+use crate::checks::kernel::convergence::{Divergence, Site, Split};
+use crate::ir::term::{Departure, Reason, Scope};
 use crate::source::Loc;
 
 pub static RULE: Rule = Rule {

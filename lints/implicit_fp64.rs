@@ -6,10 +6,10 @@ use rustc_hash::FxHashSet;
 
 use super::{Context, Rule, wording};
 use crate::advisory::{Advisory, Edit, Fix, Severity};
-use crate::analysis::names::joined;
-use crate::analysis::precision::{Cause, Promotion, Slip, Stray};
+use crate::api::devices::Device;
+use crate::checks::source::names::joined;
+use crate::checks::source::precision::{Cause, Promotion, Slip, Stray};
 use crate::source::Span;
-use crate::sycl::devices::Device;
 
 pub static RULE: Rule = Rule {
     name: "implicit-fp64",

@@ -3,7 +3,7 @@
 use super::launches::{self, shape};
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::geometry::{Invalid, Problem};
+use crate::checks::kernel::launch::{Invalid, Problem};
 
 pub static RULE: Rule = Rule {
     name: "invalid-nd-range",

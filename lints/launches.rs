@@ -1,7 +1,7 @@
 //! What the rules about a launch's ranges share.
 
 use crate::advisory::Advisory;
-use crate::analysis::geometry::Places;
+use crate::checks::kernel::launch::Places;
 
 /// "16 x 64".
 pub fn shape(extents: &[i64]) -> String {

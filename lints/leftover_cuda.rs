@@ -2,9 +2,9 @@
 
 use super::{Context, Rule};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::names::CudaUse;
+use crate::api::cuda::Kind;
+use crate::checks::source::names::CudaUse;
 use crate::source::Loc;
-use crate::sycl::cuda::Kind;
 
 pub static RULE: Rule = Rule {
     name: "leftover-cuda",

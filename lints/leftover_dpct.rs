@@ -2,8 +2,8 @@
 
 use super::{Context, Rule};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::migration::{Offer, Plan};
-use crate::analysis::names::{HelperKind, HelperUse};
+use crate::checks::source::names::{HelperKind, HelperUse};
+use crate::rewrite::dpct::{Offer, Plan};
 use crate::source::Loc;
 
 pub static RULE: Rule = Rule {

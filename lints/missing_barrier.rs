@@ -2,7 +2,7 @@
 
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::memory::Race;
+use crate::checks::kernel::memory::Race;
 
 pub static RULE: Rule = Rule {
     name: "missing-barrier",

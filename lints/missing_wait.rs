@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Edit, Fix, Severity};
-use crate::analysis::queues::host::{Kind, Mode, WaitSite};
-use crate::analysis::queues::{Cause, EarlyUse, Unfinished};
+use crate::checks::host::{Cause, EarlyUse, Unfinished};
+use crate::ir::host::{Kind, Mode, WaitSite};
 use crate::source::{Sources, Span};
 
 pub static RULE: Rule = Rule {

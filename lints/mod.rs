@@ -8,8 +8,8 @@ use std::path::Path;
 
 use crate::advisory::{Advisory, Label, Severity};
 use crate::analysis::Facts;
+use crate::api::devices::Targets;
 use crate::source::{Loc, Sources};
-use crate::sycl::devices::Targets;
 
 macro_rules! rules {
     ($($rule:ident,)*) => {

@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Edit, Fix, Severity};
-use crate::analysis::cuda_source::{Original, Originals};
-use crate::analysis::names::MathUse;
+use crate::api::math::Family;
+use crate::checks::source::names::MathUse;
+use crate::compare::{Original, Originals};
 use crate::source::Loc;
-use crate::sycl::math::Family;
 
 pub static RULE: Rule = Rule {
     name: "native-math",

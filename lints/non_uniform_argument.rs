@@ -2,7 +2,7 @@
 
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::convergence::Disagreement;
+use crate::checks::kernel::convergence::Disagreement;
 
 pub static RULE: Rule = Rule {
     name: "non-uniform-argument",

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Context, Rule};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::coverage::{Gap, SiteKind};
+use crate::coverage::{Gap, SiteKind};
 use crate::source::{Loc, Span};
 
 pub static RULE: Rule = Rule {

@@ -3,7 +3,7 @@
 use super::launches::{self, shape};
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::geometry::Oversized;
+use crate::checks::kernel::launch::Oversized;
 
 pub static RULE: Rule = Rule {
     name: "oversized-work-group",

@@ -2,7 +2,7 @@
 
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::width::Requirement;
+use crate::checks::kernel::width::Requirement;
 
 pub static RULE: Rule = Rule {
     name: "pinned-sub-group-size",

@@ -2,8 +2,8 @@
 
 use super::{Context, Rule, group_by, width_fixes, wording};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::width::{LaunchFault, Mismatch, Note};
-use crate::analysis::witness::Affected;
+use crate::checks::kernel::width::{LaunchFault, Mismatch, Note};
+use crate::solve::Affected;
 
 pub static RULE: Rule = Rule {
     name: "sub-group-launch-mismatch",

@@ -2,8 +2,8 @@
 
 use super::{Context, Rule};
 use crate::advisory::{Advisory, Severity};
+use crate::api::diagnostics::{Concern, diagnostic};
 use crate::source::{Loc, Span};
-use crate::sycl::diagnostics::{Concern, diagnostic};
 
 pub static RULE: Rule = Rule {
     name: "unresolved-dpct-comment",

@@ -2,7 +2,7 @@
 
 use super::{Context, Rule};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::outline::{Idle, Idleness};
+use crate::checks::source::outline::{Idle, Idleness};
 use crate::source::Loc;
 
 pub static RULE: Rule = Rule {

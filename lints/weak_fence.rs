@@ -2,9 +2,9 @@
 
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
-use crate::analysis::memory::{HandOff, NarrowAtomic, Race, Weakness};
+use crate::api::memory::Space;
+use crate::checks::kernel::memory::{HandOff, NarrowAtomic, Race, Weakness};
 use crate::source::Loc;
-use crate::sycl::memory::Space;
 
 pub static RULE: Rule = Rule {
     name: "weak-fence",

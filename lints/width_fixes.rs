@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Context, wording};
 use crate::advisory::{Edit, Fix};
-use crate::analysis::width::Remedy;
+use crate::checks::kernel::width::Remedy;
 use crate::preprocess::{Class, Lexer};
 use crate::source::{FileId, Loc, Span};
 

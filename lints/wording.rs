@@ -1,14 +1,14 @@
 //! Phrases and labels that the rules about kernels share.
 
 use crate::advisory::Advisory;
-use crate::analysis::convergence::{Origin, Site, Source};
-use crate::analysis::memory::{Race, Touch};
-use crate::analysis::term::Scope;
-use crate::analysis::trace::Entry;
-use crate::analysis::width::Note;
-use crate::analysis::witness::Affected;
+use crate::api::devices::{DEVICES, Device};
+use crate::checks::kernel::convergence::{Origin, Site, Source};
+use crate::checks::kernel::memory::{Race, Touch};
+use crate::checks::kernel::width::Note;
+use crate::ir::kernel::Entry;
+use crate::ir::term::Scope;
+use crate::solve::Affected;
 use crate::source::Loc;
-use crate::sycl::devices::{DEVICES, Device};
 
 /// "a", "a or b", "a, b or c".
 pub fn list(items: impl IntoIterator<Item = impl ToString>, conjunction: &str) -> String {

@@ -2,16 +2,25 @@
 
 pub mod advisory;
 pub mod analysis;
-pub mod check;
+pub mod api;
+pub mod checks;
 pub mod cli;
+pub mod compare;
 pub mod config;
+pub mod coverage;
+pub mod driver;
+mod exec;
 pub mod fix;
+mod inventory;
+pub mod ir;
 #[path = "../lints/mod.rs"]
 pub mod lints;
 pub mod lsp;
 pub mod preprocess;
+mod project;
 pub mod report;
-pub mod resolve;
+pub mod rewrite;
+pub mod sema;
+pub mod solve;
 pub mod source;
-pub mod sycl;
 pub mod syntax;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sycl_lint::analysis::coverage::SiteKind;
+use sycl_lint::coverage::SiteKind;
 
 use crate::text_count::Site;
 use crate::{Line, Linted, list, percent};

@@ -15,7 +15,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use clap::{Arg, Command, value_parser};
 use sycl_lint::advisory::Severity;
-use sycl_lint::check::{self, Outcome};
+use sycl_lint::driver::{self, Outcome};
 use sycl_lint::source::Span;
 
 use manifest::CodeBase;
@@ -61,7 +61,7 @@ fn measure(code_base: &CodeBase, root: &Path, verdicts: &Path) -> Result<String>
     let root = root.canonicalize().with_context(|| format!("cannot read {}", root.display()))?;
     let options = code_base.options(&root)?;
     let start = Instant::now();
-    let outcome = check::pool(0)?.install(|| check::run(&options))?;
+    let outcome = driver::pool(0)?.install(|| driver::run(&options))?;
     let seconds = start.elapsed().as_secs_f64();
     ensure!(outcome.failures.is_empty(), "the run failed:\n{}", outcome.failures.join("\n"));
 

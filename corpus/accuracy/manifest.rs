@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use glob::Pattern;
 use serde::Deserialize;
-use sycl_lint::check::{MacroFlag, Options};
 use sycl_lint::config::Overrides;
+use sycl_lint::driver::{MacroFlag, Options};
 
 #[derive(Deserialize)]
 struct Manifest {

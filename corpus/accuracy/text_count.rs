@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use glob::Pattern;
 use regex::{Captures, Regex};
-use sycl_lint::analysis::coverage::SiteKind;
+use sycl_lint::coverage::SiteKind;
 
 use crate::{Line, relative};
 

@@ -2,14 +2,14 @@
 
 #![no_main]
 
-use sycl_lint::check::{self, Options};
+use sycl_lint::driver::{self, Options};
 use sycl_lint::fix;
 use sycl_lint_fuzz::{MAIN, PRELUDE, with_source};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| with_source(bytes, |_| {
     std::fs::write(&*MAIN, [PRELUDE.as_bytes(), bytes].concat()).unwrap();
     let options = Options { paths: vec![MAIN.clone()], wants_fixes: true, ..Options::default() };
-    let settle = || fix::settle(&check::run(&options).unwrap(), &options, &check::run, true).unwrap().drafts;
+    let settle = || fix::settle(&driver::run(&options).unwrap(), &options, &driver::run, true).unwrap().drafts;
     let mut drafts = settle();
     if drafts.file_count() > 0 {
         drafts.diff();

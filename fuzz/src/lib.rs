@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use rayon::ThreadPool;
-use sycl_lint::check::{self, Options};
+use sycl_lint::driver::{self, Options};
 
 use sycl_lint::preprocess::{Assumptions, Configurations, Flags, Store, Token};
 use sycl_lint::source::nearby::Tree;
@@ -21,7 +21,7 @@ pub static MAIN: LazyLock<PathBuf> = LazyLock::new(|| {
 
 /// Runs `test` on the input as a SYCL source, with the stack that a real run has.
 pub fn with_source(bytes: &[u8], test: impl FnOnce(String) + Send) {
-    static POOL: LazyLock<ThreadPool> = LazyLock::new(|| check::pool(1).unwrap());
+    static POOL: LazyLock<ThreadPool> = LazyLock::new(|| driver::pool(1).unwrap());
     let text = format!("{PRELUDE}{}", String::from_utf8_lossy(bytes));
     if !may_name_outside_file(&text) {
         POOL.install(|| test(text));

@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Input;
-use super::convergence::{self, Disagreement, Divergence};
-use super::coverage::{Census, Gap, SiteKind};
-use super::geometry::Shapes;
-use super::interpret::{self, Program, Progress};
-use super::memory::Hazards;
-use super::queues::Queues;
-use super::survey::{Body, Site, Survey};
-use super::trace::{Entry, Reached};
-use super::width::{self, Mismatch, Reliance, Requirement};
-use super::witness::{HostMemo, Subject};
-use crate::resolve::{Index, ScopeId};
+use crate::checks::Input;
+use crate::checks::host::Queues;
+use crate::checks::kernel::convergence::{self, Disagreement, Divergence};
+use crate::checks::kernel::launch::Shapes;
+use crate::checks::kernel::memory::Hazards;
+use crate::checks::kernel::width::{self, Mismatch, Reliance, Requirement};
+use crate::coverage::{Census, Gap, SiteKind};
+use crate::exec::{self, Program, Progress};
+use crate::inventory::{Body, Site, Survey};
+use crate::ir::kernel::{Entry, Instance};
+use crate::sema::{Index, ScopeId};
+use crate::solve::{HostMemo, Subject};
 use crate::source::{Span, Symbol};
 use crate::syntax::ast::Unit;
 
@@ -36,13 +36,6 @@ pub struct Kernels {
     pub queues: Queues,
     /// The functions that some launch reaches, by name.
     launched: FxHashSet<Span>,
-}
-
-/// One kernel in one calling context, with the code that it runs.
-pub struct Instance {
-    pub entry: Entry,
-    /// The kernel's own function first.
-    pub reached: Vec<Reached>,
 }
 
 impl Kernels {
@@ -123,7 +116,7 @@ impl Pass {
             if is_covered(root, &progress, is_program) {
                 continue;
             }
-            let (terms, traces, host) = interpret::run(program, &mut progress, root);
+            let (terms, traces, host) = exec::run(program, &mut progress, root);
             let host_memo = HostMemo::default();
             for kernel in &traces {
                 let subject = Subject::new(&terms, kernel, input.targets, &host_memo);

@@ -9,12 +9,12 @@ use clap::{Arg, ArgMatches, ColorChoice, Command, CommandFactory, FromArgMatches
 use clap_complete::Shell;
 
 use crate::advisory::Severity;
-use crate::check::{MacroFlag, Options};
+use crate::api::devices::Device;
 use crate::config::Overrides;
 use crate::config::names::{Choice, macro_flag};
+use crate::driver::{MacroFlag, Options};
 use crate::lints::Rule;
 use crate::report::Format;
-use crate::sycl::devices::Device;
 
 const EXIT_STATUS: &str = "Exit status: 0 nothing at or above --fail-on, 1 advisories, 2 the run itself failed.";
 

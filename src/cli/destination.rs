@@ -8,8 +8,8 @@ use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use serde::Deserialize;
 
 use super::args::Args;
-use crate::check::Outcome;
 use crate::config::{BASELINE_FORMAT, FILE_NAME, text};
+use crate::driver::Outcome;
 use crate::report::{Format, Record, Report, printable_json};
 use crate::source::suffix;
 

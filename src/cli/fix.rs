@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 
 use anyhow::Result;
 
-use crate::check::{Options, Outcome};
+use crate::driver::{Options, Outcome};
 use crate::fix::{self, Drafts, Lint, Settled};
 use crate::report::printable;
 

@@ -11,8 +11,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::ColorChoice;
 
-use crate::check;
 use crate::config::text::Mistake;
+use crate::driver;
 use crate::lints::RULES;
 use crate::report::{Format, Report, printable};
 use args::Args;
@@ -43,7 +43,7 @@ fn run() -> Result<Status> {
         (Some(rule), _) => print(rule.page)?,
         (_, Some(shell)) => print(args::completions(shell))?,
         _ if args.list_rules => print(rule_list())?,
-        _ if args.lsp => crate::lsp::serve(args.options(), check::pool(args.threads.map_or(0, usize::from))?)?,
+        _ if args.lsp => crate::lsp::serve(args.options(), driver::pool(args.threads.map_or(0, usize::from))?)?,
         _ => return lint(&args),
     }
     Ok(Status::Clean)
@@ -52,8 +52,8 @@ fn run() -> Result<Status> {
 fn lint(args: &Args) -> Result<Status> {
     let destinations = Destinations::checked(args)?;
     let options = args.options();
-    let pool = check::pool(args.threads.map_or(0, usize::from))?;
-    let work = || args.fix.run(&options, &|options| pool.install(|| check::run(options)));
+    let pool = driver::pool(args.threads.map_or(0, usize::from))?;
+    let work = || args.fix.run(&options, &|options| pool.install(|| driver::run(options)));
     let fix::Fixed { outcome, diff, messages } = progress::shown_during(&options.progress, work)?;
     let report = Report::new(&outcome, &outcome.rules);
 

@@ -12,9 +12,9 @@ use serde::{Deserialize, Deserializer};
 use super::names::{self, Choice};
 use super::text::{self, Mistake};
 use crate::advisory::Severity;
+use crate::api::declared::{Declared, Members, Ranges};
+use crate::api::devices::Device;
 use crate::lints::Rule;
-use crate::sycl::declared::{Declared, Members, Ranges};
-use crate::sycl::devices::Device;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

@@ -1,8 +1,8 @@
 //! The names that users type, and what they may have meant.
 
 use crate::advisory::Severity;
+use crate::api::devices::{DEVICES, Device};
 use crate::lints::{RULES, Rule};
-use crate::sycl::devices::{DEVICES, Device};
 
 /// One of a fixed set of values, each with a name.
 pub trait Choice: Copy {

@@ -8,10 +8,10 @@ use ignore::gitignore::Gitignore;
 
 use super::file::{File, Patterns, values};
 use crate::advisory::Severity;
+use crate::api::declared::Declared;
+use crate::api::devices::{DEVICES, Device, Targets};
 use crate::lints::{RULES, Rule};
 use crate::preprocess::{Flags, MacroFlag, SearchPath};
-use crate::sycl::declared::Declared;
-use crate::sycl::devices::{DEVICES, Device, Targets};
 
 /// What the command line says. An empty list says nothing.
 #[derive(Clone, Default)]

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::drafts::{Draft, Drafts};
 use super::{Hidden, encoding, write};
 use crate::advisory::{Advisory, Edit, Fix, Severity};
-use crate::check::Outcome;
+use crate::driver::Outcome;
 use crate::source::Span;
 
 pub struct Candidate {

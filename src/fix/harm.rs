@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::advisory::Severity;
-use crate::check::Outcome;
+use crate::driver::Outcome;
 use crate::source::Span;
 
 pub struct Harm {

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::advisory::{Edit, Fix};
-use crate::check::Outcome;
+use crate::driver::Outcome;
 use crate::source::{FileId, Span};
 
 #[derive(Default)]

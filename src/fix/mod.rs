@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 use rustc_hash::FxHashSet;
 
-use crate::check::{Options, Outcome};
+use crate::driver::{Options, Outcome};
 use choose::{Candidate, Chooser};
 pub use drafts::{Drafts, Made};
 pub use encoding::with_line_endings;

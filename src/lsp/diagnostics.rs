@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::documents::Documents;
 use super::lines::Lines;
 use crate::advisory::{Advisory, Fix, Label, Severity};
-use crate::check::Outcome;
+use crate::driver::Outcome;
 use crate::report::fixes::Offers;
 use crate::report::printable;
 use crate::source::Sources;

@@ -18,7 +18,7 @@ use lsp_types::notification::{Exit, Notification};
 use rayon::ThreadPool;
 use serde_json::json;
 
-use crate::check::{Options, Outcome};
+use crate::driver::{Options, Outcome};
 use server::Server;
 
 enum Event {

@@ -26,7 +26,7 @@ use super::Event;
 use super::diagnostics::{Linted, failure_text};
 use super::documents::Documents;
 use super::requests::View;
-use crate::check::{self, Options, Outcome};
+use crate::driver::{self, Options, Outcome};
 use crate::source::suffix::{HEADER_SUFFIXES, SOURCE_SUFFIXES};
 
 pub fn capabilities() -> Value {
@@ -212,7 +212,7 @@ impl<'a> Server<'a> {
         self.running = Some(path);
         let events = self.events.clone();
         self.pool.spawn(move || {
-            let outcome = catch_unwind(AssertUnwindSafe(|| check::run(&options)))
+            let outcome = catch_unwind(AssertUnwindSafe(|| driver::run(&options)))
                 .unwrap_or_else(|_| Err(anyhow!("internal error; this is a bug in sycl-lint")))
                 .unwrap_or_else(|error| Outcome { failures: vec![format!("{error:#}")], ..Outcome::default() });
             // The server may have ended meanwhile.

@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::condition::Condition;
 use super::prelude::DEVICE_PASS;
+use crate::api::cuda;
 use crate::source::Symbol;
-use crate::sycl::cuda;
 
 /// Macro look-ups that one search may spend.
 const MAX_STEPS: usize = 200_000;

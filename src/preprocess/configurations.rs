@@ -16,8 +16,8 @@ use super::pass::{self, Refusal, Report};
 use super::prelude::{CUDA_COMPILER, DEVICE_PASS};
 use super::store::{File, Store};
 use super::survey::{Mark, MarkKind};
+use crate::api::cuda;
 use crate::source::Span;
-use crate::sycl::cuda;
 
 pub const MAX_CONFIGURATIONS: usize = 16;
 /// Passes may also be spent on assumptions that meet an `#error` or hold no SYCL.

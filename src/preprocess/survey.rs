@@ -6,9 +6,9 @@ use std::ops::Range;
 
 use super::TokenKind;
 use super::lexer::{Class, Lexeme, Lexer};
+use crate::api::api;
 use crate::source::Symbol;
 use crate::source::library::{self, Library};
-use crate::sycl::api;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MarkKind {

@@ -1,7 +1,7 @@
 //! The census of a run, counted and put in order.
 
-use crate::analysis::coverage::{Gap, SiteKind};
-use crate::check::Outcome;
+use crate::coverage::{Gap, SiteKind};
+use crate::driver::Outcome;
 use crate::source::Span;
 
 pub struct Coverage<'a> {

@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::{Report, json};
-use crate::check::Outcome;
-use crate::check::identity::digest;
+use crate::driver::Outcome;
+use crate::driver::identity::digest;
 
 pub fn new_record(report: &Report) -> Result<Value> {
     // A record has no place to say that it is partial, so it would read as clean.

@@ -1,7 +1,7 @@
 //! Names an advisory for the services that follow it from one commit to the next.
 
 use crate::advisory::Advisory;
-use crate::check::identity::{code, digest};
+use crate::driver::identity::{code, digest};
 use crate::source::Sources;
 
 /// 16 hex digits from the rule and the code, whatever its place and layout. The path takes no part, and equal code

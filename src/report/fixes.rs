@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::advisory::{Advisory, Fix};
-use crate::check::Outcome;
+use crate::driver::Outcome;
 use crate::fix::Hidden;
 
 pub struct Offer<'a> {

@@ -19,7 +19,7 @@ pub mod uri;
 
 use anyhow::Result;
 
-use crate::check::Outcome;
+use crate::driver::Outcome;
 use crate::lints::Rule;
 use crate::source::{Position, Span};
 use coverage::Coverage;

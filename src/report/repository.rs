@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 use super::fingerprint::fingerprint;
-use crate::check::Outcome;
-use crate::check::identity::digest;
+use crate::driver::Outcome;
+use crate::driver::identity::digest;
 use crate::source::{FileId, SourceFile};
 
 pub struct Repository<'a> {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Report;
 use super::text::{counted, printable};
 use crate::advisory::{Advisory, Severity};
-use crate::check::Outcome;
+use crate::driver::Outcome;
 
 /// How far the migration has come: what is left of dpct, and in how many files.
 pub fn by_helper(outcome: &Outcome) -> String {

@@ -205,6 +205,16 @@ pub struct Variable {
     pub init: Option<Init>,
 }
 
+impl Variable {
+    pub fn initialisers(&self) -> &[Expr] {
+        match &self.init {
+            Some(Init::Value(value)) => std::slice::from_ref(value),
+            Some(Init::Args(args)) => args,
+            None => &[],
+        }
+    }
+}
+
 #[derive(Debug)]
 pub enum Init {
     /// `= value`, where the value is not a braced list.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::common::Project;
 use sycl_lint::advisory::{Edit, Fix};
-use sycl_lint::check::{self, Options, Outcome};
+use sycl_lint::driver::{self, Options, Outcome};
 use sycl_lint::fix;
 use sycl_lint::source::Span;
 
@@ -205,9 +205,9 @@ mod unix {
 /// A run cannot be paused from outside, and the rules offer no harmful fix, so these call the library.
 fn settle(project: &Project, tamper: impl Fn(&mut Outcome) + Sync) -> fix::Settled {
     let options = Options { paths: vec![project.path("")], wants_fixes: true, ..Options::default() };
-    let pool = check::pool(1).unwrap();
+    let pool = driver::pool(1).unwrap();
     let lint = |options: &Options| {
-        let mut outcome = pool.install(|| check::run(options))?;
+        let mut outcome = pool.install(|| driver::run(options))?;
         tamper(&mut outcome);
         Ok(outcome)
     };

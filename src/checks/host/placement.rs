@@ -1,0 +1,73 @@
+//! Memory that is touched from the side that cannot reach it.
+
+use rustc_hash::FxHashMap;
+
+use super::trail;
+use crate::api::host::Memory;
+use crate::ir::host::{Action, Host, Kind, Mode, Touch};
+use crate::ir::term::{PathId, Term, Terms};
+use crate::solve::example::{Example, unknowns};
+use crate::source::{Loc, Symbol};
+
+#[derive(Debug)]
+pub struct Misplaced {
+    /// Device memory is touched by the host; any other, by a kernel.
+    pub memory: Memory,
+    pub name: Option<Symbol>,
+    pub origin: Loc,
+    pub writes: bool,
+    /// The calls that lead to the access, then the access.
+    pub trail: Vec<Loc>,
+    pub launch: Option<Loc>,
+}
+
+pub fn misplaced(terms: &Terms, host: &Host) -> Vec<Misplaced> {
+    const MOST_EACH: u32 = 8;
+    let (mut found, mut counts) = (Vec::new(), FxHashMap::default());
+    for event in &host.events {
+        let (touches, launch): (&[Touch], _) = match &event.action {
+            Action::Use(touch) => (std::slice::from_ref(touch), None),
+            Action::Submit(id) => match &host.commands[id.0] {
+                task if task.kind == Kind::HostTask => (&task.touches, None),
+                kernel if kernel.kind == Kind::Kernel => (&kernel.touches, kernel.action.or(Some(kernel.name))),
+                _ => continue,
+            },
+            _ => continue,
+        };
+        for touch in touches.iter().filter(|touch| !matches!(touch.mode, Mode::Free | Mode::Expire)) {
+            let Some(id) = host.region(terms, touch.address, None) else { continue };
+            let region = &host.regions[id.0];
+            let is_wrong = match region.memory {
+                Memory::Device => launch.is_none(),
+                Memory::Heap | Memory::Stack => launch.is_some() && !host.uses_system_memory,
+                _ => false,
+            };
+            if is_wrong
+                && is_taken_with_gpu(terms, host, touch.path)
+                && *counts.entry(id).and_modify(|count| *count += 1).or_insert(1) <= MOST_EACH
+            {
+                found.push(Misplaced {
+                    memory: region.memory,
+                    name: host.name(terms, id),
+                    origin: region.origin,
+                    writes: touch.mode != Mode::Read,
+                    trail: trail(terms, (touch.loc, event.call), None),
+                    launch,
+                });
+            }
+        }
+    }
+    found
+}
+
+/// Whether a path is open to a GPU, and does not hang on asking what kind of memory a pointer is in.
+fn is_taken_with_gpu(terms: &Terms, host: &Host, path: PathId) -> bool {
+    let queries = &host.placement_queries;
+    let example = Example { terms, given: &|term| *queries.get(&terms.key(term)?)?, lap: None, item: None };
+    let tests = terms.steps(path, PathId::ROOT).flat_map(|step| terms.conjuncts(terms[step].condition));
+    let rules_out = |(test, truth): (Term, bool)| {
+        let asked = unknowns(terms, [test]).into_iter().find_map(|key| queries.get(&key));
+        asked.is_some_and(|answer| answer.is_none() || example.holds(test) == Some(!truth))
+    };
+    queries.is_empty() || !tests.into_iter().any(rules_out)
+}

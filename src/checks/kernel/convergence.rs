@@ -1,0 +1,292 @@
+//! Whether every member of a group reaches a collective, and with the same arguments.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::kernel::{Argument, Collective, Entry};
+use crate::ir::term::{CallId, Departure, Deps, Op, PathId, Query, Reason, Scope, Term, X};
+use crate::solve::{Affected, Geometry, Lanes, Point, Possible, Question, Subject, TRACKED_ITERATIONS, World};
+use crate::source::{Loc, Symbol};
+use crate::syntax::ast::Ident;
+
+/// A collective that only part of its group reaches.
+#[derive(Clone, Debug)]
+pub struct Divergence {
+    pub site: Site,
+    pub split: Split,
+}
+
+/// An argument that the group must agree on, and does not.
+#[derive(Clone, Debug)]
+pub struct Disagreement {
+    pub site: Site,
+    pub role: &'static str,
+    pub argument: Loc,
+    pub origin: Origin,
+}
+
+/// A collective, in a kernel.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub name: Symbol,
+    pub loc: Loc,
+    pub scope: Scope,
+    pub entry: Entry,
+    /// The calls that lead to it from the function at fault, outermost first.
+    pub calls: Vec<Ident>,
+    /// Where the fault shows, unless that is everywhere.
+    pub only_at: Option<Affected>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Split {
+    pub condition: Loc,
+    /// `Branch`, `Operand`, `Case` or `LoopTest`.
+    pub reason: Reason,
+    /// The jump that the condition guards, if that is how work-items miss the collective.
+    pub jump: Option<(Departure, Loc)>,
+    pub origin: Origin,
+    /// In the witness, this many members of this many arrive.
+    pub arriving: (usize, usize),
+    /// Later conditions that cut off more of them.
+    pub others: Vec<Loc>,
+    step: PathId,
+    call: Option<CallId>,
+}
+
+/// Why a value differs between two work-items.
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    pub source: Option<(Source, Loc)>,
+    /// The variables that it passes through, in order.
+    pub variables: Vec<Ident>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    WorkItemId,
+    SubGroupId,
+    Atomic,
+    Collective,
+}
+
+/// A member for whom a condition holds and one for whom it does not, or two that disagree.
+type Pair = (usize, usize);
+
+/// What a witness shows, and where there is one unless that is everywhere.
+type Witnessed<T> = (T, Option<Affected>);
+
+fn varying_within(subject: &Subject, scope: Scope) -> Deps {
+    let widest = subject.pinned().or(subject.targets.sizes().last().copied()).unwrap_or(1);
+    let rows_are_whole = subject.terms.integer(subject.kernel.local[X]).is_none_or(|row| row % i64::from(widest) == 0);
+    match scope {
+        Scope::WorkGroup => Deps::VARYING,
+        Scope::SubGroup if rows_are_whole => Deps::COLUMN,
+        Scope::SubGroup => Deps::MEMBER,
+        Scope::Partial => Deps::empty(),
+    }
+}
+
+pub fn divergences(subject: &Subject) -> Vec<Divergence> {
+    let (terms, kernel) = (subject.terms, subject.kernel);
+    let mut known: FxHashMap<(PathId, Scope), Option<Witnessed<Split>>> = FxHashMap::default();
+    let mut split_on = |path: PathId, scope: Scope| {
+        let search = || {
+            across_geometries(subject, subject.ask(&[path], &[]), (path, scope), |world, point, active| {
+                let spans = if active.is_same() { Vec::new() } else { world.spans(scope) };
+                spans.into_iter().find_map(|span| split(world, path, point, span, active))
+            })
+        };
+        known.entry((path, scope)).or_insert_with(search).clone()
+    };
+    let divergence = |collective: &Collective| {
+        let varying = varying_within(subject, collective.scope);
+        let last =
+            terms.steps(collective.path, kernel.root).find(|&step| terms.depends(terms[step].condition, varying))?;
+        // Many collectives share their last varying step, and later steps can only rule witnesses out.
+        split_on(last, collective.scope)?;
+        let (split, only_at) = split_on(collective.path, collective.scope)?;
+        Some(Divergence { site: site(subject, collective, split.call, only_at), split })
+    };
+    kernel.collectives.iter().take_while(|_| !subject.is_exhausted()).filter_map(divergence).collect()
+}
+
+pub fn disagreements(subject: &Subject) -> Vec<Disagreement> {
+    let mut found = Vec::new();
+    for collective in &subject.kernel.collectives {
+        let scope = collective.scope;
+        for &Argument { role, value, loc } in collective
+            .agreed
+            .iter()
+            .filter(|argument| subject.terms.depends(argument.value, varying_within(subject, scope)))
+        {
+            let origin = across_geometries(
+                subject,
+                subject.ask(&[collective.path], &[value]),
+                (collective.path, scope),
+                |world, point, active| {
+                    let values = world.value(value, point);
+                    let pair = world.spans(scope).into_iter().find_map(|span| {
+                        let mut members = span.filter(|&member| active.holds(member));
+                        let first = members.next()?;
+                        Some((first, members.find(|&member| values.at(member) != values.at(first))?))
+                    })?;
+                    Some(trace_origin(world, value, point, pair))
+                },
+            );
+            if let Some((origin, only_at)) = origin {
+                found.push(Disagreement {
+                    site: site(subject, collective, subject.kernel.call, only_at),
+                    role,
+                    argument: loc,
+                    origin,
+                });
+            }
+        }
+    }
+    found
+}
+
+/// Looks for a witness at each sub-group size.
+fn across_geometries<T>(
+    subject: &Subject,
+    mut question: Question,
+    (path, scope): (PathId, Scope),
+    mut test: impl FnMut(&mut World, Point, &Lanes) -> Option<T>,
+) -> Option<Witnessed<T>> {
+    let size_matters =
+        scope == Scope::SubGroup || question.deps.intersects(Deps::GEOMETRY | Deps::EXCHANGED | Deps::DEVICE);
+    question.whole_sub_groups = size_matters;
+    question.round_divisors = scope == Scope::SubGroup;
+    let mut search = |geometry: Geometry| question.search(geometry, path, &mut test);
+    let is_launched = matches!(subject.kernel.entry, Entry::Launch { .. });
+    if !size_matters {
+        return Some((search(subject.geometry(subject.pinned().unwrap_or(32)))?, None));
+    }
+    if subject.pinned().is_none() && (subject.kernel.pin.is_some() || !is_launched || subject.is_for_one_vendor()) {
+        // The size is chosen out of sight, so the fault must not hang on it.
+        search(subject.geometry(16))?;
+        return Some((search(subject.geometry(32))?, None));
+    }
+    let geometries = subject.geometries(question.deps, true);
+    let (failing, mut witnesses): (Vec<&Possible>, Vec<T>) =
+        geometries.iter().filter_map(|possible| Some((possible, search(possible.geometry)?))).unzip();
+    let familiar = failing.iter().position(|possible| possible.geometry.size == 32).unwrap_or(0);
+    let only_at = Some(Affected::of(failing.iter().copied())?).filter(|_| failing.len() < geometries.len());
+    Some((witnesses.swap_remove(familiar), only_at))
+}
+
+fn site(subject: &Subject, collective: &Collective, at_fault: Option<CallId>, only_at: Option<Affected>) -> Site {
+    let terms = subject.terms;
+    let inner = terms.stack(collective.call).take_while(|&call| Some(call) != at_fault);
+    let mut calls: Vec<Ident> = inner.map(|call| Ident { name: terms[call].callee, loc: terms[call].loc }).collect();
+    if !terms.stack(collective.call).any(|call| Some(call) == at_fault) {
+        calls.clear();
+    }
+    calls.reverse();
+    Site {
+        name: collective.name,
+        loc: collective.loc,
+        scope: collective.scope,
+        entry: subject.kernel.entry,
+        calls,
+        only_at,
+    }
+}
+
+/// How a span of members splits on the way to a collective, if it does.
+fn split(world: &mut World, path: PathId, point: Point, span: Range<usize>, active: &Lanes) -> Option<Split> {
+    let (present, absent): (Vec<usize>, Vec<usize>) = span.clone().partition(|&member| active.holds(member));
+    let (&stayer, root) = (present.first()?, world.question.subject.kernel.root);
+    // Guards cut members off from either end, so the ends and the middle meet each of them.
+    let probes = [absent.last()?, &absent[absent.len() / 2], &absent[0]];
+    let mut splits: Vec<Split> =
+        probes.into_iter().filter_map(|&leaver| blame(world, (path, root), point, (stayer, leaver))).collect();
+    splits.sort_by_key(|split| split.step);
+    let others = splits.iter().skip(1).map(|split| split.condition).collect();
+    Some(Split { arriving: (present.len(), span.len()), others, ..splits.into_iter().next()? })
+}
+
+/// The first step after `base` that stops one member and not the other.
+fn blame(world: &mut World, (path, base): (PathId, PathId), point: Point, pair: Pair) -> Option<Split> {
+    let terms = world.question.subject.terms;
+    let mut steps: Vec<PathId> = terms.steps(path, base).collect();
+    steps.reverse();
+    let culprit = steps.into_iter().find(|&step| differs(world, terms[step].condition, point, pair))?;
+    let (decisive, jump) = match terms[culprit].reason {
+        Reason::Alive(id) => {
+            let now = world.iteration(point, id);
+            return (0..now.min(TRACKED_ITERATIONS + 1)).chain([now - 1]).find_map(|iteration| {
+                let earlier = world.point(point, id, iteration);
+                blame(world, (terms[id].back, terms[id].top), earlier, pair)
+            });
+        }
+        Reason::Stayed { departure, at, taken } => {
+            let is_test = |step: &PathId| !matches!(terms[*step].reason, Reason::Alive(_) | Reason::Stayed { .. });
+            let own = terms.steps(taken, base).filter(|&step| !terms.passes(culprit, step)).filter(is_test);
+            let varying: Vec<PathId> =
+                own.filter(|&step| terms.depends(terms[step].condition, Deps::VARYING)).collect();
+            let decisive = varying.iter().rev().find(|&&step| differs(world, terms[step].condition, point, pair));
+            (*decisive.or(varying.first()).unwrap_or(&culprit), Some((departure, at)))
+        }
+        _ => (culprit, None),
+    };
+    let step = &terms[decisive];
+    let origin = trace_origin(world, step.condition, point, pair);
+    Some(Split {
+        condition: step.loc,
+        reason: step.reason,
+        jump,
+        origin,
+        arriving: (0, 0),
+        others: Vec::new(),
+        step: culprit,
+        call: terms[culprit].call,
+    })
+}
+
+fn differs(world: &mut World, term: Term, point: Point, (a, b): Pair) -> bool {
+    world.question.subject.terms.depends(term, Deps::VARYING) && {
+        let values = world.value(term, point);
+        values.at(a) != values.at(b)
+    }
+}
+
+/// Follows a difference back to where it starts.
+fn trace_origin(world: &mut World, start: Term, point: Point, pair: Pair) -> Origin {
+    let mut term = start;
+    let terms = world.question.subject.terms;
+    let (mut origin, mut seen) = (Origin::default(), FxHashSet::default());
+    while origin.source.is_none() {
+        let node = &terms[term];
+        seen.insert(term);
+        origin.variables.extend(node.name);
+        let candidates: Vec<Term> = terms
+            .operands(node.op)
+            .filter(|operand| terms.depends(*operand, Deps::VARYING) && !seen.contains(operand))
+            .collect();
+        let next = candidates.iter().find(|&&operand| differs(world, operand, point, pair)).or(candidates.first());
+        origin.source = match (node.op, next) {
+            (_, Some(&next)) => {
+                term = next;
+                continue;
+            }
+            (Op::Query(Query::LocalId(_) | Query::Lane), _) => Some((Source::WorkItemId, node.loc)),
+            (Op::Query(_), _) => Some((Source::SubGroupId, node.loc)),
+            (Op::Ticket, _) => Some((Source::Atomic, node.loc)),
+            (Op::Exchanged { .. }, _) => Some((Source::Collective, node.loc)),
+            _ if let Some(id) = terms
+                .reachable([start], |inner| terms.depends(inner, Deps::VARYING))
+                .into_iter()
+                .find(|&inner| matches!(terms[inner].op, Op::Query(_)) && !seen.contains(&inner)) =>
+            {
+                term = id;
+                continue;
+            }
+            _ => break,
+        };
+    }
+    origin.variables.reverse();
+    origin
+}

@@ -1,0 +1,309 @@
+//! Whether a kernel, or its launch, counts on a sub-group size that it may not get.
+//!
+//! A 32 in the source proves nothing: it is as often a tile or a word. Each check here looks at how
+//! lanes are *used*, and asks whether that works at some size and fails at one that the kernel can get.
+
+mod grid;
+mod lanes;
+mod lockstep;
+mod reach;
+mod scratch;
+mod whole;
+mod writers;
+
+use self::lanes::Arithmetic;
+use crate::ir::kernel::Entry;
+use crate::ir::term::{Deps, Op, PathId, Term, X};
+use crate::solve::{Affected, Geometry, Possible, Subject};
+use crate::source::{Loc, Span};
+use crate::syntax::ast::BinaryOp;
+
+/// The sizes that code is written for.
+const USUAL_WIDTHS: [u32; 4] = [32, 64, 16, 8];
+
+/// A kernel that relies on a width which its launch does not guarantee.
+#[derive(Clone, Debug)]
+pub struct Reliance {
+    pub launch: Loc,
+    /// The name of the kernel's own function; for a lambda, its `[`.
+    pub kernel: Option<Loc>,
+    /// The size that it is pinned to, and the attribute.
+    pub pin: Option<(u32, Option<Loc>)>,
+    /// Never empty.
+    pub evidence: Vec<Evidence>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    pub assumption: Assumption,
+    /// The size at which it works.
+    pub width: u32,
+    pub breaks: Affected,
+    pub at: Loc,
+    pub notes: Vec<Note>,
+}
+
+/// How a kernel relies on a width, most telling first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Assumption {
+    /// A shuffle reads a lane that does not exist.
+    Reach,
+    /// Work-items hand values over in local memory with no barrier that spans them.
+    Lockstep,
+    /// No member of some sub-group stores its result.
+    LostResult,
+    /// Results that should be apart are merged, overwritten or counted twice.
+    MixedResults,
+    /// One sub-group gathers the results of all, and has too few lanes for it.
+    Relay,
+    /// A scan by shuffles stops before it has crossed the sub-group.
+    ShortScan,
+    /// A constant is taken for the last lane.
+    LastLane,
+    /// Lanes step through data by a fixed width.
+    Stride,
+    /// Ids are split into a "warp" and a "lane" by a fixed width.
+    Numbering,
+}
+
+/// A launch whose ranges count on a sub-group size.
+#[derive(Clone, Debug)]
+pub struct Mismatch {
+    pub fault: LaunchFault,
+    pub launch: Loc,
+    pub at: Loc,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Debug)]
+pub enum LaunchFault {
+    /// The grid is too small past the `assumed` size. `losses` are the percentages of work never done, by
+    /// size. When the host asks the device, they are for one that offers `offered`.
+    Grid { assumed: u32, losses: Vec<(u32, u32)>, offered: Option<&'static [u32]>, remedy: Option<Remedy> },
+    /// Memory has `slots` elements, and at `size` the sub-groups write `needed`. The figures are for an
+    /// `example` work-group when its size is not fixed.
+    Scratch { slots: i64, size: u32, needed: i64, example: Option<usize> },
+    /// The work-group is made as large as a size that the device lists, and is then taken for one sub-group.
+    OneSubGroup { breaks: Affected },
+    /// The work-group's shape cuts sub-groups of `pinned` lanes down to `lanes`, everywhere or only where rows split.
+    Shape { shape: [i64; 3], pinned: u32, lanes: usize, only_split_rows: bool },
+}
+
+/// A new operand for the operation that sizes a grid, with which it covers the work at every size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Remedy {
+    pub operator: BinaryOp,
+    pub is_left: bool,
+    pub operand: i64,
+    /// The size that the grid is then made for.
+    pub widest: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Note {
+    /// Where a constant in the width is defined.
+    Definition(Span),
+    Arithmetic(Loc),
+    Loop(Loc),
+    Collective(Loc),
+    /// A call on the way from the kernel to a collective.
+    Call(Loc),
+    Store(Loc),
+    Load(Loc),
+    /// The index that each sub-group takes, and the test that bounds it.
+    Index(Loc),
+    DeviceSize(Loc),
+    Scratch(Loc),
+    Shape(Loc),
+    Pin(Loc),
+}
+
+/// A required size.
+#[derive(Clone, Debug)]
+pub struct Requirement {
+    pub size: u32,
+    pub attribute: Loc,
+    pub entry: Entry,
+    /// The host asks the device before it launches.
+    pub is_queried: bool,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    pub reliance: Option<Reliance>,
+    pub mismatches: Vec<Mismatch>,
+}
+
+/// The test by which the host chooses this launch for the device.
+fn device_test(subject: &Subject) -> Option<Loc> {
+    let terms = subject.terms;
+    let steps = terms.steps(subject.kernel.root, PathId::ROOT).map(|step| terms[step]);
+    steps.filter(|step| terms.depends(step.condition, Deps::DEVICE)).map(|step| terms[step.condition].loc).next()
+}
+
+pub fn requirement(subject: &Subject) -> Option<Requirement> {
+    let (kernel, is_queried) = (subject.kernel, device_test(subject).is_some());
+    let pin = kernel.pin?;
+    Some(Requirement {
+        size: subject.pinned()?,
+        attribute: pin.loc?,
+        entry: kernel.entry,
+        is_queried,
+        notes: definitions(subject, pin.size),
+    })
+}
+
+pub fn examine(subject: &Subject) -> Findings {
+    let kernel = subject.kernel;
+    let Entry::Launch { call: launch, range, .. } = kernel.entry else { return Findings::default() };
+    let asks_sub_group = |term| subject.terms.depends(term, Deps::GEOMETRY);
+    let has_lanes = kernel.sub_group_collectives().next().is_some()
+        || kernel
+            .hand_overs(subject.terms)
+            .any(|access| subject.terms[access.address].block.is_some() || asks_sub_group(access.address));
+    if !has_lanes || subject.pinned().is_none() && (kernel.pin.is_some() || subject.is_for_one_vendor()) {
+        return Findings::default();
+    }
+    let arithmetic = Arithmetic::of(subject);
+    let mut evidence = [
+        reach::evidence(subject, &arithmetic),
+        lockstep::evidence(subject),
+        writers::evidence(subject),
+        scratch::relays(subject),
+        arithmetic.evidence(),
+    ]
+    .concat();
+    evidence.sort_by_key(|evidence| (evidence.assumption, std::cmp::Reverse(evidence.width)));
+    let pin = kernel.pin.and_then(|pin| pin.loc).map(Note::Pin);
+    let by_shape = one_sub_group(subject, launch, &mut evidence);
+    let mut mismatches = [grid::mismatches(subject, launch), scratch::overflows(subject, launch)].concat();
+    mismatches.extend(
+        evidence
+            .is_empty()
+            .then(|| cut_short(subject, launch, range).or_else(|| ragged(&arithmetic, launch, range)))
+            .flatten(),
+    );
+    mismatches.extend(by_shape);
+    mismatches.iter_mut().for_each(|mismatch| mismatch.notes.extend(pin));
+    let widths: Vec<u32> = evidence.iter().map(|evidence| evidence.width).chain(subject.pinned()).collect();
+    if let Some(first) = evidence.first_mut() {
+        first.notes.extend(device_test(subject).filter(|_| kernel.pin.is_none()).map(Note::DeviceSize));
+        first.notes.extend(arithmetic.uses(&widths));
+        first.notes.extend(arithmetic.queried_widths());
+        first.notes.extend(kernel.pin.into_iter().flat_map(|pin| definitions(subject, pin.size)));
+    }
+    let pin = subject.pinned().zip(kernel.pin.map(|pin| pin.loc));
+    let kernel = kernel.reached.first().map(|first| first.function.loc);
+    Findings { reliance: (!evidence.is_empty()).then_some(Reliance { launch, kernel, pin, evidence }), mismatches }
+}
+
+/// When only a work-group sized from the device's list makes the kernel count on a width, the launch is at fault.
+fn one_sub_group(subject: &Subject, launch: Loc, evidence: &mut Vec<Evidence>) -> Option<Mismatch> {
+    let (terms, row) = (subject.terms, subject.kernel.local[X]);
+    let is_listed_size = terms.depends(row, Deps::DEVICE) && !matches!(terms[row].op, Op::Binary(..));
+    let stores = subject
+        .kernel
+        .stores()
+        .flat_map(|(store, _)| subject.selectors(store.path).into_iter().map(|(test, _)| test).chain([store.address]));
+    let only_shape = evidence.iter().all(|found| found.assumption == Assumption::LostResult)
+        && !stores.into_iter().any(|term| terms.depends(term, Deps::DEVICE));
+    let Evidence { breaks, mut notes, .. } = evidence.pop_if(|_| is_listed_size && only_shape)?;
+    notes.extend(evidence.drain(..).flat_map(|other| other.notes));
+    Some(Mismatch { fault: LaunchFault::OneSubGroup { breaks }, launch, at: terms[row].loc, notes })
+}
+
+/// A work-group whose shape leaves a sub-group smaller than the size that the kernel pins and uses.
+fn cut_short(subject: &Subject, launch: Loc, range: Loc) -> Option<Mismatch> {
+    let (pinned, shape) = (subject.pinned()?, subject.shape()?);
+    if shape[X] % i64::from(pinned) == 0 {
+        return None;
+    }
+    let rows_split = subject.targets.offering(pinned).iter().any(|device| device.splits_rows);
+    [false, true].into_iter().filter(|&splits_rows| rows_split || !splits_rows).find_map(|splits_rows| {
+        let geometry = Geometry { splits_rows, ..subject.geometry(pinned) };
+        let mut notes = reach::past_the_end(subject, geometry).or_else(|| writers::failing(subject, geometry))?;
+        notes.extend(shape_notes(subject));
+        let cut = if splits_rows { shape[X] } else { shape.iter().product() };
+        let lanes = (cut % i64::from(pinned)) as usize;
+        let fault = LaunchFault::Shape { shape, pinned, lanes, only_split_rows: splits_rows };
+        (lanes > 0).then_some(Mismatch { fault, launch, at: range, notes })
+    })
+}
+
+/// The same for a row that is chosen at run time: among fixed sizes, or as the problem's own size up to a cap.
+fn ragged(arithmetic: &Arithmetic, launch: Loc, range: Loc) -> Option<Mismatch> {
+    let subject = arithmetic.subject;
+    let (terms, pinned, [depth, rows, row]) = (subject.terms, subject.pinned()?, subject.kernel.local);
+    let bounds_ids = |size: Term| {
+        let is_bound = |&test: &Term| matches!(terms[test].op, Op::Binary(BinaryOp::Lt | BinaryOp::Ge, _, bound) if terms[terms.bare(bound)].op == terms[size].op);
+        matches!(terms[size].op, Op::Symbol(_))
+            && !terms.depends(size, Deps::UNSEEN)
+            && arithmetic.live.iter().any(is_bound)
+    };
+    let is_capped = matches!(terms[terms.bare(row)].op, Op::Select(_, a, b) if bounds_ids(terms.bare(a)) || bounds_ids(terms.bare(b)));
+    let is_flat = [depth, rows].iter().all(|&extent| terms.integer(extent) == Some(1));
+    if !is_flat || terms[row].constant.is_some() || !(is_capped || subject.is_choice(row)) {
+        return None;
+    }
+    let (row, mut notes) = reach::past_ragged_end(arithmetic, subject.geometry(pinned))?;
+    notes.extend(shape_notes(subject));
+    let lanes = (row % i64::from(pinned)) as usize;
+    Some(Mismatch {
+        fault: LaunchFault::Shape { shape: [1, 1, row], pinned, lanes, only_split_rows: false },
+        launch,
+        at: range,
+        notes,
+    })
+}
+
+/// Where the work-group's size is set.
+fn shape_notes(subject: &Subject) -> Vec<Note> {
+    let local = subject.kernel.local;
+    local
+        .into_iter()
+        .flat_map(|extent| definitions(subject, extent))
+        .chain([Note::Shape(subject.terms[local[X]].loc)])
+        .collect()
+}
+
+/// Where the macros and named constants in a term are defined, and where it reads the device's sizes.
+fn definitions(subject: &Subject, term: Term) -> Vec<Note> {
+    let terms = subject.terms;
+    let is_plain = |inner: Term| {
+        !terms.depends(inner, Deps::VARYING | Deps::DATA) && !matches!(terms[inner].op, Op::Written { .. })
+    };
+    let places = |inner: Term| {
+        let node = &terms[inner];
+        let in_macro = node.loc.macro_body().filter(|_| matches!(node.op, Op::Const(_)));
+        let named = node.name.filter(|_| node.constant.is_some()).map(|name| name.loc.site);
+        let literal = named.is_some() && matches!(node.op, Op::Const(_)) && in_macro.is_none();
+        in_macro.into_iter().chain(if literal { Some(node.loc.site) } else { named })
+    };
+    let constants = terms.reachable([term], is_plain).into_iter().flat_map(places).map(Note::Definition).take(4);
+    let mut queries = terms.reachable([term], |inner| terms.depends(inner, Deps::DEVICE)).into_iter();
+    let query = queries.find(|&inner| matches!(terms[inner].op, Op::DeviceSize(_)));
+    constants.chain(query.map(|query| Note::DeviceSize(terms[query].loc))).collect()
+}
+
+/// For a check that says what is wrong at a geometry: a size at which it passes, where the kernel fails
+/// it, and one failure. `check` gives `None` when it cannot tell.
+fn contrast<T>(
+    subject: &Subject,
+    deps: Deps,
+    mut check: impl FnMut(Geometry) -> Option<Result<(), T>>,
+) -> Option<(u32, Affected, T)> {
+    let failure = |possible: Possible| Some((check(possible.geometry)?.err()?, possible));
+    let (mut faults, failing): (Vec<T>, Vec<Possible>) =
+        subject.geometries(deps, false).into_iter().filter_map(failure).unzip();
+    let breaks = Affected::of(&failing)?;
+    // The size next to those that fail is the one that the code was written for.
+    let (narrowest, widest) = (breaks.sizes[0], breaks.sizes[breaks.sizes.len() - 1]);
+    let is_beside = |size: &u32| {
+        subject.pinned().is_none() && (breaks.sizes.contains(&(size / 2)) || *size * 2 == narrowest && widest > *size)
+    };
+    let (beside, others): (Vec<u32>, Vec<u32>) = USUAL_WIDTHS.into_iter().partition(is_beside);
+    let passes = |&size: &u32| matches!(check(Geometry { size, ..failing[0].geometry }), Some(Ok(())));
+    let width = beside.into_iter().chain(others).chain(deps.contains(Deps::DEVICE).then_some(4)).find(passes)?;
+    Some((width, breaks, faults.swap_remove(0)))
+}

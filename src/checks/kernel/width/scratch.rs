@@ -1,0 +1,210 @@
+//! Memory with a slot for each sub-group: whether it has room, and whether every slot is read.
+
+use rustc_hash::FxHashSet;
+
+use super::{Assumption, Evidence, LaunchFault, Mismatch, Note, contrast, definitions, grid};
+use crate::api::api::Exchange;
+use crate::ir::kernel::Access;
+use crate::ir::term::{Deps, Function, Op, PathId, Term};
+use crate::solve::{Affected, Geometry, Subject, World};
+use crate::source::Loc;
+use crate::syntax::ast::BinaryOp;
+
+/// Every address that these accesses touch, if all their iterations can be played out.
+fn touched(world: &mut World, accesses: &[&Access]) -> Option<FxHashSet<i64>> {
+    let mut addresses = FxHashSet::default();
+    let complete = accesses.iter().all(|access| {
+        world.sweep(access.path, access.address, &mut |world, active, values| {
+            addresses.extend(
+                (0..world.members()).filter(|&member| active.holds(member)).map(|member| values.at(member).int()),
+            );
+        })
+    });
+    complete.then_some(addresses)
+}
+
+/// Whether an access's place and its selection of members follow from the ids and ranges alone.
+fn is_fixed(subject: &Subject, access: &Access) -> bool {
+    let terms = subject.terms;
+    let conditions = terms.steps(access.path, subject.kernel.root).map(|step| terms[step].condition);
+    let shaping = conditions.filter(|&condition| {
+        terms.depends(condition, Deps::VARYING)
+            || terms[condition].in_loop.is_some() && terms[condition].in_loop == terms[access.address].in_loop
+    });
+    let is_open = |term: Term| terms.depends(term, Deps::UNKNOWN) && !subject.follows_work_group(term);
+    !is_open(access.address) && !shaping.filter(|&condition| !terms.depends(condition, Deps::GROUP)).any(is_open)
+}
+
+/// Two-stage reductions in which the second stage misses some of the first stage's results.
+pub fn relays(subject: &Subject) -> Vec<Evidence> {
+    let (terms, kernel) = (subject.terms, subject.kernel);
+    let mut seen = FxHashSet::default();
+    let operands = kernel
+        .sub_group_collectives()
+        .filter(|stage| !stage.exchange.is_shuffle() || !terms.depends(stage.source, Deps::VARYING));
+    let inputs = terms.reachable(operands.map(|stage| stage.operand), |term| terms.depends(term, Deps::DATA));
+    let lane_load = |&term: &Term| {
+        if let Op::Load(address) = terms[term].op {
+            terms.depends(address, Deps::MEMBER).then_some(address)
+        } else {
+            None
+        }
+    };
+    let gathered: FxHashSet<Term> = inputs.iter().filter_map(lane_load).collect();
+    let relay = |(store, value): (&Access, Term)| {
+        let block = terms[store.address]
+            .block
+            .filter(|_| terms.depends(value, Deps::EXCHANGED) && terms.depends(store.address, Deps::VARYING))?;
+        let in_block = |address: Term| terms[address].block == Some(block);
+        let later = kernel
+            .hand_overs(subject.terms)
+            .filter(|load| load.stored.is_none() && in_block(load.address) && load.barriers > store.barriers);
+        let mut loads: Vec<&Access> = later.collect();
+        // What else reads the slots does not make up for a second stage that leaves some out.
+        let is_gathered = |load: &&Access| gathered.contains(&load.address);
+        let is_folded_first = |load: &&Access| {
+            kernel
+                .stores()
+                .any(|(fold, _)| in_block(fold.address) && (store.barriers + 1..load.barriers).contains(&fold.barriers))
+        };
+        let has_second_stage = loads.iter().find(|load| is_gathered(load)).is_some_and(|load| !is_folded_first(load))
+            && loads.iter().all(|load| is_gathered(load) || terms[load.address].in_loop <= kernel.in_loop);
+        loads.retain(|load| !has_second_stage || is_gathered(load));
+        let is_fixed = loads.iter().chain([&store]).all(|access| is_fixed(subject, access));
+        // In a loop of rounds, the next round's loads come first in the text.
+        let feeds_next_round = |load: &Access| {
+            load.stored.is_none()
+                && in_block(load.address)
+                && load.barriers <= store.barriers
+                && load.in_loop == store.in_loop
+        };
+        if store.in_loop > kernel.in_loop && kernel.hand_overs(subject.terms).any(feeds_next_round) {
+            return None;
+        }
+        if loads.is_empty()
+            || loads.len() > 64
+            || !is_fixed
+            || kernel.escaped.iter().any(|&term| in_block(term))
+            || !seen.insert(store.loc)
+        {
+            return None;
+        }
+        let (paths, addresses): (Vec<PathId>, Vec<Term>) =
+            loads.iter().chain([&store]).map(|access| (access.path, access.address)).unzip();
+        let question = subject.ask(&paths, &addresses);
+        let is_only_store = kernel.stores().all(|(other, _)| other.loc == store.loc || !in_block(other.address));
+        let reads_all = is_only_store && loads.iter().all(|load| !terms.depends(load.address, Deps::VARYING));
+        let check = |geometry: Geometry| {
+            let mut world = question.typical(geometry)?;
+            let (written, read) = (touched(&mut world, &[store])?, touched(&mut world, &loads)?);
+            let is_relay = written.len() <= world.sub_groups.len() && written.intersection(&read).next().is_some();
+            // A scan never reads its last slot, so one unread slot means nothing.
+            let is_sound =
+                written.difference(&read).count() < 2 && !(reads_all && read.difference(&written).count() >= 2);
+            is_relay.then_some(if is_sound { Ok(()) } else { Err(()) })
+        };
+        // A pinned kernel may have its size written into its arithmetic, and so work at no other.
+        let pinned = || {
+            let possible = subject.geometries(question.deps, false).into_iter().next().filter(|_| has_second_stage)?;
+            Some((subject.pinned()?, Affected::of([&possible])?, check(possible.geometry)?.err()?))
+        };
+        let (width, breaks, ()) = contrast(subject, question.deps, check).or_else(pinned)?;
+        let load = loads
+            .iter()
+            .find(|load| terms.depends(load.address, Deps::VARYING) || terms[load.address].in_loop.is_some())
+            .unwrap_or(&loads[0]);
+        let bounds = terms
+            .steps(load.path, kernel.root)
+            .filter(|&step| !terms.passes(store.path, step))
+            .map(|step| terms[step].condition);
+        let mut notes = vec![Note::Store(store.loc)];
+        for division in bounds.flat_map(|bound| grid::width_divisions(subject, bound)) {
+            notes.push(Note::Arithmetic(terms[division].loc));
+            notes.extend(definitions(subject, division));
+        }
+        notes.extend(super::shape_notes(subject));
+        notes.extend(terms[load.address].in_loop.map(|id| Note::Loop(terms[id].header)));
+        let stages = kernel.sub_group_collectives().filter(|collective| collective.exchange != Exchange::Barrier);
+        notes.extend(stages.take(4).map(|collective| Note::Collective(collective.loc)));
+        Some(Evidence { assumption: Assumption::Relay, width, breaks, at: load.loc, notes })
+    };
+    kernel.stores().filter_map(relay).collect()
+}
+
+/// A store's first subscript.
+struct Subscript {
+    /// The block or allocation, and the address of its first element.
+    storage: Term,
+    start: Term,
+    /// The address of the element or row, without any offset that is data.
+    element: Term,
+}
+
+fn subscript(subject: &Subject, address: Term) -> Option<Subscript> {
+    let terms = subject.terms;
+    let (mut element, mut inner, mut in_row) = (address, address, false);
+    let (storage, start) = loop {
+        match terms[inner].op {
+            _ if terms.length(inner).is_some() => break (inner, inner),
+            Op::Part(whole, 0) if terms.length(whole).is_some() => break (whole, inner),
+            Op::Part(row, _) => (element, inner, in_row) = (row, row, true),
+            Op::Binary(BinaryOp::Add, base, offset) if terms.depends(offset, Deps::DATA) && element == inner => {
+                (element, inner) = (base, base)
+            }
+            Op::Binary(BinaryOp::Add, base, _) | Op::Apply(Function::Volatile | Function::Cast { .. }, base) => {
+                inner = base
+            }
+            _ => return None,
+        }
+    };
+    // Rows that are indexed as one flat array have more elements than the first dimension.
+    (in_row || !matches!(terms[storage].op, Op::Local { has_rows: true, .. })).then_some(Subscript {
+        storage,
+        start,
+        element,
+    })
+}
+
+/// Local memory and allocations with fewer slots than the sub-groups write.
+pub fn overflows(subject: &Subject, launch: Loc) -> Vec<Mismatch> {
+    let terms = subject.terms;
+    let mut seen = FxHashSet::default();
+    let overflow = |(store, _): (&Access, Term)| {
+        let Subscript { storage, start, element } =
+            subscript(subject, store.address).filter(|found| !seen.contains(&found.storage))?;
+        let length = terms
+            .length(storage)
+            .filter(|_| terms.depends(element, Deps::GEOMETRY) && terms.depends(element, Deps::VARYING))?;
+        let store = Access { address: element, ..*store };
+        let is_local = terms[storage].block.is_some();
+        let is_known = if is_local {
+            is_fixed(subject, &store) && (!terms.depends(length, Deps::UNKNOWN) || subject.follows_work_group(length))
+        } else {
+            let is_unguarded = terms
+                .steps(store.path, subject.kernel.root)
+                .all(|step| !terms.depends(terms[step].condition, Deps::UNKNOWN));
+            let has_width = !grid::width_divisions(subject, length).is_empty();
+            let is_sized_alike = subject.kernel.global.iter().any(|&grid| subject.related(grid, length));
+            has_width && is_unguarded && is_sized_alike && !terms.depends(element, Deps::DATA)
+        };
+        let question = is_known.then(|| subject.ask(&[store.path], &[element, length]))?;
+        let (_, _, fault) = contrast(subject, question.deps, |geometry| {
+            let mut world = question.typical(geometry)?;
+            world.enter(world.sample.groups.map(|groups| if is_local { 0 } else { groups - 1 }), None);
+            let (first, slots) = (world.uniform(start), world.uniform(length));
+            let needed = touched(&mut world, &[&store])?.into_iter().max()?.wrapping_sub(first).saturating_add(1);
+            let example = (terms.integer(length).is_none() && subject.shape().is_none()).then(|| world.members());
+            Some(if needed <= slots {
+                Ok(())
+            } else {
+                Err(LaunchFault::Scratch { slots, size: geometry.size, needed, example })
+            })
+        })?;
+        seen.insert(storage);
+        let entry = grid::width_divisions(subject, length).first().copied();
+        let mut notes = definitions(subject, length);
+        notes.extend([Note::Scratch(terms[storage].loc), Note::Store(store.loc)]);
+        Some(Mismatch { fault, launch, at: terms[entry.unwrap_or(storage)].loc, notes })
+    };
+    subject.kernel.stores().filter_map(overflow).collect()
+}

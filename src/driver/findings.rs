@@ -1,0 +1,208 @@
+//! Analyses the named paths, runs the rules, and applies the settings and suppressions of each file.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+
+use super::filter::identity::Identity;
+use super::filter::{Suppressions, UNUSED};
+use super::{Options, Outcome, unit};
+use crate::advisory::{Advisory, Label, Severity};
+use crate::analysis::Facts;
+use crate::api::devices::Targets;
+use crate::checks::source::outline::{Functions, Outline};
+use crate::config::{Configs, Databases, Settings, lists};
+use crate::coverage::Census;
+use crate::lints::{Context, RULES, Rule};
+use crate::preprocess::Store;
+use crate::project::discover::{Loader, Plan};
+use crate::project::named::Named;
+use crate::source::nearby::Tree;
+use crate::source::{FileId, Sources, Span, Symbol};
+
+pub struct Findings<'a> {
+    pub outcome: Outcome,
+    /// The errors in the analysed units that have no evidence in a linted file.
+    pub bystanders: Vec<Advisory>,
+    functions: Functions,
+    configs: &'a Configs,
+    linted: FxHashSet<FileId>,
+    helpers: FxHashSet<(Span, Symbol)>,
+}
+
+impl<'a> Findings<'a> {
+    pub fn of(options: &Options, named: &Named, configs: &'a Configs) -> Result<Findings<'a>> {
+        let mut outcome = Outcome { failures: named.failures.clone(), ..Outcome::default() };
+        let (mut groups, linted) = gather(options, named, configs, &outcome.sources, &mut outcome.failures)?;
+        let (mut census, mut outline) = (Census::default(), Outline::default());
+        for (_, facts) in &mut groups {
+            census.merge(std::mem::take(&mut facts.census));
+            outline.merge(std::mem::take(&mut facts.outline));
+        }
+        let is_linted = |span: Span| linted.contains(&span.file);
+        groups.iter_mut().for_each(|(_, facts)| facts.census = census_of(&census, is_linted));
+        let uses = groups.iter().flat_map(|(_, facts)| facts.names.helpers());
+        let uses: Vec<_> = uses.filter(|(loc, _)| is_linted(loc.site) || is_linted(loc.spelling)).collect();
+        let helpers = uses.iter().map(|(loc, found)| (loc.site, found.name)).collect();
+        outcome.helpers = uses.iter().map(|(loc, _)| loc).collect::<FxHashSet<_>>().len();
+        outcome.census = census_of(&census, is_linted);
+        outcome.files = linted.iter().copied().collect();
+        outcome.files.sort_by_cached_key(|file| outcome.sources.file(*file).name.clone());
+        let mut findings =
+            Findings { outcome, functions: outline.functions(), bystanders: Vec::new(), configs, linted, helpers };
+        findings.outcome.rules = findings.rules_in_force(named);
+        let suppressions = Suppressions::read(&outline, &findings.outcome.sources);
+        findings.judge(&groups, suppressions, named, options);
+        Ok(findings)
+    }
+
+    /// Those of the first linted file that it touches.
+    pub fn settings(&self, advisory: &Advisory) -> Arc<Settings> {
+        self.configs.of(&self.path(self.home(advisory).unwrap_or(advisory.primary.span.file)))
+    }
+
+    pub fn identities<'b>(&self, advisories: impl IntoIterator<Item = &'b Advisory>, base: &Path) -> Vec<Identity> {
+        Identity::of(advisories, &self.outcome.sources, &self.functions, base)
+    }
+
+    pub fn add(&mut self, advisories: impl Iterator<Item = Advisory>) {
+        self.outcome.advisories.extend(advisories);
+        sort_without_repeats(&mut self.outcome.advisories, &self.outcome.sources);
+    }
+
+    pub fn into_outcome(mut self) -> Result<Outcome> {
+        self.outcome.inputs.extend(self.configs.loaded()?.into_iter().map(|(path, _)| path));
+        let advisories = &self.outcome.advisories;
+        self.outcome.is_failing =
+            advisories.iter().any(|advisory| advisory.severity >= self.settings(advisory).fail_on);
+        let dpct = advisories.iter().filter(|advisory| advisory.rule == "leftover-dpct");
+        let reported: FxHashSet<Span> = dpct.map(|advisory| advisory.primary.span).collect();
+        let helpers = self.helpers.iter().filter(|(span, _)| reported.contains(span));
+        self.outcome.reported_helpers = helpers.map(|&(_, name)| name).collect();
+        let mut seen = FxHashSet::default();
+        self.outcome.failures.retain(|failure| seen.insert(failure.clone()));
+        Ok(self.outcome)
+    }
+
+    fn home(&self, advisory: &Advisory) -> Option<FileId> {
+        let labels = std::iter::once(&advisory.primary).chain(&advisory.related);
+        labels.map(|label| label.span.file).find(|file| self.linted.contains(file))
+    }
+
+    fn path(&self, file: FileId) -> PathBuf {
+        self.outcome.sources.file(file).path.clone().unwrap_or_default()
+    }
+
+    fn rules_in_force(&self, named: &Named) -> Vec<&'static Rule> {
+        let mut all: Vec<_> = self.outcome.files.iter().map(|&file| self.configs.of(&self.path(file))).collect();
+        if all.is_empty() {
+            all.extend(named.folders().iter().map(|folder| self.configs.inside(folder)));
+        }
+        RULES.iter().copied().filter(|rule| all.iter().any(|settings| lists(&settings.rules, rule.name))).collect()
+    }
+
+    fn judge(&mut self, groups: &[(Targets, Facts)], mut suppressions: Suppressions, named: &Named, options: &Options) {
+        let is_on = |name| lists(&self.outcome.rules, name);
+        let in_comments = if is_on(UNUSED) { suppressions.rules() } else { FxHashSet::default() };
+        let is_needed = |rule: &&Rule| is_on(rule.name) || in_comments.contains(rule.name);
+        let (last, first): (Vec<_>, Vec<_>) = RULES.iter().copied().filter(is_needed).partition(|it| it.name == UNUSED);
+        let found = groups.iter().flat_map(|(targets, facts)| self.check(&first, facts, targets, options)).collect();
+        self.admit(found, &mut suppressions);
+
+        let gaps = self.outcome.census.sites().filter_map(|(_, span, gap)| gap.map(|_| span.file));
+        let with_gaps: FxHashSet<FileId> = gaps.collect();
+        // A header that is only brought along has other includers, which may need its suppressions.
+        let is_fully_known = |file| !with_gaps.contains(&file) && named.covers(&self.path(file));
+        let mut facts = Facts::default();
+        facts.outline.idle = suppressions.idle(&self.outcome.sources, is_fully_known);
+        facts.outline.idle.retain(|idle| self.linted.contains(&idle.span.file));
+        let found = self.check(&last, &facts, &Targets::default(), options);
+        self.admit(found, &mut suppressions);
+        sort_without_repeats(&mut self.outcome.advisories, &self.outcome.sources);
+    }
+
+    fn check(&mut self, rules: &[&Rule], facts: &Facts, targets: &Targets, options: &Options) -> Vec<Advisory> {
+        let sources = &self.outcome.sources;
+        let context = Context { facts, sources, targets, cuda_source: options.cuda_source.as_deref() };
+        let mut all = Vec::new();
+        for rule in rules {
+            match unit::catch(|| (rule.check)(&context)) {
+                Ok(found) => all.extend(found.into_iter().filter_map(|found| in_real_files(found, sources))),
+                Err(panic) => self.outcome.failures.push(format!("internal error in the rule {}: {panic}", rule.name)),
+            }
+        }
+        all
+    }
+
+    fn admit(&mut self, mut found: Vec<Advisory>, suppressions: &mut Suppressions) {
+        found.retain(|advisory| self.home(advisory).is_some() || advisory.severity == Severity::Error);
+        sort_without_repeats(&mut found, &self.outcome.sources);
+        for mut advisory in found {
+            let is_silenced = suppressions.silence(&mut advisory, &self.outcome.sources);
+            let (settings, file) = (self.settings(&advisory), advisory.primary.span.file);
+            let (is_on, path) = (lists(&self.outcome.rules, advisory.rule), self.path(file));
+            advisory.severity = settings.severity(advisory.rule).unwrap_or(advisory.severity);
+            let is_excluded = !self.linted.contains(&file) && self.configs.excludes(&path);
+            let is_wanted = is_on && settings.reports(advisory.rule, &path) && !is_excluded;
+            if self.home(&advisory).is_none() {
+                self.bystanders.extend((is_wanted && !is_silenced).then_some(advisory));
+                continue;
+            }
+            self.outcome.left_out.suppressed += usize::from(is_wanted && is_silenced);
+            if is_wanted && !is_silenced {
+                self.outcome.advisories.push(advisory);
+            } else if is_on {
+                self.outcome.hidden.push(advisory);
+            }
+        }
+    }
+}
+
+type Gathered = (Vec<(Targets, Facts)>, FxHashSet<FileId>);
+
+/// The facts of every unit, by the targets that they hold for, and the files to report on.
+fn gather(
+    options: &Options,
+    named: &Named,
+    configs: &Configs,
+    sources: &Sources,
+    failures: &mut Vec<String>,
+) -> Result<Gathered> {
+    let store = Store::new(sources, Tree::around(named.folders())).with_unsaved(options.unsaved.clone());
+    let mut loader = Loader { store: &store, configs, databases: Databases::new(options.build_dir.as_deref())? };
+    let plan = Plan::new(named, options.named_only, &mut loader, failures);
+    failures.append(&mut loader.databases.failures);
+    let mut results = unit::analyse_all(&plan, &store, options);
+    failures.append(&mut results.failures);
+    Ok((results.facts, results.linted))
+}
+
+fn census_of(all: &Census, is_linted: impl Fn(Span) -> bool) -> Census {
+    let mut census = Census::default();
+    for (kind, span, gap) in all.sites() {
+        match gap {
+            None if is_linted(span) => census.analysed(kind, span),
+            Some(gap) if is_linted(span) || gap.cause.is_some_and(&is_linted) => census.gap(kind, span, gap.clone()),
+            _ => {}
+        }
+    }
+    census
+}
+
+/// Drops the labels that lie in the prelude or a `-D` flag; the first real one becomes primary.
+fn in_real_files(advisory: Advisory, sources: &Sources) -> Option<Advisory> {
+    let is_real = |label: &Label| sources.file(label.span.file).path.is_some();
+    let mut labels = [advisory.primary].into_iter().chain(advisory.related).filter(is_real);
+    Some(Advisory { primary: labels.next()?, related: labels.collect(), ..advisory })
+}
+
+fn sort_without_repeats(advisories: &mut Vec<Advisory>, sources: &Sources) {
+    advisories.sort_by_cached_key(|advisory| {
+        let (file, start, end) = sources.order(advisory.primary.span);
+        let evidence: Vec<_> = advisory.related.iter().map(|label| sources.order(label.span)).collect();
+        (file, start, advisory.rule, end, advisory.message.clone(), evidence)
+    });
+    advisories.dedup_by(|a, b| (a.rule, a.primary.span, &a.message) == (b.rule, b.primary.span, &b.message));
+}

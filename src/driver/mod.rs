@@ -1,0 +1,106 @@
+//! One run, from paths to advisories.
+
+mod filter;
+mod findings;
+mod unit;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use anyhow::Result;
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+
+use crate::advisory::Advisory;
+use crate::config::{Configs, Overrides};
+use crate::coverage::Census;
+use crate::lints::Rule;
+pub use crate::preprocess::MacroFlag;
+use crate::project::named::Named;
+use crate::source::{FileId, Sources, Symbol, Unsaved};
+use filter::Filter;
+pub use filter::identity;
+use findings::Findings;
+
+/// Trees are walked by recursion, to depths that the parser's limits allow.
+const STACK_BYTES: usize = 256 << 20;
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub paths: Vec<PathBuf>,
+    /// Named paths obey the configuration's exclusions too.
+    pub force_exclude: bool,
+    /// A named source does not bring the advisories of its headers; its uncommitted edits bring the errors they cause.
+    pub named_only: bool,
+    /// Governs every file, in place of the nearest `sycl-lint.toml`.
+    pub config: Option<PathBuf>,
+    pub overrides: Overrides,
+    /// `-p`: the folder that holds `compile_commands.json`.
+    pub build_dir: Option<PathBuf>,
+    pub cuda_source: Option<PathBuf>,
+    pub changed_since: Option<String>,
+    /// The file that [`Outcome::new_baseline`] is meant for. A run writes nothing itself.
+    pub write_baseline: Option<PathBuf>,
+    /// Text that stands in for a file's, by canonical path.
+    pub unsaved: Unsaved,
+    /// Whether fixes will be shown or made. Without it, costly ones are not worked out.
+    pub wants_fixes: bool,
+    pub progress: Arc<Progress>,
+}
+
+/// Counts units, for another thread to watch.
+#[derive(Default)]
+pub struct Progress {
+    pub planned: AtomicUsize,
+    pub done: AtomicUsize,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub sources: Sources,
+    /// The files that were linted, by name.
+    pub files: Vec<FileId>,
+    /// The rules that are on for some file.
+    pub rules: Vec<&'static Rule>,
+    /// Without repeats, by path, position and rule. Every label lies in a real file.
+    pub advisories: Vec<Advisory>,
+    /// Whether one of them is at or above its `fail-on`.
+    pub is_failing: bool,
+    /// What was found and is not reported: those in `left_out`, and those ignored by path.
+    pub hidden: Vec<Advisory>,
+    pub left_out: LeftOut,
+    /// The sites in `files`.
+    pub census: Census,
+    /// The number of dpct uses in `files`, whichever rules are selected.
+    pub helpers: usize,
+    /// The helper of each dpct use that is reported, in no fixed order.
+    pub reported_helpers: Vec<Symbol>,
+    /// The configurations and baselines that were read.
+    pub inputs: Vec<PathBuf>,
+    pub new_baseline: Option<String>,
+    /// What made the run fail in part: a missing path, an unreadable file, an internal error.
+    pub failures: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct LeftOut {
+    pub suppressed: usize,
+    pub baselined: usize,
+    pub unchanged: usize,
+}
+
+/// A pool fit for [`run`]; 0 threads means one for each core.
+pub fn pool(threads: usize) -> Result<ThreadPool, ThreadPoolBuildError> {
+    ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()
+}
+
+/// Runs on rayon's current pool. An error, such as a broken configuration, leaves nothing to report.
+pub fn run(options: &Options) -> Result<Outcome> {
+    options.cuda_source.as_deref().map(crate::compare::check_folder).transpose()?;
+    let configs = Arc::new(Configs::new(options.config.as_deref(), &options.overrides)?);
+    let named = Named::find(options, &configs);
+    let filter = Filter::prepare(options, &named, &configs)?;
+    let mut findings = Findings::of(options, &named, &configs)?;
+    filter.apply(&mut findings)?;
+    findings.into_outcome()
+}

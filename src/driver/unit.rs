@@ -1,0 +1,207 @@
+//! Preprocesses, parses and analyses the units of a plan, in parallel, and merges their facts in path order.
+
+use std::cell::RefCell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Options;
+use crate::analysis::{self, Facts};
+use crate::checks::Input;
+use crate::checks::source::outline::{self, Outline};
+use crate::coverage::{Gap, SiteKind};
+use crate::project::discover::{self, Plan, Root};
+use crate::project::link::Linker;
+
+use crate::api::devices::Targets;
+use crate::preprocess::{Assumptions, Configuration, Configurations, File, Flags, MAX_CONFIGURATIONS, Store};
+use crate::source::{FileId, Span, Symbol};
+use crate::syntax::{Parser, ast};
+
+#[derive(Default)]
+pub struct Results<F> {
+    pub facts: F,
+    pub linted: FxHashSet<FileId>,
+    pub failures: Vec<String>,
+    /// By [`File::key`].
+    read: FxHashSet<usize>,
+}
+
+/// Units with other targets, from another configuration file, are judged apart.
+type ByTargets = Vec<(Targets, Facts)>;
+
+impl Results<ByTargets> {
+    fn merge(&mut self, other: Results<Facts>, targets: &Targets) {
+        match self.facts.iter_mut().find(|(known, _)| known.0 == targets.0) {
+            Some((_, facts)) => facts.merge(other.facts),
+            None => self.facts.push((targets.clone(), other.facts)),
+        }
+        self.linted.extend(other.linted);
+        self.failures.extend(other.failures);
+        self.read.extend(other.read);
+    }
+}
+
+/// Runs `work`, and gives the message of its panic instead of unwinding.
+pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let text = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+        text.unwrap_or("a panic").to_owned()
+    })
+}
+
+/// Analyses the outermost roots, and then those that no unit has read, until none is left.
+pub fn analyse_all(plan: &Plan, store: &Store, options: &Options) -> Results<ByTargets> {
+    let linker = Linker::new(plan, store);
+    let analyser = Analyser { plan, store, options, linker, parser: Parser::default() };
+    let mut results = Results::default();
+    let mut unread: Vec<_> = plan.roots.iter().collect();
+    while !unread.is_empty() {
+        let wave = discover::outermost(&unread);
+        options.progress.planned.fetch_add(wave.len(), Ordering::Relaxed);
+        let mut owners: FxHashMap<usize, usize> = FxHashMap::default();
+        for (index, root) in wave.iter().enumerate().rev() {
+            owners.extend(root.files().map(|file| (file.key(), index)));
+        }
+        let analyse = |(index, root): (usize, &&Root)| {
+            let owns =
+                |file: &Arc<File>| plan.reports_on(file) && owners.get(&file.key()).is_none_or(|owner| *owner == index);
+            analyser.root(root, &owns)
+        };
+        // Merging in one order, however the work was split, keeps the output the same at any thread count.
+        let each: Vec<_> = wave.par_iter().enumerate().with_max_len(1).map(analyse).collect();
+        each.into_iter().zip(&wave).for_each(|(one, root)| results.merge(one, &root.settings.targets));
+        unread.retain(|root| !results.read.contains(&root.file.key()));
+    }
+    results
+}
+
+struct Analyser<'a> {
+    plan: &'a Plan,
+    store: &'a Store<'a>,
+    options: &'a Options,
+    linker: Linker<'a>,
+    parser: Parser,
+}
+
+impl Analyser<'_> {
+    fn root(&self, root: &Root, owns: &dyn Fn(&Arc<File>) -> bool) -> Results<Facts> {
+        let mut results = Results::<Facts>::default();
+        self.note_read(&root.file, &mut results);
+        for flags in &root.flags {
+            if let Err(panic) = catch(|| self.unit(root, flags, owns, &mut results)) {
+                results.failures.push(format!("internal error in {}: {panic}", self.store.name(&root.file.path)));
+                let gap = Gap { reason: "sycl-lint met an internal error".to_owned(), cause: None };
+                results.facts.census.gap(
+                    SiteKind::Code,
+                    Span { file: self.store.id(&root.file), start: 0, end: 0 },
+                    gap,
+                );
+            }
+        }
+        self.options.progress.done.fetch_add(1, Ordering::Relaxed);
+        results
+    }
+
+    fn note_read(&self, file: &Arc<File>, results: &mut Results<Facts>) {
+        if results.read.insert(file.key()) {
+            results.failures.extend(self.store.failure(&file.path));
+            results.linted.extend(self.plan.reports_on(file).then(|| self.store.id(file)));
+        }
+    }
+
+    fn unit(&self, root: &Root, flags: &Flags, owns: &dyn Fn(&Arc<File>) -> bool, results: &mut Results<Facts>) {
+        let mut configurations = Configurations::new(self.store, &root.file, flags, Assumptions::default(), owns);
+        for configuration in &mut configurations {
+            configuration.files.iter().for_each(|file| self.note_read(file, results));
+            results.facts.merge(self.configuration(root, flags, &configuration));
+        }
+        for site in configurations.unreached() {
+            let kind = if site.is_launch { SiteKind::Kernel } else { SiteKind::Collective };
+            let reason = format!(
+                "none of the {MAX_CONFIGURATIONS} or fewer macro configurations tried reaches its `#if` branch; \
+                 choose one with -D"
+            );
+            results.facts.census.gap(kind, site.name, Gap { reason, cause: Some(site.directive) });
+        }
+        for refusal in configurations.refusals {
+            results.facts.census.gap(
+                SiteKind::Code,
+                refusal.site,
+                Gap { reason: refusal.reason, cause: Some(refusal.cause) },
+            );
+        }
+    }
+
+    fn configuration(&self, root: &Root, flags: &Flags, configuration: &Configuration) -> Facts {
+        let by_name = RefCell::new(FxHashMap::default());
+        let by_file = RefCell::new(FxHashMap::default());
+        let linked_outline = RefCell::new(Outline::default());
+        let find = |name| {
+            let other = self.linker.definer(root, name)?;
+            let parse = || self.linked(other, &configuration.assumptions, &mut linked_outline.borrow_mut());
+            by_file.borrow_mut().entry(other.file.key()).or_insert_with(parse).clone()
+        };
+        let link = |name: Symbol| by_name.borrow_mut().entry(name).or_insert_with(|| find(name)).clone();
+        let mut facts = analysis::analyse(&Input {
+            unit: &self.parser.parse(&configuration.preprocessed.tokens),
+            tokens: &configuration.preprocessed.tokens,
+            trivia: &configuration.preprocessed.trivia,
+            sources: self.store.sources,
+            targets: &root.settings.targets,
+            declared: &root.settings.declared,
+            wants_fixes: self.options.wants_fixes,
+            fast_math: flags.fast_math,
+            default_sub_group_size: flags.default_sub_group_size,
+            link: &link,
+        });
+        facts.outline.merge(linked_outline.take());
+        facts
+    }
+
+    /// Another unit of the same build, and so under the same assumptions. Advisories may stand in it, hence `outline`.
+    fn linked(&self, root: &Root, assumptions: &Assumptions, outline: &mut Outline) -> Option<Arc<ast::Unit>> {
+        let first =
+            Configurations::new(self.store, &root.file, &root.flags[0], assumptions.clone(), &|_| false).next()?;
+        let unit = self.parser.parse(&first.preprocessed.tokens);
+        outline.merge(outline::collect(&unit, &first.preprocessed.trivia, self.store.sources));
+        Some(Arc::new(unit))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::{Configs, Databases};
+    use crate::project::discover::Loader;
+    use crate::project::named::Named;
+    use crate::source::Sources;
+    use crate::source::nearby::Tree;
+
+    #[test]
+    fn a_panic_is_a_failure_and_a_gap_of_its_own_unit() {
+        let folder = tempfile::tempdir().unwrap();
+        let source = "#include <sycl/sycl.hpp>\n#ifdef FAST\nfloat e = sycl::native::exp(1.f);\n#endif\n";
+        ["a.cpp", "b.cpp"].iter().for_each(|name| std::fs::write(folder.path().join(name), source).unwrap());
+        let options = &Options { paths: vec![folder.path().to_owned()], ..Options::default() };
+        let configs = Arc::new(Configs::new(None, &options.overrides).unwrap());
+        let (sources, named) = (Sources::default(), Named::find(options, &configs));
+        let store = &Store::new(&sources, Tree::around(named.folders()));
+        let mut loader = Loader { store, configs: &configs, databases: Databases::new(None).unwrap() };
+        let plan = &Plan::new(&named, false, &mut loader, &mut Vec::new());
+        let analyser = Analyser { plan, store, options, linker: Linker::new(plan, store), parser: Parser::default() };
+
+        let broken = analyser.root(&plan.roots[0], &|_| panic!("a bug"));
+        assert!(
+            matches!(&broken.failures[..], [failure] if failure.ends_with("a.cpp: a bug")),
+            "{:?}",
+            broken.failures
+        );
+        assert_eq!(broken.facts.census.gaps(&sources).len(), 1);
+        let sound = analyser.root(&plan.roots[1], &|_| true);
+        assert_eq!((sound.failures.len(), sound.facts.names.math().count()), (0, 1));
+    }
+}

@@ -1,0 +1,403 @@
+//! Calls to the project's own functions and lambdas.
+
+use std::rc::Rc;
+
+use super::host::state::Temporary;
+use super::names::{Meaning, functions};
+use super::overload::{Choice, takes_class};
+use super::value::{Arg, Context, Handle, Operand, Overloads, Place, Ty, Value};
+use super::{DETAIL_FUEL, Frame, Interpreter};
+use crate::api::{api, host};
+use crate::coverage::Gap;
+use crate::inventory::called_name;
+use crate::ir::term::{Call, Departure, Op, PathId, Term, fingerprint};
+use crate::source::{Loc, Symbol};
+use crate::syntax::ast::{Expr, ExprKind, TypeKind};
+
+/// A host function that leads to no launch is followed only if it has at most this many expressions.
+const SMALL_FUNCTION: usize = 300;
+/// Or this many, if it bears on the order of commands.
+const LARGE_FUNCTION: usize = 3_000;
+/// How often a function with constant arguments may be on the stack: it may be counting down.
+const MOST_INSTANCES: usize = 10;
+
+impl<'a> Interpreter<'_, 'a> {
+    pub(super) fn call(&mut self, callee: &'a Expr, exprs: &'a [Expr], loc: Loc) -> Operand<'a> {
+        if let Some(name) = called_name(callee).filter(|name| self.program.survey.declared.contains_key(&name.name)) {
+            let args = self.args(exprs);
+            return self.call_declared(name, args, loc);
+        }
+        let meaning = match &callee.kind {
+            ExprKind::Member { base, member, arrow } => {
+                let receiver = self.receiver(base, *arrow);
+                if matches!(base.kind, ExprKind::Call(..) | ExprKind::Construct(..)) {
+                    self.add_temporary(&receiver);
+                }
+                let args = self.args(exprs);
+                if self.on_device() && api::is_value_method(&member.ident.name) {
+                    return self.library_call(args, |this, args| this.method(receiver, member, args, loc));
+                }
+                return self.method(receiver, member, args, loc);
+            }
+            ExprKind::Name(path) => self.meaning(path),
+            _ => Meaning::Known(self.operand(callee)),
+        };
+        let args = self.args(exprs);
+        match (meaning, &callee.kind) {
+            (Meaning::External(name, template_args), ExprKind::Name(path)) => {
+                self.library_function(&name, path.last().ident.loc, &template_args, args, loc)
+            }
+            // A static function of a library's class, such as `Clock::now`, named through an alias.
+            (Meaning::Known(Operand::Value(Value::Scalar(_))), ExprKind::Name(path))
+                if !self.on_device() && host::never_waits(&path.last().ident.name) =>
+            {
+                self.host_call(None, &args, loc, |_, _| true).into()
+            }
+            (Meaning::Known(callable), _) => self.call_value(callable, args, loc),
+            (Meaning::External(..), _) => self.opaque(None, &args, loc).into(),
+        }
+    }
+
+    pub(super) fn call_value(&mut self, callable: Operand<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Operand<'a> {
+        match self.peek(&callable, loc) {
+            Value::Functions(overloads) => self.call_overloads(&overloads, args, loc),
+            Value::Closure(closure) => {
+                let (function, scope) = (&closure.lambda.function, closure.context.scope);
+                let choice = Choice { function, scope, template_args: Vec::new(), declarations: vec![function] };
+                self.invoke(&choice, closure.context.clone(), Some(args), loc)
+            }
+            Value::Type(ty) => {
+                let ty = if let Ty::Class(class) = ty { self.modelled(class) } else { ty };
+                self.construct(&ty, args, loc).into()
+            }
+            Value::Handle(Handle::Operator) => self.pure(&args, loc).into(),
+            held => match self.call_member(&callable, &held, (Symbol::from("operator()"), &[]), args.clone(), loc) {
+                Some(result) => result,
+                None => {
+                    // What a template is given to call is its caller's to supply.
+                    let is_generic = self.frames.first().is_some_and(|root| !root.function.template.is_empty())
+                        || self.is_in_class_template();
+                    if !is_generic {
+                        self.note_handing_over(&args, loc);
+                    }
+                    self.opaque(None, &args, loc).into()
+                }
+            },
+        }
+    }
+
+    fn is_in_class_template(&self) -> bool {
+        let root = self.frames.first().and_then(|root| self.program.survey.body(root.function));
+        root.and_then(|root| self.program.index.class(root.scope)).is_some_and(|class| !class.template.is_empty())
+    }
+
+    /// Notes a call to something unknown that is given the work-item itself.
+    pub(super) fn note_handing_over(&mut self, args: &[Arg<'a>], loc: Loc) {
+        if args.iter().any(|arg| matches!(self.peek(&arg.operand, loc), Value::Handle(Handle::Item(_)))) {
+            self.handed_over = Some(loc);
+        }
+    }
+
+    /// An operator that the project defines for its classes, as a member or in a namespace.
+    pub(super) fn call_operator(
+        &mut self,
+        spelling: &str,
+        operands: [Operand<'a>; 2],
+        loc: Loc,
+    ) -> Option<Operand<'a>> {
+        let held = operands.clone().map(|operand| self.peek(&operand, loc));
+        let class = held.iter().find_map(Value::class)?;
+        let name = Symbol::from(&format!("operator{spelling}"));
+        let [left, right] = operands.map(|operand| Arg { operand, loc });
+        if let Some(result) = self.call_member(&left.operand, &held[0], (name, &[]), vec![right.clone()], loc) {
+            return Some(result);
+        }
+        let visible = [class.scope, self.context.scope]
+            .into_iter()
+            .flat_map(|scope| functions(&self.program.index.visible(scope, name)));
+        let class_name = class.class.name.last().ident.name;
+        let candidates: Vec<_> =
+            visible.filter(|(function, _)| function.params.len() == 2 && takes_class(function, class_name)).collect();
+        let overloads = Overloads { candidates, template_args: Vec::new(), class: None, this: None };
+        (!overloads.candidates.is_empty()).then(|| self.call_overloads(&overloads, vec![left, right], loc))
+    }
+
+    /// The methods of this name in the class of an object.
+    pub(super) fn methods(&mut self, object: &Operand<'a>, held: &Value<'a>, name: Symbol) -> Option<Overloads<'a>> {
+        let (entities, class) = self.find_member(held.class()?, name)?;
+        let candidates = Some(functions(&entities)).filter(|found| !found.is_empty())?;
+        Some(Overloads {
+            candidates,
+            template_args: Vec::new(),
+            class: Some(class),
+            this: Some(self.place_of(object.clone())),
+        })
+    }
+
+    pub(super) fn call_member(
+        &mut self,
+        object: &Operand<'a>,
+        held: &Value<'a>,
+        (name, template_args): (Symbol, &[Value<'a>]),
+        args: Vec<Arg<'a>>,
+        loc: Loc,
+    ) -> Option<Operand<'a>> {
+        let overloads = Overloads { template_args: template_args.to_vec(), ..self.methods(object, held, name)? };
+        Some(self.call_overloads(&overloads, args, loc))
+    }
+
+    pub(super) fn call_overloads(&mut self, overloads: &Overloads<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Operand<'a> {
+        let values: Vec<Value> = args.iter().map(|arg| self.peek(&arg.operand, arg.loc)).collect();
+        let types: Vec<Ty> = args.iter().map(|arg| self.type_of(arg)).collect();
+        let Some(choice) = self.choose(overloads, Some(&values), &types) else {
+            return self.opaque(None, &args, loc).into();
+        };
+        if self.skips_in_dry_run(choice.function, overloads, &args) {
+            return self.terms.fresh(&[], loc).into();
+        }
+        let is_in_flight = !self.on_device() && args.iter().any(|arg| self.is_in_flight(arg));
+        if self.follows(&choice, overloads, &values, is_in_flight) {
+            let context = self.context_for(&choice, overloads);
+            return self.metered(choice.function, |this| this.invoke(&choice, context, Some(args), loc));
+        }
+        let function = choice.function;
+        let name = function.name.last().ident.name;
+        if function.body.is_none() && self.on_device() {
+            self.progress.undefined.insert(name);
+            self.handed_over =
+                if matches!(function.result.kind, TypeKind::Other) { self.handed_over } else { Some(loc) };
+        }
+        if let (Some(damage), true) = (function.damage, self.on_device()) {
+            let has_own_gap = self.program.survey.body(function).is_some_and(|body| !body.sites.is_empty());
+            self.progress
+                .gaps
+                .extend((!has_own_gap).then(|| (function.name.last().ident.loc.site, Gap::unparsed(damage))));
+        }
+        let changes = function
+            .params
+            .iter()
+            .map(|param| matches!(&param.ty.kind, TypeKind::Reference(target) if !target.is_const));
+        let changed = changes.zip(&args).filter(|(changes, _)| *changes).map(|(_, arg)| arg.operand.clone());
+        let by_value =
+            function.params.iter().zip(&args).filter(|(param, _)| !matches!(param.ty.kind, TypeKind::Reference(_)));
+        self.read_args(by_value.map(|(_, arg)| arg));
+        if let (Some(this), false) = (&overloads.this, self.on_device()) {
+            let shown = self.terms_of(&[Arg { operand: Operand::Place(this.clone()), loc }]);
+            self.show(&shown);
+        }
+        let result = self.opaque(Some(name), &args, loc);
+        self.note_read_only(function, &args);
+        for operand in changed.chain(overloads.this.clone().map(Operand::Place)) {
+            if let Operand::Place(Place::Private(place)) = operand {
+                self.forget(place, &[result], loc);
+            }
+        }
+        let mut attributes = choice.declarations.iter().flat_map(|declared| &declared.attributes);
+        if !self.on_device() && attributes.any(|attribute| attribute.name.trim_matches('_') == "noreturn") {
+            self.depart(Departure::Abort, loc);
+        }
+        result.into()
+    }
+
+    /// Runs a function or lambda whose arguments are unknown.
+    pub(super) fn call_with_unknowns(&mut self, callable: &Value<'a>, loc: Loc) {
+        if let Some((choice, context)) = self.entry_of(&callable.clone().into(), None, loc) {
+            let result = self.invoke(&choice, context, None, loc);
+            self.frames.is_empty().then(|| self.hand_back(&result, loc));
+        }
+    }
+
+    /// The function that calling a lambda, a functor or a function's name would run.
+    pub(super) fn entry_of(
+        &mut self,
+        callable: &Operand<'a>,
+        args: Option<&[Value<'a>]>,
+        loc: Loc,
+    ) -> Option<(Choice<'a>, Context<'a>)> {
+        let overloads = match self.peek(callable, loc) {
+            Value::Closure(closure) => {
+                let (function, scope) = (&closure.lambda.function, closure.context.scope);
+                let choice = Choice { function, scope, template_args: Vec::new(), declarations: vec![function] };
+                return Some((choice, closure.context.clone()));
+            }
+            Value::Functions(overloads) => overloads,
+            held => Rc::new(self.methods(callable, &held, Symbol::from("operator()"))?),
+        };
+        let choice = self.choose(&overloads, args, &[]).or_else(|| self.choose(&overloads, None, &[]))?;
+        let context = self.context_for(&choice, &overloads);
+        Some((choice, context))
+    }
+
+    fn context_for(&self, choice: &Choice<'a>, overloads: &Overloads<'a>) -> Context<'a> {
+        let scope = self.program.index.body_scope(choice.function, choice.scope);
+        match &overloads.class {
+            Some(class) => Context { scope, this: overloads.this.clone(), ..Context::inside(class) },
+            None => Context::at(scope),
+        }
+    }
+
+    /// Whether a function's body is worth running. `is_in_flight` if it is given memory that it should not touch.
+    fn follows(&self, choice: &Choice<'a>, overloads: &Overloads<'a>, args: &[Value<'a>], is_in_flight: bool) -> bool {
+        let function = choice.function;
+        let Some(body) = self.program.survey.body(function) else { return false };
+        let on_stack = self.frames.iter().filter(|frame| std::ptr::eq(frame.function, function)).count();
+        let takes_code = args.iter().any(|arg| matches!(arg, Value::Closure(_)));
+        let mut template_args = choice.template_args.iter().chain(overloads.class.iter().flat_map(|class| &class.args));
+        let is_constant = |arg: &Value| matches!(arg, Value::Scalar(term) if self.terms[*term].constant.is_some());
+        let is_counted = template_args.any(is_constant) || !args.is_empty() && args.iter().all(is_constant);
+        if on_stack >= if is_counted { MOST_INSTANCES } else { 1 } {
+            return false;
+        }
+        if self.on_device() {
+            let takes_item = args.iter().any(|arg| matches!(arg, Value::Handle(Handle::Item(_) | Handle::Group(..))));
+            function.damage.is_none() && (body.synchronises || takes_code || takes_item || self.spent < DETAIL_FUEL)
+        } else {
+            body.launches
+                || takes_code
+                || !body.lambdas.is_empty()
+                || body.size <= SMALL_FUNCTION
+                    && self.spent < super::HOST_FUEL / 2
+                    && (is_in_flight || self.can_afford(function))
+                || (is_in_flight || body.commands) && body.size <= LARGE_FUNCTION && self.spent < super::HOST_FUEL / 8
+        }
+    }
+
+    /// Runs a function. With no `args`, its parameters are unknown.
+    pub(super) fn invoke(
+        &mut self,
+        choice: &Choice<'a>,
+        context: Context<'a>,
+        args: Option<Vec<Arg<'a>>>,
+        loc: Loc,
+    ) -> Operand<'a> {
+        let function = choice.function;
+        let Some(body) = &function.body else { return self.terms.fresh(&[], loc).into() };
+        let key = std::ptr::from_ref(function);
+        if self.dry_runs == 0 && self.path != PathId::DEAD {
+            self.progress.entered.insert(key);
+        }
+        let gives_up = self.gives_up(loc);
+        // Host code still holds its launches around a statement that did not parse. Device code cannot be trusted.
+        if self.path == PathId::DEAD || gives_up || function.damage.is_some() && self.on_device() {
+            return self.opaque(None, &args.unwrap_or_default(), loc).into();
+        }
+        self.note_reached(function, loc);
+        let callee = function.name.last().ident.name;
+        let call = Some(self.terms.add_call(Call { caller: self.current_call(), loc, callee }));
+        if let Some(kernel) = &mut self.kernel {
+            kernel.call = kernel.call.or(call);
+        }
+        let (mark, result) = (self.mark(), self.allocate(key.cast(), None, Ty::Unknown, Value::Undefined));
+        let code = self.code_passed(choice, args.as_deref().unwrap_or_default());
+        self.within(context, |this| {
+            let (instance, outer) = (this.bind_own_template(choice, loc), this.host.scope.len());
+            this.bind_params(choice, args, loc);
+            this.note_attributes(&choice.declarations);
+            this.note_required(&choice.declarations);
+            let result_type = this.ty(&function.result);
+            this.frames.push(Frame { function, call, result: result.cell, result_type, instance, code });
+            this.run_initializers(function);
+            this.block(body);
+            this.close_scope(outer, function.loc);
+            this.frames.pop();
+        });
+        self.absorb(mark, |departure| departure != Departure::Abort);
+        self.rejoin(mark);
+        if !self.exhausted() && self.dry_runs == 0 {
+            self.progress.finished.insert(key);
+        }
+        self.read(&result, loc).into()
+    }
+
+    /// A hash of the lambdas, functions and functors handed down the stack, this call included.
+    fn code_passed(&mut self, choice: &Choice<'a>, args: &[Arg<'a>]) -> u64 {
+        let outer = self.frames.last().map_or(0, |frame| frame.code);
+        if self.on_device() {
+            return outer;
+        }
+        let values: Vec<Value> = args.iter().map(|arg| self.peek(&arg.operand, arg.loc)).collect();
+        let address = |value: &Value| match value {
+            Value::Closure(closure) => Some(std::ptr::from_ref(closure.lambda).addr()),
+            Value::Functions(overloads) => Some(std::ptr::from_ref(overloads.candidates[0].0).addr()),
+            Value::Type(Ty::Class(class)) => Some(std::ptr::from_ref(class.class).addr()),
+            other => other.class().map(|class| std::ptr::from_ref(class.class).addr()),
+        };
+        values
+            .iter()
+            .chain(&choice.template_args)
+            .filter_map(address)
+            .fold(outer, |hash, address| fingerprint((hash, address)))
+    }
+
+    /// Binds the function's template parameters, and gives a hash of the constants among those on the stack.
+    fn bind_own_template(&mut self, choice: &Choice<'a>, loc: Loc) -> u64 {
+        let class_args = self.context.class.as_ref().map(|class| class.args.clone()).unwrap_or_default();
+        let function = choice.function;
+        // A member defined outside its class names the class's parameters first, and perhaps differently.
+        let is_outside = function.name.segments.len() > 1 && function.template.len() >= class_args.len();
+        let given = if is_outside {
+            [class_args.as_slice(), &choice.template_args].concat()
+        } else {
+            choice.template_args.clone()
+        };
+        let bound = self.bind_template(&function.template, &given, loc);
+        let constant = |value: &Value| if let Value::Scalar(term) = value { self.terms.integer(*term) } else { None };
+        let constants: Vec<i64> = class_args.iter().chain(&bound).filter_map(constant).collect();
+        let outer = self.frames.last().map_or(0, |frame| frame.instance);
+        if constants.is_empty() { outer } else { fingerprint((outer, constants)) }
+    }
+
+    fn bind_params(&mut self, choice: &Choice<'a>, args: Option<Vec<Arg<'a>>>, loc: Loc) {
+        let is_call = args.is_some();
+        let mut args = args.unwrap_or_default().into_iter();
+        for (position, param) in choice.function.params.iter().enumerate() {
+            let default = choice.declarations.iter().find_map(|declared| declared.params[position].default.as_ref());
+            let bound = if param.is_pack && is_call {
+                Value::Pack(args.by_ref().collect()).into()
+            } else {
+                let arg = args.next().unwrap_or_else(|| match default.filter(|_| is_call) {
+                    Some(default) => Arg { operand: self.operand(default), loc: default.loc },
+                    None => {
+                        let (ty, loc) = (self.ty(&param.ty), param.name.map_or(loc, |name| name.loc));
+                        let unknown = self.unknown(&ty, loc);
+                        // Migrated code passes a variable in local memory this way.
+                        if let (TypeKind::Reference(target), &Value::Scalar(address)) = (&param.ty.kind, &unknown)
+                            && !target.is_const
+                            && self.on_device()
+                        {
+                            return Arg { operand: Operand::Place(Place::Memory(address)), loc };
+                        }
+                        if let (Ty::Unknown, &Value::Scalar(term), true) = (&ty, &unknown, self.frames.is_empty()) {
+                            self.supplied.push(term);
+                        }
+                        Arg { operand: unknown.into(), loc }
+                    }
+                });
+                let is_borrowed = matches!(&param.ty.kind, TypeKind::Reference(target) if target.is_const);
+                is_borrowed.then(|| self.add_temporary(&arg.operand));
+                let is_computed = matches!(arg.operand, Operand::Value(Value::Scalar(term)) if matches!(self.terms[term].op, Op::Binary(..)) || self.terms[term].constant.is_some() && self.terms[term].name.is_none());
+                let bound = self.bind(std::ptr::from_ref(param).cast(), param.name, &param.ty, arg.operand, arg.loc);
+                if let (Operand::Place(Place::Private(place)), true) =
+                    (&bound, is_borrowed && is_computed && !self.on_device())
+                {
+                    self.host.temporaries.push(Temporary::Bound(place.cell));
+                }
+                bound
+            };
+            if let Some(name) = param.name {
+                self.context.env.bind(name.name, bound);
+            }
+        }
+    }
+
+    /// A library function whose result depends on its arguments alone.
+    pub(super) fn pure(&mut self, args: &[Arg<'a>], loc: Loc) -> Term {
+        let inputs: Vec<Term> = args.iter().map(|arg| self.arg_term(arg)).collect();
+        let seed = self.terms.int(1, loc);
+        match inputs[..] {
+            [] => self.terms.fresh(&[], loc),
+            [only] => self.mix(only, seed, loc),
+            [first, ref rest @ ..] => rest.iter().fold(first, |whole, &input| self.mix(whole, input, loc)),
+        }
+    }
+}

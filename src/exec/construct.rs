@@ -1,0 +1,264 @@
+//! Declarations and conversions.
+
+use std::rc::Rc;
+
+use super::Interpreter;
+use super::models::objects::is_vector;
+use super::store::Origin;
+use super::value::{Arg, Key, Operand, Place, Record, Shape, Ty, Value};
+use crate::ir::term::{Deps, Function, Op, Term};
+use crate::source::Loc;
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Ident, Init, Item, Type, TypeKind, Variable};
+
+impl<'a> Interpreter<'_, 'a> {
+    pub(super) fn declare(&mut self, variable: &'a Variable) {
+        let (origin, name) = (std::ptr::from_ref(variable).cast(), variable.name);
+        let referent = match (&variable.ty.kind, &variable.init) {
+            (TypeKind::Reference(_), Some(Init::Value(init))) => Some(init),
+            (TypeKind::Reference(_), Some(Init::Args(args))) => args.first(),
+            _ => None,
+        };
+        let bound = if let Some(init) = referent {
+            let operand = self.operand(init);
+            self.bind(origin, Some(name), &variable.ty, operand, init.loc)
+        } else if variable.is_static && !variable.ty.is_const {
+            self.static_variable(variable)
+        } else {
+            let ty = self.ty(&variable.ty);
+            let value = self.initial_value(variable, &ty);
+            let is_own = !variable.is_static && !matches!(value, Value::Reference(_));
+            let bound = self.variable(origin, Some(name), ty, value);
+            let is_copy = match &variable.init {
+                Some(Init::Value(init)) => !matches!(init.kind, ExprKind::Call(..) | ExprKind::Construct(..)),
+                Some(Init::Args(args)) => self.names_an_object(args),
+                None => false,
+            };
+            is_own.then(|| self.add_to_scope(&bound, is_copy, name.loc));
+            self.note_owner(&bound, variable);
+            bound
+        };
+        self.destroy(&bound, variable);
+        self.name_variable(variable, bound);
+    }
+
+    /// Whether some arguments are just the name of an object.
+    fn names_an_object(&self, args: &[Expr]) -> bool {
+        let [Expr { kind: ExprKind::Name(path), .. }] = args else { return false };
+        let bound = path.single().and_then(|name| self.context.env.get(name));
+        matches!(bound, Some(Operand::Place(Place::Private(place))) if self.cells[place.cell.0].value.class().is_some())
+    }
+
+    pub(super) fn name_variable(&mut self, variable: &'a Variable, bound: Operand<'a>) {
+        if variable.bindings.is_empty() {
+            return self.context.env.bind(variable.name.name, bound);
+        }
+        let whole = self.load(bound, variable.name.loc);
+        let elements = whole.elements();
+        for (position, name) in variable.bindings.iter().enumerate() {
+            let listed = elements.get(position).filter(|_| elements.len() == variable.bindings.len()).cloned();
+            let part = listed.unwrap_or_else(|| self.project(whole.clone(), Key::Index(position as i64), name.loc));
+            let place = self.allocate(std::ptr::from_ref(name).cast(), Some(*name), Ty::Unknown, part);
+            self.context.env.bind(name.name, Operand::Place(Place::Private(place)));
+        }
+    }
+
+    pub(super) fn initial_value(&mut self, variable: &'a Variable, ty: &Ty<'a>) -> Value<'a> {
+        let loc = variable.name.loc;
+        match &variable.init {
+            Some(Init::Value(init)) => {
+                let operand = self.operand(init);
+                let value = self.load_for(ty, operand, init.loc);
+                self.convert(value, ty, init.loc)
+            }
+            Some(Init::Args(exprs)) => {
+                let args = self.args(exprs);
+                self.construct(ty, args, exprs.last().map_or(loc, |last| loc.to(last.loc)))
+            }
+            None if matches!(ty, Ty::Class(_) | Ty::Library(..) | Ty::Array(..)) => self.construct(ty, Vec::new(), loc),
+            None => Value::Undefined,
+        }
+    }
+
+    /// Initialises a parameter or variable of a declared type: a reference shares the operand's place.
+    pub(super) fn bind(
+        &mut self,
+        origin: Origin,
+        name: Option<Ident>,
+        declared: &'a Type,
+        operand: Operand<'a>,
+        loc: Loc,
+    ) -> Operand<'a> {
+        let mut ty = self.ty(declared);
+        if let (TypeKind::Reference(target), Operand::Place(place)) = (&declared.kind, &operand) {
+            let converts = match (self.peek(&operand, loc), &ty) {
+                (Value::Scalar(_), Ty::Library(..) | Ty::Class(_)) => target.is_const,
+                (held, _) => matches!(held.shape(), Some(Shape::Dim3)) && target.is_const,
+            };
+            match place {
+                &Place::Memory(address) if target.is_volatile => {
+                    return Operand::Place(Place::Memory(self.terms.add(Op::Apply(Function::Volatile, address), loc)));
+                }
+                _ if !converts => return operand,
+                _ => {}
+            }
+        }
+        if let TypeKind::Array(element, _) = &declared.kind {
+            ty = Ty::Pointer { target: Rc::new(self.ty(element)), is_volatile: element.is_volatile };
+        }
+        let is_reference = matches!(declared.kind, TypeKind::Reference(_));
+        let value =
+            if is_reference { self.muted(|this| this.load(operand, loc)) } else { self.load_for(&ty, operand, loc) };
+        let value = self.convert(value, &ty, loc);
+        let is_own = !is_reference && !matches!(value, Value::Reference(_));
+        let bound = self.variable(origin, name, ty, value);
+        is_own.then(|| self.add_to_scope(&bound, true, loc));
+        bound
+    }
+
+    /// An object that converts to a pointer is not copied.
+    fn load_for(&mut self, ty: &Ty<'a>, operand: Operand<'a>, loc: Loc) -> Value<'a> {
+        let converts =
+            matches!(ty, Ty::Pointer { .. }) && !self.on_device() && self.peek(&operand, loc).class().is_some();
+        if converts { self.peek(&operand, loc) } else { self.load(operand, loc) }
+    }
+
+    pub(super) fn variable(
+        &mut self,
+        origin: Origin,
+        name: Option<Ident>,
+        ty: Ty<'a>,
+        value: Value<'a>,
+    ) -> Operand<'a> {
+        match value {
+            Value::Reference(place) => Operand::Place(place),
+            value => Operand::Place(Place::Private(self.allocate(origin, name, ty, value))),
+        }
+    }
+
+    /// A value of this type about which nothing is known.
+    pub(super) fn unknown(&mut self, ty: &Ty<'a>, loc: Loc) -> Value<'a> {
+        // An object may keep what its methods learn from the device.
+        let asks = matches!(ty, Ty::Class(class) if self.program.survey.asks_device(|body| body.scope == class.scope));
+        let unknown = if asks { self.device_query(loc) } else { self.terms.fresh(&[], loc) };
+        if self.frames.is_empty() && !self.on_device() {
+            self.host.trace.add_input(&self.terms, unknown, true);
+            self.note_parameter(unknown, ty);
+        }
+        match ty {
+            Ty::Library(name, _) if *name == "dim3" => {
+                let extents = self.range_of(unknown, 3, loc).elements();
+                Value::record(Shape::Dim3, extents)
+            }
+            _ => self.convert(Value::Scalar(unknown), ty, loc),
+        }
+    }
+
+    pub(super) fn convert(&mut self, mut value: Value<'a>, ty: &Ty<'a>, loc: Loc) -> Value<'a> {
+        // Strings that are joined make a new one.
+        if let (&Value::Scalar(sum), Ty::Library(name, _)) = (&value, ty)
+            && matches!(self.terms[sum].op, Op::Binary(..))
+            && *name == "string"
+        {
+            value = Value::Scalar(self.terms.fresh(&[sum], loc));
+        }
+        if let (&Value::Scalar(term), Ty::Bool | Ty::Pointer { .. } | Ty::Library(..), false) =
+            (&value, ty, self.on_device())
+        {
+            self.note_type(term, ty);
+        }
+        let is_list =
+            matches!(&value, Value::Record(list) if matches!(list.shape, Shape::Plain) && list.rest.is_none());
+        match (ty, &value) {
+            (Ty::Unknown, _) | (_, Value::Undefined | Value::Pointer(_) | Value::Closure(_) | Value::Functions(_)) => {
+                value
+            }
+            (_, Value::Record(list))
+                if is_list && list.fields.iter().all(|(key, _)| matches!(key, Key::Index(_))) && !is_vector(ty) =>
+            {
+                let args = value.elements().into_iter().map(|element| Arg { operand: element.into(), loc });
+                self.construct(ty, args.collect(), loc)
+            }
+            (Ty::Bool | Ty::Int { .. } | Ty::Float { .. }, _) => {
+                let number = self.scalar(&value, loc);
+                Value::Scalar(self.convert_number(number, ty, loc))
+            }
+            (Ty::Pointer { .. }, Value::Record(_)) if let Some(pointer) = self.as_pointer(&value, loc) => pointer,
+            (&Ty::Pointer { is_volatile, .. }, &Value::Scalar(pointer)) => {
+                let address = self.address(pointer);
+                if !self.on_device() {
+                    self.terms.held_by_host(address);
+                }
+                Value::Scalar(if is_volatile {
+                    self.terms.add(Op::Apply(Function::Volatile, address), loc)
+                } else {
+                    address
+                })
+            }
+            (Ty::Class(class), Value::Scalar(_) | Value::Record(_)) if value.class().is_none() => {
+                let record = Record { shape: Shape::Object(Rc::clone(class)), ..self.as_record(&value, loc) };
+                Value::Record(Rc::new(record))
+            }
+            (Ty::Library(name, args), _) => self.convert_library(value, name, args, loc),
+            _ => value,
+        }
+    }
+
+    /// What an object's `operator T *` gives on the host.
+    pub(super) fn as_pointer(&mut self, object: &Value<'a>, loc: Loc) -> Option<Value<'a>> {
+        let name = object.class().filter(|_| !self.on_device())?.class.members.iter().find_map(|member| {
+            let Item::Function(method) = member else { return None };
+            Some(method.name.last().ident.name).filter(|name| name.starts_with("operator ") && name.ends_with('*'))
+        })?;
+        let pointer = self.call_member(&object.clone().into(), object, (name, &[]), Vec::new(), loc)?;
+        Some(self.load(pointer, loc))
+    }
+
+    fn convert_number(&mut self, number: Term, ty: &Ty<'a>, loc: Loc) -> Term {
+        let is_float = self.terms.depends(number, Deps::FLOAT);
+        let function = match *ty {
+            Ty::Bool if matches!(self.terms[number].op, Op::Symbol(_)) => return number,
+            Ty::Bool => {
+                let negation = self.terms.not(number);
+                return self.terms.not(negation);
+            }
+            Ty::Float { .. } if !is_float && !self.terms.depends(number, Deps::DATA) => Function::ToFloat,
+            Ty::Int { bits, signed } => {
+                // Ids and sizes fit any int, so only a difference is likely to wrap.
+                let wraps = !signed && bits == 32 && matches!(self.terms[number].op, Op::Binary(BinaryOp::Sub, ..));
+                let narrows = bits < 32 && !self.terms.depends(number, Deps::UNKNOWN);
+                if !(is_float || wraps || narrows) {
+                    return number;
+                }
+                Function::ToInt { bits, signed }
+            }
+            _ => return number,
+        };
+        self.terms.add(Op::Apply(function, number), loc)
+    }
+
+    pub(super) fn construct(&mut self, ty: &Ty<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Value<'a> {
+        match (ty, &args[..]) {
+            (Ty::Class(class), _) => self.construct_class(class, args, loc),
+            (Ty::Library(name, template_args), _) => {
+                let known = self.construct_library(*name, template_args, &args, loc);
+                known.unwrap_or_else(|| self.unmodelled_object(*name, template_args, &args, loc))
+            }
+            (Ty::Array(element, _), _) => {
+                let convert = |arg: &Arg<'a>| {
+                    let value = self.arg_value(arg);
+                    self.convert(value, element, arg.loc)
+                };
+                Value::record(Shape::Array, args.iter().map(convert).collect::<Vec<_>>())
+            }
+            (_, []) => Value::Scalar(self.terms.int(0, loc)),
+            (_, [only]) => {
+                let value = self.arg_value(only);
+                self.convert(value, ty, loc)
+            }
+            _ => {
+                let elements: Vec<Value> = args.iter().map(|arg| self.arg_value(arg)).collect();
+                Value::record(Shape::Plain, elements)
+            }
+        }
+    }
+}

@@ -1,0 +1,483 @@
+//! Expressions other than calls.
+
+use std::rc::Rc;
+
+use super::Interpreter;
+use super::value::{Arg, Closure, Handle, Key, Operand, Place, Record, Shape, Ty, Value};
+use crate::api::devices::MOST_SIZES;
+use crate::api::host::Memory;
+use crate::ir::host::{Copies, Extent, Mode};
+use crate::ir::term::{Departure, Function, Num, Op, PathId, Reason, Term, fingerprint};
+use crate::source::{Loc, Symbol};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Lambda, Path, Segment, StmtKind, TypeKind, UnaryOp};
+use crate::syntax::visit::{self, Visit};
+
+/// The unqualified names that some code uses.
+#[derive(Default)]
+struct Names(Vec<Symbol>);
+
+impl<'a> Visit<'a> for Names {
+    fn path(&mut self, path: &'a Path) {
+        self.0.extend(path.single().filter(|name| !self.0.contains(name)));
+        visit::walk_path(self, path);
+    }
+}
+
+fn names_in(walk: impl FnOnce(&mut Names)) -> Vec<Symbol> {
+    let mut names = Names::default();
+    walk(&mut names);
+    names.0
+}
+
+impl<'a> Interpreter<'_, 'a> {
+    pub(super) fn value(&mut self, expr: &'a Expr) -> Value<'a> {
+        let operand = self.operand(expr);
+        self.load(operand, expr.loc)
+    }
+
+    pub(super) fn term(&mut self, expr: &'a Expr) -> Term {
+        let value = self.value(expr);
+        self.scalar(&value, expr.loc)
+    }
+
+    pub(super) fn args(&mut self, exprs: &'a [Expr]) -> Vec<Arg<'a>> {
+        let mut args = Vec::with_capacity(exprs.len());
+        for expr in exprs {
+            match &expr.kind {
+                ExprKind::Expansion(pattern) => args.extend(self.expand(pattern)),
+                _ => args.push(Arg { operand: self.operand(expr), loc: expr.loc }),
+            }
+        }
+        args
+    }
+
+    /// Evaluates a pattern once for each element of the packs that it names, or once if it names none.
+    fn expand(&mut self, pattern: &'a Expr) -> Vec<Arg<'a>> {
+        let env = self.context.env.clone();
+        let pack = |name: Symbol| {
+            if let Operand::Value(Value::Pack(pack)) = env.get(name)? { Some((name, pack)) } else { None }
+        };
+        let packs: Vec<_> = names_in(|names| names.expr(pattern)).into_iter().filter_map(pack).collect();
+        let element = |position: usize| {
+            for (name, pack) in packs.iter().filter(|(_, pack)| position < pack.len()) {
+                self.context.env.bind(*name, pack[position].operand.clone());
+            }
+            let arg = Arg { operand: self.operand(pattern), loc: pattern.loc };
+            self.context.env = env.clone();
+            arg
+        };
+        (0..packs.iter().map(|(_, pack)| pack.len()).max().unwrap_or(1)).map(element).collect()
+    }
+
+    pub(super) fn arg_value(&mut self, arg: &Arg<'a>) -> Value<'a> {
+        self.load(arg.operand.clone(), arg.loc)
+    }
+
+    pub(super) fn arg_term(&mut self, arg: &Arg<'a>) -> Term {
+        let value = self.arg_value(arg);
+        self.scalar(&value, arg.loc)
+    }
+
+    /// What an operand holds, if that can be seen without touching memory.
+    pub(super) fn peek(&mut self, operand: &Operand<'a>, loc: Loc) -> Value<'a> {
+        match operand {
+            Operand::Value(value) => value.clone(),
+            Operand::Place(Place::Private(place)) => self.read(place, loc),
+            Operand::Place(Place::Memory(_)) => Value::Undefined,
+        }
+    }
+
+    pub(super) fn operand(&mut self, expr: &'a Expr) -> Operand<'a> {
+        self.nesting += 1;
+        let operand = self.evaluate(expr);
+        self.nesting -= 1;
+        operand
+    }
+
+    fn evaluate(&mut self, expr: &'a Expr) -> Operand<'a> {
+        self.spent += 1;
+        let loc = expr.loc;
+        match &expr.kind {
+            ExprKind::Int(value) => self.terms.int(*value, loc).into(),
+            ExprKind::Bool(value) => self.terms.int((*value).into(), loc).into(),
+            &ExprKind::Float { value, is_double } => {
+                let literal = self.terms.add(Op::Const(Num::Float(value)), loc);
+                self.literal_types.insert(literal, Ty::Float { is_double });
+                literal.into()
+            }
+            ExprKind::String => self.terms.fresh(&[], loc).into(),
+            ExprKind::Name(path) => self.name(path),
+            ExprKind::This => match self.context.this.clone() {
+                Some(this) => self.address_of(Operand::Place(this), loc).into(),
+                None => self.terms.symbol("this", &[], loc).into(),
+            },
+            ExprKind::Unary(op, operand) => self.unary(*op, operand, loc),
+            ExprKind::Binary(op, left, right) => self.binary(*op, left, right, loc),
+            ExprKind::Assign(op, target, value) => {
+                let value = self.value(value);
+                let target = self.operand(target);
+                self.assign(*op, target, value, loc)
+            }
+            ExprKind::Conditional(condition, then, otherwise) => {
+                self.conditional(condition, then, otherwise, loc).into()
+            }
+            ExprKind::Call(callee, args) => self.call(callee, args, loc),
+            ExprKind::Member { base, member, arrow } => {
+                let base = self.receiver(base, *arrow);
+                self.member(base, member, loc)
+            }
+            ExprKind::Index(base, index) => {
+                let (base, index) = (self.operand(base), self.value(index));
+                self.index(base, index, loc)
+            }
+            ExprKind::Cast(ty, operand) if matches!(ty.kind, TypeKind::Reference(_)) => self.operand(operand),
+            ExprKind::Cast(ty, operand) => {
+                let (ty, value) = (self.ty(ty), self.value(operand));
+                match (self.convert(value, &ty, loc), ty) {
+                    (Value::Scalar(address), Ty::Pointer { target, .. }) if self.on_device() => {
+                        self.terms.add(Op::Apply(Function::Cast { unit: self.unit_of(&target) }, address), loc).into()
+                    }
+                    (value, _) => value.into(),
+                }
+            }
+            ExprKind::Construct(ty, args) => {
+                let (ty, args) = (self.ty(ty), self.args(args));
+                self.construct(&ty, args, loc).into()
+            }
+            ExprKind::List(elements) => self.list(elements).into(),
+            ExprKind::Designated(name, value) => {
+                let fields = vec![(Key::Field(name.name), self.value(value))];
+                Value::Record(Rc::new(Record { shape: Shape::Plain, fields, rest: None })).into()
+            }
+            ExprKind::Lambda(lambda) => self.closure(lambda).into(),
+            ExprKind::SizeOf(operand) => {
+                let size = self.size_of(operand, loc);
+                self.host.trace.sizes.extend(self.kernel.is_none().then_some(size));
+                size.into()
+            }
+            ExprKind::New(ty, args) => {
+                let (ty, args) = (self.ty(ty), self.args(args));
+                self.new_object(std::ptr::from_ref(expr).cast(), ty, args, loc).into()
+            }
+            ExprKind::Throw(_) => {
+                self.depart(Departure::Abort, loc);
+                Value::Undefined.into()
+            }
+            ExprKind::Expansion(pattern) => self.operand(pattern),
+            ExprKind::Block(block) => {
+                let Some((last, earlier)) = block.split_last() else { return Value::Undefined.into() };
+                self.sequence(earlier);
+                let StmtKind::Expr(result) = &last.kind else {
+                    self.stmt(last);
+                    return Value::Undefined.into();
+                };
+                self.value(result).into()
+            }
+            ExprKind::Other(operands) if let ([pointer], false) = (&operands[..], self.on_device()) => {
+                if let [pointer] = &self.expand(pointer)[..] {
+                    self.delete(pointer, loc);
+                }
+                self.terms.fresh(&[], loc).into()
+            }
+            ExprKind::CudaLaunch { args: operands, .. } | ExprKind::Other(operands) => {
+                operands.iter().for_each(|operand| drop(self.expand(operand)));
+                self.terms.fresh(&[], loc).into()
+            }
+        }
+    }
+
+    fn list(&mut self, elements: &'a [Expr]) -> Value<'a> {
+        let args = self.args(elements);
+        let values: Vec<Value> = args.iter().map(|arg| self.arg_value(arg)).collect();
+        Value::record(Shape::Plain, values)
+    }
+
+    fn closure(&mut self, lambda: &'a Lambda) -> Value<'a> {
+        let mut context = self.context.clone();
+        let is_copied = |name: Symbol| {
+            !lambda
+                .captures
+                .iter()
+                .find(|(listed, _)| *listed == name)
+                .map_or(lambda.by_reference, |(_, shared)| *shared)
+        };
+        let may_copy = !lambda.by_reference || !lambda.captures.is_empty();
+        let names = names_in(|names| {
+            names.0.extend(lambda.captures.iter().map(|(name, _)| *name));
+            lambda.function.body.iter().filter(|_| may_copy).for_each(|body| names.block(body));
+        });
+        for name in names {
+            // A reference is captured as a copy of what it refers to.
+            if let Some(&Operand::Place(Place::Memory(address))) = context.env.get(name).filter(|_| is_copied(name))
+                && !self.on_device()
+                && self.terms[address].block.is_none()
+            {
+                let copy = self.copy_of_memory(address, lambda.function.name.loc);
+                context.env.bind(name, Operand::Place(Place::Memory(copy)));
+            }
+            if let Some(Operand::Place(Place::Private(variable))) = context.env.get(name).filter(|_| is_copied(name)) {
+                let value = self.captured_copy(variable, lambda.function.name.loc);
+                let ty = if variable.keys.is_empty() { self.cells[variable.cell.0].ty.clone() } else { Ty::Unknown };
+                context
+                    .env
+                    .bind(name, Operand::Place(Place::Private(self.allocate(std::ptr::null(), None, ty, value))));
+            }
+        }
+        for (name, init) in &lambda.init_captures {
+            let value = self.value(init);
+            self.note_carried(&value);
+            let place = self.allocate(std::ptr::from_ref(init).cast(), Some(*name), Ty::Unknown, value);
+            context.env.bind(name.name, Operand::Place(Place::Private(place)));
+        }
+        let closure = Rc::new(Closure { lambda, context });
+        if self.dry_runs == 0 && self.program.survey.lambdas.contains_key(&std::ptr::from_ref(&lambda.function)) {
+            self.closures.push(Rc::clone(&closure));
+        }
+        Value::Closure(closure)
+    }
+
+    fn unary(&mut self, op: UnaryOp, expr: &'a Expr, loc: Loc) -> Operand<'a> {
+        let mut from = |constant: i64, op: BinaryOp| {
+            let (constant, operand) = (self.terms.int(constant, loc), self.term(expr));
+            self.terms.binary(op, constant, operand, loc).into()
+        };
+        match op {
+            UnaryOp::Neg => from(0, BinaryOp::Sub),
+            UnaryOp::BitNot => from(-1, BinaryOp::BitXor),
+            UnaryOp::Plus => self.value(expr).into(),
+            UnaryOp::Not => {
+                let operand = self.term(expr);
+                self.terms.not(operand).into()
+            }
+            UnaryOp::Deref => self.receiver(expr, true),
+            UnaryOp::AddressOf => {
+                let operand = self.operand(expr);
+                self.address_of(operand, loc).into()
+            }
+            UnaryOp::PreIncrement | UnaryOp::PreDecrement | UnaryOp::PostIncrement | UnaryOp::PostDecrement => {
+                let up = matches!(op, UnaryOp::PreIncrement | UnaryOp::PostIncrement);
+                let (target, one) = (self.operand(expr), Value::Scalar(self.terms.int(1, loc)));
+                let before = self.peek(&target, loc);
+                let after = self.assign(Some(if up { BinaryOp::Add } else { BinaryOp::Sub }), target, one, loc);
+                let is_post = matches!(op, UnaryOp::PostIncrement | UnaryOp::PostDecrement);
+                if is_post && matches!(before, Value::Scalar(_) | Value::Pointer(_)) { before.into() } else { after }
+            }
+        }
+    }
+
+    pub(super) fn address_of(&mut self, operand: Operand<'a>, loc: Loc) -> Value<'a> {
+        match operand {
+            Operand::Place(Place::Private(place)) => Value::Pointer(place),
+            Operand::Place(Place::Memory(address)) => Value::Scalar(address),
+            Operand::Value(function @ Value::Functions(_)) => function,
+            Operand::Value(_) => Value::Scalar(self.terms.fresh(&[], loc)),
+        }
+    }
+
+    /// The object before `.`, or the one that the pointer before `->` points to.
+    pub(super) fn receiver(&mut self, expr: &'a Expr, arrow: bool) -> Operand<'a> {
+        if !arrow {
+            return self.operand(expr);
+        }
+        let pointer = self.value(expr);
+        self.deref(pointer, expr.loc)
+    }
+
+    pub(super) fn deref(&mut self, pointer: Value<'a>, loc: Loc) -> Operand<'a> {
+        match pointer {
+            Value::Pointer(place) => Operand::Place(Place::Private(place)),
+            Value::Scalar(pointer) => Operand::Place(Place::Memory(self.address(pointer))),
+            Value::Handle(Handle::SizeAt(position)) => self.terms.add(Op::DeviceSize(position), loc).into(),
+            Value::Undefined => Operand::Place(Place::Memory(self.terms.fresh(&[], loc))),
+            other => other.into(),
+        }
+    }
+
+    fn member(&mut self, base: Operand<'a>, member: &'a Segment, loc: Loc) -> Operand<'a> {
+        let held = self.peek(&base, loc);
+        let constant = held.class().and_then(|class| self.static_member(class, member, loc));
+        constant.unwrap_or_else(|| self.field(base, member.ident.name, loc))
+    }
+
+    pub(super) fn field(&mut self, base: Operand<'a>, name: Symbol, loc: Loc) -> Operand<'a> {
+        let key = match (self.peek(&base, loc).shape(), "zyx".find(name.as_str())) {
+            (Some(Shape::Dim3), Some(axis)) => Key::Index(axis as i64),
+            (Some(Shape::Plain), _) if name == "first" || name == "second" => Key::Index((name == "second").into()),
+            _ => Key::Field(name),
+        };
+        self.select(base, key, loc)
+    }
+
+    pub(super) fn select(&mut self, base: Operand<'a>, key: Key, loc: Loc) -> Operand<'a> {
+        match base {
+            Operand::Value(value) => self.project(value, key, loc).into(),
+            Operand::Place(Place::Memory(address)) => {
+                // The key 0 is for a row.
+                let part = self.terms.add(Op::Part(address, fingerprint(key) | 1), loc);
+                self.note_part((address, part), Some(key));
+                Operand::Place(Place::Memory(part))
+            }
+            Operand::Place(Place::Private(whole)) => {
+                let held = self.read(&whole, loc);
+                match if let Value::Record(record) = &held { record.get(key) } else { None } {
+                    Some(Value::Reference(target)) => Operand::Place(target.clone()),
+                    _ => Operand::Place(Place::Private(whole.part(key))),
+                }
+            }
+        }
+    }
+
+    pub(super) fn index(&mut self, base: Operand<'a>, index: Value<'a>, loc: Loc) -> Operand<'a> {
+        // An accessor takes all its indices at once, as an `id`.
+        let is_id = match index.shape() {
+            Some(Shape::Plain) => self.on_device() && matches!(self.peek(&base, loc), Value::Scalar(_)),
+            shape => matches!(shape, Some(Shape::Range)),
+        };
+        if let (true, [outer @ .., last]) = (is_id, &index.elements()[..]) {
+            let row = outer.iter().fold(base, |row, index| self.index(row, index.clone(), loc));
+            return self.index(row, last.clone(), loc);
+        }
+        let held = self.peek(&base, loc);
+        let args = vec![Arg { operand: index.clone().into(), loc }];
+        if let Some(result) = self.call_member(&base, &held, (Symbol::from("operator[]"), &[]), args, loc) {
+            return result;
+        }
+        let position = self.scalar(&index, loc);
+        let start = match (held, base) {
+            // On the host it is taken for a pointer, which is the same wherever it is read.
+            (_, Operand::Place(Place::Memory(row)))
+                if !self.on_device() && self.memory(row) != Some(Memory::Device) =>
+            {
+                self.muted(|this| this.host_load(row, loc))
+            }
+            (_, Operand::Place(Place::Memory(row))) => {
+                let start = self.terms.add(Op::Part(row, 0), loc);
+                self.note_part((row, start), None);
+                start
+            }
+            (Value::Scalar(pointer), _) => self.address(pointer),
+            (Value::Pointer(start), _) => return Operand::Place(Place::Private(self.offset(start, position, loc))),
+            (Value::Handle(handle), _) => return self.index_handle(handle, position, loc).into(),
+            (_, base) => return self.select(base, self.index_key(position), loc),
+        };
+        Operand::Place(Place::Memory(self.terms.binary(BinaryOp::Add, start, position, loc)))
+    }
+
+    fn binary(&mut self, op: BinaryOp, left: &'a Expr, right: &'a Expr, loc: Loc) -> Operand<'a> {
+        match op {
+            BinaryOp::Comma => {
+                self.discard(left);
+                self.operand(right)
+            }
+            BinaryOp::And | BinaryOp::Or => {
+                let first = self.term(left);
+                let goes_on = if op == BinaryOp::And { first } else { self.terms.not(first) };
+                let (second, _) =
+                    self.branch((goes_on, Reason::Operand, left.loc), |this| Some(this.term(right)), |_| None);
+                self.terms.binary(op, first, second.flatten().unwrap_or(first), loc).into()
+            }
+            _ => {
+                let (first, second) = (self.value(left), self.operand(right));
+                if let Value::Handle(Handle::Stream) = first {
+                    match (op, second) {
+                        (BinaryOp::Shr, Operand::Place(Place::Private(target))) => self.forget(target, &[], loc),
+                        (_, operand) if let Some((text, _, Copies::Contents)) = self.container_in(&operand, loc) => {
+                            self.note_use(text, Extent::Whole, Mode::Read, right.loc)
+                        }
+                        (_, operand) => self.read_args([&Arg { operand, loc: right.loc }]),
+                    }
+                    return first.into();
+                }
+                if let Some(result) = self.call_operator(op.spelling(), [first.clone().into(), second.clone()], loc) {
+                    return result;
+                }
+                let second = self.load(second, right.loc);
+                self.arithmetic(op, first, second, loc).into()
+            }
+        }
+    }
+
+    pub(super) fn arithmetic(&mut self, op: BinaryOp, left: Value<'a>, right: Value<'a>, loc: Loc) -> Value<'a> {
+        let dimensions =
+            |value: &Value| matches!(value.shape(), Some(Shape::Range | Shape::Dim3)).then(|| value.elements().len());
+        let compares =
+            matches!(op, BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge | BinaryOp::Eq | BinaryOp::Ne);
+        if let Some(count) = dimensions(&left).or(dimensions(&right)).filter(|_| !compares) {
+            let (ours, theirs) = (self.extents(&left, count, loc), self.extents(&right, count, loc));
+            let extents: Vec<Term> =
+                ours.into_iter().zip(theirs).map(|(a, b)| self.terms.binary(op, a, b, loc)).collect();
+            let range = Value::range(extents);
+            self.derive_range(&range, &[left, right]);
+            return range;
+        }
+        let (a, b) = (self.scalar(&left, loc), self.scalar(&right, loc));
+        match (op, left, self.terms.integer(b)) {
+            (BinaryOp::Add, Value::Pointer(start), _) => Value::Pointer(self.offset(start, b, loc)),
+            (BinaryOp::Sub, Value::Handle(Handle::SizeAt(MOST_SIZES)), Some(1)) => {
+                Value::Handle(Handle::SizeAt(MOST_SIZES - 1))
+            }
+            (_, left, _) if left.class().is_some() || right.class().is_some() => Value::Scalar(self.mix(a, b, loc)),
+            _ => Value::Scalar(self.terms.add_on(self.path, Op::Binary(op, a, b), loc)),
+        }
+    }
+
+    /// The elements of a range; a number is repeated.
+    fn extents(&mut self, value: &Value<'a>, count: usize, loc: Loc) -> Vec<Term> {
+        let elements = value.elements();
+        (0..count).map(|position| self.scalar(elements.get(position).unwrap_or(value), loc)).collect()
+    }
+
+    fn assign(&mut self, op: Option<BinaryOp>, target: Operand<'a>, value: Value<'a>, loc: Loc) -> Operand<'a> {
+        let held = self.peek(&target, loc);
+        if let Value::Handle(Handle::Atomic(address, model)) = held {
+            let stored = self.scalar(&value, loc);
+            return self.atomic_update(address, model, (stored, op.is_some()), loc).into();
+        }
+        if let Some(op) = op.filter(|_| held.class().is_some() || value.class().is_some())
+            && let Some(result) =
+                self.call_operator(&format!("{}=", op.spelling()), [target.clone(), value.clone().into()], loc)
+        {
+            return result;
+        }
+        let Operand::Place(place) = target else { return value.into() };
+        let value = match op {
+            Some(op) => {
+                let before = self.load(Operand::Place(place.clone()), loc);
+                self.arithmetic(op, before, value, loc)
+            }
+            None => value,
+        };
+        let ty = match (&place, held.shape()) {
+            (Place::Private(variable), _) if variable.keys.is_empty() => self.cells[variable.cell.0].ty.clone(),
+            (_, Some(Shape::Object(class))) => Ty::Class(Rc::clone(class)),
+            _ => Ty::Unknown,
+        };
+        let mut value = self.convert(value, &ty, loc);
+        if op.is_none() && !self.on_device() {
+            self.expire(&held, Mode::Write, loc);
+        }
+        if let (Value::Scalar(term), Some(Shape::Range)) = (&value, held.shape()) {
+            value = self.range_of(*term, held.elements().len(), loc);
+        }
+        self.write(&place, value.clone(), loc);
+        if matches!(place, Place::Memory(_)) || self.path == PathId::DEAD {
+            value.into()
+        } else {
+            Operand::Place(place)
+        }
+    }
+
+    fn conditional(&mut self, condition: &'a Expr, then: &'a Expr, otherwise: &'a Expr, loc: Loc) -> Value<'a> {
+        let test = self.term(condition);
+        // An arm may be a reference, and then is no copy that could end.
+        let arm = |this: &mut Self, arm: &'a Expr| {
+            let value = this.value(arm);
+            this.disown(&value);
+            value
+        };
+        match self.branch((test, Reason::Operand, condition.loc), |this| arm(this, then), |this| arm(this, otherwise)) {
+            (Some(a), Some(b)) => self.merge(a, b, loc, &mut |this, a, b| this.terms.add(Op::Select(test, a, b), loc)),
+            (a, b) => a.or(b).unwrap_or(Value::Undefined),
+        }
+    }
+}

@@ -1,0 +1,310 @@
+//! Loops. A variable that a loop changes becomes a recurrence, and the body is run once for all
+//! iterations. Which variables those are is learnt by running the body and undoing it.
+
+use std::rc::Rc;
+
+use super::Interpreter;
+use super::flow::Mark;
+use super::store::Slot;
+use super::value::{Handle, Key, Operand, Place, Ty, Value};
+use crate::api::devices::MOST_SIZES;
+use crate::ir::host::Action;
+use crate::ir::kernel::{Counts, Kernel};
+use crate::ir::term::{Departure, LoopId, Op, PathId, Reason, Term};
+use crate::source::{Loc, Symbol};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Loop, Stmt, StmtKind, Variable};
+use crate::syntax::visit::{self, Visit};
+
+/// What to restore when a pass over a loop is undone.
+struct Checkpoint {
+    mark: Mark,
+    cells: usize,
+    journal: usize,
+    kernels: usize,
+    contexts: usize,
+    host_events: usize,
+    events: Option<Counts>,
+}
+
+/// The position of the last of these statements that holds a `goto` to the label.
+pub fn last_jump_to(label: Symbol, stmts: &[Stmt]) -> Option<usize> {
+    struct Finder(Symbol, bool);
+    impl<'a> Visit<'a> for Finder {
+        fn stmt(&mut self, stmt: &'a Stmt) {
+            self.1 |= matches!(stmt.kind, StmtKind::Goto(target) if target.name == self.0);
+            visit::walk_stmt(self, stmt);
+        }
+    }
+    stmts.iter().rposition(|stmt| {
+        let mut finder = Finder(label, false);
+        finder.stmt(stmt);
+        finder.1
+    })
+}
+
+impl<'a> Interpreter<'_, 'a> {
+    pub(super) fn plain_loop(&mut self, stmt: &'a Stmt, repeat: &'a Loop) {
+        let env = self.context.env.clone();
+        repeat.init.iter().for_each(|init| self.stmt(init));
+        let condition = repeat.condition.as_ref();
+        let never = condition.is_some_and(|test| matches!(test.kind, ExprKind::Int(0) | ExprKind::Bool(false)));
+        if repeat.tests_last && never {
+            self.unrolled(1, |this, _| this.loop_body(&repeat.body));
+        } else {
+            let last = repeat.step.as_ref().or(condition).filter(|_| !repeat.tests_last);
+            let header = match (last, condition) {
+                (Some(last), _) => {
+                    repeat.init.as_ref().map_or(condition.unwrap_or(last).loc, |init| init.loc).to(last.loc)
+                }
+                (None, Some(test)) => test.loc,
+                (None, None) => Loc { site: stmt.loc.site.head(), spelling: stmt.loc.spelling.head() },
+            };
+            self.repeat(stmt, header, Departure::Break, &mut |this| {
+                this.loop_test(condition.filter(|_| !repeat.tests_last));
+                this.loop_body(&repeat.body);
+                if this.path != PathId::DEAD {
+                    repeat.step.iter().for_each(|step| drop(this.operand(step)));
+                    this.loop_test(condition.filter(|_| repeat.tests_last));
+                }
+            });
+        }
+        self.context.env = env;
+    }
+
+    pub(super) fn for_each(&mut self, stmt: &'a Stmt, variable: &'a Variable, range: &'a Expr, body: &'a Stmt) {
+        let (env, loc) = (self.context.env.clone(), range.loc);
+        let container = self.operand(range);
+        let value = self.muted(|this| this.load(container.clone(), loc));
+        let listed = match (&value, &range.kind) {
+            (Value::Handle(Handle::Sizes), _) => Some(MOST_SIZES),
+            (_, ExprKind::List(elements)) if elements.len() <= 8 => Some(elements.len()),
+            _ => None,
+        };
+        let run = |this: &mut Self, position: Term| {
+            let element = this.index(container.clone(), Value::Scalar(position), loc);
+            this.bind_variable(variable, element, loc);
+            this.loop_body(body);
+        };
+        if let Some(count) = listed {
+            self.unrolled(count, |this, position| {
+                let position = this.terms.int(position as i64, loc);
+                run(this, position);
+            });
+        } else {
+            let (zero, one) = (self.terms.int(0, loc), self.terms.int(1, loc));
+            let length = self.terms.fresh(&[], loc);
+            let counter = self.allocate(std::ptr::from_ref(range).cast(), None, Ty::Unknown, Value::Scalar(zero));
+            self.repeat(stmt, loc, Departure::Break, &mut |this| {
+                let position = this.read(&counter, loc);
+                let position = this.scalar(&position, loc);
+                let more = this.terms.binary(BinaryOp::Lt, position, length, loc);
+                this.assume(more, Reason::LoopTest, loc);
+                run(this, position);
+                let next = this.terms.binary(BinaryOp::Add, position, one, loc);
+                this.write(&Place::Private(counter.clone()), Value::Scalar(next), loc);
+            });
+        }
+        self.context.env = env;
+    }
+
+    /// The statements from a label to the last jump back to it.
+    pub(super) fn goto_loop(&mut self, label: &'a Stmt, name: Symbol, body: &'a [Stmt]) {
+        // No source can spell this label, which stands for running off the end.
+        let leave = Departure::Goto(Symbol::from("end of loop"));
+        let exit = body.last().map_or(label.loc, |last| last.loc);
+        self.repeat(label, label.loc, leave, &mut |this| {
+            let mark = this.mark();
+            this.sequence(body);
+            this.depart(leave, exit);
+            if this.absorb(mark, |departure| departure == Departure::Goto(name)) {
+                this.rejoin(mark);
+            }
+        });
+    }
+
+    fn loop_test(&mut self, condition: Option<&'a Expr>) {
+        if let Some(condition) = condition {
+            let test = self.term(condition);
+            self.assume(test, Reason::LoopTest, condition.loc);
+        }
+    }
+
+    fn loop_body(&mut self, body: &'a Stmt) {
+        let mark = self.mark();
+        self.block(std::slice::from_ref(body));
+        if self.absorb(mark, |departure| departure == Departure::Continue) {
+            self.rejoin(mark);
+        }
+    }
+
+    fn unrolled(&mut self, count: usize, mut iteration: impl FnMut(&mut Self, usize)) {
+        let mark = self.mark();
+        (0..count).for_each(|position| iteration(self, position));
+        if self.absorb(mark, |departure| departure == Departure::Break) {
+            self.rejoin(mark);
+        }
+    }
+
+    /// `iteration` runs the test, body and step, and ends on the path that goes round again.
+    fn repeat(&mut self, stmt: &'a Stmt, header: Loc, leave: Departure, iteration: &mut dyn FnMut(&mut Self)) {
+        let key = std::ptr::from_ref(stmt);
+        let known = self.progress.changed_by.get(&key);
+        let mut is_dry_run = known.is_none();
+        let latest = |&(origin, key): &(_, Option<Key>)| Some((*self.latest.get(&origin)?, key));
+        let mut slots: Vec<Slot> = known.into_iter().flatten().filter_map(latest).collect();
+        let (outer, env) = (self.in_loop, self.context.env.clone());
+        loop {
+            let checkpoint = self.checkpoint();
+            let id = self.terms.open_loop(header, outer);
+            self.in_loop = Some(id);
+            let carried: Vec<Value> = slots.iter().map(|&slot| self.carry(slot, id, header)).collect();
+            let changes_start = self.journal.len();
+            let alive = self.terms.add(Op::Alive(id), header);
+            self.assume(alive, Reason::Alive(id), header);
+            let top = self.path;
+            self.mark_loop(Action::Enter(id, alive));
+            self.dry_runs += u32::from(is_dry_run);
+            iteration(self);
+            self.dry_runs -= u32::from(is_dry_run);
+            let learnt = self.learn(key, &mut slots, changes_start, checkpoint.cells);
+            if (learnt || is_dry_run) && !self.exhausted() {
+                self.roll_back(&checkpoint);
+                (self.context.env, is_dry_run) = (env.clone(), false);
+                continue;
+            }
+            self.close(id, top, &checkpoint, slots.iter().copied().zip(carried).collect());
+            self.mark_loop(Action::Leave(id));
+            self.in_loop = outer;
+            self.absorb(checkpoint.mark, |departure| departure == leave);
+            return self.leave(id, top, checkpoint.mark);
+        }
+    }
+
+    fn checkpoint(&self) -> Checkpoint {
+        let events = self.kernel.as_ref().map(Kernel::counts);
+        let (cells, journal, kernels) = (self.cells.len(), self.journal.len(), self.kernels.len());
+        Checkpoint {
+            mark: self.mark(),
+            cells,
+            journal,
+            kernels,
+            contexts: self.contexts.len(),
+            host_events: self.host.trace.events.len(),
+            events,
+        }
+    }
+
+    fn roll_back(&mut self, checkpoint: &Checkpoint) {
+        for change in self.journal.drain(checkpoint.journal..).rev() {
+            self.cells[change.cell.0].value = change.old;
+        }
+        self.host.trace.events.truncate(checkpoint.host_events);
+        self.path = checkpoint.mark.path;
+        self.escapes.truncate(checkpoint.mark.escapes);
+        self.undo_launches(checkpoint.kernels, checkpoint.contexts);
+        if let (Some(kernel), Some(counts)) = (&mut self.kernel, checkpoint.events) {
+            kernel.roll_back(counts);
+        }
+    }
+
+    /// Adds what the pass changed outside the loop to `slots`, and says whether any of it is new.
+    fn learn(&mut self, key: *const Stmt, slots: &mut Vec<Slot>, changes_start: usize, outer_cells: usize) -> bool {
+        let remembered = self.progress.changed_by.entry(key).or_default();
+        let mut learnt = false;
+        for (cell, field) in self.journal[changes_start..].iter().filter_map(|change| change.assigned) {
+            if cell.0 >= outer_cells || slots.contains(&(cell, None)) || slots.contains(&(cell, field)) {
+                continue;
+            }
+            learnt = true;
+            let origin = self.cells[cell.0].origin;
+            if field.is_none() {
+                slots.retain(|(known, _)| *known != cell);
+                remembered.retain(|(known, _)| *known != origin);
+            }
+            slots.push((cell, field));
+            if !origin.is_null() && !remembered.contains(&(origin, field)) && !remembered.contains(&(origin, None)) {
+                remembered.push((origin, field));
+            }
+        }
+        learnt
+    }
+
+    fn slot_value(&mut self, (cell, key): Slot, loc: Loc) -> Value<'a> {
+        let whole = self.cells[cell.0].value.clone();
+        key.into_iter().fold(whole, |whole, key| self.project(whole, key, loc))
+    }
+
+    fn set_slot(&mut self, (cell, key): Slot, value: Value<'a>, loc: Loc) {
+        let Some(field) = key else { return self.replace(cell, value, None) };
+        let whole = self.cells[cell.0].value.clone();
+        if matches!(whole, Value::Record(_) | Value::Scalar(_)) {
+            let mut record = self.as_record(&whole, loc);
+            record.set(field, value);
+            self.replace(cell, Value::Record(Rc::new(record)), None);
+        }
+    }
+
+    /// Turns the numbers in a slot into recurrences.
+    fn carry(&mut self, slot: Slot, of: LoopId, loc: Loc) -> Value<'a> {
+        let value = self.slot_value(slot, loc);
+        let carried = self.map_terms(&value, &mut |this, term| {
+            let first = this.terms.seen_from(this.path, term);
+            this.terms.add_on(this.path, Op::Carried { of, first, next: None }, this.terms[first].loc)
+        });
+        self.set_slot(slot, carried.clone(), loc);
+        carried
+    }
+
+    fn close(&mut self, id: LoopId, top: PathId, checkpoint: &Checkpoint, carried: Vec<(Slot, Value<'a>)>) {
+        let (back, loc) = (self.path, self.terms[id].header);
+        for (slot, start) in &carried {
+            let end = self.slot_value(*slot, loc);
+            self.merge(start.clone(), end, loc, &mut |this, start, end| {
+                if matches!(this.terms[start].op, Op::Carried { of, .. } if of == id) && back != PathId::DEAD {
+                    this.terms.set_next(start, this.terms.seen_from(back, end));
+                }
+                start
+            });
+        }
+        let barriers = self.kernel.as_ref().map(|kernel| kernel.barriers);
+        self.terms.close_loop(id, top, back, barriers != checkpoint.events.map(|events| events.barriers));
+        for (slot, _) in carried {
+            let end = self.slot_value(slot, loc);
+            let after = self.map_terms(&end, &mut |this, term| this.at_exit(id, term));
+            self.set_slot(slot, after, loc);
+        }
+    }
+
+    fn at_exit(&mut self, id: LoopId, term: Term) -> Term {
+        if self.terms[term].in_loop < Some(id) {
+            term
+        } else {
+            self.terms.add(Op::Exit(id, term), self.terms[term].loc)
+        }
+    }
+
+    /// Comes out of the loop; a jump out of it counts if it was taken in any iteration.
+    fn leave(&mut self, id: LoopId, top: PathId, mark: Mark) {
+        for position in mark.escapes..self.escapes.len() {
+            let escape = self.escapes[position];
+            let jumps = self.terms.guard(escape.path, top, escape.at);
+            let jumped = match self.terms[jumps].constant {
+                Some(_) => jumps,
+                None => self.terms.add(Op::Exit(id, jumps), escape.at),
+            };
+            self.path = mark.path;
+            self.assume(jumped, Reason::Branch, escape.at);
+            self.escapes[position].path = self.path;
+        }
+        self.rejoin(mark);
+        if self.in_loop.is_none() {
+            self.journal.clear();
+        }
+    }
+
+    /// Binds a loop's variable to an element.
+    fn bind_variable(&mut self, variable: &'a Variable, element: Operand<'a>, loc: Loc) {
+        let bound = self.bind(std::ptr::from_ref(variable).cast(), Some(variable.name), &variable.ty, element, loc);
+        self.name_variable(variable, bound);
+    }
+}

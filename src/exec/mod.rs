@@ -1,0 +1,254 @@
+//! Symbolic execution, from host code through each launch into its kernel.
+//!
+//! There is one state and no forking. Both sides of a branch are run in turn, each under its
+//! [`PathId`], and an assignment records the path on which it happened. Calls are followed in
+//! context, and a loop's body is run once to give recurrences. What cannot be followed becomes an
+//! unknown that is the same for all work-items, so ignorance never makes a value vary.
+
+mod call;
+mod construct;
+mod expr;
+mod flow;
+mod host;
+mod launch;
+mod layout;
+mod loops;
+mod method;
+mod models;
+mod names;
+mod objects;
+mod overload;
+mod store;
+mod types;
+mod unseen;
+mod value;
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::flow::Escape;
+use self::host::state::HostState;
+use self::store::{Cell, Change, Origin};
+use self::value::{CellId, ClassType, Closure, Context, Key, Operand, Overloads, Place, Ty, Value};
+use super::coverage::Gap;
+use crate::api::declared::Declared;
+use crate::inventory::{Body, FunctionKey, Survey};
+use crate::ir::host::Host;
+use crate::ir::host::Target;
+use crate::ir::kernel::Kernel;
+use crate::ir::term::{CallId, LoopId, PathId, Term, Terms};
+use crate::sema::Index;
+use crate::source::{Loc, Span, Symbol};
+use crate::syntax::ast::{Function, Stmt};
+
+/// How many expressions one root may evaluate on the host, and one kernel on the device.
+const HOST_FUEL: u32 = 400_000;
+const KERNEL_FUEL: u32 = 1_000_000;
+/// A unit that runs out this often will do so again, so its later roots get little.
+const FULL_OVERRUNS: u32 = 4;
+/// Past this many, only functions that lead to a launch or a collective are still followed.
+const DETAIL_FUEL: u32 = 30_000;
+/// Kernels are left to later roots once one root holds this many terms.
+const MOST_TERMS: usize = 1_000_000;
+
+/// What interpretation has covered, over all the roots of a unit.
+#[derive(Default)]
+pub struct Progress {
+    pub entered: FxHashSet<FunctionKey>,
+    /// The functions that were followed to their end.
+    pub finished: FxHashSet<FunctionKey>,
+    /// The functions that a launch reaches, by name.
+    pub launched: FxHashSet<Span>,
+    /// Each launch that was met, with the reason if its kernel was never followed.
+    pub launches: FxHashMap<Span, Option<Gap>>,
+    /// Device code that a kernel needs, and that was not followed.
+    pub gaps: Vec<(Span, Gap)>,
+    /// How many roots and kernels have run out of fuel.
+    overruns: u32,
+    /// The functions that device code calls, and that are declared but not defined.
+    pub undefined: FxHashSet<Symbol>,
+    /// How often a kernel was run in a like context, and the call chains that led to a launch.
+    contexts: FxHashMap<u64, u32>,
+    chains: FxHashSet<u64>,
+    /// How many expressions each launch's kernel has cost, over all its instances.
+    cost: FxHashMap<u64, u32>,
+    /// Those of them in which an instance had something to check.
+    cooperative: FxHashSet<u64>,
+    /// The variables that each loop was seen to change.
+    changed_by: FxHashMap<*const Stmt, Vec<(Origin, Option<Key>)>>,
+}
+
+/// What the interpreter reads.
+#[derive(Clone, Copy)]
+pub struct Program<'p, 'a> {
+    pub index: &'p Index<'a>,
+    pub survey: &'p Survey<'a>,
+    /// The index also holds other units, for the functions that this one only declares.
+    pub is_linked: bool,
+    pub declared: &'p Declared,
+    pub default_sub_group_size: Option<u32>,
+}
+
+/// One function that is being run.
+struct Frame<'a> {
+    function: &'a Function,
+    call: Option<CallId>,
+    result: CellId,
+    result_type: Ty<'a>,
+    /// Tells apart the instances of templates on the way here.
+    instance: u64,
+    /// Tells apart the kernels that pass through one launch wrapper.
+    code: u64,
+}
+
+struct Interpreter<'p, 'a> {
+    program: Program<'p, 'a>,
+    progress: &'p mut Progress,
+    terms: Terms,
+    context: Context<'a>,
+    frames: Vec<Frame<'a>>,
+    path: PathId,
+    escapes: Vec<Escape>,
+    in_loop: Option<LoopId>,
+    /// Positive while a loop is only being run to learn what it changes.
+    dry_runs: u32,
+    cells: Vec<Cell<'a>>,
+    latest: FxHashMap<Origin, CellId>,
+    journal: Vec<Change<'a>>,
+    globals: FxHashMap<Origin, Operand<'a>>,
+    /// Each entry holds on to its class, so that the address is not used again.
+    members: FxHashMap<(*const ClassType<'a>, Symbol), (Rc<ClassType<'a>>, Operand<'a>)>,
+    /// The lambdas with device code or launches that were made, in case nothing calls them.
+    closures: Vec<Rc<Closure<'a>>>,
+    /// Set in device code.
+    kernel: Option<Kernel>,
+    kernels: Vec<Kernel>,
+    /// The entries that this root added to `Progress::contexts`.
+    contexts: Vec<u64>,
+    /// In a launched kernel, the number of variables that belong to the host.
+    captured: usize,
+    /// The root's parameters whose type is a template's, and so could be kernels.
+    supplied: Vec<Term>,
+    /// The host has sorted the device's list of sizes in a way of its own.
+    sizes_reordered: bool,
+    literal_types: FxHashMap<Term, Ty<'a>>,
+    /// Whether the condition being evaluated has read an exposed variable.
+    read_exposed: bool,
+    /// In a kernel, a call that hands its work to a function with no definition.
+    handed_over: Option<Loc>,
+    host: HostState<'a>,
+    spent: u32,
+    /// How deep constants, types and calls are nested, as they can refer to themselves.
+    depth: u32,
+    /// How deep statements and expressions are nested, over all the calls on the stack.
+    nesting: u32,
+}
+
+/// Runs a function with its parameters unknown, as host code or, if it launches nothing, as device code.
+pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a>) -> (Terms, Vec<Kernel>, Host) {
+    let mut interpreter = Interpreter {
+        program,
+        progress,
+        terms: Terms::default(),
+        context: Context::at(root.scope),
+        frames: Vec::new(),
+        path: PathId::ROOT,
+        escapes: Vec::new(),
+        in_loop: None,
+        dry_runs: 0,
+        cells: Vec::new(),
+        latest: FxHashMap::default(),
+        journal: Vec::new(),
+        globals: FxHashMap::default(),
+        members: FxHashMap::default(),
+        closures: Vec::new(),
+        kernel: None,
+        kernels: Vec::new(),
+        contexts: Vec::new(),
+        captured: 0,
+        supplied: Vec::new(),
+        sizes_reordered: false,
+        literal_types: FxHashMap::default(),
+        read_exposed: false,
+        handed_over: None,
+        host: HostState::default(),
+        spent: 0,
+        depth: 0,
+        nesting: 0,
+    };
+    interpreter.host.trace.uses_system_memory = program.survey.asks_for_system_memory;
+    interpreter.run_root(root);
+    (interpreter.terms, interpreter.kernels, interpreter.host.trace)
+}
+
+impl<'a> Interpreter<'_, 'a> {
+    fn run_root(&mut self, root: &Body<'a>) {
+        let function = root.function;
+        let loc = function.name.loc;
+        let class = self.program.index.class(root.scope).map(|class| self.instantiate(class, root.scope, Vec::new()));
+        let this = class.clone().map(|class| {
+            let object = self.unknown(&Ty::Class(class), loc);
+            Place::Private(self.temporary(object))
+        });
+        let overloads = Overloads { candidates: vec![(function, root.scope)], template_args: Vec::new(), class, this };
+        self.run_unbound(&Value::Functions(Rc::new(overloads)), function, root.is_host());
+        let mut next = 0;
+        while let Some(closure) = self.closures.get(next).cloned() {
+            next += 1;
+            let function = &closure.lambda.function;
+            if !self.progress.entered.contains(&std::ptr::from_ref(function)) {
+                let launches = self.program.survey.lambdas[&std::ptr::from_ref(function)];
+                self.run_unbound(&Value::Closure(Rc::clone(&closure)), function, launches);
+            }
+        }
+    }
+
+    fn run_unbound(&mut self, callable: &Value<'a>, function: &'a Function, launches: bool) {
+        (self.path, self.spent) = (PathId::ROOT, 0);
+        self.escapes.clear();
+        self.wait(Target::Everything);
+        if launches && !crate::inventory::takes_work_item(function) {
+            self.call_with_unknowns(callable, function.name.loc);
+            self.progress.overruns += u32::from(self.exhausted() && self.terms.count() <= MOST_TERMS);
+        } else {
+            self.run_alone(callable, function);
+        }
+    }
+
+    fn on_device(&self) -> bool {
+        self.kernel.is_some()
+    }
+
+    fn exhausted(&self) -> bool {
+        let fuel = if self.on_device() { KERNEL_FUEL } else { HOST_FUEL };
+        self.spent > if self.progress.overruns < FULL_OVERRUNS { fuel } else { fuel / 32 }
+    }
+
+    fn current_call(&self) -> Option<CallId> {
+        self.frames.last().and_then(|frame| frame.call)
+    }
+
+    /// Runs `work` with names looked up in another context.
+    fn within<T>(&mut self, context: Context<'a>, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.context, context);
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        self.context = outer;
+        result
+    }
+
+    /// Whether code is too deep to follow. In a kernel that leaves a gap; running out of steps leaves its own.
+    fn gives_up(&mut self, loc: Loc) -> bool {
+        let is_too_deep = self.too_deep();
+        if is_too_deep && self.on_device() && !self.exhausted() {
+            self.progress.gaps.push((loc.site, Gap::too_large()));
+        }
+        is_too_deep
+    }
+
+    fn too_deep(&self) -> bool {
+        self.depth > 256 || self.nesting > 2000 || self.exhausted()
+    }
+}

@@ -1,0 +1,258 @@
+//! Calls to functions that the project does not declare: SYCL's, dpct's, the standard library's, or
+//! those of a header that is missing.
+
+use crate::api::api;
+use crate::api::host::Owner;
+use crate::exec::Interpreter;
+use crate::exec::host::commands::Launcher;
+use crate::exec::types::library_type;
+use crate::exec::value::{Arg, Handle, Operand, Place, Ty, Value};
+use crate::inventory;
+use crate::ir::term::{Departure, Deps, Function, Op, Reason, Scope, Term};
+use crate::sema::External;
+use crate::source::Loc;
+use crate::syntax::ast::{BinaryOp, Ident};
+
+impl<'a> Interpreter<'_, 'a> {
+    /// `written` is where the function's name stands.
+    pub fn library_function(
+        &mut self,
+        name: &External,
+        written: Loc,
+        template_args: &[Value<'a>],
+        args: Vec<Arg<'a>>,
+        loc: Loc,
+    ) -> Operand<'a> {
+        let last = name.last();
+        if inventory::is_launch(name) {
+            let queue = self.queue_among(&args);
+            let args = if last == "launch" { self.cuda_style_launch(template_args, args, loc) } else { args };
+            return self.launch(Launcher::Function(queue), Ident { name: last, loc: written }, args, loc);
+        }
+        if let Some(kind) = inventory::collective(name) {
+            return self.collective_function(last, kind, &args, loc).into();
+        }
+        if let ("move" | "forward" | "ref" | "cref" | "as_const", [only]) = (last.as_str(), &args[..]) {
+            return if last == "move" { self.move_from(only.operand.clone(), loc) } else { only.operand.clone() };
+        }
+        if let ("invoke", [callable, rest @ ..]) = (last.as_str(), &args[..]) {
+            return self.call_value(callable.operand.clone(), rest.to_vec(), loc);
+        }
+        if let ("submit" | "submit_with_event", [queue, group]) = (last.as_str(), &args[..]) {
+            let event = self.submit(&queue.operand, group, written, loc);
+            return if last == "submit" { Value::Undefined.into() } else { event.into() };
+        }
+        if let ("malloc_device" | "malloc_shared" | "malloc_host", [_], [count, _, ..]) =
+            (last.as_str(), template_args, &args[..])
+        {
+            let (pointer, count) = (self.terms.fresh(&[], loc), self.arg_term(count));
+            self.terms.allocated(pointer, count);
+            self.note_allocation(Owner::Standard, &last, template_args, &args, pointer);
+            return pointer.into();
+        }
+        if let ("make_unique" | "make_shared", [Value::Type(ty @ Ty::Class(class))]) = (last.as_str(), template_args) {
+            return self.new_object(std::ptr::from_ref(class.class).cast(), ty.clone(), args, loc).into();
+        }
+        if let ("get", [Value::Scalar(position)], [tuple]) = (last.as_str(), template_args, &args[..]) {
+            return self.select(tuple.operand.clone(), self.index_key(*position), loc);
+        }
+        if let ty @ Ty::Int { .. } = library_type(last, Vec::new()) {
+            return self.construct(&ty, args, loc).into();
+        }
+        let known = self
+            .device_function(name, template_args, &args, loc)
+            .or_else(|| self.sizes_function(&last, &args, loc))
+            .or_else(|| self.construct_library(last, template_args, &args, loc))
+            .or_else(|| self.control_function(&last, &args, loc))
+            .or_else(|| self.math(&last, &args, loc).map(Value::Scalar));
+        if let Some(value) = known {
+            return value.into();
+        }
+        if let (true, [first, _, ..]) =
+            (self.on_device() && name.path[0] == "std" && api::reads_range(&last), &args[..])
+            && let Value::Scalar(start) = self.peek(&first.operand, loc)
+        {
+            // The second element stands for the range, as the first is often the reader's own.
+            let one = self.terms.int(1, loc);
+            let second = self.terms.binary(BinaryOp::Add, start, one, loc);
+            self.record_access(second, None, None, loc);
+        }
+        let has_pointers = args.iter().any(|arg| {
+            matches!(self.peek(&arg.operand, loc), Value::Pointer(_) | Value::Closure(_) | Value::Handle(_))
+        });
+        let is_standard = name.path.len() > 1 && (name.path[0] == "std" || name.path[0] == "sycl");
+        if self.on_device() && !has_pointers && (is_standard || api::is_c_math(&last)) {
+            return self.pure(&args, loc).into();
+        }
+        if !is_standard && !inventory::is_sycl(name) || name.path.len() == 1 {
+            self.note_handing_over(&args, loc);
+        }
+        for arg in args.iter().filter(|_| !is_standard && self.kernel.is_none()) {
+            if let Operand::Place(Place::Private(variable)) = &arg.operand {
+                self.cells[variable.cell.0].is_exposed = true;
+            }
+        }
+        if !self.on_device() {
+            return self.host_function(name, written, template_args, &args, loc);
+        }
+        let key = Some(last).filter(|_| template_args.is_empty());
+        let is_library = name.path.len() > 1 && (is_standard || inventory::is_sycl(name)) && !last.contains("barrier");
+        if is_library || api::is_c_math(&last) {
+            return self.library_call(args, |this, args| this.opaque(key, &args, loc)).into();
+        }
+        self.opaque(key, &args, loc).into()
+    }
+
+    fn device_function(
+        &mut self,
+        name: &External,
+        template_args: &[Value<'a>],
+        args: &[Arg<'a>],
+        loc: Loc,
+    ) -> Option<Value<'a>> {
+        let dimensions = self.dimensions(template_args).unwrap_or(3);
+        let last = name.last().as_str();
+        if let ([.., query, _], Some(axis), true) = (&name.path[..], "zyx".find(last), inventory::is_sycl(name)) {
+            return self.compat_query(query, axis, loc).map(Value::Scalar);
+        }
+        Some(match (last, args) {
+            ("get_nd_item" | "this_nd_item" | "this_item", []) => Value::Handle(Handle::Item(dimensions)),
+            ("this_id", []) => self.per_axis(dimensions, &[], loc, Self::global_id),
+            ("get_work_group" | "this_group" | "get_root_group", []) => {
+                Value::Handle(Handle::Group(Scope::WorkGroup, dimensions))
+            }
+            ("get_sub_group" | "this_sub_group", []) => Value::Handle(Handle::Group(Scope::SubGroup, 1)),
+            _ if api::makes_partial_group(last) => Value::Handle(Handle::Group(Scope::Partial, 1)),
+            (
+                "group_local_memory"
+                | "group_local_memory_for_overwrite"
+                | "local_mem"
+                | "get_work_group_scratch_memory",
+                _,
+            ) => {
+                let block = match template_args {
+                    [Value::Type(Ty::Array(element, length))] => Op::Local {
+                        length: *length,
+                        has_rows: matches!(**element, Ty::Array(..)),
+                        unit: element.unit(),
+                    },
+                    _ => Op::Local { length: None, has_rows: false, unit: 0 },
+                };
+                Value::Scalar(self.terms.add(block, loc))
+            }
+            ("atomic_fence", _) => {
+                self.fence(args, loc);
+                Value::Undefined
+            }
+            (_, [address, rest @ ..])
+                if last.starts_with("atomic_")
+                    && (api::is_atomic_update(last) || last.ends_with("load") || last.ends_with("store")) =>
+            {
+                Value::Scalar(self.atomic_function(name, template_args, (address, rest), loc))
+            }
+            ("address_space_cast" | "make_ptr" | "bit_cast", [only]) => self.arg_value(only),
+            _ => return None,
+        })
+    }
+
+    /// `syclcompat::local_id::x()` and the like.
+    fn compat_query(&mut self, query: &str, axis: usize, loc: Loc) -> Option<Term> {
+        Some(match query {
+            "local_id" => self.local_id(axis, loc),
+            "global_id" => self.global_id(axis, loc),
+            "work_group_id" => self.group_id(axis, loc),
+            "local_range" => self.local_range(axis, loc),
+            "global_range" => self.global_range(axis, loc),
+            "work_group_range" => self.group_range(axis, loc),
+            _ => return None,
+        })
+    }
+
+    fn control_function(&mut self, name: &str, args: &[Arg<'a>], loc: Loc) -> Option<Value<'a>> {
+        match (name, args) {
+            ("exit" | "abort" | "terminate" | "quick_exit" | "_Exit" | "__builtin_unreachable", _)
+                if !self.on_device() =>
+            {
+                self.depart(Departure::Abort, loc);
+            }
+            ("assert" | "__builtin_assume", [condition]) => {
+                let holds = self.arg_term(condition);
+                // A failed assertion ends the whole kernel, so it splits no group.
+                if !self.terms.depends(holds, Deps::VARYING)
+                    && self.terms[holds].in_loop.is_none()
+                    && self.terms[holds].constant.is_none()
+                {
+                    self.branch((holds, Reason::Branch, loc), |_| (), |this| this.depart(Departure::Abort, loc));
+                }
+            }
+            ("swap", [a, b]) => self.exchange(a, b, loc),
+            ("tie", _) => {
+                for arg in args {
+                    if let Operand::Place(Place::Private(target)) = &arg.operand {
+                        self.forget(target.clone(), &[], loc);
+                    }
+                }
+            }
+            ("is_compatible" | "has_kernel_bundle", _) => return Some(Value::Scalar(self.device_query(loc))),
+            ("printf", _) => self.read_args(args),
+            ("__builtin_expect", [value, _]) => return Some(self.arg_value(value)),
+            _ => return None,
+        }
+        Some(Value::Undefined)
+    }
+
+    /// The functions that ids, bounds and grid sizes pass through.
+    fn math(&mut self, name: &str, args: &[Arg<'a>], loc: Loc) -> Option<Term> {
+        let function = match name {
+            "abs" | "fabs" | "fabsf" | "labs" => Some(Function::Abs),
+            "ceil" | "ceilf" => Some(Function::Ceil),
+            "floor" | "floorf" => Some(Function::Floor),
+            "sqrt" | "sqrtf" => Some(Function::Sqrt),
+            "log2" | "log2f" if !self.on_device() => Some(Function::Log2),
+            "exp2" | "exp2f" if !self.on_device() => Some(Function::Exp2),
+            "popcount" | "__builtin_popcount" | "__builtin_popcountl" | "__builtin_popcountll" => {
+                Some(Function::CountOnes)
+            }
+            "countr_zero" | "ctz" | "__builtin_ctz" | "__builtin_ctzl" | "__builtin_ctzll" => {
+                Some(Function::TrailingZeros)
+            }
+            "pow" | "fmod" | "gcd" if !self.on_device() => None,
+            "min" | "fmin" | "fminf" | "max" | "fmax" | "fmaxf" | "clamp" | "mul24" | "mad24" | "select" => None,
+            _ => return None,
+        };
+        let inputs: Vec<Term> = args.iter().map(|arg| self.arg_term(arg)).collect();
+        Some(match (name, function, &inputs[..]) {
+            (_, Some(function), &[x]) => self.terms.add(Op::Apply(function, x), loc),
+            ("min" | "fmin" | "fminf", _, &[a, b]) => self.extreme(BinaryOp::Lt, a, b, loc),
+            ("max" | "fmax" | "fmaxf", _, &[a, b]) => self.extreme(BinaryOp::Gt, a, b, loc),
+            ("clamp", _, &[x, low, high]) => {
+                let raised = self.extreme(BinaryOp::Gt, x, low, loc);
+                self.extreme(BinaryOp::Lt, raised, high, loc)
+            }
+            ("pow", _, &[base, exponent]) if self.terms.integer(base) == Some(2) => {
+                self.terms.add(Op::Apply(Function::Exp2, exponent), loc)
+            }
+            ("fmod", _, &[a, b]) => self.terms.binary(BinaryOp::Rem, a, b, loc),
+            // With a power of two, it is the lowest bit that either has.
+            ("gcd", _, &[a, b])
+                if [a, b].iter().any(|&side| self.terms.integer(side).is_some_and(|side| side.count_ones() == 1)) =>
+            {
+                let (either, one) = (self.terms.binary(BinaryOp::BitOr, a, b, loc), self.terms.int(1, loc));
+                let lowest = self.terms.add(Op::Apply(Function::TrailingZeros, either), loc);
+                self.terms.binary(BinaryOp::Shl, one, lowest, loc)
+            }
+            ("mul24", _, &[a, b]) => self.terms.binary(BinaryOp::Mul, a, b, loc),
+            ("mad24", _, &[a, b, c]) => {
+                let product = self.terms.binary(BinaryOp::Mul, a, b, loc);
+                self.terms.binary(BinaryOp::Add, product, c, loc)
+            }
+            ("select", _, &[a, b, test]) => self.terms.add(Op::Select(test, b, a), loc),
+            _ => return None,
+        })
+    }
+
+    fn extreme(&mut self, beats: BinaryOp, a: Term, b: Term, loc: Loc) -> Term {
+        let test = self.terms.binary(beats, a, b, loc);
+        self.terms.add(Op::Select(test, a, b), loc)
+    }
+}

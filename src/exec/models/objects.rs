@@ -1,0 +1,208 @@
+//! Making and converting the library objects that the analysis knows: ranges, accessors, atomics, vectors.
+
+use std::rc::Rc;
+
+use crate::exec::Interpreter;
+use crate::exec::value::{Arg, Handle, Key, Operand, Place, Record, Shape, Ty, Value};
+use crate::ir::host::Target;
+use crate::ir::term::{Op, Scope, Term};
+use crate::source::{Loc, Symbol};
+
+impl<'a> Interpreter<'_, 'a> {
+    /// The number of dimensions that a SYCL type's first template argument gives.
+    pub fn dimensions(&self, args: &[Value<'a>]) -> Option<usize> {
+        let Value::Scalar(count) = args.first()? else { return None };
+        self.terms.integer(*count).filter(|count| (1..=3).contains(count)).map(|count| count as usize)
+    }
+
+    /// A range made of one number, or the parts of one that is unknown.
+    pub fn range_of(&mut self, whole: Term, dimensions: usize, loc: Loc) -> Value<'a> {
+        if dimensions == 1 {
+            return Value::range([whole]);
+        }
+        Value::range((0..dimensions as i64).map(|axis| self.part_of(whole, Key::Index(axis), loc)).collect::<Vec<_>>())
+    }
+
+    pub fn convert_library(&mut self, value: Value<'a>, name: &str, args: &[Value<'a>], loc: Loc) -> Value<'a> {
+        let dimensions = self.dimensions(args);
+        match (name, &value) {
+            ("range" | "id", Value::Record(range)) if matches!(range.shape, Shape::Dim3) => {
+                self.reshaped(value, Shape::Range)
+            }
+            ("dim3", Value::Record(range)) if range.fields.len() == 3 => self.reshaped(value, Shape::Dim3),
+            ("id", &Value::Handle(Handle::Item(count))) => self.per_axis(count, &[], loc, Self::global_id),
+            ("range" | "id", &Value::Scalar(whole)) => self.range_of(whole, dimensions.unwrap_or(1), loc),
+            ("dim3", Value::Scalar(_)) => self.dim3(vec![value], loc),
+            ("nd_item" | "item" | "h_item", Value::Scalar(_)) => Value::Handle(Handle::Item(dimensions.unwrap_or(3))),
+            ("group", Value::Scalar(_)) if dimensions.is_some() => {
+                Value::Handle(Handle::Group(Scope::WorkGroup, dimensions.unwrap_or(3)))
+            }
+            ("sub_group", Value::Scalar(_)) => Value::Handle(Handle::Group(Scope::SubGroup, 1)),
+            ("local_accessor" | "accessor", Value::Scalar(_)) if self.is_single_element(args) => {
+                self.single_element(loc)
+            }
+            ("local_accessor" | "local_ptr", &Value::Scalar(address)) if self.terms[address].block.is_none() => {
+                Value::Scalar(self.terms.add(Op::Local { length: None, has_rows: false, unit: 0 }, loc))
+            }
+            ("istream" | "ifstream", Value::Scalar(_)) => Value::Handle(Handle::Stream),
+            _ => value,
+        }
+    }
+
+    fn reshaped(&mut self, range: Value<'a>, shape: Shape<'a>) -> Value<'a> {
+        let reshaped = Value::record(shape, range.elements());
+        self.derive_range(&reshaped, &[range]);
+        reshaped
+    }
+
+    fn dim3(&mut self, mut extents: Vec<Value<'a>>, loc: Loc) -> Value<'a> {
+        extents.resize_with(3, || Value::Scalar(self.terms.int(1, loc)));
+        Value::record(
+            Shape::Dim3,
+            extents.into_iter().rev().map(|extent| self.whole_number(extent, loc)).collect::<Vec<_>>(),
+        )
+    }
+
+    fn whole_number(&mut self, value: Value<'a>, loc: Loc) -> Value<'a> {
+        self.convert(value, &Ty::Int { bits: 64, signed: false }, loc)
+    }
+
+    /// The library types that the analysis knows. `None` for any other name.
+    pub fn construct_library(
+        &mut self,
+        name: Symbol,
+        template_args: &[Value<'a>],
+        args: &[Arg<'a>],
+        loc: Loc,
+    ) -> Option<Value<'a>> {
+        let ty = Ty::Library(name, template_args.into());
+        let values: Vec<Value> = args.iter().map(|arg| self.peek(&arg.operand, arg.loc)).collect();
+        let loaded = |this: &mut Self| args.iter().map(|arg| this.arg_value(arg)).collect::<Vec<_>>();
+        let made = match (name.as_str(), &values[..]) {
+            ("range" | "id" | "dim3" | "nd_range", [Value::Record(_) | Value::Handle(_)]) => {
+                self.convert(values[0].clone(), &ty, loc)
+            }
+            ("range" | "id", []) => {
+                let zero = self.terms.int(0, loc);
+                Value::range(vec![zero; self.dimensions(template_args).unwrap_or(1)])
+            }
+            ("range" | "id", [_]) => {
+                let extent = loaded(self).remove(0);
+                let extent = self.whole_number(extent, loc);
+                self.convert(extent, &ty, loc)
+            }
+            ("range" | "id", _) => {
+                let extents: Vec<Value> =
+                    loaded(self).into_iter().map(|extent| self.whole_number(extent, loc)).collect();
+                Value::record(Shape::Range, extents)
+            }
+            ("dim3", _) => {
+                let extents = loaded(self);
+                self.dim3(extents, loc)
+            }
+            ("nd_range", [_, _, ..]) => {
+                let range = Ty::Library(Symbol::from("range"), template_args.into());
+                let ranges: Vec<Value> =
+                    loaded(self).into_iter().map(|value| self.convert(value, &range, loc)).collect();
+                Value::record(Shape::NdRange, ranges)
+            }
+            ("local_accessor" | "accessor", [_, ..]) if self.is_single_element(template_args) => {
+                self.host.group.iter_mut().for_each(|group| group.may_block |= name == "accessor");
+                self.single_element(loc)
+            }
+            ("work_group_memory", [_, ..]) => {
+                Value::Scalar(self.terms.add(Op::Local { length: None, has_rows: false, unit: 0 }, loc))
+            }
+            ("local_accessor", [extent, ..]) => self.local_block(extent, template_args, loc),
+            ("accessor", [extent, _, ..])
+                if names_local_memory(template_args) || matches!(extent.shape(), Some(Shape::Range)) =>
+            {
+                self.local_block(extent, template_args, loc)
+            }
+            ("atomic_ref", [_]) if let Operand::Place(Place::Memory(address)) = args[0].operand => {
+                // Host code that uses atomics means to run beside its kernels.
+                self.wait(Target::Everything);
+                Value::Handle(self.atomic_handle(&name, address, template_args, loc))
+            }
+            ("atomic_ref" | "atomic", [_]) if self.on_device() => {
+                let address = self.arg_term(&args[0]);
+                Value::Handle(self.atomic_handle(&name, address, template_args, loc))
+            }
+            ("span", [_]) if let Some(start) = self.start_of(&args[0].operand, loc) => Value::Scalar(start),
+            (
+                "multi_ptr" | "global_ptr" | "local_ptr" | "private_ptr" | "device_ptr" | "span" | "function",
+                [_, ..],
+            ) => loaded(self).remove(0),
+            ("sub_group", _) => Value::Handle(Handle::Group(Scope::SubGroup, 1)),
+            ("logical_group", _) => Value::Handle(Handle::Group(Scope::Partial, 1)),
+            ("plus" | "multiplies" | "minimum" | "maximum" | "bit_and" | "bit_or" | "bit_xor", []) => {
+                Value::Handle(Handle::Operator)
+            }
+            ("ifstream" | "fstream" | "istringstream" | "stringstream", _) => Value::Handle(Handle::Stream),
+            (_, [Value::Handle(Handle::Sizes)]) => values[0].clone(),
+            ("properties", _) if !values.iter().any(|value| matches!(value, Value::Handle(_))) => return None,
+            ("properties" | "launch_config", _) => Value::record(Shape::Plain, values.clone()),
+            ("pair" | "tuple" | "make_pair" | "make_tuple", [_, _, ..]) => Value::record(Shape::Plain, loaded(self)),
+            ("true_type" | "false_type", []) => Value::Scalar(self.terms.int((name == "true_type").into(), loc)),
+            ("bool_constant" | "integral_constant", []) => template_args.last()?.clone(),
+            _ if is_vector(&ty) => {
+                let elements = Value::record(Shape::Plain, loaded(self));
+                // One argument fills every element, and a vector among several fills more than one.
+                if args.len() != 1 && values.iter().all(|value| !matches!(value, Value::Record(_))) {
+                    return Some(elements);
+                }
+                let rest = Some(self.scalar(&elements, loc));
+                Value::Record(Rc::new(Record { shape: Shape::Plain, fields: Vec::new(), rest }))
+            }
+            _ => return None,
+        };
+        self.note_range(&made, vec![loc]);
+        Some(made)
+    }
+
+    pub fn unmodelled_object(
+        &mut self,
+        name: Symbol,
+        template_args: &[Value<'a>],
+        args: &[Arg<'a>],
+        loc: Loc,
+    ) -> Value<'a> {
+        match args {
+            _ if !self.on_device() => Value::Scalar(self.host_object(name, template_args, args, loc)),
+            [only] if matches!(name.as_str(), "half" | "bfloat16" | "uchar" | "ushort") => self.arg_value(only),
+            _ => {
+                let made = self.opaque(None, args, loc);
+                Value::Scalar(self.terms.fresh(&[made], loc))
+            }
+        }
+    }
+
+    /// Whether an accessor has no dimensions, and so stands for its one element.
+    fn is_single_element(&self, template_args: &[Value<'a>]) -> bool {
+        matches!(template_args.get(1), Some(&Value::Scalar(dimensions)) if self.terms.integer(dimensions) == Some(0))
+    }
+
+    fn single_element(&mut self, loc: Loc) -> Value<'a> {
+        Value::Reference(Place::Memory(self.terms.add(Op::Local { length: None, has_rows: false, unit: 0 }, loc)))
+    }
+
+    fn local_block(&mut self, extent: &Value<'a>, template_args: &[Value<'a>], loc: Loc) -> Value<'a> {
+        let unit = if let [Value::Type(element), ..] = template_args { element.unit() } else { 0 };
+        let extents = extent.elements();
+        let length = Some(self.scalar(extents.first().unwrap_or(extent), loc));
+        Value::Scalar(self.terms.add(Op::Local { length, has_rows: extents.len() > 1, unit }, loc))
+    }
+}
+
+/// Whether a type is a small value with elements: `vec`, `float4`, `marray`, `std::array`.
+pub fn is_vector(ty: &Ty) -> bool {
+    let Ty::Library(name, _) = ty else { return false };
+    let element = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_short_vector = element.len() < name.len()
+        && matches!(element.trim_start_matches('u'), "char" | "short" | "int" | "long" | "half" | "float" | "double");
+    is_short_vector || matches!(name.as_str(), "vec" | "marray" | "array")
+}
+
+fn names_local_memory(template_args: &[Value]) -> bool {
+    template_args.iter().any(|arg| matches!(arg, Value::Type(Ty::Library(name, _)) if *name == "local"))
+}

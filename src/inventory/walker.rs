@@ -1,0 +1,202 @@
+//! Lists what one function, or the code outside all functions, holds and mentions.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{FunctionKey, Site, assignments, called_name, collective, is_launch, takes_commands, takes_work_item};
+use crate::api::api;
+use crate::api::host::{self, Memory};
+use crate::coverage::SiteKind;
+use crate::sema::{Entity, Index, Resolution, ScopeId};
+use crate::source::{Loc, Symbol};
+use crate::syntax::ast::{Damage, Expr, ExprKind, Function, Item, Path, Variable};
+use crate::syntax::visit::{self, Visit};
+
+pub struct Walker<'i, 'a> {
+    index: &'i Index<'a>,
+    scope: ScopeId,
+    declared: &'i FxHashMap<Symbol, SiteKind>,
+    damage: Option<Loc>,
+    lambda: Option<FunctionKey>,
+    pub sites: Vec<Site>,
+    pub lambdas: Vec<(FunctionKey, bool)>,
+    pub size: usize,
+    pub mentions: FxHashSet<Symbol>,
+    pub commands: bool,
+    /// The calls of methods that are commands if their object is a queue, with the object's name.
+    pub transfers: Vec<(Symbol, Option<Symbol>)>,
+    /// The variables, parameters and functions that are declared with a queue's or a handler's type.
+    pub queues: Vec<Symbol>,
+    /// The members and globals that it allocates memory for, each with the scope that declares it.
+    pub allocated: Vec<(&'a Variable, ScopeId, Memory, Loc)>,
+}
+
+impl<'i, 'a> Walker<'i, 'a> {
+    pub fn new(index: &'i Index<'a>, scope: ScopeId, declared: &'i FxHashMap<Symbol, SiteKind>) -> Self {
+        let (sites, lambdas, mentions, commands, transfers, queues, allocated) = Default::default();
+        Walker {
+            index,
+            scope,
+            declared,
+            damage: None,
+            lambda: None,
+            sites,
+            lambdas,
+            size: 0,
+            mentions,
+            commands,
+            transfers,
+            queues,
+            allocated,
+        }
+    }
+
+    pub fn enter(&mut self, function: &'a Function) {
+        let outer = std::mem::replace(&mut self.damage, function.damage);
+        let earlier = self.sites.len();
+        visit::walk_function(self, function);
+        let params = function.params.iter().filter_map(|param| Some((param.name?, &param.ty)));
+        let named = params.chain([(function.name.last().ident, &function.result)]);
+        self.queues.extend(named.filter(|(_, ty)| takes_commands(ty)).map(|(name, _)| name.name));
+        for (member, args) in &function.initializers {
+            args.iter().for_each(|value| self.note_assignment(member.last().ident.name, value));
+        }
+        // A kernel's lambda is counted at its launch.
+        if function.damage.is_some()
+            && takes_work_item(function)
+            && self.sites.len() == earlier
+            && self.lambda.is_none()
+        {
+            self.add(SiteKind::Code, function.name.last().ident.loc);
+        }
+        self.damage = outer;
+    }
+
+    fn note_assignment(&mut self, name: Symbol, value: &Expr) {
+        if let Some(memory) = assignments::allocation(value)
+            && let [Entity::Variable(variable, home), ..] = self.index.visible(self.scope, name)[..]
+        {
+            self.allocated.push((variable, home, memory, value.loc));
+        }
+    }
+
+    fn add(&mut self, kind: SiteKind, name: Loc) {
+        self.sites.push(Site { kind, span: name.spelling, damage: self.damage, lambda: self.lambda });
+    }
+
+    fn site_kind(&self, callee: &Expr) -> Option<(SiteKind, Loc)> {
+        if let Some(name) = called_name(callee)
+            && let Some(&kind) = self.declared.get(&name.name)
+        {
+            return Some((kind, name.loc));
+        }
+        match &callee.kind {
+            ExprKind::Member { member, .. } if api::is_launch_name(&member.ident.name) => {
+                Some((SiteKind::Kernel, member.ident.loc))
+            }
+            ExprKind::Member { member, .. } => {
+                api::collective_method(&member.ident.name).map(|_| (SiteKind::Collective, member.ident.loc))
+            }
+            ExprKind::Name(path) => {
+                let last = path.last().ident;
+                let named = |name: &str| api::is_collective_name(name) || api::dpct_group_function(name).is_some();
+                if !named(&last.name) && !api::is_launch_name(&last.name) && last.name != "launch" {
+                    return None;
+                }
+                match self.index.lookup(self.scope, path) {
+                    Resolution::External(name) if is_launch(&name) => Some((SiteKind::Kernel, last.loc)),
+                    Resolution::External(name) => collective(&name).map(|_| (SiteKind::Collective, last.loc)),
+                    // A project's own copy of a helper library stands for the collective that it wraps.
+                    Resolution::Project { .. } => {
+                        api::collective_function(&last.name).map(|_| (SiteKind::Collective, last.loc))
+                    }
+                }
+            }
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Visit<'a> for Walker<'_, 'a> {
+    fn item(&mut self, item: &'a Item) {
+        // Functions and methods are bodies of their own.
+        if !matches!(item, Item::Function(function) if function.body.is_some()) {
+            visit::walk_item(self, item);
+        }
+    }
+
+    fn function(&mut self, lambda: &'a Function) {
+        let earlier = self.sites.len();
+        let outer = self.lambda.replace(lambda);
+        self.enter(lambda);
+        self.lambda = outer;
+        if lambda.body.is_some() && (self.sites.len() > earlier || takes_work_item(lambda)) {
+            self.lambdas.push((lambda, self.sites[earlier..].iter().any(|site| site.kind == SiteKind::Kernel)));
+        }
+    }
+
+    fn expr(&mut self, expr: &'a Expr) {
+        self.size += 1;
+        match &expr.kind {
+            ExprKind::Call(callee, args) => {
+                self.site_kind(callee).into_iter().for_each(|(kind, loc)| self.add(kind, loc));
+                match (&callee.kind, called_name(callee)) {
+                    (ExprKind::Member { base, .. }, Some(method))
+                        if host::is_command(&method.name, true, args.len()) =>
+                    {
+                        self.transfers.push((method.name, object_name(base)));
+                    }
+                    (ExprKind::Name(_), Some(function)) => {
+                        self.commands |= host::is_command(&function.name, false, args.len())
+                    }
+                    _ => {}
+                }
+            }
+            ExprKind::Assign(None, target, value) => match &target.kind {
+                ExprKind::Name(path) => self.note_assignment(path.last().ident.name, value),
+                ExprKind::Member { base, member, .. } if matches!(base.kind, ExprKind::This) => {
+                    self.note_assignment(member.ident.name, value);
+                }
+                _ => {}
+            },
+            ExprKind::Member { member, .. } => drop(self.mentions.insert(member.ident.name)),
+            _ => {}
+        }
+        visit::walk_expr(self, expr);
+    }
+
+    fn variable(&mut self, variable: &'a Variable) {
+        self.queues.extend(takes_commands(&variable.ty).then_some(variable.name.name));
+        visit::walk_variable(self, variable);
+    }
+
+    fn path(&mut self, path: &'a Path) {
+        self.mentions.insert(path.last().ident.name);
+        visit::walk_path(self, path);
+    }
+
+    fn damage(&mut self, damage: &'a Damage) {
+        let outer = self.damage;
+        self.damage = outer.or(Some(damage.loc));
+        let earlier = self.sites.len();
+        for word in &damage.words {
+            if api::is_launch_name(&word.name) {
+                self.add(SiteKind::Kernel, word.loc);
+            } else if api::is_collective_name(&word.name) {
+                self.add(SiteKind::Collective, word.loc);
+            }
+        }
+        let is_device_word = |name: &str| api::is_work_item_type(name) || name == "this_work_item";
+        if let Some(word) = damage.words.iter().find(|word| is_device_word(&word.name) && self.sites.len() == earlier) {
+            self.add(SiteKind::Code, word.loc);
+        }
+        self.damage = outer;
+    }
+}
+
+/// The variable, member or function that gives the object of a call.
+fn object_name(object: &Expr) -> Option<Symbol> {
+    match &object.kind {
+        ExprKind::Call(inner, _) | ExprKind::Index(inner, _) | ExprKind::Unary(_, inner) => object_name(inner),
+        _ => called_name(object).map(|name| name.name),
+    }
+}

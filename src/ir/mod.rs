@@ -1,0 +1,5 @@
+//! What execution records: terms, and the traces of kernels and of host code.
+
+pub mod host;
+pub mod kernel;
+pub mod term;

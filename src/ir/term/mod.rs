@@ -1,0 +1,458 @@
+//! Symbolic values: a graph of operations over ids, launch ranges, loads and unknowns.
+//!
+//! Constants are folded beside a term and not in place of it, so `256 / 32` is known to be 8 and
+//! still shows where the 32 was written. Loops are recurrences, as in gated SSA form.
+
+mod deps;
+mod number;
+mod path;
+
+use std::cell::Cell;
+use std::hash::{BuildHasher, Hash};
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+pub use deps::Deps;
+pub use number::{Function, Num};
+pub use path::{Call, CallId, Departure, PathId, Reason, Step};
+
+use crate::api::api::Exchange;
+use crate::source::{Loc, Symbol};
+use crate::syntax::ast::{BinaryOp, Ident};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Term(u32);
+
+impl Term {
+    /// Less than [`Terms::count`].
+    pub fn position(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// An inner loop has a greater id than the loops around it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LoopId(u32);
+
+/// Ranges are padded in front to three dimensions, so this axis is always CUDA's x.
+pub const X: usize = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Query {
+    LocalId(usize),
+    GroupId(usize),
+    LocalRange(usize),
+    GroupRange(usize),
+    Lane,
+    SubGroupId,
+    SubGroupCount,
+    /// The size of this sub-group, which is less than `Width` when it is cut short.
+    SubGroupSize,
+    Width,
+}
+
+/// The work-items that a collective spans.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Scope {
+    WorkGroup,
+    SubGroup,
+    /// A group of just the members that are present, or one whose type is unknown.
+    Partial,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Op {
+    Const(Num),
+    /// An unknown that is the same for all work-items. Equal keys are one unknown.
+    Symbol(u64),
+    Query(Query),
+    /// An entry in the device's ascending list of sub-group sizes; the last, past its end.
+    DeviceSize(usize),
+    /// The largest work-group that the device allows.
+    DeviceLimit,
+    /// The address of a block of local memory, with the length of its first dimension.
+    Local {
+        length: Option<Term>,
+        has_rows: bool,
+        /// What an index counts, as in [`Function::Cast`].
+        unit: u16,
+    },
+    Apply(Function, Term),
+    Binary(BinaryOp, Term, Term),
+    Select(Term, Term, Term),
+    /// A variable that was set to `new` on `path`, which `guard` tests.
+    Written {
+        path: PathId,
+        guard: Term,
+        new: Term,
+        old: Term,
+    },
+    /// Some function of two values, in either order.
+    Mix(Term, Term),
+    /// The address of a field or row of the object at an address.
+    Part(Term, u64),
+    Load(Term),
+    /// The result of an atomic update, which differs between work-items.
+    Ticket,
+    /// A variable's value at the top of an iteration. `next` is its value at the end.
+    Carried {
+        of: LoopId,
+        first: Term,
+        next: Option<Term>,
+    },
+    /// Whether a work-item stayed in the loop through all earlier iterations.
+    Alive(LoopId),
+    /// A value in the iteration in which the work-item leaves the loop.
+    Exit(LoopId, Term),
+    /// The result of a collective. `source` is a shuffle's distance, mask or lane.
+    Exchanged {
+        exchange: Exchange,
+        scope: Scope,
+        operand: Term,
+        source: Term,
+    },
+}
+
+#[derive(Debug)]
+pub struct Node {
+    pub op: Op,
+    pub loc: Loc,
+    pub deps: Deps,
+    pub constant: Option<Num>,
+    /// The innermost loop whose iteration matters to the value.
+    pub in_loop: Option<LoopId>,
+    /// For an address in local memory, its block.
+    pub block: Option<Term>,
+    /// The first variable that held the value.
+    pub name: Option<Ident>,
+    /// The path on which the program computes it, for its own operators and collectives.
+    pub path: PathId,
+    /// Equal for terms that are computed the same way.
+    pub fingerprint: u64,
+    /// The latest of the `walks` that came here.
+    walk: Cell<u32>,
+}
+
+#[derive(Debug)]
+pub struct Loop {
+    pub header: Loc,
+    pub parent: Option<LoopId>,
+    /// The path at the top of the body, and the one on which work-items go round again.
+    pub top: PathId,
+    pub back: PathId,
+    /// Whether a work-item that began an iteration begins the next.
+    pub stays: Option<Term>,
+    pub has_barrier: bool,
+    first_term: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Terms {
+    nodes: Vec<Node>,
+    loops: Vec<Loop>,
+    steps: Vec<Step>,
+    /// Each with the first term made in it.
+    calls: Vec<(Call, Term)>,
+    guards: FxHashMap<(PathId, PathId), Term>,
+    /// The number of elements behind each pointer that the host allocated.
+    lengths: FxHashMap<Term, Term>,
+    /// The values that host code holds as plain pointers, which cannot point to local memory.
+    host_pointers: FxHashSet<Term>,
+    /// The names of unseen constants, by key.
+    unseen_names: FxHashMap<u64, Symbol>,
+    walks: Cell<u32>,
+}
+
+thread_local! {
+    /// The latest root's room for nodes, as fresh memory costs more than filling it does.
+    static SPARE: Cell<Vec<Node>> = const { Cell::new(Vec::new()) };
+}
+
+impl Drop for Terms {
+    fn drop(&mut self) {
+        const LARGEST_KEPT: usize = 1 << 18;
+        if self.nodes.capacity() <= LARGEST_KEPT {
+            self.nodes.clear();
+            SPARE.set(std::mem::take(&mut self.nodes));
+        }
+    }
+}
+
+pub fn fingerprint(value: impl Hash) -> u64 {
+    // Fx alone leaves the low bits weak, and these hashes also pick sample values.
+    let hash = FxBuildHasher.hash_one(value);
+    (hash ^ (hash >> 29)).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(31)
+}
+
+impl std::ops::Index<Term> for Terms {
+    type Output = Node;
+    fn index(&self, term: Term) -> &Node {
+        &self.nodes[term.0 as usize]
+    }
+}
+
+impl std::ops::Index<LoopId> for Terms {
+    type Output = Loop;
+    fn index(&self, id: LoopId) -> &Loop {
+        &self.loops[id.0 as usize]
+    }
+}
+
+impl Terms {
+    pub fn add(&mut self, op: Op, loc: Loc) -> Term {
+        let constant = self.fold(op);
+        let (deps, in_loop, fingerprint) = match constant {
+            Some(Num::Float(value)) => (Deps::FLOAT, None, fingerprint(Num::Float(value).bits())),
+            Some(whole) => (Deps::empty(), None, fingerprint(whole.bits())),
+            None => (self.deps_of(op), self.loop_of(op), self.fingerprint_of(op)),
+        };
+        let block = self.block_of(op);
+        let node = Node {
+            op,
+            loc,
+            deps,
+            constant,
+            in_loop,
+            block,
+            name: None,
+            path: PathId::ROOT,
+            fingerprint,
+            walk: Cell::new(0),
+        };
+        if self.nodes.capacity() == 0 {
+            self.nodes = SPARE.take();
+        }
+        self.nodes.push(node);
+        Term(self.nodes.len() as u32 - 1)
+    }
+
+    pub fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn int(&mut self, value: i64, loc: Loc) -> Term {
+        self.add(Op::Const(Num::Int(value)), loc)
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: Term, right: Term, loc: Loc) -> Term {
+        self.add(Op::Binary(op, left, right), loc)
+    }
+
+    pub fn not(&mut self, term: Term) -> Term {
+        self.add(Op::Apply(Function::Not, term), self[term].loc)
+    }
+
+    /// The unknown that `key` and `inputs` determine. It remembers if the device decides it.
+    pub fn symbol(&mut self, key: impl Hash, inputs: &[Term], loc: Loc) -> Term {
+        let key = inputs.iter().fold(fingerprint(key), |key, &input| fingerprint((key, self[input].fingerprint)));
+        let inherited =
+            inputs.iter().fold(Deps::empty(), |deps, &input| deps | self[input].deps) & (Deps::DEVICE | Deps::VENDOR);
+        let symbol = self.add(Op::Symbol(key), loc);
+        self.nodes[symbol.0 as usize].deps |= inherited;
+        symbol
+    }
+
+    /// An unknown that is a constant of the program: a macro from a missing header, or a template argument.
+    pub fn unseen(&mut self, key: impl Hash, loc: Loc) -> Term {
+        self.marked(key, Deps::UNSEEN, loc)
+    }
+
+    /// An [unseen](Terms::unseen) constant that the source calls by name.
+    pub fn unseen_named(&mut self, name: Symbol, loc: Loc) -> Term {
+        let term = self.unseen(name, loc);
+        self.unseen_names.insert(self[term].fingerprint, name);
+        term
+    }
+
+    pub fn unseen_name(&self, term: Term) -> Option<Symbol> {
+        self.unseen_names.get(&self[term].fingerprint).copied()
+    }
+
+    /// An unknown that stands for something which depends on `deps`.
+    pub fn marked(&mut self, key: impl Hash, deps: Deps, loc: Loc) -> Term {
+        let symbol = self.symbol(key, &[], loc);
+        self.nodes[symbol.0 as usize].deps |= deps;
+        symbol
+    }
+
+    /// An unknown that equals no other.
+    pub fn fresh(&mut self, inputs: &[Term], loc: Loc) -> Term {
+        self.symbol(self.nodes.len(), inputs, loc)
+    }
+
+    /// A new term for the same unknown, or for another if `term` is no plain one.
+    pub fn twin(&mut self, term: Term, loc: Loc) -> Term {
+        let op @ Op::Symbol(_) = self[term].op else { return self.fresh(&[term], loc) };
+        let twin = self.add(op, loc);
+        self.nodes[twin.0 as usize].deps = self[term].deps;
+        twin
+    }
+
+    pub fn add_on(&mut self, path: PathId, op: Op, loc: Loc) -> Term {
+        let term = self.add(op, loc);
+        self.nodes[term.0 as usize].path = path;
+        term
+    }
+
+    pub fn allocated(&mut self, pointer: Term, length: Term) {
+        self.lengths.insert(pointer, length);
+    }
+
+    pub fn held_by_host(&mut self, pointer: Term) {
+        self.host_pointers.insert(pointer);
+    }
+
+    pub fn is_held_by_host(&self, pointer: Term) -> bool {
+        self.host_pointers.contains(&pointer) || self.lengths.contains_key(&pointer)
+    }
+
+    /// The length of the first dimension of a block of local memory or of an allocation.
+    pub fn length(&self, start: Term) -> Option<Term> {
+        if let Op::Local { length, .. } = self[start].op { length } else { self.lengths.get(&start).copied() }
+    }
+
+    pub fn name(&mut self, term: Term, name: Ident) {
+        self.nodes[term.0 as usize].name.get_or_insert(name);
+    }
+
+    pub fn integer(&self, term: Term) -> Option<i64> {
+        self[term].constant.map(Num::int)
+    }
+
+    /// The key of a term that is a plain unknown.
+    pub fn key(&self, term: Term) -> Option<u64> {
+        if let Op::Symbol(key) = self[term].op { Some(key) } else { None }
+    }
+
+    /// A loop, then the loops around it.
+    pub fn nest(&self, innermost: Option<LoopId>) -> impl Iterator<Item = LoopId> + '_ {
+        std::iter::successors(innermost, |&inner| self[inner].parent)
+    }
+
+    /// The term without conversions.
+    pub fn bare(&self, mut term: Term) -> Term {
+        while let Op::Apply(
+            Function::ToInt { .. } | Function::ToFloat | Function::Volatile | Function::Cast { .. },
+            inner,
+        ) = self[term].op
+        {
+            term = inner;
+        }
+        term
+    }
+
+    pub fn open_loop(&mut self, header: Loc, parent: Option<LoopId>) -> LoopId {
+        let (top, back, first_term) = (PathId::DEAD, PathId::DEAD, self.nodes.len());
+        self.loops.push(Loop { header, parent, top, back, stays: None, has_barrier: false, first_term });
+        LoopId(self.loops.len() as u32 - 1)
+    }
+
+    pub fn set_next(&mut self, carried: Term, value: Term) {
+        if let Op::Carried { next, .. } = &mut self.nodes[carried.0 as usize].op {
+            *next = Some(value);
+        }
+    }
+
+    /// Ties the loop's recurrences, and lets what they depend on flow round until it settles.
+    pub fn close_loop(&mut self, id: LoopId, top: PathId, back: PathId, has_barrier: bool) {
+        let stays = self.guard(back, top, self[id].header);
+        let closed = &mut self.loops[id.0 as usize];
+        (closed.top, closed.back, closed.stays, closed.has_barrier) = (top, back, Some(stays), has_barrier);
+        let open: Vec<usize> =
+            (self[id].first_term..self.nodes.len()).filter(|&at| self.nodes[at].in_loop >= Some(id)).collect();
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &at in &open {
+                let Node { op, deps: known, .. } = self.nodes[at];
+                let deps = known | self.deps_of(op);
+                if deps != known {
+                    self.nodes[at].deps = deps;
+                    changed = true;
+                }
+            }
+        }
+    }
+
+    /// The terms that an operation reads. Through loops, these edges form cycles.
+    #[inline(always)]
+    pub fn operands(&self, op: Op) -> impl Iterator<Item = Term> + use<> {
+        let operands = match op {
+            Op::Const(_) | Op::Symbol(_) | Op::Query(_) | Op::DeviceSize(_) | Op::DeviceLimit => [None; 3],
+            Op::Local { .. } | Op::Ticket => [None; 3],
+            Op::Apply(_, a) | Op::Part(a, _) | Op::Load(a) => [Some(a), None, None],
+            Op::Binary(_, a, b) | Op::Mix(a, b) | Op::Exchanged { operand: a, source: b, .. } => {
+                [Some(a), Some(b), None]
+            }
+            Op::Select(a, b, c) | Op::Written { new: a, old: b, guard: c, .. } => [Some(a), Some(b), Some(c)],
+            Op::Carried { first, next, .. } => [Some(first), next, None],
+            Op::Alive(id) => [self[id].stays, None, None],
+            Op::Exit(id, value) => [Some(value), self[id].stays, None],
+        };
+        operands.into_iter().flatten()
+    }
+
+    /// For `i += step` or `i -= step` with a step that the loop does not change: the operator and the step.
+    pub fn induction(&self, carried: Term) -> Option<(BinaryOp, Term)> {
+        let Op::Carried { of, next: Some(next), .. } = self[carried].op else { return None };
+        let Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), left, step) = self[self.bare(next)].op else {
+            return None;
+        };
+        (self.bare(left) == carried && self[step].in_loop < Some(of)).then_some((op, step))
+    }
+
+    #[inline(always)]
+    fn fold(&self, op: Op) -> Option<Num> {
+        match op {
+            Op::Const(value) => Some(value),
+            Op::Apply(function, operand) => Some(self[operand].constant?.apply(function)),
+            Op::Binary(op, left, right) => match (op, self[left].constant, self[right].constant) {
+                (_, Some(a), Some(b)) => Some(a.combine(op, b)),
+                (BinaryOp::And, a, b) => a.or(b).filter(|known| !known.is_true()),
+                (BinaryOp::Or, a, b) => a.or(b).filter(|known| known.is_true()).map(|_| true.into()),
+                _ => None,
+            },
+            Op::Select(test, then, otherwise) => {
+                self[if self[test].constant?.is_true() { then } else { otherwise }].constant
+            }
+            _ => None,
+        }
+    }
+
+    fn loop_of(&self, op: Op) -> Option<LoopId> {
+        match op {
+            Op::Carried { of, .. } | Op::Alive(of) => Some(of),
+            Op::Exit(id, _) => self[id].parent,
+            _ => self.operands(op).filter_map(|operand| self[operand].in_loop).max(),
+        }
+    }
+
+    fn block_of(&self, op: Op) -> Option<Term> {
+        match op {
+            Op::Local { .. } => Some(Term(self.nodes.len() as u32)),
+            Op::Binary(BinaryOp::Add, a, b) | Op::Select(_, a, b) | Op::Written { new: a, old: b, .. } => {
+                self[a].block.or(self[b].block)
+            }
+            Op::Binary(BinaryOp::Sub, a, b) if self[b].block.is_none() => self[a].block,
+            Op::Apply(Function::Volatile | Function::Cast { .. }, a)
+            | Op::Part(a, _)
+            | Op::Carried { first: a, .. }
+            | Op::Exit(_, a) => self[a].block,
+            _ => None,
+        }
+    }
+
+    fn fingerprint_of(&self, op: Op) -> u64 {
+        let own = match op {
+            Op::Symbol(key) => return key,
+            Op::Query(query) => fingerprint(query),
+            Op::DeviceSize(position) => fingerprint(position),
+            Op::Apply(function, _) => fingerprint(function),
+            Op::Binary(op, ..) => fingerprint(op),
+            Op::Part(_, key) => key,
+            Op::DeviceLimit | Op::Select(..) | Op::Written { .. } | Op::Mix(..) | Op::Load(_) => 0,
+            _ => self.nodes.len() as u64,
+        };
+        let own = fingerprint((std::mem::discriminant(&op), own));
+        self.operands(op).fold(own, |hash, operand| fingerprint((hash, self[operand].fingerprint)))
+    }
+}

@@ -1,0 +1,156 @@
+//! Finds the other unit that defines a function.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::area;
+use super::discover::{Plan, Root};
+use crate::preprocess::{File, Store};
+use crate::source::nearby::{self, Distance};
+use crate::source::{Symbol, suffix};
+
+pub struct Linker<'a> {
+    plan: &'a Plan,
+    store: &'a Store<'a>,
+    index: OnceLock<Index>,
+}
+
+#[derive(Default)]
+struct Index {
+    /// The plan's roots come first, then these: the SYCL sources around named files.
+    unlisted: Vec<Root>,
+    definers: FxHashMap<Symbol, Vec<usize>>,
+}
+
+impl<'a> Linker<'a> {
+    pub fn new(plan: &'a Plan, store: &'a Store<'a>) -> Linker<'a> {
+        Linker { plan, store, index: OnceLock::new() }
+    }
+
+    /// The one source, clearly nearest to `caller`, that defines a function of this name.
+    pub fn definer(&self, caller: &Root, name: Symbol) -> Option<&Root> {
+        let candidates = self.definers(name).filter(|other| !Arc::ptr_eq(&other.file, &caller.file));
+        let candidates =
+            candidates.filter(|other| !caller.may_include(&other.file) && self.may_share_program(caller, other));
+        match nearby::nearest(caller.file.folder(), candidates, |root| &root.file.path)[..] {
+            [only] => Some(only),
+            _ => None,
+        }
+    }
+
+    fn definers(&self, name: Symbol) -> impl Iterator<Item = &Root> {
+        let index = self.index.get_or_init(|| self.build());
+        let root = |at: &usize| self.plan.roots.get(*at).unwrap_or_else(|| &index.unlisted[at - self.plan.roots.len()]);
+        index.definers.get(&name).into_iter().flatten().map(root)
+    }
+
+    /// One tree often holds many programs with the same names. Each has its own `main`.
+    fn may_share_program(&self, caller: &Root, other: &Root) -> bool {
+        if caller.file.survey.defines("main") && other.file.survey.defines("main") {
+            return false;
+        }
+        let (ours, theirs) = (self.program(&caller.file), self.program(&other.file));
+        let shares_header = || caller.includes.iter().any(|header| other.may_include(header));
+        let distance = Distance::between(caller.file.folder(), &other.file.path);
+        match (ours, theirs) {
+            (Some(ours), Some(theirs)) if ours == theirs => true,
+            (Some(_), Some(_)) => other.file.path.file_stem().is_some_and(|stem| {
+                let is_its_header =
+                    |header: &Arc<File>| header.path.file_stem() == Some(stem) && other.may_include(header);
+                caller.includes.iter().any(is_its_header)
+            }),
+            _ => !distance.is_stranger() || self.plan.reports_on(&other.file) || shares_header(),
+        }
+    }
+
+    /// The nearest folder, from the file's own upward, that holds a `main`.
+    fn program(&self, file: &File) -> Option<&Path> {
+        let folders = self.definers(Symbol::from("main")).map(|root| root.file.folder());
+        folders.filter(|folder| file.path.starts_with(folder)).max_by_key(|folder| folder.as_os_str().len())
+    }
+
+    fn build(&self) -> Index {
+        let mut index = Index { unlisted: self.unlisted(), ..Index::default() };
+        let all = || self.plan.roots.iter().chain(&index.unlisted);
+        let sources = || all().enumerate().filter(|(_, root)| suffix::is_source(&root.file.path));
+        let included: FxHashSet<usize> = sources().flat_map(|(_, root)| &root.includes).map(File::key).collect();
+        for (at, root) in sources().filter(|(_, root)| !included.contains(&root.file.key())) {
+            let parts = root.includes.iter().filter(|file| suffix::is_source(&file.path)).chain([&root.file]);
+            for name in parts.flat_map(|file| &file.survey.functions) {
+                let definers = index.definers.entry(*name).or_default();
+                definers.extend(Some(at).filter(|at| definers.last() != Some(at)));
+            }
+        }
+        index
+    }
+
+    /// They are read with the flags of the nearest listed source.
+    fn unlisted(&self) -> Vec<Root> {
+        let mut known: FxHashSet<usize> = self.plan.roots.iter().map(|root| root.file.key()).collect();
+        let mut unlisted = Vec::new();
+        for folder in &self.plan.surroundings {
+            let Some(listed) = nearby::nearest(folder, self.plan.roots.iter(), |root| &root.file.path).pop() else {
+                continue;
+            };
+            let paths = area::closest_sources(folder).into_iter().chain(self.plan.exporters.iter().cloned());
+            let files = paths.filter_map(|path| self.store.open(&path)).filter(|file| known.insert(file.key()));
+            let root = |file| Root::new(file, Arc::clone(&listed.settings), listed.flags.clone(), self.store);
+            unlisted.extend(files.map(root).filter(Root::is_sycl));
+        }
+        unlisted
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::{Configs, Databases};
+    use crate::driver::Options;
+    use crate::project::discover::Loader;
+    use crate::project::named::Named;
+    use crate::source::Sources;
+    use crate::source::nearby::Tree;
+
+    const MAIN: &str = "void k(); int main() { k(); }";
+    const DEFINES: &str = "template <int N> void n::k(int a = f(1)) noexcept(true) { if (a) {} }";
+
+    /// The file that the first one takes `k` from, when `path` is linted.
+    fn definer(files: &[(&str, &str)], path: &str) -> Option<String> {
+        let folder = tempfile::tempdir().unwrap();
+        let top = folder.path().canonicalize().unwrap();
+        for (name, text) in files {
+            std::fs::create_dir_all(top.join(name).parent().unwrap()).unwrap();
+            std::fs::write(top.join(name), format!("#include <sycl/sycl.hpp>\n{text}")).unwrap();
+        }
+        let options = Options { paths: vec![top.join(path)], ..Options::default() };
+        let configs = Arc::new(Configs::new(None, &options.overrides).unwrap());
+        let (sources, named) = (Sources::default(), Named::find(&options, &configs));
+        let store = Store::new(&sources, Tree::around(named.folders()));
+        let mut loader = Loader { store: &store, configs: &configs, databases: Databases::new(None).unwrap() };
+        let plan = Plan::new(&named, false, &mut loader, &mut Vec::new());
+        let caller = plan.roots.iter().find(|root| root.file.path.ends_with(files[0].0)).unwrap();
+        let linker = Linker::new(&plan, &store);
+        Some(linker.definer(caller, "k".into())?.file.path.strip_prefix(&top).unwrap().display().to_string())
+    }
+
+    #[test]
+    fn the_clearly_nearest_definition_is_linked() {
+        let files =
+            [("a/main.cpp", MAIN), ("a/k.cpp", DEFINES), ("a/old/k.cpp", DEFINES), ("a/s.cpp", "static void k() {}")];
+        assert_eq!(definer(&files, "").unwrap(), "a/k.cpp");
+        assert_eq!(definer(&files, "a/main.cpp").unwrap(), "a/k.cpp");
+        assert_eq!(definer(&[("host/main.cpp", MAIN), ("device/k.cpp", DEFINES)], "").unwrap(), "device/k.cpp");
+        assert_eq!(definer(&[("main.cpp", MAIN), ("one.cpp", DEFINES), ("two.cpp", DEFINES)], ""), None);
+    }
+
+    #[test]
+    fn another_program_is_linked_only_through_its_header() {
+        let other =
+            [("b/main.cpp", MAIN), ("b/k.cpp", &format!("#include \"k.h\"\n{DEFINES}")), ("b/k.h", "void k();")];
+        assert_eq!(definer(&[&[("a/main.cpp", MAIN)], &other[..]].concat(), ""), None);
+        let borrower = format!("#include \"../b/k.h\"\n{MAIN}");
+        assert_eq!(definer(&[&[("a/main.cpp", &*borrower)], &other[..]].concat(), "").unwrap(), "b/k.cpp");
+    }
+}

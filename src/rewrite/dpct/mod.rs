@@ -1,0 +1,129 @@
+//! How each use of dpct can be written in standard SYCL.
+//!
+//! A walk over each unit proposes [`Rewrite`]s. Which of them can be made depends on the whole program, since all of
+//! it must share one queue, so [`Plan`] decides that once the units are merged.
+
+mod call;
+mod device_code;
+mod devices;
+mod dim3;
+mod globals;
+mod includes;
+mod memory;
+mod mentions;
+mod plan;
+mod programs;
+mod render;
+mod rewrite;
+mod spellings;
+mod support;
+mod types;
+mod walk;
+mod written;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::checks::Input;
+use crate::checks::source::names::{HelperKind, Names};
+use crate::preprocess::Include;
+use crate::sema::{Entity, Index, ScopeId};
+use crate::source::{FileId, Span, Symbol};
+pub use plan::{Offer, Plan};
+use rewrite::{Group, Rewrite};
+use written::Files;
+
+/// A translation unit in one configuration.
+#[derive(Debug, Default)]
+struct Unit {
+    /// The main file comes first.
+    files: Vec<FileId>,
+    defines: Vec<Symbol>,
+    /// Functions that it calls and only declares.
+    imports: Vec<Symbol>,
+    uses_dpct: bool,
+    /// Only if it uses dpct.
+    includes: Vec<Include>,
+    /// Where a support function would come before every use of dpct.
+    sites: Vec<Span>,
+    /// `DPCT_PROFILING_ENABLED` is defined.
+    profiles: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Migration {
+    units: Vec<Unit>,
+    rewrites: BTreeMap<Span, Rewrite>,
+    /// Rewrites on which units, or expansions of one macro, disagree.
+    contested: BTreeSet<Span>,
+    /// The start of each name that some unit or expansion could not rewrite.
+    refused: BTreeSet<Span>,
+    /// Code that would break if the group were rewritten.
+    obstacles: BTreeSet<(Span, Group)>,
+    /// Groups that must go when the queue of the program at that place does.
+    with_queue: BTreeSet<(Span, Group)>,
+    /// Places that work on a device other than the default one.
+    selections: BTreeSet<Span>,
+}
+
+impl Migration {
+    pub fn merge(&mut self, other: Migration) {
+        self.units.extend(other.units);
+        other.rewrites.into_values().for_each(|rewrite| self.add(rewrite));
+        self.contested.extend(other.contested);
+        self.refused.extend(other.refused);
+        self.obstacles.extend(other.obstacles);
+        self.with_queue.extend(other.with_queue);
+        self.selections.extend(other.selections);
+    }
+
+    pub fn of(input: &Input, index: &Index, global: ScopeId, names: &Names) -> Migration {
+        let mut migration = Migration::default();
+        let Some(mut unit) = input.wants_fixes.then(|| Unit::of(input, index, names)).flatten() else {
+            return migration;
+        };
+        // A project's own copy of the library may do something else under the same names.
+        let has_own_copy = matches!(index.declared(global, "dpct".into()), [Entity::Namespace(_), ..]);
+        if unit.uses_dpct && has_own_copy {
+            migration.refused.extend(names.dpct_uses().map(|loc| loc.spelling.head()));
+        } else if unit.uses_dpct {
+            let files = Files::new(input.sources);
+            let includes = names.helpers().filter(|(_, found)| found.kind == HelperKind::Include);
+            unit.sites = support::sites(input, &includes.map(|(loc, _)| loc.site).collect::<Vec<_>>(), &files);
+            migration = walk::walk(input, index, global, names, &files, &mut unit);
+        }
+        migration.units.push(unit);
+        migration
+    }
+
+    fn add(&mut self, rewrite: Rewrite) {
+        let known = self.rewrites.entry(rewrite.span).or_insert_with(|| rewrite.clone());
+        if *known != rewrite {
+            self.contested.insert(rewrite.span);
+            self.obstacles.insert((rewrite.span, rewrite.group));
+        }
+    }
+}
+
+impl Unit {
+    fn of(input: &Input, index: &Index, names: &Names) -> Option<Unit> {
+        let includes = &input.trivia.includes;
+        let main = includes.first().map(|include| include.span).or(input.tokens.last().map(|token| token.loc.site))?;
+        let mut files = Vec::from_iter(input.trivia.with_included(includes.iter().map(|include| include.span.file)));
+        files.retain(|&file| file != main.file);
+        files.insert(0, main.file);
+        let defined = index.functions().iter().filter(|(function, _)| function.body.is_some());
+        let uses_dpct = names.dpct_uses().next().is_some();
+        Some(Unit {
+            files,
+            defines: defined.map(|(function, _)| function.name.last().ident.name).collect(),
+            uses_dpct,
+            includes: if uses_dpct { includes.clone() } else { Vec::new() },
+            profiles: input.trivia.macro_names.contains(&"DPCT_PROFILING_ENABLED".into()),
+            ..Unit::default()
+        })
+    }
+
+    fn has_main(&self) -> bool {
+        self.defines.contains(&"main".into())
+    }
+}

@@ -1,0 +1,176 @@
+//! The few functions that stand in for dpct's global state, and where they go.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use super::Unit;
+use super::rewrite::Support;
+use super::written::Files;
+use crate::checks::Input;
+use crate::source::{Span, library};
+
+/// Functions that are added together. No block needs another, so their order is free.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Block {
+    Devices,
+    Version,
+    Queue,
+}
+
+pub const BLOCKS: [Block; 3] = [Block::Devices, Block::Version, Block::Queue];
+
+impl Support {
+    pub fn block(self) -> Block {
+        match self {
+            Support::SharedQueue | Support::SelectedDevice => Block::Queue,
+            Support::AllDevices | Support::DeviceNumber => Block::Devices,
+            Support::DeviceVersion => Block::Version,
+        }
+    }
+
+    pub fn name(self, suffix: &str) -> String {
+        let names = ["shared_queue", "selected_device", "all_devices", "device_number", "device_version"];
+        format!("{}{suffix}", names[self as usize])
+    }
+}
+
+/// In these, `$` follows each name that takes the suffix.
+const DEVICES: &str = "\
+#include <algorithm>
+#include <vector>
+// Every device, with the default one first.
+inline const std::vector<sycl::device> &all_devices$() {
+  static const std::vector<sycl::device> devices = [] {
+    std::vector<sycl::device> found{sycl::device{}};
+    for (const sycl::device &device : sycl::device::get_devices())
+      if (device != found.front()) found.push_back(device);
+    return found;
+  }();
+  return devices;
+}
+inline unsigned int device_number$(const sycl::device &device) {
+  return std::find(all_devices$().begin(), all_devices$().end(), device) - all_devices$().begin();
+}
+";
+
+const VERSION: &str = "\
+#include <cstdio>
+#include <string>
+#include <utility>
+// The major and minor number in the device's version. Only on NVIDIA are they a compute capability.
+inline std::pair<int, int> device_version$(const sycl::device &device) {
+  const std::string text = ' ' + device.get_info<sycl::info::device::version>();
+  std::pair<int, int> version;
+  std::sscanf(text.c_str(), \"%*[^0-9]%d.%d\", &version.first, &version.second);
+  return version;
+}
+";
+
+const ONE_QUEUE: &str = "\
+#include <iostream>
+// The whole program shares this queue, so its commands run in order and its memory has one context.
+inline sycl::queue &shared_queue$() {
+REPORT  static sycl::queue queue{sycl::default_selector_v, report, PROPERTIES};
+  return queue;
+}
+";
+
+const QUEUE_FOR_EACH_DEVICE: &str = "\
+#include <iostream>
+#include <mutex>
+#include <unordered_map>
+// The device that this thread works on.
+inline sycl::device &selected_device$() {
+  thread_local sycl::device device;
+  return device;
+}
+// The whole program shares one queue for each device, so its commands run in order and its memory has one context.
+inline sycl::queue &shared_queue$(const sycl::device &device = selected_device$()) {
+REPORT  static std::mutex guard;
+  static std::unordered_map<sycl::device, sycl::queue> queues;
+  const std::lock_guard<std::mutex> lock(guard);
+  return queues.try_emplace(device, device, report, PROPERTIES).first->second;
+}
+";
+
+const REPORT: &str = "  const auto report = [](sycl::exception_list errors) {
+    for (const std::exception_ptr &error : errors) {
+      try {
+        std::rethrow_exception(error);
+      } catch (const sycl::exception &caught) {
+        std::cerr << \"Asynchronous SYCL error: \" << caught.what() << '\\n';
+      }
+    }
+  };
+";
+
+impl Block {
+    pub fn members(self) -> &'static [Support] {
+        match self {
+            Block::Devices => &[Support::AllDevices, Support::DeviceNumber],
+            Block::Version => &[Support::DeviceVersion],
+            Block::Queue => &[Support::SharedQueue, Support::SelectedDevice],
+        }
+    }
+
+    /// Lets a unit meet the block twice, and tells a later run that it is there.
+    pub fn guard(self, suffix: &str) -> String {
+        format!("{}_DEFINED", self.members()[0].name(suffix).to_uppercase())
+    }
+
+    pub fn text(self, suffix: &str, several_devices: bool, profiles: bool) -> String {
+        let body = match self {
+            Block::Devices => DEVICES,
+            Block::Version => VERSION,
+            Block::Queue if several_devices => QUEUE_FOR_EACH_DEVICE,
+            Block::Queue => ONE_QUEUE,
+        };
+        let profiling = if profiles { ", sycl::property::queue::enable_profiling{}" } else { "" };
+        let properties = format!("sycl::property_list{{sycl::property::queue::in_order{{}}{profiling}}}");
+        let body = body.replace('$', suffix).replace("REPORT", REPORT).replace("PROPERTIES", &properties);
+        let guard = self.guard(suffix);
+        format!("\n#ifndef {guard}\n#define {guard}\n{body}#endif\n")
+    }
+}
+
+/// After each of these includes of dpct that comes before its first use, and after the library includes that follow.
+pub fn sites(input: &Input, of_dpct: &[Span], files: &Files) -> Vec<Span> {
+    let first_use = input.tokens.iter().position(|token| token.text == "dpct").unwrap_or(input.tokens.len());
+    let precedes_uses = |include: Span| {
+        let mut before = input.tokens.iter().take(first_use + 1);
+        before.any(|token| token.loc.site.file == include.file && token.loc.site.start > include.start)
+    };
+    let is_library_include = |start: Span| {
+        let include = input.trivia.includes.iter().find(|include| include.span.contains(start));
+        include
+            .is_some_and(|it| it.file.is_none() && (library::is_system(&it.name) || library::named(&it.name).is_some()))
+    };
+    let in_order = input.trivia.includes.iter().map(|include| include.span).filter(|span| of_dpct.contains(span));
+    let usable = in_order.enumerate().filter(|&(position, include)| position == 0 || precedes_uses(include));
+    let site = |(_, include)| {
+        let (file, at) = files.token(include)?;
+        let mut last = file.directive_end(at);
+        while file.text(last + 1) == "#" && is_library_include(file.span(last + 1)) {
+            last = file.directive_end(last + 1);
+        }
+        Some(file.next_line(last))
+    };
+    usable.filter_map(site).collect()
+}
+
+/// A site for each unit that has any, with few distinct ones. `rank` breaks ties.
+pub fn choose_sites<K: Ord>(units: &[&Unit], rank: impl Fn(Span) -> K) -> Vec<Option<Span>> {
+    let mut chosen = vec![None; units.len()];
+    loop {
+        let mut served: FxHashMap<Span, usize> = FxHashMap::default();
+        let waiting = units.iter().zip(&chosen).filter(|(_, site)| site.is_none());
+        waiting.flat_map(|(unit, _)| &unit.sites).for_each(|&site| *served.entry(site).or_default() += 1);
+        let Some((best, _)) = served.into_iter().min_by_key(|&(site, count)| (Reverse(count), rank(site))) else {
+            return chosen;
+        };
+        for (_, site) in units.iter().zip(&mut chosen).filter(|(unit, _)| unit.sites.contains(&best)) {
+            site.get_or_insert(best);
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! One pass over a unit, which hands each use of dpct, and of a variable of its types, to the module that knows it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::devices::DeviceVariable;
+use super::dim3::Dims;
+use super::rewrite::{Group, Rewrite};
+use super::types::Ty;
+use super::written::Files;
+use super::{Migration, Unit, spellings};
+use crate::checks::Input;
+use crate::checks::source::names::Names;
+use crate::sema::{Entity, Index, Resolution, ScopeId};
+use crate::source::{Loc, Span, Symbol};
+use crate::syntax::ast::{Expr, ExprKind, Function, Ident, Item, Path, Stmt, StmtKind, Type, TypeKind, Variable};
+use crate::syntax::visit::{self, Visit};
+
+/// What holds an expression.
+#[derive(Clone, Copy)]
+pub enum Parent<'a> {
+    Expr(&'a Expr),
+    Stmt(&'a Stmt),
+    Variable(&'a Variable),
+    Other,
+}
+
+pub struct Walker<'a> {
+    pub input: &'a Input<'a>,
+    pub index: &'a Index<'a>,
+    pub files: &'a Files<'a>,
+    pub found: Migration,
+    /// The full name of each use of dpct.
+    pub uses: FxHashMap<Loc, Symbol>,
+    /// The innermost namespace, class or function body.
+    pub scope: ScopeId,
+    /// Innermost last.
+    pub locals: Vec<(Symbol, Ty)>,
+    /// The outermost function around the walk.
+    pub function: Option<&'a Function>,
+    /// Around the node being visited, innermost last.
+    parents: Vec<Parent<'a>>,
+    pub dims: Dims,
+    pub device_variables: Vec<DeviceVariable>,
+    /// The arguments that `get_device_info` fills in.
+    pub filled_infos: FxHashSet<Span>,
+    /// The names that each written type declares, by the start of the type.
+    pub declarators: FxHashMap<Span, Vec<Span>>,
+    owners: FxHashMap<*const Function, ScopeId>,
+    /// Every name that the walk met.
+    seen: FxHashSet<Span>,
+    /// Variables that a group changes, with the code that can name them; `None` is the whole unit.
+    watched: Vec<(Symbol, Option<Span>, Group)>,
+    imports: Vec<Symbol>,
+}
+
+pub fn walk<'a>(
+    input: &'a Input<'a>,
+    index: &'a Index<'a>,
+    global: ScopeId,
+    names: &Names,
+    files: &'a Files<'a>,
+    unit: &mut Unit,
+) -> Migration {
+    let mut walker = Walker {
+        input,
+        index,
+        files,
+        found: Migration::default(),
+        uses: names.helpers().map(|(loc, found)| (loc, found.name)).collect(),
+        scope: global,
+        locals: Vec::new(),
+        function: None,
+        parents: Vec::new(),
+        dims: Dims::default(),
+        device_variables: Vec::new(),
+        filled_infos: FxHashSet::default(),
+        declarators: FxHashMap::default(),
+        owners: index.functions().iter().map(|&(function, owner)| (std::ptr::from_ref(function), owner)).collect(),
+        seen: FxHashSet::default(),
+        watched: Vec::new(),
+        imports: Vec::new(),
+    };
+    input.unit.items.iter().for_each(|item| walker.item(item));
+    walker.respell_all();
+    walker.find_unseen_mentions(unit);
+    unit.imports = walker.imports;
+    walker.found
+}
+
+impl<'a> Visit<'a> for Walker<'a> {
+    fn item(&mut self, item: &'a Item) {
+        let (scope, locals) = (self.scope, self.locals.len());
+        match item {
+            Item::Namespace { name: Some(name), .. } => {
+                if let [Entity::Namespace(inner), ..] = self.index.declared(scope, name.name) {
+                    self.scope = *inner;
+                }
+            }
+            Item::Class(class) => {
+                let mut namesakes = self.index.declared(scope, class.name.last().ident.name).iter();
+                let members = namesakes.find_map(|entity| match *entity {
+                    Entity::Class(other, members) if std::ptr::eq(other, &**class) => Some(members),
+                    _ => None,
+                });
+                self.scope = members.unwrap_or(scope);
+                self.declare_template(&class.template);
+            }
+            Item::Alias(alias) => self.note_declarator(&alias.ty, alias.name),
+            Item::Function(function) => self.note_declarator(&function.result, function.name.segments[0].ident),
+            _ => {}
+        }
+        visit::walk_item(self, item);
+        self.scope = scope;
+        match item {
+            Item::Class(_) => self.locals.truncate(locals),
+            Item::Alias(alias) if self.function.is_some() => self.declare(alias.name, self.written(&alias.ty)),
+            _ => {}
+        }
+    }
+
+    fn function(&mut self, function: &'a Function) {
+        let (scope, locals, is_outermost) = (self.scope, self.locals.len(), self.function.is_none());
+        let owner = self.owners.get(&std::ptr::from_ref(function)).copied();
+        self.scope = owner.map_or(scope, |owner| self.index.body_scope(function, owner));
+        self.function.get_or_insert(function);
+        self.declare_template(&function.template);
+        for param in &function.params {
+            let is_free = owner.is_some_and(|owner| self.index.is_namespace(owner));
+            let ty = self.dim3_parameter(param, is_free).unwrap_or_else(|| self.written(&param.ty));
+            param.name.into_iter().for_each(|name| self.declare(name, ty.clone()));
+        }
+        self.under(Parent::Other, |walker| visit::walk_function(walker, function));
+        if is_outermost {
+            self.finish_dims(function);
+            self.finish_device_variables();
+            self.function = None;
+        }
+        self.scope = scope;
+        self.locals.truncate(locals);
+    }
+
+    fn variable(&mut self, variable: &'a Variable) {
+        self.note_declarator(&variable.ty, variable.name);
+        self.under(Parent::Variable(variable), |walker| visit::walk_variable(walker, variable));
+        self.seen.insert(variable.name.loc.spelling);
+        if self.function.is_none() {
+            return self.global_memory(variable);
+        }
+        let is_local = self.index.class(self.scope).is_none() && variable.bindings.is_empty();
+        let tracked = is_local.then(|| self.dim3_variable(variable).or_else(|| self.device_variable(variable)));
+        let ty = tracked.flatten().unwrap_or_else(|| self.declared(variable));
+        self.declare(variable.name, ty);
+        variable.bindings.iter().for_each(|&name| self.declare(name, Ty::Unknown));
+    }
+
+    fn block(&mut self, block: &'a [Stmt]) {
+        let locals = self.locals.len();
+        block.iter().for_each(|stmt| self.stmt(stmt));
+        self.locals.truncate(locals);
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        let locals = self.locals.len();
+        self.under(Parent::Stmt(stmt), |walker| visit::walk_stmt(walker, stmt));
+        if !matches!(stmt.kind, StmtKind::Items(_)) {
+            self.locals.truncate(locals);
+        }
+    }
+
+    fn expr(&mut self, expr: &'a Expr) {
+        let locals = self.locals.len();
+        match &expr.kind {
+            ExprKind::Name(path) => self.name(expr, path),
+            ExprKind::Member { member, .. } => drop(self.seen.insert(member.ident.loc.spelling)),
+            ExprKind::Call(callee, args) => {
+                self.call(expr);
+                let overloads = self.overloads(callee);
+                self.dim3_arguments(&overloads, args);
+                if overloads.iter().all(|(function, _)| function.body.is_none()) {
+                    self.imports.extend(overloads.first().map(|(function, _)| function.name.last().ident.name));
+                }
+            }
+            ExprKind::Construct(..) => self.call(expr),
+            ExprKind::Lambda(lambda) => {
+                lambda.init_captures.iter().for_each(|(name, _)| self.declare(*name, Ty::Unknown));
+            }
+            _ => {}
+        }
+        self.under(Parent::Expr(expr), |walker| visit::walk_expr(walker, expr));
+        self.locals.truncate(locals);
+    }
+}
+
+impl<'a> Walker<'a> {
+    fn under(&mut self, parent: Parent<'a>, inside: impl FnOnce(&mut Self)) {
+        self.parents.push(parent);
+        inside(self);
+        self.parents.pop();
+    }
+
+    /// What holds the expression being visited; with `up`, what holds that, and so on.
+    pub fn parent(&self, up: usize) -> Parent<'a> {
+        self.parents.iter().rev().nth(up).copied().unwrap_or(Parent::Other)
+    }
+
+    pub fn declare(&mut self, name: Ident, ty: Ty) {
+        self.seen.insert(name.loc.spelling);
+        self.locals.push((name.name, ty));
+    }
+
+    fn note_declarator(&mut self, mut ty: &Type, name: Ident) {
+        while let TypeKind::Pointer(inner) | TypeKind::Reference(inner) | TypeKind::Array(inner, _) = &ty.kind {
+            ty = inner;
+        }
+        if let TypeKind::Named(path) = &ty.kind
+            && self.dpct_name(path).is_some()
+        {
+            let names = self.declarators.entry(path.segments[0].ident.loc.spelling.head()).or_default();
+            names.extend((!names.contains(&name.loc.spelling)).then_some(name.loc.spelling));
+        }
+    }
+
+    /// The name within namespace dpct, if the path means one.
+    pub fn dpct_name(&self, path: &Path) -> Option<&'static str> {
+        self.uses.get(&path.segments[0].ident.loc.to(path.last().ident.loc))?.as_str().strip_prefix("dpct::")
+    }
+
+    /// The project's functions that a callee can mean.
+    pub fn overloads(&self, callee: &Expr) -> Vec<(&'a Function, ScopeId)> {
+        let ExprKind::Name(path) = &callee.kind else { return Vec::new() };
+        let (None, Resolution::Project { entities, .. }) = (self.local(path), self.index.lookup(self.scope, path))
+        else {
+            return Vec::new();
+        };
+        let function =
+            |entity| if let Entity::Function(function, scope) = entity { Some((function, scope)) } else { None };
+        entities.into_iter().filter_map(function).collect()
+    }
+
+    fn name(&mut self, expr: &'a Expr, path: &Path) {
+        let name = path.last().ident;
+        self.seen.insert(name.loc.spelling);
+        match self.value(expr) {
+            Ty::Dim3 => self.dim3_use(expr),
+            Ty::DeviceVariable(variable) => self.device_variable_use(expr, name, variable),
+            Ty::DeviceInfo(group) => self.device_info_use(expr, name, group),
+            Ty::GlobalMemory => self.global_memory_use(expr, name),
+            _ => {}
+        }
+    }
+
+    fn call(&mut self, expr: &'a Expr) {
+        let Some((name, place)) = self.dpct_callee(expr) else { return };
+        let call = self.written_call(expr, name);
+        if name == "dim3" {
+            return self.dim3_construction(expr, call);
+        }
+        let rewrite = call.and_then(|call| {
+            self.device_call(&call).or_else(|| self.memory_call(&call)).or_else(|| self.device_code_call(&call))
+        });
+        match rewrite {
+            Some(rewrite) => self.found.add(rewrite),
+            None if spellings::is_respelled(name) => {}
+            None => drop(self.found.refused.insert(place.head())),
+        }
+    }
+
+    pub fn offer(&mut self, rewrite: Option<Rewrite>, place: Span, group: Group) {
+        match rewrite {
+            Some(rewrite) => self.found.add(rewrite.with(group)),
+            None => drop(self.found.obstacles.insert((place, group))),
+        }
+    }
+
+    /// Holds the group back if the variable is named where the walk does not go, as in a skipped `#if` branch.
+    pub fn watch(&mut self, name: Symbol, group: Group) {
+        self.watched.push((name, self.function.map(|function| function.loc.site), group));
+    }
+
+    fn find_unseen_mentions(&mut self, unit: &Unit) {
+        for &(name, extent, group) in &self.watched {
+            let whole_files = || unit.files.iter().map(|&file| Span { file, start: 0, end: u32::MAX }).collect();
+            for extent in extent.map_or_else(whole_files, |extent| vec![extent]) {
+                let file = self.files.get(extent.file);
+                let is_mention = |&at: &usize| file.text(at) == name.as_str() && file.directive(at) != Some("include");
+                let mentions = file.positions_in(extent).filter(is_mention).map(|at| file.span(at));
+                self.found
+                    .obstacles
+                    .extend(mentions.filter(|span| !self.seen.contains(span)).map(|span| (span, group)));
+            }
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Edits of source text.
+
+pub mod dpct;

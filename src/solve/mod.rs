@@ -1,0 +1,179 @@
+//! Witnesses: concrete launches in which a fault shows.
+//!
+//! A term's [`Deps`] only say what it may depend on. To know whether `id / 32 < rows` really splits a
+//! sub-group, unknowns are given sample values that satisfy the host's own checks, and the term is
+//! evaluated for every member of a work-group. No witness, no advisory. Sampling is seeded, and bounded.
+
+pub mod example;
+mod question;
+mod sample;
+mod search;
+mod world;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use question::Question;
+pub use world::{Lanes, Point, TRACKED_ITERATIONS, World};
+
+use self::question::{Check, Leaf};
+use crate::api::devices::{DEVICES, Device, Targets};
+use crate::ir::kernel::Kernel;
+use crate::ir::term::{Deps, Num, Op, PathId, Term, Terms};
+
+/// How many values may be computed for all the questions about one kernel.
+const KERNEL_FUEL: u64 = 200_000_000;
+
+/// How a device divides a work-group into sub-groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Geometry {
+    pub size: u32,
+    /// The sizes that the device lists.
+    pub offered: &'static [u32],
+    /// A sub-group ends where a row of the work-group ends.
+    pub splits_rows: bool,
+}
+
+/// What the kernels under one root all ask of its host code.
+#[derive(Default)]
+pub struct HostMemo {
+    /// The results of loops, by term and inputs.
+    loops: RefCell<FxHashMap<(Term, u64), Num>>,
+    checks: RefCell<FxHashMap<(Term, bool), Option<Check>>>,
+}
+
+/// A kernel, with what is needed to ask questions about it.
+pub struct Subject<'k> {
+    pub terms: &'k Terms,
+    pub kernel: &'k Kernel,
+    pub targets: &'k Targets,
+    host_memo: &'k HostMemo,
+    leaves: RefCell<FxHashMap<Term, Rc<[Leaf]>>>,
+    host_checks: OnceCell<Vec<Check>>,
+    spent: Cell<u64>,
+}
+
+impl<'k> Subject<'k> {
+    pub fn new(terms: &'k Terms, kernel: &'k Kernel, targets: &'k Targets, host_memo: &'k HostMemo) -> Subject<'k> {
+        Subject {
+            terms,
+            kernel,
+            targets,
+            host_memo,
+            leaves: RefCell::default(),
+            host_checks: OnceCell::new(),
+            spent: Cell::new(0),
+        }
+    }
+
+    pub fn spent(&self) -> u64 {
+        self.spent.get()
+    }
+
+    /// Whether questions about this kernel have gone unanswered for want of fuel.
+    pub fn is_exhausted(&self) -> bool {
+        self.spent.get() > KERNEL_FUEL
+    }
+
+    /// The size that the kernel requires, if it is a known one.
+    pub fn pinned(&self) -> Option<u32> {
+        let size = self.terms.integer(self.kernel.pin?.size)?;
+        u32::try_from(size).ok().filter(|size| (1..=1024).contains(size))
+    }
+
+    /// Whether the host picks this launch by the device's make, which settles the size out of sight.
+    pub fn is_for_one_vendor(&self) -> bool {
+        let terms = self.terms;
+        terms.steps(self.kernel.root, PathId::ROOT).any(|step| terms.depends(terms[step].condition, Deps::VENDOR))
+    }
+
+    /// The work-group's shape, if it is constant.
+    pub fn shape(&self) -> Option<[i64; 3]> {
+        let [z, y, x] = self.kernel.local.map(|extent| self.terms.integer(extent));
+        Some([z?, y?, x?])
+    }
+
+    /// Whether a term's value is fixed by the source, the ids and the device.
+    pub fn is_decided(&self, term: Term) -> bool {
+        let open = if self.shape().is_some() { Deps::UNKNOWN } else { Deps::UNKNOWN | Deps::LOCAL_RANGE };
+        !self.terms.depends(term, open)
+    }
+
+    /// Whether a term is decided, or is a choice at run time among values that are.
+    pub fn is_choice(&self, term: Term) -> bool {
+        let terms = self.terms;
+        let (mut pending, mut seen) = (vec![term], FxHashSet::default());
+        while let Some(term) = pending.pop() {
+            match terms[term].op {
+                _ if self.is_decided(term) || !seen.insert(term) => {}
+                _ if terms.depends(term, Deps::UNSEEN | Deps::DATA) => return false,
+                Op::Select(test, a, b) | Op::Written { guard: test, new: a, old: b, .. }
+                    if !terms.depends(test, Deps::LOCAL_RANGE) =>
+                {
+                    pending.extend([a, b])
+                }
+                op @ (Op::Binary(..) | Op::Apply(..) | Op::Carried { .. }) => pending.extend(terms.operands(op)),
+                _ => return false,
+            }
+        }
+        true
+    }
+
+    /// Sub-groups of one size that run on from row to row, on the first target that offers the size.
+    pub fn geometry(&self, size: u32) -> Geometry {
+        let offered = self.targets.offering(size).first().map_or(&[32][..], |device| device.sub_group_sizes);
+        Geometry { size, offered, splits_rows: false }
+    }
+
+    /// The geometries that the kernel can get, by size. Devices are told apart only where `deps` or,
+    /// with `by_rows`, the work-group's shape can tell them apart.
+    pub fn geometries(&self, deps: Deps, by_rows: bool) -> Vec<Possible> {
+        let mut possible: Vec<Possible> = Vec::new();
+        for size in self.pinned().map_or_else(|| self.targets.sizes(), |size| vec![size]) {
+            let plain = self.geometry(size);
+            let rows_matter =
+                by_rows && self.shape().is_some_and(|[z, y, x]| x % i64::from(size) != 0 && (z, y) != (1, 1));
+            for device in self.targets.offering(size) {
+                let offered = if deps.contains(Deps::DEVICE) { device.sub_group_sizes } else { plain.offered };
+                let geometry = Geometry { size, offered, splits_rows: rows_matter && device.splits_rows };
+                match possible.iter_mut().find(|known| known.geometry == geometry) {
+                    Some(known) => known.devices.push(device),
+                    None => possible.push(Possible { geometry, devices: vec![device] }),
+                }
+            }
+            // A size that no target offers is still the one that the code was written for.
+            if possible.is_empty() {
+                possible.push(Possible { geometry: plain, devices: Vec::new() });
+            }
+        }
+        possible
+    }
+}
+
+/// A geometry, with the targets that have it.
+#[derive(Clone, Debug)]
+pub struct Possible {
+    pub geometry: Geometry,
+    pub devices: Vec<&'static Device>,
+}
+
+/// Where a fault shows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Affected {
+    /// Ascending.
+    pub sizes: Vec<u32>,
+    pub devices: Vec<&'static Device>,
+}
+
+impl Affected {
+    /// `None` if there is nowhere.
+    pub fn of<'p>(failing: impl IntoIterator<Item = &'p Possible>) -> Option<Affected> {
+        let failing: Vec<&Possible> = failing.into_iter().collect();
+        let mut sizes: Vec<u32> = failing.iter().map(|possible| possible.geometry.size).collect();
+        sizes.dedup();
+        let devices = DEVICES.iter().filter(|device| failing.iter().any(|possible| possible.devices.contains(device)));
+        (!sizes.is_empty()).then(|| Affected { sizes, devices: devices.collect() })
+    }
+}

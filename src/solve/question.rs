@@ -1,0 +1,293 @@
+//! The part of a kernel and of its host that bears on one question.
+//!
+//! A condition that is the same for all work-items, and that shares no unknown with the question, is
+//! taken to be satisfiable and is left out. Otherwise `if (mode == 7)` would hide all that it guards.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Subject;
+use super::sample::{Sample, SampleKey};
+use crate::ir::term::{Deps, Function, LoopId, Op, PathId, Query, Reason, Term};
+use crate::syntax::ast::BinaryOp;
+
+/// A free input of a term.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Leaf {
+    Symbol(u64),
+    Limit,
+    Group(usize),
+    Loop(LoopId),
+}
+
+/// A test that the host makes before the launch.
+#[derive(Clone)]
+pub struct Check {
+    test: Term,
+    truth: bool,
+    leaves: Rc<[Leaf]>,
+    /// It is about remainders or equality, among a few unknowns.
+    ties: bool,
+}
+
+pub struct Question<'s> {
+    pub subject: &'s Subject<'s>,
+    /// What the relevant conditions, the values and the work-group's shape depend on.
+    pub deps: Deps,
+    /// Samples must give the last dimension a multiple of the sub-group size, unless the source fixes it.
+    pub whole_sub_groups: bool,
+    /// An unknown that divides an id may be a width, and so is given only a round value.
+    pub round_divisors: bool,
+    /// The values that unknowns get, unless they break a condition.
+    pub(super) preferred: FxHashMap<u64, i64>,
+    pub(super) divisors: FxHashSet<u64>,
+    pub(super) unseen: FxHashSet<u64>,
+    pub(super) steps: FxHashSet<PathId>,
+    /// The tests that a sample of the unknowns must meet, each with the truth it must have.
+    pub(super) constraints: Vec<(Term, bool)>,
+    pub(super) leaves: Vec<Leaf>,
+    /// The constants that each unknown is compared with.
+    pub(super) thresholds: FxHashMap<u64, Vec<i64>>,
+    /// What the contents of memory are compared with.
+    pub(super) limits: Vec<Term>,
+    /// Unknowns that are compared with something that varies.
+    pub(super) bounds: Vec<(u64, Term)>,
+    /// The global range, or just one work-group when the rest has no bearing.
+    pub(super) grid: [Term; 3],
+    /// Most questions are put at several sizes, and their samples hold at all of them.
+    pub(super) samples: RefCell<FxHashMap<SampleKey, Option<Sample>>>,
+}
+
+impl<'k> Subject<'k> {
+    pub(super) fn leaves(&self, term: Term) -> Rc<[Leaf]> {
+        let compute = || self.leaves_among(&self.inputs([term])).into();
+        Rc::clone(self.leaves.borrow_mut().entry(term).or_insert_with(compute))
+    }
+
+    fn inputs(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        self.terms.reachable(roots, |term| self.terms[term].constant.is_none())
+    }
+
+    fn leaves_among(&self, inputs: &[Term]) -> Vec<Leaf> {
+        let leaf = |&term: &Term| match self.terms[term].op {
+            Op::Symbol(key) => Some(Leaf::Symbol(key)),
+            Op::DeviceLimit => Some(Leaf::Limit),
+            Op::Query(Query::GroupId(axis)) => Some(Leaf::Group(axis)),
+            Op::Carried { of, .. } | Op::Alive(of) => Some(Leaf::Loop(of)),
+            _ => None,
+        };
+        let mut seen = FxHashSet::default();
+        inputs.iter().filter_map(leaf).filter(|leaf| seen.insert(*leaf)).collect()
+    }
+
+    /// Whether two terms have an unknown in common, or neither has any.
+    pub fn related(&self, a: Term, b: Term) -> bool {
+        let symbols =
+            |term| self.leaves(term).iter().copied().filter(|leaf| matches!(leaf, Leaf::Symbol(_))).collect::<Vec<_>>();
+        let (a, b) = (symbols(a), symbols(b));
+        a.is_empty() && b.is_empty() || a.iter().any(|leaf| b.contains(leaf))
+    }
+
+    /// Whether the only unknowns in a term are those that decide the work-group's size.
+    pub fn follows_work_group(&self, term: Term) -> bool {
+        let sizing: Vec<Leaf> = self.kernel.local.iter().flat_map(|&extent| self.leaves(extent).to_vec()).collect();
+        let is_free = |leaf: &Leaf| matches!(leaf, Leaf::Symbol(_) | Leaf::Limit) && !sizing.contains(leaf);
+        !self.terms.depends(term, Deps::DATA) && !self.leaves(term).iter().any(is_free)
+    }
+
+    /// The tests on a path that the ids and the work-group's size decide, each with the truth it must have.
+    pub fn selectors(&self, path: PathId) -> Vec<(Term, bool)> {
+        let terms = self.terms;
+        let tests = terms.steps(path, self.kernel.root).flat_map(|step| terms.conjuncts(terms[step].condition));
+        let picks_groups = |test: Term| terms.depends(test, Deps::GROUP) && !terms.depends(test, Deps::VARYING);
+        tests
+            .filter(|&(test, _)| {
+                !picks_groups(test) && (!terms.depends(test, Deps::UNKNOWN) || self.follows_work_group(test))
+            })
+            .collect()
+    }
+
+    /// Whether a term can differ from one iteration of a loop to the next.
+    pub fn changes_in(&self, term: Term, id: LoopId) -> bool {
+        self.terms[term].in_loop >= Some(id) && self.leaves(term).contains(&Leaf::Loop(id))
+    }
+
+    /// The dimensions whose group id a term depends on.
+    pub fn group_axes(&self, term: Term) -> Vec<usize> {
+        self.leaves(term)
+            .iter()
+            .filter_map(|leaf| if let Leaf::Group(axis) = leaf { Some(*axis) } else { None })
+            .collect()
+    }
+
+    /// The kernel's loops around a path, outermost first.
+    pub fn loops(&self, path: PathId) -> Vec<LoopId> {
+        let alive = |step: PathId| if let Reason::Alive(id) = self.terms[step].reason { Some(id) } else { None };
+        let mut loops: Vec<LoopId> = self.terms.steps(path, self.kernel.root).filter_map(alive).collect();
+        loops.reverse();
+        loops
+    }
+
+    /// The host's tests on the way to the launch, with their inputs; the nearest and simplest if there are many.
+    fn host_checks(&self) -> &[Check] {
+        const MOST_CHECKS: usize = 256;
+        const MOST_TERMS: usize = 400;
+        let terms = self.terms;
+        let with_leaves = |(test, truth): (Term, bool)| {
+            let visited = Cell::new(0);
+            let enter = |term: Term| terms[term].constant.is_none() && visited.replace(visited.get() + 1) < MOST_TERMS;
+            let inputs = terms.reachable([test], enter);
+            let leaves = self.leaves_among(&inputs);
+            let divides =
+                inputs.iter().any(|&term| matches!(terms[term].op, Op::Binary(BinaryOp::Rem | BinaryOp::BitAnd, ..)));
+            let equates = matches!(
+                (terms[test].op, truth),
+                (Op::Binary(BinaryOp::Eq, ..), true) | (Op::Binary(BinaryOp::Ne, ..), false)
+            );
+            let ties =
+                (divides || equates) && leaves.len() <= 4 && leaves.iter().all(|leaf| matches!(leaf, Leaf::Symbol(_)));
+            (visited.get() <= MOST_TERMS).then_some(Check { test, truth, leaves: leaves.into(), ties })
+        };
+        self.host_checks.get_or_init(|| {
+            let steps = terms.steps(self.kernel.root, PathId::ROOT);
+            steps
+                .flat_map(|step| terms.conjuncts(terms[step].condition))
+                .take(MOST_CHECKS)
+                .filter_map(|check| {
+                    self.host_memo.checks.borrow_mut().entry(check).or_insert_with(|| with_leaves(check)).clone()
+                })
+                .collect()
+        })
+    }
+
+    /// Asks about who is on `paths`, and about `values`.
+    pub fn ask<'s>(&'s self, paths: &[PathId], values: &[Term]) -> Question<'s> {
+        let (terms, kernel) = (self.terms, self.kernel);
+        let mut all: Vec<PathId> = paths.iter().flat_map(|&path| terms.steps(path, kernel.root)).collect();
+        all.sort_unstable();
+        all.dedup();
+        let condition = |step: &PathId| terms[*step].condition;
+        let always = Deps::VARYING | Deps::GEOMETRY | Deps::LOCAL_RANGE | Deps::DEVICE;
+        let (mut steps, others): (Vec<PathId>, Vec<PathId>) =
+            all.into_iter().partition(|step| terms.depends(condition(step), always));
+        let mut roots: Vec<Term> =
+            values.iter().copied().chain(steps.iter().map(condition)).chain(kernel.local).collect();
+        let mut deps = roots.iter().fold(Deps::empty(), |deps, &root| deps | terms[root].deps);
+        let asked = &roots[..roots.len() - kernel.local.len()];
+        let grid = if asked.iter().any(|&root| terms.depends(root, Deps::GROUP | Deps::SYMBOL)) {
+            kernel.global
+        } else {
+            kernel.local
+        };
+        roots.extend(grid.into_iter().chain(kernel.pin.map(|pin| pin.size)));
+        let mut inputs: FxHashSet<Leaf> = self.leaves_among(&self.inputs(roots.iter().copied())).into_iter().collect();
+        let shared =
+            others.into_iter().filter(|step| self.leaves(condition(step)).iter().any(|leaf| inputs.contains(leaf)));
+        for step in shared.collect::<Vec<_>>() {
+            steps.push(step);
+            roots.push(condition(&step));
+            inputs.extend(self.leaves(condition(&step)).iter());
+        }
+        let is_fixed_by_sample = |&test: &Term| {
+            terms[test].in_loop <= kernel.in_loop && !terms.depends(test, Deps::VARYING | Deps::GROUP | Deps::GEOMETRY)
+        };
+        let mut constraints: Vec<(Term, bool)> =
+            steps.iter().map(condition).filter(is_fixed_by_sample).map(|test| (test, true)).collect();
+        // A host check that has an unknown of its own can be met through that unknown, unless it is about
+        // divisibility or ties two unknowns together.
+        for _ in 0..2 {
+            let ties = self
+                .host_checks()
+                .iter()
+                .filter(|check| check.ties && check.leaves.iter().any(|leaf| inputs.contains(leaf)));
+            inputs.extend(ties.flat_map(|check| check.leaves.iter().copied()).collect::<Vec<_>>());
+        }
+        let closed = self.host_checks().iter().filter(|check| check.leaves.iter().all(|leaf| inputs.contains(leaf)));
+        constraints.extend(closed.map(|check| (check.test, check.truth)));
+        for &(test, _) in &constraints {
+            roots.push(test);
+            deps |= terms[test].deps & Deps::DEVICE;
+        }
+        let inputs = self.inputs(roots);
+        self.spent.set(self.spent.get() + 64 * (inputs.len() + steps.len()) as u64);
+        let (leaves, thresholds, steps) =
+            (self.leaves_among(&inputs), self.thresholds(&inputs), steps.into_iter().collect());
+        let key = |term: Term| terms.key(terms.bare(term));
+        let unseen: FxHashSet<u64> =
+            inputs.iter().filter(|&&term| terms.depends(term, Deps::UNSEEN)).filter_map(|&term| key(term)).collect();
+        let divisor = |&term: &Term| match terms[term].op {
+            Op::Binary(BinaryOp::Div, id, divisor) if terms.depends(id, Deps::MEMBER) => key(divisor),
+            _ => None,
+        };
+        let is_free = |key: &u64| {
+            !unseen.contains(key)
+                && !kernel.local.iter().any(|&extent| self.leaves(extent).contains(&Leaf::Symbol(*key)))
+        };
+        let bounds = self.comparisons(&inputs).filter(|&(_, id)| terms.depends(id, Deps::VARYING));
+        let bounds = bounds.filter_map(|(bound, id)| Some((key(bound).filter(is_free)?, id))).collect();
+        let divisors = inputs.iter().filter_map(divisor).collect();
+        Question {
+            subject: self,
+            deps,
+            whole_sub_groups: true,
+            round_divisors: false,
+            preferred: FxHashMap::default(),
+            bounds,
+            grid,
+            samples: RefCell::default(),
+            limits: self.limits(&inputs),
+            divisors,
+            unseen,
+            steps,
+            constraints,
+            leaves,
+            thresholds,
+        }
+    }
+
+    /// The two sides of each comparison, both ways round.
+    fn comparisons<'i>(&self, inputs: &'i [Term]) -> impl Iterator<Item = (Term, Term)> + use<'i, 'k> {
+        use BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
+        let terms = self.terms;
+        let sides = move |&term: &Term| match terms[term].op {
+            Op::Binary(Lt | Le | Gt | Ge | Eq | Ne, a, b) => Some([(a, b), (b, a)]),
+            _ => None,
+        };
+        inputs.iter().filter_map(sides).flatten()
+    }
+
+    fn thresholds(&self, inputs: &[Term]) -> FxHashMap<u64, Vec<i64>> {
+        let terms = self.terms;
+        let compared = self.comparisons(inputs).filter_map(|(side, other)| Some((side, terms.integer(other)?)));
+        let negated = inputs.iter().filter_map(|&term| {
+            if let Op::Apply(Function::Not, tested) = terms[term].op { Some((tested, 0)) } else { None }
+        });
+        let mut thresholds: FxHashMap<u64, Vec<i64>> = FxHashMap::default();
+        for (side, constant) in compared.chain(negated) {
+            if let Some(key) = terms.key(terms.bare(side)) {
+                let known = thresholds.entry(key).or_default();
+                known.extend((!known.contains(&constant)).then_some(constant));
+            }
+        }
+        thresholds
+    }
+
+    fn limits(&self, inputs: &[Term]) -> Vec<Term> {
+        const MOST_LIMITS: usize = 8;
+        let terms = self.terms;
+        let is_limit = |limit: Term| {
+            !terms.depends(limit, Deps::DATA | Deps::VARYING | Deps::GROUP | Deps::GEOMETRY)
+                && terms[limit].in_loop.is_none()
+        };
+        let limits =
+            self.comparisons(inputs).filter(|&(data, limit)| terms.depends(data, Deps::DATA) && is_limit(limit));
+        let mut seen = FxHashSet::default();
+        limits
+            .map(|(_, limit)| limit)
+            .filter(|&limit| seen.insert(terms[limit].fingerprint))
+            .take(MOST_LIMITS)
+            .collect()
+    }
+}

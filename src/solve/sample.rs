@@ -1,0 +1,265 @@
+//! Values for the unknowns that make a valid launch and pass the host's checks.
+
+use rustc_hash::FxHashMap;
+
+use super::question::Leaf;
+use super::{Geometry, Point, Question, World};
+use crate::ir::kernel::Entry;
+use crate::ir::term::{Deps, LoopId, Num, Op, Term, X, fingerprint};
+use crate::syntax::ast::BinaryOp;
+
+/// Awkward sizes that leave a group partly filled, and round ones that pass checks for divisibility.
+const SIZES: [i64; 16] = [1, 1001, 64, 5, 100_003, 256, 2, 37, 1024, 7, 250, 4096, 3, 100, 1 << 20, 13];
+const ITERATIONS: [i64; 6] = [3, 0, 0, 1, 2, 4];
+const CONTENTS: [i64; 8] = [0, 1, 2, 3, 5, 13, 37, 100];
+/// The first sample is a large, round problem, as the questions about sub-group sizes need.
+pub const LARGE: i64 = 1 << 16;
+const ROUND: i64 = 1024;
+const MOST_REPAIRS: u64 = 48;
+/// What GPUs allow, which bounds a sample, and what CPUs do, which bounds a constant.
+const LARGEST_SAMPLED_GROUP: i64 = 1024;
+const LARGEST_GROUP: i64 = 8192;
+
+#[derive(Clone, Debug)]
+pub struct Sample {
+    pub symbols: FxHashMap<u64, i64>,
+    pub limit: i64,
+    /// The iteration of each of the host's loops in which the launch is made.
+    pub iterations: FxHashMap<LoopId, i64>,
+    pub seed: u64,
+    /// What a load may give.
+    pub contents: Vec<Num>,
+    pub local: [i64; 3],
+    pub groups: [i64; 3],
+}
+
+/// All that a question's sample depends on, until it is given new preferences.
+#[derive(PartialEq, Eq, Hash)]
+pub struct SampleKey {
+    attempt: u64,
+    whole_sub_groups: bool,
+    round_divisors: bool,
+    size: Option<u32>,
+    offered: Option<&'static [u32]>,
+}
+
+#[derive(Clone, Copy)]
+struct Seed {
+    turn: u64,
+    chance: u64,
+}
+
+fn pick(choices: &[i64], seed: u64) -> i64 {
+    choices[(seed % choices.len() as u64) as usize]
+}
+
+impl<'s> Question<'s> {
+    /// A world for this attempt, or `None` if no values were found.
+    pub fn world(&self, geometry: Geometry, attempt: u64) -> Option<World<'_>> {
+        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        let Question { whole_sub_groups, round_divisors, .. } = *self;
+        let is_open = |term: Term| terms[term].constant.is_none();
+        let size_matters =
+            kernel.pin.is_some_and(|pin| is_open(pin.size)) || whole_sub_groups && is_open(kernel.local[X]);
+        let asks_device =
+            self.deps.contains(Deps::DEVICE) || self.grid.iter().any(|&extent| terms.depends(extent, Deps::DEVICE));
+        let (size, offered) = (size_matters.then_some(geometry.size), asks_device.then_some(geometry.offered));
+        let key = SampleKey { attempt, whole_sub_groups, round_divisors, size, offered };
+        let sample = self.samples.borrow_mut().entry(key).or_insert_with(|| self.sample(geometry, attempt)).clone()?;
+        (!self.subject.is_exhausted()).then(|| World::new(self, geometry, self.aimed(sample, geometry, attempt)))
+    }
+
+    /// Unknowns that break a condition are drawn again.
+    fn sample(&self, geometry: Geometry, attempt: u64) -> Option<Sample> {
+        let contents = CONTENTS.map(Num::Int).to_vec();
+        let symbols = FxHashMap::default();
+        let mut sample = Sample {
+            symbols,
+            iterations: FxHashMap::default(),
+            limit: 0,
+            seed: attempt,
+            contents,
+            local: [1; 3],
+            groups: [1; 3],
+        };
+        let mut stale = self.leaves.clone();
+        for repair in (0..MOST_REPAIRS).take_while(|_| !self.subject.is_exhausted()) {
+            // Unknowns are told apart by position, as their keys differ from run to run.
+            for (position, leaf) in stale.iter().enumerate() {
+                // Over the attempts, each goes through all its usual values in turn.
+                let turn = fingerprint((repair, position)) % 64 + attempt;
+                let seed = (attempt != 0 || repair != 0)
+                    .then(|| Seed { turn, chance: fingerprint((attempt, repair, position)) });
+                match *leaf {
+                    Leaf::Symbol(key) => drop(sample.symbols.insert(key, self.draw(key, geometry, seed, repair))),
+                    Leaf::Limit => sample.limit = pick(&[1024, 512, 256], seed.map_or(0, |seed| seed.chance)),
+                    Leaf::Loop(id) if self.is_hosts(id) => {
+                        sample.iterations.extend([(id, pick(&ITERATIONS, seed.map_or(0, |seed| seed.chance)))])
+                    }
+                    Leaf::Group(_) | Leaf::Loop(_) => {}
+                }
+            }
+            sample.seed = fingerprint((attempt, repair));
+            let Err(broken) = self.check(&mut sample, geometry) else { return Some(sample) };
+            let is_drawn = |leaf: &Leaf| !matches!(leaf, Leaf::Group(_));
+            stale = broken.iter().flat_map(|&term| self.subject.leaves(term).to_vec()).filter(is_drawn).collect();
+            if stale.is_empty() {
+                break;
+            }
+        }
+        None
+    }
+
+    /// Gives unknowns distinct values that are multiples of the work-group's size. Those that are tested against a
+    /// constant and are in none of the `indices` stay free, unless `all` are wanted. A `second` opinion reverses the
+    /// values' order, and makes an unknown work-group as small as the geometry allows.
+    pub fn prefer_roomy(&mut self, indices: &[Term], all: bool, second: Option<Geometry>) {
+        let (subject, kernel) = (self.subject, self.subject.kernel);
+        let leaves_of =
+            |terms: &[Term]| -> Vec<Leaf> { terms.iter().flat_map(|&term| subject.leaves(term).to_vec()).collect() };
+        let (indexing, sizing) = (leaves_of(indices), leaves_of(&kernel.local));
+        let is_roomy = |key: &u64| {
+            let leaf = Leaf::Symbol(*key);
+            !sizing.contains(&leaf)
+                && (all || indexing.contains(&leaf) || self.unseen.contains(key) || !self.thresholds.contains_key(key))
+        };
+        let symbols =
+            self.leaves.iter().filter_map(|leaf| if let Leaf::Symbol(key) = leaf { Some(*key) } else { None });
+        let mut keys: Vec<u64> = symbols.filter(is_roomy).collect();
+        let unit = subject.shape().map_or(256, |shape| shape.iter().product::<i64>().clamp(64, LARGEST_GROUP));
+        if second.is_some() {
+            keys.reverse();
+        }
+        // Two values of one unknown catch what only a coincidence made.
+        let first = if second.is_some() { 4 } else { 2 };
+        let value = |(key, factor): (u64, i64)| (key, factor * unit * if self.unseen.contains(&key) { 64 } else { 1 });
+        self.samples.get_mut().clear();
+        self.preferred = keys.into_iter().zip(first..).map(value).collect();
+        let small =
+            |leaf: &Leaf| if let (Leaf::Symbol(key), Some(_)) = (leaf, second) { Some((*key, 64)) } else { None };
+        self.preferred.extend(sizing.iter().filter_map(small));
+        for (axis, extent) in kernel.local.into_iter().enumerate() {
+            if let (Some(geometry), Op::Symbol(key)) = (second, subject.terms[subject.terms.bare(extent)].op) {
+                let row = if self.whole_sub_groups { geometry.size.into() } else { 8 };
+                self.preferred.insert(key, if axis == X { row } else { 1 + i64::from(kernel.axes_read[axis]) });
+            }
+        }
+    }
+
+    /// On some attempts, moves a bound to the middle of the ids that it is compared with, if the host allows it.
+    fn aimed(&self, sample: Sample, geometry: Geometry, attempt: u64) -> Sample {
+        if self.bounds.is_empty() || attempt % 4 != 3 {
+            return sample;
+        }
+        let (key, id) = self.bounds[(attempt / 4) as usize % self.bounds.len()];
+        let mut world = World::new(self, geometry, sample.clone());
+        let mut aimed = sample.clone();
+        aimed.symbols.insert(
+            key,
+            world.value(id, Point::default()).at((world.members() / 2) | usize::from(world.members() > 2)).int().max(1),
+        );
+        if self.check(&mut aimed, geometry).is_ok() { aimed } else { sample }
+    }
+
+    fn is_hosts(&self, id: LoopId) -> bool {
+        self.subject.terms.nest(self.subject.kernel.in_loop).any(|around| around == id)
+    }
+
+    fn draw(&self, key: u64, geometry: Geometry, seed: Option<Seed>, repair: u64) -> i64 {
+        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        let is = |term: Term| terms[terms.bare(term)].op == Op::Symbol(key);
+        if kernel.pin.is_some_and(|pin| is(pin.size)) {
+            return geometry.size.into();
+        }
+        if let Some(&preferred) = self.preferred.get(&key).filter(|_| repair == 0) {
+            return preferred;
+        }
+        let own = self.thresholds.get(&key).map_or(&[][..], Vec::as_slice);
+        // An unknown work-group is given shapes on which nearly any correct kernel works.
+        let usual: &[i64] = match kernel.local.iter().rposition(|&extent| is(extent)) {
+            Some(X) if repair >= MOST_REPAIRS / 4 => &[8, 16, 32, 256, 512, 1024],
+            Some(X) if matches!(kernel.entry, Entry::Alone(_)) => &[64],
+            Some(X) => &[128, 64],
+            Some(axis) if kernel.axes_read[axis] => &[2, 4],
+            Some(_) => &[1],
+            None if kernel.local.iter().any(|&extent| self.subject.leaves(extent).contains(&Leaf::Symbol(key)))
+                && self.unseen.contains(&key) =>
+            {
+                &[1, 2, 4, 8, 32, 64]
+            }
+            // A constant that cannot be seen has one value, which may well be the one that splits nothing.
+            None if self.unseen.contains(&key) => return ROUND,
+            None if self.round_divisors && self.divisors.contains(&key) => return 64,
+            None if seed.is_none() => &[LARGE],
+            None => &SIZES,
+        };
+        match seed {
+            Some(Seed { chance, .. }) if !own.is_empty() && chance & 1 == 0 => {
+                pick(own, chance >> 8).saturating_add(pick(&[0, 0, -1, 1], chance >> 32)).max(0)
+            }
+            _ => pick(usual, seed.map_or(0, |seed| seed.turn)),
+        }
+    }
+
+    /// Meets each check that an unknown equals something, which chance seldom would.
+    fn equate(&self, sample: &mut Sample, geometry: Geometry) {
+        let terms = self.subject.terms;
+        for &(test, truth) in &self.constraints {
+            let ((Op::Binary(BinaryOp::Eq, a, b), true) | (Op::Binary(BinaryOp::Ne, a, b), false)) =
+                (terms[test].op, truth)
+            else {
+                continue;
+            };
+            let solved = |(side, other): (Term, Term)| Some((terms.key(side)?, other));
+            if let Some((key, other)) = [(a, b), (b, a)].into_iter().find_map(solved) {
+                let value = World::host(self, geometry, sample).uniform(other);
+                sample.symbols.insert(key, value);
+            }
+        }
+    }
+
+    /// Works out the ranges. On failure, gives the terms whose unknowns are at fault.
+    fn check(&self, sample: &mut Sample, geometry: Geometry) -> Result<(), Vec<Term>> {
+        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        self.equate(sample, geometry);
+        let mut host = World::host(self, geometry, sample);
+        let (local, global) = (kernel.local.map(|term| host.uniform(term)), self.grid.map(|term| host.uniform(term)));
+        if !host.is_exact() {
+            return Err(Vec::new());
+        }
+        let is_fixed = |term: Term| terms[term].constant.is_some();
+        let volume = local.iter().fold(1i64, |volume, &extent| volume.saturating_mul(extent));
+        if local.iter().any(|&extent| extent < 1)
+            || volume > if kernel.local.into_iter().all(is_fixed) { LARGEST_GROUP } else { LARGEST_SAMPLED_GROUP }
+        {
+            return Err(kernel.local.to_vec());
+        }
+        if self.whole_sub_groups && !is_fixed(kernel.local[X]) && local[X] % i64::from(geometry.size) != 0 {
+            return Err(vec![kernel.local[X]]);
+        }
+        for axis in 0..3 {
+            let ranges = [self.grid[axis], kernel.local[axis]];
+            if global[axis] < 1 || global[axis] % local[axis] != 0 && !ranges.into_iter().all(is_fixed) {
+                return Err(ranges.to_vec());
+            }
+            sample.groups[axis] = (global[axis] - 1) / local[axis] + 1;
+        }
+        sample.local = local;
+        host.set_ranges(sample.local, sample.groups);
+        // Memory must be able to hold values on both sides of what it is compared with.
+        let near = |value: Num| match value {
+            Num::Int(value) => [value.saturating_sub(1), value, value.saturating_add(1)].map(Num::Int),
+            Num::Float(value) => [value - value.abs() - 1.0, value, value + value.abs() + 1.0].map(Num::Float),
+        };
+        sample.contents.truncate(CONTENTS.len());
+        sample.contents.extend(self.limits.iter().flat_map(|&limit| near(host.value(limit, Point::default()).at(0))));
+        match self.constraints.iter().find(|&&(test, truth)| (host.uniform(test) != 0) != truth) {
+            _ if !host.is_exact() => Err(Vec::new()),
+            Some(&(broken, _)) if terms.depends(broken, Deps::LOCAL_RANGE) => {
+                Err([&[broken], &kernel.local[..]].concat())
+            }
+            Some(&(broken, _)) => Err(vec![broken]),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What a world has worked out. Worlds are many and short-lived, so they hand their tables on.
+//!
+//! Most terms are asked for again only at the same place, so just their latest value is kept. Recurrences look back at
+//! other iterations, and keep all of theirs.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
+use super::{Lanes, Point};
+use crate::ir::term::{LoopId, Term};
+
+/// Larger tables are slower to clear than to make again.
+const LARGEST_KEPT: usize = 2048;
+
+/// Where a value holds.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub point: Point,
+    pub probe: Option<u16>,
+    /// Changes when values of its kind go stale.
+    pub era: u32,
+}
+
+/// An iteration of a loop, inside a point.
+type Step = (Point, LoopId, i64);
+
+#[derive(Default)]
+pub struct Memo {
+    /// For each term, where to look in `latest`. An entry there for another term means that there is none.
+    positions: Vec<u32>,
+    latest: Vec<(Term, Place, Lanes)>,
+    pub recurrences: FxHashMap<(Term, Place), Lanes>,
+    steps: Vec<Step>,
+    points: FxHashMap<Step, Point>,
+}
+
+thread_local! {
+    static SPARE: RefCell<Vec<Memo>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Memo {
+    pub fn take(terms: usize) -> Memo {
+        let mut memo: Memo = SPARE.with_borrow_mut(Vec::pop).unwrap_or_default();
+        memo.positions.resize(memo.positions.len().max(terms), 0);
+        memo
+    }
+
+    pub fn give_back(mut self) {
+        if self.recurrences.capacity().max(self.points.capacity()) > LARGEST_KEPT {
+            (self.recurrences, self.points) = Default::default();
+        }
+        self.latest.clear();
+        self.recurrences.clear();
+        self.steps.clear();
+        self.points.clear();
+        SPARE.with_borrow_mut(|spare| spare.push(self));
+    }
+
+    #[inline]
+    pub fn latest(&self, term: Term, place: Place) -> Option<&Lanes> {
+        let (owner, at, value) = self.latest.get(self.positions[term.position()] as usize)?;
+        (*owner == term && *at == place).then_some(value)
+    }
+
+    #[inline]
+    pub fn set_latest(&mut self, term: Term, place: Place, value: Lanes) {
+        let position = &mut self.positions[term.position()];
+        match self.latest.get_mut(*position as usize) {
+            Some(entry) if entry.0 == term => *entry = (term, place, value),
+            _ => {
+                *position = self.latest.len() as u32;
+                self.latest.push((term, place, value));
+            }
+        }
+    }
+
+    pub fn point(&mut self, outer: Point, id: LoopId, iteration: i64) -> Point {
+        *self.points.entry((outer, id, iteration)).or_insert_with_key(|step| {
+            self.steps.push(*step);
+            Point(self.steps.len() as u32)
+        })
+    }
+
+    /// `None` for the default point, which is in no loop.
+    pub fn last_loop(&self, point: Point) -> Option<Step> {
+        self.steps.get((point.0 as usize).wrapping_sub(1)).copied()
+    }
+}
