@@ -145,7 +145,12 @@ static FEATURES: &[Feature] = &[
     row(Kind::Specifier, "__constant__", "a `constexpr` variable, or device memory passed to the kernel"),
     row(Kind::Specifier, "__managed__", "memory from `sycl::malloc_shared`"),
     row(Kind::Specifier, "__forceinline__", "`inline`"),
-    row(Kind::Specifier, "__launch_bounds__", "nothing, or `[[sycl::reqd_work_group_size(z, y, x)]]` on the kernel"),
+    row(
+        Kind::Specifier,
+        "__launch_bounds__",
+        "nothing: it is a maximum, and any smaller work-group is valid. DPC++ has the kernel property \
+         `max_linear_work_group_size<N>` for it",
+    ),
     row(
         Kind::Intrinsic,
         "__syncthreads",
@@ -191,9 +196,20 @@ static FEATURES: &[Feature] = &[
     ),
     row(
         Kind::Intrinsic,
-        "atomicAdd atomicSub atomicExch atomicMin atomicMax atomicInc atomicDec atomicCAS atomicAnd atomicOr atomicXor \
-         atomicAdd_block atomicAdd_system atomicCAS_block atomicCAS_system atomicExch_block atomicExch_system",
+        "atomicAdd atomicSub atomicExch atomicMin atomicMax atomicInc atomicDec atomicCAS atomicAnd atomicOr atomicXor",
         "the operation on a `sycl::atomic_ref<T, memory_order::relaxed, memory_scope::device>`",
+    ),
+    row(
+        Kind::Intrinsic,
+        "atomicAdd_block atomicSub_block atomicExch_block atomicMin_block atomicMax_block atomicInc_block \
+         atomicDec_block atomicCAS_block atomicAnd_block atomicOr_block atomicXor_block",
+        "the operation on a `sycl::atomic_ref<T, memory_order::relaxed, memory_scope::work_group>`",
+    ),
+    row(
+        Kind::Intrinsic,
+        "atomicAdd_system atomicSub_system atomicExch_system atomicMin_system atomicMax_system atomicInc_system \
+         atomicDec_system atomicCAS_system atomicAnd_system atomicOr_system atomicXor_system",
+        "the operation on a `sycl::atomic_ref<T, memory_order::relaxed, memory_scope::system>`",
     ),
     row(
         Kind::Intrinsic,

@@ -172,7 +172,7 @@ static NAMES: &[Form] = &[
     form("sycl::cl_float (like its kin)", "cl_bool cl_char cl_uchar cl_short cl_ushort cl_int cl_uint cl_long cl_ulong \
         cl_half cl_float cl_double", Dropped, "the C++ type, or the same name in `sycl::opencl`"),
     form("make_ptr", "make_ptr", Deprecated, "`sycl::address_space_cast`"),
-    form("noinit", "noinit property::noinit", Removed, "`no_init`").by(Last("no_init")),
+    form("noinit", "noinit property::noinit", Dropped, "`no_init`").by(Last("no_init")),
     form("sycl::program", "program", Removed, "`sycl::kernel_bundle`"),
     form("sycl::runtime_error (like its kin)", "runtime_error kernel_error accessor_error nd_range_error event_error \
         invalid_parameter_error device_error compile_program_error link_program_error invalid_object_error \

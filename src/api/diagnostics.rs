@@ -250,4 +250,13 @@ static DIAGNOSTICS: &[Diagnostic] = &[
     row(&[1132], Correctness,
         "SYCL cannot report this kernel attribute, so a plain member stands in for it",
         "give the member a value"),
+    row(&[1135], Portability,
+        "each device offers `joint_matrix` only for some element types and shapes, and CUDA's may not be among them",
+        "look this one up in `info::device::matrix_combinations`, and provide a fallback"),
+    row(&[1136], Portability,
+        "on Windows, external memory can be imported only through an NT handle",
+        "export the resource with an NT handle"),
+    row(&[1137], Performance,
+        "an asynchronous copy in PTX became a plain one, so it no longer overlaps other work",
+        "measure it, and tune it if it matters"),
 ];

@@ -131,3 +131,26 @@ fn a_header_that_only_keeps_the_name_is_not_dpct() {
     assert_eq!(reported("#include \"part.hpp\"\n"), ["a.cpp"]);
     assert_eq!(reported("#include <dpct/dpct.hpp>\n"), ["base/dpct.hpp"]);
 }
+
+#[test]
+fn the_help_keeps_the_meaning_of_the_cuda_name() {
+    let help = |code: &str| field(&format!("#include <sycl/sycl.hpp>\n{code}"), "leftover-cuda", "help").concat();
+    for (suffix, scope) in [("", "device"), ("_block", "work_group"), ("_system", "system")] {
+        let help = help(&format!("void f(int *p) {{ atomicMax{suffix}(p, 1); }}"));
+        assert!(help.contains(&format!("memory_scope::{scope}>")), "{help}");
+    }
+    let bounds = help("void __launch_bounds__(64) f() {}");
+    assert!(bounds.contains("maximum") && !bounds.contains("reqd_work_group_size"), "{bounds}");
+}
+
+#[test]
+fn noinit_is_not_said_to_break_the_build() {
+    assert!(field("auto p = sycl::noinit;", "deprecated-sycl", "message")[0].contains("still accepts"));
+}
+
+#[test]
+fn the_newest_comments_are_known() {
+    use sycl_lint::sycl::diagnostics::{Concern, diagnostic};
+    let concerns = [1135, 1136, 1137].map(|id| diagnostic(id).concern);
+    assert_eq!(concerns, [Concern::Portability, Concern::Portability, Concern::Performance]);
+}
