@@ -7,6 +7,9 @@ use anyhow::{Context, Result, bail};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+use super::command::Command;
+use super::directory::Directory;
+use super::options;
 use super::text::read;
 use crate::preprocess::Flags;
 
@@ -15,14 +18,14 @@ const FLAGS: &str = "compile_flags.txt";
 
 #[derive(Deserialize)]
 struct Entry {
-    directory: PathBuf,
-    file: PathBuf,
+    directory: String,
+    file: String,
     arguments: Option<Vec<String>>,
     command: Option<String>,
 }
 
 enum Database {
-    Commands(FxHashMap<PathBuf, Vec<Entry>>),
+    Commands(FxHashMap<PathBuf, Vec<(Entry, Directory)>>),
     Fixed(Flags),
 }
 
@@ -49,11 +52,11 @@ impl Databases {
         match database.as_deref() {
             Some(Database::Fixed(flags)) => ways.push(flags.clone()),
             Some(Database::Commands(entries)) => {
-                for entry in entries.get(file).into_iter().flatten() {
-                    match entry.flags() {
+                for (entry, directory) in entries.get(file).into_iter().flatten() {
+                    match entry.flags(directory) {
                         Ok(flags) if ways.contains(&flags) => {}
                         Ok(flags) => ways.push(flags),
-                        Err(error) => self.failures.push(format!("{COMMANDS}: {}: {error:#}", entry.file.display())),
+                        Err(error) => self.failures.push(format!("{COMMANDS}: {}: {error:#}", entry.file)),
                     }
                 }
             }
@@ -96,17 +99,18 @@ impl Database {
         if path.ends_with(FLAGS) {
             let arguments: Vec<_> =
                 text.lines().map(str::trim).filter(|line| !line.is_empty()).map(Into::into).collect();
-            return Ok(Database::Fixed(Flags::parse(&arguments, folder)));
+            let directory = &Directory::at(folder);
+            return Ok(Database::Fixed(options::read(&Command::from_arguments(arguments, directory), directory)));
         }
         let malformed = || format!("{} is not a compilation database", path.display());
-        let mut by_file: FxHashMap<PathBuf, Vec<Entry>> = FxHashMap::default();
-        for mut entry in serde_json::from_str::<Vec<Entry>>(&text).with_context(malformed)? {
+        let mut by_file: FxHashMap<PathBuf, Vec<_>> = FxHashMap::default();
+        for entry in serde_json::from_str::<Vec<Entry>>(&text).with_context(malformed)? {
             if entry.arguments.is_none() && entry.command.is_none() {
-                bail!("{}: the entry for {} has no `arguments` or `command`", malformed(), entry.file.display());
+                bail!("{}: the entry for {} has no `arguments` or `command`", malformed(), entry.file);
             }
-            entry.directory = folder.join(&entry.directory);
-            if let Ok(file) = entry.directory.join(&entry.file).canonicalize() {
-                by_file.entry(file).or_default().push(entry);
+            let directory = Directory::of_entry(&entry.directory, &entry.file, folder);
+            if let Ok(file) = directory.path(&entry.file).canonicalize() {
+                by_file.entry(file).or_default().push((entry, directory));
             }
         }
         Ok(Database::Commands(by_file))
@@ -114,24 +118,11 @@ impl Database {
 }
 
 impl Entry {
-    fn flags(&self) -> Result<Flags> {
-        let written = match &self.arguments {
-            Some(arguments) => arguments.clone(),
-            None => split(self.command.as_deref().unwrap_or_default())?,
+    fn flags(&self, directory: &Directory) -> Result<Flags> {
+        let command = match &self.arguments {
+            Some(arguments) => Command::from_arguments(arguments.clone(), directory),
+            None => Command::from_line(self.command.as_deref().unwrap_or_default(), directory)?,
         };
-        let (mut arguments, mut complete) = (Vec::new(), true);
-        for argument in written {
-            match argument.strip_prefix('@').map(|name| self.directory.join(name)) {
-                Some(response) if response.is_file() => arguments.extend(split(&read(&response)?)?),
-                // The build writes response files, and may not have run.
-                Some(_) => complete = false,
-                None => arguments.push(argument),
-            }
-        }
-        Ok(Flags { complete, ..Flags::parse(&arguments, &self.directory) })
+        Ok(Flags { complete: command.is_whole, ..options::read(&command, directory) })
     }
-}
-
-fn split(command: &str) -> Result<Vec<String>> {
-    shlex::split(command).context("its command has an unclosed quote")
 }

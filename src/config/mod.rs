@@ -1,9 +1,11 @@
 //! What the user and the build say: `sycl-lint.toml`, the command line and the compilation database.
 
+mod command;
 mod database;
+mod directory;
 mod file;
-
 pub mod names;
+mod options;
 mod search;
 mod settings;
 pub mod text;

@@ -1,6 +1,8 @@
 //! Files and places in them.
 
+pub mod case;
 mod files;
+pub mod git;
 pub mod library;
 pub mod nearby;
 pub mod path;

@@ -82,3 +82,37 @@ fn a_bad_database_fails_the_run() {
     run.assert_failed("is not a compilation database");
     assert!(run.stdout.contains("native-math"));
 }
+
+#[test]
+fn a_database_from_windows_is_read_where_the_project_now_lies() {
+    let project = project("unused.json", &[]);
+    project.write("my inc/exp.h", "#define EXP sycl::native::exp\n");
+    project.write("other/exp.h", "#define EXP sycl::exp\n");
+    project.write("build/k.rsp", "/DB\r\n/I\"..\\My Inc\"\r\n");
+    for options in [r#"/DB /I"C:\work\port\my inc""#, "@k.rsp"] {
+        let command = format!(r#""C:\Program Files\icx-cl.exe" /nologo {options} /FIexp.h /c ..\src\main.cpp"#);
+        let entry =
+            json!({"directory": r"C:\work\port\build", "file": r"c:\work\port\src\main.cpp", "command": command});
+        project.write("build/compile_commands.json", json!([entry]).to_string());
+        assert_eq!(lines(&project, &["src"]), [6, 8], "{options}");
+    }
+}
+
+#[test]
+fn an_apostrophe_in_a_path_swallows_no_flag() {
+    let project = project("compile_commands.json", &[json!({"command": "icpx -I/o'brien/inc -DB -o /o'brien/k.o"})]);
+    assert_eq!(lines(&project, &[]), [6]);
+}
+
+#[test]
+fn response_files_nest_and_one_that_cannot_be_read_leaves_the_macros_open() {
+    let project = project("compile_commands.json", &[json!({"command": "icpx @flags/outer.rsp"})]);
+    project.write("flags/outer.rsp", "-O2 @inner.rsp");
+    assert_eq!(lines(&project, &[]), [3, 6]);
+    for (inner, expected) in
+        [("-DB", &[6][..]), ("-O\0", &[3, 6]), ("\"-O", &[3, 6]), ("@inner.rsp @inner.rsp", &[3, 6])]
+    {
+        project.write("inner.rsp", inner);
+        assert_eq!(lines(&project, &[]), expected, "{inner:?}");
+    }
+}
