@@ -21,6 +21,7 @@ use destination::Destinations;
 #[derive(Clone, Copy)]
 enum Status {
     Clean = 0,
+    /// Also what the protocol asks of a language server that ends without a shutdown request.
     Advisories = 1,
     Failed = 2,
 }
@@ -43,10 +44,15 @@ fn run() -> Result<Status> {
         (Some(rule), _) => print(rule.page)?,
         (_, Some(shell)) => print(args::completions(shell))?,
         _ if args.list_rules => print(rule_list())?,
-        _ if args.lsp => crate::lsp::serve(args.options(), driver::pool(args.threads.map_or(0, usize::from))?)?,
+        _ if args.lsp => return serve(&args),
         _ => return lint(&args),
     }
     Ok(Status::Clean)
+}
+
+fn serve(args: &Args) -> Result<Status> {
+    let was_shut_down = crate::lsp::serve(args.options(), args.threads.map_or(0, usize::from))?;
+    Ok(if was_shut_down { Status::Clean } else { Status::Advisories })
 }
 
 fn lint(args: &Args) -> Result<Status> {

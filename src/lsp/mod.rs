@@ -2,6 +2,7 @@
 //!
 //! One run goes on at a time, off this thread. A result whose inputs changed meanwhile is never shown.
 
+mod client;
 mod diagnostics;
 mod documents;
 mod lines;
@@ -11,14 +12,14 @@ mod server;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Instant;
 
-use anyhow::{Result, bail};
-use lsp_server::{Connection, Message};
-use lsp_types::InitializeParams;
+use anyhow::{Context, Result};
+use lsp_server::{Connection, ErrorCode, Message, Response};
 use lsp_types::notification::{Exit, Notification};
-use rayon::ThreadPool;
+use lsp_types::request::{Initialize, Request};
 use serde_json::json;
 
-use crate::driver::{Options, Outcome};
+use crate::driver::{self, Options, Outcome};
+use client::Capabilities;
 use server::Server;
 
 enum Event {
@@ -27,20 +28,49 @@ enum Event {
     Disconnected,
 }
 
-/// Serves standard input and output. Each run takes `options`, with one document as its path.
-pub fn serve(options: Options, pool: ThreadPool) -> Result<()> {
+/// Serves standard input and output, and tells whether the editor asked for a shutdown before it left.
+/// Each run takes `options`, with one document as its path.
+pub fn serve(options: Options, threads: usize) -> Result<bool> {
     let (connection, io_threads) = Connection::stdio();
-    let (id, params) = connection.initialize_start()?;
-    let params: InitializeParams = serde_json::from_value(params)?;
-    let info = json!({ "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") });
-    connection.initialize_finish(id, json!({ "capabilities": server::capabilities(), "serverInfo": info }))?;
+    let was_shut_down = match initialize(&connection)? {
+        Some(client) => run(&connection, client, options, threads)?,
+        None => false,
+    };
+    drop(connection);
+    io_threads.join()?;
+    Ok(was_shut_down)
+}
 
+/// `None` if the editor leaves first.
+fn initialize(connection: &Connection) -> Result<Option<Capabilities>> {
+    for message in &connection.receiver {
+        match message {
+            Message::Request(request) if request.method == Initialize::METHOD => {
+                let info = json!({ "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") });
+                let result = json!({ "capabilities": server::capabilities(), "serverInfo": info });
+                connection.sender.send(Response::new_ok(request.id, result).into())?;
+                return Ok(Some(Capabilities::of(&request.params)));
+            }
+            Message::Request(request) => {
+                let (code, reason) = (ErrorCode::ServerNotInitialized, "the server is not initialized");
+                connection.sender.send(Response::new_err(request.id, code as i32, reason.to_owned()).into())?;
+            }
+            Message::Notification(note) if note.method == Exit::METHOD => break,
+            _ => {}
+        }
+    }
+    Ok(None)
+}
+
+fn run(connection: &Connection, client: Capabilities, options: Options, threads: usize) -> Result<bool> {
     let (events, inbox) = mpsc::channel();
-    let (messages, forward) = (connection.receiver.clone(), events.clone());
-    std::thread::spawn(move || {
-        messages.iter().map(Event::Message).chain([Event::Disconnected]).try_for_each(|event| forward.send(event).ok())
-    });
-    let mut server = Server::new(&connection, &params.capabilities, options, pool, events);
+    let (messages, sender) = (connection.receiver.clone(), events.clone());
+    let forward = move || {
+        messages.iter().map(Event::Message).chain([Event::Disconnected]).try_for_each(|event| sender.send(event).ok())
+    };
+    std::thread::Builder::new().spawn(forward).context("cannot start a thread")?;
+    // The pool comes last, as it can do with fewer threads.
+    let mut server = Server::new(connection, client, options, driver::pool(threads)?, events);
     loop {
         let event = match server.next_run() {
             Some(due) => inbox.recv_timeout(due.saturating_duration_since(Instant::now())),
@@ -52,15 +82,7 @@ pub fn serve(options: Options, pool: ThreadPool) -> Result<()> {
             Ok(Event::Message(Message::Response(_))) => {}
             Ok(Event::Finished(outcome)) => server.finish_run(*outcome),
             Err(RecvTimeoutError::Timeout) => server.start_run(),
-            _ => break,
+            _ => return Ok(server.is_shut_down),
         }
     }
-    let was_shut_down = server.is_shut_down;
-    drop(server);
-    drop(connection);
-    io_threads.join()?;
-    if !was_shut_down {
-        bail!("the editor left without a shutdown request");
-    }
-    Ok(())
 }

@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use lsp_types::{
-    CodeAction, CodeActionKind, CodeActionParams, DocumentChanges, Hover, HoverContents, MarkupContent, MarkupKind,
-    OneOf, OptionalVersionedTextDocumentIdentifier, Position, Range, TextDocumentEdit, TextEdit, WorkspaceEdit,
+    CodeAction, CodeActionKind, DocumentChanges, Hover, HoverContents, MarkupContent, MarkupKind, OneOf,
+    OptionalVersionedTextDocumentIdentifier, Position, Range, TextDocumentEdit, TextDocumentIdentifier, TextEdit,
+    WorkspaceEdit,
 };
+use serde::Deserialize;
 
+use super::client::Capabilities;
 use super::diagnostics::{Finding, Linted};
 use super::documents::Documents;
 use super::lines::{Lines, touch};
@@ -17,12 +20,26 @@ use crate::lints::RULES;
 use crate::report::{fixes, printable};
 use crate::source::read_text;
 
+/// What is needed of a request for code actions. Its diagnostics may be another server's, and hold anything.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FixesWanted {
+    pub text_document: TextDocumentIdentifier,
+    range: Range,
+    #[serde(default)]
+    context: Kinds,
+}
+
+#[derive(Default, Deserialize)]
+struct Kinds {
+    only: Option<Vec<CodeActionKind>>,
+}
+
 pub struct View<'a> {
     pub path: &'a Path,
     pub linted: &'a Linted,
     pub documents: &'a Documents,
-    /// The editor takes edits that name the version which they were made for.
-    pub has_versions: bool,
+    pub client: Capabilities,
 }
 
 impl View<'_> {
@@ -34,12 +51,15 @@ impl View<'_> {
     pub fn hover(&self, position: Position) -> Option<Hover> {
         let here: Vec<_> = self.findings_at(Range::new(position, position)).filter(|it| it.rule.is_some()).collect();
         let rules = RULES.iter().filter(|rule| here.iter().any(|finding| finding.rule == Some(rule.name)));
-        let value = rules.map(|rule| rule.page).collect::<Vec<_>>().join("\n---\n\n");
-        let contents = HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value });
+        let page = rules.map(|rule| rule.page).collect::<Vec<_>>().join("\n---\n\n");
+        let contents = HoverContents::Markup(match self.client.prefers_markdown {
+            true => MarkupContent { kind: MarkupKind::Markdown, value: page },
+            false => MarkupContent { kind: MarkupKind::PlainText, value: plain_text(&page) },
+        });
         Some(Hover { contents, range: Some(here.first()?.diagnostic.range) })
     }
 
-    pub fn quick_fixes(&self, params: &CodeActionParams) -> Vec<CodeAction> {
+    pub fn quick_fixes(&self, params: &FixesWanted) -> Vec<CodeAction> {
         let wanted = [CodeActionKind::EMPTY, CodeActionKind::QUICKFIX];
         if params.context.only.as_ref().is_some_and(|kinds| !kinds.iter().any(|kind| wanted.contains(kind))) {
             return Vec::new();
@@ -81,7 +101,7 @@ impl View<'_> {
 
     fn workspace_edit(&self, by_file: BTreeMap<PathBuf, Vec<TextEdit>>) -> WorkspaceEdit {
         let documents = self.documents;
-        if !self.has_versions {
+        if !self.client.has_versions {
             return WorkspaceEdit::new(by_file.into_iter().map(|(path, it)| (documents.uri_of(&path), it)).collect());
         }
         let changes = by_file.into_iter().map(|(path, edits)| TextDocumentEdit {
@@ -93,4 +113,17 @@ impl View<'_> {
         });
         WorkspaceEdit { document_changes: Some(DocumentChanges::Edits(changes.collect())), ..WorkspaceEdit::default() }
     }
+}
+
+/// A page without its fences, heading marks and backticks. Code is indented instead.
+fn plain_text(page: &str) -> String {
+    let (mut text, mut is_code) = (String::new(), false);
+    for line in page.lines() {
+        match line {
+            _ if line.trim_start().starts_with("```") => is_code = !is_code,
+            _ if is_code => text += &format!("    {line}\n"),
+            _ => text += &format!("{}\n", line.trim_start_matches('#').trim_start().replace('`', "").replace("**", "")),
+        }
+    }
+    text
 }

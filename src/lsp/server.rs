@@ -10,22 +10,22 @@ use anyhow::anyhow;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, RequestId, Response};
 use lsp_types::notification::{
     DidChangeConfiguration, DidChangeTextDocument, DidChangeWatchedFiles, DidCloseTextDocument, DidOpenTextDocument,
-    DidSaveTextDocument, Notification as Note, PublishDiagnostics, ShowMessage,
+    DidSaveTextDocument, Initialized, Notification as Note, PublishDiagnostics, ShowMessage,
 };
 use lsp_types::request::{CodeActionRequest, HoverRequest, RegisterCapability, Request as _, Shutdown};
 use lsp_types::{
-    ClientCapabilities, CodeActionKind, CodeActionParams, Diagnostic, DidChangeTextDocumentParams,
-    DidCloseTextDocumentParams, DidOpenTextDocumentParams, HoverParams, MessageType, PublishDiagnosticsParams,
-    ShowMessageParams, TextDocumentPositionParams, TextDocumentSyncKind, Uri,
+    CodeActionKind, Diagnostic, DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams,
+    MessageType, PublishDiagnosticsParams, ShowMessageParams, TextDocumentPositionParams, TextDocumentSyncKind, Uri,
 };
 use rayon::ThreadPool;
 use rustc_hash::FxHashSet;
 use serde_json::{Value, from_value, json};
 
 use super::Event;
+use super::client::{Capabilities, Spellings};
 use super::diagnostics::{Linted, failure_text};
 use super::documents::Documents;
-use super::requests::View;
+use super::requests::{FixesWanted, View};
 use crate::driver::{self, Options, Outcome};
 use crate::source::suffix::{HEADER_SUFFIXES, SOURCE_SUFFIXES};
 
@@ -40,7 +40,7 @@ pub fn capabilities() -> Value {
 
 enum Question {
     Hover(TextDocumentPositionParams),
-    QuickFixes(CodeActionParams),
+    QuickFixes(FixesWanted),
 }
 
 impl Question {
@@ -57,7 +57,8 @@ pub struct Server<'a> {
     options: Options,
     pool: ThreadPool,
     events: Sender<Event>,
-    has_versions: bool,
+    client: Capabilities,
+    spellings: Spellings,
     documents: Documents,
     /// The document that is being linted.
     running: Option<PathBuf>,
@@ -71,28 +72,24 @@ pub struct Server<'a> {
 impl<'a> Server<'a> {
     pub fn new(
         connection: &'a Connection,
-        client: &ClientCapabilities,
+        client: Capabilities,
         options: Options,
         pool: ThreadPool,
         events: Sender<Event>,
     ) -> Server<'a> {
-        let workspace = client.workspace.clone().unwrap_or_default();
-        let server = Server {
+        Server {
             connection,
             options,
             pool,
             events,
-            has_versions: workspace.workspace_edit.and_then(|edit| edit.document_changes) == Some(true),
+            client,
+            spellings: Spellings::default(),
             documents: Documents::default(),
             running: None,
             waiting: Vec::new(),
             published: BTreeMap::new(),
             is_shut_down: false,
-        };
-        if workspace.did_change_watched_files.and_then(|watching| watching.dynamic_registration) == Some(true) {
-            server.watch_files();
         }
-        server
     }
 
     fn watch_files(&self) {
@@ -106,7 +103,13 @@ impl<'a> Server<'a> {
 
     /// If the editor is gone, the loop hears of it.
     fn send(&self, message: impl Into<Message>) {
-        let _ = self.connection.sender.send(message.into());
+        let mut message = message.into();
+        if let Message::Notification(Notification { params: value, .. })
+        | Message::Response(Response { response_result: Ok(value), .. }) = &mut message
+        {
+            self.spellings.restore(value);
+        }
+        let _ = self.connection.sender.send(message);
     }
 
     fn notify<N: Note>(&self, params: N::Params) {
@@ -121,12 +124,11 @@ impl<'a> Server<'a> {
         self.notify::<ShowMessage>(ShowMessageParams { typ: MessageType::ERROR, message: failure_text(reason) });
     }
 
-    pub fn request(&mut self, Request { id, method, params }: Request) {
+    pub fn request(&mut self, Request { id, method, mut params }: Request) {
+        self.spellings.encode(&mut params);
         let question = match method.as_str() {
             _ if self.is_shut_down => return self.refuse(id, ErrorCode::InvalidRequest, "the server is shut down"),
-            HoverRequest::METHOD => {
-                from_value(params).map(|it: HoverParams| Question::Hover(it.text_document_position_params))
-            }
+            HoverRequest::METHOD => from_value(params).map(Question::Hover),
             CodeActionRequest::METHOD => from_value(params).map(Question::QuickFixes),
             Shutdown::METHOD => {
                 (self.documents, self.is_shut_down) = (Documents::default(), true);
@@ -154,7 +156,7 @@ impl<'a> Server<'a> {
                 self.waiting.push((id, question));
                 continue;
             };
-            let view = View { path, linted, documents: &self.documents, has_versions: self.has_versions };
+            let view = View { path, linted, documents: &self.documents, client: self.client };
             self.send(match &question {
                 Question::Hover(params) => Response::new_ok(id, view.hover(params.position)),
                 Question::QuickFixes(params) => Response::new_ok(id, view.quick_fixes(params)),
@@ -162,7 +164,8 @@ impl<'a> Server<'a> {
         }
     }
 
-    pub fn notification(&mut self, Notification { method, params }: Notification) {
+    pub fn notification(&mut self, Notification { method, mut params }: Notification) {
+        self.spellings.encode(&mut params);
         if let Err(error) = self.take_note(&method, params) {
             self.complain(&format!("cannot read the editor's {method}: {error}"));
         }
@@ -171,6 +174,7 @@ impl<'a> Server<'a> {
     fn take_note(&mut self, method: &str, params: Value) -> serde_json::Result<()> {
         match method {
             _ if self.is_shut_down => return Ok(()),
+            Initialized::METHOD if self.client.watches_files => self.watch_files(),
             DidOpenTextDocument::METHOD => {
                 let DidOpenTextDocumentParams { text_document: opened } = from_value(params)?;
                 self.documents.open(opened.uri, opened.version, &opened.text);
@@ -211,13 +215,15 @@ impl<'a> Server<'a> {
         let options = Options { paths, unsaved, force_exclude: true, wants_fixes: true, ..self.options.clone() };
         self.running = Some(path);
         let events = self.events.clone();
-        self.pool.spawn(move || {
+        let run = move || {
             let outcome = catch_unwind(AssertUnwindSafe(|| driver::run(&options)))
                 .unwrap_or_else(|_| Err(anyhow!("internal error; this is a bug in sycl-lint")))
                 .unwrap_or_else(|error| Outcome { failures: vec![format!("{error:#}")], ..Outcome::default() });
             // The server may have ended meanwhile.
             let _ = events.send(Event::Finished(Box::new(outcome)));
-        });
+        };
+        // Where no worker could be started, this thread is the pool.
+        if self.pool.current_thread_index().is_some() { run() } else { self.pool.spawn(run) }
     }
 
     pub fn finish_run(&mut self, outcome: Outcome) {

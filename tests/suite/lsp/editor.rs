@@ -14,6 +14,7 @@ use crate::common::{Project, command};
 
 pub struct Editor {
     pub project: Project,
+    pub encodes_uris: bool,
     server: Child,
     input: ChildStdin,
     output: Receiver<Message>,
@@ -29,6 +30,13 @@ impl Editor {
     }
 
     pub fn with_capabilities(files: &[(&str, &str)], capabilities: Value) -> Editor {
+        let mut editor = Editor::uninitialized(files);
+        editor.request("initialize", json!({ "capabilities": capabilities, "trace": "compact" })).unwrap();
+        editor.notify("initialized", json!({}));
+        editor
+    }
+
+    pub fn uninitialized(files: &[(&str, &str)]) -> Editor {
         let project = Project::with(files);
         let mut command = command(&project.path(""), &["--lsp", "--stdio"]);
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
@@ -37,14 +45,21 @@ impl Editor {
         std::thread::spawn(move || {
             std::iter::from_fn(|| Message::read(&mut stdout).ok()?).try_for_each(|message| sender.send(message).ok())
         });
-        let mut editor = Editor { project, server, input, output, heard: vec![], versions: HashMap::new(), last_id: 0 };
-        editor.request("initialize", json!({ "capabilities": capabilities })).unwrap();
-        editor.notify("initialized", json!({}));
-        editor
+        Editor {
+            project,
+            server,
+            input,
+            output,
+            heard: vec![],
+            versions: HashMap::new(),
+            last_id: 0,
+            encodes_uris: true,
+        }
     }
 
     pub fn uri(&self, name: &str) -> String {
-        uri::absolute(&self.project.path("").canonicalize().unwrap().join(name))
+        let path = self.project.path("").canonicalize().unwrap().join(name);
+        if self.encodes_uris { uri::absolute(&path) } else { format!("file://{}", path.display()) }
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {
@@ -112,9 +127,9 @@ impl Editor {
         self.heard.iter().filter(move |(heard, _)| heard == method).map(|(_, params)| params)
     }
 
-    pub fn exit(&mut self) -> bool {
+    pub fn exit(&mut self) -> Option<i32> {
         self.notify("exit", Value::Null);
-        self.server.wait().unwrap().success()
+        self.server.wait().unwrap().code()
     }
 }
 

@@ -153,7 +153,8 @@ fn a_burst_of_changes_is_not_linted_one_by_one() {
 
 #[test]
 fn hover_shows_the_page_of_the_rule() {
-    let mut editor = Editor::start(&[("a.cpp", NATIVE)]);
+    let capabilities = json!({ "textDocument": { "hover": { "contentFormat": ["html", "markdown", "plaintext"] } } });
+    let mut editor = Editor::with_capabilities(&[("a.cpp", NATIVE)], capabilities);
     editor.open("a.cpp", NATIVE);
     let page = include_str!("../../../lints/native_math.md");
     assert_eq!(editor.hover("a.cpp", &position(1, 30))["contents"], json!({ "kind": "markdown", "value": page }));
@@ -233,6 +234,44 @@ fn the_exit_status_tells_whether_it_was_shut_down() {
     editor.open("a.cpp", NATIVE);
     assert_eq!(editor.request("shutdown", Value::Null).unwrap(), Value::Null);
     assert_eq!(editor.request("textDocument/hover", json!({})).unwrap_err().code, -32600);
-    assert!(editor.exit());
-    assert!(!Editor::start(&[]).exit());
+    assert_eq!(editor.exit(), Some(0));
+    assert_eq!(Editor::start(&[]).exit(), Some(1));
+    let mut early = Editor::uninitialized(&[]);
+    assert_eq!(early.request("shutdown", Value::Null).unwrap_err().code, -32002);
+    assert_eq!(early.exit(), Some(1));
+}
+
+#[test]
+fn an_editor_that_does_not_ask_for_markdown_gets_plain_text() {
+    for hover in [json!({}), json!({ "contentFormat": ["plaintext", "markdown"] })] {
+        let mut editor = Editor::with_capabilities(&[], json!({ "textDocument": { "hover": hover } }));
+        editor.open("a.cpp", NATIVE);
+        let contents = &editor.hover("a.cpp", &position(1, 30))["contents"];
+        let text = contents["value"].as_str().unwrap();
+        assert!(contents["kind"] == "plaintext" && text.starts_with("native-math") && !text.contains("``"), "{text}");
+    }
+}
+
+#[test]
+fn values_from_a_later_protocol_are_passed_over() {
+    let edit = json!({ "documentChanges": true, "resourceOperations": ["copy"], "failureHandling": "retry" });
+    let mut editor = Editor::with_capabilities(&[], json!({ "workspace": { "workspaceEdit": edit } }));
+    editor.open("a.cpp", NATIVE);
+    let range = json!({ "start": position(1, 0), "end": position(2, 0) });
+    let context = json!({ "diagnostics": [{ "range": range, "message": {}, "severity": "grave" }], "triggerKind": 9 });
+    let params = json!({ "textDocument": { "uri": editor.uri("a.cpp") }, "range": range, "context": context });
+    assert!(editor.request("textDocument/codeAction", params).unwrap()[0]["edit"]["documentChanges"].is_array());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_uri_that_is_not_encoded_is_read_and_answered_as_it_was_spelled() {
+    for name in ["[port]/a.cpp", "é 100%.cpp"] {
+        let mut editor = Editor::start(&[(name, CLEAN)]);
+        editor.encodes_uris = false;
+        editor.open(name, NATIVE);
+        let range = editor.diagnostics(name)[0]["range"].clone();
+        let action = editor.actions(name, &range, Value::Null).remove(0);
+        assert_eq!(edited(NATIVE, &action["edit"]["changes"][editor.uri(name)]), CLEAN);
+    }
 }
