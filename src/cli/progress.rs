@@ -15,7 +15,8 @@ const BETWEEN_FRAMES: Duration = Duration::from_millis(100);
 pub fn shown_during<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
     std::thread::scope(|scope| {
         let (_running, end) = mpsc::channel();
-        scope.spawn(move || draw(progress, &end));
+        // The run goes on without a bar if no thread is left for one.
+        let _ = std::thread::Builder::new().spawn_scoped(scope, move || draw(progress, &end));
         work()
     })
 }

@@ -50,6 +50,8 @@ impl<'a> Findings<'a> {
         outcome.census = census_of(&census, is_linted);
         outcome.files = linted.iter().copied().collect();
         outcome.files.sort_by_cached_key(|file| outcome.sources.file(*file).name.clone());
+        let paths: FxHashSet<_> = linted.iter().filter_map(|file| outcome.sources.file(*file).path.clone()).collect();
+        outcome.skipped_files = named.skipped.iter().chain(&named.files).filter(|it| !paths.contains(*it)).count();
         let mut findings =
             Findings { outcome, functions: outline.functions(), bystanders: Vec::new(), configs, linted, helpers };
         findings.outcome.rules = findings.rules_in_force(named);
@@ -171,7 +173,7 @@ fn gather(
     failures: &mut Vec<String>,
 ) -> Result<Gathered> {
     let store = Store::new(sources, Tree::around(named.folders())).with_unsaved(options.unsaved.clone());
-    let mut loader = Loader { store: &store, configs, databases: Databases::new(options.build_dir.as_deref())? };
+    let mut loader = Loader { store: &store, configs, named, databases: Databases::new(options.build_dir.as_deref())? };
     let plan = Plan::new(named, options.named_only, &mut loader, failures);
     failures.append(&mut loader.databases.failures);
     let mut results = unit::analyse_all(&plan, &store, options);

@@ -2,6 +2,7 @@
 
 mod filter;
 mod findings;
+mod threads;
 mod unit;
 
 use std::path::PathBuf;
@@ -9,7 +10,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use anyhow::Result;
-use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 use crate::advisory::Advisory;
 use crate::config::{Configs, Overrides};
@@ -21,9 +21,7 @@ use crate::source::{FileId, Sources, Symbol, Unsaved};
 use filter::Filter;
 pub use filter::identity;
 use findings::Findings;
-
-/// Trees are walked by recursion, to depths that the parser's limits allow.
-const STACK_BYTES: usize = 256 << 20;
+pub use threads::pool;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -60,6 +58,8 @@ pub struct Outcome {
     pub sources: Sources,
     /// The files that were linted, by name.
     pub files: Vec<FileId>,
+    /// How many files were named and not linted, or are code in a named folder and were not looked at.
+    pub skipped_files: usize,
     /// The rules that are on for some file.
     pub rules: Vec<&'static Rule>,
     /// Without repeats, by path, position and rule. Every label lies in a real file.
@@ -87,11 +87,6 @@ pub struct LeftOut {
     pub suppressed: usize,
     pub baselined: usize,
     pub unchanged: usize,
-}
-
-/// A pool fit for [`run`]; 0 threads means one for each core.
-pub fn pool(threads: usize) -> Result<ThreadPool, ThreadPoolBuildError> {
-    ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()
 }
 
 /// Runs on rayon's current pool. An error, such as a broken configuration, leaves nothing to report.

@@ -190,7 +190,7 @@ mod tests {
         let configs = Arc::new(Configs::new(None, &options.overrides).unwrap());
         let (sources, named) = (Sources::default(), Named::find(options, &configs));
         let store = &Store::new(&sources, Tree::around(named.folders()));
-        let mut loader = Loader { store, configs: &configs, databases: Databases::new(None).unwrap() };
+        let mut loader = Loader { store, configs: &configs, named: &named, databases: Databases::new(None).unwrap() };
         let plan = &Plan::new(&named, false, &mut loader, &mut Vec::new());
         let analyser = Analyser { plan, store, options, linker: Linker::new(plan, store), parser: Parser::default() };
 

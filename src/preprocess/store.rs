@@ -10,8 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::SearchPath;
 use super::lexed::Lexed;
 use super::survey::{HeaderName, Survey};
+use crate::source::case::Listings;
 use crate::source::library::{self, Library};
-use crate::source::nearby::Tree;
+use crate::source::nearby::{Distance, Tree};
 use crate::source::path::relative;
 use crate::source::{FileId, MAX_FILE_BYTES, SourceFile, Sources, Symbol, Unsaved, read_text};
 
@@ -55,6 +56,14 @@ pub enum Header {
     Missing,
 }
 
+/// A header found in the tree.
+#[derive(Clone)]
+struct Guess {
+    header: Header,
+    /// Its name is as written, and more than a common ancestor ties it to the includer.
+    is_likely: bool,
+}
+
 /// Computes each value once, without holding a lock on the others meanwhile.
 struct Memo<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
 
@@ -80,11 +89,13 @@ pub struct Store<'a> {
     pub sources: &'a Sources,
     working_directory: PathBuf,
     tree: Tree,
+    listings: Listings,
     unsaved: Unsaved,
     files: Memo<PathBuf, Option<Arc<File>>>,
     texts: Memo<String, Arc<File>>,
     probes: Memo<PathBuf, Option<Header>>,
-    guesses: Memo<(PathBuf, Symbol), Option<Header>>,
+    probes_in_any_case: Memo<PathBuf, Option<Header>>,
+    guesses: Memo<(PathBuf, Symbol), Option<Guess>>,
     includes: Memo<(usize, Arc<SearchPath>), Includes>,
     recently_lexed: Mutex<(VecDeque<Arc<Lexed>>, usize)>,
     failures: Mutex<FxHashMap<PathBuf, String>>,
@@ -96,10 +107,12 @@ impl<'a> Store<'a> {
             sources,
             working_directory: Path::new(".").canonicalize().unwrap_or_default(),
             tree,
+            listings: Listings::default(),
             unsaved: Unsaved::default(),
             files: Memo::new(),
             texts: Memo::new(),
             probes: Memo::new(),
+            probes_in_any_case: Memo::new(),
             guesses: Memo::new(),
             includes: Memo::new(),
             recently_lexed: Mutex::default(),
@@ -195,8 +208,8 @@ impl<'a> Store<'a> {
         }
         let beside = (!includer.is_virtual() || Path::new(name).is_absolute()).then(|| includer.folder());
         let quoted = beside.into_iter().chain(search.quoted.iter().map(PathBuf::as_path)).filter(|_| !header.angled);
-        let mut found =
-            quoted.chain(search.all.iter().map(PathBuf::as_path)).filter_map(|folder| self.probe(folder.join(name)));
+        let places = quoted.chain(search.all.iter().map(PathBuf::as_path)).map(|folder| folder.join(name));
+        let mut found = places.clone().filter_map(|path| self.probe(path));
         let first = found.next();
         // A wrapper that includes its own name means the next header of that name.
         let is_includer = |header: &Header| matches!(header, Header::Project(file) if file.path == includer.path);
@@ -204,9 +217,15 @@ impl<'a> Store<'a> {
             Some(itself) if is_includer(&itself) => found.find(|other| !is_includer(other)).unwrap_or(itself),
             Some(header) => header,
             None if is_system => Header::System,
-            None => (self.guess(includer.folder(), header))
-                .filter(|guess| !is_includer(guess))
-                .unwrap_or_else(|| library::implied(name).map_or(Header::Missing, Header::Library)),
+            None => {
+                let guess = self.guess(includer.folder(), header).filter(|guess| !is_includer(&guess.header));
+                let in_any_case = || places.filter_map(|path| self.probe_in_any_case(path)).find(|it| !is_includer(it));
+                let found = match guess {
+                    Some(Guess { header, is_likely: true }) => Some(header),
+                    _ => in_any_case().or(guess.map(|guess| guess.header)),
+                };
+                found.unwrap_or_else(|| library::implied(name).map_or(Header::Missing, Header::Library))
+            }
         }
     }
 
@@ -226,15 +245,22 @@ impl<'a> Store<'a> {
         })
     }
 
-    fn guess(&self, folder: &Path, header: HeaderName) -> Option<Header> {
+    fn probe_in_any_case(&self, path: PathBuf) -> Option<Header> {
+        self.probes_in_any_case.get(path.clone(), || self.probe(self.listings.find(&path)?))
+    }
+
+    fn guess(&self, folder: &Path, header: HeaderName) -> Option<Guess> {
         if header.angled && library::implied(&header.name).is_some() {
             return None;
         }
         self.guesses.get((folder.to_owned(), header.name), || {
-            let nearest = self.tree.find(folder, &header.name);
+            let exact = self.tree.find(folder, &header.name);
+            let is_likely = exact.first().is_some_and(|path| !Distance::between(folder, path).is_stranger());
+            let nearest = if exact.is_empty() { self.tree.find_in_any_case(folder, &header.name) } else { exact };
             let (first, others) = nearest.split_first()?;
             let text = if others.is_empty() { None } else { read_text(first).ok() };
-            others.iter().all(|other| read_text(other).ok() == text).then(|| self.probe(first.to_path_buf()))?
+            let is_clear = others.iter().all(|other| read_text(other).ok() == text);
+            Some(Guess { header: is_clear.then(|| self.probe(first.to_path_buf()))??, is_likely })
         })
     }
 

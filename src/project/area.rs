@@ -6,7 +6,8 @@ use std::rc::Rc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::named::repository;
+use crate::source::case::folded;
+use crate::source::git::repository;
 use crate::source::{nearby, suffix, walk};
 
 /// A larger folder is no neighbourhood.
@@ -18,7 +19,7 @@ pub struct Areas(FxHashMap<PathBuf, Option<Rc<Area>>>);
 
 pub struct Area {
     files: Vec<Skimmed>,
-    /// By a file's name without its folder.
+    /// By a file's name without its folder, in lower case.
     includers: FxHashMap<String, Vec<usize>>,
 }
 
@@ -36,13 +37,17 @@ impl Areas {
             let list = || walk::if_small(ring, MAX_ENTRIES).map(|paths| Rc::new(Area::skim(paths)));
             self.0.entry(ring.to_owned()).or_insert_with(list).clone()
         };
-        rings.into_iter().rev().find_map(&mut skim).unwrap_or_else(|| Rc::new(Area::skim(beside(folder))))
+        // A ring that ignores the folder is not its project.
+        let mut areas = rings.into_iter().rev().filter_map(&mut skim);
+        areas
+            .find(|area| area.files.iter().any(|file| file.path.starts_with(folder)))
+            .unwrap_or_else(|| Rc::new(Area::skim(beside(folder))))
     }
 }
 
 impl Area {
-    fn skim(mut paths: Vec<PathBuf>) -> Area {
-        paths.retain(|path| suffix::is_source(path) || suffix::is_header(path));
+    fn skim(paths: Vec<PathBuf>) -> Area {
+        let paths = code_among(paths);
         let skim = |path: PathBuf| {
             let text = crate::source::read_text(&path).unwrap_or_default();
             let exports = memchr::memmem::find(text.as_bytes(), b"SYCL_EXTERNAL").is_some();
@@ -64,7 +69,7 @@ impl Area {
     pub fn including<'a>(&'a self, files: impl IntoIterator<Item = &'a Path>) -> Vec<&'a Path> {
         let (mut pending, mut seen) = (Vec::from_iter(files), FxHashSet::default());
         while let Some(file) = pending.pop() {
-            let includers = self.includers.get(&*file.file_name().unwrap_or_default().to_string_lossy());
+            let includers = self.includers.get(&folded(file.file_name().unwrap_or_default()));
             let paths = includers.into_iter().flatten().map(|&at| self.files[at].path.as_path());
             pending.extend(paths.filter(|path| seen.insert(*path)));
         }
@@ -83,7 +88,7 @@ fn included_names(text: &str) -> Vec<String> {
     let name_after = |at: usize| {
         let operand = text[at..].trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '_').trim_start();
         let written = operand.strip_prefix(['"', '<'])?.split(['"', '>', '\n']).next()?;
-        Some(written.rsplit(['/', '\\']).next()?.trim().to_owned())
+        Some(written.rsplit(['/', '\\']).next()?.trim().to_lowercase())
     };
     memchr::memmem::find_iter(text.as_bytes(), b"include").filter_map(name_after).collect()
 }
@@ -91,9 +96,20 @@ fn included_names(text: &str) -> Vec<String> {
 /// The sources in and below `folder`, and then in and below its parent.
 pub fn closest_sources(folder: &Path) -> Vec<PathBuf> {
     let rings = nearby::surroundings(folder).into_iter().take(2);
-    let mut files = rings.rev().find_map(|ring| walk::if_small(ring, MAX_ENTRIES)).unwrap_or_else(|| beside(folder));
+    let mut listings = rings.rev().filter_map(|ring| walk::if_small(ring, MAX_ENTRIES));
+    let mut files =
+        code_among(listings.find(|files| nearby::holds_any(folder, files)).unwrap_or_else(|| beside(folder)));
     files.retain(|path| suffix::is_source(path));
     files
+}
+
+/// The sources and headers, with each link resolved.
+fn code_among(paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let code = paths.into_iter().filter(|path| suffix::is_code(path));
+    let mut real: Vec<_> = code.filter_map(walk::resolved).collect();
+    real.sort();
+    real.dedup();
+    real
 }
 
 fn beside(folder: &Path) -> Vec<PathBuf> {

@@ -66,8 +66,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(named: &Named, named_only: bool, loader: &mut Loader, failures: &mut Vec<String>) -> Plan {
-        let is_code =
-            |path: &&PathBuf| (suffix::is_source(path) || suffix::is_header(path)) && library::vendored(path).is_none();
+        let is_code = |path: &&PathBuf| suffix::is_code(path) && library::vendored(path).is_none();
         let mut roots = loader.roots(named.candidates.par_iter().filter(is_code).cloned().collect());
         failures.extend(roots.iter().filter_map(|root| loader.store.failure(&root.file.path)));
         let asked: Vec<&Root> = roots.iter().filter(|root| named.has_file(&root.file.path)).collect();
@@ -99,11 +98,17 @@ pub struct Loader<'a> {
     pub store: &'a Store<'a>,
     pub configs: &'a Configs,
     pub databases: Databases,
+    pub named: &'a Named,
 }
 
 impl Loader<'_> {
     pub fn flags(&mut self, path: &Path) -> Vec<Flags> {
-        self.databases.flags(path, &self.configs.of(path).flags)
+        let mut ways = self.databases.flags(path, &self.configs.of(path).flags);
+        // A compiler that is given a link looks for headers beside the link.
+        if let Some(folder) = self.named.linked_from.get(path) {
+            ways.iter_mut().for_each(|flags| Arc::make_mut(&mut flags.search).quoted.insert(0, folder.clone()));
+        }
+        ways
     }
 
     pub fn roots(&mut self, paths: Vec<PathBuf>) -> Vec<Root> {

@@ -128,7 +128,8 @@ mod tests {
         let configs = Arc::new(Configs::new(None, &options.overrides).unwrap());
         let (sources, named) = (Sources::default(), Named::find(&options, &configs));
         let store = Store::new(&sources, Tree::around(named.folders()));
-        let mut loader = Loader { store: &store, configs: &configs, databases: Databases::new(None).unwrap() };
+        let mut loader =
+            Loader { store: &store, configs: &configs, named: &named, databases: Databases::new(None).unwrap() };
         let plan = Plan::new(&named, false, &mut loader, &mut Vec::new());
         let caller = plan.roots.iter().find(|root| root.file.path.ends_with(files[0].0)).unwrap();
         let linker = Linker::new(&plan, &store);

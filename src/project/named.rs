@@ -1,13 +1,19 @@
 //! The paths on the command line, and the files that they stand for.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::{DirEntry, WalkBuilder};
+use ignore::DirEntry;
 use rayon::prelude::*;
 
-use crate::config::Configs;
+use crate::config::{Configs, in_canonical_folder};
 use crate::driver::Options;
+use crate::source::walk::{self, Listing};
+use crate::source::{library, suffix};
+
+/// Listed below one folder to count what is skipped.
+const MAX_COUNTED_ENTRIES: usize = 200_000;
 
 /// Every path is canonical, and every list in path order.
 #[derive(Default)]
@@ -16,6 +22,10 @@ pub struct Named {
     pub files: Vec<PathBuf>,
     /// The named files, and the files in the named folders.
     pub candidates: Vec<PathBuf>,
+    /// For a file that was reached through a link, the link's folder.
+    pub linked_from: BTreeMap<PathBuf, PathBuf>,
+    /// What was named, or is code in a named folder, and is no candidate. A broken link stands as itself.
+    pub skipped: Vec<PathBuf>,
     /// The first folder, as the user wrote it.
     first_folder: Option<String>,
     pub failures: Vec<String>,
@@ -27,30 +37,57 @@ impl Named {
         for written in &options.paths {
             let is_unsaved = options.unsaved.contains_key(written);
             match if is_unsaved { Ok(written.clone()) } else { written.canonicalize() } {
-                Ok(path) if options.force_exclude && configs.excludes(&path) => {}
+                Ok(path) if options.force_exclude && configs.excludes(&path) => {
+                    named.skipped.extend(path.is_file().then_some(path))
+                }
                 Ok(path) if path.is_dir() => {
                     named.first_folder.get_or_insert_with(|| written.display().to_string());
                     named.folders.push(path);
                 }
-                Ok(path) if is_unsaved || path.is_file() => named.files.push(path),
+                Ok(path) if is_unsaved || path.is_file() => {
+                    named.note_link(written, &path);
+                    named.files.push(path);
+                }
                 Ok(_) => {
                     named.failures.push(format!("cannot read {}: it is not a file or a folder", written.display()))
                 }
                 Err(error) => named.failures.push(format!("cannot read {}: {error}", written.display())),
             }
         }
-        for (files, unreadable) in named.folders.par_iter().map(|folder| search(folder, configs)).collect::<Vec<_>>() {
-            named.candidates.extend(files);
-            named.failures.extend(unreadable);
+        let search =
+            |folder: &PathBuf| (search(folder, configs), Vec::from_iter(walk::all_code(folder, MAX_COUNTED_ENTRIES)));
+        for (listing, all) in named.folders.par_iter().map(search).collect::<Vec<_>>() {
+            for listed in listing.files.into_iter().filter(|file| suffix::is_code(file)) {
+                let real = walk::resolved(listed.clone());
+                let Some(real) =
+                    real.filter(|real| *real == listed || (suffix::is_code(real) && !configs.excludes(real)))
+                else {
+                    continue;
+                };
+                named.note_link(&listed, &real);
+                named.candidates.push(real);
+            }
+            named.skipped.extend(all.into_iter().map(|file| walk::resolved(file.clone()).unwrap_or(file)));
+            named.failures.extend(listing.failures);
         }
         named.candidates.extend(named.files.iter().cloned());
-        for paths in [&mut named.folders, &mut named.files, &mut named.candidates] {
+        for paths in [&mut named.folders, &mut named.files, &mut named.candidates, &mut named.skipped] {
             paths.sort();
             paths.dedup();
         }
+        named.skipped.retain(|file| named.candidates.binary_search(file).is_err() && library::vendored(file).is_none());
         // A mistake in a configuration is told even if no SYCL comes under it.
         named.folders().iter().for_each(|folder| drop(configs.inside(folder)));
         named
+    }
+
+    fn note_link(&mut self, written: &Path, real: &Path) {
+        if written != real
+            && written.is_symlink()
+            && let Ok(link) = in_canonical_folder(written)
+        {
+            self.linked_from.entry(real.to_owned()).or_insert_with(|| link.with_file_name(""));
+        }
     }
 
     /// The named folders, and those of the named files.
@@ -78,25 +115,11 @@ impl Named {
     }
 }
 
-/// The files that ripgrep would search and no configuration excludes, and the folders that could not be read.
-fn search(folder: &Path, configs: &Arc<Configs>) -> (Vec<PathBuf>, Vec<String>) {
+/// The files in a folder that no configuration excludes.
+fn search(folder: &Path, configs: &Arc<Configs>) -> Listing {
     let configs = Arc::clone(configs);
     let is_kept = move |entry: &DirEntry| {
         !configs.of(entry.path()).excludes(entry.path(), entry.file_type().is_some_and(|kind| kind.is_dir()))
     };
-    let (mut files, mut failures) = (Vec::new(), Vec::new());
-    for entry in WalkBuilder::new(folder).filter_entry(is_kept).build() {
-        match entry {
-            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => files.push(entry.into_path()),
-            Err(error) if error.is_io() => failures.push(format!("cannot search {error}")),
-            _ => {}
-        }
-    }
-    failures.sort();
-    (files, failures)
-}
-
-/// The root of the Git repository that holds a folder.
-pub fn repository(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|above| above.join(".git").exists())
+    walk::list(&[folder], usize::MAX, &|builder| _ = builder.filter_entry(is_kept.clone()))
 }

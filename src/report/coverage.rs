@@ -6,6 +6,7 @@ use crate::source::Span;
 
 pub struct Coverage<'a> {
     pub files: usize,
+    pub skipped_files: usize,
     pub kernels: Share,
     pub collectives: Share,
     /// By path and position.
@@ -25,6 +26,7 @@ impl Coverage<'_> {
         };
         Coverage {
             files: outcome.files.len(),
+            skipped_files: outcome.skipped_files,
             kernels: share(SiteKind::Kernel),
             collectives: share(SiteKind::Collective),
             gaps: outcome.census.gaps(&outcome.sources),

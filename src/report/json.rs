@@ -74,6 +74,7 @@ fn coverage(report: &Report) -> Value {
     });
     json!({
         "files": coverage.files,
+        "skipped_files": coverage.skipped_files,
         "kernels": coverage.kernels.total,
         "kernels_analysed": coverage.kernels.analysed,
         "collectives": coverage.collectives.total,

@@ -74,6 +74,9 @@ pub fn closing_line(report: &Report) -> String {
     for (count, reason) in reasons.into_iter().filter(|&(count, _)| count > 0) {
         line += &format!("; {count} {reason}");
     }
+    if coverage.skipped_files > 0 {
+        line += &format!("; {} skipped", counted(coverage.skipped_files, "file"));
+    }
     if !coverage.gaps.is_empty() {
         line += &format!("; {} not analysed", counted(coverage.gaps.len(), "place"));
     }

@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::case::folded;
 use super::walk;
 
 /// How far above a linted folder the search goes outside a repository.
@@ -116,10 +117,10 @@ pub fn surroundings(folder: &Path) -> Vec<&Path> {
     std::iter::once(folder).chain(folder.ancestors().skip(1).take(MAX_LEVELS_UP).take_while(inside)).collect()
 }
 
-/// The files in and around the linted folders, by name. Listed on first use.
+/// The files in and around the linted folders, by name in lower case. Listed on first use.
 pub struct Tree {
     folders: Vec<PathBuf>,
-    by_name: OnceLock<FxHashMap<OsString, Vec<PathBuf>>>,
+    by_name: OnceLock<FxHashMap<String, Vec<PathBuf>>>,
 }
 
 impl Tree {
@@ -129,14 +130,22 @@ impl Tree {
 
     /// The files whose path ends with `name` and that tie for nearest to `folder`.
     pub fn find(&self, folder: &Path, name: &str) -> Vec<&PathBuf> {
+        self.nearest(folder, name, |path, tail| path.ends_with(tail))
+    }
+
+    pub fn find_in_any_case(&self, folder: &Path, name: &str) -> Vec<&PathBuf> {
+        self.nearest(folder, name, |path, tail| Path::new(&folded(path)).ends_with(folded(tail)))
+    }
+
+    fn nearest(&self, folder: &Path, name: &str, ends_with: fn(&Path, &Path) -> bool) -> Vec<&PathBuf> {
         let leading = |part: &Component| matches!(part, Component::CurDir | Component::ParentDir);
         let tail: PathBuf = Path::new(name).components().skip_while(leading).collect();
         let by_name = self.by_name.get_or_init(|| self.list());
-        let namesakes = tail.file_name().and_then(|name| by_name.get(name)).into_iter().flatten();
-        nearest(folder, namesakes.filter(|path| path.ends_with(&tail)), |path| path)
+        let namesakes = tail.file_name().and_then(|name| by_name.get(&folded(name))).into_iter().flatten();
+        nearest(folder, namesakes.filter(|path| ends_with(path, &tail)), |path| path)
     }
 
-    fn list(&self) -> FxHashMap<OsString, Vec<PathBuf>> {
+    fn list(&self) -> FxHashMap<String, Vec<PathBuf>> {
         let mut whole = BTreeSet::new();
         let mut ancestors: BTreeMap<&Path, Vec<&OsStr>> = BTreeMap::new();
         for folder in &self.folders {
@@ -154,9 +163,12 @@ impl Tree {
         let outermost = whole.iter().filter(|folder| !folder.ancestors().skip(1).any(|above| whole.contains(above)));
         let (public, own): (Vec<_>, Vec<_>) = outermost.map(PathBuf::as_path).partition(|folder| is_public(folder));
         files.extend(walk::sample_all(&own, None, MAX_ENTRIES).chain(walk::sample_all(&public, Some(3), MAX_ENTRIES)));
-        let mut by_name: FxHashMap<OsString, Vec<PathBuf>> = FxHashMap::default();
+        files.sort_unstable();
+        let passed_over: BTreeSet<_> = self.folders.iter().filter_map(|it| outermost_unlisted(it, &files)).collect();
+        files.extend(passed_over.into_iter().flat_map(|folder| walk::sample(folder, None, MAX_ENTRIES)));
+        let mut by_name: FxHashMap<String, Vec<PathBuf>> = FxHashMap::default();
         for file in files {
-            by_name.entry(file.file_name().unwrap_or_default().to_owned()).or_default().push(file);
+            by_name.entry(folded(file.file_name().unwrap_or_default())).or_default().push(file);
         }
         for namesakes in by_name.values_mut() {
             namesakes.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
@@ -164,6 +176,17 @@ impl Tree {
         }
         by_name
     }
+}
+
+/// Whether one of `files`, which are in path order, lies below `folder`.
+pub fn holds_any(folder: &Path, files: &[PathBuf]) -> bool {
+    files.get(files.partition_point(|file| file.as_path() < folder)).is_some_and(|file| file.starts_with(folder))
+}
+
+/// The top of the ignored or hidden part of a repository in which `folder` lies, as the files listed show it.
+fn outermost_unlisted<'a>(folder: &'a Path, files: &[PathBuf]) -> Option<&'a Path> {
+    let root = repository(folder)?;
+    folder.ancestors().take_while(|above| above.starts_with(root) && !holds_any(above, files)).last()
 }
 
 /// The folders in `ancestor` that are shared, or twins of one of `ours`.

@@ -16,6 +16,10 @@ pub fn is_header(path: &Path) -> bool {
     has_suffix(path, HEADER_SUFFIXES)
 }
 
+pub fn is_code(path: &Path) -> bool {
+    is_source(path) || is_header(path)
+}
+
 /// Whether the suffix belongs to CUDA or HIP.
 pub fn is_cuda(path: &Path) -> bool {
     has_suffix(path, &["cu", "cuh", "hip"])

@@ -20,7 +20,7 @@ fn launch(header: &str, callee: &str, size: &str) -> String {
     )
 }
 
-fn git(project: &Project, args: &[&str]) {
+pub fn git(project: &Project, args: &[&str]) {
     let mut command = Command::new("git");
     // Inside a hook, these name the repository that is being committed to.
     command.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").env("GIT_CONFIG_GLOBAL", project.path("none"));

@@ -1,5 +1,6 @@
 //! Which files are analysed, and which are reported.
 
+use crate::changes::git;
 use crate::common::{Project, Report};
 
 const NATIVE: &str = "inline float f(float x) { return sycl::native::exp(x); }\n";
@@ -104,4 +105,91 @@ fn a_handle_to_a_forward_declared_class_is_not_sycl() {
     project
         .write("port.cpp", "#include \"api.h\"\nvoid f(sycl::queue &q) { q.single_task([] { __syncthreads(); }); }\n");
     assert_eq!(paths(&project.lint(&[])), ["port.cpp"]);
+}
+
+#[test]
+fn a_named_folder_that_git_ignores_finds_its_own_headers() {
+    for pattern in ["out/", "out/*", "out/**"] {
+        let main = main_with("x.h");
+        let project = Project::with(&[(".gitignore", pattern), ("out/src/main.cpp", &main), ("out/inc/x.h", BARE)]);
+        project.write("original.cu", CUDA);
+        git(&project, &["init"]);
+        assert_eq!(paths(&project.lint(&["out"])), ["out/inc/x.h"], "{pattern}");
+        assert_eq!(paths(&project.lint(&["out/inc/x.h"])), ["out/inc/x.h"], "{pattern}");
+        project.write("out/inc/x.h", "#define EXP native::exp\n");
+        project.write("out/src/main.cpp", main + "float e = EXP(1.f);\n");
+        assert_eq!(paths(&project.lint(&["out/src/main.cpp"])), ["out/src/main.cpp"], "{pattern}");
+    }
+}
+
+#[test]
+fn an_include_in_another_case_resolves_when_one_file_fits() {
+    for (written, real) in
+        [("Sum.hpp", "src/sum.hpp"), ("..\\INC\\sum.HPP", "inc/Sum.hpp"), ("Lib/Sum.h", "a/lib/sum.h")]
+    {
+        let project = Project::with(&[("src/main.cpp", &main_with(written)), (real, BARE)]);
+        assert_eq!(paths(&project.lint(&[])), [real]);
+        assert_eq!(paths(&project.lint(&[real])), [real]);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_exact_case_wins_and_two_others_tie() {
+    let project = Project::with(&[("src/main.cpp", &main_with("Sum.h")), ("src/sum.h", BARE), ("src/SUM.h", "")]);
+    assert!(paths(&project.lint(&[])).is_empty());
+    project.write("include/Sum.h", BARE);
+    assert_eq!(paths(&project.lint(&[])), ["include/Sum.h"]);
+}
+
+#[test]
+fn tracked_files_are_linted_though_git_ignores_them_and_the_rest_are_counted() {
+    let project = Project::with(&[
+        (".gitignore", "*.dp.cpp\ngen/\n"),
+        (".ignore", "muted.dp.cpp\n"),
+        ("sycl-lint.toml", "exclude = [\"old\"]\n"),
+        ("main.cpp", &main_with("x.h")),
+        ("plain.cpp", ""),
+        ("gen/x.h", BARE),
+        ("kept.dp.cpp", NATIVE),
+        ("muted.dp.cpp", NATIVE),
+        ("old/a.dp.cpp", NATIVE),
+    ]);
+    git(&project, &["init"]);
+    git(&project, &["add", "--force", "."]);
+    ["new.dp.cpp", "gen/new.cpp", ".hidden/a.cpp", "gen/notes.txt"].iter().for_each(|name| project.write(name, NATIVE));
+    let report = project.lint(&[]);
+    assert_eq!(paths(&report), ["gen/x.h", "kept.dp.cpp"]);
+    assert_eq!(report.coverage()["skipped_files"], 5);
+    assert!(project.run(&[]).stdout.ends_with("; 5 files skipped.\n"));
+    assert_eq!(project.lint(&["kept.dp.cpp", "plain.cpp"]).coverage()["skipped_files"], 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_source_is_linted_once_with_the_headers_beside_the_link() {
+    let project = Project::with(&[("shared/main.cpp", &(main_with("x.h") + NATIVE)), ("port/x.h", BARE)]);
+    project.write("shared/other/x.h", "");
+    for (target, link) in [("../shared/main.cpp", "port/a.cpp"), ("a.cpp", "port/b.cpp"), ("gone.cpp", "port/c.cpp")] {
+        std::os::unix::fs::symlink(target, project.path(link)).unwrap();
+    }
+    let report = project.lint(&["port"]);
+    assert_eq!(paths(&report), ["port/x.h", "shared/main.cpp"]);
+    assert_eq!(report.coverage()["skipped_files"], 1);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_makes_do_with_the_threads_that_start() {
+    use std::os::unix::process::CommandExt;
+    let project = Project::with(&[("a.cpp", NATIVE), ("b.cpp", NATIVE)]);
+    // Room for a few stacks, and for none.
+    for bytes in [4 << 30, 250 << 20] {
+        let mut command = crate::common::command(&project.path(""), &["-j", "64"]);
+        let limit = libc::rlimit { rlim_cur: bytes, rlim_max: bytes };
+        // SAFETY: `setrlimit` is async-signal-safe, and is given a valid limit.
+        unsafe { command.pre_exec(move || Ok(_ = libc::setrlimit(libc::RLIMIT_AS, &limit))) };
+        let output = command.output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stdout), project.run(&[]).stdout, "{output:?}");
+    }
 }

@@ -150,7 +150,7 @@ fn noinit_is_not_said_to_break_the_build() {
 
 #[test]
 fn the_newest_comments_are_known() {
-    use sycl_lint::sycl::diagnostics::{Concern, diagnostic};
+    use sycl_lint::api::diagnostics::{Concern, diagnostic};
     let concerns = [1135, 1136, 1137].map(|id| diagnostic(id).concern);
     assert_eq!(concerns, [Concern::Portability, Concern::Portability, Concern::Performance]);
 }

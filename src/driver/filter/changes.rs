@@ -11,7 +11,7 @@ use similar::{Algorithm, DiffTag};
 
 use crate::advisory::{Advisory, Label};
 use crate::config::text;
-use crate::project::named::repository;
+use crate::source::git::repository;
 use crate::source::{FileId, SourceFile, Sources, Unsaved};
 
 #[derive(Default)]
