@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use super::host::state::Temporary;
 use super::names::{Meaning, functions};
 use super::overload::{Choice, takes_class};
 use super::value::{Arg, Context, Handle, Operand, Overloads, Place, Ty, Value};
@@ -290,7 +289,7 @@ impl<'a> Interpreter<'_, 'a> {
         let (mark, result) = (self.mark(), self.allocate(key.cast(), None, Ty::Unknown, Value::Undefined));
         let code = self.code_passed(choice, args.as_deref().unwrap_or_default());
         self.within(context, |this| {
-            let (instance, outer) = (this.bind_own_template(choice, loc), this.host.scope.len());
+            let (instance, outer) = (this.bind_own_template(choice, loc), this.host.scope_size());
             this.bind_params(choice, args, loc);
             this.note_attributes(&choice.declarations);
             this.note_required(&choice.declarations);
@@ -380,7 +379,7 @@ impl<'a> Interpreter<'_, 'a> {
                 if let (Operand::Place(Place::Private(place)), true) =
                     (&bound, is_borrowed && is_computed && !self.on_device())
                 {
-                    self.host.temporaries.push(Temporary::Bound(place.cell));
+                    self.host.add_bound_temporary(place.cell);
                 }
                 bound
             };

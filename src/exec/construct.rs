@@ -141,8 +141,7 @@ impl<'a> Interpreter<'_, 'a> {
         let asks = matches!(ty, Ty::Class(class) if self.program.survey.asks_device(|body| body.scope == class.scope));
         let unknown = if asks { self.device_query(loc) } else { self.terms.fresh(&[], loc) };
         if self.frames.is_empty() && !self.on_device() {
-            self.host.trace.add_input(&self.terms, unknown, true);
-            self.note_parameter(unknown, ty);
+            self.note_input(unknown, ty);
         }
         match ty {
             Ty::Library(name, _) if *name == "dim3" => {

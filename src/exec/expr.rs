@@ -152,7 +152,7 @@ impl<'a> Interpreter<'_, 'a> {
             ExprKind::Lambda(lambda) => self.closure(lambda).into(),
             ExprKind::SizeOf(operand) => {
                 let size = self.size_of(operand, loc);
-                self.host.trace.sizes.extend(self.kernel.is_none().then_some(size));
+                self.note_sizeof(size);
                 size.into()
             }
             ExprKind::New(ty, args) => {

@@ -118,7 +118,7 @@ impl<'a> Interpreter<'_, 'a> {
         if self.path == PathId::DEAD || self.exhausted() {
             return;
         }
-        let outer = self.host.temporaries.len();
+        let outer = self.host.temporary_count();
         self.execute(stmt);
         self.end_temporaries(outer, stmt.loc);
     }
@@ -135,10 +135,10 @@ impl<'a> Interpreter<'_, 'a> {
             StmtKind::Expr(expr) => self.discard(expr),
             StmtKind::Block(block) => self.scope(block, stmt.loc),
             StmtKind::Try { body, handlers } => {
-                let has_fallback = self.host.has_fallback || self.tries_again(body, handlers);
-                let outer = std::mem::replace(&mut self.host.has_fallback, has_fallback);
+                let has_fallback = self.has_fallback || self.tries_again(body, handlers);
+                let outer = std::mem::replace(&mut self.has_fallback, has_fallback);
                 self.scope(body, stmt.loc);
-                self.host.has_fallback = outer;
+                self.has_fallback = outer;
             }
             StmtKind::If { condition, then, otherwise, .. } => {
                 let test = (self.subject(condition), Reason::Branch, condition.loc);
@@ -170,7 +170,7 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn scope(&mut self, block: &'a [Stmt], loc: Loc) {
-        let outer = self.host.scope.len();
+        let outer = self.host.scope_size();
         self.block(block);
         self.close_scope(outer, loc);
     }

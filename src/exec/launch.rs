@@ -98,7 +98,7 @@ impl<'a> Interpreter<'_, 'a> {
         let properties = settings.iter().find_map(|(value, _)| pin_of(value));
         let own = self.functor_properties(&args[position]).unwrap_or(Value::Undefined);
         kernel.pin = properties.or_else(|| pin_of(&own));
-        kernel.layout.has_fallback = self.host.has_fallback;
+        kernel.layout.has_fallback = self.has_fallback;
         kernel.layout.required = settings.iter().map(|(value, _)| value).chain([&own]).find_map(required_by);
         if let Some((range, _)) = range {
             self.describe_range(&mut kernel.layout, range, loc);

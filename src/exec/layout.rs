@@ -21,7 +21,7 @@ impl<'a> Interpreter<'_, 'a> {
         if let (Value::Record(record), false) = (range, self.on_device())
             && matches!(record.shape, Shape::Range | Shape::Dim3 | Shape::NdRange)
         {
-            self.host.ranges.entry(Rc::as_ptr(record)).or_insert_with(|| (Rc::clone(record), places));
+            self.ranges.entry(Rc::as_ptr(record)).or_insert_with(|| (Rc::clone(record), places));
         }
     }
 
@@ -32,7 +32,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     fn places_of(&self, range: &Value<'a>) -> Vec<Loc> {
         let Value::Record(record) = range else { return Vec::new() };
-        self.host.ranges.get(&Rc::as_ptr(record)).map_or_else(Vec::new, |(_, places)| places.clone())
+        self.ranges.get(&Rc::as_ptr(record)).map_or_else(Vec::new, |(_, places)| places.clone())
     }
 
     pub(super) fn describe_range(&mut self, layout: &mut Layout, range: &Value<'a>, loc: Loc) {

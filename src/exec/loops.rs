@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::Interpreter;
 use super::flow::Mark;
+use super::host::state::HostCheckpoint;
 use super::store::Slot;
 use super::value::{Handle, Key, Operand, Place, Ty, Value};
 use crate::api::devices::MOST_SIZES;
@@ -22,7 +23,7 @@ struct Checkpoint {
     journal: usize,
     kernels: usize,
     contexts: usize,
-    host_events: usize,
+    host: HostCheckpoint,
     events: Option<Counts>,
 }
 
@@ -189,7 +190,7 @@ impl<'a> Interpreter<'_, 'a> {
             journal,
             kernels,
             contexts: self.contexts.len(),
-            host_events: self.host.trace.events.len(),
+            host: self.host.save(),
             events,
         }
     }
@@ -198,7 +199,7 @@ impl<'a> Interpreter<'_, 'a> {
         for change in self.journal.drain(checkpoint.journal..).rev() {
             self.cells[change.cell.0].value = change.old;
         }
-        self.host.trace.events.truncate(checkpoint.host_events);
+        self.host.restore(&checkpoint.host);
         self.path = checkpoint.mark.path;
         self.escapes.truncate(checkpoint.mark.escapes);
         self.undo_launches(checkpoint.kernels, checkpoint.contexts);

@@ -138,6 +138,12 @@ struct Interpreter<'p, 'a> {
     /// In a kernel, a call that hands its work to a function with no definition.
     handed_over: Option<Loc>,
     host: HostState<'a>,
+    /// The first value of each static in each instance of a template, and whether it is more than a dry run's.
+    statics: FxHashMap<(Origin, u64), (Value<'a>, bool)>,
+    side_calls: unseen::SideCalls,
+    ranges: layout::Ranges<'a>,
+    /// The program has another way to go if a launch made now throws.
+    has_fallback: bool,
     spent: u32,
     /// How deep constants, types and calls are nested, as they can refer to themselves.
     depth: u32,
@@ -172,14 +178,17 @@ pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a
         literal_types: FxHashMap::default(),
         read_exposed: false,
         handed_over: None,
-        host: HostState::default(),
+        host: HostState::new(program.survey.asks_for_system_memory),
+        statics: FxHashMap::default(),
+        side_calls: Default::default(),
+        ranges: Default::default(),
+        has_fallback: false,
         spent: 0,
         depth: 0,
         nesting: 0,
     };
-    interpreter.host.trace.uses_system_memory = program.survey.asks_for_system_memory;
     interpreter.run_root(root);
-    (interpreter.terms, interpreter.kernels, interpreter.host.trace)
+    (interpreter.terms, interpreter.kernels, interpreter.host.into_trace())
 }
 
 impl<'a> Interpreter<'_, 'a> {

@@ -90,7 +90,7 @@ impl<'a> Interpreter<'_, 'a> {
                     if let Value::Scalar(term) = value {
                         self.note_read(term);
                     }
-                    if self.on_device() || self.host.muted > 0 {
+                    if self.on_device() || self.host.is_muted() {
                         return value;
                     }
                     self.cells[place.cell.0].is_copied |= value.class().is_some();
@@ -180,7 +180,7 @@ impl<'a> Interpreter<'_, 'a> {
             Key::Dynamic(index) => return self.mix(whole, index, loc),
             _ if !self.on_device() || matches!(self.terms[whole].op, Op::Symbol(_)) => {
                 let part = self.terms.symbol(key, &[whole], loc);
-                self.host.trace.add_part(&self.terms, whole, part);
+                self.note_part_of(whole, part);
                 return part;
             }
             _ => self.terms.int(fingerprint(key) as i64, loc),

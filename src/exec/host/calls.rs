@@ -236,7 +236,7 @@ impl<'a> Interpreter<'_, 'a> {
         self.terms.held_by_host(accessor);
         match self.container_in(buffer, loc) {
             Some((_, region, Copies::SameBuffer)) => self.host.trace.define_only(accessor, Object::Pointer(region)),
-            _ => self.host.group.iter_mut().for_each(|group| group.may_block = true),
+            _ => self.host.note_unseen_buffer(),
         }
         true
     }

@@ -126,7 +126,7 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub fn add_command(&mut self, kind: Kind, queue: QueueId, name: Loc, whole: Loc) -> CommandId {
-        self.host.side_calls.restart(self.spent);
+        self.side_calls.restart(self.spent);
         let host = &mut self.host.trace;
         let (in_order, after, touches) = (host.queues[queue.0].in_order, Vec::new(), Vec::new());
         host.commands.push(Command {
@@ -165,10 +165,10 @@ impl<'a> Interpreter<'_, 'a> {
         let queue = self.kernel.is_none().then(|| self.receiving_queue(receiver, true, loc)).flatten();
         let command = queue.map(|queue| self.add_command(Kind::Other, queue, name, loc));
         let opened = command.map(|command| Group { command, handler, may_block: false });
-        let outer = std::mem::replace(&mut self.host.group, opened);
+        let outer = std::mem::replace(&mut self.host.change().group, opened);
         self.call_value(group.operand.clone(), vec![Arg { operand: handler.into(), loc }], loc);
         let event = self.terms.fresh(&[], loc);
-        match std::mem::replace(&mut self.host.group, outer) {
+        match std::mem::replace(&mut self.host.change().group, outer) {
             Some(Group { command, may_block, .. }) => {
                 self.submitted(command, event);
                 may_block.then(|| self.wait(Target::Command(command)));
@@ -180,7 +180,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// The command group whose handler an operand is.
     pub fn group_of(&mut self, operand: &Operand<'a>, loc: Loc) -> Option<CommandId> {
-        let group = self.host.group?;
+        let group = self.host.now.group?;
         matches!(self.peek(operand, loc), Value::Scalar(term) if term == group.handler).then_some(group.command)
     }
 
@@ -190,7 +190,7 @@ impl<'a> Interpreter<'_, 'a> {
             "depends_on" => self.depend(id, args),
             "require" => self.command(id).has_accessors = true,
             "update_host" => {
-                self.host.group.iter_mut().for_each(|group| group.may_block = true);
+                self.host.note_unseen_buffer();
                 self.wait(Target::Buffers);
             }
             "ext_oneapi_barrier" => {
@@ -207,10 +207,10 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub fn host_task(&mut self, id: CommandId, name: Loc, task: &Arg<'a>) {
         (self.command(id).kind, self.command(id).action) = (Kind::HostTask, Some(name));
-        let (task, outer) = (self.inspect(task), self.host.task.replace(id));
+        let (task, outer) = (self.inspect(task), self.host.change().task.replace(id));
         let perhaps = (self.terms.fresh(&[], name), Reason::Branch, name);
         self.branch(perhaps, |this| this.call_with_unknowns(&task, name), |_| ());
-        self.host.task = outer;
+        self.host.change().task = outer;
     }
 
     /// A method that submits a command to a queue. Says whether it is one.
@@ -306,8 +306,8 @@ impl<'a> Interpreter<'_, 'a> {
                 None => (None, self.receiving_queue(receiver, !self.program.survey.has_method(name.name), loc)),
                 group => (group, None),
             },
-            &Launcher::Function(queue) => (self.host.group.map(|group| group.command), queue),
-            Launcher::Wrapper => (self.host.group.map(|group| group.command), None),
+            &Launcher::Function(queue) => (self.host.now.group.map(|group| group.command), queue),
+            Launcher::Wrapper => (self.host.now.group.map(|group| group.command), None),
         };
         let id = group.unwrap_or_else(|| {
             let on = queue.unwrap_or_else(|| self.add_queue(None, Source::Unknown, None));
@@ -344,7 +344,7 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn footprint(&mut self, id: CommandId, event: Term, was_run: bool) {
-        let reached = std::mem::take(&mut self.host.reached);
+        let reached = std::mem::take(&mut self.host.change().reached);
         let Some(kernel) = self.kernels.last().filter(|_| was_run) else { return };
         let is_nd = kernel.layout.extent.is_none();
         let ranges = (kernel.layout.extent.unwrap_or(kernel.global), is_nd.then_some(kernel.local));

@@ -33,7 +33,7 @@ impl<'a> Interpreter<'_, 'a> {
             self.terms.name(*term, name);
         }
         (cell.value, cell.memory, cell.is_copied) = (value, Memory::Stack, is_copy);
-        self.host.scope.push(place.cell);
+        self.host.change().scope.push(place.cell);
     }
 
     /// Has an object that `make_unique` or `make_shared` makes end with the variable that is declared for it.
@@ -51,10 +51,10 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Ends the variables after the first `outer`, the last one first, at the end of `block`.
     pub fn close_scope(&mut self, outer: usize, block: Loc) {
-        if self.host.scope.len() <= outer {
+        if self.host.now.scope.len() <= outer {
             return;
         }
-        let ending = self.host.scope.split_off(outer);
+        let ending = self.host.change().scope.split_off(outer);
         if self.host.trace.commands.is_empty() || self.dry_runs > 0 {
             return;
         }
@@ -132,13 +132,13 @@ impl<'a> Interpreter<'_, 'a> {
         if let (&Operand::Value(Value::Scalar(term)), false) = (operand, self.on_device())
             && matches!(self.object(term), Some(Object::Container { owns: true, .. }))
         {
-            self.host.temporaries.push(Temporary::Container(term));
+            self.host.change().temporaries.push(Temporary::Container(term));
         }
     }
 
     pub fn end_temporaries(&mut self, outer: usize, statement: Loc) {
-        while self.host.temporaries.len() > outer {
-            match self.host.temporaries.pop() {
+        while self.host.now.temporaries.len() > outer {
+            match self.host.change().temporaries.pop() {
                 Some(Temporary::Container(term)) => self.expire(&Value::Scalar(term), Mode::Expire, end_of(statement)),
                 Some(Temporary::Bound(cell)) => self.end_place(cell, Mode::Expire, end_of(statement)),
                 None => {}

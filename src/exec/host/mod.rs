@@ -8,3 +8,4 @@ mod lifetimes;
 mod routines;
 pub mod state;
 mod statics;
+mod unseen;

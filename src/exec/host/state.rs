@@ -6,9 +6,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::api::host::Memory;
 use crate::exec::Interpreter;
-use crate::exec::layout::Ranges;
-use crate::exec::store::Origin;
-use crate::exec::unseen::SideCalls;
 use crate::exec::value::{Arg, CellId, ClassType, Key, Operand, Place, Private, Ty, Value};
 use crate::ir::host::Host;
 use crate::ir::host::{Action, CommandId, Event, Extent, Mode, Object, QueueId, Region, RegionId, Target, Touch};
@@ -18,54 +15,117 @@ use crate::syntax::ast::BinaryOp;
 
 #[derive(Default)]
 pub struct HostState<'a> {
-    pub trace: Host,
+    pub(super) trace: Host,
     /// Positive while the interpreter reads values for its own ends, and not because the program does.
-    pub muted: u32,
+    muted: u32,
+    /// Shared with the checkpoints of the loops that are being run, until it changes.
+    pub(super) now: Rc<Moment>,
+    /// The default queues of dpct and its kin, out of order and in order.
+    pub(super) default_queues: [Option<QueueId>; 2],
+    pub(super) deleters: FxHashMap<RegionId, Value<'a>>,
+    /// The smart pointers to objects of the project's classes, with those objects.
+    pub(super) owners: FxHashMap<CellId, CellId>,
+    /// The members and globals whose settings were looked at, and whether one is being looked at now.
+    pub(super) settled: FxHashSet<u64>,
+    pub(super) is_settling: bool,
+    /// The classes of the objects to which the root is given pointers.
+    pub(super) pointed_classes: FxHashMap<u64, Rc<ClassType<'a>>>,
+    /// The range that each buffer is made with.
+    pub(super) buffer_ranges: FxHashMap<RegionId, Value<'a>>,
+    /// The host's variables to which a kernel may be handed a pointer.
+    pointed: FxHashSet<CellId>,
+    /// What addresses in device memory point to.
+    pub(super) pointees: FxHashMap<Term, Ty<'a>>,
+    /// The start of each variable whose address a command was given.
+    variables: FxHashMap<CellId, Term>,
+}
+
+/// What holds at one point of the program. The other tables say what terms and variables stand for, and so
+/// outlive a dry run, as those do.
+#[derive(Clone, Default)]
+pub(super) struct Moment {
     /// The command group that is being run, and the host task.
     pub group: Option<Group>,
     pub task: Option<CommandId>,
-    /// dpct's two queues, out of order and in order.
-    pub default_queues: [Option<QueueId>; 2],
     /// The variables in scope, and the temporaries of the statements that are being run.
     pub scope: Vec<CellId>,
     pub temporaries: Vec<Temporary>,
-    pub deleters: FxHashMap<RegionId, Value<'a>>,
-    /// The first value of each static in each instance of a template, and whether it is more than a dry run's.
-    pub statics: FxHashMap<(Origin, u64), (Value<'a>, bool)>,
-    /// The smart pointers to objects of the project's classes, with those objects.
-    pub owners: FxHashMap<CellId, CellId>,
-    pub side_calls: SideCalls,
-    /// The program has another way to go if a launch made now throws.
-    pub has_fallback: bool,
-    /// The members and globals whose settings were looked at, and whether one is being looked at now.
-    pub settled: FxHashSet<u64>,
-    pub is_settling: bool,
-    /// The classes of the objects to which the root is given pointers.
-    pub pointed_classes: FxHashMap<u64, Rc<ClassType<'a>>>,
-    /// The range that each buffer is made with.
-    pub buffer_ranges: FxHashMap<RegionId, Value<'a>>,
     /// The regions that commands were given since the last wait.
-    pub lent: FxHashSet<RegionId>,
-    /// The host's variables to which a kernel may be handed a pointer, and what the running kernel does to them.
-    pub pointed: FxHashSet<CellId>,
+    lent: FxHashSet<RegionId>,
+    /// What the running kernel does to the host's variables.
     pub reached: Vec<(Private, Mode, Loc, PathId)>,
-    /// What addresses in device memory point to.
-    pub pointees: FxHashMap<Term, Ty<'a>>,
-    pub ranges: Ranges<'a>,
-    /// The start of each variable whose address a command was given.
-    variables: FxHashMap<CellId, Term>,
     /// What was last stored at an address, and on which path.
     stored: FxHashMap<(Option<RegionId>, u64), (Object, PathId)>,
 }
 
-pub enum Temporary {
+/// The host's state before a pass over a loop that may be undone.
+pub struct HostCheckpoint {
+    now: Rc<Moment>,
+    events: usize,
+}
+
+impl HostState<'_> {
+    pub fn new(uses_system_memory: bool) -> Self {
+        let mut state = HostState::default();
+        state.trace.uses_system_memory = uses_system_memory;
+        state
+    }
+
+    pub fn into_trace(self) -> Host {
+        self.trace
+    }
+
+    pub fn save(&self) -> HostCheckpoint {
+        HostCheckpoint { now: Rc::clone(&self.now), events: self.trace.events.len() }
+    }
+
+    pub fn restore(&mut self, checkpoint: &HostCheckpoint) {
+        self.now = Rc::clone(&checkpoint.now);
+        self.trace.events.truncate(checkpoint.events);
+    }
+
+    pub fn is_muted(&self) -> bool {
+        self.muted > 0
+    }
+
+    pub fn command_count(&self) -> usize {
+        self.trace.commands.len()
+    }
+
+    /// The number of variables in scope, for `close_scope`.
+    pub fn scope_size(&self) -> usize {
+        self.now.scope.len()
+    }
+
+    /// The number of live temporaries, for `end_temporaries`.
+    pub fn temporary_count(&self) -> usize {
+        self.now.temporaries.len()
+    }
+
+    /// Notes a computed value to which a parameter is a reference. It ends with the caller's statement.
+    pub fn add_bound_temporary(&mut self, cell: CellId) {
+        self.change().temporaries.push(Temporary::Bound(cell));
+    }
+
+    /// Notes that the open command group uses a buffer whose end is out of sight.
+    pub fn note_unseen_buffer(&mut self) {
+        self.change().group.iter_mut().for_each(|group| group.may_block = true);
+    }
+
+    pub(super) fn change(&mut self) -> &mut Moment {
+        Rc::make_mut(&mut self.now)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Temporary {
     Container(Term),
     /// A value to which a parameter is a reference.
     Bound(CellId),
 }
 
 #[derive(Clone, Copy)]
-pub struct Group {
+pub(super) struct Group {
     pub command: CommandId,
     pub handler: Term,
     /// It uses a buffer whose end is out of sight, and may come at once.
@@ -78,16 +138,16 @@ impl<'a> Interpreter<'_, 'a> {
             return;
         }
         let event = Event { action, path: self.path, call: self.current_call() };
+        if self.host.now.task.is_none() && matches!(action, Action::Wait(Target::Handle(_) | Target::Everything)) {
+            self.host.change().lent.clear();
+        }
         let host = &mut self.host.trace;
-        match (self.host.task.map(|task| &mut host.commands[task.0]), action) {
+        match (self.host.now.task.map(|task| &mut host.commands[task.0]), action) {
             (Some(task), Action::Use(touch)) => task.touches.push(touch),
             // A task that waits by itself may follow any command.
             (Some(task), Action::Wait(Target::Handle(_))) => task.after.push(self.terms.fresh(&[], task.name)),
             (Some(_), _) => {}
             (None, Action::Wait(target)) => {
-                if matches!(target, Target::Handle(_) | Target::Everything) {
-                    self.host.lent.clear();
-                }
                 let repeats = |last: &Event| {
                     last.path == event.path && matches!(last.action, Action::Wait(same) if same == target)
                 };
@@ -116,6 +176,21 @@ impl<'a> Interpreter<'_, 'a> {
         let result = work(self);
         self.host.muted -= 1;
         result
+    }
+
+    /// Notes an unknown that the root's caller chooses.
+    pub fn note_input(&mut self, term: Term, ty: &Ty<'a>) {
+        self.host.trace.add_input(&self.terms, term, true);
+        self.note_parameter(term, ty);
+    }
+
+    /// Notes that an unknown is a field or an element of another.
+    pub fn note_part_of(&mut self, whole: Term, part: Term) {
+        self.host.trace.add_part(&self.terms, whole, part);
+    }
+
+    pub fn note_sizeof(&mut self, size: Term) {
+        self.host.trace.sizes.extend(self.kernel.is_none().then_some(size));
     }
 
     pub fn object(&self, term: Term) -> Option<Object> {
@@ -158,7 +233,7 @@ impl<'a> Interpreter<'_, 'a> {
             self.define(start, Object::Pointer(region));
         }
         let region = self.region(start)?;
-        self.host.lent.insert(region);
+        self.host.change().lent.insert(region);
         Some(region)
     }
 
@@ -217,7 +292,7 @@ impl<'a> Interpreter<'_, 'a> {
         };
         let region = start.and_then(|start| self.region(start));
         region.is_some_and(|region| {
-            self.host.lent.contains(&region) || self.host.trace.regions[region.0].memory == Memory::Device
+            self.host.now.lent.contains(&region) || self.host.trace.regions[region.0].memory == Memory::Device
         })
     }
 
@@ -229,7 +304,7 @@ impl<'a> Interpreter<'_, 'a> {
         if self.host.muted > 0 || self.dry_runs > 0 {
             return;
         }
-        if self.host.task.is_some() {
+        if self.host.now.task.is_some() {
             self.lend(address);
         }
         // In a loop, a command further down may yet be given the memory.
@@ -253,9 +328,9 @@ impl<'a> Interpreter<'_, 'a> {
     pub fn note_variable(&mut self, place: &Private, mode: Mode, loc: Loc) {
         if self.on_device() {
             if place.cell.0 < self.captured && self.dry_runs == 0 && self.host.pointed.contains(&place.cell) {
-                self.host.reached.push((place.clone(), mode, loc, self.path));
+                self.host.change().reached.push((place.clone(), mode, loc, self.path));
             }
-        } else if self.host.muted == 0 && (self.is_lent(place.cell) || self.host.task.is_some()) {
+        } else if self.host.muted == 0 && (self.is_lent(place.cell) || self.host.now.task.is_some()) {
             let address = self.variable_address(place, loc);
             self.note_use(address, Extent::One, mode, loc);
         }
@@ -299,7 +374,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let Some(start) = self.host.trace.start(&self.terms, address, None) else { return value };
         let region = self.region(start);
-        if let Some(&(object, path)) = self.host.stored.get(&(region, self.terms[address].fingerprint)) {
+        if let Some(&(object, path)) = self.host.now.stored.get(&(region, self.terms[address].fingerprint)) {
             self.host
                 .trace
                 .define_only(value, if self.terms.passes(self.path, path) { object } else { Object::Unknown });
@@ -329,7 +404,7 @@ impl<'a> Interpreter<'_, 'a> {
                 Some(Object::Container { region, copies, .. }) => Object::Container { region, copies, owns: false },
                 object => object.unwrap_or(Object::Unknown),
             };
-            self.host.stored.insert((region, self.terms[address].fingerprint), (object, self.path));
+            self.host.change().stored.insert((region, self.terms[address].fingerprint), (object, self.path));
         }
     }
 

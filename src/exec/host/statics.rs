@@ -154,14 +154,14 @@ if !(element.is_const || has_value && matches!(element.kind, TypeKind::Named(_))
     fn first_value(&mut self, variable: &'a Variable, ty: &Ty<'a>) -> Value<'a> {
         let key = (std::ptr::from_ref(variable).cast(), self.frames.last().map_or(0, |frame| frame.instance));
         let is_real = self.dry_runs == 0 && self.path != PathId::DEAD;
-        if let Some((first, _)) = self.host.statics.get(&key).filter(|(_, was_real)| *was_real || !is_real) {
+        if let Some((first, _)) = self.statics.get(&key).filter(|(_, was_real)| *was_real || !is_real) {
             return first.clone();
         }
         let made = self.initial_value(variable, ty);
         // A member may already have been taken for a copy of the queue that a dry run made.
         let is_queue = |first: &&Value| matches!(first, &&Value::Scalar(term) if matches!(self.object(term), Some(Object::Queue(_))));
-        let first = self.host.statics.get(&key).map(|(first, _)| first).filter(is_queue).cloned().unwrap_or(made);
-        self.host.statics.insert(key, (first.clone(), is_real));
+        let first = self.statics.get(&key).map(|(first, _)| first).filter(is_queue).cloned().unwrap_or(made);
+        self.statics.insert(key, (first.clone(), is_real));
         first
     }
 

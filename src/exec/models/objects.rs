@@ -107,7 +107,7 @@ impl<'a> Interpreter<'_, 'a> {
                 Value::record(Shape::NdRange, ranges)
             }
             ("local_accessor" | "accessor", [_, ..]) if self.is_single_element(template_args) => {
-                self.host.group.iter_mut().for_each(|group| group.may_block |= name == "accessor");
+                (name == "accessor").then(|| self.host.note_unseen_buffer());
                 self.single_element(loc)
             }
             ("work_group_memory", [_, ..]) => {
