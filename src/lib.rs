@@ -13,6 +13,7 @@ mod exec;
 pub mod fix;
 mod inventory;
 pub mod ir;
+pub mod limits;
 #[path = "../lints/mod.rs"]
 pub mod lints;
 pub mod lsp;

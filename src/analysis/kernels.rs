@@ -14,15 +14,11 @@ use crate::coverage::{Census, Gap, SiteKind};
 use crate::exec::{self, Program, Progress};
 use crate::inventory::{Body, Site, Survey};
 use crate::ir::kernel::{Entry, Instance};
+use crate::limits::{INSTANCES_VALUES, MOST_LINKED};
 use crate::sema::{Index, ScopeId};
 use crate::solve::{HostMemo, Subject};
 use crate::source::{Span, Symbol};
 use crate::syntax::ast::Unit;
-
-/// How many other units one unit may pull in for the device functions that it calls.
-const MOST_LINKED: usize = 16;
-/// Further instances of one kernel are skipped once the search for witnesses has computed this many values.
-const INSTANCES_FUEL: u64 = 100_000_000;
 
 #[derive(Debug, Default)]
 pub struct Kernels {
@@ -139,7 +135,7 @@ impl Pass {
 /// `costs` holds what the instances of each launched kernel have cost so far.
 fn examine(subject: &Subject, kernels: &mut Kernels, progress: &mut Progress, costs: &mut FxHashMap<u64, u64>) {
     match subject.kernel.entry {
-        Entry::Launch { call, family, .. } if costs.get(&family).is_some_and(|&cost| cost >= INSTANCES_FUEL) => {
+        Entry::Launch { call, family, .. } if costs.get(&family).is_some_and(|&cost| cost >= INSTANCES_VALUES) => {
             progress.gaps.push((call.site, Gap::too_many_instances()));
         }
         Entry::Launch { call, family, .. } => {

@@ -1,11 +1,9 @@
 //! The calls in a file's text, each with the function or macro that holds it. Nothing is preprocessed,
 //! as a migration keeps macros and `#if` branches where they were.
 
+use crate::limits::MOST_COMPARED_TOKENS;
 use crate::preprocess::{Class, Lexer, TokenKind};
 use crate::source::Symbol;
-
-/// Arguments are compared over this many tokens.
-const MOST_TOKENS: usize = 256;
 
 pub struct Call {
     pub name: Symbol,
@@ -56,7 +54,7 @@ pub fn find(text: &str, wanted: impl Fn(&str) -> bool) -> Vec<Call> {
 
 fn gist(from_parenthesis: &[Word]) -> Vec<Symbol> {
     let (mut gist, mut depth) = (Vec::new(), 0);
-    for pair in from_parenthesis.windows(2).take(MOST_TOKENS) {
+    for pair in from_parenthesis.windows(2).take(MOST_COMPARED_TOKENS) {
         depth += i32::from(pair[0].text == "(") - i32::from(pair[0].text == ")");
         let is_name = pair[0].kind == TokenKind::Word && !matches!(pair[1].text, "(" | "::");
         match pair[0].text {

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use self::calls::Call;
 use crate::api::math::Approximation;
+use crate::limits::MAX_FILE_BYTES;
 use crate::source::{self, FileId, SourceFile, Sources, Span, Symbol, suffix};
 
 /// What a call was in CUDA.
@@ -98,8 +99,7 @@ impl<'s> Originals<'s> {
     fn open(&mut self, path: &Path) -> Option<FileId> {
         let is_port = |text: &str| ["sycl::", "sycl.hpp", "hip_runtime"].iter().any(|mark| text.contains(mark));
         *self.read.entry(path.to_owned()).or_insert_with(|| {
-            let text =
-                source::read_text(path).ok().filter(|text| text.len() <= source::MAX_FILE_BYTES && !is_port(text))?;
+            let text = source::read_text(path).ok().filter(|text| text.len() <= MAX_FILE_BYTES && !is_port(text))?;
             let name = std::env::current_dir().ok().and_then(|here| pathdiff::diff_paths(path, here))?;
             Some(self.sources.add(SourceFile::new(Some(path.to_owned()), name.to_string_lossy().into_owned(), text)))
         })

@@ -5,20 +5,14 @@ use std::rc::Rc;
 use super::names::{Meaning, functions};
 use super::overload::{Choice, takes_class};
 use super::value::{Arg, Context, Handle, Operand, Overloads, Place, Ty, Value};
-use super::{DETAIL_FUEL, Frame, Interpreter};
+use super::{Frame, Interpreter};
 use crate::api::{api, host};
 use crate::coverage::Gap;
 use crate::inventory::called_name;
 use crate::ir::term::{Call, Departure, Op, PathId, Term, fingerprint};
+use crate::limits::{DETAIL_FUEL, HOST_FUEL, LARGE_FUNCTION, MOST_RECURSIONS, SMALL_FUNCTION};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{Expr, ExprKind, TypeKind};
-
-/// A host function that leads to no launch is followed only if it has at most this many expressions.
-const SMALL_FUNCTION: usize = 300;
-/// Or this many, if it bears on the order of commands.
-const LARGE_FUNCTION: usize = 3_000;
-/// How often a function with constant arguments may be on the stack: it may be counting down.
-const MOST_INSTANCES: usize = 10;
 
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn call(&mut self, callee: &'a Expr, exprs: &'a [Expr], loc: Loc) -> Operand<'a> {
@@ -244,7 +238,7 @@ impl<'a> Interpreter<'_, 'a> {
         let mut template_args = choice.template_args.iter().chain(overloads.class.iter().flat_map(|class| &class.args));
         let is_constant = |arg: &Value| matches!(arg, Value::Scalar(term) if self.terms[*term].constant.is_some());
         let is_counted = template_args.any(is_constant) || !args.is_empty() && args.iter().all(is_constant);
-        if on_stack >= if is_counted { MOST_INSTANCES } else { 1 } {
+        if on_stack >= if is_counted { MOST_RECURSIONS } else { 1 } {
             return false;
         }
         if self.on_device() {
@@ -255,9 +249,9 @@ impl<'a> Interpreter<'_, 'a> {
                 || takes_code
                 || !body.lambdas.is_empty()
                 || body.size <= SMALL_FUNCTION
-                    && self.spent < super::HOST_FUEL / 2
+                    && self.spent < HOST_FUEL / 2
                     && (is_in_flight || self.can_afford(function))
-                || (is_in_flight || body.commands) && body.size <= LARGE_FUNCTION && self.spent < super::HOST_FUEL / 8
+                || (is_in_flight || body.commands) && body.size <= LARGE_FUNCTION && self.spent < HOST_FUEL / 8
         }
     }
 

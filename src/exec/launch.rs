@@ -2,23 +2,19 @@
 
 use std::rc::Rc;
 
+use super::Interpreter;
 use super::host::commands::Launcher;
 use super::layout::required_by;
 use super::overload::{Choice, takes_class};
 use super::value::{Arg, Context, Handle, Operand, Shape, Ty, Value};
-use super::{Interpreter, MOST_TERMS};
 use crate::api::api;
 use crate::coverage::Gap;
 use crate::inventory::takes_work_item;
 use crate::ir::kernel::{Entry, Kernel, Pin, Reached};
 use crate::ir::term::{PathId, Term, fingerprint};
+use crate::limits::{INSTANCES_FUEL, LIKE_CONTEXTS, MOST_TERMS};
 use crate::source::{Loc, Span, Symbol};
 use crate::syntax::ast::{Attribute, BinaryOp, Function, Ident};
-
-/// How many times one kernel is run for callers that differ only further up the stack.
-const LIKE_CONTEXTS: u32 = 2;
-/// Further instances of one kernel are skipped once the earlier ones have cost this many expressions.
-const INSTANCES_FUEL: u32 = 300_000;
 
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn launch(&mut self, on: Launcher<'a>, name: Ident, mut args: Vec<Arg<'a>>, loc: Loc) -> Operand<'a> {
@@ -197,6 +193,7 @@ impl<'a> Interpreter<'_, 'a> {
             syncs: Vec::new(),
             barriers: 0,
             fences: 0,
+            ledger: Default::default(),
         }
     }
 

@@ -31,26 +31,17 @@ use self::flow::Escape;
 use self::host::state::HostState;
 use self::store::{Cell, Change, Origin};
 use self::value::{CellId, ClassType, Closure, Context, Key, Operand, Overloads, Place, Ty, Value};
-use super::coverage::Gap;
 use crate::api::declared::Declared;
+use crate::coverage::{Cause, Gap, Rules};
 use crate::inventory::{Body, FunctionKey, Survey};
 use crate::ir::host::Host;
 use crate::ir::host::Target;
 use crate::ir::kernel::Kernel;
 use crate::ir::term::{CallId, LoopId, PathId, Term, Terms};
+use crate::limits::{DEEPEST_CALL, DEEPEST_NESTING, FULL_OVERRUNS, HOST_FUEL, KERNEL_FUEL, Limit, MOST_TERMS};
 use crate::sema::Index;
 use crate::source::{Loc, Span, Symbol};
 use crate::syntax::ast::{Function, Stmt};
-
-/// How many expressions one root may evaluate on the host, and one kernel on the device.
-const HOST_FUEL: u32 = 400_000;
-const KERNEL_FUEL: u32 = 1_000_000;
-/// A unit that runs out this often will do so again, so its later roots get little.
-const FULL_OVERRUNS: u32 = 4;
-/// Past this many, only functions that lead to a launch or a collective are still followed.
-const DETAIL_FUEL: u32 = 30_000;
-/// Kernels are left to later roots once one root holds this many terms.
-const MOST_TERMS: usize = 1_000_000;
 
 /// What interpretation has covered, over all the roots of a unit.
 #[derive(Default)]
@@ -229,6 +220,13 @@ impl<'a> Interpreter<'_, 'a> {
         self.kernel.is_some()
     }
 
+    /// Records that `rules` cannot be decided for the running kernel or, in host code, for the root.
+    fn undecided(&self, rules: Rules, cause: Cause, loc: Loc) {
+        if self.dry_runs == 0 && self.path != PathId::DEAD {
+            self.kernel.as_ref().map_or(self.host.ledger(), |kernel| &kernel.ledger).record(rules, cause, loc);
+        }
+    }
+
     fn exhausted(&self) -> bool {
         let fuel = if self.on_device() { KERNEL_FUEL } else { HOST_FUEL };
         self.spent > if self.progress.overruns < FULL_OVERRUNS { fuel } else { fuel / 32 }
@@ -254,10 +252,14 @@ impl<'a> Interpreter<'_, 'a> {
         if is_too_deep && self.on_device() && !self.exhausted() {
             self.progress.gaps.push((loc.site, Gap::too_large()));
         }
+        if is_too_deep && !self.exhausted() {
+            let limit = if self.depth > DEEPEST_CALL { Limit::DEEPEST_CALL } else { Limit::DEEPEST_NESTING };
+            self.undecided(if self.on_device() { Rules::KERNEL } else { Rules::HOST }, Cause::Limit(limit), loc);
+        }
         is_too_deep
     }
 
     fn too_deep(&self) -> bool {
-        self.depth > 256 || self.nesting > 2000 || self.exhausted()
+        self.depth > DEEPEST_CALL || self.nesting > DEEPEST_NESTING || self.exhausted()
     }
 }

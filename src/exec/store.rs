@@ -9,17 +9,12 @@ use crate::api::host::Memory;
 use crate::ir::host::Mode;
 use crate::ir::kernel::{Access, Atomic};
 use crate::ir::term::{Deps, Op, PathId, Term, X, fingerprint};
+use crate::limits::{MOST_CHOICES, MOST_ELEMENTS};
 use crate::source::Loc;
 use crate::syntax::ast::{BinaryOp, Ident};
 
 /// The declaration that made a variable, by address. It outlives any one run of that declaration.
 pub type Origin = *const ();
-
-/// An array keeps this many elements apart; the others are merged.
-const MOST_ELEMENTS: i64 = 64;
-
-/// An unknown index chooses among the elements of an array of at most this many.
-const MOST_CHOICES: usize = 16;
 
 pub struct Cell<'a> {
     pub value: Value<'a>,

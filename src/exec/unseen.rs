@@ -6,14 +6,9 @@ use super::Interpreter;
 use super::value::{Arg, Handle, Operand, Overloads, Place, Value};
 use crate::inventory::{FunctionKey, takes_work_item};
 use crate::ir::term::{Reason, Term};
+use crate::limits::{CHEAP_CALL, FUNCTION_FUEL, SIDE_CALL_FUEL};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{Function, TypeKind};
-
-/// How many expressions one side call may cost, and all the dear calls of one function.
-const SIDE_CALL_FUEL: u32 = 2_000;
-const FUNCTION_FUEL: u32 = 4_000;
-/// A helper this cheap is followed however often it is called.
-const CHEAP_CALL: u32 = 150;
 
 /// Host calls that lead to no command: parsers, reference solutions, logs. Few bear on a launch, and some are long.
 #[derive(Default)]

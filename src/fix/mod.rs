@@ -15,15 +15,13 @@ use anyhow::{Result, bail};
 use rustc_hash::FxHashSet;
 
 use crate::driver::{Options, Outcome};
+use crate::limits::MAX_FIX_PASSES;
 use choose::{Candidate, Chooser};
 pub use drafts::{Drafts, Made};
 pub use encoding::with_line_endings;
 use harm::Harm;
 pub use hidden::Hidden;
 pub use write::stage;
-
-/// Each pass uncovers one more level of nested fixes, and real code needs a handful.
-const MAX_PASSES: usize = 100;
 
 pub type Lint<'a> = dyn Fn(&Options) -> Result<Outcome> + 'a;
 
@@ -41,7 +39,7 @@ pub fn settle(first: &Outcome, options: &Options, lint: &Lint, with_unsafe: bool
     let (mut drafts, mut latest) = (Drafts::default(), None);
     let (mut harmful, mut harms) = (FxHashSet::default(), BTreeSet::new());
     let mut changed_since_harm = false;
-    for _ in 0..MAX_PASSES {
+    for _ in 0..MAX_FIX_PASSES {
         let outcome = latest.as_ref().unwrap_or(first);
         let (candidates, mut refusals) = chooser.choose(outcome, &drafts, &harmful);
         if candidates.is_empty() && changed_since_harm {
@@ -62,7 +60,7 @@ pub fn settle(first: &Outcome, options: &Options, lint: &Lint, with_unsafe: bool
             (drafts, latest, changed_since_harm) = (changed, Some(outcome), !harmful.is_empty());
         }
     }
-    bail!("the fixes had not settled after {MAX_PASSES} passes, so none was written; this is a bug in sycl-lint")
+    bail!("the fixes had not settled after {MAX_FIX_PASSES} passes, so none was written; this is a bug in sycl-lint")
 }
 
 /// One round of fixes, all made to the same text.

@@ -6,7 +6,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::api::host::Memory;
+use crate::coverage::{Cause, Ledger, Rules};
 use crate::ir::term::{CallId, LoopId, Op, PathId, Term, Terms};
+use crate::limits::MOST_HANDLE_TERMS;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
 
@@ -34,6 +36,7 @@ pub struct Host {
     pub placement_queries: FxHashMap<u64, Option<i64>>,
     /// The program asks whether kernels can reach plain host memory.
     pub uses_system_memory: bool,
+    pub ledger: Ledger,
     objects: FxHashMap<Term, Object>,
     /// What the root is given: parameters, members, globals, and their parts. Each is read as a new term
     /// with the same key.
@@ -220,6 +223,11 @@ pub enum Target {
 }
 
 impl Host {
+    /// Records that `rules` could not be decided for this host code.
+    pub fn undecided(&self, rules: Rules, cause: Cause, loc: Loc) {
+        self.ledger.record(rules, cause, loc);
+    }
+
     pub fn add_input(&mut self, terms: &Terms, term: Term, is_free: bool) {
         if let Some(key) = terms.key(term) {
             self.inputs.entry(key).or_insert(Input { object: None, is_free });
@@ -324,11 +332,10 @@ impl Host {
 
     /// Every queue and event that a value may be or hold. Anything else is [`Object::Unknown`].
     pub fn handles(&self, terms: &Terms, value: Term) -> Vec<Object> {
-        const MOST_TERMS: usize = 256;
         let (mut pending, mut seen, mut found) = (vec![value], FxHashSet::default(), Vec::new());
         while let Some(term) = pending.pop() {
             match (self.object(terms, term), terms[term].op) {
-                _ if seen.len() > MOST_TERMS => return [found, vec![Object::Unknown]].concat(),
+                _ if seen.len() > MOST_HANDLE_TERMS => return [found, vec![Object::Unknown]].concat(),
                 _ if !seen.insert(term) => {}
                 (Some(handle @ (Object::Queue(_) | Object::Event(_))), _) => found.push(handle),
                 (Some(Object::OtherEvent | Object::Reduction(_) | Object::Properties { .. }), _)

@@ -3,6 +3,7 @@
 use super::term::{CallId, LoopId, PathId, Query, Scope, Term, Terms};
 use crate::api::api::Exchange;
 use crate::api::memory::{Order, Reach, Space};
+use crate::coverage::Ledger;
 use crate::source::{Loc, Span, Symbol};
 use crate::syntax::ast::Ident;
 
@@ -31,6 +32,8 @@ pub struct Kernel {
     /// How many work-group barriers have been passed, and how many barriers and fences of any kind.
     pub barriers: u32,
     pub fences: u32,
+    /// What execution and the checks could not decide about it.
+    pub ledger: Ledger,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +47,15 @@ pub enum Entry {
     },
     /// Device code that no launch in this unit reaches, by the name of its function.
     Alone(Span),
+}
+
+impl Entry {
+    pub fn loc(self) -> Loc {
+        match self {
+            Entry::Launch { call, .. } => call,
+            Entry::Alone(function) => Loc::plain(function),
+        }
+    }
 }
 
 /// One kernel in one calling context, with the code that it runs.

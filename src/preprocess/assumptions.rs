@@ -8,10 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::condition::Condition;
 use super::prelude::DEVICE_PASS;
 use crate::api::cuda;
+use crate::limits::MAX_SEARCH_STEPS;
 use crate::source::Symbol;
 
-/// Macro look-ups that one search may spend.
-const MAX_STEPS: usize = 200_000;
 /// What preparing one macro's candidates costs, in look-ups.
 const STEPS_PER_VARIABLE: usize = 20;
 
@@ -79,7 +78,7 @@ impl Assumptions {
         let is_solved = search.extend(0);
         *budget = budget.saturating_sub(search.steps.get() + STEPS_PER_VARIABLE * (variables.len() + self.0.len()));
         if !is_solved {
-            return Err(if search.steps.get() > MAX_STEPS { Unsolved::TooHard } else { Unsolved::Impossible });
+            return Err(if search.steps.get() > MAX_SEARCH_STEPS { Unsolved::TooHard } else { Unsolved::Impossible });
         }
         let mut adjusted = self.clone();
         for (name, choice) in search.chosen {
@@ -147,7 +146,7 @@ impl Search<'_> {
         let Some((name, values)) = self.variables.get(next) else { return false };
         for value in values {
             self.chosen.insert(*name, *value);
-            if self.steps.get() <= MAX_STEPS && self.extend(next + 1) {
+            if self.steps.get() <= MAX_SEARCH_STEPS && self.extend(next + 1) {
                 return true;
             }
         }

@@ -10,10 +10,8 @@ use super::macros::closing_parenthesis;
 use super::pass::Pass;
 use super::store::{File, Header};
 use super::{MacroUse, Switch, TokenKind, prelude};
+use crate::limits::{MAX_BRANCHES, MAX_IF_NESTING};
 use crate::source::{Span, Symbol};
-
-const MAX_NESTING: usize = 256;
-const MAX_BRANCHES: usize = 4096;
 
 /// A branch that was not active.
 pub(super) struct Skipped {
@@ -34,8 +32,8 @@ impl Pass<'_> {
         let end = lexed.end_of_group(first);
         let Some(file) = self.frames.last().map(|frame| Arc::clone(&frame.file)) else { return };
         let branches: Vec<_> = lexed.branches(first).collect();
-        if self.guards.len() >= MAX_NESTING || branches.len() > MAX_BRANCHES {
-            let reason = format!("an `#if` is nested over {MAX_NESTING} deep or has over {MAX_BRANCHES} branches");
+        if self.guards.len() >= MAX_IF_NESTING || branches.len() > MAX_BRANCHES {
+            let reason = format!("an `#if` is nested over {MAX_IF_NESTING} deep or has over {MAX_BRANCHES} branches");
             self.refuse(lexed.directives[first].span, reason);
             return self.jump(first, end);
         }

@@ -5,10 +5,8 @@ use std::rc::Rc;
 use super::TokenKind;
 use super::lexed::PpToken;
 use super::macros::closing_parenthesis;
+use crate::limits::MAX_CONDITION_TOKENS;
 use crate::source::Symbol;
-
-/// Bounds the depth of a tree, and so of recursion over it.
-const MAX_TOKENS: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Number {
@@ -120,7 +118,8 @@ impl Condition {
 
     /// Reads a macro-expanded line, in which `defined` is left only before unknown macros.
     pub fn parse(tokens: &[PpToken], is_unknown: &dyn Fn(Symbol) -> bool) -> Option<Rc<Condition>> {
-        let mut parser = Parser { rest: Some(tokens).filter(|tokens| tokens.len() <= MAX_TOKENS)?, is_unknown };
+        let mut parser =
+            Parser { rest: Some(tokens).filter(|tokens| tokens.len() <= MAX_CONDITION_TOKENS)?, is_unknown };
         parser.choice().filter(|_| parser.rest.is_empty())
     }
 }

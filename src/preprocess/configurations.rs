@@ -17,17 +17,8 @@ use super::prelude::{CUDA_COMPILER, DEVICE_PASS};
 use super::store::{File, Store};
 use super::survey::{Mark, MarkKind};
 use crate::api::cuda;
+use crate::limits::{MAX_COMBINED, MAX_CONFIGURATIONS, MAX_PASSES, SEARCH_BUDGET, STEPS_PER_PASS};
 use crate::source::Span;
-
-pub const MAX_CONFIGURATIONS: usize = 16;
-/// Passes may also be spent on assumptions that meet an `#error` or hold no SYCL.
-const MAX_PASSES: usize = 3 * MAX_CONFIGURATIONS;
-/// Goals that one configuration may take on besides its own.
-const MAX_COMBINED: usize = 32;
-/// A longer pass counts as several.
-const STEPS_PER_PASS: usize = 500_000;
-/// Macro look-ups for all of one unit's searches for assumptions.
-const SEARCH_BUDGET: usize = 5_000_000;
 
 pub struct Configuration {
     pub preprocessed: Preprocessed,

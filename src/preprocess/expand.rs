@@ -10,12 +10,8 @@ use super::lexed::PpToken;
 use super::macros::{self, Macro};
 use super::pass::Pass;
 use super::{MacroUse, TokenKind};
+use crate::limits::{MAX_ARGUMENT_DEPTH, MAX_INVOCATION_STEPS};
 use crate::source::{Loc, Span, Symbol};
-
-/// Tokens handled for one invocation in the source text.
-const MAX_INVOCATION_STEPS: usize = 2_000_000;
-/// Invocations within arguments of invocations.
-const MAX_ARGUMENT_DEPTH: usize = 200;
 
 enum Pending {
     Token(PpToken),

@@ -11,10 +11,8 @@ use super::condition::Condition;
 use super::prelude::{CUDA_COMPILER, DEVICE_PASS};
 use super::store::File;
 use super::survey::MarkKind;
+use crate::limits::MAX_DEPENDANTS;
 use crate::source::{Span, Symbol};
-
-/// How many branches are followed from the macros that one `#if` sets.
-const MAX_DEPENDANTS: usize = 1000;
 
 /// A branch to activate.
 pub struct Goal {

@@ -19,7 +19,7 @@ mod tests;
 mod token;
 
 pub use assumptions::Assumptions;
-pub use configurations::{Configuration, Configurations, MAX_CONFIGURATIONS};
+pub use configurations::{Configuration, Configurations};
 pub use flags::{Flags, MacroFlag, SearchPath};
 pub use lexer::{Class, Lexeme, Lexer};
 pub use store::{File, Store};

@@ -14,18 +14,12 @@ use super::condition::Condition;
 use super::expand::Expansion;
 use super::lexed::{Directive, DirectiveKind, Lexed, PpToken};
 use super::macros::{self, Macro};
-use super::store::{File, Header, MAX_INCLUDE_DEPTH, Store};
+use super::store::{File, Header, Store};
 use super::survey::{HeaderName, MarkKind};
 use super::{Include, MacroUse, Preprocessed, prelude};
+use crate::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_REFUSALS, MAX_UNIT_STEPS, MAX_UNIT_TOKENS};
 use crate::source::library::Library;
 use crate::source::{FileId, Span, Symbol};
-
-const MAX_INCLUDES: usize = 100_000;
-const MAX_UNIT_TOKENS: usize = 4_000_000;
-/// Tokens and directives read or produced for one unit.
-const MAX_UNIT_STEPS: usize = 20_000_000;
-/// Past this many, a unit's further refusals say nothing new.
-const MAX_REFUSALS: usize = 100;
 
 /// Code that a limit or a malformed construct kept out of the tokens.
 #[derive(Clone, Debug)]

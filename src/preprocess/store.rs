@@ -10,13 +10,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::SearchPath;
 use super::lexed::Lexed;
 use super::survey::{HeaderName, Survey};
+use crate::limits::{MAX_FILE_BYTES, MAX_INCLUDE_DEPTH};
 use crate::source::case::Listings;
 use crate::source::library::{self, Library};
 use crate::source::nearby::{Distance, Tree};
 use crate::source::path::relative;
-use crate::source::{FileId, MAX_FILE_BYTES, SourceFile, Sources, Symbol, Unsaved, read_text};
+use crate::source::{FileId, SourceFile, Sources, Symbol, Unsaved, read_text};
 
-pub const MAX_INCLUDE_DEPTH: usize = 200;
 /// Recently lexed files stay in memory up to this many tokens.
 const MAX_CACHED_TOKENS: usize = 1 << 20;
 

@@ -2,6 +2,7 @@
 
 use super::Flags;
 use super::*;
+use crate::limits::MAX_CONFIGURATIONS;
 use crate::source::Sources;
 use crate::source::nearby::Tree;
 

@@ -6,12 +6,10 @@ use std::rc::Rc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::limits::MAX_AREA_ENTRIES;
 use crate::source::case::folded;
 use crate::source::git::repository;
 use crate::source::{nearby, suffix, walk};
-
-/// A larger folder is no neighbourhood.
-const MAX_ENTRIES: usize = 5000;
 
 /// By the folder at the top; `None` for one that is too large.
 #[derive(Default)]
@@ -34,7 +32,7 @@ impl Areas {
         let mut rings = nearby::surroundings(folder);
         rings.extend(repository(folder));
         let mut skim = |ring: &Path| {
-            let list = || walk::if_small(ring, MAX_ENTRIES).map(|paths| Rc::new(Area::skim(paths)));
+            let list = || walk::if_small(ring, MAX_AREA_ENTRIES).map(|paths| Rc::new(Area::skim(paths)));
             self.0.entry(ring.to_owned()).or_insert_with(list).clone()
         };
         // A ring that ignores the folder is not its project.
@@ -96,7 +94,7 @@ fn included_names(text: &str) -> Vec<String> {
 /// The sources in and below `folder`, and then in and below its parent.
 pub fn closest_sources(folder: &Path) -> Vec<PathBuf> {
     let rings = nearby::surroundings(folder).into_iter().take(2);
-    let mut listings = rings.rev().filter_map(|ring| walk::if_small(ring, MAX_ENTRIES));
+    let mut listings = rings.rev().filter_map(|ring| walk::if_small(ring, MAX_AREA_ENTRIES));
     let mut files =
         code_among(listings.find(|files| nearby::holds_any(folder, files)).unwrap_or_else(|| beside(folder)));
     files.retain(|path| suffix::is_source(path));
@@ -113,5 +111,5 @@ fn code_among(paths: Vec<PathBuf>) -> Vec<PathBuf> {
 }
 
 fn beside(folder: &Path) -> Vec<PathBuf> {
-    walk::sample(folder, Some(1), MAX_ENTRIES).collect()
+    walk::sample(folder, Some(1), MAX_AREA_ENTRIES).collect()
 }

@@ -8,12 +8,10 @@ use std::sync::Arc;
 use super::area::{self, Area, Areas};
 use super::discover::{Loader, Root};
 use super::interface::macros_if_interface;
+use crate::limits::MAX_USERS;
 use crate::preprocess::{File, MarkKind, Store};
 use crate::source::nearby::Distance;
 use crate::source::suffix;
-
-/// Units analysed for the sake of one named file.
-const MAX_USERS: usize = 128;
 
 #[derive(Default)]
 pub struct Context {

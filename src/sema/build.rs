@@ -1,6 +1,7 @@
 //! Fills the index from a unit's declarations.
 
 use super::{Entity, Index, Resolution, Scope, ScopeId};
+use crate::limits::{MOST_OPENED, MOST_RELATIVE};
 use crate::source::Symbol;
 use crate::syntax::ast::{Class, Enum, Function, Item, Path, Unit};
 use crate::syntax::visit::{self, Visit};
@@ -79,8 +80,6 @@ impl<'a> Index<'a> {
         };
         let opened = &mut self.scope_mut(scope).opened_external;
         // Each directive can be relative to every earlier one, which would double the list each time.
-        const MOST_RELATIVE: usize = 64;
-        const MOST_OPENED: usize = 128;
         for namespace in external {
             let most = if namespace.len() == path.segments.len() { MOST_OPENED } else { MOST_RELATIVE };
             if opened.len() < most && !opened.contains(&namespace) {

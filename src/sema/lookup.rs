@@ -3,13 +3,9 @@
 use std::cell::Cell;
 
 use super::{Entity, Index, ScopeId};
+use crate::limits::{MOST_DETOURS, MOST_HOPS};
 use crate::source::Symbol;
 use crate::syntax::ast::Path;
-
-/// Aliases and base classes can form cycles in code that does not compile.
-const MOST_HOPS: u32 = 6;
-/// Using-directives and base classes can multiply the scopes to search at each hop.
-const MOST_DETOURS: u32 = 256;
 
 /// How much further one lookup may go.
 #[derive(Clone, Copy)]

@@ -6,15 +6,12 @@
 use std::cell::Cell;
 
 use crate::ir::term::{LoopId, Num, Op, Query, Term, Terms, X};
+use crate::limits::{EXAMPLE_STEPS, MOST_EXAMPLE_TERMS, MOST_LAPS};
 use crate::syntax::ast::BinaryOp;
 
-/// How many operations one value may take.
-const FUEL: u32 = 4_000;
 /// How far apart the rows of an array are taken to be.
 const ROW: i64 = 1 << 20;
 const WIDTH: i64 = 32;
-/// A value after a loop is known if the loop ends this soon, as one that doubles or halves a size does.
-const MOST_LAPS: i64 = 12;
 
 /// A launch, by its work-groups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,11 +45,11 @@ pub struct Example<'e> {
 
 impl Example<'_> {
     pub fn value(&self, term: Term) -> Option<i64> {
-        self.compute(term, &Cell::new(FUEL)).map(Num::int)
+        self.compute(term, &Cell::new(EXAMPLE_STEPS)).map(Num::int)
     }
 
     pub fn holds(&self, test: Term) -> Option<bool> {
-        self.compute(test, &Cell::new(FUEL)).map(Num::is_true)
+        self.compute(test, &Cell::new(EXAMPLE_STEPS)).map(Num::is_true)
     }
 
     pub fn range(&self, [z, y, x]: [Term; 3]) -> Option<[i64; 3]> {
@@ -118,9 +115,10 @@ impl Example<'_> {
 
 /// The terms that `roots` are computed from, short of constants; the nearest, if there are many.
 pub fn inputs(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
-    const MOST_TERMS: usize = 600;
     let visited = Cell::new(0);
-    terms.reachable(roots, |term| terms[term].constant.is_none() && visited.replace(visited.get() + 1) < MOST_TERMS)
+    terms.reachable(roots, |term| {
+        terms[term].constant.is_none() && visited.replace(visited.get() + 1) < MOST_EXAMPLE_TERMS
+    })
 }
 
 /// The keys of the unknowns in some terms, each once, in a fixed order.

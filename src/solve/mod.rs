@@ -10,21 +10,21 @@ mod sample;
 mod search;
 mod world;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use question::Question;
-pub use world::{Lanes, Point, TRACKED_ITERATIONS, World};
+pub use world::{Lanes, Point, World};
 
 use self::question::{Check, Leaf};
 use crate::api::devices::{DEVICES, Device, Targets};
+use crate::coverage::{Budget, Cause, Rules};
 use crate::ir::kernel::Kernel;
 use crate::ir::term::{Deps, Num, Op, PathId, Term, Terms};
-
-/// How many values may be computed for all the questions about one kernel.
-const KERNEL_FUEL: u64 = 200_000_000;
+use crate::limits::Limit;
+use crate::source::Loc;
 
 /// How a device divides a work-group into sub-groups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ pub struct Subject<'k> {
     host_memo: &'k HostMemo,
     leaves: RefCell<FxHashMap<Term, Rc<[Leaf]>>>,
     host_checks: OnceCell<Vec<Check>>,
-    spent: Cell<u64>,
+    budget: Budget,
 }
 
 impl<'k> Subject<'k> {
@@ -64,17 +64,22 @@ impl<'k> Subject<'k> {
             host_memo,
             leaves: RefCell::default(),
             host_checks: OnceCell::new(),
-            spent: Cell::new(0),
+            budget: kernel.ledger.budget(Limit::KERNEL_VALUES, Rules::KERNEL, kernel.entry.loc()),
         }
     }
 
+    /// Records that `rules` could not be decided for this kernel.
+    pub fn undecided(&self, rules: Rules, cause: Cause, loc: Loc) {
+        self.kernel.ledger.record(rules, cause, loc);
+    }
+
     pub fn spent(&self) -> u64 {
-        self.spent.get()
+        self.budget.spent()
     }
 
     /// Whether questions about this kernel have gone unanswered for want of fuel.
     pub fn is_exhausted(&self) -> bool {
-        self.spent.get() > KERNEL_FUEL
+        self.budget.is_exhausted()
     }
 
     /// The size that the kernel requires, if it is a known one.

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Subject;
 use super::sample::{Sample, SampleKey};
 use crate::ir::term::{Deps, Function, LoopId, Op, PathId, Query, Reason, Term};
+use crate::limits::{MOST_CHECK_TERMS, MOST_CHECKS, MOST_COMPARED};
 use crate::syntax::ast::BinaryOp;
 
 /// A free input of a term.
@@ -132,12 +133,11 @@ impl<'k> Subject<'k> {
 
     /// The host's tests on the way to the launch, with their inputs; the nearest and simplest if there are many.
     fn host_checks(&self) -> &[Check] {
-        const MOST_CHECKS: usize = 256;
-        const MOST_TERMS: usize = 400;
         let terms = self.terms;
         let with_leaves = |(test, truth): (Term, bool)| {
             let visited = Cell::new(0);
-            let enter = |term: Term| terms[term].constant.is_none() && visited.replace(visited.get() + 1) < MOST_TERMS;
+            let enter =
+                |term: Term| terms[term].constant.is_none() && visited.replace(visited.get() + 1) < MOST_CHECK_TERMS;
             let inputs = terms.reachable([test], enter);
             let leaves = self.leaves_among(&inputs);
             let divides =
@@ -148,7 +148,7 @@ impl<'k> Subject<'k> {
             );
             let ties =
                 (divides || equates) && leaves.len() <= 4 && leaves.iter().all(|leaf| matches!(leaf, Leaf::Symbol(_)));
-            (visited.get() <= MOST_TERMS).then_some(Check { test, truth, leaves: leaves.into(), ties })
+            (visited.get() <= MOST_CHECK_TERMS).then_some(Check { test, truth, leaves: leaves.into(), ties })
         };
         self.host_checks.get_or_init(|| {
             let steps = terms.steps(self.kernel.root, PathId::ROOT);
@@ -211,7 +211,7 @@ impl<'k> Subject<'k> {
             deps |= terms[test].deps & Deps::DEVICE;
         }
         let inputs = self.inputs(roots);
-        self.spent.set(self.spent.get() + 64 * (inputs.len() + steps.len()) as u64);
+        self.budget.spend(64 * (inputs.len() + steps.len()) as u64);
         let (leaves, thresholds, steps) =
             (self.leaves_among(&inputs), self.thresholds(&inputs), steps.into_iter().collect());
         let key = |term: Term| terms.key(terms.bare(term));
@@ -275,7 +275,6 @@ impl<'k> Subject<'k> {
     }
 
     fn limits(&self, inputs: &[Term]) -> Vec<Term> {
-        const MOST_LIMITS: usize = 8;
         let terms = self.terms;
         let is_limit = |limit: Term| {
             !terms.depends(limit, Deps::DATA | Deps::VARYING | Deps::GROUP | Deps::GEOMETRY)
@@ -287,7 +286,7 @@ impl<'k> Subject<'k> {
         limits
             .map(|(_, limit)| limit)
             .filter(|&limit| seen.insert(terms[limit].fingerprint))
-            .take(MOST_LIMITS)
+            .take(MOST_COMPARED)
             .collect()
     }
 }

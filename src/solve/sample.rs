@@ -6,6 +6,7 @@ use super::question::Leaf;
 use super::{Geometry, Point, Question, World};
 use crate::ir::kernel::Entry;
 use crate::ir::term::{Deps, LoopId, Num, Op, Term, X, fingerprint};
+use crate::limits::MOST_REPAIRS;
 use crate::syntax::ast::BinaryOp;
 
 /// Awkward sizes that leave a group partly filled, and round ones that pass checks for divisibility.
@@ -15,7 +16,6 @@ const CONTENTS: [i64; 8] = [0, 1, 2, 3, 5, 13, 37, 100];
 /// The first sample is a large, round problem, as the questions about sub-group sizes need.
 pub const LARGE: i64 = 1 << 16;
 const ROUND: i64 = 1024;
-const MOST_REPAIRS: u64 = 48;
 /// What GPUs allow, which bounds a sample, and what CPUs do, which bounds a constant.
 const LARGEST_SAMPLED_GROUP: i64 = 1024;
 const LARGEST_GROUP: i64 = 8192;

@@ -3,12 +3,7 @@
 use super::question::Leaf;
 use super::{Geometry, Lanes, Point, Question, World};
 use crate::ir::term::{Deps, LoopId, PathId, Term, fingerprint};
-
-const SAMPLES: u64 = 24;
-/// The search for one geometry gives up after computing this many values.
-const FUEL: u64 = 2_000_000;
-const LAST_ITERATION: i64 = 1 << 24;
-const SWEPT_ITERATIONS: i64 = 130;
+use crate::limits::{LAST_ITERATION, SAMPLES, SEARCH_VALUES, SWEPT_ITERATIONS};
 
 /// A work-group, then an iteration for each loop.
 #[derive(Clone, PartialEq)]
@@ -29,11 +24,11 @@ impl Question<'_> {
         let mut spent = 0;
         // The large first sample is the least likely to leave a group partly filled.
         for attempt in (0..if is_open { SAMPLES } else { 2 }).rev() {
-            if spent > FUEL {
+            if spent > SEARCH_VALUES {
                 break;
             }
             let Some(mut world) = self.world(geometry, attempt) else {
-                spent += FUEL / 4;
+                spent += SEARCH_VALUES / 4;
                 continue;
             };
             for coordinates in world.likely_places(path, &loops, attempt) {

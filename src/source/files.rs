@@ -6,9 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, RwLock};
 
 use super::{FileId, Span};
-
-/// A longer source file is refused.
-pub const MAX_FILE_BYTES: usize = 16 << 20;
+use crate::limits::MAX_FILE_BYTES;
 
 /// Text that stands in for what files hold on disk, by canonical path.
 pub type Unsaved = rustc_hash::FxHashMap<PathBuf, Arc<str>>;

@@ -11,6 +11,6 @@ pub mod suffix;
 mod symbol;
 pub mod walk;
 
-pub use files::{MAX_FILE_BYTES, Position, SourceFile, Sources, Unsaved, read_text};
+pub use files::{Position, SourceFile, Sources, Unsaved, read_text};
 pub use span::{FileId, Loc, Span};
 pub use symbol::Symbol;

@@ -10,11 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::case::folded;
 use super::walk;
-
-/// How far above a linted folder the search goes outside a repository.
-const MAX_LEVELS_UP: usize = 3;
-/// Directory entries listed in one search.
-const MAX_ENTRIES: usize = 200_000;
+use crate::limits::{MAX_LEVELS_UP, MAX_NEARBY_ENTRIES};
 
 /// Words that tell ports of one program apart. The original is the likeliest to hold what they share.
 const BACK_ENDS: &[&str] = &["cuda", "sycl", "dpcpp", "dpct", "hip", "omp", "openmp", "acc", "opencl", "migrated"];
@@ -157,15 +153,19 @@ impl Tree {
         }
         let mut files = Vec::new();
         for (ancestor, ours) in ancestors {
-            files.extend(walk::sample(ancestor, Some(1), MAX_ENTRIES));
+            files.extend(walk::sample(ancestor, Some(1), MAX_NEARBY_ENTRIES));
             whole.extend(kindred_folders(ancestor, &ours));
         }
         let outermost = whole.iter().filter(|folder| !folder.ancestors().skip(1).any(|above| whole.contains(above)));
         let (public, own): (Vec<_>, Vec<_>) = outermost.map(PathBuf::as_path).partition(|folder| is_public(folder));
-        files.extend(walk::sample_all(&own, None, MAX_ENTRIES).chain(walk::sample_all(&public, Some(3), MAX_ENTRIES)));
+        files.extend(walk::sample_all(&own, None, MAX_NEARBY_ENTRIES).chain(walk::sample_all(
+            &public,
+            Some(3),
+            MAX_NEARBY_ENTRIES,
+        )));
         files.sort_unstable();
         let passed_over: BTreeSet<_> = self.folders.iter().filter_map(|it| outermost_unlisted(it, &files)).collect();
-        files.extend(passed_over.into_iter().flat_map(|folder| walk::sample(folder, None, MAX_ENTRIES)));
+        files.extend(passed_over.into_iter().flat_map(|folder| walk::sample(folder, None, MAX_NEARBY_ENTRIES)));
         let mut by_name: FxHashMap<String, Vec<PathBuf>> = FxHashMap::default();
         for file in files {
             by_name.entry(folded(file.file_name().unwrap_or_default())).or_default().push(file);

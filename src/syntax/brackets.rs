@@ -2,9 +2,7 @@
 
 use super::code::Cell;
 use super::kind::Kind;
-
-/// The most tokens examined to tell whether a definition starts somewhere.
-const MAX_SIGNATURE: usize = 512;
+use crate::limits::MAX_SIGNATURE;
 
 struct Open {
     at: usize,

@@ -4,14 +4,12 @@ use std::ops::Range;
 
 use super::brackets;
 use super::kind::Kind;
+use crate::limits::MAX_ATTRIBUTE;
 use crate::preprocess::Token;
 use crate::source::{Loc, Symbol};
 
 /// Consecutive positions in a [`Code`].
 pub type Extent = Range<usize>;
-
-/// The most tokens in one attribute.
-const MAX_ATTRIBUTE: usize = 1024;
 
 #[derive(Clone, Copy)]
 pub struct Cell {

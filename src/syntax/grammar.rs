@@ -9,10 +9,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use tree_sitter::{ParseOptions, ParseState, TreeCursor};
 
-/// The deepest tree, here and after lowering.
-pub const MAX_DEPTH: usize = 2000;
-/// The most pieces in one outline.
-pub const MAX_PIECES: usize = 50_000;
+use crate::limits::MAX_TREE_DEPTH;
+
 /// A thread forgets its outlines when their text is longer than this.
 const MAX_REMEMBERED_BYTES: usize = 1 << 20;
 
@@ -119,7 +117,7 @@ impl Grammar {
 fn convert(cursor: &mut TreeCursor, spaces: &[usize], depth: usize) -> Option<Node> {
     let node = cursor.node();
     let form = match node.kind() {
-        _ if depth > MAX_DEPTH => return None,
+        _ if depth > MAX_TREE_DEPTH => return None,
         "number_literal" | "identifier" => Form::Atom,
         "parenthesized_declarator" => Form::Parenthesized,
         "pointer_expression" | "pointer_declarator" => Form::Prefix,

@@ -10,9 +10,8 @@ use super::code::Extent;
 use super::kind::Kind;
 use super::names::Names;
 use super::scan::{Place, Reader};
+use crate::limits::MAX_NAMESPACE_DEPTH;
 use crate::preprocess::Token;
-
-const MAX_NAMESPACE_DEPTH: usize = 128;
 
 pub fn parse(tokens: &[Token], cache: &Cache) -> Unit {
     let reader = Reader::new(tokens, Names::default());

@@ -15,6 +15,7 @@ mod formats;
 mod gaps;
 mod hostile;
 mod kernels;
+mod limits;
 mod lsp;
 mod mangled;
 mod migration;

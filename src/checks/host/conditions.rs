@@ -2,6 +2,7 @@
 
 use crate::ir::host::Host;
 use crate::ir::term::{CallId, Departure, LoopId, Op, PathId, Reason, Term, Terms};
+use crate::limits::MOST_PAIRS;
 use crate::solve::example::{Example, inputs};
 
 /// The second iteration of a loop.
@@ -65,7 +66,6 @@ impl Conditions<'_> {
 
     /// Whether one run surely can take both paths. Different tests of one unknown may rule each other out.
     pub fn are_compatible(&self, a: PathId, b: PathId) -> bool {
-        const MOST_PAIRS: usize = 256;
         if a == PathId::DEAD || b == PathId::DEAD {
             return false;
         }

@@ -10,13 +10,9 @@ use crate::ir::host::{
     Action, Command, CommandId, Event, Extent, Host, Kind, Mode, Object, RegionId, Target, Touch, WaitSite,
 };
 use crate::ir::term::{CallId, PathId, Terms};
+use crate::limits::{MOST_COMPARISONS, MOST_RUNNING, MOST_WAITS};
 use crate::source::{Loc, Symbol};
 
-/// A command is taken to have finished after this many later ones, or after this many waits that it may miss.
-const MOST_RUNNING: u32 = u64::BITS;
-const MOST_WAITS: usize = 8;
-/// How many pairs of touches are compared in full under one root.
-const MOST_COMPARISONS: u32 = 4_000;
 const MOST_EVIDENCE: usize = 8;
 
 #[derive(Debug)]

@@ -6,6 +6,7 @@ use super::trail;
 use crate::api::host::Memory;
 use crate::ir::host::{Action, Host, Kind, Mode, Touch};
 use crate::ir::term::{PathId, Term, Terms};
+use crate::limits::MOST_MISPLACED;
 use crate::solve::example::{Example, unknowns};
 use crate::source::{Loc, Symbol};
 
@@ -22,7 +23,6 @@ pub struct Misplaced {
 }
 
 pub fn misplaced(terms: &Terms, host: &Host) -> Vec<Misplaced> {
-    const MOST_EACH: u32 = 8;
     let (mut found, mut counts) = (Vec::new(), FxHashMap::default());
     for event in &host.events {
         let (touches, launch): (&[Touch], _) = match &event.action {
@@ -44,7 +44,7 @@ pub fn misplaced(terms: &Terms, host: &Host) -> Vec<Misplaced> {
             };
             if is_wrong
                 && is_taken_with_gpu(terms, host, touch.path)
-                && *counts.entry(id).and_modify(|count| *count += 1).or_insert(1) <= MOST_EACH
+                && *counts.entry(id).and_modify(|count| *count += 1).or_insert(1) <= MOST_MISPLACED
             {
                 found.push(Misplaced {
                     memory: region.memory,

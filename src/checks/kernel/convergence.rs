@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::kernel::{Argument, Collective, Entry};
 use crate::ir::term::{CallId, Departure, Deps, Op, PathId, Query, Reason, Scope, Term, X};
-use crate::solve::{Affected, Geometry, Lanes, Point, Possible, Question, Subject, TRACKED_ITERATIONS, World};
+use crate::limits::TRACKED_ITERATIONS;
+use crate::solve::{Affected, Geometry, Lanes, Point, Possible, Question, Subject, World};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::Ident;
 

@@ -10,11 +10,9 @@ use crate::ir::host::{
     Action, Command, CommandId, Extent, Kind, Mode, Object, Queue, QueueId, Source, Target, Touch, WaitSite,
 };
 use crate::ir::term::{Op, Reason, Term};
+use crate::limits::MOST_FOOTPRINT;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{Expr, ExprKind, Ident, Stmt, Variable};
-
-/// How many reads, and how many writes, of one region stand for all that a kernel makes.
-const MOST_TOUCHES: usize = 4;
 
 /// What a launch is called on.
 pub enum Launcher<'a> {
@@ -369,7 +367,7 @@ impl<'a> Interpreter<'_, 'a> {
                 path: access.path,
             });
         }
-        for (place, mode, loc, path) in reached.into_iter().take(4 * MOST_TOUCHES) {
+        for (place, mode, loc, path) in reached.into_iter().take(4 * MOST_FOOTPRINT) {
             touches.push(Touch { address: self.variable_address(&place, loc), extent: Extent::One, mode, loc, path });
         }
         let mut counts = FxHashMap::default();
@@ -383,7 +381,7 @@ impl<'a> Interpreter<'_, 'a> {
                 Some(_) => touch.mode = Mode::Read,
                 None => {}
             }
-            if *counts.entry((region, touch.mode)).and_modify(|count| *count += 1).or_insert(1) <= MOST_TOUCHES {
+            if *counts.entry((region, touch.mode)).and_modify(|count| *count += 1).or_insert(1) <= MOST_FOOTPRINT {
                 self.command(id).has_accessors |= memory == Memory::Buffer;
                 self.command(id).touches.push(touch);
             }

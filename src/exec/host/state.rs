@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::api::host::Memory;
+use crate::coverage::Ledger;
 use crate::exec::Interpreter;
 use crate::exec::value::{Arg, CellId, ClassType, Key, Operand, Place, Private, Ty, Value};
 use crate::ir::host::Host;
@@ -69,6 +70,10 @@ impl HostState<'_> {
         let mut state = HostState::default();
         state.trace.uses_system_memory = uses_system_memory;
         state
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.trace.ledger
     }
 
     pub fn into_trace(self) -> Host {

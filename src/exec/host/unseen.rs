@@ -6,6 +6,7 @@ use crate::exec::names::functions;
 use crate::exec::value::{Arg, Context, Place, Value};
 use crate::ir::host::{Copies, Mode, Object, Target};
 use crate::ir::term::Term;
+use crate::limits::MOST_SHOWN_VALUES;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{Function, TypeKind};
 
@@ -69,9 +70,8 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// The numbers in a value, and in the variables that it points to.
     pub fn terms_in(&self, value: &Value<'a>) -> Vec<Term> {
-        const MOST_VALUES: usize = 256;
         let (mut pending, mut found) = (vec![value], Vec::new());
-        for _ in 0..MOST_VALUES {
+        for _ in 0..MOST_SHOWN_VALUES {
             match pending.pop() {
                 None => break,
                 Some(Value::Scalar(term)) => found.push(*term),

@@ -6,11 +6,9 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Unit;
+use crate::limits::MAX_PROGRAM_ENTRIES;
 use crate::preprocess::{Include, Lexer};
 use crate::source::{FileId, Sources, library, read_text, suffix, walk};
-
-/// In a larger folder, only the files beside the program's own are looked at.
-const MAX_ENTRIES: usize = 5000;
 
 pub struct Program<'a> {
     pub units: Vec<&'a Unit>,
@@ -147,9 +145,9 @@ pub fn path(file: FileId, sources: &Sources) -> PathBuf {
 /// The files below the folder that holds all of these.
 fn surrounding_files(own: &[PathBuf]) -> Vec<PathBuf> {
     let common = own[0].ancestors().skip(1).find(|folder| own.iter().all(|path| path.starts_with(folder)));
-    common.and_then(|folder| walk::if_small(folder, MAX_ENTRIES)).unwrap_or_else(|| {
+    common.and_then(|folder| walk::if_small(folder, MAX_PROGRAM_ENTRIES)).unwrap_or_else(|| {
         let folders: BTreeSet<&Path> = own.iter().filter_map(|path| path.parent()).collect();
-        folders.into_iter().flat_map(|folder| walk::sample(folder, Some(1), MAX_ENTRIES)).collect()
+        folders.into_iter().flat_map(|folder| walk::sample(folder, Some(1), MAX_PROGRAM_ENTRIES)).collect()
     })
 }
 

@@ -2,14 +2,12 @@
 
 use super::rewrite::Group;
 use super::walk::Walker;
+use crate::limits::MAX_REWRITE_DEPTH;
 use crate::sema::{Entity, Resolution, ScopeId};
 use crate::source::Symbol;
 use crate::syntax::ast::{
     BinaryOp, Expr, ExprKind, Function, Init, Path, TemplateArg, TemplateParam, Type, TypeKind, UnaryOp, Variable,
 };
-
-/// Bounds cycles of aliases, and the cost of a long chain of operators.
-const MAX_DEPTH: u32 = 24;
 
 /// In the order of the usual arithmetic conversions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,7 +89,7 @@ struct Place {
 
 impl Place {
     fn deeper(self) -> Option<Place> {
-        (self.depth < MAX_DEPTH).then_some(Place { depth: self.depth + 1, ..self })
+        (self.depth < MAX_REWRITE_DEPTH).then_some(Place { depth: self.depth + 1, ..self })
     }
 
     fn at(self, scope: ScopeId) -> Place {

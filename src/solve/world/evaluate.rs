@@ -5,16 +5,10 @@ use std::ops::Range;
 use super::{Lanes, Point, World};
 use crate::api::api::Exchange;
 use crate::ir::term::{Deps, LoopId, Num, Op, Query, Scope, Term, fingerprint};
+use crate::limits::{DATA_ITERATIONS, SCALAR_ITERATIONS, TRACKED_ITERATIONS, VECTOR_ITERATIONS};
 use crate::solve::question::Leaf;
 use crate::solve::sample::LARGE;
 use crate::syntax::ast::BinaryOp;
-
-/// How many iterations of a loop are played out, when members agree, when they may not, and for a value from memory.
-const SCALAR_ITERATIONS: i64 = 300;
-const VECTOR_ITERATIONS: i64 = 34;
-const DATA_ITERATIONS: i64 = 6;
-/// Past this iteration, being alive is judged by the first ones and the one just before.
-pub const TRACKED_ITERATIONS: i64 = 12;
 
 impl World<'_> {
     /// A number that memory or an unmodelled function might give for this hash of its inputs.

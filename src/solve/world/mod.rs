@@ -7,20 +7,13 @@ mod memo;
 use std::ops::Range;
 use std::rc::Rc;
 
-pub use self::evaluate::TRACKED_ITERATIONS;
 pub use self::lanes::Lanes;
 use self::memo::{Memo, Place};
 use super::sample::Sample;
 use super::{Geometry, Question};
 use crate::ir::term::{Deps, LoopId, Num, Op, PathId, Scope, Term, Terms, X};
+use crate::limits::{DEEPEST_TERM, RANGE_VALUES, WORLD_VALUES};
 use crate::syntax::ast::BinaryOp;
-
-/// How many values one world may compute before its answers stop counting.
-const FUEL: u64 = 3_000_000;
-/// The same, for working out a launch's ranges.
-const HOST_FUEL: u64 = 100_000;
-/// How deep one evaluation may recurse.
-const DEEPEST: u32 = 5_000;
 
 /// An iteration for each of some nested loops. Any other loop of the kernel is in its first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -82,7 +75,7 @@ impl<'w> World<'w> {
             ids: Default::default(),
             conditions: None,
             spent: 0,
-            fuel: FUEL,
+            fuel: WORLD_VALUES,
             exits: 0,
             depth: 0,
             looking_back: None,
@@ -93,7 +86,7 @@ impl<'w> World<'w> {
     /// A world of one member, in which the host's arithmetic is done.
     pub(super) fn host(question: &'w Question<'w>, geometry: Geometry, sample: &Sample) -> World<'w> {
         let mut world = World::new(question, geometry, Sample { local: [1; 3], ..sample.clone() });
-        world.fuel = HOST_FUEL;
+        world.fuel = RANGE_VALUES;
         world
     }
 
@@ -222,8 +215,8 @@ impl<'w> World<'w> {
 
     fn compute_within_limits(&mut self, term: Term, point: Point) -> Lanes {
         self.spent += 24;
-        self.guessed |= self.depth > DEEPEST;
-        if self.spent > self.fuel || self.depth > DEEPEST {
+        self.guessed |= self.depth > DEEPEST_TERM;
+        if self.spent > self.fuel || self.depth > DEEPEST_TERM {
             return Lanes::Same(Num::Int(0));
         }
         self.depth += 1;
@@ -255,8 +248,7 @@ impl<'w> World<'w> {
 
 impl Drop for World<'_> {
     fn drop(&mut self) {
-        let total = &self.question.subject.spent;
-        total.set(total.get() + self.spent + self.members() as u64);
+        self.question.subject.budget.spend(self.spent + self.members() as u64);
         std::mem::take(&mut self.memo).give_back();
     }
 }

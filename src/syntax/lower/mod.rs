@@ -15,11 +15,9 @@ use std::sync::Arc;
 
 use super::ast::{Damage, Ident};
 use super::code::Extent;
-use super::grammar::MAX_DEPTH;
 use super::kind::Kind;
 use super::scan::Reader;
-
-const MAX_DEAR_NESTING: usize = 50;
+use crate::limits::{MAX_DEAR_NESTING, MAX_TREE_DEPTH};
 
 impl Reader<'_> {
     /// Reads something that lies one level deeper in the tree, unless that is too deep.
@@ -30,11 +28,11 @@ impl Reader<'_> {
     /// The same for a construct whose tokens may be gone over again at each level around it.
     /// Few of these may nest, which keeps the time linear.
     fn nested_dearly<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        self.deeper(MAX_DEPTH / MAX_DEAR_NESTING, read)
+        self.deeper(MAX_TREE_DEPTH / MAX_DEAR_NESTING, read)
     }
 
     fn deeper<T>(&mut self, levels: usize, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        if self.depth + levels > MAX_DEPTH {
+        if self.depth + levels > MAX_TREE_DEPTH {
             return None;
         }
         self.depth += levels;

@@ -1,14 +1,11 @@
 //! The operands and argument lists that an outline leaves out.
 
 use super::literal;
+use crate::limits::{MAX_LITERALS, MAX_TABLE_DEPTH};
 use crate::syntax::ast::*;
 use crate::syntax::code::Extent;
 use crate::syntax::kind::*;
 use crate::syntax::scan::{Atom, Context, Reader};
-
-/// A list of more literals than this is a data table, and is not kept.
-const MAX_LITERALS: usize = 64;
-const MAX_TABLE_DEPTH: usize = 8;
 
 const OPAQUE: ExprKind = ExprKind::Other(Vec::new());
 

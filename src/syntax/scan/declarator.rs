@@ -3,11 +3,10 @@
 use smallvec::SmallVec;
 
 use super::{Base, Context, Piece, Place, Reader, Role, Specifiers};
+use crate::limits::MAX_DECLARATOR_PIECES;
 use crate::syntax::code::Extent;
 use crate::syntax::kind::*;
 use crate::syntax::names::Meaning;
-
-const MAX_DECLARATOR_PIECES: usize = 64;
 
 /// The part of a declaration from `*` or the name up to the initialiser or the body.
 #[derive(Default)]

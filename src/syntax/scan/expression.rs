@@ -6,13 +6,10 @@
 use smallvec::SmallVec;
 
 use super::{Context, Reader};
+use crate::limits::{MAX_LAUNCH_TOKENS, MAX_PIECES};
 use crate::syntax::ast::BinaryOp;
 use crate::syntax::code::Extent;
-use crate::syntax::grammar::MAX_PIECES;
 use crate::syntax::kind::*;
-
-/// The most tokens, not counting those in brackets, between `<<<` and `>>>`.
-const MAX_LAUNCH_TOKENS: usize = 256;
 
 /// Tokens, and what stands in for them in an outline.
 pub struct Piece {

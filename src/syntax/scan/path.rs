@@ -1,14 +1,10 @@
 //! Qualified names, and whether a `<` opens template arguments or compares.
 
 use super::Reader;
+use crate::limits::{MAX_ANGLE_DEPTH, MAX_ARGUMENT_TOKENS, MAX_SEGMENTS};
 use crate::syntax::code::Extent;
 use crate::syntax::kind::*;
 use crate::syntax::names::{Meaning, looks_like_type};
-
-/// The most tokens, not counting those in brackets, in one list of template arguments.
-const MAX_ARGUMENT_TOKENS: usize = 4096;
-const MAX_ANGLE_DEPTH: usize = 64;
-const MAX_SEGMENTS: usize = 64;
 
 #[derive(Clone, Copy)]
 pub enum Context {

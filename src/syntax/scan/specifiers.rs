@@ -1,11 +1,10 @@
 //! The words that start a declaration, among which may be macros from headers that were not found.
 
 use super::{Context, Place, Reader};
+use crate::limits::MAX_SPECIFIERS;
 use crate::syntax::code::Extent;
 use crate::syntax::kind::Kind;
 use crate::syntax::names::Meaning;
-
-const MAX_WORDS: usize = 32;
 
 #[derive(Clone, Default)]
 pub enum Base {
@@ -61,7 +60,7 @@ impl Specifiers {
 impl Reader<'_> {
     pub fn specifiers(&self, start: usize, place: Place) -> Specifiers {
         let mut found = Specifiers { extent: start..start, ..Specifiers::default() };
-        for _ in 0..MAX_WORDS {
+        for _ in 0..MAX_SPECIFIERS {
             let at = found.extent.end;
             let kind = self.kind(at);
             let next = match kind {
@@ -186,7 +185,7 @@ impl Reader<'_> {
 
     pub fn head(&self, key: usize) -> Option<Head> {
         let start = if self.kind(key) == Kind::Enum { self.skip(key + 1, Kind::ClassKey) } else { key + 1 };
-        let after_macros = std::iter::successors(Some(start), |&at| self.macro_end(at)).take(MAX_WORDS);
+        let after_macros = std::iter::successors(Some(start), |&at| self.macro_end(at)).take(MAX_SPECIFIERS);
         let definition = after_macros.filter_map(|name| self.head_from(key, name)).find(|head| head.body.is_some());
         definition.or_else(|| self.head_from(key, start))
     }

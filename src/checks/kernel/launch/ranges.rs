@@ -3,6 +3,7 @@
 use super::{Launch, Places};
 use crate::api::devices::Device;
 use crate::ir::term::{Function, LoopId, Op, PathId, Term, fingerprint};
+use crate::limits::{RANGE_ITERATIONS, RANGE_SAMPLES};
 use crate::solve::example::{Example, Grid, inputs, unknowns};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
@@ -10,8 +11,6 @@ use crate::syntax::ast::BinaryOp;
 /// Sizes that no work-group divides, then values that flags and modes take.
 const SIZES: [i64; 7] = [1001, 100_003, 37, 1, 0, 2, 1 << 16];
 const WORK_GROUPS: [i64; 3] = [64, 16, 8];
-const ATTEMPTS: usize = 24;
-const ITERATIONS: i64 = 12;
 /// What devices give as their largest work-group.
 const LIMITS: [i64; 3] = [1024, 512, 256];
 
@@ -263,8 +262,8 @@ impl Launch<'_> {
         });
         let sizes: Vec<i64> = SIZES.into_iter().chain(cases).collect();
         let is_group = |key| kernel.local.iter().any(|&extent| terms.key(terms.bare(extent)) == Some(key));
-        let laps = loops.iter().flat_map(|&id| (1..ITERATIONS).map(move |lap| Some((id, lap))));
-        let attempts = if keys.is_empty() { 1 } else { ATTEMPTS };
+        let laps = loops.iter().flat_map(|&id| (1..RANGE_ITERATIONS).map(move |lap| Some((id, lap))));
+        let attempts = if keys.is_empty() { 1 } else { RANGE_SAMPLES };
         let mut tries =
             std::iter::once(None).chain(laps).flat_map(|lap| (0..attempts).map(move |attempt| (lap, attempt)));
         tries.find_map(|(lap, attempt)| {

@@ -3,10 +3,9 @@
 use super::Launch;
 use crate::ir::kernel::Access;
 use crate::ir::term::{Deps, Term};
+use crate::limits::MOST_ROW_ACCESSES;
 use crate::solve::example::{Example, Grid, spread, unknowns};
 use crate::source::Loc;
-
-const MOST_ACCESSES: usize = 16;
 
 /// What an access shows of two dimensions, in one example.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,7 +30,7 @@ impl Launch<'_> {
         }
         let is_plain =
             |access: &&Access| terms[access.address].block.is_none() && !terms.depends(access.address, Deps::DATA);
-        let mut accesses = kernel.accesses.iter().filter(is_plain).take(MOST_ACCESSES);
+        let mut accesses = kernel.accesses.iter().filter(is_plain).take(MOST_ROW_ACCESSES);
         let fit = |access: &Access, reversed| self.fit(access.address, (across, along), reversed);
         let harms = |access: &Access, reversed| match fit(access, reversed)? {
             Fit::Crossed { harms } => Some(harms),

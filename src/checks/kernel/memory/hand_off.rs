@@ -11,12 +11,10 @@ use super::{address, calls, schedule};
 use crate::api::memory::{Order, Reach, Space};
 use crate::ir::kernel::{Access, Atomic, Atomicity, Entry, Kernel, Sync};
 use crate::ir::term::{Deps, Op, PathId, Reason, Term};
+use crate::limits::MOST_ATOMICS;
 use crate::solve::Subject;
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
-
-/// Kernels with more atomics than this use them for sums, and only the first are looked at.
-const MOST_ATOMICS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct HandOff {

@@ -14,14 +14,9 @@ use crate::api::api::Exchange;
 use crate::api::memory::Space;
 use crate::ir::kernel::{Entry, Sync};
 use crate::ir::term::{Deps, Op, Scope, Term};
+use crate::limits::{MOST_PLAYED, MOST_SAMPLES, MOST_USES};
 use crate::solve::{Geometry, Question, Subject, World};
 use crate::source::{Loc, Symbol};
-
-/// How many samples are looked at, and how many of them are played.
-const MOST_SAMPLES: u64 = 32;
-const MOST_PLAYED: usize = 6;
-
-const MOST_USES: usize = 2_000;
 
 #[derive(Clone, Debug)]
 pub struct Race {

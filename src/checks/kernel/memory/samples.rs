@@ -4,12 +4,11 @@
 
 use super::schedule::Schedule;
 use crate::ir::term::{Deps, LoopId, Num, PathId, Reason, Term, fingerprint};
+use crate::limits::MOST_REFUSED;
 use crate::solve::{Geometry, Point, Question, Subject, World};
 
 /// Contents that keep a loop over tiles going, when memory holds its bound.
 const LARGE_CONTENTS: [i64; 2] = [2_051, 4_099];
-
-const MOST_REFUSED: usize = 8;
 
 /// A set of goals, by position. The two highest are a launch of any kind, and a work-group of a usual size.
 pub type Met = u64;

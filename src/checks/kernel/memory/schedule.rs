@@ -10,10 +10,8 @@ use super::scatter::{self, Index};
 use crate::api::memory::{Reach, Space};
 use crate::ir::kernel::{Access, Entry, Sync};
 use crate::ir::term::{Deps, LoopId, Op, PathId, Scope, Term};
+use crate::limits::MOST_FIELDS;
 use crate::solve::Subject;
-
-/// An access to a whole element is compared with at most this many of its fields.
-const MOST_FIELDS: usize = 8;
 
 /// An access whose address can be worked out.
 #[derive(Clone)]

@@ -11,6 +11,7 @@ use super::schedule::{self, Node, Regions, Repeat, Use};
 use crate::api::memory::Space;
 use crate::ir::kernel::Sync;
 use crate::ir::term::{Deps, Num, Op, PathId, Scope, Term, fingerprint};
+use crate::limits::MOST_TOUCHES;
 use crate::solve::{Lanes, Point, World};
 use crate::syntax::ast::BinaryOp;
 
@@ -18,8 +19,6 @@ use crate::syntax::ast::BinaryOp;
 const ITERATIONS: [i64; 4] = [40, 6, 3, 2];
 /// The iterations of a loop with a barrier whose addresses move; of any other, two.
 const ROUNDS: [i64; 3] = [11, 4, 2];
-/// Playing stops after this many accesses by single work-items.
-const MOST_TOUCHES: usize = 400_000;
 
 /// One work-item's access.
 #[derive(Clone, Copy)]

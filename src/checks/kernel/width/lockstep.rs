@@ -12,11 +12,9 @@ use super::{Assumption, Evidence, Note, contrast};
 use crate::api::api::Exchange;
 use crate::ir::kernel::{Access, Collective};
 use crate::ir::term::{Deps, Op, Term};
+use crate::limits::{LOCKSTEP_ITERATIONS, MOST_LOCKSTEP_ACCESSES};
 use crate::solve::{Geometry, Point, Question, Subject};
 use crate::syntax::ast::BinaryOp;
-
-const ITERATIONS: i64 = 6;
-const MOST_ACCESSES: usize = 256;
 
 /// The accesses to one block of local memory between two work-group barriers.
 struct Phase<'s> {
@@ -45,7 +43,7 @@ impl Phase<'_> {
         for run in self.accesses.chunk_by(|a, b| a.in_loop == b.in_loop) {
             let own_loop = run[0].in_loop.filter(|id| self.subject.loops(run[0].path).contains(id));
             let iterations =
-                if own_loop.is_some_and(|id| !self.subject.terms[id].has_barrier) { ITERATIONS } else { 1 };
+                if own_loop.is_some_and(|id| !self.subject.terms[id].has_barrier) { LOCKSTEP_ITERATIONS } else { 1 };
             schedule.extend(
                 (0..iterations).flat_map(|iteration| (start..start + run.len()).map(move |at| (at, iteration))),
             );
@@ -152,7 +150,8 @@ fn phases<'s>(subject: &'s Subject) -> Vec<Phase<'s>> {
                 load.stored.is_none() && !is_own_slot
             })
         };
-        accesses.len() <= MOST_ACCESSES && accesses.iter().filter(|access| access.stored.is_some()).any(differs)
+        accesses.len() <= MOST_LOCKSTEP_ACCESSES
+            && accesses.iter().filter(|access| access.stored.is_some()).any(differs)
     };
     let phase = |accesses: Vec<&'s Access>| {
         let addresses: Vec<Term> = accesses.iter().map(|access| access.address).collect();

@@ -6,6 +6,7 @@ use super::lanes::Arithmetic;
 use super::{Assumption, Evidence, Note, definitions};
 use crate::ir::kernel::Collective;
 use crate::ir::term::{Deps, LoopId, PathId, Term, X};
+use crate::limits::ROW_SAMPLES;
 use crate::solve::{Affected, Geometry, Possible, Question, Subject, World};
 
 /// The widest sub-group that any device has. A source past it is no lane number, and is not ours to judge.
@@ -143,13 +144,13 @@ pub fn past_the_end(subject: &Subject, geometry: Geometry) -> Option<Vec<Note>> 
 
 /// The same, with a length of row that the host can choose and that shows it.
 pub fn past_ragged_end(arithmetic: &Arithmetic, geometry: Geometry) -> Option<(i64, Vec<Note>)> {
-    const ATTEMPTS: u64 = 16;
     let subject = arithmetic.subject;
     let mut shuffle = shuffles(subject, 1).find(|shuffle| !arithmetic.bounds(shuffle.collective))?;
     shuffle.question.whole_sub_groups = false;
-    let row = (0..ATTEMPTS).filter_map(|attempt| shuffle.question.world(geometry, attempt)).find_map(|mut world| {
-        let row = world.sample.local[X];
-        (row % i64::from(geometry.size) != 0 && shuffle.overreach_in(&mut world, None).is_some()).then_some(row)
-    })?;
+    let row =
+        (0..ROW_SAMPLES).filter_map(|attempt| shuffle.question.world(geometry, attempt)).find_map(|mut world| {
+            let row = world.sample.local[X];
+            (row % i64::from(geometry.size) != 0 && shuffle.overreach_in(&mut world, None).is_some()).then_some(row)
+        })?;
     Some((row, shuffle.notes(subject)))
 }

@@ -11,11 +11,9 @@ use super::{Assumption, Evidence, Note, contrast, reach};
 use crate::api::api::Exchange;
 use crate::ir::kernel::{Access, Collective};
 use crate::ir::term::{Deps, Op, PathId, Term, X};
+use crate::limits::MOST_COLLECTIVES;
 use crate::solve::{Geometry, Point, Question, Subject, World};
 use crate::source::Loc;
-
-/// Kernels with more sub-group collectives than this are sorting networks, with no one result.
-const MOST_COLLECTIVES: usize = 96;
 
 /// A collective, and every store of something computed from its result.
 struct Reduction<'s> {

@@ -3,12 +3,10 @@
 use super::library;
 use super::scopes::{Meaning, Scopes};
 use super::ty::{Arguments, Ty, Value};
+use crate::limits::MOST_TYPING_STEPS;
 use crate::sema::{Entity, ScopeId};
 use crate::source::Symbol;
 use crate::syntax::ast::*;
-
-/// Bounds cycles of aliases, and the cost of a long chain of calls or operators.
-const MOST_STEPS: u32 = 160;
 
 /// One question about types, with its budget.
 pub struct Typing<'s, 'a> {
@@ -18,7 +16,7 @@ pub struct Typing<'s, 'a> {
 
 impl<'a> Scopes<'a> {
     pub fn typing(&self) -> Typing<'_, 'a> {
-        Typing { scopes: self, steps: MOST_STEPS }
+        Typing { scopes: self, steps: MOST_TYPING_STEPS }
     }
 }
 

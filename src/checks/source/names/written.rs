@@ -3,12 +3,10 @@
 use std::sync::Arc;
 
 use crate::advisory::Edit;
+use crate::limits::MOST_EDITED_TOKENS;
 use crate::preprocess::{Class, Lexer};
 use crate::source::{Loc, SourceFile, Sources, Span, Symbol};
 use crate::syntax::ast::Segment;
-
-/// A longer list of arguments is not edited.
-const MOST_TOKENS: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub struct Word<'t> {
@@ -45,7 +43,7 @@ impl Written {
 
     pub fn words_from(&self, offset: u32) -> impl Iterator<Item = Word<'_>> {
         let text = &self.file.text[offset as usize..];
-        let lexemes = Lexer::new(text).filter(|lexeme| lexeme.class != Class::Comment).take(MOST_TOKENS);
+        let lexemes = Lexer::new(text).filter(|lexeme| lexeme.class != Class::Comment).take(MOST_EDITED_TOKENS);
         lexemes.map_while(move |lexeme| {
             let word = &text[lexeme.start as usize..lexeme.end as usize];
             let is_new_line = lexeme.starts_line && text[..lexeme.start as usize].contains('\n');

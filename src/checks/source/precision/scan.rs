@@ -11,13 +11,11 @@ use crate::checks::source::names::scopes::{Meaning, Scopes};
 use crate::checks::source::names::ty::{Ty, Value};
 use crate::checks::source::names::types::is_deduced;
 use crate::inventory::called_name;
+use crate::limits::MOST_NESTED_FIELDS;
 use crate::sema::Entity;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::*;
 use crate::syntax::visit::{self, Visit};
-
-/// How deep the fields of classes in memory are looked into.
-const MOST_NESTED: u32 = 3;
 
 pub struct Scan<'s, 'a> {
     pub scopes: &'s Scopes<'a>,
@@ -38,7 +36,7 @@ impl<'a> Scan<'_, 'a> {
             {
                 self.summary.note(Ty::Unknown);
             }
-            return self.note_data(&value.ty, MOST_NESTED);
+            return self.note_data(&value.ty, MOST_NESTED_FIELDS);
         }
         self.summary.locals.insert(variable.name.loc);
         // `auto sum = 0.0` declares a double without saying so.
@@ -235,7 +233,7 @@ impl<'a> Scan<'_, 'a> {
             return value.ty.common(Ty::Float).into();
         }
         if !value.is_constant && !matches!(ty.kind, TypeKind::Double) {
-            self.note_data(&target, MOST_NESTED);
+            self.note_data(&target, MOST_NESTED_FIELDS);
         }
         Value { ty: target, ..value }
     }
@@ -307,7 +305,7 @@ impl<'a> Scan<'_, 'a> {
             ExprKind::Name(_) if value.ty.is_dependent() => self.summary.note_parameter(value.ty.clone()),
             ExprKind::Name(_) | ExprKind::Member { .. } if matches!(value.ty, Ty::Class(..) | Ty::Float | Ty::Half) => {
             }
-            _ => self.note_data(&value.ty, MOST_NESTED),
+            _ => self.note_data(&value.ty, MOST_NESTED_FIELDS),
         }
         value
     }

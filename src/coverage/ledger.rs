@@ -1,0 +1,120 @@
+//! The answers that are neither a fault nor clean. Giving up is never the same value as finding nothing.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::{Cause, Rules};
+use crate::limits::Limit;
+use crate::source::Loc;
+
+/// What one check says of one thing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Answer<F> {
+    Fault(F),
+    Clean,
+    Undecided(Undecided),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Undecided {
+    /// The rules that may have missed a fault.
+    pub rules: Rules,
+    pub cause: Cause,
+    pub loc: Loc,
+}
+
+/// What is undecided about one kernel or one host trace. A clone writes to the same list.
+#[derive(Clone, Debug, Default)]
+pub struct Ledger(Rc<RefCell<Vec<Undecided>>>);
+
+impl Ledger {
+    /// One cause at one place is one entry.
+    pub fn record(&self, rules: Rules, cause: Cause, loc: Loc) {
+        let mut entries = self.0.borrow_mut();
+        match entries.iter_mut().find(|known| known.loc == loc && known.cause == cause) {
+            Some(known) => known.rules = known.rules | rules,
+            None => entries.push(Undecided { rules, cause, loc }),
+        }
+    }
+
+    /// Gives the fault, if there is one, and records an undecided answer.
+    pub fn settle<F>(&self, answer: Answer<F>) -> Option<F> {
+        match answer {
+            Answer::Fault(fault) => return Some(fault),
+            Answer::Clean => {}
+            Answer::Undecided(Undecided { rules, cause, loc }) => self.record(rules, cause, loc),
+        }
+        None
+    }
+
+    /// An allowance of work, which leaves `rules` undecided at `loc` if it runs out.
+    pub fn budget(&self, limit: &'static Limit, rules: Rules, loc: Loc) -> Budget {
+        Budget { ledger: self.clone(), limit, rules, loc, spent: Cell::new(0) }
+    }
+
+    /// In the order in which they were first recorded.
+    pub fn entries(&self) -> Vec<Undecided> {
+        self.0.borrow().clone()
+    }
+}
+
+/// Counts work against a [`Limit`]. It cannot run out without writing to its ledger.
+#[derive(Debug)]
+pub struct Budget {
+    ledger: Ledger,
+    limit: &'static Limit,
+    rules: Rules,
+    loc: Loc,
+    spent: Cell<u64>,
+}
+
+impl Budget {
+    /// Says whether the work is still within the limit.
+    #[inline]
+    pub fn spend(&self, amount: u64) -> bool {
+        let before = self.spent.replace(self.spent.get().saturating_add(amount));
+        if self.is_exhausted() && before <= self.limit.value {
+            self.ledger.record(self.rules, Cause::Limit(self.limit), self.loc);
+        }
+        !self.is_exhausted()
+    }
+
+    pub fn spent(&self) -> u64 {
+        self.spent.get()
+    }
+
+    #[inline]
+    pub fn is_exhausted(&self) -> bool {
+        self.spent.get() > self.limit.value
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::{FileId, Span};
+
+    fn at(start: u32) -> Loc {
+        Loc::plain(Span { file: FileId(0), start, end: start + 1 })
+    }
+
+    #[test]
+    fn a_budget_writes_once_when_it_runs_out() {
+        let (ledger, limit) = (Ledger::default(), Limit::KERNEL_FUEL);
+        let budget = ledger.budget(limit, Rules::RACES, at(0));
+        assert!(budget.spend(limit.value) && ledger.entries().is_empty());
+        assert!(!budget.spend(1) && !budget.spend(u64::MAX));
+        assert_eq!(ledger.entries(), [Undecided { rules: Rules::RACES, cause: Cause::Limit(limit), loc: at(0) }]);
+    }
+
+    #[test]
+    fn one_cause_at_one_place_gathers_its_rules() {
+        let ledger = Ledger::default();
+        ledger.record(Rules::WEAK_FENCE, Cause::IndirectCall, at(0));
+        ledger.record(Rules::MISSING_BARRIER, Cause::IndirectCall, at(0));
+        ledger.record(Rules::MISSING_WAIT, Cause::IndirectCall, at(1));
+        let rules: Vec<Vec<_>> = ledger.entries().iter().map(|entry| entry.rules.names().collect()).collect();
+        assert_eq!(rules, [vec!["missing-barrier", "weak-fence"], vec!["missing-wait"]]);
+    }
+}

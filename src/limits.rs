@@ -1,0 +1,384 @@
+//! Every limit on how much is read, followed or searched, with what it bounds and what happens past it.
+//!
+//! Each entry makes a number, `limits::NAME`, and its description, `Limit::NAME`, which a `Budget` or a `Cause` takes.
+//! `docs/limits.md` is made from this table: `BLESS=1 cargo test --test suite limits::` rewrites it.
+
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Limit {
+    pub name: &'static str,
+    pub value: u64,
+    /// What is counted. It completes "more than 100 ...".
+    pub bounds: &'static str,
+    /// What happens past it.
+    pub past: &'static str,
+}
+
+impl Limit {
+    /// "1,000,000".
+    pub fn amount(&self) -> String {
+        let digits = self.value.to_string();
+        let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+        groups.join(",")
+    }
+}
+
+macro_rules! limits {
+    ($($section:literal { $($name:ident: $ty:ty = $value:expr, $bounds:literal, $past:literal;)* })*) => {
+        $($(
+            #[doc = concat!("The most ", $bounds, ".")]
+            pub const $name: $ty = $value;
+        )*)*
+
+        impl Limit {
+            $($(pub const $name: &'static Limit =
+                &Limit { name: stringify!($name), value: $name as u64, bounds: $bounds, past: $past };)*)*
+        }
+
+        /// The limits under their headings.
+        pub static SECTIONS: &[(&str, &[&Limit])] = &[$(($section, &[$(Limit::$name),*])),*];
+    };
+}
+
+limits! {
+    "Finding files" {
+        MAX_FILE_BYTES: usize = 16 << 20,
+            "bytes in one source file",
+            "The file is refused";
+        MAX_LEVELS_UP: usize = 3,
+            "folders searched above a linted one, outside a repository",
+            "A header further away is not found";
+        MAX_NEARBY_ENTRIES: usize = 200_000,
+            "folder entries listed in one search for headers",
+            "A header among the rest is not found";
+        MAX_AREA_ENTRIES: usize = 5000,
+            "entries in a folder that is searched for a named file's users",
+            "A smaller folder is searched";
+        MAX_USERS: usize = 128,
+            "sources analysed for the sake of one named file",
+            "The nearest are taken";
+        MOST_LINKED: usize = 16,
+            "other sources linked to one for the device functions that it calls",
+            "Their functions have no body";
+    }
+    "Preprocessing" {
+        MAX_CONFIGURATIONS: usize = 16,
+            "macro configurations of one source",
+            "A launch or collective that none reaches is a gap";
+        MAX_PASSES: usize = 3 * MAX_CONFIGURATIONS,
+            "preprocessing passes over one source, with those that meet an `#error` or hold no SYCL",
+            "A launch or collective that none reaches is a gap";
+        MAX_COMBINED: usize = 32,
+            "other `#if` branches that one configuration tries to reach too",
+            "They are left to later configurations";
+        STEPS_PER_PASS: usize = 500_000,
+            "steps in one preprocessing pass",
+            "The pass counts as several";
+        SEARCH_BUDGET: usize = 5_000_000,
+            "macro look-ups in all of one source's searches for configurations",
+            "A launch or collective that none reaches is a gap";
+        MAX_SEARCH_STEPS: usize = 200_000,
+            "macro look-ups in one search for a configuration",
+            "A launch or collective in that branch is a gap";
+        MAX_DEPENDANTS: usize = 1000,
+            "branches followed from the macros that one `#if` sets",
+            "The rest do not count in choosing configurations";
+        MAX_CONDITION_TOKENS: usize = 2000,
+            "tokens in one `#if` condition",
+            "The condition is not read";
+        MAX_INCLUDES: usize = 100_000,
+            "includes in one source",
+            "A gap";
+        MAX_INCLUDE_DEPTH: usize = 200,
+            "nested includes",
+            "A gap";
+        MAX_UNIT_TOKENS: usize = 4_000_000,
+            "tokens in one preprocessed source",
+            "A gap";
+        MAX_UNIT_STEPS: usize = 20_000_000,
+            "tokens and directives read or produced for one source",
+            "A gap";
+        MAX_REFUSALS: usize = 100,
+            "preprocessing gaps in one source",
+            "The rest are not listed";
+        MAX_IF_NESTING: usize = 256,
+            "nested `#if`s",
+            "A gap";
+        MAX_BRANCHES: usize = 4096,
+            "branches of one `#if`",
+            "A gap";
+        MAX_INVOCATION_STEPS: usize = 2_000_000,
+            "tokens handled in expanding one macro",
+            "A gap";
+        MAX_ARGUMENT_DEPTH: usize = 200,
+            "macros nested in each other's arguments",
+            "A gap";
+    }
+    "Parsing" {
+        MAX_NAMESPACE_DEPTH: usize = 128,
+            "nested namespaces",
+            "The code does not parse";
+        MAX_TREE_DEPTH: usize = 2000,
+            "levels in a syntax tree",
+            "The code does not parse";
+        MAX_DEAR_NESTING: usize = 50,
+            "nested constructs that are costly to read again",
+            "The code does not parse";
+        MAX_PIECES: usize = 50_000,
+            "operands and operators in one expression",
+            "The code does not parse";
+        MAX_LITERALS: usize = 64,
+            "literals in one list",
+            "The list is a data table, whose values are unknown";
+        MAX_TABLE_DEPTH: usize = 8,
+            "nested braces in a data table",
+            "The list is read as code";
+        MAX_SIGNATURE: usize = 512,
+            "tokens examined to tell whether a definition starts after unbalanced brackets",
+            "None starts there";
+        MAX_DECLARATOR_PIECES: usize = 64,
+            "pieces of one declarator",
+            "The code does not parse";
+        MAX_ARGUMENT_TOKENS: usize = 4096,
+            "tokens outside brackets in one list of template arguments",
+            "The `<` is a comparison";
+        MAX_ANGLE_DEPTH: usize = 64,
+            "nested lists of template arguments",
+            "The `<` is a comparison";
+        MAX_SEGMENTS: usize = 64,
+            "parts of one qualified name",
+            "The code does not parse";
+        MAX_LAUNCH_TOKENS: usize = 256,
+            "tokens outside brackets between `<<<` and `>>>`",
+            "The code does not parse";
+        MAX_SPECIFIERS: usize = 32,
+            "specifiers before one declarator",
+            "The code does not parse";
+        MAX_ATTRIBUTE: usize = 1024,
+            "tokens in one attribute",
+            "The code does not parse";
+    }
+    "Names and types" {
+        MOST_HOPS: u32 = 6,
+            "aliases and base classes passed in one look-up",
+            "The name is not found";
+        MOST_DETOURS: u32 = 256,
+            "scopes searched through using-directives and base classes in one look-up",
+            "The name is not found";
+        MOST_RELATIVE: usize = 64,
+            "relative namespaces opened in one scope",
+            "The rest are not open";
+        MOST_OPENED: usize = 128,
+            "namespaces opened in one scope",
+            "The rest are not open";
+        MOST_TYPING_STEPS: u32 = 160,
+            "steps in finding one expression's type",
+            "The type is unknown";
+        MOST_NESTED_FIELDS: u32 = 3,
+            "levels of fields searched for a kernel's precision",
+            "Deeper fields do not count";
+    }
+    "Execution" {
+        HOST_FUEL: u32 = 400_000,
+            "expressions evaluated under one host function",
+            "A gap, unless another caller covers the code";
+        KERNEL_FUEL: u32 = 1_000_000,
+            "expressions evaluated in one kernel",
+            "A gap";
+        DEEPEST_CALL: u32 = 256,
+            "nested calls, constants and types",
+            "A gap in device code; undecided in host code";
+        DEEPEST_NESTING: u32 = 2_000,
+            "nested statements and expressions, over all the calls on the stack",
+            "A gap in device code; undecided in host code";
+        FULL_OVERRUNS: u32 = 4,
+            "functions in one source that run out of steps",
+            "Later ones get a thirty-second of the steps";
+        DETAIL_FUEL: u32 = 30_000,
+            "expressions in one kernel before helpers with no collective, work-item or lambda are passed over",
+            "Their results are unknown";
+        MOST_TERMS: usize = 1_000_000,
+            "terms built under one host function",
+            "A gap, unless another caller covers the code";
+        LIKE_CONTEXTS: u32 = 2,
+            "callers of one kernel instance that differ only far above the launch",
+            "The others are taken to be alike";
+        INSTANCES_FUEL: u32 = 300_000,
+            "expressions evaluated in all instances of one kernel",
+            "A gap";
+        SMALL_FUNCTION: usize = 300,
+            "expressions in a host function that leads to no command",
+            "Its result is unknown";
+        LARGE_FUNCTION: usize = 3_000,
+            "expressions in a host function that bears on commands but launches nothing",
+            "Its result is unknown";
+        MOST_RECURSIONS: usize = 10,
+            "recursive calls with constant arguments",
+            "The next call is not followed";
+        SIDE_CALL_FUEL: u32 = 2_000,
+            "expressions evaluated in one host call that leads to no command",
+            "Further calls in it have unknown results";
+        FUNCTION_FUEL: u32 = 4_000,
+            "expressions evaluated in all costly calls of one such function",
+            "Its result is unknown";
+        CHEAP_CALL: u32 = 150,
+            "expressions in a host call that is followed however often it is made",
+            "The call counts as costly";
+        MOST_SHOWN_VALUES: usize = 256,
+            "values searched for queues and events in one argument of an unseen call",
+            "The rest do not escape";
+        MOST_ELEMENTS: i64 = 64,
+            "elements of a private array that are kept apart",
+            "The others are merged";
+        MOST_CHOICES: usize = 16,
+            "elements of an array among which an unknown index chooses",
+            "The element is unknown";
+    }
+    "Host checks" {
+        MOST_FOOTPRINT: usize = 4,
+            "reads, and writes, of one allocation in a kernel's footprint",
+            "The first stand for all";
+        MOST_HANDLE_TERMS: usize = 256,
+            "terms searched for the queue or event that a value is",
+            "It may be any";
+        MOST_RUNNING: u32 = u64::BITS,
+            "commands that run at once",
+            "The oldest is taken to have finished";
+        MOST_WAITS: usize = 8,
+            "waits that one command may miss",
+            "It is taken to have finished";
+        MOST_COMPARISONS: u32 = 4_000,
+            "pairs of accesses compared under one host function",
+            "The rest are taken not to overlap";
+        MOST_PAIRS: usize = 256,
+            "pairs of conditions compared between two paths",
+            "No run is taken to follow both";
+        MOST_MISPLACED: u32 = 8,
+            "misplaced accesses reported for one allocation",
+            "The rest are not listed";
+    }
+    "Witnesses" {
+        KERNEL_VALUES: u64 = 200_000_000,
+            "values computed for all questions about one kernel",
+            "A gap";
+        INSTANCES_VALUES: u64 = 100_000_000,
+            "values computed for all instances of one kernel",
+            "A gap";
+        SEARCH_VALUES: u64 = 2_000_000,
+            "values computed for one question at one sub-group size",
+            "No witness there";
+        WORLD_VALUES: u64 = 3_000_000,
+            "values computed for one sample",
+            "No witness there";
+        RANGE_VALUES: u64 = 100_000,
+            "values computed for one launch's ranges",
+            "No witness there";
+        DEEPEST_TERM: u32 = 5_000,
+            "nested terms in one evaluation",
+            "No witness there";
+        SAMPLES: u64 = 24,
+            "samples for one question at one sub-group size",
+            "No witness there";
+        LAST_ITERATION: i64 = 1 << 24,
+            "iterations searched for the one in which a work-item leaves a loop",
+            "No witness there";
+        SWEPT_ITERATIONS: i64 = 130,
+            "iterations of a loop in which a shuffle's source is evaluated",
+            "No witness there";
+        MOST_REPAIRS: u64 = 48,
+            "changes to one sample to pass the host's checks",
+            "The sample is dropped";
+        MOST_CHECKS: usize = 256,
+            "host checks that a sample must pass",
+            "The nearest are kept";
+        MOST_CHECK_TERMS: usize = 400,
+            "terms in one such check",
+            "The check is left out";
+        MOST_COMPARED: usize = 8,
+            "constants that an input is compared with and sampled near",
+            "The rest are not tried";
+        SCALAR_ITERATIONS: i64 = 300,
+            "iterations played of a loop on which all work-items agree",
+            "No witness there";
+        VECTOR_ITERATIONS: i64 = 34,
+            "iterations played of a loop on which they may not",
+            "No witness there";
+        DATA_ITERATIONS: i64 = 6,
+            "iterations played of a loop that memory bounds",
+            "No witness there";
+        TRACKED_ITERATIONS: i64 = 12,
+            "iterations in which it is tracked who has left a loop",
+            "The first ones and the latest decide";
+        EXAMPLE_STEPS: u32 = 4_000,
+            "operations in one host value",
+            "The value is unknown";
+        MOST_LAPS: i64 = 12,
+            "iterations of a host loop whose result is needed",
+            "The value is unknown";
+        MOST_EXAMPLE_TERMS: usize = 600,
+            "terms searched for a host value's inputs",
+            "The nearest are kept";
+    }
+    "Launch and sub-group checks" {
+        RANGE_SAMPLES: usize = 24,
+            "samples of one launch's ranges",
+            "No witness there";
+        RANGE_ITERATIONS: i64 = 12,
+            "iterations of a host loop in which a launch's ranges are evaluated",
+            "No witness there";
+        MOST_ROW_ACCESSES: usize = 16,
+            "accesses examined for the dimension that runs along a row",
+            "The first stand for all";
+        MOST_COLLECTIVES: usize = 96,
+            "sub-group collectives in a kernel whose results are followed to their stores",
+            "The results are not followed";
+        MOST_LOCKSTEP_ACCESSES: usize = 256,
+            "accesses to one local array that are played for reliance on lockstep",
+            "They are not played";
+        LOCKSTEP_ITERATIONS: i64 = 6,
+            "iterations of a loop that are played for reliance on lockstep",
+            "No witness there";
+        ROW_SAMPLES: u64 = 16,
+            "samples of the row length at which a shuffle leaves its sub-group",
+            "No witness there";
+    }
+    "Memory checks" {
+        MOST_USES: usize = 2_000,
+            "accesses in a kernel that is played for races",
+            "It is not played";
+        MOST_SAMPLES: u64 = 32,
+            "samples considered for races",
+            "No witness there";
+        MOST_PLAYED: usize = 6,
+            "samples played for races",
+            "No witness there";
+        MOST_REFUSED: usize = 8,
+            "samples that the host's checks refuse",
+            "No witness there";
+        MOST_TOUCHES: usize = 400_000,
+            "accesses by single work-items in one play",
+            "No witness there";
+        MOST_FIELDS: usize = 8,
+            "fields compared with an access to a whole element",
+            "The rest are not compared";
+        MOST_ATOMICS: usize = 32,
+            "atomics examined for hand-overs in one kernel",
+            "The rest are taken to be sums";
+    }
+    "Fixes" {
+        MAX_FIX_PASSES: usize = 100,
+            "rounds of nested fixes",
+            "No fix is written";
+        MOST_EDITED_TOKENS: usize = 4096,
+            "tokens in a list of arguments that a fix edits",
+            "No fix is offered";
+        MOST_COMPARED_TOKENS: usize = 256,
+            "tokens of a call's arguments compared with the CUDA original's",
+            "The rest are not compared";
+        MAX_PROGRAM_ENTRIES: usize = 5000,
+            "entries in a folder searched for the rest of a program",
+            "Only the files beside its own are read";
+        MAX_REWRITE_DEPTH: u32 = 24,
+            "aliases and operators passed in finding a type for a rewrite",
+            "The type is unknown";
+    }
+}
