@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::source::{Loc, Sources, Span};
+use crate::syntax::ast::ParseError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum SiteKind {
@@ -32,8 +33,8 @@ pub struct Gap {
 }
 
 impl Gap {
-    pub fn unparsed(damage: Loc) -> Gap {
-        Gap { reason: "the code around it does not parse, or nests too deeply".to_owned(), cause: Some(damage.site) }
+    pub fn unparsed(error: ParseError) -> Gap {
+        Gap { reason: error.reason.to_string(), cause: Some(error.loc.site) }
     }
 
     pub fn undefined(callee: Loc) -> Gap {

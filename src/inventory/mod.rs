@@ -16,7 +16,7 @@ use crate::api::declared::Declared;
 use crate::api::host::{self, Memory};
 use crate::sema::{External, Index, ScopeId};
 use crate::source::{Loc, Span, Symbol};
-use crate::syntax::ast::{Expr, ExprKind, Function, Ident, Item, Path, Type, TypeKind, Variable};
+use crate::syntax::ast::{Expr, ExprKind, Function, Ident, Item, ParseError, Path, Type, TypeKind, Variable};
 use crate::syntax::visit::{self, Visit};
 
 /// A function, by address: trees outlive the analysis.
@@ -27,7 +27,7 @@ pub struct Site {
     pub kind: SiteKind,
     pub span: Span,
     /// The code around it, in its own function or lambda, that did not parse.
-    pub damage: Option<Loc>,
+    pub damage: Option<ParseError>,
     /// The innermost lambda around it.
     pub lambda: Option<FunctionKey>,
 }

@@ -8,14 +8,14 @@ use crate::api::host::{self, Memory};
 use crate::coverage::SiteKind;
 use crate::sema::{Entity, Index, Resolution, ScopeId};
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{Damage, Expr, ExprKind, Function, Item, Path, Variable};
+use crate::syntax::ast::{Damage, Expr, ExprKind, Function, Item, ParseError, Path, Variable};
 use crate::syntax::visit::{self, Visit};
 
 pub struct Walker<'i, 'a> {
     index: &'i Index<'a>,
     scope: ScopeId,
     declared: &'i FxHashMap<Symbol, SiteKind>,
-    damage: Option<Loc>,
+    damage: Option<ParseError>,
     lambda: Option<FunctionKey>,
     pub sites: Vec<Site>,
     pub lambdas: Vec<(FunctionKey, bool)>,
@@ -176,7 +176,7 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
 
     fn damage(&mut self, damage: &'a Damage) {
         let outer = self.damage;
-        self.damage = outer.or(Some(damage.loc));
+        self.damage = outer.or(Some(damage.error()));
         let earlier = self.sites.len();
         for word in &damage.words {
             if api::is_launch_name(&word.name) {

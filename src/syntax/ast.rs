@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use crate::limits::{MAX_DEAR_NESTING, MAX_NAMESPACE_DEPTH, MAX_PIECES, MAX_TREE_DEPTH};
 use crate::source::{Loc, Symbol};
 
 /// A translation unit.
@@ -46,8 +47,57 @@ pub enum Item {
 #[derive(Debug)]
 pub struct Damage {
     pub loc: Loc,
+    pub reason: Reason,
     /// Every identifier in it, so that what it hides can be counted.
     pub words: Vec<Ident>,
+}
+
+impl Damage {
+    pub fn error(&self) -> ParseError {
+        ParseError { loc: self.loc, reason: self.reason }
+    }
+}
+
+/// Where code did not parse, and why.
+#[derive(Clone, Copy, Debug)]
+pub struct ParseError {
+    pub loc: Loc,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// The code has a meaning only once this macro has one.
+    UndefinedMacro(Symbol),
+    /// Parsing stopped at this token.
+    Unexpected(Symbol),
+    /// A bracket without a partner.
+    Unpaired(Symbol),
+    /// It is nested past the limit.
+    TooDeep,
+    /// An expression has more operands and operators than the limit.
+    TooLong,
+}
+
+/// Completes "... was not analysed: ".
+impl std::fmt::Display for Reason {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Reason::UndefinedMacro(name) => write!(
+                formatter,
+                "the code cannot be read without the macro `{name}`, which is not defined; \
+                 define it with -D, or pass the folder of its header with -I"
+            ),
+            Reason::Unexpected(token) => write!(formatter, "the code does not parse at `{token}`"),
+            Reason::Unpaired(bracket) => write!(formatter, "the code does not parse, as a `{bracket}` has no partner"),
+            Reason::TooDeep => write!(
+                formatter,
+                "the code nests past the limit of {MAX_TREE_DEPTH} levels, {MAX_DEAR_NESTING} lambdas or \
+                 {MAX_NAMESPACE_DEPTH} namespaces"
+            ),
+            Reason::TooLong => write!(formatter, "an expression has more than {MAX_PIECES} operands and operators"),
+        }
+    }
 }
 
 /// A possibly qualified name. Operators are named `operator()`, `operator+`; destructors `~Name`.
@@ -179,7 +229,7 @@ pub struct Function {
     /// `None` for a declaration, `= default` and `= delete`.
     pub body: Option<Block>,
     /// The first code in it that did not parse, not counting the bodies of its lambdas.
-    pub damage: Option<Loc>,
+    pub damage: Option<ParseError>,
     pub loc: Loc,
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::ast::{Ident, Item, Unit};
+use super::ast::{Ident, Item, Reason, Unit};
 use super::cache::{Cache, Key, Reading, fingerprint};
 use super::code::Extent;
 use super::kind::Kind;
@@ -46,7 +46,7 @@ impl Walk<'_> {
                 at = self.reader.after(scope.open);
                 match depth + scope.namespaces.len().max(1) {
                     depth @ ..MAX_NAMESPACE_DEPTH => items.extend(self.scope_items(scope, depth)),
-                    _ => items.push(Item::Damaged(self.reader.damage(start..at))),
+                    _ => items.push(Item::Damaged(self.reader.damage_for(Reason::TooDeep, start..at))),
                 }
             } else {
                 at = self.reader.declaration_end(at, extent.end);

@@ -59,3 +59,19 @@ fn types_that_double_at_each_level_are_a_gap() {
 fn a_merge_conflict_is_a_gap_and_no_cuda_launch() {
     assert_only_gap(&kernel("", "<<<<<<< HEAD\nit.barrier();\n=======\n>>>>>>> other"), "does not parse");
 }
+
+#[test]
+fn code_that_does_not_parse_says_why() {
+    let too_deep = format!("x[0] = {}1{};", "(".repeat(2100), ")".repeat(2100));
+    for (body, reason) in [
+        ("EACH_TILE(t) { it.barrier(); }", "macro `EACH_TILE`, which is not defined; define it with -D"),
+        ("x[0] = x[1] OPERATOR x[2];", "macro `OPERATOR`"),
+        ("x[0] = LIMIT + / 2;", "does not parse at `/`"),
+        ("x[0] = f(1, 2 + );", "does not parse at `)`"),
+        ("int a = 1, 2;", "does not parse at `2`"),
+        ("x[0] = x[1]];", "a `]` has no partner"),
+        (&too_deep, "limit of 2000 levels"),
+    ] {
+        assert_only_gap(&kernel("", body), reason);
+    }
+}

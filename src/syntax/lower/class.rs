@@ -95,7 +95,7 @@ impl Reader<'_> {
         let list = self.inside(open);
         let mut variants = Vec::new();
         for variant in self.split(list.clone(), Context::Expression(list.end)) {
-            let name_end = self.expect(variant.start, Kind::Name)?;
+            let name_end = self.demand(variant.start, Kind::Name)?;
             let rest = self.macro_end(name_end).unwrap_or(name_end);
             let value =
                 if rest == variant.end { None } else { Some(self.expr(self.expect(rest, EQUALS)?..variant.end)?) };

@@ -1,14 +1,15 @@
 //! Expressions, from the tree of their outline.
 
+use crate::limits::MAX_TREE_DEPTH;
 use crate::syntax::ast::*;
 use crate::syntax::code::Extent;
 use crate::syntax::grammar::{self, Form, Node, Outline};
 use crate::syntax::kind::*;
-use crate::syntax::scan::{Atom, Piece, Reader, Role};
+use crate::syntax::scan::{Atom, Piece, Reader, Role, Stop};
 
 impl Reader<'_> {
     pub(super) fn expr(&mut self, extent: Extent) -> Option<Expr> {
-        let pieces = self.steer(extent, false)?;
+        let pieces = self.steer(extent, false).map_err(|stop| self.stop = Some(stop)).ok()?;
         self.outlined(&pieces)
     }
 
@@ -16,7 +17,13 @@ impl Reader<'_> {
         if let [Piece { role: Role::Atom(atom), extent, .. }] = pieces {
             return self.nested(|reader| reader.atom(*atom, extent.clone()));
         }
-        let tree = grammar::parse(Outline::Expression, pieces.iter().map(|piece| piece.text))?;
+        let Some(tree) = grammar::parse(Outline::Expression, pieces.iter().map(|piece| piece.text)) else {
+            // Operands and operators alternate already, so only `?` and `:` can be out of place.
+            let unmatched = pieces.iter().rfind(|piece| matches!(piece.text, "?" | ":"));
+            let is_deep = pieces.len() > MAX_TREE_DEPTH;
+            self.stop = if is_deep { Some(Stop::TooDeep) } else { unmatched.map(|piece| Stop::At(piece.extent.start)) };
+            return None;
+        };
         self.node(&tree, pieces)
     }
 
@@ -44,11 +51,11 @@ impl Reader<'_> {
         let commas = self.outermost(at..end).filter(|&at| self.kind(at) == Kind::Comma).count();
         let mut exprs = Vec::with_capacity(commas + usize::from(at < end));
         while at < end {
-            let pieces = self.steer(at..end, true)?;
-            at = pieces.last()?.extent.end + 1;
+            let pieces = self.steer(at..end, true).map_err(|stop| self.stop = Some(stop)).ok()?;
+            at = pieces.last().or_else(|| self.stop_at(at))?.extent.end + 1;
             exprs.push(self.outlined(&pieces)?);
         }
-        (exprs.is_empty() || at > end).then_some(exprs)
+        if exprs.is_empty() || at > end { Some(exprs) } else { self.stop_at(end) }
     }
 
     fn operation(&mut self, node: &Node, pieces: &[Piece]) -> Option<ExprKind> {

@@ -73,7 +73,7 @@ impl Reader<'_> {
         let ty = self.object_type(base, &declarator)?;
         let default = match declarator.end {
             end if end == extent.end => None,
-            end => Some(self.expr(self.expect(end, EQUALS)?..extent.end)?),
+            end => Some(self.demand(end, EQUALS).and_then(|start| self.expr(start..extent.end))?),
         };
         let name = declarator.name.map(|name| self.ident(name.start));
         if let Some(name) = name {

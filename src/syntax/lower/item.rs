@@ -118,14 +118,14 @@ impl Reader<'_> {
         let mut at = specifiers.extent.end;
         if at == extent.end {
             let declares_type = matches!(specifiers.base, Base::Class(_) | Base::Enum(_));
-            return (declares_type || specifiers.is_friend).then_some(items);
+            return if declares_type || specifiers.is_friend { Some(items) } else { self.stop_at(at) };
         }
         loop {
             at = self.init_declarator(at, base.clone(), declaration, &mut items)?;
             if at == extent.end {
                 return Some(items);
             }
-            at = self.expect(at, Kind::Comma).filter(|&next| next < extent.end)?;
+            at = self.demand(at, Kind::Comma).filter(|&next| next < extent.end)?;
         }
     }
 
@@ -135,10 +135,11 @@ impl Reader<'_> {
         if matches!(base.kind, TypeKind::Auto) && self.kind(self.pointer_end(at).unwrap_or(at)) == Kind::LBracket {
             return self.structured_binding(at, base, whole, items);
         }
-        let declarator = self.declarator(at..extent.end, specifiers, *place)?;
+        let declarator = self.declarator(at..extent.end, specifiers, *place).or_else(|| self.stop_at(at))?;
         let Some(name) = declarator.name.clone() else {
             let is_padding = *place == Place::Class && self.kind(at) == Kind::Colon;
-            return is_padding.then(|| self.item_end(at..extent.end, Context::Expression(extent.end)));
+            let end = is_padding.then(|| self.item_end(at..extent.end, Context::Expression(extent.end)));
+            return end.or_else(|| self.stop_at(declarator.end));
         };
         if specifiers.is_typedef {
             let ty = self.object_type(base, &declarator)?;

@@ -3,6 +3,7 @@
 
 mod attribute;
 mod class;
+mod damage;
 mod expr;
 mod function;
 mod item;
@@ -11,12 +12,9 @@ mod operand;
 mod stmt;
 mod types;
 
-use std::sync::Arc;
-
-use super::ast::{Damage, Ident};
 use super::code::Extent;
 use super::kind::Kind;
-use super::scan::Reader;
+use super::scan::{Reader, Stop};
 use crate::limits::{MAX_DEAR_NESTING, MAX_TREE_DEPTH};
 
 impl Reader<'_> {
@@ -33,6 +31,7 @@ impl Reader<'_> {
 
     fn deeper<T>(&mut self, levels: usize, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         if self.depth + levels > MAX_TREE_DEPTH {
+            self.stop = Some(Stop::TooDeep);
             return None;
         }
         self.depth += levels;
@@ -47,18 +46,6 @@ impl Reader<'_> {
         let result = read(self);
         self.names.leave(mark);
         result
-    }
-
-    pub fn damage(&mut self, extent: Extent) -> Arc<Damage> {
-        let loc = self.loc(extent.clone());
-        self.first_damage.get_or_insert(loc);
-        let words = self.words(extent).collect();
-        Arc::new(Damage { loc, words })
-    }
-
-    fn words(&self, extent: Extent) -> impl Iterator<Item = Ident> {
-        let is_identifier = |token: &&_| matches!(Kind::of(token), Kind::Name | Kind::CudaAttribute);
-        self.code.tokens(extent).iter().filter(is_identifier).map(|token| Ident { name: token.text, loc: token.loc })
     }
 
     /// The extent without its closing `;`.

@@ -7,7 +7,7 @@ use crate::api::api::{is_collective_name, is_launch_name};
 use crate::syntax::ast::*;
 use crate::syntax::code::Extent;
 use crate::syntax::kind::Kind;
-use crate::syntax::scan::{Place, Reader};
+use crate::syntax::scan::{Place, Reader, Stop};
 
 /// A statement, and the position after it.
 type Read = Option<(StmtKind, usize)>;
@@ -92,7 +92,10 @@ impl Reader<'_> {
         }
         let end = self.after(call.end);
         if self.words(call.end..end).any(|word| is_collective_name(&word.name) || is_launch_name(&word.name)) {
-            return Some((StmtKind::Damaged(self.damage(call.start..end)), end));
+            return Some((
+                StmtKind::Damaged(self.damage_for(Reason::UndefinedMacro(self.text(call.start)), call.start..end)),
+                end,
+            ));
         }
         let head = Stmt { loc: self.loc(call.clone()), kind: StmtKind::Expr(self.expr_or_damage(call.clone())) };
         let body = Stmt { loc: self.loc(call.end..end), kind: StmtKind::Block(self.block(self.inside(call.end))) };
@@ -132,7 +135,7 @@ impl Reader<'_> {
             let end = self.expect(open + 1, Kind::LParen)?;
             return Some((self.expr_or_damage(open..end), end));
         }
-        let end = self.expect(open, Kind::LParen)?;
+        let end = self.demand(open, Kind::LParen)?;
         let mut test = self.inside(open);
         if let Some(semi) = self.find(test.clone(), Kind::Semi) {
             setup.extend(self.init_statement(test.start..semi));
@@ -223,6 +226,7 @@ impl Reader<'_> {
     fn do_statement(&mut self, extent: Extent) -> Read {
         let (body, at) = self.body(extent.start + 1..extent.end);
         let Some(end) = self.expect(at, Kind::While).and_then(|open| self.expect(open, Kind::LParen)) else {
+            self.stop.get_or_insert(Stop::At(at));
             return Some((StmtKind::Damaged(self.damage(extent.start..at)), at));
         };
         let condition = Some(self.expr_or_damage(self.inside(at + 1)));
@@ -231,7 +235,7 @@ impl Reader<'_> {
     }
 
     fn for_statement(&mut self, extent: Extent) -> Read {
-        let at = self.expect(extent.start + 1, Kind::LParen)?;
+        let at = self.demand(extent.start + 1, Kind::LParen)?;
         let mut head = self.inside(extent.start + 1);
         let mut init = None;
         if let Some(semi) = self.find(head.clone(), Kind::Semi) {
@@ -260,7 +264,7 @@ impl Reader<'_> {
 
     /// The block that opens here and its handlers, each of which first declares what it caught.
     pub(super) fn try_block(&mut self, open: usize) -> Read {
-        let mut at = self.expect(open, Kind::LBrace)?;
+        let mut at = self.demand(open, Kind::LBrace)?;
         let body = self.block(self.inside(open));
         let mut handlers = Vec::new();
         while self.kind(at) == Kind::Catch

@@ -3,9 +3,11 @@
 //! is the stand-in for its precedence. What stands in brackets gets an outline of its own, so that
 //! few outlines are distinct.
 
+use std::cmp::Ordering;
+
 use smallvec::SmallVec;
 
-use super::{Context, Reader};
+use super::{Context, Reader, Stop};
 use crate::limits::{MAX_LAUNCH_TOKENS, MAX_PIECES};
 use crate::syntax::ast::BinaryOp;
 use crate::syntax::code::Extent;
@@ -53,22 +55,27 @@ pub enum Atom {
 
 impl Reader<'_> {
     /// The pieces of an expression. In a list, the expression ends at the first comma.
-    pub fn steer(&self, extent: Extent, is_list: bool) -> Option<SmallVec<[Piece; 4]>> {
+    pub fn steer(&self, extent: Extent, is_list: bool) -> Result<SmallVec<[Piece; 4]>, Stop> {
         let mut pieces = SmallVec::<[Piece; 4]>::new();
         let (mut at, mut wants_operand, mut questions) = (extent.start, true, 0);
         while at < extent.end && pieces.len() < MAX_PIECES {
             match self.kind(at) {
-                Kind::Comma if is_list && questions == 0 => return Some(pieces),
+                Kind::Comma if is_list && questions == 0 => return Ok(pieces),
                 Kind::Question => questions += 1,
                 Kind::Colon => questions -= 1,
                 _ => {}
             }
-            let piece = if wants_operand { self.operand(at, extent.end)? } else { self.operator(at, extent.end)? };
+            let piece = if wants_operand { self.operand(at, extent.end) } else { self.operator(at, extent.end) };
+            let piece = piece.ok_or(Stop::At(at))?;
             at = piece.extent.end;
             wants_operand = !matches!(piece.text, "0" | "()" | "[0]" | "++" | ".x");
             pieces.push(piece);
         }
-        (at == extent.end).then_some(pieces)
+        match at.cmp(&extent.end) {
+            Ordering::Less => Err(Stop::TooLong),
+            Ordering::Equal if !wants_operand => Ok(pieces),
+            _ => Err(Stop::At(extent.end)),
+        }
     }
 
     fn operand(&self, at: usize, limit: usize) -> Option<Piece> {

@@ -12,7 +12,7 @@ pub use expression::{Atom, Piece, Role};
 pub use path::Context;
 pub use specifiers::{Base, Head, Specifiers};
 
-use super::ast::Ident;
+use super::ast::{Ident, ParseError};
 use super::code::{Code, Extent};
 use super::kind::Kind;
 use super::names::{Meaning, Names, looks_like_macro};
@@ -30,6 +30,13 @@ pub enum Place {
     TypeId,
 }
 
+#[derive(Clone, Copy)]
+pub enum Stop {
+    At(usize),
+    TooDeep,
+    TooLong,
+}
+
 /// Code, with all that is known at the point being read.
 pub struct Reader<'a> {
     pub code: Code<'a>,
@@ -39,12 +46,14 @@ pub struct Reader<'a> {
     /// How deep the node being built lies.
     pub depth: usize,
     /// The first damage in the function being read.
-    pub first_damage: Option<Loc>,
+    pub first_damage: Option<ParseError>,
+    /// Why lowering is giving up, until that becomes damage.
+    pub stop: Option<Stop>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(tokens: &'a [Token], names: Names<'a>) -> Self {
-        Reader { code: Code::new(tokens), names, class: None, depth: 0, first_damage: None }
+        Reader { code: Code::new(tokens), names, class: None, depth: 0, first_damage: None, stop: None }
     }
 
     pub fn kind(&self, at: usize) -> Kind {

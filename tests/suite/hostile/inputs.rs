@@ -7,7 +7,7 @@ use std::process::Command;
 /// A name, what a gap's reason must hold if there has to be one, and the source for a size.
 pub type Input = (&'static str, Option<&'static str>, fn(usize) -> Vec<u8>);
 
-const UNPARSED: Option<&str> = Some("does not parse, or nests too deeply");
+const UNPARSED: Option<&str> = Some("the code ");
 const EXPANSION: Option<&str> = Some("expanding a macro takes more than");
 const STEPS: Option<&str> = Some("more steps to analyse");
 
