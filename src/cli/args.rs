@@ -70,7 +70,7 @@ pub struct Args {
     #[arg(long, value_name = "RULES", value_delimiter = ',', value_parser = one_of::<&Rule>())]
     #[arg(hide_possible_values = true, help_heading = "Rules")]
     ignore: Vec<&'static Rule>,
-    /// The devices that the code must run on [default: all known]
+    /// The devices that the code must run on [default: the build's, or all known]
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = one_of::<&Device>(), help_heading = "Rules")]
     target: Vec<&'static Device>,
     /// Print a rule's page

@@ -1,7 +1,7 @@
 //! `compile_commands.json` and `compile_flags.txt`. Flags are read from them; no command is run.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail};
 use rustc_hash::FxHashMap;
@@ -11,6 +11,7 @@ use super::command::Command;
 use super::directory::Directory;
 use super::options;
 use super::text::read;
+use crate::api::devices::{DEVICES, Device};
 use crate::preprocess::Flags;
 
 const COMMANDS: &str = "compile_commands.json";
@@ -25,8 +26,24 @@ struct Entry {
 }
 
 enum Database {
-    Commands(FxHashMap<PathBuf, Vec<(Entry, Directory)>>),
+    Commands(Commands),
     Fixed(Flags),
+}
+
+struct Commands {
+    by_file: FxHashMap<PathBuf, Vec<(Entry, Directory)>>,
+    targets: OnceLock<Vec<&'static Device>>,
+}
+
+impl Commands {
+    /// Those that any entry names. They stand for a header, or another file whose entry names none.
+    fn targets(&self) -> &[&'static Device] {
+        self.targets.get_or_init(|| {
+            let entries = self.by_file.values().flatten().filter_map(|(entry, directory)| entry.flags(directory).ok());
+            let named: Vec<_> = entries.flat_map(|flags| flags.targets).collect();
+            DEVICES.iter().filter(|device| named.contains(device)).collect()
+        })
+    }
 }
 
 /// The database that `-p` names, or else the nearest one above each file.
@@ -51,13 +68,19 @@ impl Databases {
         let mut ways = Vec::new();
         match database.as_deref() {
             Some(Database::Fixed(flags)) => ways.push(flags.clone()),
-            Some(Database::Commands(entries)) => {
-                for (entry, directory) in entries.get(file).into_iter().flatten() {
+            Some(Database::Commands(commands)) => {
+                for (entry, directory) in commands.by_file.get(file).into_iter().flatten() {
                     match entry.flags(directory) {
                         Ok(flags) if ways.contains(&flags) => {}
                         Ok(flags) => ways.push(flags),
                         Err(error) => self.failures.push(format!("{COMMANDS}: {}: {error:#}", entry.file)),
                     }
+                }
+                if ways.is_empty() {
+                    ways.push(Flags::default());
+                }
+                for flags in ways.iter_mut().filter(|flags| flags.targets.is_empty()) {
+                    flags.targets = commands.targets().to_vec();
                 }
             }
             None => {}
@@ -113,7 +136,7 @@ impl Database {
                 by_file.entry(file).or_default().push((entry, directory));
             }
         }
-        Ok(Database::Commands(by_file))
+        Ok(Database::Commands(Commands { by_file, targets: OnceLock::new() }))
     }
 }
 

@@ -8,6 +8,7 @@ pub mod names;
 mod options;
 mod search;
 mod settings;
+mod targets;
 pub mod text;
 
 pub use database::Databases;

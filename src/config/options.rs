@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::command::Command;
 use super::directory::Directory;
+use super::targets::Offload;
 use crate::preprocess::{Flags, MacroFlag, SearchPath};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,6 +21,11 @@ enum Meaning {
     Standard,
     FloatModel,
     SubGroupSize,
+    Targets,
+    AdaptiveCppTargets,
+    Architectures,
+    /// Its value holds options for the device compiler.
+    BackEnd,
     /// Its value holds options for the preprocessor.
     Preprocessor,
     PreprocessorList,
@@ -48,6 +54,7 @@ const JOINED_OR_SEPARATE: &[(&str, Meaning)] = &[
     ("-include", Include),
     ("-imacros", IncludeMacros),
     ("-Wp,", PreprocessorList),
+    ("-Xs", BackEnd),
 ];
 
 /// Options whose value follows `=` or a space.
@@ -63,6 +70,10 @@ const NAMED: &[(&str, Meaning)] = &[
     ("-fp-model", FloatModel),
     ("-ffp-model", FloatModel),
     ("-fsycl-default-sub-group-size", SubGroupSize),
+    ("-fsycl-targets", Targets),
+    ("--acpp-targets", AdaptiveCppTargets),
+    ("--hipsycl-targets", AdaptiveCppTargets),
+    ("--offload-arch", Architectures),
     ("-Xpreprocessor", Preprocessor),
     ("-Xclang", Frontend),
     ("-Xarch_host", Host),
@@ -74,7 +85,7 @@ const NAMED: &[(&str, Meaning)] = &[
 
 /// They take the next argument, and a target after `=`.
 const FOR_A_TARGET: &[(&str, Meaning)] =
-    &[("-Xsycl-target-frontend", FrontendList), ("-Xsycl-target-backend", Other), ("-Xsycl-target-linker", Other)];
+    &[("-Xsycl-target-frontend", FrontendList), ("-Xsycl-target-backend", BackEnd), ("-Xsycl-target-linker", Other)];
 
 /// MSVC's, whose value is joined or follows.
 const CL: &[(&str, Meaning)] = &[
@@ -102,6 +113,7 @@ pub fn read(command: &Command, directory: &Directory) -> Flags {
         flags: Flags::default(),
         folders: Vec::new(),
         standard: None,
+        offload: Offload::default(),
         for_preprocessor: Vec::new(),
         for_frontend: Vec::new(),
     };
@@ -123,6 +135,7 @@ struct Reader<'a> {
     flags: Flags,
     folders: Vec<(Meaning, PathBuf)>,
     standard: Option<u32>,
+    offload: Offload,
     for_preprocessor: Vec<String>,
     for_frontend: Vec<String>,
 }
@@ -157,6 +170,10 @@ impl Reader<'_> {
             Standard => self.standard = language_version(value),
             FloatModel => self.flags.fast_math = matches!(value, "fast=2" | "aggressive"),
             SubGroupSize => self.flags.default_sub_group_size = value.parse().ok(),
+            Targets => self.offload.targets = value.split(',').map(str::to_owned).collect(),
+            AdaptiveCppTargets => self.offload.targets = value.split(';').map(str::to_owned).collect(),
+            Architectures => self.offload.back_end.push(format!("--offload-arch={value}")),
+            BackEnd => self.offload.back_end.extend(value.split_whitespace().map(str::to_owned)),
             Preprocessor => self.for_preprocessor.push(value.to_owned()),
             PreprocessorList => self.for_preprocessor.extend(value.split(',').map(str::to_owned)),
             Frontend => self.for_frontend.push(value.to_owned()),
@@ -174,7 +191,7 @@ impl Reader<'_> {
         };
         let search = SearchPath { quoted: folders(&[SearchQuoted]), all: folders(&[Search, SearchSystem, SearchLast]) };
         self.flags.macros.splice(..0, self.standard.map(|year| MacroFlag::Define(format!("__cplusplus={year}L"))));
-        Flags { search: Arc::new(search), ..self.flags }
+        Flags { search: Arc::new(search), targets: self.offload.devices(), ..self.flags }
     }
 }
 
@@ -268,6 +285,33 @@ mod tests {
             assert_eq!(flags(line), dashed, "{line}");
         }
         assert!(dashed.macros.contains(&MacroFlag::Define("A=1".to_owned())));
+    }
+
+    #[test]
+    fn targets_are_read_from_triples_and_device_names() {
+        const INTEL_GPUS: &str = "intel-xe-lp intel-arc intel-mtl intel-pvc intel-bmg";
+        for (options, expected) in [
+            ("-fsycl", ""),
+            ("-fsycl-targets=spir64 -fsycl-targets=intel_gpu_pvc,nvidia_gpu_sm_80", "intel-pvc nvidia"),
+            ("-fsycl-targets=spir64_gen -Xs '-device acm-g10,bmg_g21 -device_options pvc -g'", "intel-arc intel-bmg"),
+            ("-Xs -device -Xs 12.60.7", "intel-pvc"),
+            (
+                "-fsycl-targets=spir64_gen,spir64_x86_64 -Xsycl-target-backend=spir64_gen '-device tgllp'",
+                "intel-cpu intel-xe-lp",
+            ),
+            ("-fsycl-targets=spir64_gen-unknown-unknown", INTEL_GPUS),
+            ("-fsycl-targets=spir64_gen -Xs '-device pvc,0x56a0'", INTEL_GPUS),
+            ("-fsycl-targets=spir64_gen -Xs '-device dg2:bmg'", INTEL_GPUS),
+            ("-fsycl-targets=spir64_gen,spir64 -Xs '-device pvc'", &format!("intel-cpu {INTEL_GPUS}")),
+            ("-fsycl-targets=amdgcn-amd-amdhsa -Xsycl-target-backend --offload-arch=gfx90a", "amd-cdna"),
+            ("-fsycl-targets=nvptx64-nvidia-cuda,amdgcn-amd-amdhsa --offload-arch=sm_80", "nvidia amd-cdna amd-rdna"),
+            ("-fsycl-targets=amd_gpu_gfx1100", "amd-rdna"),
+            ("'--acpp-targets=cuda:sm_70,sm_80;hip:gfx942'", "nvidia amd-cdna"),
+            ("-fsycl-targets=native_cpu", &format!("intel-cpu {INTEL_GPUS} nvidia amd-cdna amd-rdna")),
+        ] {
+            let names: Vec<_> = flags(&format!("icpx {options}")).targets.iter().map(|device| device.name).collect();
+            assert_eq!(names.join(" "), expected, "{options}");
+        }
     }
 
     #[test]

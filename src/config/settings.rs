@@ -36,7 +36,8 @@ pub struct Settings {
     /// In the order of [`RULES`].
     pub rules: Vec<&'static Rule>,
     pub fail_on: Severity,
-    pub targets: Targets,
+    /// None if neither the file nor the command line names any.
+    targets: Vec<&'static Device>,
     pub flags: Flags,
     pub declared: Declared,
     pub baseline: Option<PathBuf>,
@@ -72,7 +73,7 @@ impl Settings {
         };
         let is_on = |rule: &&Rule| !lists(&ignore, rule.name) && overrides.leaves_on(rule.name);
         let targets = match &overrides.targets[..] {
-            [] => file.targets.map_or(Targets::default().0, |devices| devices.0),
+            [] => file.targets.map(|devices| devices.0).unwrap_or_default(),
             chosen => chosen.to_vec(),
         };
         let defines = file.defines.into_iter().map(|name| MacroFlag::Define(name.0.0));
@@ -82,7 +83,7 @@ impl Settings {
         Settings {
             rules: RULES.iter().copied().filter(|rule| lists(&select, rule.name)).filter(is_on).collect(),
             fail_on: overrides.fail_on.or(file.fail_on.map(|level| level.0)).unwrap_or(Severity::Warning),
-            targets: Targets(DEVICES.iter().filter(|device| targets.contains(device)).collect()),
+            targets,
             flags: Flags {
                 macros: defines.chain(undefines).chain(overrides.macros.iter().cloned()).collect(),
                 search: Arc::new(SearchPath { all, ..SearchPath::default() }),
@@ -95,6 +96,18 @@ impl Settings {
             ignored: Vec::new(),
             bases: Vec::new(),
         }
+    }
+
+    /// The user's targets, or else those of all the ways in which a file is built, or else all.
+    pub fn targets(&self, builds: &[Flags]) -> Targets {
+        let is_built_for = |device: &&'static Device| {
+            builds.iter().any(|flags| flags.targets.is_empty() || flags.targets.contains(device))
+        };
+        let is_target = |device: &&'static Device| match &self.targets[..] {
+            [] => is_built_for(device),
+            chosen => chosen.contains(device),
+        };
+        Targets(DEVICES.iter().filter(is_target).collect())
     }
 
     /// Whether the rule is on for the file at this canonical path.

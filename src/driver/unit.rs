@@ -31,7 +31,7 @@ pub struct Results<F> {
     read: FxHashSet<usize>,
 }
 
-/// Units with other targets, from another configuration file, are judged apart.
+/// Units with other targets, from another configuration file or build, are judged apart.
 type ByTargets = Vec<(Targets, Facts)>;
 
 impl Results<ByTargets> {
@@ -74,7 +74,7 @@ pub fn analyse_all(plan: &Plan, store: &Store, options: &Options) -> Results<ByT
         };
         // Merging in one order, however the work was split, keeps the output the same at any thread count.
         let each: Vec<_> = wave.par_iter().enumerate().with_max_len(1).map(analyse).collect();
-        each.into_iter().zip(&wave).for_each(|(one, root)| results.merge(one, &root.settings.targets));
+        each.into_iter().zip(&wave).for_each(|(one, root)| results.merge(one, &root.targets));
         unread.retain(|root| !results.read.contains(&root.file.key()));
     }
     results
@@ -152,7 +152,7 @@ impl Analyser<'_> {
             tokens: &configuration.preprocessed.tokens,
             trivia: &configuration.preprocessed.trivia,
             sources: self.store.sources,
-            targets: &root.settings.targets,
+            targets: &root.targets,
             declared: &root.settings.declared,
             wants_fixes: self.options.wants_fixes,
             fast_math: flags.fast_math,

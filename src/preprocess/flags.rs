@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::api::devices::Device;
+
 /// `-D` or `-U`. They apply in command-line order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MacroFlag {
@@ -29,6 +31,8 @@ pub struct Flags {
     pub default_sub_group_size: Option<u32>,
     /// `-ffast-math` and its kin, under which DPC++ makes precise float functions native.
     pub fast_math: bool,
+    /// The devices that the build names; none if it does not say.
+    pub targets: Vec<&'static Device>,
     /// These are all of the file's flags, so a macro that they do not define is undefined.
     pub complete: bool,
 }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::named::Named;
 use super::neighbours;
+use crate::api::devices::Targets;
 use crate::config::{Configs, Databases, Settings};
 use crate::preprocess::{File, Flags, Store};
 use crate::source::{library, suffix};
@@ -18,6 +19,7 @@ use crate::source::{library, suffix};
 pub struct Root {
     pub file: Arc<File>,
     pub settings: Arc<Settings>,
+    pub targets: Targets,
     /// Each way in which it is compiled; at least one.
     pub flags: Vec<Flags>,
     /// The project files that it may include, directly or not.
@@ -30,7 +32,7 @@ impl Root {
         for forced in flags[0].forced_includes.iter().filter_map(|path| store.forced(path, &flags[0].search)) {
             includes.extend(store.closure(&forced, &flags[0].search));
         }
-        Root { file, settings, flags, includes }
+        Root { file, targets: settings.targets(&flags), settings, flags, includes }
     }
 
     /// Its own file and those that it may include.

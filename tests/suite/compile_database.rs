@@ -116,3 +116,22 @@ fn response_files_nest_and_one_that_cannot_be_read_leaves_the_macros_open() {
         assert_eq!(lines(&project, &[]), expected, "{inner:?}");
     }
 }
+
+#[test]
+fn the_build_names_the_targets_unless_the_user_does() {
+    let pinned = "#include <sycl/sycl.hpp>\ninline void run(sycl::queue &q) {\n\
+        q.parallel_for(sycl::nd_range<1>(64, 64), [](sycl::nd_item<1>) [[sycl::reqd_sub_group_size(16)]] {});\n}\n";
+    let built = |options: &str| {
+        let project = project("compile_commands.json", &[json!({"command": format!("icpx -fsycl {options}")})]);
+        ["src/main.cpp", "src/alone.hpp"].iter().for_each(|name| project.write(name, pinned));
+        project
+    };
+    let count = |project: &Project, args| project.lint(args).of("pinned-sub-group-size").len();
+    assert_eq!(count(&built(""), &[]), 2);
+    assert_eq!(count(&built("-fsycl-targets=nvptx64-nvidia-cuda"), &[]), 2);
+    let for_intel = built("-fsycl-targets=spir64_gen -Xs \"-device pvc\"");
+    assert_eq!(count(&for_intel, &[]), 0);
+    assert_eq!(count(&for_intel, &["--target", "nvidia"]), 2);
+    for_intel.write("sycl-lint.toml", "targets = [\"nvidia\"]\n");
+    assert_eq!(count(&for_intel, &[]), 2);
+}
