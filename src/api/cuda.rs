@@ -97,8 +97,16 @@ pub fn is_rival_switch(name: &str) -> bool {
 
 /// Whether a macro of this name is likely to choose SYCL over CUDA, as `USE_SYCL` does, and not one of its options.
 pub fn is_sycl_selector(name: &str) -> bool {
-    let mut words = name.rsplit('_').filter(|word| !matches!(*word, "" | "ENABLED" | "BACKEND" | "BUILD" | "PORT"));
-    words.next().is_some_and(is_sycl_switch)
+    selected(name).is_some_and(is_sycl_switch)
+}
+
+/// The same for CUDA or HIP: `USE_CUDA`, but not `CUDA_CALLABLE`.
+pub fn is_rival_selector(name: &str) -> bool {
+    is_rival_switch(name) && selected(name).is_some_and(|word| matches_any("CUDA HIP ROCM", word))
+}
+
+fn selected(name: &str) -> Option<&str> {
+    name.rsplit('_').find(|word| !matches!(*word, "" | "ENABLED" | "BACKEND" | "BUILD" | "PORT"))
 }
 
 pub static LAUNCH: Feature = row(

@@ -18,7 +18,7 @@ use crate::project::discover::{self, Plan, Root};
 use crate::project::link::Linker;
 
 use crate::api::devices::Targets;
-use crate::preprocess::{Assumptions, Configuration, Configurations, File, Flags, Store};
+use crate::preprocess::{Assumptions, Configuration, Configurations, File, Flags, Store, MarkKind};
 use crate::source::{FileId, Span, Symbol};
 use crate::syntax::{Parser, ast};
 
@@ -77,6 +77,11 @@ pub fn analyse_all(plan: &Plan, store: &Store, options: &Options) -> Results<ByT
         each.into_iter().zip(&wave).for_each(|(one, root)| results.merge(one, &root.targets));
         unread.retain(|root| !results.read.contains(&root.file.key()));
     }
+    for (root, reason) in &plan.cut_short {
+        let (mut one, top) = (Results::<Facts>::default(), Span { file: store.id(&root.file), start: 0, end: 0 });
+        one.facts.census.gap(SiteKind::Code, top, Gap { reason: reason.clone(), cause: None });
+        results.merge(one, &root.targets);
+    }
     results
 }
 
@@ -120,13 +125,17 @@ impl Analyser<'_> {
             configuration.files.iter().for_each(|file| self.note_read(file, results));
             results.facts.merge(self.configuration(root, flags, &configuration));
         }
-        for site in configurations.unreached() {
-            let kind = if site.is_launch { SiteKind::Kernel } else { SiteKind::Collective };
-            let reason = format!(
-                "none of the {MAX_CONFIGURATIONS} or fewer macro configurations tried reaches its `#if` branch; \
-                 choose one with -D"
+        for unreached in configurations.unreached() {
+            let kind = match unreached.kind {
+                Some(MarkKind::Launch) => SiteKind::Kernel,
+                Some(_) => SiteKind::Collective,
+                None => SiteKind::Code,
+            };
+            results.facts.census.gap(
+                kind,
+                unreached.site,
+                Gap { reason: unreached.reason, cause: Some(unreached.directive) },
             );
-            results.facts.census.gap(kind, site.name, Gap { reason, cause: Some(site.directive) });
         }
         for refusal in configurations.refusals {
             results.facts.census.gap(

@@ -59,6 +59,18 @@ impl Assumptions {
         self.0.contains_key(&name)
     }
 
+    /// The flags that choose these, by name. The compiler's pass and the presence of a header are no flags.
+    pub(super) fn as_flags(&self) -> Vec<String> {
+        let chosen = self.0.iter().filter(|(name, _)| **name != DEVICE_PASS && !name.starts_with('<'));
+        let flag = |(name, assumed): (&Symbol, &Assumed)| match assumed {
+            Assumed::Opaque(1) => format!("-D{name}"),
+            _ => format!("-D{name}={}", assumed.value()),
+        };
+        let mut flags: Vec<_> = chosen.map(flag).collect();
+        flags.sort();
+        flags
+    }
+
     pub(super) fn exact_values(&self) -> FxHashMap<Symbol, i64> {
         let exact = self.0.iter().filter(|(_, assumed)| matches!(assumed, Assumed::Exact(_)));
         exact.map(|(name, assumed)| (*name, assumed.value())).collect()

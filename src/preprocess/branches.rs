@@ -27,6 +27,14 @@ pub(super) struct Skipped {
     pub reads: Rc<[Symbol]>,
 }
 
+impl Skipped {
+    /// Its own directive; for an unwritten `#else`, the `#if`.
+    pub fn directive(&self) -> Span {
+        let mut branches = self.lexed.branches(self.group.start).map(|index| self.lexed.directives[index].span);
+        branches.find(|span| span.start == self.span.start).unwrap_or(self.lexed.directives[self.group.start].span)
+    }
+}
+
 impl Pass<'_> {
     pub fn choose_branch(&mut self, lexed: &Arc<Lexed>, first: usize) {
         let end = lexed.end_of_group(first);

@@ -12,6 +12,7 @@ use super::assumptions::{Assumptions, Unsolved};
 use super::branches::Skipped;
 use super::condition::Condition;
 use super::goals::{self, Goal, keeping};
+use super::pairs::{self, Pair};
 use super::pass::{self, Refusal, Report};
 use super::prelude::{CUDA_COMPILER, DEVICE_PASS};
 use super::store::{File, Store};
@@ -27,11 +28,14 @@ pub struct Configuration {
     pub files: Vec<Arc<File>>,
 }
 
-/// A launch or collective in a branch that may be compiled, but that no configuration reached.
+/// Code in a branch that may be compiled, but that no configuration reached.
 pub struct Unreached {
-    pub is_launch: bool,
-    pub name: Span,
+    /// A launch or a collective; `None` for a branch that holds neither.
+    pub kind: Option<MarkKind>,
+    pub site: Span,
     pub directive: Span,
+    /// Completes "... was not analysed: ".
+    pub reason: String,
 }
 
 /// Yields each configuration in turn, so that only one's tokens are held at a time.
@@ -43,7 +47,14 @@ pub struct Configurations<'a> {
     owns: &'a dyn Fn(&Arc<File>) -> bool,
     start: Option<Assumptions>,
     goals: VecDeque<Goal>,
+    /// The goals that have had their turn, reached or not.
+    pursued: Vec<Goal>,
+    /// Those that a limit stopped.
     abandoned: Vec<Goal>,
+    /// Listed once the goals are done.
+    pairs: Option<VecDeque<Pair>>,
+    /// Of each configuration yielded.
+    analysed: Vec<Assumptions>,
     /// Branches that have been goals, or active.
     considered: FxHashSet<Span>,
     reached: FxHashSet<Span>,
@@ -53,7 +64,6 @@ pub struct Configurations<'a> {
     errors: FxHashMap<Span, bool>,
     passes: usize,
     search_budget: usize,
-    yielded: usize,
     pub refusals: Vec<Refusal>,
 }
 
@@ -66,10 +76,13 @@ impl Iterator for Configurations<'_> {
         {
             return Some(configuration);
         }
-        while self.yielded < MAX_CONFIGURATIONS && self.passes < MAX_PASSES {
-            let goal = self.goals.pop_front()?;
-            if let Some(configuration) = self.pursue(goal) {
-                return Some(configuration);
+        while self.analysed.len() < MAX_CONFIGURATIONS && self.passes < MAX_PASSES {
+            let configuration = match self.goals.pop_front() {
+                Some(goal) => self.pursue(goal),
+                None => self.next_pair().map(|pair| self.pursue_pair(pair))?,
+            };
+            if configuration.is_some() {
+                return configuration;
             }
         }
         None
@@ -91,36 +104,53 @@ impl<'a> Configurations<'a> {
             owns,
             start: Some(start),
             goals: VecDeque::new(),
+            pursued: Vec::new(),
             abandoned: Vec::new(),
+            pairs: None,
+            analysed: Vec::new(),
             considered: FxHashSet::default(),
             reached: FxHashSet::default(),
             no_error: Condition::constant(true),
             errors: FxHashMap::default(),
             passes: 0,
             search_budget: SEARCH_BUDGET,
-            yielded: 0,
             refusals: Vec::new(),
         }
     }
 
     /// What is left once the iterator has ended.
-    pub fn unreached(&self) -> Vec<Unreached> {
-        let mut unreached = Vec::new();
-        for goal in self.goals.iter().chain(&self.abandoned).filter(|goal| !self.reached.contains(&goal.branch.span)) {
+    pub fn unreached(&mut self) -> Vec<Unreached> {
+        let (mut unreached, mut budget) = (Vec::new(), SEARCH_BUDGET);
+        let cut_short = self.goals.iter().chain(&self.abandoned).map(|goal| (goal, true));
+        let goals = cut_short.chain(self.pursued.iter().map(|goal| (goal, false)));
+        for (goal, is_cut_short) in goals.filter(|(goal, _)| !self.reached.contains(&goal.branch.span)) {
             let directive = goal.branch.lexed.directives[goal.branch.group.start].span;
-            let own = [(Arc::clone(&goal.branch.file), goal.branch.span)];
+            let cure = cure(goal.met_under.adjusted_for(&goal.requirement, &mut budget).ok());
+            let reason = format!(
+                "none of the {MAX_CONFIGURATIONS} or fewer macro configurations tried reaches its `#if` branch; {cure}"
+            );
+            let gap = |kind, site| Unreached { kind, site, directive, reason: reason.clone() };
+            let (own, earlier) = ([(Arc::clone(&goal.branch.file), goal.branch.span)], unreached.len());
             for (file, span) in own.iter().chain(&goal.unlocks).filter(|(_, span)| !self.reached.contains(span)) {
-                let sites = file.survey.marks(span.start..span.end).iter();
-                unreached.extend(
-                    sites.filter(|mark| matches!(mark.kind, MarkKind::Launch | MarkKind::Collective)).map(
-                        |&Mark { kind, start, end }| Unreached {
-                            is_launch: kind == MarkKind::Launch,
-                            name: Span { start, end, ..*span },
-                            directive,
-                        },
-                    ),
-                );
+                let marks = file.survey.marks(span.start..span.end).iter();
+                let sites = marks.filter(|mark| matches!(mark.kind, MarkKind::Launch | MarkKind::Collective));
+                unreached.extend(sites.map(|&Mark { kind, start, end }| gap(Some(kind), Span { start, end, ..*span })));
             }
+            if is_cut_short && unreached.len() == earlier {
+                unreached.push(gap(None, goal.branch.directive()));
+            }
+        }
+        // Branches that were never reached alone say enough.
+        while unreached.is_empty()
+            && let Some(pair) = self.next_pair()
+        {
+            let Ok(assumptions) = pair.start.adjusted_for(&pair.requirement, &mut budget) else { continue };
+            let reason = format!(
+                "none of the {MAX_CONFIGURATIONS} or fewer macro configurations tried has its `#if` branch together with \
+                 each other one of its function; {}",
+                cure(Some(assumptions))
+            );
+            unreached.push(Unreached { kind: None, site: pair.site, directive: pair.site, reason });
         }
         unreached
     }
@@ -170,13 +200,14 @@ impl<'a> Configurations<'a> {
                 Err(Unsolved::Impossible) => return None,
                 Err(Unsolved::TooHard) => break,
             };
-            let assumptions = if may_combine { self.combine(alone.clone(), wanted) } else { alone.clone() };
+            let others = if may_combine { self.open_requirements() } else { Vec::new() };
+            let assumptions = self.combine(alone.clone(), wanted, others);
             let report = self.pass(&assumptions);
             let errors: Vec<_> =
                 report.errors.iter().filter(|(span, _)| self.errors.get(span) != Some(&true)).collect();
             if errors.is_empty() && (assumptions == alone || report.active.contains(&goal.branch.span)) {
                 let configuration = self.accept(report, assumptions);
-                self.abandoned.push(goal);
+                self.pursued.push(goal);
                 return configuration;
             }
             let avoidable: Vec<_> = errors.iter().filter(|(_, guard)| guard.as_constant().is_none()).collect();
@@ -189,22 +220,55 @@ impl<'a> Configurations<'a> {
                 self.no_error = Condition::both(&self.no_error, &Condition::negated(guard));
             }
         }
-        self.abandoned.push(goal);
+        if self.reached.contains(&goal.branch.span) {
+            self.pursued.push(goal)
+        } else {
+            self.abandoned.push(goal)
+        }
         None
     }
 
+    /// The next pair of branches that no configuration has had together.
+    fn next_pair(&mut self) -> Option<Pair> {
+        let pairs = self.pairs.get_or_insert_with(|| pairs::among(&self.pursued, &self.analysed));
+        pairs.retain(|pair| !self.analysed.iter().any(|assumptions| assumptions.satisfy(&pair.requirement)));
+        pairs.pop_front()
+    }
+
+    /// A pair that meets an `#error` is not meant to be built.
+    fn pursue_pair(&mut self, pair: Pair) -> Option<Configuration> {
+        let wanted = Condition::both(&pair.requirement, &self.no_error);
+        let alone = pair.start.adjusted_for(&wanted, &mut self.search_budget).ok()?;
+        let others = self.pairs.iter().flatten().map(|pair| Rc::clone(&pair.requirement)).collect();
+        let combined = self.combine(alone.clone(), wanted, others);
+        for assumptions in [(combined != alone).then_some(combined), Some(alone)].into_iter().flatten() {
+            let report = self.pass(&assumptions);
+            if report.errors.iter().all(|(span, _)| self.errors.get(span) == Some(&true)) {
+                return self.accept(report, assumptions);
+            }
+        }
+        None
+    }
+
+    /// What the goals that are still open require.
+    fn open_requirements(&mut self) -> Vec<Rc<Condition>> {
+        self.goals.retain(|goal| !self.reached.contains(&goal.branch.span));
+        self.goals.iter().map(|goal| Rc::clone(&goal.requirement)).collect()
+    }
+
     /// Features that look independent may exclude each other, so they share a configuration only when too few remain.
-    fn combine(&mut self, mut assumptions: Assumptions, mut wanted: Rc<Condition>) -> Assumptions {
+    fn combine(
+        &mut self,
+        mut assumptions: Assumptions,
+        mut wanted: Rc<Condition>,
+        others: Vec<Rc<Condition>>,
+    ) -> Assumptions {
         if self.search_budget == 0 {
             return assumptions;
         }
-        let reached = &self.reached;
-        self.goals.retain(|goal| !reached.contains(&goal.branch.span));
-        let remaining = MAX_CONFIGURATIONS - self.yielded;
-        let share = (self.goals.len() / remaining).min(MAX_COMBINED);
-        let others: Vec<_> = self.goals.iter().take(share * 4).map(|goal| Rc::clone(&goal.requirement)).collect();
+        let share = (others.len() / (MAX_CONFIGURATIONS - self.analysed.len())).min(MAX_COMBINED);
         let mut added = 0;
-        for other in others {
+        for other in others.into_iter().take(share * 4) {
             let together = Condition::both(&wanted, &other);
             if added < share
                 && let Ok(adjusted) = assumptions.adjusted_for(&together, &mut self.search_budget)
@@ -218,12 +282,12 @@ impl<'a> Configurations<'a> {
     /// Takes new goals from a pass, and yields it unless it is a build without SYCL.
     fn accept(&mut self, mut report: Report, assumptions: Assumptions) -> Option<Configuration> {
         self.refusals.append(&mut report.refusals);
-        if report.has_sycl && self.yielded == 0 {
+        if report.has_sycl && self.analysed.is_empty() {
             // Goals are better pursued from a SYCL build, which meets them again.
             self.goals.clear();
             self.considered.clear();
         }
-        self.yielded += usize::from(report.has_sycl);
+        self.analysed.extend(report.has_sycl.then(|| assumptions.clone()));
         self.considered.extend(&report.active);
         self.reached.extend(&report.active);
         self.add_goals(report.skipped, &Rc::new(assumptions.clone()));
@@ -244,7 +308,7 @@ impl<'a> Configurations<'a> {
         let (file, range) = (&branch.file, branch.span.start..branch.span.end);
         let holds = |file: &Arc<File>, marks: &[Mark]| {
             marks.iter().any(|mark| match mark.kind {
-                MarkKind::Sycl => self.yielded == 0,
+                MarkKind::Sycl => self.analysed.is_empty(),
                 MarkKind::Notable => (self.owns)(file),
                 MarkKind::Width | MarkKind::Collective | MarkKind::Launch => true,
             })
@@ -267,6 +331,14 @@ impl<'a> Configurations<'a> {
     fn has_read(&self, file: &File) -> bool {
         let id = self.store.id(file);
         self.reached.contains(&Span { file: id, start: 0, end: self.store.sources.file(id).text.len() as u32 })
+    }
+}
+
+/// How a user can ask for the configuration with these assumptions.
+fn cure(assumptions: Option<Assumptions>) -> String {
+    match assumptions.map(|it| it.as_flags()).filter(|flags| !flags.is_empty()) {
+        Some(flags) => format!("lint again with `{}`, or with -p for the build's own flags", flags.join(" ")),
+        None => "choose one with -D, or with -p for the build's own flags".to_owned(),
     }
 }
 

@@ -18,6 +18,7 @@ use super::store::{File, Header, Store};
 use super::survey::{HeaderName, MarkKind};
 use super::{Include, MacroUse, Preprocessed, prelude};
 use crate::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_REFUSALS, MAX_UNIT_STEPS, MAX_UNIT_TOKENS};
+use crate::api::cuda;
 use crate::source::library::Library;
 use crate::source::{FileId, Span, Symbol};
 
@@ -40,7 +41,7 @@ pub(super) struct Report {
     /// The files and branches that were active.
     pub active: Vec<Span>,
     pub skipped: Vec<Skipped>,
-    /// Each `#error` that was met, and the condition that leads to it.
+    /// Each `#error` or fall-back to CUDA that was met, and the condition that leads to it.
     pub errors: Vec<(Span, Rc<Condition>)>,
     pub has_sycl: bool,
     /// A file read so far declares SYCL's classes for itself.
@@ -82,6 +83,8 @@ pub(super) struct Pass<'a> {
     pub controlled: FxHashSet<Symbol>,
     pub dpct_prelude: FileId,
     pub dpct_included: bool,
+    /// A header was not found that the build may generate.
+    pub lacks_header: bool,
     /// Tests of dpct's macros, which count unless the project turns out to define them.
     pub dpct_tests: Vec<MacroUse>,
     main: Span,
@@ -105,6 +108,7 @@ pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &
         controlled: FxHashSet::default(),
         dpct_prelude: store.id(&dpct),
         dpct_included: false,
+        lacks_header: false,
         dpct_tests: Vec::new(),
         main: Span { file: store.id(main), start: 0, end: 0 },
         includes: 0,
@@ -251,6 +255,7 @@ impl Pass<'_> {
                 self.jump(index, lexed.end_of_group(index));
             }
             DirectiveKind::Endif => drop(self.guards.pop()),
+            DirectiveKind::Define(definition) if self.declines(definition) => {}
             DirectiveKind::Define(definition) => drop(self.macros.insert(definition.name, Arc::clone(definition))),
             DirectiveKind::Undef(name) => drop(self.macros.remove(name)),
             DirectiveKind::Include => self.include(lexed, directive),
@@ -310,7 +315,8 @@ impl Pass<'_> {
                 let entry = self.frames.last().and_then(|frame| frame.entry).unwrap_or(span);
                 self.enter(&file, Some(entry), span);
             }
-            Header::System | Header::Missing => {}
+            Header::Missing => self.lacks_header |= !cuda::is_header(&name.name) && !cuda::is_hip_header(&name.name),
+            Header::System => {}
         }
     }
 }

@@ -111,8 +111,16 @@ impl Survey {
     }
 
     pub fn is_in_device_code(&self, offset: u32) -> bool {
+        self.device_body(offset).is_some()
+    }
+
+    pub fn device_body(&self, offset: u32) -> Option<Range<u32>> {
         let next = self.device_bodies.partition_point(|body| body.end <= offset);
-        self.device_bodies.get(next).is_some_and(|body| body.contains(&offset))
+        self.device_bodies.get(next).filter(|body| body.contains(&offset)).cloned()
+    }
+
+    pub fn has_device_code(&self) -> bool {
+        !self.device_bodies.is_empty()
     }
 }
 

@@ -262,3 +262,36 @@ fn random_text_keeps_every_span_in_bounds() {
         }
     }
 }
+
+#[test]
+fn two_features_of_one_kernel_are_also_defined_together() {
+    let kernel = "void k() {\n#ifdef A\na\n#endif\n#ifdef B\nb\n#endif\nbarrier(); }";
+    let has_both = |before: &str| Preprocessing::of(&format!("{before}\n{kernel}")).texts().concat().contains("a b");
+    assert!(has_both(""));
+    assert!(!has_both("#if defined A && defined B\n#error choose\n#endif"));
+    assert!(!has_both("#ifdef A\nsingle_task()\n#elif defined B\nsingle_task()\n#endif"));
+    let apart = "void j() {\n#ifdef A\na\n#endif\nbarrier(); }\nvoid k() {\n#ifdef B\nb\n#endif\nbarrier(); }";
+    assert_eq!(Preprocessing::of(apart).configurations.len(), 3);
+}
+
+#[test]
+fn every_pair_of_eight_features_fits_in_the_configurations() {
+    let features: String = (0..8).map(|n| format!("#ifdef F{n}\nf{n}\n#endif\n")).collect();
+    let run = Preprocessing::of(&format!("void k() {{\n{features}barrier(); }}"));
+    let together = |a, b| run.texts().iter().any(|text| [a, b].iter().all(|n| text.contains(&format!("f{n}"))));
+    assert!(run.unreached == 0 && (0..8).all(|a| (0..a).all(|b| together(a, b))));
+}
+
+#[test]
+fn a_missing_configuration_does_not_fall_back_to_cuda() {
+    let uses = "#if ON_CUDA\ncuda\n#elif ON_SYCL\nport\n#endif";
+    let neither = "#if !defined ON_CUDA && !defined ON_SYCL\n#define ON_CUDA 1\n#endif";
+    assert_gives(&format!("{neither}\n{uses}"), &["port"]);
+    assert_gives(&format!("#include \"made.h\"\n#ifndef ON_SYCL\n#define ON_CUDA 1\n#endif\n{uses}"), &["port"]);
+    let default = "#ifndef ON_CUDA\n#define ON_CUDA 1\n#endif";
+    assert_gives(&format!("#include \"made.h\"\n{default}\n{uses}"), &["", "port"]);
+    assert_gives(&format!("{default}\n{uses}"), &["cuda"]);
+    let by_value = "#define BY_CUDA 1\n#ifndef BY\n#define BY BY_CUDA\n#endif\n#if BY == BY_CUDA\ncuda\n#elif BY == 2\nbarrier()\n#endif";
+    assert_gives(&format!("#include \"made.h\"\n{by_value}"), &["", "barrier ( )"]);
+    assert_gives("#include \"made.h\"\n#ifndef CUDA_CALLABLE\n#define CUDA_CALLABLE\n#endif\nCUDA_CALLABLE f", &["f"]);
+}

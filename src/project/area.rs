@@ -41,6 +41,12 @@ impl Areas {
             .find(|area| area.files.iter().any(|file| file.path.starts_with(folder)))
             .unwrap_or_else(|| Rc::new(Area::skim(beside(folder))))
     }
+
+    /// The widest part of the project around a folder, if it was too large to skim.
+    pub fn too_large<'a>(&self, folder: &'a Path) -> Option<&'a Path> {
+        let widest = repository(folder).or(nearby::surroundings(folder).pop())?;
+        matches!(self.0.get(widest), Some(None)).then_some(widest)
+    }
 }
 
 impl Area {

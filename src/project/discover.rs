@@ -62,6 +62,8 @@ pub struct Plan {
     pub surroundings: Vec<PathBuf>,
     /// Sources further off that may do so too.
     pub exporters: BTreeSet<PathBuf>,
+    /// The named files whose users a limit kept out, each with the reason for its gap.
+    pub cut_short: Vec<(Root, String)>,
     /// The files to report on if a unit reads them.
     reportable: FxHashSet<PathBuf>,
 }
@@ -72,7 +74,7 @@ impl Plan {
         let mut roots = loader.roots(named.candidates.par_iter().filter(is_code).cloned().collect());
         failures.extend(roots.iter().filter_map(|root| loader.store.failure(&root.file.path)));
         let asked: Vec<&Root> = roots.iter().filter(|root| named.has_file(&root.file.path)).collect();
-        let context = neighbours::context(&asked, loader);
+        let context = neighbours::context(&asked, &roots, loader);
         let sources = asked.iter().filter(|root| !named_only && suffix::is_source(&root.file.path) && root.is_sycl());
         let their_headers =
             sources.flat_map(|root| root.includes.iter().filter(|file| file.path.starts_with(root.file.folder())));
@@ -87,7 +89,7 @@ impl Plan {
         let mut surroundings: Vec<_> =
             named.files.iter().filter_map(|file| file.parent().map(Path::to_owned)).collect();
         surroundings.dedup();
-        Plan { roots, surroundings, exporters: context.exporters, reportable }
+        Plan { roots, surroundings, exporters: context.exporters, cut_short: context.cut_short, reportable }
     }
 
     pub fn reports_on(&self, file: &File) -> bool {

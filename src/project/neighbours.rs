@@ -8,7 +8,8 @@ use std::sync::Arc;
 use super::area::{self, Area, Areas};
 use super::discover::{Loader, Root};
 use super::interface::macros_if_interface;
-use crate::limits::MAX_USERS;
+use crate::limits::{MAX_AREA_ENTRIES, MAX_USERS};
+use crate::config::text::shown;
 use crate::preprocess::{File, MarkKind, Store};
 use crate::source::nearby::Distance;
 use crate::source::suffix;
@@ -19,9 +20,11 @@ pub struct Context {
     pub users: Vec<Root>,
     /// To be linked, if they define device code that a named file calls.
     pub exporters: BTreeSet<PathBuf>,
+    /// The named files whose users a limit kept out, each with the reason.
+    pub cut_short: Vec<(Root, String)>,
 }
 
-pub fn context(named: &[&Root], loader: &mut Loader) -> Context {
+pub fn context(named: &[&Root], linted: &[Root], loader: &mut Loader) -> Context {
     let (mut context, mut areas) = (Context::default(), Areas::default());
     let mut parts: Vec<Root> = named.iter().filter(|root| needs_users(root)).map(|&root| root.clone()).collect();
     let mut seen: BTreeSet<usize> = named.iter().map(|root| root.file.key()).collect();
@@ -33,9 +36,13 @@ pub fn context(named: &[&Root], loader: &mut Loader) -> Context {
             let mut neighbours = candidates(folder, &parts, &areas.around(folder), loader);
             neighbours.sort_by_cached_key(|neighbour| Distance::between(folder, &neighbour.file.path));
             for part in parts {
-                for user in
-                    users(part, &neighbours, loader.store).into_iter().filter(|user| seen.insert(user.file.key()))
-                {
+                let mut users = users(part, &neighbours, loader.store);
+                let farther = users.split_off(users.len().min(MAX_USERS));
+                let named_users = linted.iter().filter(|other| other.may_include(&part.file));
+                let known = users.iter().copied().chain(named_users);
+                let reason = past_the_nearest(&farther, loader).or_else(|| unsought(part, known, &areas, loader));
+                context.cut_short.extend(reason.map(|reason| (part.clone(), reason)));
+                for user in users.into_iter().filter(|user| seen.insert(user.file.key())) {
                     // The launch may lie one unit further on.
                     next.extend((!launches(user) && exports(user)).then(|| user.clone()));
                     context.users.push(user.clone());
@@ -50,6 +57,37 @@ pub fn context(named: &[&Root], loader: &mut Loader) -> Context {
         }
     }
     context
+}
+
+/// The reason for a gap, if some of these users are not linted for their own sake.
+fn past_the_nearest(farther: &[&Root], loader: &Loader) -> Option<String> {
+    let paths = farther.iter().map(|user| user.file.path.as_path());
+    let left_out: Vec<_> = paths.filter(|path| !loader.named.covers(path)).collect();
+    let common =
+        left_out.first()?.ancestors().skip(1).find(|folder| left_out.iter().all(|it| it.starts_with(folder)))?;
+    Some(format!(
+        "it was checked in the nearest {MAX_USERS} sources that use it, and not in the other {}; add `{}` to the paths",
+        left_out.len(),
+        shown(common)
+    ))
+}
+
+/// The reason for a gap, if the launch of a file's device code may lie where the search for users did not go.
+fn unsought<'a>(
+    part: &Root,
+    mut users: impl Iterator<Item = &'a Root>,
+    areas: &Areas,
+    loader: &Loader,
+) -> Option<String> {
+    let is_shared = suffix::is_header(&part.file.path) || exports(part);
+    let awaits_launch = is_shared && part.file.survey.has_device_code() && !users.any(launches);
+    let too_large = areas.too_large(part.file.folder()).filter(|top| awaits_launch && !loader.named.covers(top))?;
+    Some(format!(
+        "no source nearby launches its kernels, and `{}` was not searched, as it holds over {} files and folders; \
+         add it, or the sources that use this file, to the paths",
+        shown(too_large),
+        MAX_AREA_ENTRIES
+    ))
 }
 
 /// The SYCL sources that may use one of `parts`, in path order.
@@ -80,7 +118,6 @@ fn users<'a>(part: &Root, neighbours: &'a [Root], store: &Store) -> Vec<&'a Root
         let is_affected = |user: &'a Root| others(user).any(|file| mentions(file, &macros, store));
         users.retain(|user| smallest.is_some_and(|(_, key)| key == user.file.key()) || is_affected(user));
     }
-    users.truncate(MAX_USERS);
     users
 }
 

@@ -1,6 +1,6 @@
 //! Device code that cannot be followed is a gap, and never passes for clean.
 
-use crate::common::{Report, lint};
+use crate::common::{Project, Report, lint};
 
 /// A source with one launch, whose kernel has `it`.
 fn kernel(top: &str, body: &str) -> Report {
@@ -74,4 +74,31 @@ fn code_that_does_not_parse_says_why() {
     ] {
         assert_only_gap(&kernel("", body), reason);
     }
+}
+
+#[test]
+fn device_code_past_the_last_configuration_is_a_gap_that_names_its_flag() {
+    let modes: String = (1..=16).map(|n| format!("#if MODE == {n}\nx[it.get_global_id(0)] = {n};\n#endif\n")).collect();
+    assert_only_gap(&kernel("", &modes), "lint again with `-DMODE=16`");
+}
+
+const STEP: &str =
+    "#include <sycl/sycl.hpp>\ninline void step(sycl::nd_item<1> it) { group_barrier(it.get_group()); }\n";
+const LAUNCH: &str = "#include \"step.hpp\"\n\
+    void run(sycl::queue &q) { q.parallel_for(sycl::nd_range<1>(64, 64), [](sycl::nd_item<1> it) { step(it); }); }\n";
+
+#[test]
+fn a_named_header_with_more_users_than_are_analysed_is_a_gap() {
+    let project = Project::with(&[(".git/HEAD", ""), ("near/step.hpp", STEP), ("far/away/a.cpp", LAUNCH)]);
+    (0..128).for_each(|n| project.write(&format!("near/{n}.cpp"), LAUNCH));
+    assert_only_gap(&project.lint(&["near/step.hpp"]), "not in the other 1; add `far/away` to the paths");
+    assert!(project.lint(&["near/step.hpp", "far/away"]).advisories().is_empty());
+}
+
+#[test]
+fn a_named_header_whose_launch_lies_beyond_the_search_is_a_gap() {
+    let project = Project::with(&[(".git/HEAD", ""), ("include/step.hpp", STEP), ("src/a.cpp", LAUNCH)]);
+    (0..5001).for_each(|n| project.write(&format!("data/{n}"), ""));
+    assert_only_gap(&project.lint(&["include/step.hpp"]), "over 5000 files");
+    assert!(project.lint(&["include/step.hpp", "src"]).advisories().is_empty());
 }
