@@ -1,5 +1,5 @@
 //! The syntax tree. Parentheses, `extern "C"`, access labels, `static_assert`, forward declarations,
-//! explicit instantiations, concepts and `requires` clauses leave no node.
+//! explicit instantiations, deduction guides, concepts and `requires` clauses leave no node.
 
 use std::sync::Arc;
 

@@ -22,7 +22,7 @@ pub fn parse(tokens: &[Token], cache: &Cache) -> Unit {
     Unit { items }
 }
 
-/// The start of a namespace or of `extern "C" {`.
+/// The start of a namespace or of `extern "C" {`, for which a macro may stand.
 struct Scope {
     /// Outermost first, each with whether it is inline.
     namespaces: Vec<(Option<Ident>, bool)>,
@@ -63,12 +63,15 @@ impl Walk<'_> {
         let mut at = start + usize::from(inline);
         if reader.text(at) == "extern" && reader.kind(at + 1) == Kind::String {
             at += 2;
+        } else if reader.is_macro(at) && reader.kind(at + 1) == Kind::LBrace {
+            at += 1;
         } else if reader.kind(at) == Kind::Namespace {
             loop {
                 at += 1;
                 if reader.text(at) == "inline" {
                     (inline, at) = (true, at + 1);
                 }
+                at += usize::from(reader.is_macro(at) && reader.kind(at + 1) == Kind::Name && !reader.is_macro(at + 1));
                 let name = (reader.kind(at) == Kind::Name).then(|| reader.ident(at));
                 at += usize::from(name.is_some());
                 namespaces.push((name, std::mem::take(&mut inline)));

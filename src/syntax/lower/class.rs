@@ -97,8 +97,11 @@ impl Reader<'_> {
         for variant in self.split(list.clone(), Context::Expression(list.end)) {
             let name_end = self.demand(variant.start, Kind::Name)?;
             let rest = self.macro_end(name_end).unwrap_or(name_end);
-            let value =
-                if rest == variant.end { None } else { Some(self.expr(self.expect(rest, EQUALS)?..variant.end)?) };
+            let value = if rest == variant.end {
+                None
+            } else {
+                Some(self.demand(rest, EQUALS).and_then(|start| self.expr(start..variant.end))?)
+            };
             if !scoped {
                 self.names.declare(self.text(variant.start), Meaning::Constant);
             }

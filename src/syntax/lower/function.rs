@@ -40,6 +40,17 @@ impl Reader<'_> {
         (!is_macro || function.body.is_some()).then_some((function, end))
     }
 
+    /// `REGISTER(name, [](queue &q) { ... })` outside any function, as a function that makes that call.
+    pub(super) fn code_in_macro(&mut self, call: Extent) -> Option<Function> {
+        call.clone().find(|&at| self.kind(at) == Kind::LBracket && self.lambda_parts(at).is_some())?;
+        let (Ident { name, loc }, whole) = (self.ident(call.start), self.loc(call.clone()));
+        // No source can spell this name, so the call is not taken for recursion.
+        let name = simple_path(Ident { name: format!("{name}(...)").as_str().into(), loc });
+        let mut function = bare_function(name, plain(TypeKind::Void), whole);
+        let expr = self.in_function(&mut function, |reader, _| reader.expr(call))?;
+        Some(Function { body: Some(vec![Stmt { kind: StmtKind::Expr(expr), loc: whole }]), ..function })
+    }
+
     /// Reads parts of a function: its declarations and its damage are its own.
     fn in_function<T>(&mut self, function: &mut Function, read: impl FnOnce(&mut Self, &mut Function) -> T) -> T {
         let outer = self.first_damage.take();

@@ -40,6 +40,9 @@ impl Reader<'_> {
         if extent.is_empty() || self.kind(extent.start) == Kind::StaticAssert || self.is_instantiation(extent.start) {
             return Some(Vec::new());
         }
+        if place == Place::Namespace && self.macro_end(extent.start) == Some(extent.end) {
+            return self.code_in_macro(extent).map(|function| vec![Item::Function(Arc::new(function))]);
+        }
         let before = self.names.mark();
         let heads = self.template_heads(extent.start);
         let parameters = before..self.names.mark();
@@ -79,8 +82,17 @@ impl Reader<'_> {
                 self.names.declare(self.text(start + 1), Meaning::Template);
                 Some(Vec::new())
             }
+            _ if self.is_deduction_guide(declaration) => Some(Vec::new()),
             _ => self.declarators(declaration),
         }
+    }
+
+    fn is_deduction_guide(&self, Declaration { specifiers, place, .. }: &Declaration) -> bool {
+        let open = specifiers.extent.end;
+        matches!((place, &specifiers.base), (Place::Namespace | Place::Class, Base::Named(_)))
+            && self
+                .expect(open, Kind::LParen)
+                .is_some_and(|arrow| self.kind(arrow) == Kind::Arrow && self.text(arrow + 1) == self.text(open - 1))
     }
 
     fn whole_path(&mut self, extent: Extent) -> Option<Arc<Path>> {
@@ -91,11 +103,12 @@ impl Reader<'_> {
 
     fn using(&mut self, extent: Extent, declaration: &Declaration) -> Option<Vec<Item>> {
         let Extent { start, end } = extent;
-        match (self.kind(start), self.kind(start + 1)) {
+        let equals = self.macro_end(start + 1).unwrap_or(start + 1);
+        match (self.kind(start), self.kind(equals)) {
             (Kind::Namespace | Kind::Enum, _) => Some(vec![Item::UsingNamespace(self.whole_path(start + 1..end)?)]),
             (Kind::Name, EQUALS) => {
                 let mut items = Vec::new();
-                let specifiers = self.specifiers(start + 2, Place::TypeId);
+                let specifiers = self.specifiers(equals + 1, Place::TypeId);
                 let base = self.defined_type(&specifiers, None, &mut items)?;
                 let declarator = self.declarator(specifiers.extent.end..end, &specifiers, Place::TypeId)?;
                 let ty = self.object_type(base, &declarator).filter(|_| declarator.end == end)?;

@@ -146,7 +146,8 @@ impl Reader<'_> {
     }
 
     fn loose_argument(&mut self, extent: Extent) -> Option<Expr> {
-        let is_braced = self.is_group(&extent, Kind::LBrace);
+        let is_braced = self.is_group(&extent, Kind::LBrace)
+            || (self.is_group(&extent, Kind::LParen) && self.holds_statements(self.inside(extent.start)));
         let body = if is_braced { self.inside(extent.start) } else { extent.clone() };
         let first = self.kind(extent.start);
         let is_operator = matches!(first, Kind::Binary(_) | Kind::Assign(_) | Kind::Less | Kind::Greater);

@@ -30,7 +30,8 @@ impl Reader<'_> {
 
     /// Adds the first statement of an extent to the block, and returns its end.
     fn statement(&mut self, extent: Extent, block: &mut Block) -> usize {
-        let start = extent.start;
+        let start = Some(self.after_loop_hints(extent.start)).filter(|&at| at < extent.end).unwrap_or(extent.start);
+        let extent = start..extent.end;
         if self.kind(start) == Kind::Semi {
             return start + 1;
         }
@@ -62,6 +63,7 @@ impl Reader<'_> {
             Kind::Case => self.case_label(extent),
             Kind::Default => Some((StmtKind::Case(None), self.expect(start + 1, Kind::Colon)?)),
             Kind::Name if self.kind(start + 1) == Kind::Colon => Some((StmtKind::Label(self.ident(start)), start + 2)),
+            Kind::Name if self.is_if_macro(start) => self.scoped(|reader| reader.if_statement(extent)),
             _ => match self.statement_macro_end(start) {
                 Some(end) => self.nested_dearly(|reader| reader.macro_statement(start..end)),
                 None => {
@@ -70,6 +72,13 @@ impl Reader<'_> {
                 }
             },
         }
+    }
+
+    /// Whether `NAME(condition) {...}` starts here, with an `else` that can belong to nothing before it.
+    fn is_if_macro(&self, start: usize) -> bool {
+        let end = self.expect(start + 1, Kind::LParen).and_then(|open| self.expect(open, Kind::LBrace));
+        end.is_some_and(|end| self.kind(end) == Kind::Else)
+            && matches!(self.kind_before(start), Kind::Semi | Kind::LBrace | Kind::RBrace)
     }
 
     fn simple_statement(&mut self, extent: Extent) -> Option<StmtKind> {
@@ -110,16 +119,17 @@ impl Reader<'_> {
         Expr { loc: self.loc(extent.clone()), kind: ExprKind::Block(vec![self.damaged(extent)]) }
     }
 
-    /// The statement that another controls, with the labels and `UNROLL` macros before it.
+    /// The statement that another controls, with the labels before it.
     fn body(&mut self, extent: Extent) -> (Stmt, usize) {
         self.scoped(|reader| {
             let (mut block, mut at) = (Vec::new(), extent.start);
+            // A bare macro between the two is an attribute, such as `LIKELY`.
+            let is_attribute = reader.kind_before(at) != Kind::Do && reader.kind(at + 1) != Kind::Else;
+            at += usize::from(is_attribute && at + 1 < extent.end && reader.statement_macro_end(at) == Some(at + 1));
             let mut is_prefix = true;
             while is_prefix && at < extent.end {
-                let start = at;
                 at = reader.statement(at..extent.end, &mut block);
-                is_prefix = reader.kind(at - 1) == Kind::Colon
-                    || (at == start + 1 && reader.kind(start) == Kind::Name && reader.kind(at) == Kind::For);
+                is_prefix = reader.kind(at - 1) == Kind::Colon;
             }
             match <[Stmt; 1]>::try_from(block) {
                 Ok([only]) => (only, at),

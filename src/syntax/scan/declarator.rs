@@ -49,7 +49,7 @@ impl Reader<'_> {
     /// The declarator at the start of an extent.
     pub fn declarator(&self, extent: Extent, specifiers: &Specifiers, place: Place) -> Option<Declarator> {
         let mut found = Declarator { end: extent.start, ..Declarator::default() };
-        let mut open = self.declarator_prefix(&mut found, place)?;
+        let mut open = self.declarator_prefix(&mut found, extent.end, specifiers, place)?;
         let name_end = (place != Place::TypeId).then(|| self.path_end(found.end, Context::Type)).flatten();
         found.name = name_end.map(|end| found.end..end);
         // An absent name gets a stand-in too: `int (x)` has only one reading where a name is needed.
@@ -78,29 +78,44 @@ impl Reader<'_> {
     }
 
     /// Reads up to the name, and counts the parentheses that are left open.
-    fn declarator_prefix(&self, found: &mut Declarator, place: Place) -> Option<usize> {
+    fn declarator_prefix(
+        &self,
+        found: &mut Declarator,
+        limit: usize,
+        specifiers: &Specifiers,
+        place: Place,
+    ) -> Option<usize> {
         let needs_name = !matches!(place, Place::Parameter | Place::TypeId);
         let mut open = 0;
         for _ in 0..MAX_DECLARATOR_PIECES {
-            let (at, next) = (found.end, self.kind(found.end + 1));
+            let at = found.end;
             if let Some(end) = self.pointer_end(at) {
                 found.push("*", end);
-            } else if self.kind(at) == Kind::Ellipsis {
+            } else if self.kind(at) == Kind::Ellipsis && at < limit {
                 (found.is_pack, found.end) = (true, at + 1);
             } else if self.kind(at) == Kind::LParen && (needs_name || self.opens_pointer_declarator(at)) {
                 open += 1;
                 found.push("(", at + 1);
             } else if self.kind(at) == Kind::Qualifier {
                 found.end += 1;
-            } else if (matches!(next, Kind::Name | Kind::Qualifier | Kind::Operator | STAR) && self.is_macro(at))
-                && place != Place::TypeId
-            {
+            } else if at < limit && self.qualifies_declarator(at, specifiers, place) {
                 found.skip_macro(at + 1);
             } else {
                 return Some(open);
             }
         }
         None
+    }
+
+    /// Whether the name here is a macro such as `RESTRICT`, and neither the declared name nor a factor.
+    fn qualifies_declarator(&self, at: usize, specifiers: &Specifiers, place: Place) -> bool {
+        let is_type = |path: &Extent| self.path_meaning(path.clone()).is_some_and(Meaning::is_type);
+        self.is_macro(at)
+            && match (place, &specifiers.base) {
+                (Place::TypeId, Base::Named(path)) => self.kind_before(at) == STAR && is_type(path),
+                (Place::TypeId, _) => self.kind_before(at) == STAR,
+                _ => matches!(self.kind(at + 1), Kind::Name | Kind::Qualifier | Kind::Operator | STAR),
+            }
     }
 
     /// The end of `*`, `&` or `Class::*`, and of the qualifiers after it.
@@ -190,7 +205,9 @@ impl Reader<'_> {
                 }
                 _ if self.is_virtual_specifier(at) => at + 1,
                 _ => {
-                    let Some(end) = self.macro_end(at) else { break };
+                    // Between the parameters and the body, a name in any case can only be a macro.
+                    let before_body = self.expect(at, Kind::Name).filter(|&end| self.kind(end) == Kind::LBrace);
+                    let Some(end) = self.macro_end(at).or(before_body) else { break };
                     tail.macros.push(at..end);
                     end
                 }

@@ -90,6 +90,9 @@ impl Reader<'_> {
             Kind::Scope if next == Kind::Delete => plain("*", self.skip(at + 2, Kind::LBracket)),
             kind if kind.is_ambiguous_prefix() => plain("*", at + 1),
             _ => {
+                // A macro before a lambda is an attribute of it.
+                let is_lambda = |&end: &usize| self.kind(end) == Kind::LBracket && self.lambda_parts(end).is_some();
+                let at = self.macro_end(at).filter(is_lambda).unwrap_or(at);
                 self.atom_at(at, limit).map(|(atom, end)| Piece { text: "0", role: Role::Atom(atom), extent: at..end })
             }
         }
@@ -129,10 +132,18 @@ impl Reader<'_> {
         let is_decltype = self.kind(at) == Kind::Decltype && end == self.after(at + 1);
         Some(match self.kind(end) {
             _ if end >= limit => (Atom::Name, end),
+            Kind::LBrace if self.is_macro(at) && self.holds_statements(self.inside(end)) => {
+                (Atom::Lambda, self.after(end))
+            }
             Kind::LBrace => (Atom::Construct(end), self.after(end)),
             Kind::LParen if is_decltype => (Atom::Construct(end), self.after(end)),
-            Kind::LParen if end == at + 1 && self.kind(self.after(end)) == Kind::LBrace && self.after(end) < limit => {
-                (Atom::Lambda, self.after(self.after(end)))
+            // A macro may stand for a capture list.
+            Kind::LParen
+                if end == at + 1
+                    && (self.is_macro(at) || self.kind(self.after(end)) == Kind::LBrace)
+                    && let Some(lambda) = self.lambda_parts(at).filter(|lambda| lambda.tail.end < limit) =>
+            {
+                (Atom::Lambda, self.after(lambda.tail.end))
             }
             _ => (Atom::Name, end),
         })
@@ -151,6 +162,12 @@ impl Reader<'_> {
             Kind::GreaterHalf => return piece("<<", Role::Plain, at + 2),
             Kind::LParen => return piece("()", Role::Plain, self.after(at)),
             Kind::LBracket => return piece("[0]", Role::Plain, self.after(at)),
+            // Macro calls in a row, as the cases of a dispatch macro are, run in turn.
+            Kind::Name
+                if self.kind_before(at) == Kind::RParen && self.is_macro(at) && self.kind(at + 1) == Kind::LParen =>
+            {
+                return piece(",", Role::Plain, at);
+            }
             Kind::Comma => ",",
             Kind::Question => "?",
             Kind::Colon => ":",
@@ -250,6 +267,7 @@ impl Reader<'_> {
                     Kind::Comma | Kind::RParen => is_first || matches!(previous, Kind::Binary(_) | Kind::Less),
                     Kind::LBrace | Kind::Greater | Kind::GreaterHalf | Kind::Assign(_) => is_first,
                     Kind::Name => previous == Kind::Name,
+                    Kind::LParen => is_first && self.holds_statements(self.inside(at)),
                     _ => kind.is_control() || (is_first && kind.is_specifier()),
                 }
             })

@@ -3,7 +3,7 @@
 use super::{Context, Place, Reader};
 use crate::limits::MAX_SPECIFIERS;
 use crate::syntax::code::Extent;
-use crate::syntax::kind::Kind;
+use crate::syntax::kind::{Kind, STAR};
 use crate::syntax::names::Meaning;
 
 #[derive(Clone, Default)]
@@ -111,18 +111,26 @@ impl Reader<'_> {
     fn named_specifier(&self, at: usize, place: Place, found: &mut Specifiers) -> Option<usize> {
         let end = self.path_end(at, Context::Type)?;
         let next = self.kind(end);
-        if next == Kind::Scope || (place == Place::TypeId && found.has_type()) {
+        // In a cast, a second name can only be a macro's neighbour in `GLOBAL T *` or `T GLOBAL *`.
+        let is_qualified = || next == STAR && (self.is_macro(at) || self.is_macro(at.wrapping_sub(1)));
+        if next == Kind::Scope || (place == Place::TypeId && found.has_type() && !is_qualified()) {
             return None;
         }
-        if next == Kind::LParen && !matches!(place, Place::TypeId | Place::Block) {
-            if self.is_macro(at) && self.continues_specifiers(self.after(end), found) {
-                found.macros.push(at..self.after(end));
-                return Some(self.after(end));
-            }
-            if self.names_special_member(at..end, place) {
-                found.replace_base(Base::Missing);
-                return None;
-            }
+        let may_be_attribute = place != Place::TypeId && (place != Place::Block || !found.extent.is_empty());
+        if next == Kind::LParen
+            && may_be_attribute
+            && self.is_macro(at)
+            && self.continues_specifiers(self.after(end), found)
+        {
+            found.macros.push(at..self.after(end));
+            return Some(self.after(end));
+        }
+        if next == Kind::LParen
+            && !matches!(place, Place::TypeId | Place::Block)
+            && self.names_special_member(at..end, place)
+        {
+            found.replace_base(Base::Missing);
+            return None;
         }
         let has_more = next.is_specifier()
             || next.is_pointer()

@@ -5,6 +5,8 @@ use crate::syntax::code::Extent;
 use crate::syntax::kind::*;
 use crate::syntax::names::Meaning;
 
+const MAX_MACROS_IN_A_ROW: usize = 8;
+
 impl Reader<'_> {
     /// The position after a token, a group, or a name with its template arguments.
     pub fn step(&self, at: usize, context: Context) -> usize {
@@ -83,9 +85,15 @@ impl Reader<'_> {
 
     /// The end of unknown macros that are no part of the declaration after them.
     fn lone_macro_end(&self, start: usize, limit: usize) -> Option<usize> {
+        // No declaration goes on with a keyword of this kind after `name(...)`, in whatever case the name is.
+        let call_end = self.expect(start, Kind::Name).and_then(|open| self.expect(open, Kind::LParen));
+        let is_followed = |&end: &usize| matches!(self.kind(end), Kind::Builtin | Kind::Specifier | Kind::Template);
+        if let Some(end) = call_end.filter(is_followed).filter(|_| !self.is_macro(start)) {
+            return Some(end.min(limit));
+        }
         let ends = std::iter::successors(self.macro_end(start), |&at| self.macro_end(at));
         let (mut previous, mut lone_end) = (start, None);
-        for end in ends.take(8) {
+        for end in ends.take(MAX_MACROS_IN_A_ROW) {
             let holds_code = end > previous + 1 && self.holds_code(self.inside(previous + 1));
             let is_followed = self.kind(end) == Kind::Name || self.kind(end).is_specifier();
             let is_lone = end >= limit
@@ -132,16 +140,43 @@ impl Reader<'_> {
     pub fn statement_macro_end(&self, start: usize) -> Option<usize> {
         let end = self.skip(self.expect(start, Kind::Name)?, Kind::LParen);
         let next = self.kind(end);
-        let starts_statement = next.is_control() || matches!(next, Kind::Using | Kind::Constant | Kind::Asm);
+        let starts_statement =
+            next.is_control() || matches!(next, Kind::Using | Kind::Constant | Kind::Asm | Kind::Default);
         let is_macro = match next {
             _ if end > start + 1 => {
                 starts_statement || next.is_specifier() || matches!(next, Kind::Name | Kind::LBrace)
             }
             Kind::LBrace => self.holds_statements(self.inside(end)),
             Kind::Name => self.is_macro(start) && self.starts_expression_only(end),
+            Kind::Increment | Kind::Decrement => self.is_macro(start) && self.kind(end + 1) == Kind::Name,
             _ => starts_statement && self.meaning(start).is_none(),
         };
         is_macro.then_some(end)
+    }
+
+    /// The position after the unknown macros that only advise the compiler about the loop that follows them.
+    pub fn after_loop_hints(&self, start: usize) -> usize {
+        let hint_end = |&at: &usize| {
+            let end = self.skip(self.expect(at, Kind::Name)?, Kind::LParen);
+            (self.meaning(at).is_none() && (end == at + 1 || self.is_hint(self.inside(at + 1)))).then_some(end)
+        };
+        let end = std::iter::successors(Some(start), hint_end).take(MAX_MACROS_IN_A_ROW).last().unwrap_or(start);
+        let ends_do = self.kind_before(start) == Kind::Do && self.kind(end) == Kind::While;
+        if matches!(self.kind(end), Kind::For | Kind::While | Kind::Do) && !ends_do { end } else { start }
+    }
+
+    /// Whether a macro's arguments are the words of a pragma, or else touch nothing of the program's.
+    fn is_hint(&self, arguments: Extent) -> bool {
+        let second = self.kind(arguments.start + 1);
+        let is_pragma =
+            self.kind(arguments.start) == Kind::Name && matches!(second, Kind::Name | Kind::Number | Kind::For);
+        let is_inert = |at| match self.kind(at) {
+            Kind::Name => {
+                self.kind(at + 1) != Kind::LParen && self.meaning(at).is_none_or(|it| it == Meaning::Constant)
+            }
+            kind => matches!(kind, Kind::Number | Kind::String | Kind::Comma | Kind::Scope | Kind::Binary(_)),
+        };
+        !self.holds_code(arguments.clone()) && (is_pragma || arguments.into_iter().all(is_inert))
     }
 
     /// Whether the name here cannot be one that is being declared.

@@ -1,6 +1,6 @@
 //! Declarations and their attributes.
 
-use super::{check_bodies, check_units, parse};
+use super::{check_bodies, check_units, parse, show};
 use crate::source::Loc;
 use crate::syntax::ast::Item;
 
@@ -144,4 +144,12 @@ fn nodes_cover_their_source() {
     let attributes: Vec<_> = function.attributes.iter().map(|attribute| text(attribute.loc)).collect();
     assert_eq!(attributes, ["[[sycl::size(8)]]", "a", "b(1)"]);
     assert_eq!(text(function.body.as_ref().unwrap()[0].loc), "return (p + 1) * 2;");
+}
+
+#[test]
+fn deduction_guides_leave_nothing_and_packs_of_references_are_types() {
+    check_units(&[
+        ("template <class T> struct V; template <class T> explicit V(T &&, int) -> V<T>; int a;", "(var a:i32)"),
+        ("template <class... T> V<T &&...> a;", &show(&parse("template <class... T> V<T &&> a;"))),
+    ]);
 }

@@ -3,6 +3,7 @@
 mod declarations;
 mod dump;
 mod expressions;
+mod macros;
 mod robustness;
 mod statements;
 

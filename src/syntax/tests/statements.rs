@@ -49,7 +49,6 @@ fn unknown_statement_macros() {
         ("LOG(a) f(); LOG(b) int x; LOG(c)", "(call LOG a) (call f) (call LOG b) (var x:i32) (call LOG c)"),
         ("FOR_EACH(i) { f(i); } g();", "{(call FOR_EACH i) {(call f i)}} (call g)"),
         ("FOR_EACH(i) { it.barrier(); } g();", "(DAMAGE FOR_EACH i it barrier) (call g)"),
-        ("while (a) UNROLL for (;;) f();", "(loop _ a _ {UNROLL (loop _ _ _ (call f))})"),
         ("SYNC it.barrier();", "SYNC (call (. it barrier))"),
         ("if LIKELY(a) f();", "(if (call LIKELY a) (call f))"),
     ]);
