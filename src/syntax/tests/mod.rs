@@ -1,5 +1,6 @@
 //! Source text in, a dump of the tree out.
 
+mod agreement;
 mod declarations;
 mod dump;
 mod expressions;
