@@ -52,10 +52,16 @@ limits! {
             "A header among the rest is not found";
         MAX_AREA_ENTRIES: usize = 5000,
             "entries in a folder that is searched for a named file's users",
-            "A smaller folder is searched";
+            "A smaller folder is searched; a gap if no launch is found there";
+        MAX_COUNTED_ENTRIES: usize = 200_000,
+            "entries listed below a named folder to count its skipped files",
+            "The rest are not counted";
+        MAX_RESPONSE_FILES: usize = 256,
+            "response files of one compile command",
+            "The command decides only the macros that it names";
         MAX_USERS: usize = 128,
             "sources analysed for the sake of one named file",
-            "The nearest are taken";
+            "The nearest are taken, and the rest are a gap";
         MOST_LINKED: usize = 16,
             "other sources linked to one for the device functions that it calls",
             "Their functions have no body";
@@ -63,10 +69,10 @@ limits! {
     "Preprocessing" {
         MAX_CONFIGURATIONS: usize = 16,
             "macro configurations of one source",
-            "A launch or collective that none reaches is a gap";
+            "A branch that matters and that none reaches is a gap";
         MAX_PASSES: usize = 3 * MAX_CONFIGURATIONS,
             "preprocessing passes over one source, with those that meet an `#error` or hold no SYCL",
-            "A launch or collective that none reaches is a gap";
+            "A branch that matters and that none reaches is a gap";
         MAX_COMBINED: usize = 32,
             "other `#if` branches that one configuration tries to reach too",
             "They are left to later configurations";
@@ -75,10 +81,10 @@ limits! {
             "The pass counts as several";
         SEARCH_BUDGET: usize = 5_000_000,
             "macro look-ups in all of one source's searches for configurations",
-            "A launch or collective that none reaches is a gap";
+            "A branch that matters and that none reaches is a gap";
         MAX_SEARCH_STEPS: usize = 200_000,
             "macro look-ups in one search for a configuration",
-            "A launch or collective in that branch is a gap";
+            "That branch is a gap";
         MAX_DEPENDANTS: usize = 1000,
             "branches followed from the macros that one `#if` sets",
             "The rest do not count in choosing configurations";
@@ -153,6 +159,9 @@ limits! {
         MAX_SPECIFIERS: usize = 32,
             "specifiers before one declarator",
             "The code does not parse";
+        MAX_MACROS_IN_A_ROW: usize = 8,
+            "unknown macros before one declaration or loop",
+            "The first are read by themselves";
         MAX_ATTRIBUTE: usize = 1024,
             "tokens in one attribute",
             "The code does not parse";

@@ -6,9 +6,8 @@ use anyhow::{Context, Result};
 
 use super::directory::Directory;
 use super::text::read;
+use crate::limits::MAX_RESPONSE_FILES;
 
-/// Read for one command. This also ends a cycle of response files.
-const MAX_RESPONSE_FILES: usize = 256;
 /// Drivers that take MSVC's options, in lower case.
 const CL_DRIVERS: &[&str] = &["cl", "clang-cl", "icx-cl", "dpcpp-cl", "icl", "icx.exe"];
 

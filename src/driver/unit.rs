@@ -13,12 +13,11 @@ use crate::analysis::{self, Facts};
 use crate::checks::Input;
 use crate::checks::source::outline::{self, Outline};
 use crate::coverage::{Gap, SiteKind};
-use crate::limits::MAX_CONFIGURATIONS;
 use crate::project::discover::{self, Plan, Root};
 use crate::project::link::Linker;
 
 use crate::api::devices::Targets;
-use crate::preprocess::{Assumptions, Configuration, Configurations, File, Flags, Store, MarkKind};
+use crate::preprocess::{Assumptions, Configuration, Configurations, File, Flags, MarkKind, Store};
 use crate::source::{FileId, Span, Symbol};
 use crate::syntax::{Parser, ast};
 

@@ -17,8 +17,8 @@ use super::macros::{self, Macro};
 use super::store::{File, Header, Store};
 use super::survey::{HeaderName, MarkKind};
 use super::{Include, MacroUse, Preprocessed, prelude};
-use crate::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_REFUSALS, MAX_UNIT_STEPS, MAX_UNIT_TOKENS};
 use crate::api::cuda;
+use crate::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_REFUSALS, MAX_UNIT_STEPS, MAX_UNIT_TOKENS};
 use crate::source::library::Library;
 use crate::source::{FileId, Span, Symbol};
 

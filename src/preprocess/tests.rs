@@ -266,7 +266,8 @@ fn random_text_keeps_every_span_in_bounds() {
 #[test]
 fn two_features_of_one_kernel_are_also_defined_together() {
     let kernel = "void k() {\n#ifdef A\na\n#endif\n#ifdef B\nb\n#endif\nbarrier(); }";
-    let has_both = |before: &str| Preprocessing::of(&format!("{before}\n{kernel}")).texts().concat().contains("a b");
+    let has_both =
+        |before: &str| Preprocessing::of(&format!("{before}\n{kernel}")).texts().concat().contains("a b barrier");
     assert!(has_both(""));
     assert!(!has_both("#if defined A && defined B\n#error choose\n#endif"));
     assert!(!has_both("#ifdef A\nsingle_task()\n#elif defined B\nsingle_task()\n#endif"));

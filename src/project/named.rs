@@ -9,11 +9,9 @@ use rayon::prelude::*;
 
 use crate::config::{Configs, in_canonical_folder};
 use crate::driver::Options;
+use crate::limits::MAX_COUNTED_ENTRIES;
 use crate::source::walk::{self, Listing};
 use crate::source::{library, suffix};
-
-/// Listed below one folder to count what is skipped.
-const MAX_COUNTED_ENTRIES: usize = 200_000;
 
 /// Every path is canonical, and every list in path order.
 #[derive(Default)]

@@ -1,11 +1,10 @@
 //! Cuts code into declarations, statements and list items, so that damage stays in one of them.
 
 use super::{Context, Reader};
+use crate::limits::MAX_MACROS_IN_A_ROW;
 use crate::syntax::code::Extent;
 use crate::syntax::kind::*;
 use crate::syntax::names::Meaning;
-
-const MAX_MACROS_IN_A_ROW: usize = 8;
 
 impl Reader<'_> {
     /// The position after a token, a group, or a name with its template arguments.
