@@ -40,7 +40,7 @@ pub fn context(named: &[&Root], linted: &[Root], loader: &mut Loader) -> Context
                 let farther = users.split_off(users.len().min(MAX_USERS));
                 let named_users = linted.iter().filter(|other| other.may_include(&part.file));
                 let known = users.iter().copied().chain(named_users);
-                let reason = past_the_nearest(&farther, loader).or_else(|| unsought(part, known, &areas, loader));
+                let reason = past_the_nearest(part, &farther, loader).or_else(|| unsought(part, known, &areas, loader));
                 context.cut_short.extend(reason.map(|reason| (part.clone(), reason)));
                 for user in users.into_iter().filter(|user| seen.insert(user.file.key())) {
                     // The launch may lie one unit further on.
@@ -60,8 +60,15 @@ pub fn context(named: &[&Root], linted: &[Root], loader: &mut Loader) -> Context
 }
 
 /// The reason for a gap, if some of these users are not linted for their own sake.
-fn past_the_nearest(farther: &[&Root], loader: &Loader) -> Option<String> {
-    let paths = farther.iter().map(|user| user.file.path.as_path());
+fn past_the_nearest(part: &Root, farther: &[&Root], loader: &Loader) -> Option<String> {
+    // Callers are sought by a loose match, which takes in every source with a `run` of its own.
+    let is_user = |user: &&&Root| {
+        let source = loader.store.sources.file(loader.store.id(&user.file));
+        let mut words = source.text.split(|c: char| !c.is_alphanumeric() && c != '_');
+        user.may_include(&part.file)
+            || words.any(|word| part.file.survey.defines(word) && !user.file.survey.defines(word))
+    };
+    let paths = farther.iter().filter(is_user).map(|user| user.file.path.as_path());
     let left_out: Vec<_> = paths.filter(|path| !loader.named.covers(path)).collect();
     let common =
         left_out.first()?.ancestors().skip(1).find(|folder| left_out.iter().all(|it| it.starts_with(folder)))?;

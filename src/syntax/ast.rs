@@ -95,7 +95,9 @@ impl std::fmt::Display for Reason {
                 "the code nests past the limit of {MAX_TREE_DEPTH} levels, {MAX_DEAR_NESTING} lambdas or \
                  {MAX_NAMESPACE_DEPTH} namespaces"
             ),
-            Reason::TooLong => write!(formatter, "an expression has more than {MAX_PIECES} operands and operators"),
+            Reason::TooLong => {
+                write!(formatter, "the code has an expression of more than {MAX_PIECES} operands and operators")
+            }
         }
     }
 }

@@ -7,16 +7,18 @@ use std::process::Command;
 /// A name, what a gap's reason must hold if there has to be one, and the source for a size.
 pub type Input = (&'static str, Option<&'static str>, fn(usize) -> Vec<u8>);
 
+/// Which limit or token ends the parse depends on the size.
 const UNPARSED: Option<&str> = Some("the code ");
+const TOO_DEEP: Option<&str> = Some("nests past the limit");
 const EXPANSION: Option<&str> = Some("expanding a macro takes more than");
 const STEPS: Option<&str> = Some("more steps to analyse");
 
 pub const INPUTS: &[Input] = &[
-    ("parentheses", UNPARSED, |n| kernel("", nest(n, "(", "a", ")"))),
-    ("braces", UNPARSED, |n| kernel("", nest(n, "{", "", "}"))),
-    ("subscripts", UNPARSED, |n| kernel("", nest(n, "x[", "0", "]"))),
-    ("calls", UNPARSED, |n| kernel("", nest(n, "f(", "0", ")"))),
-    ("lambdas", UNPARSED, |n| kernel("", nest(n, "[&] {", "it.barrier();", "}();"))),
+    ("parentheses", TOO_DEEP, |n| kernel("", nest(n, "(", "a", ")"))),
+    ("braces", TOO_DEEP, |n| kernel("", nest(n, "{", "", "}"))),
+    ("subscripts", TOO_DEEP, |n| kernel("", nest(n, "x[", "0", "]"))),
+    ("calls", TOO_DEEP, |n| kernel("", nest(n, "f(", "0", ")"))),
+    ("lambdas", TOO_DEEP, |n| kernel("", nest(n, "[&] {", "it.barrier();", "}();"))),
     ("open brackets", UNPARSED, |n| kernel("", "({[".repeat(n))),
     ("closing brackets", UNPARSED, |n| kernel("", ")}]".repeat(n))),
     ("sums", UNPARSED, |n| kernel("", nest(n, "a + ", "a", ""))),
