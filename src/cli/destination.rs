@@ -110,7 +110,7 @@ fn write(path: &Path, bytes: &[u8], outcome: &Outcome) -> Result<()> {
         match fs::symlink_metadata(&real) {
             // A device, a pipe or a dangling link is written through; a rename would destroy it.
             Ok(existing) if !existing.is_file() => fs::write(path, bytes)?,
-            _ => drop(crate::fix::stage(&real, bytes)?.persist(&real)?),
+            _ => crate::fix::replace(&real, bytes)?,
         }
         Ok(())
     };

@@ -7,6 +7,7 @@ mod drafts;
 mod encoding;
 mod harm;
 mod hidden;
+mod interrupt;
 mod write;
 
 use std::collections::BTreeSet;
@@ -21,7 +22,7 @@ pub use drafts::{Drafts, Made};
 pub use encoding::with_line_endings;
 use harm::Harm;
 pub use hidden::Hidden;
-pub use write::stage;
+pub use write::replace;
 
 pub type Lint<'a> = dyn Fn(&Options) -> Result<Outcome> + 'a;
 

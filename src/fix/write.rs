@@ -11,6 +11,7 @@ use tempfile::NamedTempFile;
 
 use super::drafts::{Draft, Drafts};
 use super::encoding;
+use super::interrupt::uninterrupted;
 use crate::source::SourceFile;
 
 const CHANGED: &str = "it has changed since it was read";
@@ -32,8 +33,13 @@ pub(super) fn open(path: &Path, source: &SourceFile) -> Result<Draft, String> {
     attempt().map_err(|error| format!("{error:#}"))
 }
 
+/// Writes a file whole or not at all.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    uninterrupted(|| stage(path, bytes)?.persist(path).map(drop).map_err(|failure| failure.error))
+}
+
 /// A finished file beside `path`, with the owner and permissions of any file there. Persisting it replaces that at once.
-pub fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     // `create_new` follows the umask, where a temporary file would be private.
     let mut staged = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
@@ -57,7 +63,7 @@ impl Drafts {
     pub fn save(&mut self) -> Vec<String> {
         let mut failures = Vec::new();
         for cluster in self.clusters() {
-            if let Err(error) = save_together(cluster.iter().map(|path| &self.files[path])) {
+            if let Err(error) = uninterrupted(|| save_together(cluster.iter().map(|path| &self.files[path]))) {
                 let others = if cluster.len() > 1 { "; the files that must change with it are left too" } else { "" };
                 failures.push(format!("{error:#}{others}"));
                 self.files.retain(|path, _| !cluster.contains(path));

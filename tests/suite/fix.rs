@@ -254,3 +254,34 @@ fn a_fix_that_adds_an_error_or_a_gap_is_not_made_and_the_others_are() {
         assert_eq!(project.read("main.cpp"), source.replace("dpct::event_ptr done", "sycl::event *done"));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_leaves_no_temporary_file_and_no_program_half_fixed() {
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::Stdio;
+
+    const FILES: usize = 200;
+    let source = |name: String| format!("#include <dpct/dpct.hpp>\nint {name}() {{ dpct::get_default_queue(); }}\n");
+    // The files may all be written before the signal lands.
+    let was_interrupted = (0..10).any(|_| {
+        let project = Project::with(&[("0.cpp", &source("main".to_owned()))]);
+        (1..FILES).for_each(|number| project.write(&format!("{number}.cpp"), source(format!("f{number}"))));
+        let entries = || std::fs::read_dir(project.path("")).unwrap().count();
+        let mut command = crate::common::command(&project.path(""), &["--fix"]);
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        while child.try_wait().unwrap().is_none() {
+            if entries() > FILES {
+                // SAFETY: the child has not been reaped, so the id is still its own.
+                unsafe { libc::kill(child.id() as i32, libc::SIGINT) };
+                break;
+            }
+            std::thread::sleep(std::time::Duration::from_micros(200));
+        }
+        let status = child.wait().unwrap();
+        assert_eq!(entries(), FILES);
+        assert!((0..FILES).all(|number| project.read(&format!("{number}.cpp")).contains("shared_queue")));
+        status.signal() == Some(libc::SIGINT)
+    });
+    assert!(was_interrupted);
+}
