@@ -57,6 +57,7 @@ fn fix(uses: &[&DeprecatedUse]) -> Option<Fix> {
     Some(Fix {
         title: format!("Replace {}", title(uses[0].form)),
         review: review.map(|what| format!("check {what}")),
+        note: None,
         edits,
     })
 }

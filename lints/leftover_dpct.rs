@@ -34,7 +34,10 @@ fn advise(loc: Loc, found: &HelperUse, offer: Option<&Offer>) -> Advisory {
     };
     let mut advisory = RULE.advise(loc, "not standard SYCL", message, help);
     match offer {
-        Some(Offer::Fix(fix)) => advisory.fix = Some(fix.clone()),
+        Some(Offer::Fix(fix)) => {
+            advisory.help.extend(fix.note.iter().map(|note| format!(". The fix {note}")));
+            advisory.fix = Some(fix.clone());
+        }
         Some(Offer::Held(reason)) => advisory.help += &format!(". `--fix` leaves it, because {reason}"),
         None => {}
     }

@@ -135,8 +135,11 @@ fn fix<'c>(sources: &Sources, early: &EarlyUse, commands: impl Iterator<Item = &
     // A kernel that polls what the host writes, or that a host task or accessor holds up, would never finish.
     let signals = early.cause == Cause::Host && early.mode == Mode::Write;
     let may_hang = |command: &Unfinished| command.may_await_host || signals && command.access.is_some();
-    let review = commands.into_iter().any(may_hang).then(|| "neither the command nor one before it waits for the host".to_owned());
-    Some(Fix { title: "Wait for the command".to_owned(), review, edits })
+    let review = commands
+        .into_iter()
+        .any(may_hang)
+        .then(|| "neither the command nor one before it waits for the host".to_owned());
+    Some(Fix { title: "Wait for the command".to_owned(), review, note: None, edits })
 }
 
 fn wait_at(sources: &Sources, site: WaitSite) -> Option<Edit> {

@@ -43,6 +43,8 @@ pub struct Fix {
     pub title: String,
     /// What to check afterwards. `None` if the fix is safe: it keeps behaviour, or restores what CUDA had.
     pub review: Option<String>,
+    /// What else a user should know: "adds `shared_queue()` to the header common.h".
+    pub note: Option<String>,
     pub edits: Vec<Edit>,
 }
 

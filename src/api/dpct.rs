@@ -237,7 +237,9 @@ static HELPERS: &[Replacement] = &[
     row(
         "create_queue create_in_order_queue create_out_of_order_queue",
         "`sycl::queue(context, device)`, with `property::queue::in_order` for a CUDA stream",
-        "Pass the context of the other queues, or their memory is not valid on this one.",
+        "Pass the context of the other queues, or their memory is not valid on this one. `queues_wait_and_throw`, \
+         `dpct_free` and `sync_barrier` wait only for the queues that dpct made: wait for the new one at each of those \
+         calls too, which `--fix` leaves to you.",
     ),
     row("queue_ptr", "`sycl::queue *`", ""),
     row("event_ptr", "`sycl::event *`", ""),

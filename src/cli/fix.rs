@@ -61,6 +61,8 @@ impl FixArgs {
     }
 
     fn summarise(&self, drafts: &Drafts, after: &Outcome, messages: &mut Vec<String>) {
+        let notes: BTreeSet<&String> = drafts.made.iter().filter_map(|made| made.fix.note.as_ref()).collect();
+        messages.extend(notes.into_iter().map(|note| format!("note: a fix {note}")));
         for ((title, review), places) in reviews(drafts, after) {
             messages.push(format!("review: {title}: {review}"));
             for (file, lines) in places {

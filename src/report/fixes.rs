@@ -41,10 +41,9 @@ pub fn applicability(fix: &Fix) -> &'static str {
     if fix.review.is_none() { "safe" } else { "unsafe" }
 }
 
-/// The title, and for an unsafe fix what to check.
+/// The title and any note, and for an unsafe fix what to check.
 pub fn caption(fix: &Fix) -> String {
-    match &fix.review {
-        None => fix.title.clone(),
-        Some(review) => format!("{} (unsafe: {review})", fix.title),
-    }
+    let note = fix.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
+    let review = fix.review.as_ref().map(|review| format!(" (unsafe: {review})")).unwrap_or_default();
+    format!("{}{note}{review}", fix.title)
 }

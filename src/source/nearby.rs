@@ -94,7 +94,7 @@ pub fn nearest<T>(folder: &Path, candidates: impl Iterator<Item = T>, path: impl
 }
 
 /// The root of the repository that holds `folder`.
-fn repository(folder: &Path) -> Option<&Path> {
+pub fn repository(folder: &Path) -> Option<&Path> {
     folder.ancestors().take_while(|above| !is_public(above)).find(|above| above.join(".git").exists())
 }
 

@@ -100,7 +100,7 @@ fn repeats(count: u32, severity: impl Fn(u32) -> Severity) -> Outcome {
 
 fn fix(review: Option<&str>, edits: impl IntoIterator<Item = (Span, &'static str)>) -> Option<Arc<Fix>> {
     let edits = edits.into_iter().map(|(span, text)| Edit { span, text: text.to_owned() }).collect();
-    Some(Arc::new(Fix { title: "Mend it".to_owned(), review: review.map(str::to_owned), edits }))
+    Some(Arc::new(Fix { title: "Mend it".to_owned(), review: review.map(str::to_owned), note: None, edits }))
 }
 
 fn results(log: &Value) -> &[Value] {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::effects::Effect;
 use super::rewrite::{Text, text};
 use super::walk::{Parent, Walker};
 use super::written::Written;
@@ -20,11 +21,6 @@ impl Arg<'_> {
     /// As the operand of any operator.
     pub fn operand(self) -> Text {
         if self.is_loose { text!["(", self.span, ")"] } else { self.span.into() }
-    }
-
-    /// Itself, if it may be evaluated any number of times.
-    pub fn pure(self) -> Option<Self> {
-        is_pure(self.expr).then_some(self)
     }
 }
 
@@ -133,25 +129,55 @@ impl<'a> Walker<'a> {
 
     /// Whether nothing uses the call's value.
     pub fn is_discarded(&self, call: &Call) -> bool {
-        match self.parent(call.up) {
-            Parent::Stmt(stmt) => matches!(stmt.kind, StmtKind::Expr(_)),
-            Parent::Expr(Expr { kind: ExprKind::Binary(BinaryOp::Comma, left, _), .. }) => {
-                std::ptr::eq(&**left, call.expr)
+        self.is_unused(call.expr, call.up)
+    }
+
+    /// The same for an expression whose parent is that far up.
+    pub fn is_unused(&self, expr: &Expr, up: usize) -> bool {
+        match self.parent(up) {
+            Parent::Stmt(stmt) => match &stmt.kind {
+                StmtKind::Loop(repeat) => repeat.step.as_ref().is_some_and(|step| std::ptr::eq(step, expr)),
+                kind => matches!(kind, StmtKind::Expr(_)),
+            },
+            Parent::Expr(parent @ Expr { kind: ExprKind::Binary(BinaryOp::Comma, left, _), .. }) => {
+                std::ptr::eq(&**left, expr) || self.is_unused(parent, up + 1)
             }
             _ => false,
         }
     }
 
+    /// Whether the object of a method call, if it is one, may be evaluated any number of times.
+    pub fn has_pure_receiver(&self, call: &Call<'a>) -> bool {
+        matches!(&call.expr.kind, ExprKind::Call(callee, _) if self.effect(callee) == Effect::Pure)
+    }
+
+    /// A name for a new variable that hides nothing which the code in `span` names, through macros or not.
+    pub fn fresh(&self, name: &str, span: Span) -> String {
+        let file = self.files.get(span.file);
+        let is_taken = |name: &String| {
+            let is_written = |file: &Written, at: usize| file.text(at) == name;
+            let in_macros = || {
+                self.unit_files().any(|file| {
+                    file.positions().any(|at| is_written(&file, at) && file.directive(at) == Some("define"))
+                })
+            };
+            file.positions_in(span).any(|at| is_written(&file, at)) || in_macros()
+        };
+        let names = [name.to_owned()].into_iter().chain((2..).map(|number: u32| format!("{name}{number}")));
+        names.into_iter().find(|name| !is_taken(name)).unwrap_or_default()
+    }
+
+    pub fn is_macro(&self, name: &str) -> bool {
+        let is_shouted = !name.contains(char::is_lowercase);
+        is_shouted || name == "assert" || self.input.trivia.macro_names.contains(&name.into())
+    }
+
     /// Text with bare commas, in parentheses where a macro could take them for its own.
     pub fn shielded(&self, call: &Call, text: Text) -> Text {
-        let is_macro = |name: &str| {
-            let is_shouted = !name.contains(char::is_lowercase);
-            is_shouted || name == "assert" || self.input.trivia.macro_names.contains(&name.into())
-        };
         // `[[` would start an attribute.
         let is_exposed = call.file.before(call.first) == "["
             || call.file.directive(call.first).is_some()
-            || call.file.enclosing_callee(call.first).is_some_and(is_macro);
+            || call.file.enclosing_callee(call.first).is_some_and(|name| self.is_macro(name));
         if is_exposed { text!["(", text, ")"] } else { text }
     }
 }
@@ -211,41 +237,6 @@ pub fn argument<'a>(file: &Written, first: usize, last: usize, expr: &'a Expr) -
     Arg { expr, span: file.through(first, last), is_loose: !is_enclosed && !is_tight }
 }
 
-/// Of calls, only SYCL's and dpct's own queries are known to be.
-fn is_pure(expr: &Expr) -> bool {
-    const QUERIES: &str = "get_sub_group this_sub_group get_nd_item get_work_group get_group get_group_* get_local_* \
-        get_global_* get_max_local_range get_device get_device_id get_current_device get_current_device_id instance \
-        get_in_order_queue get_default_queue in_order_queue default_queue size";
-    let is_query = |name: &str| crate::api::pattern::matches_any(QUERIES, name);
-    match &expr.kind {
-        ExprKind::Int(_) | ExprKind::Float { .. } | ExprKind::Bool(_) | ExprKind::Name(_) => true,
-        ExprKind::This | ExprKind::SizeOf(_) => true,
-        ExprKind::Unary(op, operand) => !is_step(*op) && is_pure(operand),
-        ExprKind::Binary(_, left, right) | ExprKind::Index(left, right) => is_pure(left) && is_pure(right),
-        ExprKind::Conditional(condition, then, otherwise) => [condition, then, otherwise].iter().all(|it| is_pure(it)),
-        ExprKind::Member { base: inner, .. } | ExprKind::Cast(_, inner) => is_pure(inner),
-        ExprKind::Call(callee, args) => {
-            let is_known = match &callee.kind {
-                ExprKind::Name(path) => path.segments.len() > 1 && is_query(&path.last().ident.name),
-                ExprKind::Member { base, member, .. } => {
-                    let is_element =
-                        member.ident.name == "get" && matches!(args[..], [Expr { kind: ExprKind::Int(_), .. }]);
-                    (is_element || is_query(&member.ident.name)) && is_pure(base)
-                }
-                _ => false,
-            };
-            is_known && args.iter().all(is_pure)
-        }
-        _ => false,
-    }
-}
-
 pub fn is_step(op: UnaryOp) -> bool {
     matches!(op, UnaryOp::PreIncrement | UnaryOp::PreDecrement | UnaryOp::PostIncrement | UnaryOp::PostDecrement)
-}
-
-/// Whether the object of a method call, if it is one, may be evaluated any number of times.
-pub fn is_pure_receiver(call: &Expr) -> bool {
-    let ExprKind::Call(callee, _) = &call.kind else { return false };
-    is_pure(callee)
 }

@@ -3,11 +3,11 @@
 use super::call::{Arg, Call};
 use super::rewrite::{Rewrite, Text, text};
 use super::types::{Number, Ty};
-use super::walk::Walker;
-use crate::syntax::ast::ExprKind;
+use super::walk::{Parent, Walker};
+use crate::syntax::ast::{ExprKind, StmtKind};
 
-impl Walker<'_> {
-    pub fn device_code_call(&self, call: &Call) -> Option<Rewrite> {
+impl<'a> Walker<'a> {
+    pub fn device_code_call(&self, call: &Call<'a>) -> Option<Rewrite> {
         let (text, title) = if let Some(operation) = call.name.strip_prefix("atomic_") {
             (self.shielded(call, self.atomic(call, operation)?), "Use `sycl::atomic_ref`")
         } else if let ("ffs", &[ty], [value]) = (call.name, &call.template[..], &call.args[..]) {
@@ -16,7 +16,7 @@ impl Walker<'_> {
         } else if !call.template.is_empty() {
             return None;
         } else if call.name.contains("_sub_group") {
-            (shuffle(call)?, "Use SYCL's own shuffle, with the same result in the edge lanes")
+            (self.shuffle(call)?, "Use SYCL's own shuffle, with the same result in the edge lanes")
         } else {
             (self.math(call)?, "Call SYCL's own function")
         };
@@ -47,35 +47,42 @@ impl Walker<'_> {
                 || operation == "exchange";
         Some(match (operation, operands) {
             (_, [value]) if is_method => text![plain, "(", target, format!(").{operation}("), value.span, ")"],
-            (_, [value, order]) if is_method && call.file.slice(order.span).starts_with("sycl::memory_order") => {
+            (_, [value, order]) if is_method && is_default_order(order) => {
                 text![reference(order.span.into()), "(", target, format!(").{operation}("), value.span, ")"]
             }
             // The result is the old value, as from `atomicCAS`. dpct's orders default to relaxed here.
-            ("compare_exchange_strong", [expected, desired]) => text![
-                "[](auto &target, ",
-                &element,
-                " old, ",
-                &element,
-                " desired) { ",
-                reference("sycl::memory_order::relaxed".into()),
-                "(target).compare_exchange_strong(old, desired); return old; }(",
-                target,
-                ", ",
-                expected.span.to(desired.span),
-                ")",
-            ],
-            ("fetch_compare_inc" | "fetch_compare_dec", [bound]) => {
-                let is_up = operation.ends_with("inc");
-                let next =
-                    if is_up { "old >= bound ? 0 : old + 1" } else { "old == 0 || old > bound ? bound : old - 1" };
+            ("compare_exchange_strong", [expected, desired]) => {
+                let [place, old, new] = ["target", "old", "desired"].map(|name| self.fresh(name, call.span()));
                 text![
-                    "[](unsigned int &target, unsigned int bound) { ",
-                    plain,
-                    " counter(target); unsigned int old = counter.load(); ",
-                    format!("while (!counter.compare_exchange_strong(old, {next})) {{}} return old; }}("),
+                    format!("[](auto &{place}, "),
+                    &element,
+                    format!(" {old}, "),
+                    &element,
+                    format!(" {new}) {{ "),
+                    reference("sycl::memory_order::relaxed".into()),
+                    format!("({place}).compare_exchange_strong({old}, {new}); return {old}; }}("),
                     target,
                     ", ",
-                    bound.span,
+                    expected.span.to(desired.span),
+                    ")",
+                ]
+            }
+            ("fetch_compare_inc" | "fetch_compare_dec", [limit]) => {
+                let [place, bound, counter, old] =
+                    ["target", "bound", "counter", "old"].map(|name| self.fresh(name, call.span()));
+                let next = if operation.ends_with("inc") {
+                    format!("{old} >= {bound} ? 0 : {old} + 1")
+                } else {
+                    format!("{old} == 0 || {old} > {bound} ? {bound} : {old} - 1")
+                };
+                text![
+                    format!("[](unsigned int &{place}, unsigned int {bound}) {{ "),
+                    plain,
+                    format!(" {counter}({place}); unsigned int {old} = {counter}.load(); "),
+                    format!("while (!{counter}.compare_exchange_strong({old}, {next})) {{}} return {old}; }}("),
+                    target,
+                    ", ",
+                    limit.span,
                     ")",
                 ]
             }
@@ -98,11 +105,20 @@ impl Walker<'_> {
         };
         let may_be_half = element.is("half2") || (element.number().is_none() && call.file.mentions("half2"));
         let deduced = || text!["std::remove_reference_t<decltype(*", pointer.operand(), ")>"];
-        (!may_be_half).then(|| known.map_or_else(deduced, Text::from))
+        if may_be_half {
+            return self.refuse("`sycl::atomic_ref` takes no `half2`");
+        }
+        // C++17 has no lambda in `decltype`, and an atomic in the address may become one.
+        known.map(Text::from).or_else(|| (!holds_atomic(call, pointer)).then(deduced))
     }
 
-    fn math(&self, call: &Call) -> Option<Text> {
-        let types: Vec<Number> = call.args.iter().map(|arg| self.value(arg.expr).number()).collect::<Option<_>>()?;
+    fn math(&self, call: &Call<'a>) -> Option<Text> {
+        if !matches!(call.name, "min" | "max" | "clamp" | "pow" | "isnan" | "ffs") {
+            return None;
+        }
+        let Some(types) = call.args.iter().map(|arg| self.value(arg.expr).number()).collect::<Option<Vec<_>>>() else {
+            return self.refuse("the types of its arguments are not known, or not the same in every build");
+        };
         let common = types.iter().copied().max()?;
         let converted = |position: usize, to: Number| match call.args[position].span {
             span if types[position] == to && to.exact().is_some() => span.into(),
@@ -116,6 +132,14 @@ impl Walker<'_> {
         Some(match (call.name, &types[..]) {
             ("min" | "max", [_, _]) if is_mixed || common == Number::Short => return None,
             ("min" | "max", [_, _]) if common.is_floating() => all_as(&format!("f{}", call.name), common),
+            // `long` and `long long` are two types, which overloads and templates tell apart.
+            ("min" | "max", [_, _]) | ("clamp", [_, _, _]) if common.exact().is_none() && self.is_type_observed(0) => {
+                let [first, second] = [0, 1].map(|position| self.pure(&call.args[position]).map(Arg::operand));
+                let sum = text![first?, " + ", second?];
+                let cast = |arg: &Arg| text!["static_cast<decltype(", &sum, ")>(", arg.span, ")"];
+                (common != Number::Short).then_some(())?;
+                text![format!("sycl::{}(", call.name), Text::joined(call.args.iter().map(cast), ", "), ")"]
+            }
             ("min" | "max", [_, _]) | ("clamp", [_, _, _]) if common != Number::Short => all_as(call.name, common),
             ("pow", [base, Number::Int]) if base.is_floating() => {
                 text!["sycl::pown(", call.args[0].span.to(call.args[1].span), ")"]
@@ -127,42 +151,82 @@ impl Walker<'_> {
             _ => return None,
         })
     }
+
+    /// Whether the code that far up may depend on the very type of a value, and not only on its width.
+    fn is_type_observed(&self, up: usize) -> bool {
+        match self.parent(up) {
+            Parent::Variable(variable) => self.written(&variable.ty).number().is_none(),
+            Parent::Stmt(stmt) => {
+                matches!(stmt.kind, StmtKind::Return(_))
+                    && self.function.is_none_or(|function| self.written(&function.result).number().is_none())
+            }
+            Parent::Expr(parent) => match &parent.kind {
+                ExprKind::Assign(..) | ExprKind::Index(..) | ExprKind::Cast(..) => false,
+                ExprKind::Binary(..) | ExprKind::Unary(..) | ExprKind::Conditional(..) => self.is_type_observed(up + 1),
+                _ => true,
+            },
+            Parent::Other => true,
+        }
+    }
+
+    /// dpct shuffles within segments, and a lane whose source lies outside its segment keeps its own value.
+    fn shuffle(&self, call: &Call<'a>) -> Option<Text> {
+        let [group, value, offset, rest @ ..] = &call.args[..] else { return None };
+        let (width, fixed_width): (Text, _) = match rest {
+            [] => ("32".into(), Some(32)),
+            [width] => (self.pure(width)?.operand(), literal(width).filter(|width| width.count_ones() == 1)),
+            _ => return None,
+        };
+        let lane = text![self.pure(group)?.operand(), ".get_local_linear_id()"];
+        // dpct takes a lane as an `int`, and a distance or a mask as an `unsigned int`.
+        let by = match (call.name, self.value(offset.expr).number()) {
+            _ if literal(offset).is_some_and(|value| i32::try_from(value).is_ok()) => offset.operand(),
+            ("select_from_sub_group", Some(Number::Short | Number::Int)) => offset.operand(),
+            ("select_from_sub_group", _) => text!["static_cast<int>(", offset.span, ")"],
+            ("shift_sub_group_left" | "shift_sub_group_right", Some(Number::Int)) | (_, Some(Number::Unsigned)) => {
+                offset.operand()
+            }
+            _ => text!["static_cast<unsigned int>(", offset.span, ")"],
+        };
+        let start = text![&lane, " / ", &width, " * ", &width];
+        let within = text![&lane, " % ", &width];
+        let operands = group.span.to(value.span);
+        let source = match call.name {
+            "select_from_sub_group" => text![start, " + ", by, " % ", &width],
+            _ if self.pure(offset).is_none() => return None,
+            "shift_sub_group_left" => text![&lane, " + (", within, " + ", &by, " < ", &width, " ? ", &by, " : 0)"],
+            "shift_sub_group_right" => text![&lane, " - (", within, " >= ", &by, " ? ", &by, " : 0)"],
+            "permute_sub_group_by_xor" => match (literal(offset), fixed_width) {
+                (Some(mask), Some(width)) if mask < width && call.file.directive(call.first).is_none() => {
+                    return Some(text!["sycl::permute_group_by_xor(", group.span.to(offset.span), ")"]);
+                }
+                (_, Some(_)) => text![&lane, " ^ (", &by, " < ", &width, " ? ", &by, " : 0)"],
+                _ => {
+                    text![
+                        "(", &within, " ^ ", &by, ") < ", &width, " ? ", start, " + (", &within, " ^ ", &by, ") : ",
+                        lane
+                    ]
+                }
+            },
+            _ => return None,
+        };
+        Some(text!["sycl::select_from_group(", operands, ", ", source, ")"])
+    }
+}
+
+/// The orders that dpct takes as an argument.
+fn is_default_order(order: &Arg) -> bool {
+    let is_listed = |name: &str| ["relaxed", "acq_rel", "seq_cst"].iter().any(|order| name.ends_with(order));
+    matches!(&order.expr.kind, ExprKind::Name(path) if path.segments.len() > 1 && is_listed(&path.last().ident.name))
+}
+
+fn holds_atomic(call: &Call, pointer: Arg) -> bool {
+    call.file.positions_in(pointer.span).any(|at| call.file.text(at).starts_with("atomic_"))
 }
 
 /// With no bit set, `ctz` gives the width, which `modulus` turns into 0.
 fn first_set_bit(zeros: Text, modulus: Text) -> Text {
     text!["static_cast<int>((", zeros, " + 1) % ", modulus, ")"]
-}
-
-/// dpct shuffles within segments, and a lane whose source lies outside its segment keeps its own value.
-fn shuffle(call: &Call) -> Option<Text> {
-    let [group, value, offset, rest @ ..] = &call.args[..] else { return None };
-    let (width, fixed_width): (Text, _) = match rest {
-        [] => ("32".into(), Some(32)),
-        [width] => (width.pure()?.operand(), literal(width).filter(|width| width.count_ones() == 1)),
-        _ => return None,
-    };
-    let lane = text![group.pure()?.operand(), ".get_local_linear_id()"];
-    let (by, start) = (offset.operand(), text![&lane, " / ", &width, " * ", &width]);
-    let within = text![&lane, " % ", &width];
-    let operands = group.span.to(value.span);
-    let source = match call.name {
-        "select_from_sub_group" => text![start, " + ", by, " % ", &width],
-        _ if offset.pure().is_none() => return None,
-        "shift_sub_group_left" => text![&lane, " + (", within, " + ", &by, " < ", &width, " ? ", &by, " : 0)"],
-        "shift_sub_group_right" => text![&lane, " - (", within, " >= ", &by, " ? ", &by, " : 0)"],
-        "permute_sub_group_by_xor" => match (literal(offset), fixed_width) {
-            (Some(mask), Some(width)) if mask < width && call.file.directive(call.first).is_none() => {
-                return Some(text!["sycl::permute_group_by_xor(", group.span.to(offset.span), ")"]);
-            }
-            (_, Some(_)) => text![&lane, " ^ (", &by, " < ", &width, " ? ", &by, " : 0)"],
-            _ => {
-                text!["(", &within, " ^ ", &by, ") < ", &width, " ? ", start, " + (", &within, " ^ ", &by, ") : ", lane]
-            }
-        },
-        _ => return None,
-    };
-    Some(text!["sycl::select_from_group(", operands, ", ", source, ")"])
 }
 
 /// A number that is written out, and so is the same in every build.

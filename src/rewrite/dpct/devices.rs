@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use super::call::{Arg, Call, arguments, is_pure_receiver};
+use super::call::{Arg, Call, arguments};
 use super::rewrite::{Condition, Family, Group, QUEUE, Rewrite, Support, Text, text};
-use super::types::{Ty, initial_value, without_reference};
-use super::walk::{Parent, Walker};
+use super::types::{Ty, initial_value, innermost, without_reference};
+use super::walk::{NO_REWRITE, Parent, Walker};
 use super::written::Written;
 use crate::api::dpct;
+use crate::api::pattern::matches_any;
 use crate::source::Span;
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Ident, TypeKind, Variable};
 
@@ -61,6 +62,15 @@ impl<'a> Walker<'a> {
                 if let Role::Asked(group) = self.device_role(&device(call, shared_queue()))? {
                     self.found.with_queue.insert((span, group));
                 }
+                // A reference to the selection would follow later ones.
+                let is_bound = match self.parent(0) {
+                    Parent::Variable(variable) => {
+                        without_reference(&variable.ty).1 && self.device_declaration(variable).is_none()
+                    }
+                    Parent::Expr(Expr { kind: ExprKind::Call(callee, _), .. }) => !self.overloads(callee).is_empty(),
+                    _ => false,
+                };
+                let selected = if is_bound { text!["sycl::device{", selected, "}"] } else { selected };
                 on_queue(Text::when(Condition::SeveralDevices, selected, text![shared_queue(), ".get_device()"]))
             }
             ("get_device", [number]) => {
@@ -82,11 +92,10 @@ impl<'a> Walker<'a> {
             }
             ("select_device", [choice]) if self.is_discarded(call) && call.template.is_empty() => {
                 self.found.selections.insert(span);
-                let chosen = match self.value(choice.expr) {
-                    Ty::External(name) if name.ends_with("_selector_v") => text!["sycl::device(", choice.span, ")"],
-                    Ty::Class(_) => return None,
-                    _ if matches!(choice.expr.kind, ExprKind::Lambda(_)) => return None,
-                    _ => text![Support::AllDevices, "().at(", choice.span, ")"],
+                let chosen = match self.is_selector(choice.expr) {
+                    Some(true) => text!["sycl::device(", choice.span, ")"],
+                    Some(false) => text![Support::AllDevices, "().at(", choice.span, ")"],
+                    None => return self.refuse("its argument may be a number or a selector"),
                 };
                 on_queue(text![selected, " = ", chosen])
             }
@@ -107,9 +116,30 @@ impl<'a> Walker<'a> {
                 Some(Rewrite::new(span, self.query(call, device.span.into())?, QUERY))
             }
             ("get_device_info", [info, device]) => self.fill_info(call, info, device.span),
-            ("has_capability_or_fail", [device, _]) => self.capability_check(call, device.pure()?.operand()),
+            ("has_capability_or_fail", [device, _]) => self.capability_check(call, self.pure(device)?.operand()),
             _ => None,
         }
+    }
+
+    /// Whether the expression is a device selector and not a number, if that can be told.
+    fn is_selector(&self, expr: &Expr) -> Option<bool> {
+        use BinaryOp::{Add, Div, Mul, Rem, Sub};
+        const NUMBERS: &str = "atoi atol stoi strtol int32_t uint32_t int64_t uint64_t uint size_t omp_get_thread_num";
+        match (&expr.kind, self.value(expr)) {
+            (ExprKind::Name(_), _) if !self.overloads(expr).is_empty() => Some(true),
+            (_, Ty::Lambda { .. }) => Some(true),
+            (_, Ty::Number(_) | Ty::Constant) | (ExprKind::Binary(Add | Sub | Mul | Div | Rem, ..), _) => Some(false),
+            (_, Ty::Dpct(name)) => name.ends_with("device_id").then_some(false),
+            (_, Ty::External(name)) if name.ends_with("_selector_v") || name == "aspect_selector" => Some(true),
+            (_, Ty::External(name)) => matches_any(NUMBERS, &name).then_some(false),
+            (_, Ty::Class(members)) => (!self.index.members(members, "operator()".into()).is_empty()).then_some(true),
+            _ => None,
+        }
+    }
+
+    /// For a method template of an object whose type may depend on a template's parameter.
+    pub fn template_keyword(&self) -> &'static str {
+        if self.locals.iter().any(|(_, ty)| matches!(ty, Ty::Parameter(_))) { "template " } else { "" }
     }
 
     fn device_role(&mut self, device: &Device<'a>) -> Option<Role> {
@@ -121,7 +151,10 @@ impl<'a> Walker<'a> {
         let rewrite = match (call.name, &call.args[..]) {
             (name, _) if !dpct::is_own_method("device_ext", name) => return Some(Role::Plain),
             ("in_order_queue" | "default_queue", []) => on_queue(queue.clone()),
-            ("queues_wait_and_throw", []) => on_queue(text![queue, ".wait_and_throw()"]),
+            ("queues_wait_and_throw", []) => {
+                self.found.device_waits.insert((call.span(), None));
+                on_queue(text![queue, ".wait_and_throw()"])
+            }
             ("reset", []) => on_queue(text![queue, ".wait()"]),
             ("get_context", []) => on_queue(text![queue, ".get_context()"]),
             ("get_device_info", [info]) => self.fill_info(&call, info, object)?,
@@ -135,7 +168,7 @@ impl<'a> Walker<'a> {
 
     /// A `device_info` becomes the device that it describes.
     fn fill_info(&mut self, call: &Call, info: &Arg, device: Span) -> Option<Rewrite> {
-        let Ty::DeviceInfo(group) = self.value(info.expr) else { return None };
+        let (Ty::DeviceInfo(group), true) = (self.value(info.expr), self.is_discarded(call)) else { return None };
         self.filled_infos.insert(info.span);
         Some(Rewrite::new(call.span(), text![info.span, " = ", device], QUERY).with(group))
     }
@@ -170,9 +203,8 @@ impl<'a> Walker<'a> {
     }
 
     /// The answer has the type that dpct gives it, so formats and overloads are not affected.
-    fn query(&self, call: &Call, device: Text) -> Option<Text> {
-        // The type of the device may depend on a template's parameter.
-        let keyword = if self.locals.iter().any(|(_, ty)| matches!(ty, Ty::Parameter(_))) { "template " } else { "" };
+    fn query(&self, call: &Call<'a>, device: Text) -> Option<Text> {
+        let keyword = self.template_keyword();
         let info = |descriptor: &str| text![&device, format!(".{keyword}get_info<sycl::info::device::{descriptor}>()")];
         let cast = |ty: &str, value: Text| text![format!("static_cast<{ty}>("), value, ")"];
         Some(match call.name.strip_prefix("get_")? {
@@ -187,7 +219,7 @@ impl<'a> Walker<'a> {
                 cast("int", text![largest, info("sub_group_sizes"), ")"])
             }
             "host_unified_memory" => text![&device, ".has(sycl::aspect::usm_host_allocations)"],
-            "integrated" if is_pure_receiver(call.expr) => "0 /* SYCL has no such query */".into(),
+            "integrated" if self.has_pure_receiver(call) => "0 /* SYCL has no such query */".into(),
             "name" if self.is_only_printed(call) => text![info("name"), ".c_str()"],
             _ => return None,
         })
@@ -204,13 +236,14 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn capability_check(&self, call: &Call, device: Text) -> Option<Rewrite> {
+    fn capability_check(&self, call: &Call<'a>, device: Text) -> Option<Rewrite> {
         let list = call.args.last()?;
         let ExprKind::List(aspects) = &list.expr.kind else { return None };
         let (aspects, _) = arguments(&call.file, call.file.positions_in(list.span).start, aspects)?;
-        if aspects.is_empty() || (aspects.len() > 1 && !is_pure_receiver(call.expr)) {
+        if aspects.is_empty() || (aspects.len() > 1 && !self.has_pure_receiver(call)) {
             return None;
         }
+        aspects.iter().try_for_each(|aspect| self.pure(aspect).map(drop))?;
         let names = aspects.iter().map(|aspect| call.file.text(call.file.positions_in(aspect.span).end - 1));
         let needed = names.collect::<Vec<_>>().join(" and ");
         let throw = format!("throw std::runtime_error({:?})", format!("the device must support {needed}"));
@@ -249,12 +282,13 @@ impl<'a> Walker<'a> {
             self.device_variables.push(declaration);
             return Some(Ty::DeviceVariable(self.device_variables.len() - 1));
         }
-        let TypeKind::Named(path) = &variable.ty.kind else { return None };
+        let TypeKind::Named(path) = &innermost(&variable.ty).kind else { return None };
         self.dpct_name(path).filter(|name| *name == "device_info")?;
         let (file, first, last) = self.written_path(path)?;
         let rewrite = Rewrite::new(file.through(first, last), "sycl::device", QUERY);
         let group = rewrite.group;
-        self.offer(variable.init.is_none().then_some(rewrite), variable.name.loc.site, group);
+        let is_plain = variable.init.is_none() && matches!(variable.ty.kind, TypeKind::Named(_));
+        self.offer(is_plain.then_some(rewrite), variable.name.loc.site, group);
         self.watch(variable.name.name, group);
         Some(Ty::DeviceInfo(group))
     }
@@ -266,7 +300,7 @@ impl<'a> Walker<'a> {
         });
         self.device_variables[variable].is_needed |= !matches!(role, Some(Role::Queue));
         match role {
-            None => drop(self.found.obstacles.insert((place, QUEUE))),
+            None => self.found.obstruct(place, QUEUE, self.refusal.take().unwrap_or(NO_REWRITE)),
             Some(Role::Asked(group)) => drop(self.found.with_queue.insert((place, group))),
             Some(Role::Plain | Role::Queue) => {}
         }
@@ -290,6 +324,9 @@ impl<'a> Walker<'a> {
             return;
         }
         let rewrite = self.files.token(place).and_then(|(file, at)| {
+            if self.is_in_kernel() {
+                return self.refuse("a kernel cannot ask a `sycl::device`");
+            }
             let call = self.method_call(expr, &file, at, at).filter(|_| file.directive(at).is_none())?;
             Some(Rewrite::new(call.span(), self.query(&call, place.into())?, QUERY))
         });

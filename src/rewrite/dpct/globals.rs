@@ -33,13 +33,26 @@ impl<'a> Walker<'a> {
         if file.text(last + 1) != ";" || file.directive(first).is_some() {
             return None;
         }
+        if !args.iter().all(|arg| self.is_constant(arg.expr)) {
+            return self.refuse("its size or value is no constant, and would be worked out later than it was");
+        }
+        let whole = file.through(first, last + 1);
+        let [memory, initial_name, allocated, device, guard, copies, lock] =
+            ["memory", "initial", "allocated", "device", "guard", "copies", "lock"].map(|it| self.fresh(it, whole));
+        // The memory is written once, even if kernels may only read it.
+        let element = match file.positions_in(element) {
+            tokens if file.text(tokens.start) == "const" && file.text(tokens.end - 1) != "*" => {
+                Span { start: file.span(tokens.start + 1).start, ..element }
+            }
+            _ => element,
+        };
         let is_list = |arg: &Arg| matches!(arg.expr.kind, ExprKind::List(_) | ExprKind::Other(_));
         let (count, initial): (Text, Option<Text>) = match (file.slice(rank), &args[..]) {
             ("0", []) => ("1".into(), None),
-            ("0", [value]) => ("1".into(), Some(text![" initial = ", value.span])),
+            ("0", [value]) => ("1".into(), Some(text![format!(" {initial_name} = "), value.span])),
             ("1", [range, values]) if is_list(values) => {
                 let length = length_in(&file, range)?;
-                (length.into(), Some(text![" initial[", length, "] = ", values.span]))
+                (length.into(), Some(text![format!(" {initial_name}["), length, "] = ", values.span]))
             }
             ("1", [count]) if self.value(count.expr).number().is_some() => (count.span.into(), None),
             (_, [first, ..]) if !args.iter().any(is_list) => {
@@ -49,32 +62,43 @@ impl<'a> Walker<'a> {
         };
         let linkage = if matches!(file.before(first), "static" | "inline") { "" } else { "inline " };
         let head = text![linkage, element, " *", file.span(name)];
+        let allocation = |declarator: &str, queue: Text| {
+            let allocate = text![format!("    {declarator}{memory} = sycl::malloc_device<"), element, ">(", &count];
+            let copy = initial.as_ref().map_or_else(Text::default, |initial| {
+                let copy = format!(".memcpy({memory}, &{initial_name}, sizeof {initial_name}).wait();\n");
+                text!["    static const ", element, initial, ";\n    ", &queue, copy]
+            });
+            text![allocate, ", ", &queue, ");\n", copy]
+        };
         let several = text![
-            "(const sycl::device &device = ",
+            format!("(const sycl::device &{device} = "),
             Support::SelectedDevice,
-            "()) {\n  static std::mutex guard;\n  static std::unordered_map<sycl::device, ",
+            format!("()) {{\n  static std::mutex {guard};\n  static std::unordered_map<sycl::device, "),
             element,
-            " *> copies;\n  const std::lock_guard<std::mutex> lock(guard);\n  auto &memory = copies[device];\n",
-            "  if (!memory) {\n",
-            allocation("memory", text![Support::SharedQueue, "(device)"], element, &count, initial.as_ref()),
-            "  }\n  return memory;\n}",
+            format!(" *> {copies};\n  const std::lock_guard<std::mutex> {lock}({guard});\n"),
+            format!("  auto &{memory} = {copies}[{device}];\n  if (!{memory}) {{\n"),
+            allocation("", text![Support::SharedQueue, format!("({device})")]),
+            format!("  }}\n  return {memory};\n}}"),
         ];
         let one = text![
-            "() {\n  static auto *const allocated = [] {\n",
-            allocation("auto *memory", shared_queue(), element, &count, initial.as_ref()),
-            "    return memory;\n  }();\n  return allocated;\n}",
+            format!("() {{\n  static auto *const {allocated} = [] {{\n"),
+            allocation("auto *", shared_queue()),
+            format!("    return {memory};\n  }}();\n  return {allocated};\n}}"),
         ];
         let text = text![head, Text::when(Condition::SeveralDevices, several, one)];
-        Some(Rewrite::of(Family::Queue, file.through(first, last + 1), text))
+        Some(Rewrite::of(Family::Queue, whole, text))
     }
 
     pub fn global_memory_use(&mut self, expr: &'a Expr, name: Ident) {
         let place = name.loc.spelling;
         let rewrite = self.files.token(place).and_then(|(file, at)| {
-            let call = self.method_call(expr, &file, at, at).filter(|call| matches!(call.name, "init" | "get_ptr"))?;
+            let call = self.method_call(expr, &file, at, at)?;
+            (call.name == "get_ptr" || call.name == "init" && self.is_discarded(&call)).then_some(())?;
             let device = match call.args[..] {
                 [] => "".into(),
-                [queue] => Text::when(Condition::SeveralDevices, text![queue.pure()?.operand(), ".get_device()"], ""),
+                [queue] => {
+                    Text::when(Condition::SeveralDevices, text![self.pure(&queue)?.operand(), ".get_device()"], "")
+                }
                 _ => return None,
             };
             Some(Rewrite::of(Family::Queue, call.span(), text![place, "(", device, ")"]))
@@ -94,14 +118,4 @@ fn length_in(file: &Written, range: &Arg) -> Option<Span> {
 /// The token before a declaration, or none after a directive.
 fn before(file: &Written, at: usize) -> &str {
     if file.directive(at.wrapping_sub(1)).is_some() { "" } else { file.before(at) }
-}
-
-/// The statements that allocate the memory and copy its initial value, if it has one.
-fn allocation(target: &str, queue: Text, element: Span, count: &Text, initial: Option<&Text>) -> Text {
-    let copy = |initial: &Text| {
-        let value = text!["    static const ", element, initial, ";\n"];
-        text![value, "    ", &queue, ".memcpy(memory, &initial, sizeof initial).wait();\n"]
-    };
-    let allocate = text![format!("    {target} = sycl::malloc_device<"), element, ">(", count, ", ", &queue, ");\n"];
-    text![allocate, initial.map_or_else(Text::default, copy)]
 }

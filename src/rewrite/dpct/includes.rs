@@ -5,43 +5,64 @@ use std::sync::Arc;
 
 use super::Unit;
 use super::mentions::{INCLUDE_GUARD, Mentions};
-use super::plan::{Offer, all_of};
-use super::programs::{self, Extent, Program};
+use super::plan::{Offer, Planner, all_of};
+use super::programs::{self, Extent};
 use super::written::{Files, Written};
 use crate::advisory::{Edit, Fix};
+use crate::api::dpct;
+use crate::api::headers::{self, Platform};
 use crate::api::pattern::matches_any;
-use crate::api::{dpct, headers};
 use crate::preprocess::Include;
-use crate::source::{FileId, Span, suffix};
+use crate::source::{Span, library, suffix};
 
 /// The others bring in oneMKL, oneDPL or oneDNN, which the code may use directly.
 const CORE: &str = "dpct/dpct.hpp dpct/atomic.hpp dpct/device.hpp dpct/math.hpp dpct/memory.hpp dpct/util.hpp";
+const TITLE: &str = "Include the standard headers in place of dpct's";
+const PLATFORM_MACROS: [&str; 6] = ["_WIN32", "_WIN64", "WIN32", "_MSC_VER", "__linux__", "__unix__"];
 const SYCL: &str = "sycl/sycl.hpp";
 
-pub fn offers<'e>(
-    program: &Program,
-    mentions: &Mentions,
-    files: &Files,
-    extent: &dyn Fn() -> &'e Extent,
-) -> Vec<(Span, Offer)> {
+pub fn offers<'e>(planner: &Planner, extent: &dyn Fn() -> &'e Extent) -> Vec<(Span, Offer)> {
+    let (mentions, files) = (planner.mentions, planner.files);
     let mut users: BTreeMap<Span, Vec<&Unit>> = BTreeMap::new();
-    for &unit in &program.units {
+    for &unit in &planner.program.units {
         unit.includes.iter().filter(|it| is_core(it)).for_each(|it| users.entry(it.span).or_default().push(unit));
     }
     let offer = |(include, units): (Span, Vec<&Unit>)| {
-        units.iter().all(|unit| !needs_dpct(unit, mentions, files)).then_some(())?;
-        let is_header = suffix::is_header(&programs::path(include.file, files.sources));
-        // Other sources do not see what a source includes.
-        let review = if is_header || !matches!(extent(), Extent::Partial(_)) { extent().review() } else { Ok(None) };
-        let review =
-            review.map(|review| review.filter(|_| is_header || units.iter().any(|it| lacks_header(it, files))));
+        let needs: BTreeSet<Span> = units.iter().flat_map(|unit| needs_of_dpct(unit, mentions, files)).collect();
+        if !needs.is_empty() {
+            // The other uses have advisories of their own.
+            let unseen = needs.into_iter().filter_map(|place| Some((place, planner.why_unseen(place)?)));
+            let (place, reason) = unseen.min_by_key(|(place, _)| files.sources.order(*place))?;
+            return Some((
+                include.head(),
+                Offer::Held(format!("{} still needs it: {reason}", planner.place_name(place))),
+            ));
+        }
         let fix = |review| {
-            let title = "Include the standard headers in place of dpct's".to_owned();
-            Some(Offer::Fix(Arc::new(Fix { title, review, edits: edits(include, &units, mentions, files)? })))
+            let (title, edits) = (TITLE.to_owned(), edits(include, &units, mentions, files)?);
+            Some(Offer::Fix(Arc::new(Fix { title, review, note: None, edits })))
         };
+        let review = review(include, &units, files, extent());
         Some((include.head(), review.map_or_else(|reason| Some(Offer::Held(reason)), fix)?))
     };
     users.into_iter().filter_map(offer).collect()
+}
+
+/// What to check once the include has gone, or why it must stay.
+fn review(include: Span, units: &[&Unit], files: &Files, extent: &Extent) -> Result<Option<String>, String> {
+    // Other sources do not see what a source includes.
+    let is_header = suffix::is_header(&programs::path(include.file, files.sources));
+    match extent {
+        Extent::Whole { includer: Some(path) } if is_header => Ok(Some(format!(
+            "{} was not linted, and may lean on the standard headers that dpct brought in",
+            programs::short_name(path)
+        ))),
+        _ if is_header => extent.review(),
+        _ if units.iter().any(|unit| lacks_header(unit, files)) => {
+            Ok(Some("a header that was not found may need dpct, or the standard headers that it brought in".to_owned()))
+        }
+        _ => Ok(None),
+    }
 }
 
 fn is_core(include: &Include) -> bool {
@@ -52,7 +73,8 @@ fn lacks_header(unit: &Unit, files: &Files) -> bool {
     unit.includes.iter().any(|include| programs::is_lost(include, files.sources))
 }
 
-fn needs_dpct(unit: &Unit, mentions: &Mentions, files: &Files) -> bool {
+/// The places that keep dpct in the unit.
+fn needs_of_dpct(unit: &Unit, mentions: &Mentions, files: &Files) -> Vec<Span> {
     // A test of the guard is known to hold only after the file's own include.
     let is_settled_test = |place: Span, name: &str| {
         let mut own = unit.includes.iter().filter(|it| is_core(it) && it.span.file == place.file);
@@ -61,28 +83,71 @@ fn needs_dpct(unit: &Unit, mentions: &Mentions, files: &Files) -> bool {
         };
         name == INCLUDE_GUARD && own.any(|it| it.span.start < place.start) && files.token(place).is_some_and(is_test)
     };
-    let mut mentioned = unit.files.iter().flat_map(|&file| mentions.range(all_of(file)));
-    unit.includes.iter().any(|include| dpct::is_header(&include.name) && !is_core(include))
-        || mentioned.any(|(&place, name)| !is_settled_test(place, name))
+    let mentioned = unit.files.iter().flat_map(|&file| mentions.range(all_of(file)));
+    let mentioned = mentioned.filter(|(place, name)| !is_settled_test(**place, name)).map(|(place, _)| *place);
+    let others = unit.includes.iter().filter(|include| dpct::is_header(&include.name) && !is_core(include));
+    others.map(|include| include.span.head()).chain(mentioned).collect()
+}
+
+/// The name of the header, for the `#` of an include.
+fn included(file: &Written, hash: usize) -> &str {
+    let operand = (file.directive_end(hash) > hash + 1).then(|| file.through(hash + 2, file.directive_end(hash)));
+    operand.map_or("", |span| file.slice(span).trim_matches(['<', '>', '"']))
+}
+
+/// The file's includes, each by the position of its `#`.
+fn includes_of(file: &Written) -> Vec<(usize, &str)> {
+    let hashes = file.positions().filter(|&at| file.text(at) == "#" && file.directive(at) == Some("include"));
+    hashes.map(|hash| (hash, included(file, hash))).collect()
+}
+
+/// The headers that the units' code got through this include of dpct, and would otherwise lack.
+fn lost_headers(include: Span, units: &[&Unit], files: &Files) -> Option<BTreeSet<&'static str>> {
+    let (file, first) = files.token(include)?;
+    let beside = includes_of(&file);
+    // The project's next header may already need it.
+    let is_own = |name: &str| !library::is_system(name) && library::named(name).is_none();
+    let next_own = beside.iter().find(|(hash, name)| *hash > first && is_own(name)).map_or(usize::MAX, |it| it.0);
+    let mut lost = BTreeSet::new();
+    for user in units.iter().flat_map(|unit| &unit.files).copied().collect::<BTreeSet<_>>() {
+        let written = files.get(user);
+        let own = includes_of(&written);
+        // A file with its own include of dpct sees to its own needs.
+        if user != include.file
+            && own.iter().any(|(hash, name)| matches_any(CORE, name) && written.condition(*hash).is_none())
+        {
+            continue;
+        }
+        for (at, header) in headers_used(&written) {
+            let is_here = |&(hash, name): &(usize, &str)| {
+                headers::provides(name, header) && hash < at && written.is_there_for(hash, at)
+            };
+            let is_beside = |&(hash, name): &(usize, &str)| {
+                headers::provides(name, header) && hash < next_own && file.is_there_for(hash, first)
+            };
+            let is_kept = own.iter().any(is_here) || user != include.file && beside.iter().any(is_beside);
+            lost.extend((!is_kept).then_some(header));
+        }
+    }
+    Some(lost)
 }
 
 fn edits(include: Span, units: &[&Unit], mentions: &Mentions, files: &Files) -> Option<Vec<Edit>> {
     let (file, first) = files.token(include)?;
-    let all_includes = || units.iter().flat_map(|unit| &unit.includes);
-    let has = |file: FileId, header: &str| {
-        all_includes().any(|it| it.span.file == file && headers::provides(&it.name, header))
-    };
-    let mut needed = BTreeSet::new();
-    for user in units.iter().flat_map(|unit| &unit.files).copied().collect::<BTreeSet<_>>() {
-        // A file with its own include of dpct sees to its own needs.
-        if user == include.file || !all_includes().any(|it| it.span.file == user && is_core(it)) {
-            needed.extend(headers_used(&files.get(user)).filter(|it| !has(user, it) && !has(include.file, it)));
+    let is_sycl =
+        |&(hash, name): &(usize, &str)| hash < first && name.ends_with("/sycl.hpp") && file.is_there_for(hash, first);
+    let has_sycl = includes_of(&file).iter().any(is_sycl);
+    let mut unit_files = units.iter().flat_map(|unit| &unit.files).map(|&file| files.get(file));
+    let is_portable = unit_files.any(|file| PLATFORM_MACROS.iter().any(|name| file.mentions(name)));
+    let line = |header: &str| match headers::platform(header) {
+        Platform::Windows => {
+            format!("#ifdef _WIN32\n#ifndef NOMINMAX\n#define NOMINMAX\n#endif\n#include <{header}>\n#endif")
         }
-    }
-    let is_before = |it: &Include| it.span.file == include.file && it.span.start < include.start;
-    let has_sycl = all_includes().any(|it| is_before(it) && it.name.ends_with("/sycl.hpp"));
+        Platform::Posix if is_portable => format!("#ifndef _WIN32\n#include <{header}>\n#endif"),
+        _ => format!("#include <{header}>"),
+    };
     let lines: Vec<_> =
-        (!has_sycl).then_some(SYCL).into_iter().chain(needed).map(|it| format!("#include <{it}>")).collect();
+        (!has_sycl).then_some(SYCL).into_iter().chain(lost_headers(include, units, files)?).map(line).collect();
     let last = file.directive_end(first);
     let span = if lines.is_empty() { file.with_own_lines(first, last) } else { file.through(first, last) };
     let tests = mentions.range(all_of(include.file)).filter(|(place, _)| place.start > include.start);
@@ -93,16 +158,20 @@ fn edits(include: Span, units: &[&Unit], mentions: &Mentions, files: &Files) -> 
     Some([Edit { span, text: lines.join("\n") }].into_iter().chain(renamed).collect())
 }
 
-fn headers_used(file: &Written) -> impl Iterator<Item = &'static str> {
+/// The header of each library name in the file, with the name's position.
+fn headers_used(file: &Written) -> impl Iterator<Item = (usize, &'static str)> {
     let words = file.positions().filter(|&at| file.is_word(at) && file.directive(at) != Some("include"));
-    let opens_std = file.positions().any(|at| file.text(at) == "namespace" && file.text(at + 1) == "std");
-    words.filter_map(move |at| match (file.before(at), file.text(at)) {
+    let opens_std = file.opens_namespace("std");
+    let header = move |at: usize| match (file.before(at), file.text(at)) {
         ("::", name) if file.before(at - 1) == "std" => headers::of_std(name),
         ("." | "->", _) => None,
-        ("::", _) if file.is_word(at.wrapping_sub(2)) => None,
-        (_, name) => {
-            let is_called = file.text(at + 1) == "(";
-            headers::of_global(name, is_called).or_else(|| opens_std.then(|| headers::of_std(name))?)
+        ("::", _) if file.is_word(at.wrapping_sub(2)) && file.before(at - 1) != "return" => None,
+        (before, name) => {
+            // A function is called, or passed on.
+            let is_passed = matches!(before, "=" | "," | "(" | "&") && matches!(file.text(at + 1), ";" | "," | ")");
+            let is_function = file.text(at + 1) == "(" || is_passed && headers::is_passed_around(name);
+            headers::of_global(name, is_function).or_else(|| opens_std.then(|| headers::of_std(name))?)
         }
-    })
+    };
+    words.filter_map(move |at| Some((at, header(at)?)))
 }

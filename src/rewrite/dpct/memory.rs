@@ -2,6 +2,7 @@
 
 use super::call::{Arg, Call};
 use super::devices::{queue_of, shared_queue};
+use super::effects::Effect;
 use super::rewrite::{Condition, Family, QUEUE, Rewrite, Text, text};
 use super::types::{Ty, is_queue_accessor};
 use super::walk::Walker;
@@ -12,25 +13,27 @@ impl<'a> Walker<'a> {
         let span = call.span();
         if let ("destroy_event", [event]) = (call.name, &call.args[..]) {
             let delete = Rewrite::new(span, text!["delete ", event.operand()], "Write `delete`");
-            return self.is_discarded(call).then_some(delete);
+            return (self.is_discarded(call) && !matches!(event.expr.kind, ExprKind::Int(_))).then_some(delete);
         }
         // The pointers then stand for buffers, and the default queue is out-of-order.
         if self.input.trivia.macro_names.contains(&"DPCT_USM_LEVEL_NONE".into()) {
-            return None;
+            return self.refuse("`DPCT_USM_LEVEL_NONE` makes dpct use buffers and an out-of-order queue");
         }
         let text = match (call.name, &call.args[..]) {
             (name, []) if is_queue_accessor(name) => shared_queue(),
             ("get_default_context", []) => text![shared_queue(), ".get_context()"],
-            ("dpct_free", [pointer, queue @ ..]) => {
-                let (waits, queue) = self.wait_for_device(queue)?;
-                call.steps(|then| text![waits(then), "sycl::free(", pointer.span, ", ", queue, ")"])
-            }
-            ("sync_barrier", [event, queue @ ..]) => {
+            ("dpct_free", [pointer, queue @ ..]) if queue.len() < 2 => self.free(call, pointer, queue.first()),
+            ("sync_barrier", [event, queue @ ..]) if self.is_discarded(call) => {
                 let queue = match queue {
                     [] => shared_queue(),
-                    [pointer] if self.points_to_shared_queue(pointer) => call.target(pointer.pure()?),
-                    _ => return None,
+                    [pointer] if self.points_to_shared_queue(pointer) => call.target(self.pure(pointer)?),
+                    _ => return self.refuse("it waits for the whole device only if that is the default queue"),
                 };
+                // The event is now found after the wait.
+                if self.effect(event.expr) == Effect::Unknown {
+                    return self.refuse("an argument has side effects");
+                }
+                self.found.device_waits.insert((span, None));
                 let marker = text!["*", event.operand(), " = ", &queue, ".single_task([] {})"];
                 call.steps(|then| text![&queue, ".wait_and_throw()", then, marker])
             }
@@ -44,24 +47,30 @@ impl<'a> Walker<'a> {
     }
 
     /// `dpct_free` waits for dpct's queues, and `cudaFree` for all, so a queue of the program's own is waited for too.
-    /// Gives the waits, each followed by a separator, and the queue.
-    fn wait_for_device(&self, queue: &[Arg]) -> Option<(impl Fn(&str) -> Text + use<>, Text)> {
-        let (own, is_shared) = match queue {
-            [] => (shared_queue(), true),
-            [queue] => (queue.pure()?.operand(), self.value(queue.expr) == Ty::SharedQueue),
-            _ => return None,
+    fn free(&mut self, call: &Call<'a>, pointer: &Arg<'a>, queue: Option<&Arg<'a>>) -> Text {
+        let variable =
+            queue.and_then(|queue| if let ExprKind::Name(path) = &queue.expr.kind { path.single() } else { None });
+        self.found.device_waits.insert((call.span(), variable));
+        let is_shared = queue.is_none_or(|queue| self.value(queue.expr) == Ty::SharedQueue);
+        let steps = |pointer: Text, queue: Text, then: &str| {
+            let shared_wait = text![queue_of(text![&queue, ".get_device()"]), ".wait_and_throw()", then];
+            let shared_wait = Text::when(Condition::UsesSharedQueue, shared_wait, "");
+            let rest = text![&queue, ".wait_and_throw()", then, "sycl::free(", pointer, ", ", &queue, ")"];
+            if is_shared { rest } else { text![shared_wait, rest] }
         };
-        let queue = own.clone();
-        let waits = move |then: &str| {
-            let own_wait = text![&own, ".wait_and_throw()", then];
-            let shared_wait = text![queue_of(text![&own, ".get_device()"]), ".wait_and_throw()", then];
-            if is_shared { own_wait } else { text![Text::when(Condition::UsesSharedQueue, shared_wait, ""), own_wait] }
-        };
-        Some((waits, queue))
+        if call.args.iter().all(|arg| self.effect(arg.expr) == Effect::Pure) {
+            let queue = queue.map_or_else(shared_queue, |queue| queue.operand());
+            return call.steps(|then| steps(pointer.span.into(), queue, then));
+        }
+        // A lambda evaluates each argument once, and before the wait.
+        let [memory, own] = ["memory", "queue"].map(|name| self.fresh(name, call.span()));
+        let body = steps(memory.as_str().into(), own.as_str().into(), "; ");
+        let queue = queue.map_or_else(shared_queue, |queue| queue.span.into());
+        text![format!("[](void *{memory}, sycl::queue &{own}) {{ "), body, "; }(", pointer.span, ", ", queue, ")"]
     }
 
     /// The forms for linear memory. With a queue of their own, they do not depend on dpct's.
-    fn transfer(&self, call: &Call) -> Option<Rewrite> {
+    fn transfer(&self, call: &Call<'a>) -> Option<Rewrite> {
         let blocking = call.name.strip_prefix("async_");
         let wait = if blocking.is_none() { ".wait()" } else { "" };
         let (method, operands, queue) = match (blocking.unwrap_or(call.name), &call.args[..]) {
@@ -71,6 +80,7 @@ impl<'a> Walker<'a> {
             }
             ("dpct_memcpy", [_, _, _]) => ("memcpy", &call.args[..], &[][..]),
             ("dpct_memcpy", [_, _, _, direction, queue @ ..]) if matches!(self.value(direction.expr), Ty::Dpct(_)) => {
+                self.pure(direction)?;
                 ("memcpy", &call.args[..3], queue)
             }
             ("dpct_memset", [_, _, _, queue @ ..]) => ("memset", &call.args[..3], queue),
@@ -81,9 +91,20 @@ impl<'a> Walker<'a> {
         if queue.len() > 1 || !self.is_linear(call, &operands[0]) || !self.is_discarded(call) {
             return None;
         }
+        // The queue is now evaluated first.
+        let mut operand_effects = operands.iter().map(|arg| self.effect(arg.expr));
+        let is_dependent = |queue: &Arg<'a>| {
+            let is_fixed = matches!(queue.expr.kind, ExprKind::Name(_)) || self.value(queue.expr) == Ty::SharedQueue;
+            self.effect(queue.expr) != Effect::Pure && !operands.iter().all(|arg| self.is_constant(arg.expr))
+                || !is_fixed && operand_effects.any(|effect| effect == Effect::Writes)
+        };
+        if queue.iter().any(is_dependent) {
+            return self.refuse("its arguments have side effects, and the queue would be evaluated first");
+        }
+        let keyword = if method.contains('<') { self.template_keyword() } else { "" };
         let on = queue.first().map_or_else(shared_queue, |queue| queue.operand());
         let operands = operands[0].span.to(operands[2].span);
-        Some(on_queue(call, queue, text![on, format!(".{method}("), operands, ")", wait]))
+        Some(on_queue(call, queue, text![on, format!(".{keyword}{method}("), operands, ")", wait]))
     }
 
     /// Whether the first argument rules out the overloads for pitched memory.

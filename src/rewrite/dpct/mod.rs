@@ -7,8 +7,11 @@ mod call;
 mod device_code;
 mod devices;
 mod dim3;
+mod dim3_fields;
+mod effects;
 mod globals;
 mod includes;
+mod linkage;
 mod memory;
 mod mentions;
 mod plan;
@@ -16,7 +19,10 @@ mod programs;
 mod render;
 mod rewrite;
 mod spellings;
+mod streams;
+mod supply;
 mod support;
+mod symbols;
 mod types;
 mod walk;
 mod written;
@@ -29,8 +35,10 @@ use crate::preprocess::Include;
 use crate::sema::{Entity, Index, ScopeId};
 use crate::source::{FileId, Span, Symbol};
 pub use plan::{Offer, Plan};
-use rewrite::{Group, Rewrite};
+use rewrite::{Group, Obstacle, Reason, Rewrite};
 use written::Files;
+
+const CONTESTED: Reason = "two builds, or two expansions of a macro, need different edits there";
 
 /// A translation unit in one configuration.
 #[derive(Debug, Default)]
@@ -53,12 +61,11 @@ struct Unit {
 pub struct Migration {
     units: Vec<Unit>,
     rewrites: BTreeMap<Span, Rewrite>,
-    /// Rewrites on which units, or expansions of one macro, disagree.
-    contested: BTreeSet<Span>,
-    /// The start of each name that some unit or expansion could not rewrite.
-    refused: BTreeSet<Span>,
-    /// Code that would break if the group were rewritten.
-    obstacles: BTreeSet<(Span, Group)>,
+    /// The start of each name that some unit or expansion could not rewrite, and why not, if others like it can be.
+    refused: BTreeSet<(Span, Option<Reason>)>,
+    obstacles: BTreeSet<Obstacle>,
+    /// Waits for all of a device's queues, each with the variable whose queue its rewrite waits for as well.
+    device_waits: BTreeSet<(Span, Option<Symbol>)>,
     /// Groups that must go when the queue of the program at that place does.
     with_queue: BTreeSet<(Span, Group)>,
     /// Places that work on a device other than the default one.
@@ -69,7 +76,7 @@ impl Migration {
     pub fn merge(&mut self, other: Migration) {
         self.units.extend(other.units);
         other.rewrites.into_values().for_each(|rewrite| self.add(rewrite));
-        self.contested.extend(other.contested);
+        self.device_waits.extend(other.device_waits);
         self.refused.extend(other.refused);
         self.obstacles.extend(other.obstacles);
         self.with_queue.extend(other.with_queue);
@@ -84,7 +91,7 @@ impl Migration {
         // A project's own copy of the library may do something else under the same names.
         let has_own_copy = matches!(index.declared(global, "dpct".into()), [Entity::Namespace(_), ..]);
         if unit.uses_dpct && has_own_copy {
-            migration.refused.extend(names.dpct_uses().map(|loc| loc.spelling.head()));
+            migration.refused.extend(names.dpct_uses().map(|loc| (loc.spelling.head(), None)));
         } else if unit.uses_dpct {
             let files = Files::new(input.sources);
             let includes = names.helpers().filter(|(_, found)| found.kind == HelperKind::Include);
@@ -96,11 +103,20 @@ impl Migration {
     }
 
     fn add(&mut self, rewrite: Rewrite) {
-        let known = self.rewrites.entry(rewrite.span).or_insert_with(|| rewrite.clone());
-        if *known != rewrite {
-            self.contested.insert(rewrite.span);
-            self.obstacles.insert((rewrite.span, rewrite.group));
+        let known = self.rewrites.entry(rewrite.span).or_insert_with(|| rewrite.clone()).clone();
+        if known != rewrite {
+            self.obstruct(known.span, known.group, CONTESTED);
+            self.obstruct(rewrite.span, rewrite.group, CONTESTED);
         }
+    }
+
+    fn obstruct(&mut self, place: Span, group: Group, reason: Reason) {
+        self.obstacles.insert(Obstacle { place, group, reason });
+    }
+
+    /// `None` if the name that starts here was not refused.
+    fn refusal(&self, place: Span) -> Option<Option<Reason>> {
+        self.refused.range((place, None)..).take_while(|(other, _)| *other == place).last().map(|(_, reason)| *reason)
     }
 }
 

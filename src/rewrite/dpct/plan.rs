@@ -6,17 +6,25 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::linkage::Linkage;
 use super::mentions::{self, Mentions};
 use super::programs::{self, Extent, Program};
 use super::render::{Setting, render};
-use super::rewrite::{Family, Group, QUEUE, Rewrite, Support};
-use super::support::{self, BLOCKS, Block};
+use super::rewrite::{ERROR_CODES, Family, Group, QUEUE, Reason, Rewrite, Support};
+use super::streams::{self, OwnQueue};
+use super::supply::Supply;
+use super::support::{BLOCKS, Block};
+use super::walk::{NO_REWRITE, SKIPPED};
 use super::written::Files;
-use super::{Migration, Unit, devices, includes, spellings, types};
-use crate::advisory::{Edit, Fix};
+use super::{Migration, devices, includes, spellings, types};
+use crate::advisory::Fix;
 use crate::api::dpct;
 use crate::checks::source::names::{HelperKind, Names};
-use crate::source::{FileId, Loc, Sources, Span, suffix};
+use crate::preprocess::Lexer;
+use crate::source::{FileId, Loc, Sources, Span};
+
+const ONE_DEVICE: Reason = "it selects a device, and an earlier run wrote the shared queue for only one";
+const BAD_NUMBER: &str = "a bad device number now throws `std::out_of_range`, where dpct threw `std::runtime_error`";
 
 #[derive(Clone)]
 pub enum Offer {
@@ -38,8 +46,12 @@ impl Plan {
         let read: FxHashSet<FileId> = migration.units.iter().flat_map(|unit| &unit.files).copied().collect();
         let read = read.into_iter().map(|file| programs::path(file, sources)).collect();
         let uses: BTreeMap<_, _> = names.helpers().map(|(loc, found)| (loc.spelling.head(), found)).collect();
-        for program in programs::programs(&migration.units, sources) {
-            let (files, extent) = (Files::new(sources), LazyCell::new(|| program.extent(&read, sources)));
+        let with_dpct = migration.units.iter().filter(|unit| unit.uses_dpct);
+        let paths: Vec<_> = with_dpct.map(|unit| programs::path(unit.files[0], sources)).collect();
+        let linkage = LazyCell::new(|| Linkage::around(paths.iter().filter_map(|path| path.parent())));
+        let active = |place: Span| uses.contains_key(&place);
+        for program in programs::programs(&migration.units, &|| &linkage, sources) {
+            let (files, extent) = (Files::new(sources), LazyCell::new(|| program.extent(&read, &|| &linkage, sources)));
             let mut mentions = Mentions::new();
             for &file in &program.files {
                 let resolved = uses.range(all_of(file)).filter(|(_, found)| found.kind != HelperKind::Include);
@@ -48,8 +60,14 @@ impl Plan {
                     mentions.entry(place).or_insert(name);
                 }
             }
-            plan.0.extend(includes::offers(&program, &mentions, &files, &|| &extent));
-            Planner::new(migration, &program, &mentions, &files).offer_all(&|| &extent, &mut plan);
+            let planner = Planner::new(migration, &program, &mentions, &files, &active);
+            plan.0.extend(includes::offers(&planner, &|| &extent));
+            planner.offer_all(&|| &extent, &mut plan);
+        }
+        for &(place, reason) in &migration.refused {
+            if let Some(reason) = reason {
+                plan.0.entry(place).or_insert_with(|| Offer::Held(reason.to_owned()));
+            }
         }
         plan
     }
@@ -63,22 +81,34 @@ pub fn all_of(file: FileId) -> std::ops::RangeInclusive<Span> {
     Span { file, start: 0, end: 0 }..=Span { file, start: u32::MAX, end: u32::MAX }
 }
 
-struct Planner<'a> {
+pub struct Planner<'a> {
     migration: &'a Migration,
-    program: &'a Program<'a>,
-    mentions: &'a Mentions,
-    files: &'a Files<'a>,
+    pub program: &'a Program<'a>,
+    pub mentions: &'a Mentions,
+    pub files: &'a Files<'a>,
+    /// The mentions that some unit compiles.
+    active: &'a dyn Fn(Span) -> bool,
+    /// With those of the units that do not use dpct.
+    all_files: BTreeSet<FileId>,
     groups: BTreeMap<Group, Vec<Rewrite>>,
     /// For each mention that a rewrite removes, the group of the innermost one.
     removers: FxHashMap<Span, Group>,
     /// The first place, in the order of reports, that holds each group back.
-    obstacles: FxHashMap<Group, Span>,
+    obstacles: FxHashMap<Group, (Span, String)>,
 }
 
 impl<'a> Planner<'a> {
-    fn new(migration: &'a Migration, program: &'a Program, mentions: &'a Mentions, files: &'a Files) -> Planner<'a> {
+    fn new(
+        migration: &'a Migration,
+        program: &'a Program,
+        mentions: &'a Mentions,
+        files: &'a Files,
+        active: &'a dyn Fn(Span) -> bool,
+    ) -> Planner<'a> {
         let (groups, removers, obstacles) = Default::default();
-        let mut planner = Planner { migration, program, mentions, files, groups, removers, obstacles };
+        let all_files = program.units.iter().flat_map(|unit| &unit.files).copied().collect();
+        let mut planner =
+            Planner { migration, program, mentions, files, active, all_files, groups, removers, obstacles };
         let mut rewrites: Vec<_> =
             program.files.iter().flat_map(|&file| migration.rewrites.range(all_of(file))).collect();
         rewrites.sort_by_key(|(span, _)| span.end - span.start);
@@ -94,9 +124,10 @@ impl<'a> Planner<'a> {
                 .filter_map(|(file, at)| spellings::idle_namespace(&file, at))
                 .for_each(|rewrite| planner.add(rewrite));
         }
-        for &(place, group) in migration.obstacles.iter().filter(|(place, _)| program.files.contains(&place.file)) {
-            planner.obstruct(group, place);
+        for obstacle in migration.obstacles.iter().filter(|it| program.files.contains(&it.place.file)) {
+            planner.obstruct(obstacle.group, obstacle.place, obstacle.reason);
         }
+        planner.avoid_macros();
         planner
     }
 
@@ -106,12 +137,9 @@ impl<'a> Planner<'a> {
         for (&place, name) in inside.filter(|(place, _)| rewrite.removes(**place)) {
             let is_innermost = *self.removers.entry(place).or_insert(rewrite.group) == rewrite.group;
             // `get_device(get_device_id(d))` goes as a whole.
-            if is_innermost && self.migration.refused.contains(&place) && !name.ends_with("get_device_id") {
-                self.obstruct(rewrite.group, place);
+            if is_innermost && self.migration.refusal(place).is_some() && !name.ends_with("get_device_id") {
+                self.obstruct(rewrite.group, place, self.why_left(place));
             }
-        }
-        if self.migration.contested.contains(&span) {
-            self.obstruct(rewrite.group, span);
         }
         self.groups.entry(rewrite.group).or_default().push(rewrite);
     }
@@ -121,33 +149,123 @@ impl<'a> Planner<'a> {
         let plain = self.files.token(place).filter(|(file, at)| {
             file.text(*at) == "dpct" && file.text(at + 2) == name && !matches!(file.before(*at), "::" | "using")
         });
-        let rewrite = plain.filter(|_| !self.migration.refused.contains(&place)).and_then(|(file, at)| {
+        let rewrite = plain.filter(|_| self.migration.refusal(place).is_none()).and_then(|(file, at)| {
             let is_queue = types::is_queue_accessor(name) && file.text(at + 3) == "(" && file.text(at + 4) == ")";
             let queue = || Rewrite::of(Family::Queue, file.through(at, at + 4), devices::shared_queue());
             is_queue.then(queue).or_else(|| spellings::error_code(&file, at, at + 2))
         });
-        match (rewrite, name) {
-            (Some(rewrite), _) => self.add(rewrite),
-            (None, "dim3") => self.obstruct(Group::Program(Family::Dim3), place),
-            (None, "err0" | "err1" | "error_code") => self.obstruct(Group::Program(Family::ErrorCodes), place),
-            (None, _) if dpct::needs_queue(name) => self.obstruct(QUEUE, place),
-            (None, _) => {}
+        let group = match (rewrite, name) {
+            (Some(rewrite), _) => return self.add(rewrite),
+            (None, "dim3") => Group::Program(Family::Dim3),
+            (None, _) if spellings::is_code_type(name) => ERROR_CODES,
+            (None, _) if dpct::needs_queue(name) => QUEUE,
+            (None, _) => return,
+        };
+        self.obstruct(group, place, self.why_left(place));
+    }
+
+    /// Why a mention has no rewrite.
+    fn why_left(&self, place: Span) -> Reason {
+        self.why_unseen(place).or(self.migration.refusal(place).flatten()).unwrap_or(NO_REWRITE)
+    }
+
+    /// Why a mention has no advisory, if it has none.
+    pub fn why_unseen(&self, place: Span) -> Option<Reason> {
+        let (file, at) = self.files.token(place).filter(|_| !(self.active)(place))?;
+        match (file.condition(at), file.directive(at)) {
+            (_, Some("define")) => Some("it is in a macro that is never expanded"),
+            (Some(_), None) => Some(SKIPPED),
+            _ => None,
         }
     }
 
-    fn obstruct(&mut self, group: Group, place: Span) {
-        let order = |span| self.files.sources.order(span);
-        if self.obstacles.get(&group).is_none_or(|&known| order(place) < order(known)) {
-            self.obstacles.insert(group, place);
+    fn obstruct(&mut self, group: Group, place: Span, reason: impl Into<String>) {
+        let (order, reason) = (|span| self.files.sources.order(span), reason.into());
+        if self.obstacles.get(&group).is_none_or(|(known, why)| (order(place), &reason) < (order(*known), why)) {
+            self.obstacles.insert(group, (place, reason));
         }
     }
 
-    fn mentions_word(&self, files: impl IntoIterator<Item = &'a FileId>, word: &str) -> bool {
-        files.into_iter().any(|&file| self.files.get(file).mentions(word))
+    /// Holds back the rewrites whose new code has a word that the program defines as a macro.
+    fn avoid_macros(&mut self) {
+        let mut macros = FxHashMap::default();
+        for file in self.program.files.iter().map(|&file| self.files.get(file)) {
+            for at in file.macro_definitions() {
+                let has_parameters = file.text(at + 1) == "(" && file.span(at).end == file.span(at + 1).start;
+                macros.insert(file.text(at).to_owned(), (file.span(at), has_parameters));
+            }
+        }
+        let mut clashes = Vec::new();
+        for rewrite in self.groups.values().flatten().filter(|_| !macros.is_empty()) {
+            let file = self.files.get(rewrite.span.file);
+            // Where the old code had the word, it was no macro; and compilers have their own meaning for `__names`.
+            let is_new =
+                |word: &str| !word.starts_with("__") && file.positions_in(rewrite.span).all(|at| file.text(at) != word);
+            for literal in rewrite.text.literals() {
+                for lexeme in Lexer::new(literal) {
+                    let (word, rest) =
+                        (&literal[lexeme.start as usize..lexeme.end as usize], &literal[lexeme.end as usize..]);
+                    let clash =
+                        macros.get(word).filter(|(_, is_call)| is_new(word) && (!is_call || rest.starts_with('(')));
+                    clashes.extend(clash.map(|(place, _)| (rewrite.group, *place)));
+                }
+            }
+        }
+        for (group, place) in clashes {
+            self.obstruct(group, place, "that macro would replace a word of the new code");
+        }
     }
 
-    fn is_in_program(&self, word: &str) -> bool {
-        self.mentions_word(&self.program.files, word)
+    /// Holds back the queue where a wait for the whole device would miss one that the program makes itself.
+    fn keep_device_waits(&mut self, setting: &Setting) {
+        let waits = self.migration.device_waits.iter().filter(|(place, _)| self.program.files.contains(&place.file));
+        let mut waits = waits.peekable();
+        if waits.peek().is_none() {
+            return;
+        }
+        let guard = Block::Queue.guard(&setting.suffixes[Block::Queue as usize]);
+        let files = self.all_files.iter().filter(|&file| self.mentions_word([file], "queue"));
+        let mut own: Vec<_> = files.flat_map(|&file| streams::own_queues(&self.files.get(file), &guard)).collect();
+        own.sort_by_cached_key(|queue| self.files.sources.order(queue.place));
+        for &(place, variable) in waits {
+            let is_covered = match (&own[..], variable) {
+                ([], _) => true,
+                ([OwnQueue { variable: Some(only), .. }], Some(name)) => {
+                    name == only.as_str() || !setting.uses_shared_queue
+                }
+                _ => false,
+            };
+            if !is_covered {
+                let made = self.place_name(own[0].place);
+                self.obstruct(QUEUE, place, format!(
+                    "it stands for a wait on every queue of the device, and {made} makes a queue of its own. Wait for \
+                     each queue there by hand"
+                ));
+            }
+        }
+    }
+
+    pub fn place_name(&self, place: Span) -> String {
+        let file = self.files.sources.file(place.file);
+        format!("{}:{}", file.name, file.line(place.start))
+    }
+
+    /// Whether the program catches a type that tells dpct's exception for a bad device number from `at`'s.
+    fn catches_by_type(&self) -> bool {
+        self.program.files.iter().map(|&file| self.files.get(file)).any(|file| {
+            let is_type = |&at: &usize| matches!(file.text(at), "runtime_error" | "logic_error" | "out_of_range");
+            file.positions().filter(is_type).any(|at| file.enclosing_callee(at) == Some("catch"))
+        })
+    }
+
+    pub fn mentions_word<'f>(&self, files: impl IntoIterator<Item = &'f FileId>, word: &str) -> bool {
+        files
+            .into_iter()
+            .any(|&file| self.files.sources.file(file).text.contains(word) && self.files.get(file).mentions(word))
+    }
+
+    pub fn is_in_program(&self, word: &str) -> bool {
+        self.mentions_word(&self.all_files, word)
     }
 
     fn setting(&mut self) -> Setting {
@@ -164,8 +282,10 @@ impl<'a> Planner<'a> {
         let has_several = has_queue && self.is_in_program(&Support::SelectedDevice.name(suffix));
         let selections = self.program.files.iter().flat_map(|&file| self.migration.selections.range(all_of(file)));
         let selections: Vec<Span> = selections.copied().collect();
-        // An earlier run wrote the form for one device.
-        selections.iter().filter(|_| has_queue && !has_several).for_each(|&place| self.obstruct(QUEUE, place));
+        selections
+            .iter()
+            .filter(|_| has_queue && !has_several)
+            .for_each(|&place| self.obstruct(QUEUE, place, ONE_DEVICE));
         let mut on_queue = self.groups.get(&QUEUE).into_iter().flatten();
         Setting {
             several_devices: has_several || !selections.is_empty(),
@@ -176,6 +296,7 @@ impl<'a> Planner<'a> {
 
     fn offer_all<'e>(mut self, extent: &dyn Fn() -> &'e Extent, plan: &mut Plan) {
         let setting = self.setting();
+        self.keep_device_waits(&setting);
         let supply = Supply::new(&self, &setting);
         let offers: FxHashMap<Group, Offer> = (self.groups.keys())
             .map(|&group| (group, self.fix(group, &setting, &supply, extent).map_or_else(Offer::Held, Offer::Fix)))
@@ -196,13 +317,16 @@ impl<'a> Planner<'a> {
             let tied = self.migration.with_queue.iter().filter(|(place, _)| self.program.files.contains(&place.file));
             members.extend(tied.map(|(_, group)| *group));
         }
-        let obstacles = members.iter().filter_map(|member| self.obstacles.get(member).copied());
-        if let Some(place) = obstacles.min_by_key(|&place| sources.order(place)) {
-            let file = sources.file(place.file);
-            return Err(format!("{}:{} must change with it, and cannot", file.name, file.line(place.start)));
+        let obstacles = members.iter().filter_map(|member| self.obstacles.get(member));
+        if let Some((place, reason)) = obstacles.min_by_key(|(place, _)| sources.order(*place)) {
+            return Err(format!("{} must change with it, and cannot: {reason}", self.place_name(*place)));
         }
         let rewrites: Vec<&Rewrite> = members.iter().filter_map(|member| self.groups.get(member)).flatten().collect();
         let mut review = rewrites.iter().find_map(|rewrite| rewrite.review).map(str::to_owned);
+        let mut literals = rewrites.iter().flat_map(|rewrite| rewrite.text.literals());
+        if review.is_none() && literals.any(|literal| literal.ends_with(".at(")) && self.catches_by_type() {
+            review = Some(BAD_NUMBER.to_owned());
+        }
         let title = match group {
             Group::Local(_) => rewrites.iter().max_by_key(|it| it.span.end - it.span.start).map_or("", |it| it.title),
             Group::Program(family) => {
@@ -215,55 +339,9 @@ impl<'a> Planner<'a> {
             }
         };
         let mut rendered = render(rewrites, setting, self.files);
-        rendered.edits.extend(supply.edits(&rendered.needs)?);
+        let (support, note) = supply.edits(&rendered.needs)?;
+        rendered.edits.extend(support);
         rendered.edits.sort_by_cached_key(|edit| sources.order(edit.span));
-        Ok(Arc::new(Fix { title: title.to_owned(), review, edits: rendered.edits }))
-    }
-}
-
-/// Where the support functions go in one program.
-struct Supply<'a> {
-    /// Each unit that uses dpct, its site, and the blocks that it has already.
-    units: Vec<(&'a Unit, Option<Span>, [bool; 3])>,
-    texts: [String; 3],
-    is_filtered: bool,
-    sources: &'a Sources,
-}
-
-impl<'a> Supply<'a> {
-    fn new(planner: &Planner<'a>, setting: &Setting) -> Supply<'a> {
-        let sources = planner.files.sources;
-        let units: Vec<&Unit> = planner.program.units.iter().copied().filter(|unit| unit.uses_dpct).collect();
-        let is_untouched = |site: Span| planner.mentions.range(all_of(site.file)).next().is_none();
-        let sites = support::choose_sites(&units, |site| (is_untouched(site), sources.order(site)));
-        let suffix = |block: Block| &setting.suffixes[block as usize];
-        let has = |unit: &'a Unit| BLOCKS.map(|block| planner.mentions_word(&unit.files, &block.guard(suffix(block))));
-        // The macro may come from a build that was not given.
-        let profiles = units.iter().any(|unit| unit.profiles) || planner.is_in_program("get_profiling_info");
-        Supply {
-            units: units.iter().zip(sites).map(|(&unit, site)| (unit, site, has(unit))).collect(),
-            texts: BLOCKS.map(|block| block.text(suffix(block), setting.several_devices, profiles)),
-            is_filtered: planner.mentions.values().any(|name| matches!(&**name, "filter_device" | "dev_mgr::filter")),
-            sources,
-        }
-    }
-
-    fn edits(&self, needs: &BTreeSet<(Block, FileId)>) -> Result<Vec<Edit>, String> {
-        let mut wanted = BTreeSet::new();
-        for &(block, file) in needs {
-            if block == Block::Devices && self.is_filtered {
-                return Err("the program filters dpct's list of devices".to_owned());
-            }
-            for (unit, site, _) in self.units.iter().filter(|it| it.0.files.contains(&file) && !it.2[block as usize]) {
-                match site {
-                    Some(site) => drop(wanted.insert((block, *site))),
-                    // A header that no source was seen to include gets dpct from its includer.
-                    None if suffix::is_header(&programs::path(unit.files[0], self.sources)) && self.units.len() > 1 => {
-                    }
-                    None => return Err("no `#include` of dpct shows where the code that replaces it can go".to_owned()),
-                }
-            }
-        }
-        Ok(wanted.into_iter().map(|(block, span)| Edit { span, text: self.texts[block as usize].clone() }).collect())
+        Ok(Arc::new(Fix { title: title.to_owned(), review, note, edits: rendered.edits }))
     }
 }

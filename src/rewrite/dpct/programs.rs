@@ -7,7 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Unit;
 use crate::limits::MAX_PROGRAM_ENTRIES;
-use crate::preprocess::{Include, Lexer};
+use crate::preprocess::Include;
+use super::linkage::{Linkage, Skimmed};
+use super::symbols::Symbols;
 use crate::source::{FileId, Sources, library, read_text, suffix, walk};
 
 pub struct Program<'a> {
@@ -17,7 +19,8 @@ pub struct Program<'a> {
 
 /// How much of a program the run has seen.
 pub enum Extent {
-    Whole,
+    /// All that uses dpct was read. `includer` was not, and has one of the headers that do.
+    Whole { includer: Option<PathBuf> },
     /// Completes "the files read ...".
     Doubtful(String),
     /// This file uses dpct, may be part of it, and was not read.
@@ -28,22 +31,22 @@ impl Extent {
     /// What to check after a change that all of the program must share, or why it cannot be made.
     pub fn review(&self) -> Result<Option<String>, String> {
         match self {
-            Extent::Whole => Ok(None),
+            Extent::Whole { .. } => Ok(None),
             Extent::Doubtful(lack) => Ok(Some(format!(
                 "the files that were read {lack}, so the program has more. If any of that uses dpct, make the same \
                  change there"
             ))),
-            Extent::Partial(path) => Err(format!(
-                "{} uses dpct too and may be part of the program, but was not linted",
-                path.file_name().unwrap_or_default().display()
-            )),
+            Extent::Partial(path) => {
+                Err(format!("{} uses dpct too and may be linked with it, but was not linted", short_name(path)))
+            }
         }
     }
 }
 
-/// Units that share a file belong together, and one without `main` belongs to the nearest that have it.
-pub fn programs<'a>(units: &'a [Unit], sources: &Sources) -> Vec<Program<'a>> {
-    let mut sets = Sets((0..units.len()).collect());
+/// Units belong together if they share a file or may be linked, and one without `main` belongs to the nearest that
+/// have it.
+pub fn programs<'a, 'l>(units: &'a [Unit], linkage: &dyn Fn() -> &'l Linkage, sources: &Sources) -> Vec<Program<'a>> {
+    let mut sets = Sets::new(units.len());
     let paths: Vec<PathBuf> = units.iter().map(|unit| path(unit.files[0], sources)).collect();
     let mut holders = FxHashMap::default();
     let mut mains: FxHashMap<&Path, Vec<usize>> = FxHashMap::default();
@@ -60,6 +63,15 @@ pub fn programs<'a>(units: &'a [Unit], sources: &Sources) -> Vec<Program<'a>> {
             None => sets.join(position, *first_without_main.get_or_insert(position)),
         }
     }
+    let with_dpct: Vec<usize> = (0..units.len()).filter(|&position| units[position].uses_dpct).collect();
+    if with_dpct.iter().any(|&position| sets.root(position) != sets.root(with_dpct[0])) {
+        let mut members = FxHashMap::default();
+        for (position, component) in
+            paths.iter().enumerate().filter_map(|(at, it)| Some((at, linkage().component(it)?)))
+        {
+            sets.join(position, *members.entry(component).or_insert(position));
+        }
+    }
     let mut programs: FxHashMap<usize, Program> = FxHashMap::default();
     for (position, unit) in units.iter().enumerate() {
         let empty = || Program { units: Vec::new(), files: BTreeSet::new() };
@@ -72,13 +84,19 @@ pub fn programs<'a>(units: &'a [Unit], sources: &Sources) -> Vec<Program<'a>> {
 
 impl Program<'_> {
     /// `read` holds the files of all the run's units.
-    pub fn extent(&self, read: &FxHashSet<PathBuf>, sources: &Sources) -> Extent {
+    pub fn extent<'l>(
+        &self,
+        read: &FxHashSet<PathBuf>,
+        linkage: &dyn Fn() -> &'l Linkage,
+        sources: &Sources,
+    ) -> Extent {
         let own: Vec<PathBuf> = self.files.iter().map(|&file| path(file, sources)).collect();
         let has_main = self.units.iter().any(|unit| unit.has_main());
         let defined: FxHashSet<_> = self.units.iter().flat_map(|unit| &unit.defines).collect();
         let imports = self.units.iter().flat_map(|unit| &unit.imports);
         let mut missing: BTreeSet<&str> =
             imports.filter(|name| !defined.contains(name)).map(|it| it.as_str()).collect();
+        let is_complete = self.units.iter().all(|unit| unit.imports.is_empty());
         let is_code = |path: &PathBuf| (suffix::is_source(path) || suffix::is_header(path)) && !suffix::is_cuda(path);
         let with_dpct = self.files.iter().map(|&file| sources.file(file)).filter(|file| file.text.contains("dpct"));
         let headers = with_dpct.filter_map(|file| file.path.clone()).filter(|path| suffix::is_header(path));
@@ -95,12 +113,26 @@ impl Program<'_> {
             }
             missing.retain(|name| file.uses_dpct || !file.names.contains(name));
         }
+        // Nothing can be linked with a `main` that is all of its program, which spares a search of the repository.
+        let is_closed = self.units.iter().all(|unit| unit.has_main()) && headers.is_empty() && is_complete;
+        let linked = (!is_closed).then(|| linkage().linked_with(&own).filter(|file| !read.contains(&file.path)));
+        let linked: Vec<&Skimmed> = linked.into_iter().flatten().collect();
+        if let Some(file) = linked.iter().find(|file| file.symbols.names_dpct) {
+            return Extent::Partial(file.path.clone());
+        }
+        missing.retain(|name| !linked.iter().any(|file| file.symbols.defines.contains(*name)));
+        let includes_header = |file: &&&Skimmed| {
+            file.symbols.includes.iter().any(|name| headers.iter().any(|header| Path::new(name).ends_with(header)))
+        };
         let lost = self.units.iter().flat_map(|unit| &unit.includes).find(|include| is_lost(include, sources));
         match (lost, missing.first()) {
             _ if !has_main => Extent::Doubtful("have no `main`".to_owned()),
             (Some(include), _) => Extent::Doubtful(format!("lack {}", include.name)),
             (_, Some(function)) => Extent::Doubtful(format!("do not define `{function}`")),
-            (None, None) => Extent::Whole,
+            _ if !is_closed && linkage().is_partial => Extent::Doubtful("lie in a tree too large to search".to_owned()),
+            (None, None) => {
+                Extent::Whole { includer: linked.iter().find(includes_header).map(|file| file.path.clone()) }
+            }
         }
     }
 }
@@ -123,7 +155,7 @@ impl Unread {
         let holds = |word: &str| text.as_ref().is_none_or(|text| text.contains(word));
         Some(Unread {
             uses_dpct: holds("dpct::") || holds("namespace dpct"),
-            has_main: text.as_ref().is_some_and(|text| text.contains("main") && defines_main(text)),
+            has_main: text.as_ref().is_some_and(|text| text.contains("main") && Symbols::of(text).has_main()),
             shares_header: headers.iter().any(|name| holds(name)),
             names: missing.iter().copied().filter(|name| suffix::is_source(&path) && holds(name)).collect(),
             path,
@@ -136,6 +168,12 @@ pub fn is_lost(include: &Include, sources: &Sources) -> bool {
     let name = &include.name;
     let is_known = library::is_system(name) || library::named(name).or(library::implied(name)).is_some();
     include.file.is_none() && !is_known && sources.text(include.span).ends_with('"')
+}
+
+/// The file and its folder.
+pub fn short_name(path: &Path) -> String {
+    let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
+    parts[parts.len().saturating_sub(2)..].join("/")
 }
 
 pub fn path(file: FileId, sources: &Sources) -> PathBuf {
@@ -151,16 +189,15 @@ fn surrounding_files(own: &[PathBuf]) -> Vec<PathBuf> {
     })
 }
 
-fn defines_main(text: &str) -> bool {
-    let words: Vec<_> = Lexer::new(text).map(|lexeme| &text[lexeme.start as usize..lexeme.end as usize]).collect();
-    words.windows(3).any(|three| three == ["int", "main", "("])
-}
-
 /// Disjoint sets, as the parent of each member.
-struct Sets(Vec<usize>);
+pub struct Sets(Vec<usize>);
 
 impl Sets {
-    fn root(&mut self, mut member: usize) -> usize {
+    pub fn new(count: usize) -> Sets {
+        Sets((0..count).collect())
+    }
+
+    pub fn root(&mut self, mut member: usize) -> usize {
         while self.0[member] != member {
             self.0[member] = self.0[self.0[member]];
             member = self.0[member];
@@ -168,7 +205,7 @@ impl Sets {
         member
     }
 
-    fn join(&mut self, one: usize, other: usize) {
+    pub fn join(&mut self, one: usize, other: usize) {
         let (one, other) = (self.root(one), self.root(other));
         self.0[one] = other;
     }

@@ -21,6 +21,18 @@ pub enum Family {
 }
 
 pub const QUEUE: Group = Group::Program(Family::Queue);
+pub const ERROR_CODES: Group = Group::Program(Family::ErrorCodes);
+
+/// Why code cannot be rewritten, as a clause.
+pub type Reason = &'static str;
+
+/// Code that would break, or do something else, if the group were rewritten.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Obstacle {
+    pub place: Span,
+    pub group: Group,
+    pub reason: Reason,
+}
 
 /// A function that is added to a program which needs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +92,16 @@ impl Text {
             Piece::If(_, then, otherwise) => then.keeps(place) || otherwise.keeps(place),
             Piece::Literal(_) | Piece::Name(_) => false,
         })
+    }
+
+    /// All the new code in it.
+    pub fn literals(&self) -> Vec<&str> {
+        let literals = self.0.iter().flat_map(|piece| match piece {
+            Piece::Literal(literal) => vec![literal.as_str()],
+            Piece::If(_, then, otherwise) => [then.literals(), otherwise.literals()].concat(),
+            Piece::Kept(_) | Piece::Name(_) => Vec::new(),
+        });
+        literals.collect()
     }
 
     /// Whether it names the function in every program.

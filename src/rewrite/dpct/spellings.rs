@@ -1,11 +1,13 @@
 //! Macros, aliases and constants: the uses whose rewrite depends only on the tokens around them.
 
-use super::rewrite::{Family, Group, Rewrite, Text, text};
-use super::types::Ty;
+use super::rewrite::{ERROR_CODES, Family, Rewrite, Text, text};
+use super::types::{Number, Ty};
 use super::walk::Walker;
 use super::written::Written;
-use crate::sema::Entity;
+use crate::api::pattern::matches_any;
+use crate::sema::{Entity, ScopeId};
 use crate::source::Span;
+use crate::syntax::ast::{Expr, Function};
 
 const PROPAGATES: &str = "a failure is now an exception, which ends the program unless it is caught; dpct printed it \
     and gave the code 999. Catch `sycl::exception` wherever the program should carry on";
@@ -13,19 +15,28 @@ const FIXED_ARCHITECTURE: &str = "this stood for `__CUDA_ARCH__`, but holds on e
     `__SYCL_DEVICE_ONLY__` or a device aspect if the branches were meant to differ";
 const UNQUALIFIED: &str = "a name that other libraries have too, such as `min` or `pow`, may have come from dpct, and so \
     may one in a branch that was not analysed";
+const OVERLOADED: &str = "that code tells dpct's error type from `int`";
 const NO_MESSAGE: &str = "dpct's text was a placeholder too. Print `what()` of the caught `sycl::exception`";
 
 impl Walker<'_> {
     pub fn respell_all(&mut self) {
         // `error_code` takes no `int`, so the macro must not give one while that type is left.
         let has_enum = self.uses.values().any(|name| name == "dpct::error_code");
+        // A function whose result is deduced may return both the macro's code and one of these.
+        let has_constant = self.uses.values().any(|name| name == "dpct::success" || name == "dpct::default_error");
+        let mut words = self.input.tokens.iter().map(|token| token.text.as_str());
+        let finds_kernels = self.uses.values().any(|name| name == "dpct_kernel_name")
+            && words
+                .any(|word| matches!(word, "get_kernel_id" | "get_kernel_bundle" | "get_kernel_info" | "has_kernel"));
         for (loc, name) in self.uses.clone() {
             let Some((file, at)) = self.files.token(loc.spelling) else { continue };
             let Some(name) = name.strip_prefix("dpct::") else {
-                let rewrite = library_macro(&file, at, &name).or_else(|| kernel_name(&file, at));
-                let is_tied = has_enum && name == "DPCT_CHECK_ERROR";
-                let tie =
-                    |rewrite: Rewrite| if is_tied { rewrite.with(Group::Program(Family::ErrorCodes)) } else { rewrite };
+                let rewrite =
+                    library_macro(&file, at, &name).or_else(|| kernel_name(&file, at).filter(|_| !finds_kernels));
+                let tie = |rewrite: Rewrite| {
+                    let is_tied = name == "DPCT_CHECK_ERROR" && (has_enum || has_constant && rewrite.review.is_none());
+                    if is_tied { rewrite.with(ERROR_CODES) } else { rewrite }
+                };
                 rewrite.into_iter().for_each(|rewrite| self.found.add(tie(rewrite)));
                 continue;
             };
@@ -33,6 +44,9 @@ impl Walker<'_> {
             let first = at - usize::from(file.before(at) == "::");
             if file.text(last) == name && file.before(first) != "using" && file.text(last + 1) != "::" {
                 self.pointer_alias(&file, first, last, loc.spelling.head());
+                if is_code_type(name) && is_told_from_int(&file, first, last) {
+                    self.found.obstruct(loc.spelling, ERROR_CODES, OVERLOADED);
+                }
                 error_code(&file, first, last).into_iter().for_each(|rewrite| self.found.add(rewrite));
             }
         }
@@ -55,7 +69,13 @@ impl Walker<'_> {
             |name: &Span| self.files.token(*name).is_some_and(|(file, at)| matches!(file.before(at), "," | "*"));
         let is_shared_const = !later.is_empty() && (is_const || file.text(last + 1) == "const");
         let is_cast = matches!(file.text(last + 1), "(" | "{") && file.text(last + 2) != "*";
-        if is_qualified || is_shared_const || is_cast || !later.iter().all(is_plain) {
+        // A macro may put qualifiers and more declarators around the type.
+        let ends_macro = file.directive(last).is_some() && file.directive_end(last) == last;
+        let is_macro_argument = matches!(file.text(last + 1), "," | ")")
+            && file.enclosing_callee(first).is_some_and(|name| self.is_macro(name));
+        if is_qualified || is_shared_const || is_cast || ends_macro || is_macro_argument || !later.iter().all(is_plain)
+        {
+            self.found.refused.insert((place, Some("a `*` there would not mean what the alias does")));
             return;
         }
         let mut span = file.through(first - usize::from(is_const), last);
@@ -63,7 +83,14 @@ impl Walker<'_> {
         if !stays_apart && file.slice(file.between(last, last + 1)) == " " {
             span.end += 1;
         }
-        let star = if is_const { "*const" } else { "*" };
+        let would_join = file.text(last + 1) == "=" && file.slice(file.between(last, last + 1)).is_empty();
+        let star = if is_const {
+            "*const"
+        } else if would_join {
+            "* "
+        } else {
+            "*"
+        };
         let rewrite = Rewrite::new(span, format!("{pointee} {star}"), "Write the pointer type out");
         for &name in later {
             self.found.add(Rewrite { span: name, text: text!["*", name], ..rewrite.clone() });
@@ -71,9 +98,25 @@ impl Walker<'_> {
         self.found.add(rewrite);
     }
 
+    /// An `int` would go to the overload for `int`, where the code went to a template.
+    pub fn error_code_arguments(&mut self, overloads: &[(&Function, ScopeId)], args: &[Expr]) {
+        let is_generic = |(function, _): &(&Function, ScopeId)| !function.template.is_empty();
+        if !overloads.iter().any(is_generic) {
+            return;
+        }
+        for (position, arg) in args.iter().enumerate() {
+            let takes_int =
+                || self.parameters(overloads, position).iter().any(|(ty, _)| ty.number() == Some(Number::Int));
+            let is_code = |name| is_code_type(name) || matches!(name, "success" | "default_error");
+            if matches!(self.value(arg), Ty::Dpct(name) if is_code(name)) && takes_int() {
+                self.found.obstruct(arg.loc.site, ERROR_CODES, OVERLOADED);
+            }
+        }
+    }
+
     /// `f(err0)` and `f(int)` would become one function.
     fn find_overloads_on_error_codes(&mut self) {
-        let is_code = |ty: &Ty| matches!(ty, Ty::Dpct("err0" | "err1" | "error_code"));
+        let is_code = |ty: &Ty| matches!(ty, Ty::Dpct(name) if is_code_type(name));
         for &(function, scope) in self.index.functions() {
             for position in 0..function.params.len() {
                 let ty = |function| self.parameters(&[(function, scope)], position).pop().map(|(ty, _)| ty);
@@ -82,17 +125,31 @@ impl Walker<'_> {
                     matches!(entity, Entity::Function(other, _)
                         if other.params.len() == function.params.len() && ty(other).as_ref() != Some(&own))
                 });
-                if clashes {
-                    self.found.obstacles.insert((function.name.loc.site, Group::Program(Family::ErrorCodes)));
+                if clashes || function.name.last().ident.name.starts_with("operator") && self.index.is_namespace(scope)
+                {
+                    self.found.obstruct(function.name.loc.site, ERROR_CODES, OVERLOADED);
                 }
             }
         }
     }
 }
 
+pub fn is_code_type(name: &str) -> bool {
+    matches!(name, "err0" | "err1" | "error_code")
+}
+
+/// Whether the type that these tokens write is caught, or given to a template that may have a case for `int`.
+fn is_told_from_int(file: &Written, first: usize, last: usize) -> bool {
+    const ALIKE: &str = "static_cast vector array optional atomic future promise pair tuple";
+    let is_argument = file.before(first) == "<" || matches!(file.text(last + 1), ">" | ">>");
+    is_argument && !matches_any(ALIKE, file.before(first.wrapping_sub(1)))
+        || file.before(first) == "enum"
+        || file.enclosing_callee(first) == Some("catch")
+}
+
 /// Whether a call of this name is rewritten from its tokens.
 pub fn is_respelled(name: &str) -> bool {
-    matches!(name, "err0" | "err1" | "error_code" | "get_error_string_dummy")
+    is_code_type(name) || name == "get_error_string_dummy"
 }
 
 /// For the name that these tokens write.
@@ -142,7 +199,7 @@ fn library_macro(file: &Written, at: usize, name: &str) -> Option<Rewrite> {
         }
         "__dpct_inline__" => plain("inline __attribute__((always_inline))"),
         "__dpct_noinline__" => plain("__attribute__((noinline))"),
-        "__dpct_align__" if matches!(file.before(at), "struct" | "class" | "union") => plain("alignas"),
+        // `alignas` refuses a value below the natural alignment.
         "__dpct_align__" if file.text(at + 1) == "(" => {
             let close = file.close(at + 1)?;
             let text = text!["__attribute__((aligned", file.through(at + 1, close), "))"];
@@ -189,8 +246,7 @@ fn error_check(file: &Written, at: usize) -> Option<Rewrite> {
 /// `parallel_for<dpct_kernel_name<...>>`
 fn kernel_name(file: &Written, at: usize) -> Option<Rewrite> {
     let is_launch = file.before(at) == "<" && matches!(file.before(at - 1), "parallel_for" | "single_task");
-    let is_looked_up = || ["get_kernel_id", "get_kernel_bundle", "get_kernel_info"].iter().any(|it| file.mentions(it));
-    let close = (is_launch && file.text(at) == "dpct_kernel_name" && !is_looked_up()).then(|| file.close(at - 1))??;
+    let close = (is_launch && file.text(at) == "dpct_kernel_name").then(|| file.close(at - 1))??;
     // `x.template parallel_for(...)` needs a list to follow.
     let text = if file.before(at - 2) == "template" { "<>" } else { "" };
     Some(Rewrite::new(file.through(at - 1, close), text, "Leave the kernel unnamed"))

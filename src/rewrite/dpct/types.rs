@@ -3,10 +3,13 @@
 use super::rewrite::Group;
 use super::walk::Walker;
 use crate::limits::MAX_REWRITE_DEPTH;
+use super::written::Written;
+use crate::api::pattern::matches_any;
 use crate::sema::{Entity, Resolution, ScopeId};
-use crate::source::Symbol;
+use crate::source::{Span, Symbol};
 use crate::syntax::ast::{
-    BinaryOp, Expr, ExprKind, Function, Init, Path, TemplateArg, TemplateParam, Type, TypeKind, UnaryOp, Variable,
+    BinaryOp, Expr, ExprKind, Function, Ident, Init, Path, TemplateArg, TemplateParam, Type, TypeKind, UnaryOp,
+    Variable,
 };
 
 /// In the order of the usual arithmetic conversions.
@@ -50,6 +53,9 @@ pub enum Ty {
     /// A pointer, array, accessor or vector.
     Pointer(Box<Ty>),
     Class(ScopeId),
+    Lambda {
+        takes_reference: bool,
+    },
     /// A type that neither the project nor dpct defines, by the last part of its name.
     External(Symbol),
     /// A type of dpct's, in a place where it is not being rewritten.
@@ -128,16 +134,62 @@ impl Walker<'_> {
         }
     }
 
+    /// The type of a declared name, less any number type that another build could change through a macro or `#if`.
+    pub fn in_every_build(&self, ty: Ty, name: Ident) -> Ty {
+        match ty {
+            Ty::Pointer(element) => Ty::Pointer(Box::new(self.in_every_build(*element, name))),
+            Ty::Number(_) if self.is_switched(name) => Ty::Unknown,
+            _ => ty,
+        }
+    }
+
+    fn is_switched(&self, name: Ident) -> bool {
+        let Some((file, at)) = self.files.token(name.loc.spelling) else { return false };
+        let user = self.function.map(|function| function.loc.site).filter(|user| user.file == name.loc.spelling.file);
+        // Another branch may declare the name in another way.
+        let is_there = file.condition(at).is_none()
+            || user.is_some_and(|user| {
+                let mut mentions = file.positions_in(user).filter(|&other| file.text(other) == file.text(at));
+                file.is_there_for(at, file.positions_in(user).start)
+                    || user.contains(name.loc.site) && mentions.all(|other| file.is_there_for(at, other))
+            });
+        // `using real = REAL;` has its type after the name.
+        let words: Vec<usize> = match file.before(at) {
+            "using" => (at + 1..file.separator(at).unwrap_or(at)).collect(),
+            _ => {
+                let ends = |&at: &usize| matches!(file.text(at), ";" | "{" | "}" | "(") || file.directive(at).is_some();
+                (0..at).rev().take_while(|at| !ends(at)).collect()
+            }
+        };
+        !is_there || self.is_typed_by_switch(&file, words)
+    }
+
+    /// Whether the first of these tokens to name a type is a macro that builds may define differently.
+    fn is_typed_by_switch(&self, file: &Written, words: impl IntoIterator<Item = usize>) -> bool {
+        let mut is_switched = false;
+        for word in words.into_iter().map(|at| file.text(at)) {
+            if matches_any("int unsigned long short char float double auto size_t", word) {
+                return false;
+            }
+            let word = Symbol::from(word);
+            is_switched |= self.input.trivia.macro_names.contains(&word) && !self.fixed_macros.contains(&word);
+        }
+        is_switched
+    }
+
     /// Of a local variable.
     pub fn declared(&self, variable: &Variable) -> Ty {
         let (ty, is_reference) = without_reference(&variable.ty);
         match initial_value(variable).map(|value| self.value(value)) {
             Some(Ty::SharedQueue) if is_reference => Ty::SharedQueue,
-            Some(value @ (Ty::Number(_) | Ty::Pointer(_) | Ty::Class(_) | Ty::External(_) | Ty::Dpct(_)))
-                if matches!(ty.kind, TypeKind::Auto) =>
-            {
-                value
-            }
+            Some(
+                value @ (Ty::Number(_)
+                | Ty::Pointer(_)
+                | Ty::Class(_)
+                | Ty::External(_)
+                | Ty::Dpct(_)
+                | Ty::Lambda { .. }),
+            ) if matches!(ty.kind, TypeKind::Auto) => value,
             _ => self.written(ty),
         }
     }
@@ -195,22 +247,26 @@ impl Walker<'_> {
     }
 
     fn entity(&self, entities: &[Entity], place: Place) -> Option<Ty> {
-        let mut types = entities.iter().map(|entity| match *entity {
-            Entity::Class(class, members) => class.template.is_empty().then_some(Ty::Class(members)),
-            Entity::Alias(alias, scope) if alias.template.is_empty() => self.written_at(&alias.ty, place.at(scope)),
-            Entity::Variable(variable, scope) if matches!(variable.ty.kind, TypeKind::Auto) => self
-                .value_at(initial_value(variable)?, place.at(scope))
-                .filter(|ty| !matches!(ty, Ty::Dim3 | Ty::SharedQueue)),
-            Entity::Variable(variable, scope) => match self.written_at(&variable.ty, place.at(scope))? {
-                Ty::Dpct("global_memory" | "constant_memory") => Some(Ty::GlobalMemory),
-                ty => Some(ty),
-            },
-            Entity::Function(function, scope) if function.template.is_empty() => {
-                self.written_at(&function.result, place.at(scope))
-            }
-            Entity::Enumerator(..) => Some(Ty::Number(Number::Short)),
-            _ => None,
-        });
+        let mut types =
+            entities.iter().map(|entity| match *entity {
+                Entity::Class(class, members) => class.template.is_empty().then_some(Ty::Class(members)),
+                Entity::Alias(alias, scope) if alias.template.is_empty() => {
+                    Some(self.in_every_build(self.written_at(&alias.ty, place.at(scope))?, alias.name))
+                }
+                Entity::Variable(variable, scope) if matches!(variable.ty.kind, TypeKind::Auto) => self
+                    .value_at(initial_value(variable)?, place.at(scope))
+                    .filter(|ty| !matches!(ty, Ty::Dim3 | Ty::SharedQueue)),
+                Entity::Variable(variable, scope) => match self.written_at(&variable.ty, place.at(scope))? {
+                    Ty::Dpct("global_memory" | "constant_memory") => Some(Ty::GlobalMemory),
+                    ty => Some(self.in_every_build(ty, variable.name)),
+                },
+                Entity::Function(function, scope) if function.template.is_empty() => Some(self.in_every_build(
+                    self.written_at(&function.result, place.at(scope))?,
+                    function.name.segments[0].ident,
+                )),
+                Entity::Enumerator(..) => Some(Ty::Number(Number::Short)),
+                _ => None,
+            });
         let first = types.next()??;
         types.all(|other| other.as_ref() == Some(&first)).then_some(first)
     }
@@ -222,6 +278,7 @@ impl Walker<'_> {
         let promoted = |ty: Ty| Some(Ty::Number(ty.number()?.max(Number::Int)));
         Some(match &expr.kind {
             ExprKind::Int(value) => Ty::Number(integer_literal(*value, &self.input.sources.text(expr.loc.spelling))?),
+            ExprKind::Float { .. } if self.is_switched_literal(expr) => return None,
             ExprKind::Float { is_double, .. } => Ty::Number(if *is_double { Number::Double } else { Number::Float }),
             ExprKind::SizeOf(_) => Ty::Number(Number::UnsignedLong),
             ExprKind::Name(path) => self.named(path, place)?,
@@ -237,7 +294,17 @@ impl Walker<'_> {
                 (range, _) | (_, Some(range)) if range.is("range") => range,
                 _ => return None,
             },
-            ExprKind::Cast(ty, _) => self.written_at(ty, place)?,
+            ExprKind::Assign(_, target, _) => value(target)?,
+            ExprKind::Lambda(lambda) => {
+                let mut params = lambda.function.params.iter().map(|param| without_reference(&param.ty));
+                Ty::Lambda { takes_reference: params.any(|(ty, is_reference)| is_reference && !ty.is_const) }
+            }
+            ExprKind::Cast(ty, operand) => {
+                let file = self.files.get(expr.loc.site.file);
+                let words = file.positions_in(Span { end: operand.loc.site.start, ..expr.loc.site });
+                self.written_at(ty, place)
+                    .filter(|ty| ty.number().is_none() || !self.is_typed_by_switch(&file, words))?
+            }
             ExprKind::Construct(ty, _) => constructed(self.written_at(ty, place)?),
             ExprKind::Call(callee, args) => self.result(callee, args, place)?,
             ExprKind::Member { base, member, arrow } => match (value(base)?, arrow) {
@@ -251,8 +318,16 @@ impl Walker<'_> {
         })
     }
 
+    fn is_switched_literal(&self, literal: &Expr) -> bool {
+        let definition = literal.loc.macro_body().and_then(|body| self.files.token(body));
+        definition.is_some_and(|(file, at)| file.condition(at).is_some())
+    }
+
     fn result(&self, callee: &Expr, args: &[Expr], place: Place) -> Option<Ty> {
-        let member = if let ExprKind::Member { member, .. } = &callee.kind { &member.ident.name } else { "" };
+        let member = match &callee.kind {
+            ExprKind::Member { member, .. } if self.namesakes(member.ident.name).is_empty() => &member.ident.name,
+            _ => "",
+        };
         match (member, args) {
             ("in_order_queue" | "default_queue", []) => Some(Ty::SharedQueue),
             ("get_local_id" | "get_global_id" | "get_group" | "get_local_range" | "get_group_range", [_]) => {
@@ -263,6 +338,7 @@ impl Walker<'_> {
                     self.value_at(only, place).filter(|ty| ty.number().is_some_and(Number::is_floating))
                 }
                 (Ty::Dpct("dim3"), ExprKind::Name(path), _) if self.dpct_name(path).is_some() => Some(Ty::Dim3),
+                (Ty::Lambda { .. }, ..) => None,
                 (ty, ..) => Some(ty),
             },
         }
@@ -295,6 +371,14 @@ pub fn is_queue_accessor(name: &str) -> bool {
 /// The type referred to, and whether there was a reference.
 pub fn without_reference(ty: &Type) -> (&Type, bool) {
     if let TypeKind::Reference(inner) = &ty.kind { (inner, true) } else { (ty, false) }
+}
+
+/// Without pointers, references and array bounds.
+pub fn innermost(mut ty: &Type) -> &Type {
+    while let TypeKind::Pointer(inner) | TypeKind::Reference(inner) | TypeKind::Array(inner, _) = &ty.kind {
+        ty = inner;
+    }
+    ty
 }
 
 /// The one expression that initialises a variable.

@@ -1,19 +1,25 @@
 //! One pass over a unit, which hands each use of dpct, and of a variable of its types, to the module that knows it.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::devices::DeviceVariable;
 use super::dim3::Dims;
-use super::rewrite::{Group, Rewrite};
-use super::types::Ty;
-use super::written::Files;
+use super::rewrite::{Group, Reason, Rewrite};
+use super::types::{Ty, innermost};
+use super::written::{Files, Written};
 use super::{Migration, Unit, spellings};
 use crate::checks::Input;
 use crate::checks::source::names::Names;
 use crate::sema::{Entity, Index, Resolution, ScopeId};
-use crate::source::{Loc, Span, Symbol};
+use crate::source::{FileId, Loc, Span, Symbol};
 use crate::syntax::ast::{Expr, ExprKind, Function, Ident, Item, Path, Stmt, StmtKind, Type, TypeKind, Variable};
 use crate::syntax::visit::{self, Visit};
+
+pub const NO_REWRITE: Reason = "that use has no rewrite";
+pub const SKIPPED: Reason = "it is in an `#if` branch that this build skips";
 
 /// What holds an expression.
 #[derive(Clone, Copy)]
@@ -45,6 +51,14 @@ pub struct Walker<'a> {
     pub filled_infos: FxHashSet<Span>,
     /// The names that each written type declares, by the start of the type.
     pub declarators: FxHashMap<Span, Vec<Span>>,
+    /// Why the rewrite that was last tried gave nothing.
+    pub refusal: Cell<Option<Reason>>,
+    /// The macros that every build defines alike.
+    pub fixed_macros: FxHashSet<Symbol>,
+    unit_files: Vec<FileId>,
+    namesakes: FxHashMap<Symbol, Vec<&'a Function>>,
+    /// The project has a namespace of its own that hides `sycl` or `std`.
+    hiding_namespace: Option<Span>,
     owners: FxHashMap<*const Function, ScopeId>,
     /// Every name that the walk met.
     seen: FxHashSet<Span>,
@@ -75,16 +89,38 @@ pub fn walk<'a>(
         device_variables: Vec::new(),
         filled_infos: FxHashSet::default(),
         declarators: FxHashMap::default(),
+        refusal: Cell::new(None),
+        fixed_macros: fixed_macros(&unit.files, files),
+        unit_files: unit.files.clone(),
+        namesakes: FxHashMap::default(),
+        hiding_namespace: None,
         owners: index.functions().iter().map(|&(function, owner)| (std::ptr::from_ref(function), owner)).collect(),
         seen: FxHashSet::default(),
         watched: Vec::new(),
         imports: Vec::new(),
     };
+    for &(function, _) in index.functions() {
+        walker.namesakes.entry(function.name.last().ident.name).or_default().push(function);
+    }
     input.unit.items.iter().for_each(|item| walker.item(item));
     walker.respell_all();
-    walker.find_unseen_mentions(unit);
+    walker.find_unseen_mentions();
+    if let Some(place) = walker.hiding_namespace {
+        let groups: Vec<Group> = walker.found.rewrites.values().map(|rewrite| rewrite.group).collect();
+        groups.into_iter().for_each(|group| walker.found.obstruct(place, group, "that namespace hides the library's"));
+    }
     unit.imports = walker.imports;
     walker.found
+}
+
+fn fixed_macros(unit_files: &[FileId], files: &Files) -> FxHashSet<Symbol> {
+    let mut is_fixed: FxHashMap<Symbol, bool> = FxHashMap::default();
+    for file in unit_files.iter().map(|&file| files.get(file)) {
+        for at in file.macro_definitions() {
+            *is_fixed.entry(file.text(at).into()).or_insert(true) &= file.condition(at).is_none();
+        }
+    }
+    is_fixed.into_iter().filter_map(|(name, is_fixed)| is_fixed.then_some(name)).collect()
 }
 
 impl<'a> Visit<'a> for Walker<'a> {
@@ -94,6 +130,11 @@ impl<'a> Visit<'a> for Walker<'a> {
             Item::Namespace { name: Some(name), .. } => {
                 if let [Entity::Namespace(inner), ..] = self.index.declared(scope, name.name) {
                     self.scope = *inner;
+                }
+                if matches!(name.name.as_str(), "sycl" | "std")
+                    && self.index.namespace_path(scope).iter().any(|it| *it != "cl")
+                {
+                    self.hiding_namespace = Some(name.loc.site);
                 }
             }
             Item::Class(class) => {
@@ -113,7 +154,9 @@ impl<'a> Visit<'a> for Walker<'a> {
         self.scope = scope;
         match item {
             Item::Class(_) => self.locals.truncate(locals),
-            Item::Alias(alias) if self.function.is_some() => self.declare(alias.name, self.written(&alias.ty)),
+            Item::Alias(alias) if self.function.is_some() => {
+                self.declare(alias.name, self.in_every_build(self.written(&alias.ty), alias.name))
+            }
             _ => {}
         }
     }
@@ -123,11 +166,12 @@ impl<'a> Visit<'a> for Walker<'a> {
         let owner = self.owners.get(&std::ptr::from_ref(function)).copied();
         self.scope = owner.map_or(scope, |owner| self.index.body_scope(function, owner));
         self.function.get_or_insert(function);
+        self.seen.insert(function.name.last().ident.loc.spelling);
         self.declare_template(&function.template);
         for param in &function.params {
             let is_free = owner.is_some_and(|owner| self.index.is_namespace(owner));
             let ty = self.dim3_parameter(param, is_free).unwrap_or_else(|| self.written(&param.ty));
-            param.name.into_iter().for_each(|name| self.declare(name, ty.clone()));
+            param.name.into_iter().for_each(|name| self.declare(name, self.in_every_build(ty.clone(), name)));
         }
         self.under(Parent::Other, |walker| visit::walk_function(walker, function));
         if is_outermost {
@@ -148,7 +192,7 @@ impl<'a> Visit<'a> for Walker<'a> {
         }
         let is_local = self.index.class(self.scope).is_none() && variable.bindings.is_empty();
         let tracked = is_local.then(|| self.dim3_variable(variable).or_else(|| self.device_variable(variable)));
-        let ty = tracked.flatten().unwrap_or_else(|| self.declared(variable));
+        let ty = tracked.flatten().unwrap_or_else(|| self.in_every_build(self.declared(variable), variable.name));
         self.declare(variable.name, ty);
         variable.bindings.iter().for_each(|&name| self.declare(name, Ty::Unknown));
     }
@@ -176,6 +220,7 @@ impl<'a> Visit<'a> for Walker<'a> {
                 self.call(expr);
                 let overloads = self.overloads(callee);
                 self.dim3_arguments(&overloads, args);
+                self.error_code_arguments(&overloads, args);
                 if overloads.iter().all(|(function, _)| function.body.is_none()) {
                     self.imports.extend(overloads.first().map(|(function, _)| function.name.last().ident.name));
                 }
@@ -203,16 +248,40 @@ impl<'a> Walker<'a> {
         self.parents.iter().rev().nth(up).copied().unwrap_or(Parent::Other)
     }
 
+    /// Whether the expression being visited is in the lambda of a launch.
+    pub fn is_in_kernel(&self) -> bool {
+        let is_launch = |callee: &Expr| {
+            matches!(&callee.kind, ExprKind::Member { member, .. }
+                if member.ident.name.starts_with("parallel_for") || member.ident.name == "single_task")
+        };
+        self.parents.windows(2).any(|pair| {
+            matches!(pair, [Parent::Expr(Expr { kind: ExprKind::Call(callee, _), .. }),
+                Parent::Expr(Expr { kind: ExprKind::Lambda(_), .. })] if is_launch(callee))
+        })
+    }
+
+    /// Gives no rewrite, and keeps the reason for whoever asked for one.
+    pub fn refuse<T>(&self, reason: Reason) -> Option<T> {
+        self.refusal.set(Some(reason));
+        None
+    }
+
+    pub fn unit_files(&self) -> impl Iterator<Item = Rc<Written>> {
+        self.unit_files.iter().map(|&file| self.files.get(file))
+    }
+
+    /// The project's functions, methods and constructors of this name.
+    pub fn namesakes(&self, name: Symbol) -> &[&'a Function] {
+        self.namesakes.get(&name).map_or(&[], Vec::as_slice)
+    }
+
     pub fn declare(&mut self, name: Ident, ty: Ty) {
         self.seen.insert(name.loc.spelling);
         self.locals.push((name.name, ty));
     }
 
-    fn note_declarator(&mut self, mut ty: &Type, name: Ident) {
-        while let TypeKind::Pointer(inner) | TypeKind::Reference(inner) | TypeKind::Array(inner, _) = &ty.kind {
-            ty = inner;
-        }
-        if let TypeKind::Named(path) = &ty.kind
+    fn note_declarator(&mut self, ty: &Type, name: Ident) {
+        if let TypeKind::Named(path) = &innermost(ty).kind
             && self.dpct_name(path).is_some()
         {
             let names = self.declarators.entry(path.segments[0].ident.loc.spelling.head()).or_default();
@@ -240,6 +309,10 @@ impl<'a> Walker<'a> {
     fn name(&mut self, expr: &'a Expr, path: &Path) {
         let name = path.last().ident;
         self.seen.insert(name.loc.spelling);
+        self.refusal.set(None);
+        if !self.namesakes(name.name).is_empty() {
+            self.dim3_function_use(expr);
+        }
         match self.value(expr) {
             Ty::Dim3 => self.dim3_use(expr),
             Ty::DeviceVariable(variable) => self.device_variable_use(expr, name, variable),
@@ -251,6 +324,7 @@ impl<'a> Walker<'a> {
 
     fn call(&mut self, expr: &'a Expr) {
         let Some((name, place)) = self.dpct_callee(expr) else { return };
+        self.refusal.set(None);
         let call = self.written_call(expr, name);
         if name == "dim3" {
             return self.dim3_construction(expr, call);
@@ -261,14 +335,14 @@ impl<'a> Walker<'a> {
         match rewrite {
             Some(rewrite) => self.found.add(rewrite),
             None if spellings::is_respelled(name) => {}
-            None => drop(self.found.refused.insert(place.head())),
+            None => drop(self.found.refused.insert((place.head(), self.refusal.take()))),
         }
     }
 
     pub fn offer(&mut self, rewrite: Option<Rewrite>, place: Span, group: Group) {
         match rewrite {
             Some(rewrite) => self.found.add(rewrite.with(group)),
-            None => drop(self.found.obstacles.insert((place, group))),
+            None => self.found.obstruct(place, group, self.refusal.take().unwrap_or(NO_REWRITE)),
         }
     }
 
@@ -277,17 +351,30 @@ impl<'a> Walker<'a> {
         self.watched.push((name, self.function.map(|function| function.loc.site), group));
     }
 
-    fn find_unseen_mentions(&mut self, unit: &Unit) {
+    pub fn watch_in_unit(&mut self, name: Symbol, group: Group) {
+        self.watched.push((name, None, group));
+    }
+
+    fn find_unseen_mentions(&mut self) {
+        let whole_files: Vec<Span> =
+            self.unit_files.iter().map(|&file| Span { file, start: 0, end: u32::MAX }).collect();
         for &(name, extent, group) in &self.watched {
-            let whole_files = || unit.files.iter().map(|&file| Span { file, start: 0, end: u32::MAX }).collect();
-            for extent in extent.map_or_else(whole_files, |extent| vec![extent]) {
+            for extent in if extent.is_some() { extent.as_slice() } else { &whole_files } {
                 let file = self.files.get(extent.file);
-                let is_mention = |&at: &usize| file.text(at) == name.as_str() && file.directive(at) != Some("include");
-                let mentions = file.positions_in(extent).filter(is_mention).map(|at| file.span(at));
-                self.found
-                    .obstacles
-                    .extend(mentions.filter(|span| !self.seen.contains(span)).map(|span| (span, group)));
+                let is_unseen = |&at: &usize| {
+                    file.text(at) == name.as_str()
+                        && file.directive(at) != Some("include")
+                        && !self.seen.contains(&file.span(at))
+                };
+                for at in file.positions_in(*extent).filter(is_unseen) {
+                    let is_skipped = file.condition(at).is_some() && !self.is_active(&file, at);
+                    self.found.obstruct(file.span(at), group, if is_skipped { SKIPPED } else { NO_REWRITE });
+                }
             }
         }
+    }
+
+    fn is_active(&self, file: &Written, at: usize) -> bool {
+        self.input.tokens.iter().any(|token| token.loc.spelling == file.span(at))
     }
 }

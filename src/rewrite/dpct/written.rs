@@ -41,6 +41,8 @@ struct Token {
     directive: Option<usize>,
     /// The innermost `(` that is open before it.
     parenthesis: Option<usize>,
+    /// The `#` that starts the innermost `#if` branch around it.
+    branch: Option<usize>,
 }
 
 /// Without `#if 0` branches. Positions past either end have empty text.
@@ -70,7 +72,7 @@ impl Written {
             }
             let parenthesis = if text == ")" { open.pop() } else { open.last().copied() };
             open.extend((text == "(").then_some(at));
-            written.tokens.push(Token { span, is_word: kind == TokenKind::Word, directive, parenthesis });
+            written.tokens.push(Token { span, is_word: kind == TokenKind::Word, directive, parenthesis, branch: None });
             let ends_line = lexemes.peek().is_none_or(|next| next.starts_line || next.class == Class::Comment);
             let was_dead = dead > 0;
             dead = match (written.directive(at), at - line_start) {
@@ -85,7 +87,59 @@ impl Written {
                 open.retain(|&position| position < line_start);
             }
         }
+        written.find_branches();
         written
+    }
+
+    fn find_branches(&mut self) {
+        let mut open = Vec::new();
+        for at in self.positions() {
+            let name = self.directive(at).filter(|_| self.tokens[at].directive == Some(at)).unwrap_or_default();
+            let (ends, starts) =
+                (name.starts_with("el") || name == "endif", name.starts_with("el") || name.starts_with("if"));
+            open.truncate(open.len().saturating_sub(usize::from(ends)));
+            self.tokens[at].branch = open.last().copied();
+            open.extend(starts.then_some(at));
+        }
+    }
+
+    /// The `#` of each branch around the token, innermost first.
+    pub fn branches(&self, at: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.tokens[at].branch, |&inner| self.tokens[inner].branch)
+    }
+
+    /// The innermost branch around the token that a build may skip: not an include guard.
+    pub fn condition(&self, at: usize) -> Option<usize> {
+        let is_guard = |hash: usize| {
+            let next = self.directive_end(hash) + 1;
+            self.text(hash + 1) == "ifndef"
+                && self.directive(next) == Some("define")
+                && self.text(next + 2) == self.text(hash + 2)
+                && self.directive_end(next) <= next + 3
+                && self.directive(self.directive_end(next) + 1) != Some("endif")
+        };
+        self.branches(at).find(|&hash| !is_guard(hash))
+    }
+
+    /// Whether every build that has the token at `user` has the one at `at`.
+    pub fn is_there_for(&self, at: usize, user: usize) -> bool {
+        self.condition(at).is_none_or(|condition| self.branches(user).any(|branch| branch == condition))
+    }
+
+    /// The position of the name in each `#define`.
+    pub fn macro_definitions(&self) -> impl Iterator<Item = usize> {
+        self.positions()
+            .filter(|&at| self.tokens[at].directive == Some(at.wrapping_sub(2)) && self.before(at) == "define")
+    }
+
+    pub fn opens_namespace(&self, name: &str) -> bool {
+        let is_opened =
+            |at: usize| self.text(at + 1) == ";" && (1..4).any(|it| self.text(at.wrapping_sub(it)) == "namespace");
+        self.positions().any(|at| self.text(at) == name && is_opened(at))
+    }
+
+    pub fn is_in_parentheses(&self, at: usize) -> bool {
+        self.tokens[at].parenthesis.is_some_and(|open| (open..at).all(|inner| self.text(inner) != "{"))
     }
 
     pub fn positions(&self) -> Range<usize> {
@@ -190,12 +244,17 @@ impl Written {
     }
 
     /// The first `,` or `;` from here on that no bracket encloses.
-    pub fn separator(&self, mut at: usize) -> Option<usize> {
+    pub fn separator(&self, at: usize) -> Option<usize> {
+        self.expression_end(at).filter(|&end| matches!(self.text(end), "," | ";"))
+    }
+
+    /// The same, or the bracket that closes around it.
+    pub fn expression_end(&self, mut at: usize) -> Option<usize> {
         loop {
             at = match self.text(at) {
-                "," | ";" => return Some(at),
+                "," | ";" | ")" | "]" | "}" => return Some(at),
                 "(" | "[" | "{" => self.close(at)? + 1,
-                "" | ")" | "]" | "}" | "#" => return None,
+                "" | "#" => return None,
                 _ => at + 1,
             };
         }

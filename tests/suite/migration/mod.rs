@@ -1,9 +1,10 @@
 //! What `--fix` makes of dpct.
 
+mod hazards;
 mod programs;
 mod uses;
 
-use crate::common::Project;
+use crate::common::{Project, Report};
 
 const HEAD: &str = "#include <sycl/sycl.hpp>\n#include <dpct/dpct.hpp>\n";
 
@@ -39,4 +40,10 @@ fn assert_left_alone(cases: &[&str]) {
     for code in cases {
         assert_eq!(fixed(code, &["--unsafe-fixes"]), format!("{HEAD}{code}\nint main() {{}}\n"));
     }
+}
+
+/// What the helps say of the uses that are held back.
+fn reasons(report: &Report) -> String {
+    let helps = report.of("leftover-dpct").into_iter().map(|advisory| advisory["help"].as_str().unwrap());
+    helps.filter_map(|help| help.split_once("`--fix` leaves it, because ")).map(|(_, why)| format!("{why}\n")).collect()
 }

@@ -1,6 +1,6 @@
 //! What a whole program must change together: its queue, and last the include.
 
-use super::{HEAD, assert_left_alone, fix, fixed};
+use super::{HEAD, assert_left_alone, fix, fixed, reasons};
 use crate::common::Project;
 
 const USER: &str = "void finish() { dpct::get_in_order_queue().wait(); }\n";
@@ -30,7 +30,9 @@ fn every_unit_gets_the_same_inline_queue() {
 fn a_header_that_all_units_include_holds_it_once() {
     let [main, user] = [MAIN, USER].map(|text| format!("#include \"common.h\"\n{text}"));
     let project = with_head(&[("main.cpp", &main), ("finish.cpp", &user), ("common.h", "extern dpct::err0 status;\n")]);
-    fix(&project, &[]);
+    let note = "adds `shared_queue()` to the header common.h";
+    assert!(project.run(&[]).stdout.contains(note));
+    assert!(project.run(&["--fix"]).stderr.contains(note));
     assert_eq!(
         ["common.h", "main.cpp", "finish.cpp"].map(|name| defines_queue(&project.read(name))),
         [true, false, false]
@@ -58,7 +60,10 @@ fn one_program_does_not_hold_back_another() {
     assert_eq!(["a/main.cpp", "b/main.cpp"].map(|name| defines_queue(&project.read(name))), [false, true]);
     let report = project.lint(&["a"]);
     let help = report.of("leftover-dpct").last().unwrap()["help"].as_str().unwrap();
-    assert!(help.ends_with("`--fix` leaves it, because a/finish.cpp:3 must change with it, and cannot"), "{help}");
+    assert!(
+        help.ends_with("because a/finish.cpp:3 must change with it, and cannot: that use has no rewrite"),
+        "{help}"
+    );
 }
 
 #[test]
@@ -142,4 +147,73 @@ fn the_include_stays_while_any_includer_or_skipped_branch_needs_it() {
     fix(&project, &["--unsafe-fixes"]);
     fix(&project, &["--unsafe-fixes", "common.h"]);
     assert_eq!(project.read("common.h"), HEAD);
+}
+
+/// A library and its program in `src`, and these files elsewhere in the repository.
+fn repository(others: &[(&str, &str)]) -> Project {
+    let project = with_head(&[("src/main.cpp", MAIN), ("src/finish.cpp", USER)]);
+    project.write(".git/HEAD", "");
+    others.iter().for_each(|(name, text)| project.write(name, text));
+    project
+}
+
+#[test]
+fn a_library_keeps_dpcts_queue_while_a_program_that_may_link_with_it_does() {
+    let test = |head: &str, call: &str| {
+        format!("{HEAD}{head}\nint main() {{ dpct::get_current_device().create_queue(); {call} }}\n")
+    };
+    let wrapper = ("tools/wrap.cpp", "void finish();\nvoid wrapped() { finish(); }\n");
+    for (text, others) in [
+        (test("extern void finish();", "finish();"), &[][..]),
+        (test("", "extern void finish(); finish();"), &[]),
+        (test("#include \"api.h\"", "finish();"), &[("include/api.h", "void finish();\n")]),
+        (test("void wrapped();", "wrapped();"), &[wrapper]),
+    ] {
+        let project = repository(&[others, &[("far/away/from/it/test.cpp", &text)]].concat());
+        for named in ["src", "."] {
+            fix(&project, &["--unsafe-fixes", named]);
+            assert!(!defines_queue(&project.read("src/finish.cpp")), "{named}: {text}");
+            assert!(reasons(&project.lint(&[named])).contains("it/test.cpp"));
+        }
+    }
+}
+
+#[test]
+fn programs_that_share_a_library_move_together() {
+    let project = repository(&[("tests/test.cpp", &format!("{HEAD}{MAIN}"))]);
+    fix(&project, &[]);
+    assert!(["src/main.cpp", "src/finish.cpp", "tests/test.cpp"].iter().all(|it| defines_queue(&project.read(it))));
+}
+
+#[test]
+fn a_program_that_only_shares_code_without_dpct_holds_nothing_back() {
+    let other = format!("{HEAD}void say();\nint main() {{ dpct::get_default_queue(); say(); }}\n");
+    let project = repository(&[("other/main.cpp", &other), ("common/say.cpp", "void say() {}\n")]);
+    project.edit("src/main.cpp", "int main() {", "void say();\nint main() { say();");
+    fix(&project, &["src"]);
+    assert!(defines_queue(&project.read("src/finish.cpp")));
+}
+
+#[test]
+fn a_wait_for_the_whole_device_stays_once_the_program_has_a_queue_of_its_own() {
+    let waits = [
+        "dpct::get_current_device().queues_wait_and_throw();",
+        "dpct::dpct_free(p, dpct::get_in_order_queue());",
+        "dpct::sync_barrier(e);",
+    ];
+    let queues = ["auto *s = new sycl::queue(d);", "sycl::queue s{d};", "std::vector<sycl::queue> s(4);"];
+    for (wait, queue) in waits.into_iter().zip(queues) {
+        let code = |queue| format!("void f(void *p, sycl::event *e, sycl::device d) {{\n{queue}\n{wait}\n}}");
+        assert_left_alone(&[&code(queue)]);
+        let project = with_head(&[("main.cpp", &code(queue))]);
+        assert!(reasons(&project.lint(&[])).contains("main.cpp:4 makes a queue of its own"));
+        assert!(!fixed(&code("sycl::queue copy = dpct::get_in_order_queue(), &same = copy;"), &[]).contains("dpct"));
+    }
+    assert!(!fixed("void f(void *p) { sycl::queue q; dpct::dpct_free(p, q); }", &[]).contains("dpct"));
+}
+
+#[test]
+fn the_help_for_a_stream_names_the_waits_that_miss_its_replacement() {
+    let project = with_head(&[("main.cpp", "auto *s = dpct::get_current_device().create_queue();")]);
+    assert!(project.run(&[]).stdout.contains("wait only for the queues that dpct made"));
 }

@@ -87,7 +87,6 @@ fn memory_functions_still_wait() {
     assert_left_alone(&[
         "void f(char *a, char *b) { dpct::dpct_memcpy(a, 64, b, 64, 8, 8); }",
         "void f(size_t pitch) { void *p = dpct::dpct_malloc(pitch, 8, 8); }",
-        "sycl::queue &next();\nvoid f(char *a) { dpct::dpct_free(a, next()); }",
         "#define DPCT_USM_LEVEL_NONE\nvoid f(char *a) { dpct::dpct_free(a, dpct::get_default_queue()); }",
     ]);
 }
@@ -146,7 +145,8 @@ fn edge_lanes_keep_their_own_value() {
             ("x = dpct::shift_sub_group_left(g, x, d);", &select("LANE + (LANE % 32 + d < 32 ? d : 0)")),
             ("x = dpct::shift_sub_group_right(g, x, d + 1, 8);", &select("LANE - (LANE % 8 >= (d + 1) ? (d + 1) : 0)")),
             ("x = dpct::select_from_sub_group(g, x, d);", &select("LANE / 32 * 32 + d % 32")),
-            ("x = dpct::permute_sub_group_by_xor(g, x, d, 16);", &select("LANE ^ (d < 16 ? d : 0)")),
+            ("x = dpct::permute_sub_group_by_xor(g, x, 1u * d, 16);", &select("LANE ^ ((1u * d) < 16 ? (1u * d) : 0)")),
+            ("x = dpct::select_from_sub_group(g, x, x);", &select("LANE / 32 * 32 + static_cast<int>(x) % 32")),
             ("x = dpct::permute_sub_group_by_xor(g, x, 4);", "x = sycl::permute_group_by_xor(g, x, 4);"),
         ],
     );
@@ -201,7 +201,7 @@ fn macros_and_kernel_names_are_written_out() {
         &[],
     );
     for expected in [
-        "struct alignas(16) S",
+        "struct __attribute__((aligned(16))) S",
         "static inline __attribute__((always_inline)) float g() { return 3.14159274f;",
         "q.single_task([] {})",
     ] {

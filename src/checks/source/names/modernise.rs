@@ -49,7 +49,9 @@ fn selector(sources: &Sources, form: &Form, segments: &[Segment]) -> Option<Rewr
         [("(", _), (")", end), ("," | ")" | "}", _), ..] | [("{", _), ("}", end), ("," | ")" | "}", _), ..]
             if before.ends_with(['(', '{', ',']) =>
         {
-            Some(rewrite(sources, form, vec![replace(whole.to(end), new)]))
+            let review =
+                (!constructs_sycl_object(before)).then_some("that the selector only goes to SYCL's constructors");
+            Some(Rewrite { review, ..rewrite(sources, form, vec![replace(whole.to(end), new)]) })
         }
         [(variable, _), (";", end), ..] | [(variable, _), ("{", _), ("}", _), (";", end)]
             if name.name == sources.text(name.loc.spelling).as_str() =>
@@ -61,6 +63,27 @@ fn selector(sources: &Sources, form: &Form, segments: &[Segment]) -> Option<Rewr
             })
         }
         _ => None,
+    }
+}
+
+/// Whether the text ends in `queue(`, `queue name{` or the like, where a selector is only called.
+fn constructs_sycl_object(before: &str) -> bool {
+    let statement = before.rsplit(';').next().unwrap_or(before);
+    let is_class = |word: &str| matches!(word, "queue" | "device" | "platform");
+    let mut words: Vec<&str> = written::words(statement).collect();
+    // Earlier declarators of the same type, as in `queue a(...), b(`.
+    while let [.., ")" | "}", ",", _, "(" | "{"] = words[..] {
+        let mut depth = 0;
+        let opens = |word: &&str| {
+            depth += i32::from(matches!(*word, ")" | "}")) - i32::from(matches!(*word, "(" | "{"));
+            depth == 0
+        };
+        words.truncate(words[..words.len() - 3].iter().rposition(opens).map_or(0, |open| open + 1));
+    }
+    match words[..] {
+        [.., "sycl", "::", class, "(" | "{"] | [.., class, _, "(" | "{"] if is_class(class) => true,
+        [.., "=" | "new" | "return", class, "(" | "{"] => is_class(class),
+        _ => false,
     }
 }
 
@@ -160,6 +183,9 @@ pub fn attribute(sources: &Sources, form: &Form, attribute: &Attribute, is_lambd
         (None, [keyword @ Word { text: "__attribute__", .. }, _, _, name, _]) if is_lambda && !written.in_macro => {
             let list = written.list_after(name.span, "(")?;
             let end = written.list_after(keyword.span, "(")?.close;
+            // The list may hold other attributes, and the standard form follows `mutable` where GNU's precedes it.
+            (written.word_after(list.close) == ")" && matches!(written.word_after(end), "{" | "->" | "["))
+                .then_some(())?;
             vec![
                 replace(keyword.span.to(name.span), format!("[[sycl::{new}")),
                 replace(Span { start: list.close.end, ..end }, "]]"),

@@ -120,7 +120,10 @@ impl<'a> Scan<'_, 'a> {
         match &expr.kind {
             ExprKind::Binary(op @ (Add | Sub | Mul | Div), left, right) => {
                 let is_rounded = self.summary.rounded.is_some_and(|rounded| std::ptr::eq(rounded, expr));
-                self.operation([left, right], (whole, op.spelling()), is_rounded && is_correctly_rounded(*op, right))
+                // In float, a product and a sum may be fused, and then the product is not rounded.
+                let may_fuse = matches!(op, Add | Sub) && [left, right].into_iter().any(|side| is_product(side));
+                let rounds_once = is_rounded && !may_fuse && is_correctly_rounded(*op, right);
+                self.operation([left, right], (whole, op.spelling()), rounds_once)
             }
             ExprKind::Binary(Lt | Le | Gt | Ge | Eq | Ne, left, right) => {
                 Value { ty: Ty::Int, ..self.operation([left, right], (whole, ""), true) }
@@ -420,4 +423,11 @@ pub fn operands(expr: &Expr) -> Vec<&Expr> {
         _ => visit::walk_expr(&mut operands, expr),
     }
     operands.0
+}
+
+fn is_product(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Unary(UnaryOp::Plus | UnaryOp::Neg, operand) => is_product(operand),
+        kind => matches!(kind, ExprKind::Binary(BinaryOp::Mul, ..)),
+    }
 }
