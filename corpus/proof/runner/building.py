@@ -49,7 +49,8 @@ def gather(programs: list[Program]) -> str:
 
 
 class Builder:
-    def __init__(self, environment: dict[str, str], cache: Path) -> None:
+    def __init__(self, environment: dict[str, str], cache: Path, more_flags: tuple[str, ...] = ()) -> None:
+        self.flags = [*FLAGS, *more_flags]
         self.environment = environment
         self.cache = cache
         self.version = subprocess.check_output(["icpx", "--version"], env=environment, text=True)
@@ -68,13 +69,13 @@ class Builder:
 
     def compile(self, own_files: dict[str, str]) -> Path | Refusal:
         files = {header.name: header.read_text() for header in SHARED_HEADERS} | own_files
-        binary = self.cache / hashlib.sha256(repr((self.version, FLAGS, files)).encode()).hexdigest()[:16]
+        binary = self.cache / hashlib.sha256(repr((self.version, self.flags, files)).encode()).hexdigest()[:16]
         if binary.exists():
             return binary
         with tempfile.TemporaryDirectory(dir=self.cache) as folder:
             for path, text in files.items():
                 Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, path).write_text(text)
-            command = ["icpx", *FLAGS, "-o", "program", *(path for path in files if path.endswith(".cpp"))]
+            command = ["icpx", *self.flags, "-o", "program", *(path for path in files if path.endswith(".cpp"))]
             run = subprocess.run(command, cwd=folder, env=self.environment, capture_output=True, text=True, check=False)
             return Path(folder, "program").rename(binary) if run.returncode == 0 else Refusal(run.stderr)
