@@ -186,7 +186,7 @@ impl<'a> Walker<'a> {
                 ExprKind::Assign(None, target, value) => {
                     std::ptr::eq(&**value, expr) && takes_device(&self.value(target))
                 }
-                ExprKind::Construct(ty, _) => takes_device(&self.written(ty)),
+                ExprKind::Construct(ty, _) | ExprKind::New(ty, _) => takes_device(&self.written(ty)),
                 ExprKind::Binary(BinaryOp::Eq | BinaryOp::Ne, ..) => true,
                 ExprKind::Call(callee, args) => {
                     let position = args.iter().position(|arg| std::ptr::eq(arg, expr))?;

@@ -71,7 +71,7 @@ impl<'a> Walker<'a> {
             std::mem::take(&mut self.dims);
         let group = if is_shared { SHARED } else { Group::Local(function.loc.site) };
         let name = function.name.last().ident;
-        if !rewrites.is_empty() && function.result.is_const && self.is_constexpr(name.loc.spelling) {
+        if !rewrites.is_empty() && self.is_constexpr(name.loc.spelling) {
             obstacles.push((name.loc.site, "a `sycl::range` cannot be `constexpr`"));
         }
         if self.takes_dim3(function) {
@@ -162,7 +162,7 @@ impl<'a> Walker<'a> {
     }
 
     /// For a token in the head of a declaration.
-    fn is_constexpr(&self, token: Span) -> bool {
+    pub fn is_constexpr(&self, token: Span) -> bool {
         let Some((file, first)) = self.files.token(token) else { return true };
         let head = (0..first).rev().take_while(|&at| file.is_word(at) || file.text(at) == "::");
         head.into_iter().any(|at| file.text(at) == "constexpr")

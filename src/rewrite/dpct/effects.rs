@@ -70,7 +70,7 @@ impl<'a> Walker<'a> {
             ExprKind::Call(callee, args) => {
                 matches!(callee.kind, ExprKind::Name(_))
                     && matches!(self.value(callee), Ty::External(_) | Ty::Number(_))
-                    && self.overloads(callee).iter().all(|(function, _)| function.result.is_const)
+                    && self.overloads(callee).iter().all(|(function, _)| self.is_constexpr(function.name.loc.spelling))
                     && self.effect(expr) == Effect::Pure
                     && all(args)
             }

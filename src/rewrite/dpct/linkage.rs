@@ -67,6 +67,10 @@ impl Linkage {
         Some(self.components[*self.positions.get(path)?])
     }
 
+    pub fn defines(&self, name: &str) -> bool {
+        self.files.iter().any(|file| !file.symbols.has_main() && file.symbols.defines.contains(name))
+    }
+
     /// The files that may share a program with one of these, in path order.
     pub fn linked_with(&self, paths: &[PathBuf]) -> impl Iterator<Item = &Skimmed> {
         let own: FxHashSet<usize> = paths.iter().filter_map(|path| self.component(path)).collect();

@@ -120,7 +120,8 @@ impl Program<'_> {
         if let Some(file) = linked.iter().find(|file| file.symbols.names_dpct) {
             return Extent::Partial(file.path.clone());
         }
-        missing.retain(|name| !linked.iter().any(|file| file.symbols.defines.contains(*name)));
+        // Any definition that leads to dpct is among the linked files.
+        missing.retain(|name| !linkage().defines(name));
         let includes_header = |file: &&&Skimmed| {
             file.symbols.includes.iter().any(|name| headers.iter().any(|header| Path::new(name).ends_with(header)))
         };

@@ -1,5 +1,6 @@
 //! The types that decide how a use is rewritten.
 
+use super::call::is_step;
 use super::rewrite::Group;
 use super::walk::Walker;
 use crate::limits::MAX_REWRITE_DEPTH;
@@ -294,6 +295,7 @@ impl Walker<'_> {
                 (range, _) | (_, Some(range)) if range.is("range") => range,
                 _ => return None,
             },
+            ExprKind::Unary(op, operand) if is_step(*op) => value(operand)?,
             ExprKind::Assign(_, target, _) => value(target)?,
             ExprKind::Lambda(lambda) => {
                 let mut params = lambda.function.params.iter().map(|param| without_reference(&param.ty));
