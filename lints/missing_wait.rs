@@ -119,27 +119,48 @@ fn advise(cx: &Context, uses: &[&EarlyUse]) -> Advisory {
     }
     uses.iter().flat_map(|early| &early.later).for_each(|&later| advisory.relate(later, "this is too early as well"));
     advisory.related.truncate(MOST_RELATED);
-    advisory.fix = fix(cx.sources, first, commands()).map(Arc::new);
+    advisory.fix = fix(cx, first, commands()).map(Arc::new);
     advisory
 }
 
-fn fix<'c>(sources: &Sources, early: &EarlyUse, commands: impl Iterator<Item = &'c Unfinished> + Clone) -> Option<Fix> {
+fn fix<'c>(cx: &Context, early: &EarlyUse, commands: impl Iterator<Item = &'c Unfinished> + Clone) -> Option<Fix> {
     if early.cause == Cause::Buffer {
         return None;
     }
     let mut edits: Vec<Edit> = Vec::new();
     for command in commands.clone().filter(|command| !command.is_covered) {
-        let edit = wait_at(sources, command.wait_site?)?;
+        let edit = wait_at(cx.sources, command.wait_site?)?;
         edits.extend((!edits.contains(&edit)).then_some(edit));
     }
     // A kernel that polls what the host writes, or that a host task or accessor holds up, would never finish.
-    let signals = early.cause == Cause::Host && early.mode == Mode::Write;
-    let may_hang = |command: &Unfinished| command.may_await_host || signals && command.access.is_some();
+    let is_before = |a: Span, b: Span| a.file == b.file && a.start <= b.start;
+    let is_released_later = |command: &Unfinished| {
+        let (submitted, signals) =
+            (command.trail[0].site, cx.facts.kernels.queues.early.iter().filter(|it| is_signal(it)));
+        signals
+            .filter(|signal| {
+                is_before(submitted, signal.trail[0].site) && is_before(signal.trail[0].site, early.trail[0].site)
+            })
+            .any(|signal| {
+                signal
+                    .commands
+                    .iter()
+                    .any(|polling| polling.access.is_some() && is_before(polling.trail[0].site, submitted))
+            })
+    };
+    let may_hang = |command: &Unfinished| {
+        command.may_await_host || is_signal(early) && command.access.is_some() || is_released_later(command)
+    };
     let review = commands
         .into_iter()
         .any(may_hang)
         .then(|| "neither the command nor one before it waits for the host".to_owned());
     Some(Fix { title: "Wait for the command".to_owned(), review, note: None, edits })
+}
+
+/// Whether the use may be meant to reach a kernel while it runs.
+fn is_signal(early: &EarlyUse) -> bool {
+    early.mode == Mode::Write && matches!(early.cause, Cause::Host | Cause::OtherQueue(Kind::Copy | Kind::Fill))
 }
 
 fn wait_at(sources: &Sources, site: WaitSite) -> Option<Edit> {

@@ -37,7 +37,7 @@ int main() {{
   q.wait();
 }}"
     ));
-    report.of("missing-wait")[0]["fix"]["applicability"].as_str().unwrap().to_owned()
+    report.of("missing-wait").last().unwrap()["fix"]["applicability"].as_str().unwrap().to_owned()
 }
 
 #[test]
@@ -45,5 +45,8 @@ fn a_wait_behind_a_command_that_the_host_releases_is_unsafe() {
     let task = "q.submit([&](sycl::handler &c) { c.host_task([&] { go.get_future().wait(); }); });";
     assert_eq!(wait_behind(task, "go.set_value();"), "unsafe");
     assert_eq!(wait_behind("q.single_task([=] { while (!*flag) {} });", "*flag = 1;"), "unsafe");
+    let polls =
+        "sycl::queue side; int *stop = sycl::malloc_device<int>(1, q); q.single_task([=] { while (!*stop) {} });";
+    assert_eq!(wait_behind(polls, "side.memset(stop, 1, 4).wait();"), "unsafe");
     assert_eq!(wait_behind("q.single_task([=] { *d = *flag; });", ""), "safe");
 }

@@ -70,7 +70,9 @@ def field_arithmetic(rng: Random) -> Scene:
   """
     if rng.random() < 0.5:
         return Scene(body + PRINT_GRID, line(*fields.values()))
-    return Scene(body + 'sycl::range<3> r = grid;\n  printf("%zu %zu %zu\\n", r[2], r[1], r[0]);', line(*fields.values()))
+    return Scene(
+        body + 'sycl::range<3> r = grid;\n  printf("%zu %zu %zu\\n", r[2], r[1], r[0]);', line(*fields.values())
+    )
 
 
 def passed_dim3(rng: Random) -> Scene:
@@ -187,7 +189,10 @@ def told_from_int(rng: Random) -> Scene:
     top, call = rng.choice(
         [
             ("template <class T> int kind(T) { return 1; }\nint kind(int) { return 2; }", "kind(code)"),
-            ("template <class T> constexpr int kind = 2;\ntemplate <> constexpr int kind<dpct::err0> = 1;", "3 - kind<int>"),
+            (
+                "template <class T> constexpr int kind = 2;\ntemplate <> constexpr int kind<dpct::err0> = 1;",
+                "3 - kind<int>",
+            ),
         ]
     )
     return Scene(f'\n  dpct::err0 code = 0;\n  printf("%d\\n", {call});', "1", top)

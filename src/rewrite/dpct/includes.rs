@@ -42,22 +42,22 @@ pub fn offers<'e>(planner: &Planner, extent: &dyn Fn() -> &'e Extent) -> Vec<(Sp
             let (title, edits) = (TITLE.to_owned(), edits(include, &units, mentions, files)?);
             Some(Offer::Fix(Arc::new(Fix { title, review, note: None, edits })))
         };
-        let review = review(include, &units, files, extent());
+        // Other sources do not see what a source includes.
+        let is_header = suffix::is_header(&programs::path(include.file, files.sources));
+        let review = review(&units, files, is_header.then(extent));
         Some((include.head(), review.map_or_else(|reason| Some(Offer::Held(reason)), fix)?))
     };
     users.into_iter().filter_map(offer).collect()
 }
 
-/// What to check once the include has gone, or why it must stay.
-fn review(include: Span, units: &[&Unit], files: &Files, extent: &Extent) -> Result<Option<String>, String> {
-    // Other sources do not see what a source includes.
-    let is_header = suffix::is_header(&programs::path(include.file, files.sources));
+/// What to check once the include has gone, or why it must stay. `extent` is given for an include in a header.
+fn review(units: &[&Unit], files: &Files, extent: Option<&Extent>) -> Result<Option<String>, String> {
     match extent {
-        Extent::Whole { includer: Some(path) } if is_header => Ok(Some(format!(
+        Some(Extent::Whole { includer: Some(path) }) => Ok(Some(format!(
             "{} was not linted, and may lean on the standard headers that dpct brought in",
             programs::short_name(path)
         ))),
-        _ if is_header => extent.review(),
+        Some(extent) => extent.review(),
         _ if units.iter().any(|unit| lacks_header(unit, files)) => {
             Ok(Some("a header that was not found may need dpct, or the standard headers that it brought in".to_owned()))
         }
