@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Unit;
-use crate::limits::MAX_PROGRAM_ENTRIES;
-use crate::preprocess::Include;
 use super::linkage::{Linkage, Skimmed};
 use super::symbols::Symbols;
+use crate::limits::MAX_PROGRAM_ENTRIES;
+use crate::preprocess::Include;
 use crate::source::{FileId, Sources, library, read_text, suffix, walk};
 
 pub struct Program<'a> {
@@ -96,7 +96,6 @@ impl Program<'_> {
         let imports = self.units.iter().flat_map(|unit| &unit.imports);
         let mut missing: BTreeSet<&str> =
             imports.filter(|name| !defined.contains(name)).map(|it| it.as_str()).collect();
-        let is_complete = self.units.iter().all(|unit| unit.imports.is_empty());
         let is_code = |path: &PathBuf| (suffix::is_source(path) || suffix::is_header(path)) && !suffix::is_cuda(path);
         let with_dpct = self.files.iter().map(|&file| sources.file(file)).filter(|file| file.text.contains("dpct"));
         let headers = with_dpct.filter_map(|file| file.path.clone()).filter(|path| suffix::is_header(path));
@@ -114,7 +113,9 @@ impl Program<'_> {
             missing.retain(|name| file.uses_dpct || !file.names.contains(name));
         }
         // Nothing can be linked with a `main` that is all of its program, which spares a search of the repository.
-        let is_closed = self.units.iter().all(|unit| unit.has_main()) && headers.is_empty() && is_complete;
+        let is_closed = self.units.iter().all(|unit| unit.has_main())
+            && headers.is_empty()
+            && self.defines_all_it_declares(sources);
         let linked = (!is_closed).then(|| linkage().linked_with(&own).filter(|file| !read.contains(&file.path)));
         let linked: Vec<&Skimmed> = linked.into_iter().flatten().collect();
         if let Some(file) = linked.iter().find(|file| file.symbols.names_dpct) {
@@ -135,6 +136,13 @@ impl Program<'_> {
                 Extent::Whole { includer: linked.iter().find(includes_header).map(|file| file.path.clone()) }
             }
         }
+    }
+
+    fn defines_all_it_declares(&self, sources: &Sources) -> bool {
+        let files: Vec<Symbols> = self.files.iter().map(|&file| Symbols::of(&sources.file(file).text)).collect();
+        let mut declared = files.iter().flat_map(|file| &file.declares);
+        self.units.iter().all(|unit| unit.imports.is_empty())
+            && declared.all(|name| files.iter().any(|file| file.defines.contains(name)))
     }
 }
 

@@ -37,7 +37,9 @@ impl Symbols {
                 "{" => {
                     let close = closing(&words, at);
                     symbols.declaration(head, true);
-                    symbols.local_declarations(&words[at..close]);
+                    if head.iter().any(|word| word.text == "(") {
+                        symbols.local_declarations(&words[at..close]);
+                    }
                     (start, at) = (close + 1, close);
                 }
                 ";" => {
@@ -59,9 +61,10 @@ impl Symbols {
         self.names_dpct || self.includes.iter().any(|name| dpct::is_header(name))
     }
 
-    /// The tokens outside directives.
+    /// The tokens outside directives. Of branches that each open a brace, only the last is kept.
     fn read<'t>(&mut self, text: &'t str) -> Vec<Word<'t>> {
-        let (mut words, mut directive) = (Vec::new(), None);
+        let (mut words, mut directive) = (Vec::<Word>::new(), None);
+        let mut branch_starts = Vec::new();
         for lexeme in Lexer::new(text) {
             let Class::Token(kind) = lexeme.class else { continue };
             let word = &text[lexeme.start as usize..lexeme.end as usize];
@@ -75,7 +78,16 @@ impl Symbols {
                     directive = Some(word);
                 }
                 Some("include") => continue,
-                Some("") if word != "#" => directive = Some(word),
+                Some("") if word != "#" => {
+                    let ended = (word.starts_with("el") || word == "endif").then(|| branch_starts.pop()).flatten();
+                    if let Some(start) = ended.filter(|_| word != "endif")
+                        && words[start..].iter().map(brace_change).sum::<i32>() != 0
+                    {
+                        words.truncate(start);
+                    }
+                    branch_starts.extend((word.starts_with("el") || word.starts_with("if")).then_some(words.len()));
+                    directive = Some(word);
+                }
                 Some(_) => {}
                 None => words.push(Word { text: word, is_name: kind == TokenKind::Word }),
             }
@@ -101,7 +113,12 @@ impl Symbols {
         let is_defined = match open {
             _ if is_class => false,
             // `T name(8);` is a variable, which only a type could tell from a prototype for sure.
-            Some(open) => has_braces || head.get(open + 1).is_some_and(|it| !it.is_name && it.text != ")"),
+            Some(open) => {
+                has_braces
+                    || head
+                        .get(open + 1)
+                        .is_some_and(|it| it.text.starts_with(|c: char| c.is_ascii_digit() || c == '"'))
+            }
             None => !has("extern") || end < head.len(),
         };
         if is_defined && (has("inline") || has("constexpr")) || !has_braces && head.len() == 2 && has("class") {
@@ -115,9 +132,10 @@ impl Symbols {
 
     /// `extern` declarations and prototypes inside a body.
     fn local_declarations(&mut self, body: &[Word]) {
-        let statements = body.split(|word| matches!(word.text, ";" | "{" | "}"));
-        for statement in statements.filter(|it| it.first().is_some_and(|word| matches!(word.text, "extern" | "void"))) {
-            self.declaration(statement, false);
+        for statement in body.split_inclusive(|word| matches!(word.text, ";" | "{" | "}")) {
+            if let [Word { text: "extern" | "void", .. }, .., Word { text: ";", .. }] = statement {
+                self.declaration(&statement[..statement.len() - 1], false);
+            }
         }
     }
 }
@@ -132,10 +150,14 @@ fn opens_scope(head: &[Word]) -> bool {
 fn closing(words: &[Word], open: usize) -> usize {
     let mut depth = 0;
     let closes = |word: &Word| {
-        depth += i32::from(word.text == "{") - i32::from(word.text == "}");
+        depth += brace_change(word);
         depth == 0
     };
     words[open..].iter().position(closes).map_or(words.len(), |at| open + at)
+}
+
+fn brace_change(word: &Word) -> i32 {
+    i32::from(word.text == "{") - i32::from(word.text == "}")
 }
 
 fn angle_change(word: &Word) -> i32 {
@@ -175,6 +197,7 @@ mod tests {
     fn only_names_that_a_linker_sees_are_listed() {
         let symbols = Symbols::of(
             "#include \"a/b.h\"\nnamespace n { extern \"C\" { void f(int); } int g() { extern int late; return 0; } }\n\
+             #if A\nstatic void two(int) {\n#else\nstatic void two() {\n#endif\n}\n\
              static void hidden() {} namespace { void unnamed() {} } inline void everywhere() {}\n\
              template <class T = int> void S<T>::run() {} struct C : B { void m(); }; extern float *v; int table[2] = {1};",
         );

@@ -217,3 +217,16 @@ fn the_help_for_a_stream_names_the_waits_that_miss_its_replacement() {
     let project = with_head(&[("main.cpp", "auto *s = dpct::get_current_device().create_queue();")]);
     assert!(project.run(&[]).stdout.contains("wait only for the queues that dpct made"));
 }
+
+#[test]
+fn a_method_or_a_variable_links_sources_as_a_function_does() {
+    for (declaration, call, definition) in [
+        ("struct Stage { void run(); };", "Stage().run();", "void Stage::run() { dpct::get_default_queue(); }"),
+        ("extern sycl::queue *queue;", "queue->wait();", "sycl::queue *queue = &dpct::get_default_queue();"),
+    ] {
+        let main = format!("{declaration}\nint main() {{ dpct::get_default_queue(); {call} }}\n");
+        let project = with_head(&[("app/main.cpp", &main), ("lib/stage.cpp", &format!("{declaration}\n{definition}"))]);
+        fix(&project, &["--unsafe-fixes", "app"]);
+        assert!(reasons(&project.lint(&["app"])).contains("lib/stage.cpp uses dpct too"), "{declaration}");
+    }
+}
