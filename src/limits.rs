@@ -176,6 +176,12 @@ limits! {
         MOST_RELATIVE: usize = 64,
             "relative namespaces opened in one scope",
             "The rest are not open";
+        MOST_BASES: usize = 64,
+            "base classes of one class",
+            "The class may derive from anything";
+        LONGEST_SEQUENCE: i64 = 64,
+            "indices in a `std::make_index_sequence`",
+            "The pack is unknown";
         MOST_OPENED: usize = 128,
             "namespaces opened in one scope",
             "The rest are not open";

@@ -30,7 +30,7 @@ pub enum Space {
     Generic,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Enumerator {
     Order(Order),
     Reach(Reach),
@@ -53,16 +53,4 @@ pub fn enumerator(name: &str) -> Option<Enumerator> {
         "generic_space" | "global_and_local" => Enumerator::Space(Space::Generic),
         _ => return None,
     })
-}
-
-/// The size in bytes of an alias such as `float4`.
-pub fn vector_bytes(name: &str) -> Option<u16> {
-    let element = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let count: u16 = name[element.len()..].parse().ok().filter(|count| matches!(count, 2 | 4 | 8 | 16))?;
-    match element.strip_prefix('u').unwrap_or(element) {
-        "short" | "half" => Some(2 * count),
-        "int" | "float" => Some(4 * count),
-        "long" | "double" => Some(8 * count),
-        _ => None,
-    }
 }

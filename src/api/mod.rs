@@ -12,3 +12,4 @@ pub mod host;
 pub mod math;
 pub mod memory;
 pub mod pattern;
+pub mod types;

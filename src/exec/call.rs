@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use super::names::{Meaning, functions};
-use super::overload::{Choice, takes_class};
-use super::value::{Arg, Context, Handle, Operand, Overloads, Place, Ty, Value};
+use super::value::{Arg, Choice, Closure, Context, Handle, Operand, Overloads, Place, Ty, Value};
 use super::{Frame, Interpreter};
 use crate::api::{api, host};
 use crate::coverage::Gap;
 use crate::inventory::called_name;
-use crate::ir::term::{Call, Departure, Op, PathId, Term, fingerprint};
+use crate::ir::term::{Call, Departure, Op, PathId, Term, Type, fingerprint};
 use crate::limits::{DETAIL_FUEL, HOST_FUEL, LARGE_FUNCTION, MOST_RECURSIONS, SMALL_FUNCTION};
+use crate::sema::prelude::*;
+use crate::sema::{Meaning, functions, takes_class};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{Expr, ExprKind, TypeKind};
 
@@ -36,6 +36,15 @@ impl<'a> Interpreter<'_, 'a> {
             _ => Meaning::Known(self.operand(callee)),
         };
         let args = self.args(exprs);
+        let meaning = match (&callee.kind, meaning) {
+            (ExprKind::Name(path), Meaning::External(name, template_args)) if path.segments.len() == 1 => {
+                match self.associated(name.last(), &args) {
+                    found if found.is_empty() => Meaning::External(name, template_args),
+                    found => Meaning::Known(Value::Functions(Rc::new(Overloads::free(found, template_args))).into()),
+                }
+            }
+            (_, meaning) => meaning,
+        };
         match (meaning, &callee.kind) {
             (Meaning::External(name, template_args), ExprKind::Name(path)) => {
                 self.library_function(&name, path.last().ident.loc, &template_args, args, loc)
@@ -54,16 +63,10 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn call_value(&mut self, callable: Operand<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Operand<'a> {
         match self.peek(&callable, loc) {
             Value::Functions(overloads) => self.call_overloads(&overloads, args, loc),
-            Value::Closure(closure) => {
-                let (function, scope) = (&closure.lambda.function, closure.context.scope);
-                let choice = Choice { function, scope, template_args: Vec::new(), declarations: vec![function] };
-                self.invoke(&choice, closure.context.clone(), Some(args), loc)
-            }
-            Value::Type(ty) => {
-                let ty = if let Ty::Class(class) = ty { self.modelled(class) } else { ty };
-                self.construct(&ty, args, loc).into()
-            }
-            Value::Handle(Handle::Operator) => self.pure(&args, loc).into(),
+            Value::Closure(closure) => self.call_closure(&closure, Vec::new(), args, loc),
+            Value::Type(ty) => self.construct(&ty, args, loc).into(),
+            Value::Scalar(constant) if args.is_empty() && self.is_integral_constant(constant) => constant.into(),
+            Value::Handle(Handle::Operator(_)) => self.pure(&args, loc).into(),
             held => match self.call_member(&callable, &held, (Symbol::from("operator()"), &[]), args.clone(), loc) {
                 Some(result) => result,
                 None => {
@@ -77,6 +80,27 @@ impl<'a> Interpreter<'_, 'a> {
                 }
             },
         }
+    }
+
+    pub(super) fn call_closure(
+        &mut self,
+        closure: &Closure<'a>,
+        template_args: Vec<Value<'a>>,
+        args: Vec<Arg<'a>>,
+        loc: Loc,
+    ) -> Operand<'a> {
+        let (function, scope) = (&closure.lambda.function, closure.context.scope);
+        let mut choice = Choice::only(function, scope);
+        if !function.template.is_empty() {
+            let types: Vec<Ty> = args.iter().map(|arg| self.type_of(arg)).collect();
+            let chosen = self.choose(&Overloads::free(vec![(function, scope)], template_args), Some(&types));
+            choice = chosen.first().cloned().unwrap_or(choice);
+        }
+        self.invoke(&choice, closure.context.clone(), Some(args), loc)
+    }
+
+    pub(super) fn is_integral_constant(&self, value: Term) -> bool {
+        matches!(self.tagged_type(value.ty()), Ty::Library(class, _) if class == "integral_constant")
     }
 
     fn is_in_class_template(&self) -> bool {
@@ -111,7 +135,7 @@ impl<'a> Interpreter<'_, 'a> {
         let class_name = class.class.name.last().ident.name;
         let candidates: Vec<_> =
             visible.filter(|(function, _)| function.params.len() == 2 && takes_class(function, class_name)).collect();
-        let overloads = Overloads { candidates, template_args: Vec::new(), class: None, this: None };
+        let overloads = Overloads::free(candidates, Vec::new());
         (!overloads.candidates.is_empty()).then(|| self.call_overloads(&overloads, vec![left, right], loc))
     }
 
@@ -139,20 +163,46 @@ impl<'a> Interpreter<'_, 'a> {
         Some(self.call_overloads(&overloads, args, loc))
     }
 
-    pub(super) fn call_overloads(&mut self, overloads: &Overloads<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Operand<'a> {
+    pub(super) fn call_chosen(
+        &mut self,
+        choice: &Choice<'a>,
+        overloads: &Overloads<'a>,
+        args: Vec<Arg<'a>>,
+        loc: Loc,
+    ) -> Operand<'a> {
+        if self.path == PathId::DEAD || self.skips_in_dry_run(choice.function, overloads, &args) {
+            let result = self.terms.fresh(&[], loc);
+            return self.as_result(result, choice, overloads, loc).into();
+        }
         let values: Vec<Value> = args.iter().map(|arg| self.peek(&arg.operand, arg.loc)).collect();
-        let types: Vec<Ty> = args.iter().map(|arg| self.type_of(arg)).collect();
-        let Some(choice) = self.choose(overloads, Some(&values), &types) else {
-            return self.opaque(None, &args, loc).into();
-        };
-        if self.skips_in_dry_run(choice.function, overloads, &args) {
-            return self.terms.fresh(&[], loc).into();
-        }
         let is_in_flight = !self.on_device() && args.iter().any(|arg| self.is_in_flight(arg));
-        if self.follows(&choice, overloads, &values, is_in_flight) {
-            let context = self.context_for(&choice, overloads);
-            return self.metered(choice.function, |this| this.invoke(&choice, context, Some(args), loc));
+        if !self.follows(choice, overloads, &values, is_in_flight) {
+            return self.pass_over(choice, overloads, &args, loc).into();
         }
+        let context = self.context_for(choice, overloads);
+        self.metered(choice.function, |this| this.invoke(choice, context, Some(args), loc))
+    }
+
+    /// An unknown as what a function is declared to return.
+    fn as_result(&mut self, result: Term, choice: &Choice<'a>, overloads: &Overloads<'a>, loc: Loc) -> Value<'a> {
+        let ty = self.within(self.context_for(choice, overloads), |this| {
+            this.bind_function_template(choice.function, &choice.template_args);
+            this.ty(&choice.function.result)
+        });
+        match ty {
+            Ty::Class(_) if self.path == PathId::DEAD => self.convert(Value::Scalar(result), &ty, loc),
+            _ => Value::Scalar(self.typed(result, &ty)),
+        }
+    }
+
+    /// A call to a function that is declared, and is not followed.
+    pub(super) fn pass_over(
+        &mut self,
+        choice: &Choice<'a>,
+        overloads: &Overloads<'a>,
+        args: &[Arg<'a>],
+        loc: Loc,
+    ) -> Value<'a> {
         let function = choice.function;
         let name = function.name.last().ident.name;
         if function.body.is_none() && self.on_device() {
@@ -170,16 +220,16 @@ impl<'a> Interpreter<'_, 'a> {
             .params
             .iter()
             .map(|param| matches!(&param.ty.kind, TypeKind::Reference(target) if !target.is_const));
-        let changed = changes.zip(&args).filter(|(changes, _)| *changes).map(|(_, arg)| arg.operand.clone());
+        let changed = changes.zip(args).filter(|(changes, _)| *changes).map(|(_, arg)| arg.operand.clone());
         let by_value =
-            function.params.iter().zip(&args).filter(|(param, _)| !matches!(param.ty.kind, TypeKind::Reference(_)));
+            function.params.iter().zip(args).filter(|(param, _)| !matches!(param.ty.kind, TypeKind::Reference(_)));
         self.read_args(by_value.map(|(_, arg)| arg));
         if let (Some(this), false) = (&overloads.this, self.on_device()) {
             let shown = self.terms_of(&[Arg { operand: Operand::Place(this.clone()), loc }]);
             self.show(&shown);
         }
-        let result = self.opaque(Some(name), &args, loc);
-        self.note_read_only(function, &args);
+        let result = self.opaque(Some(name), args, loc);
+        self.note_read_only(function, args);
         for operand in changed.chain(overloads.this.clone().map(Operand::Place)) {
             if let Operand::Place(Place::Private(place)) = operand {
                 self.forget(place, &[result], loc);
@@ -189,7 +239,7 @@ impl<'a> Interpreter<'_, 'a> {
         if !self.on_device() && attributes.any(|attribute| attribute.name.trim_matches('_') == "noreturn") {
             self.depart(Departure::Abort, loc);
         }
-        result.into()
+        self.as_result(result, choice, overloads, loc)
     }
 
     /// Runs a function or lambda whose arguments are unknown.
@@ -204,19 +254,18 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn entry_of(
         &mut self,
         callable: &Operand<'a>,
-        args: Option<&[Value<'a>]>,
+        types: Option<&[Ty<'a>]>,
         loc: Loc,
     ) -> Option<(Choice<'a>, Context<'a>)> {
         let overloads = match self.peek(callable, loc) {
             Value::Closure(closure) => {
-                let (function, scope) = (&closure.lambda.function, closure.context.scope);
-                let choice = Choice { function, scope, template_args: Vec::new(), declarations: vec![function] };
-                return Some((choice, closure.context.clone()));
+                return Some((Choice::only(&closure.lambda.function, closure.context.scope), closure.context.clone()));
             }
             Value::Functions(overloads) => overloads,
             held => Rc::new(self.methods(callable, &held, Symbol::from("operator()"))?),
         };
-        let choice = self.choose(&overloads, args, &[]).or_else(|| self.choose(&overloads, None, &[]))?;
+        let choice =
+            [types, None].into_iter().find_map(|types| self.candidates_for(&overloads, types).first().cloned())?;
         let context = self.context_for(&choice, &overloads);
         Some((choice, context))
     }
@@ -280,10 +329,10 @@ impl<'a> Interpreter<'_, 'a> {
         if let Some(kernel) = &mut self.kernel {
             kernel.call = kernel.call.or(call);
         }
-        let (mark, result) = (self.mark(), self.allocate(key.cast(), None, Ty::Unknown, Value::Undefined));
+        let (mark, result) = (self.mark(), self.allocate(key.cast(), None, Ty::Auto, Value::Undefined));
         let code = self.code_passed(choice, args.as_deref().unwrap_or_default());
         self.within(context, |this| {
-            let (instance, outer) = (this.bind_own_template(choice, loc), this.host.scope_size());
+            let (instance, outer) = (this.bind_own_template(choice), this.host.scope_size());
             this.bind_params(choice, args, loc);
             this.note_attributes(&choice.declarations);
             this.note_required(&choice.declarations);
@@ -323,17 +372,9 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// Binds the function's template parameters, and gives a hash of the constants among those on the stack.
-    fn bind_own_template(&mut self, choice: &Choice<'a>, loc: Loc) -> u64 {
+    fn bind_own_template(&mut self, choice: &Choice<'a>) -> u64 {
         let class_args = self.context.class.as_ref().map(|class| class.args.clone()).unwrap_or_default();
-        let function = choice.function;
-        // A member defined outside its class names the class's parameters first, and perhaps differently.
-        let is_outside = function.name.segments.len() > 1 && function.template.len() >= class_args.len();
-        let given = if is_outside {
-            [class_args.as_slice(), &choice.template_args].concat()
-        } else {
-            choice.template_args.clone()
-        };
-        let bound = self.bind_template(&function.template, &given, loc);
+        let bound = self.bind_function_template(choice.function, &choice.template_args);
         let constant = |value: &Value| if let Value::Scalar(term) = value { self.terms.integer(*term) } else { None };
         let constants: Vec<i64> = class_args.iter().chain(&bound).filter_map(constant).collect();
         let outer = self.frames.last().map_or(0, |frame| frame.instance);
@@ -358,9 +399,14 @@ impl<'a> Interpreter<'_, 'a> {
                             && !target.is_const
                             && self.on_device()
                         {
-                            return Arg { operand: Operand::Place(Place::Memory(address)), loc };
+                            return Arg {
+                                operand: Operand::Place(Place::Memory(self.typed(address, &ty.pointer()))),
+                                loc,
+                            };
                         }
-                        if let (Ty::Unknown, &Value::Scalar(term), true) = (&ty, &unknown, self.frames.is_empty()) {
+                        if let (Ty::Unknown | Ty::Auto, &Value::Scalar(term), true) =
+                            (&ty, &unknown, self.frames.is_empty())
+                        {
                             self.supplied.push(term);
                         }
                         Arg { operand: unknown.into(), loc }
@@ -387,10 +433,13 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn pure(&mut self, args: &[Arg<'a>], loc: Loc) -> Term {
         let inputs: Vec<Term> = args.iter().map(|arg| self.arg_term(arg)).collect();
         let seed = self.terms.int(1, loc);
-        match inputs[..] {
+        let result = match inputs[..] {
             [] => self.terms.fresh(&[], loc),
             [only] => self.mix(only, seed, loc),
             [first, ref rest @ ..] => rest.iter().fold(first, |whole, &input| self.mix(whole, input, loc)),
-        }
+        };
+        // Nearly all of them give the type of number that they take.
+        let ty = inputs.iter().map(|input| input.ty()).reduce(|a, b| if a == b { a } else { a.common(b) });
+        result.with_type(ty.filter(|ty| matches!(ty, Type::Float(_))).unwrap_or(Type::Unknown))
     }
 }

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use super::Interpreter;
-use super::models::objects::is_vector;
 use super::store::Origin;
+use super::types::is_vector;
 use super::value::{Arg, Key, Operand, Place, Record, Shape, Ty, Value};
-use crate::ir::term::{Deps, Function, Op, Term};
+use crate::ir::term::{self, Deps, Function, Op, Term};
+use crate::sema::prelude::*;
 use crate::source::Loc;
-use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Ident, Init, Item, Type, TypeKind, Variable};
+use crate::syntax::ast::{Expr, ExprKind, Ident, Init, Item, Type, TypeKind, Variable};
 
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn declare(&mut self, variable: &'a Variable) {
@@ -57,7 +58,7 @@ impl<'a> Interpreter<'_, 'a> {
         for (position, name) in variable.bindings.iter().enumerate() {
             let listed = elements.get(position).filter(|_| elements.len() == variable.bindings.len()).cloned();
             let part = listed.unwrap_or_else(|| self.project(whole.clone(), Key::Index(position as i64), name.loc));
-            let place = self.allocate(std::ptr::from_ref(name).cast(), Some(*name), Ty::Unknown, part);
+            let place = self.allocate(std::ptr::from_ref(name).cast(), Some(*name), Ty::Auto, part);
             self.context.env.bind(name.name, Operand::Place(Place::Private(place)));
         }
     }
@@ -168,22 +169,27 @@ impl<'a> Interpreter<'_, 'a> {
         let is_list =
             matches!(&value, Value::Record(list) if matches!(list.shape, Shape::Plain) && list.rest.is_none());
         match (ty, &value) {
-            (Ty::Unknown, _) | (_, Value::Undefined | Value::Pointer(_) | Value::Closure(_) | Value::Functions(_)) => {
-                value
+            (Ty::Unknown, &Value::Scalar(number)) if number.ty().is_number() => {
+                Value::Scalar(number.with_type(term::Type::Unknown))
             }
+            (Ty::Unknown | Ty::Auto | Ty::Void, _)
+            | (_, Value::Undefined | Value::Pointer(_) | Value::Closure(_) | Value::Functions(_)) => value,
             (_, Value::Record(list))
                 if is_list && list.fields.iter().all(|(key, _)| matches!(key, Key::Index(_))) && !is_vector(ty) =>
             {
                 let args = value.elements().into_iter().map(|element| Arg { operand: element.into(), loc });
                 self.construct(ty, args.collect(), loc)
             }
-            (Ty::Bool | Ty::Int { .. } | Ty::Float { .. }, _) => {
+            (Ty::Bool | Ty::Int { .. } | Ty::Float(_) | Ty::Enum(_), _) => {
                 let number = self.scalar(&value, loc);
                 Value::Scalar(self.convert_number(number, ty, loc))
             }
             (Ty::Pointer { .. }, Value::Record(_)) if let Some(pointer) = self.as_pointer(&value, loc) => pointer,
-            (&Ty::Pointer { is_volatile, .. }, &Value::Scalar(pointer)) => {
-                let address = self.address(pointer);
+            (&Ty::Pointer { ref target, is_volatile }, &Value::Scalar(pointer)) => {
+                let mut address = self.address(pointer);
+                if !matches!(**target, Ty::Unknown | Ty::Auto) || !matches!(address.ty(), term::Type::Address(_)) {
+                    address = self.typed(address, ty);
+                }
                 if !self.on_device() {
                     self.terms.held_by_host(address);
                 }
@@ -197,8 +203,28 @@ impl<'a> Interpreter<'_, 'a> {
                 let record = Record { shape: Shape::Object(Rc::clone(class)), ..self.as_record(&value, loc) };
                 Value::Record(Rc::new(record))
             }
-            (Ty::Library(name, args), _) => self.convert_library(value, name, args, loc),
+            (Ty::Library(name, args), _) => {
+                let converted = self.convert_library(value, name, args, loc);
+                self.as_library(converted, ty)
+            }
             _ => value,
+        }
+    }
+
+    /// Marks a value as an object of a library's class.
+    pub(super) fn as_library(&mut self, value: Value<'a>, ty: &Ty<'a>) -> Value<'a> {
+        match value {
+            // With its template arguments left to deduction, the value knows more than the name does.
+            _ if matches!(ty, Ty::Library(_, args) if args.is_empty() && !ty.is_open())
+                && matches!(value, Value::Scalar(object) if matches!(object.ty(), term::Type::Object(_))) =>
+            {
+                value
+            }
+            Value::Scalar(object) => Value::Scalar(self.typed(object, ty)),
+            Value::Record(parts) if is_vector(ty) && matches!(parts.shape, Shape::Plain | Shape::Vector(_)) => {
+                Value::Record(Rc::new(Record { shape: Shape::Vector(self.tag(ty)), ..Rc::unwrap_or_clone(parts) }))
+            }
+            other => other,
         }
     }
 
@@ -213,26 +239,19 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn convert_number(&mut self, number: Term, ty: &Ty<'a>, loc: Loc) -> Term {
-        let is_float = self.terms.depends(number, Deps::FLOAT);
-        let function = match *ty {
-            Ty::Bool if matches!(self.terms[number].op, Op::Symbol(_)) => return number,
-            Ty::Bool => {
+        let converted = match *ty {
+            Ty::Int { bits, signed } => self.terms.convert_integer(number, bits, signed, loc),
+            Ty::Bool if !matches!(self.terms[number].op, Op::Symbol(_)) => {
                 let negation = self.terms.not(number);
-                return self.terms.not(negation);
+                self.terms.not(negation)
             }
-            Ty::Float { .. } if !is_float && !self.terms.depends(number, Deps::DATA) => Function::ToFloat,
-            Ty::Int { bits, signed } => {
-                // Ids and sizes fit any int, so only a difference is likely to wrap.
-                let wraps = !signed && bits == 32 && matches!(self.terms[number].op, Op::Binary(BinaryOp::Sub, ..));
-                let narrows = bits < 32 && !self.terms.depends(number, Deps::UNKNOWN);
-                if !(is_float || wraps || narrows) {
-                    return number;
-                }
-                Function::ToInt { bits, signed }
+            Ty::Float(_) if !self.terms.depends(number, Deps::FLOAT | Deps::DATA) => {
+                self.terms.convert_to_float(number, loc)
             }
-            _ => return number,
+            Ty::Enum(_) if matches!(number.ty(), term::Type::Int { bits: 64, .. }) => return number,
+            _ => number,
         };
-        self.terms.add(Op::Apply(function, number), loc)
+        self.typed(converted, ty)
     }
 
     pub(super) fn construct(&mut self, ty: &Ty<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Value<'a> {
@@ -240,7 +259,8 @@ impl<'a> Interpreter<'_, 'a> {
             (Ty::Class(class), _) => self.construct_class(class, args, loc),
             (Ty::Library(name, template_args), _) => {
                 let known = self.construct_library(*name, template_args, &args, loc);
-                known.unwrap_or_else(|| self.unmodelled_object(*name, template_args, &args, loc))
+                let made = known.unwrap_or_else(|| self.unmodelled_object(*name, template_args, &args, loc));
+                self.as_library(made, ty)
             }
             (Ty::Array(element, _), _) => {
                 let convert = |arg: &Arg<'a>| {
@@ -249,7 +269,7 @@ impl<'a> Interpreter<'_, 'a> {
                 };
                 Value::record(Shape::Array, args.iter().map(convert).collect::<Vec<_>>())
             }
-            (_, []) => Value::Scalar(self.terms.int(0, loc)),
+            (_, []) => Value::Scalar(self.number(0, ty, loc)),
             (_, [only]) => {
                 let value = self.arg_value(only);
                 self.convert(value, ty, loc)

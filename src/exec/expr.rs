@@ -3,18 +3,21 @@
 use std::rc::Rc;
 
 use super::Interpreter;
+use super::types::is_vector;
 use super::value::{Arg, Closure, Handle, Key, Operand, Place, Record, Shape, Ty, Value};
 use crate::api::devices::MOST_SIZES;
 use crate::api::host::Memory;
 use crate::ir::host::{Copies, Extent, Mode};
-use crate::ir::term::{Departure, Function, Num, Op, PathId, Reason, Term, fingerprint};
+use crate::ir::term::{Departure, Function, Num, Op, PathId, Reason, Term, Type, fingerprint};
+use crate::sema::Precision;
+use crate::sema::prelude::*;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Lambda, Path, Segment, StmtKind, TypeKind, UnaryOp};
 use crate::syntax::visit::{self, Visit};
 
 /// The unqualified names that some code uses.
 #[derive(Default)]
-struct Names(Vec<Symbol>);
+pub struct Names(Vec<Symbol>);
 
 impl<'a> Visit<'a> for Names {
     fn path(&mut self, path: &'a Path) {
@@ -23,7 +26,7 @@ impl<'a> Visit<'a> for Names {
     }
 }
 
-fn names_in(walk: impl FnOnce(&mut Names)) -> Vec<Symbol> {
+pub fn names_in(walk: impl FnOnce(&mut Names)) -> Vec<Symbol> {
     let mut names = Names::default();
     walk(&mut names);
     names.0
@@ -49,24 +52,6 @@ impl<'a> Interpreter<'_, 'a> {
             }
         }
         args
-    }
-
-    /// Evaluates a pattern once for each element of the packs that it names, or once if it names none.
-    fn expand(&mut self, pattern: &'a Expr) -> Vec<Arg<'a>> {
-        let env = self.context.env.clone();
-        let pack = |name: Symbol| {
-            if let Operand::Value(Value::Pack(pack)) = env.get(name)? { Some((name, pack)) } else { None }
-        };
-        let packs: Vec<_> = names_in(|names| names.expr(pattern)).into_iter().filter_map(pack).collect();
-        let element = |position: usize| {
-            for (name, pack) in packs.iter().filter(|(_, pack)| position < pack.len()) {
-                self.context.env.bind(*name, pack[position].operand.clone());
-            }
-            let arg = Arg { operand: self.operand(pattern), loc: pattern.loc };
-            self.context.env = env.clone();
-            arg
-        };
-        (0..packs.iter().map(|(_, pack)| pack.len()).max().unwrap_or(1)).map(element).collect()
     }
 
     pub(super) fn arg_value(&mut self, arg: &Arg<'a>) -> Value<'a> {
@@ -98,12 +83,14 @@ impl<'a> Interpreter<'_, 'a> {
         self.spent += 1;
         let loc = expr.loc;
         match &expr.kind {
-            ExprKind::Int(value) => self.terms.int(*value, loc).into(),
-            ExprKind::Bool(value) => self.terms.int((*value).into(), loc).into(),
+            &ExprKind::Int(value, ty) => {
+                let ty = ty.map_or(Type::Unknown, |ty| Type::Int { bits: ty.bits, signed: ty.signed });
+                self.terms.int(value, loc).with_type(ty).into()
+            }
+            &ExprKind::Bool(value) => self.number(value.into(), &Ty::Bool, loc).into(),
             &ExprKind::Float { value, is_double } => {
-                let literal = self.terms.add(Op::Const(Num::Float(value)), loc);
-                self.literal_types.insert(literal, Ty::Float { is_double });
-                literal.into()
+                let precision = if is_double { Precision::Double } else { Precision::Single };
+                self.terms.add(Op::Const(Num::Float(value)), loc).with_type(Type::Float(precision)).into()
             }
             ExprKind::String => self.terms.fresh(&[], loc).into(),
             ExprKind::Name(path) => self.name(path),
@@ -130,13 +117,17 @@ impl<'a> Interpreter<'_, 'a> {
                 let (base, index) = (self.operand(base), self.value(index));
                 self.index(base, index, loc)
             }
-            ExprKind::Cast(ty, operand) if matches!(ty.kind, TypeKind::Reference(_)) => self.operand(operand),
+            ExprKind::Cast(ty, operand) if matches!(ty.kind, TypeKind::Reference(_)) => match self.operand(operand) {
+                Operand::Place(Place::Memory(address)) => {
+                    let pointer = self.ty(ty).pointer();
+                    Operand::Place(Place::Memory(self.typed(address, &pointer)))
+                }
+                other => other,
+            },
             ExprKind::Cast(ty, operand) => {
                 let (ty, value) = (self.ty(ty), self.value(operand));
-                match (self.convert(value, &ty, loc), ty) {
-                    (Value::Scalar(address), Ty::Pointer { target, .. }) if self.on_device() => {
-                        self.terms.add(Op::Apply(Function::Cast { unit: self.unit_of(&target) }, address), loc).into()
-                    }
+                match (self.convert(value, &ty, loc), &ty) {
+                    (Value::Scalar(address), Ty::Pointer { .. }) => self.cast_address(address, &ty, loc).into(),
                     (value, _) => value.into(),
                 }
             }
@@ -151,7 +142,7 @@ impl<'a> Interpreter<'_, 'a> {
             }
             ExprKind::Lambda(lambda) => self.closure(lambda).into(),
             ExprKind::SizeOf(operand) => {
-                let size = self.size_of(operand, loc);
+                let size = self.size_of_operand(operand, loc);
                 self.note_sizeof(size);
                 size.into()
             }
@@ -164,6 +155,8 @@ impl<'a> Interpreter<'_, 'a> {
                 Value::Undefined.into()
             }
             ExprKind::Expansion(pattern) => self.operand(pattern),
+            ExprKind::Fold(op, pattern) => self.fold(*op, pattern, loc),
+            ExprKind::Requires(requirements) => self.requires(requirements, loc).into(),
             ExprKind::Block(block) => {
                 let Some((last, earlier)) = block.split_last() else { return Value::Undefined.into() };
                 self.sequence(earlier);
@@ -184,6 +177,14 @@ impl<'a> Interpreter<'_, 'a> {
                 self.terms.fresh(&[], loc).into()
             }
         }
+    }
+
+    fn cast_address(&mut self, mut address: Term, pointer: &Ty<'a>, loc: Loc) -> Term {
+        if self.on_device() {
+            let unit = self.unit_of(&self.element(pointer));
+            address = self.terms.add(Op::Apply(Function::Cast { unit }, address), loc);
+        }
+        self.typed(address, pointer)
     }
 
     fn list(&mut self, elements: &'a [Expr]) -> Value<'a> {
@@ -217,7 +218,7 @@ impl<'a> Interpreter<'_, 'a> {
             }
             if let Some(Operand::Place(Place::Private(variable))) = context.env.get(name).filter(|_| is_copied(name)) {
                 let value = self.captured_copy(variable, lambda.function.name.loc);
-                let ty = if variable.keys.is_empty() { self.cells[variable.cell.0].ty.clone() } else { Ty::Unknown };
+                let ty = self.declared_type(variable, lambda.function.name.loc);
                 context
                     .env
                     .bind(name, Operand::Place(Place::Private(self.allocate(std::ptr::null(), None, ty, value))));
@@ -226,7 +227,7 @@ impl<'a> Interpreter<'_, 'a> {
         for (name, init) in &lambda.init_captures {
             let value = self.value(init);
             self.note_carried(&value);
-            let place = self.allocate(std::ptr::from_ref(init).cast(), Some(*name), Ty::Unknown, value);
+            let place = self.allocate(std::ptr::from_ref(init).cast(), Some(*name), Ty::Auto, value);
             context.env.bind(name.name, Operand::Place(Place::Private(place)));
         }
         let closure = Rc::new(Closure { lambda, context });
@@ -295,7 +296,15 @@ impl<'a> Interpreter<'_, 'a> {
 
     fn member(&mut self, base: Operand<'a>, member: &'a Segment, loc: Loc) -> Operand<'a> {
         let held = self.peek(&base, loc);
-        let constant = held.class().and_then(|class| self.static_member(class, member, loc));
+        let object = Arg { operand: base.clone(), loc };
+        self.require_member(&object, member.ident.name);
+        let constant = match (held.class(), &held) {
+            (Some(class), _) => self.static_member(class, member, loc),
+            (None, &Value::Scalar(constant)) if member.ident.name == "value" && self.is_integral_constant(constant) => {
+                Some(held.clone().into())
+            }
+            _ => None,
+        };
         constant.unwrap_or_else(|| self.field(base, member.ident.name, loc))
     }
 
@@ -312,8 +321,7 @@ impl<'a> Interpreter<'_, 'a> {
         match base {
             Operand::Value(value) => self.project(value, key, loc).into(),
             Operand::Place(Place::Memory(address)) => {
-                // The key 0 is for a row.
-                let part = self.terms.add(Op::Part(address, fingerprint(key) | 1), loc);
+                let part = self.address_of_part(address, key, loc);
                 self.note_part((address, part), Some(key));
                 Operand::Place(Place::Memory(part))
             }
@@ -325,6 +333,21 @@ impl<'a> Interpreter<'_, 'a> {
                 }
             }
         }
+    }
+
+    fn address_of_part(&mut self, address: Term, key: Key, loc: Loc) -> Term {
+        // The key 0 is for a row.
+        let (part, whole) = (self.terms.add(Op::Part(address, fingerprint(key) | 1), loc), self.type_at(address));
+        let ty = self.part_type(&whole, key);
+        let offset = match (&whole, key) {
+            (Ty::Class(class), Key::Field(name)) => self.offset_of(class, name),
+            (_, Key::Index(at @ 0..1024)) if is_vector(&whole) => {
+                self.size_of(&ty).and_then(|size| size.checked_mul(at as u32))
+            }
+            _ => None,
+        };
+        offset.into_iter().for_each(|offset| self.terms.set_field_offset(part, offset));
+        self.typed(part, &ty.pointer())
     }
 
     pub(super) fn index(&mut self, base: Operand<'a>, index: Value<'a>, loc: Loc) -> Operand<'a> {
@@ -348,10 +371,11 @@ impl<'a> Interpreter<'_, 'a> {
             (_, Operand::Place(Place::Memory(row)))
                 if !self.on_device() && self.memory(row) != Some(Memory::Device) =>
             {
-                self.muted(|this| this.host_load(row, loc))
+                let pointer = self.muted(|this| this.load_memory(row, loc));
+                self.as_address(pointer)
             }
             (_, Operand::Place(Place::Memory(row))) => {
-                let start = self.terms.add(Op::Part(row, 0), loc);
+                let start = self.first_in(row, loc);
                 self.note_part((row, start), None);
                 start
             }
@@ -416,8 +440,23 @@ impl<'a> Interpreter<'_, 'a> {
             (BinaryOp::Sub, Value::Handle(Handle::SizeAt(MOST_SIZES)), Some(1)) => {
                 Value::Handle(Handle::SizeAt(MOST_SIZES - 1))
             }
-            (_, left, _) if left.class().is_some() || right.class().is_some() => Value::Scalar(self.mix(a, b, loc)),
-            _ => Value::Scalar(self.terms.add_on(self.path, Op::Binary(op, a, b), loc)),
+            (_, left, _) if left.class().is_some() || right.class().is_some() => {
+                self.doubt();
+                Value::Scalar(self.mix(a, b, loc))
+            }
+            // SYCL's enumerators have no values here, and still tell each other apart.
+            (BinaryOp::Eq | BinaryOp::Ne, ..)
+                if self.terms.unseen_name(a).is_some()
+                    && let Some(is_same) = self.same_number(a, b).known() =>
+            {
+                Value::Scalar(self.number((is_same == (op == BinaryOp::Eq)).into(), &Ty::Bool, loc))
+            }
+            (_, left, _) => {
+                let vector = [&left, &right].into_iter().map(|side| self.value_type(side, loc)).find(is_vector);
+                let a = if vector.is_none() { self.as_address(a) } else { a };
+                let result = self.terms.add_on(self.path, Op::Binary(op, a, b), loc);
+                Value::Scalar(vector.filter(|_| !compares).map_or(result, |vector| self.typed(result, &vector)))
+            }
         }
     }
 
@@ -448,9 +487,13 @@ impl<'a> Interpreter<'_, 'a> {
             None => value,
         };
         let ty = match (&place, held.shape()) {
-            (Place::Private(variable), _) if variable.keys.is_empty() => self.cells[variable.cell.0].ty.clone(),
             (_, Some(Shape::Object(class))) => Ty::Class(Rc::clone(class)),
-            _ => Ty::Unknown,
+            (Place::Private(variable), _) => match self.declared_type(variable, loc) {
+                // A vector that is stored through a cast pointer fills several elements.
+                ty if ty.is_number() && !variable.keys.is_empty() && value.shape().is_some() => Ty::Auto,
+                ty => ty,
+            },
+            (Place::Memory(_), _) => Ty::Auto,
         };
         let mut value = self.convert(value, &ty, loc);
         if op.is_none() && !self.on_device() {

@@ -6,6 +6,7 @@ use crate::api::api;
 use crate::inventory::called_name;
 use crate::ir::host::{Action, Target};
 use crate::ir::term::{Departure, PathId, Reason, Step, Term};
+use crate::sema::prelude::*;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Block, Damage, Expr, ExprKind, Item, Stmt, StmtKind, TypeKind};
 use crate::syntax::visit::{self, Visit};

@@ -5,14 +5,14 @@ use std::rc::Rc;
 use super::Interpreter;
 use super::host::commands::Launcher;
 use super::layout::required_by;
-use super::overload::{Choice, takes_class};
-use super::value::{Arg, Context, Handle, Operand, Shape, Ty, Value};
+use super::value::{Arg, Choice, Context, Handle, Operand, Shape, Ty, Value};
 use crate::api::api;
 use crate::coverage::Gap;
 use crate::inventory::takes_work_item;
 use crate::ir::kernel::{Entry, Kernel, Pin, Reached};
 use crate::ir::term::{PathId, Term, fingerprint};
 use crate::limits::{INSTANCES_FUEL, LIKE_CONTEXTS, MOST_TERMS};
+use crate::sema::takes_class;
 use crate::source::{Loc, Span, Symbol};
 use crate::syntax::ast::{Attribute, BinaryOp, Function, Ident};
 
@@ -54,8 +54,10 @@ impl<'a> Interpreter<'_, 'a> {
         let is_nd = range.is_some_and(|(range, _)| matches!(range.shape(), Some(Shape::NdRange)));
         let dimensions = if is_nd { ranges[1].elements().len() } else { ranges.len() };
         let item = (1..=3).contains(&dimensions).then_some(Value::Handle(Handle::Item(dimensions)));
+        let item_type =
+            item.as_ref().map(|_| self.in_dimensions(if is_nd { "nd_item" } else { "item" }, dimensions, loc));
 
-        let Some((position, (choice, context))) = self.find_kernel(args, item.as_ref()) else {
+        let Some((position, (choice, context))) = self.find_kernel(args, item_type.as_ref()) else {
             // A wrapper that nothing calls holds no kernel: a caller's is analysed where it stands.
             let is_supplied =
                 matches!(settings.last(), Some((Value::Scalar(kernel), _)) if self.supplied.contains(kernel));
@@ -151,11 +153,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
-    fn find_kernel(
-        &mut self,
-        args: &[Arg<'a>],
-        item: Option<&Value<'a>>,
-    ) -> Option<(usize, (Choice<'a>, Context<'a>))> {
+    fn find_kernel(&mut self, args: &[Arg<'a>], item: Option<&Ty<'a>>) -> Option<(usize, (Choice<'a>, Context<'a>))> {
         let item = item.map(std::slice::from_ref);
         let (position, entry) = args
             .iter()

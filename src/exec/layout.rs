@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Interpreter;
-use super::value::{Arg, Handle, Key, Operand, Place, Private, Record, Shape, Ty, Value};
+use super::value::{Arg, Handle, Record, Shape, Ty, Value};
 use crate::ir::host::Object;
 use crate::ir::kernel::Layout;
 use crate::ir::term::{Op, Term};
@@ -56,22 +56,11 @@ impl<'a> Interpreter<'_, 'a> {
             Value::Record(list) if matches!(list.shape, Shape::Plain) => value.elements(),
             Value::Scalar(count) if !matches!(self.terms[*count].op, Op::Symbol(_)) => vec![value],
             &Value::Scalar(count) if matches!(self.object(count), Some(Object::Size(_))) => vec![value],
-            _ if matches!(self.declared_type(arg), Ty::Int { .. }) => vec![value],
+            _ if matches!(self.type_of(arg), Ty::Int { .. }) => vec![value],
             _ => return None,
         };
         let is_range = !extents.is_empty() && extents.iter().all(|extent| matches!(extent, Value::Scalar(_)));
         is_range.then(|| Value::record(Shape::Range, extents))
-    }
-
-    /// The type of a variable, or of a member of one.
-    fn declared_type(&mut self, arg: &Arg<'a>) -> Ty<'a> {
-        if let Operand::Place(Place::Private(place)) = &arg.operand
-            && let [outer @ .., Key::Field(name)] = &place.keys[..]
-            && let Some(class) = self.read(&Private { cell: place.cell, keys: outer.to_vec() }, arg.loc).class()
-        {
-            return self.member_type(class, *name);
-        }
-        self.type_of(arg)
     }
 
     /// Takes the required work-group size from the attributes of a kernel's own function.

@@ -48,7 +48,7 @@ impl<'a> Interpreter<'_, 'a> {
         let env = self.context.env.clone();
         repeat.init.iter().for_each(|init| self.stmt(init));
         let condition = repeat.condition.as_ref();
-        let never = condition.is_some_and(|test| matches!(test.kind, ExprKind::Int(0) | ExprKind::Bool(false)));
+        let never = condition.is_some_and(|test| matches!(test.kind, ExprKind::Int(0, _) | ExprKind::Bool(false)));
         if repeat.tests_last && never {
             self.unrolled(1, |this, _| this.loop_body(&repeat.body));
         } else {
@@ -94,7 +94,7 @@ impl<'a> Interpreter<'_, 'a> {
         } else {
             let (zero, one) = (self.terms.int(0, loc), self.terms.int(1, loc));
             let length = self.terms.fresh(&[], loc);
-            let counter = self.allocate(std::ptr::from_ref(range).cast(), None, Ty::Unknown, Value::Scalar(zero));
+            let counter = self.allocate(std::ptr::from_ref(range).cast(), None, Ty::Auto, Value::Scalar(zero));
             self.repeat(stmt, loc, Departure::Break, &mut |this| {
                 let position = this.read(&counter, loc);
                 let position = this.scalar(&position, loc);

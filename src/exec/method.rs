@@ -8,6 +8,7 @@ use super::value::{Arg, Handle, Key, Operand, Overloads, Place, Private, Shape, 
 use crate::api::api;
 use crate::ir::host::Target;
 use crate::ir::term::{Deps, Scope};
+use crate::sema::prelude::*;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Ident, Segment};
 
@@ -21,6 +22,7 @@ impl<'a> Interpreter<'_, 'a> {
     ) -> Operand<'a> {
         let (name, held) = (member.ident.name, self.peek(&receiver, loc));
         let template_args = self.template_args(member);
+        self.require_member(&Arg { operand: receiver.clone(), loc }, name);
         if held.class().is_some() {
             if let Some(result) = self.call_member(&receiver, &held, (name, &template_args), args.clone(), loc) {
                 return result;
@@ -41,7 +43,9 @@ impl<'a> Interpreter<'_, 'a> {
         let held = self.as_library_base(held, loc);
         let known = match &held {
             Value::Handle(handle) => self.handle_method(*handle, name, &args, loc),
-            Value::Closure(_) if name == "operator()" => return self.call_value(receiver, args, loc),
+            Value::Closure(closure) if name == "operator()" => {
+                return self.call_closure(closure, template_args, args, loc);
+            }
             Value::Record(record) if matches!(record.shape, Shape::Range | Shape::NdRange) => {
                 self.range_method(&held, &name, &args, loc)
             }
@@ -134,7 +138,10 @@ impl<'a> Interpreter<'_, 'a> {
                     _ => {
                         // It may be a future's.
                         (name == "get").then(|| self.wait(Target::Outside));
-                        self.load(receiver, loc).into()
+                        match self.load(receiver, loc) {
+                            Value::Scalar(pointer) => self.as_address(pointer).into(),
+                            other => other.into(),
+                        }
                     }
                 };
             }
@@ -183,7 +190,7 @@ impl<'a> Interpreter<'_, 'a> {
     ) -> Option<Overloads<'a>> {
         let index = self.program.index;
         let (function, scope) = self.program.survey.only_method(name, self.on_device())?;
-        let class = self.instantiate(index.class(scope)?, scope, Vec::new());
+        let class = self.instantiate(index.class(scope)?, scope);
         let object = self.load(receiver.clone(), loc);
         let object = self.convert(object, &Ty::Class(Rc::clone(&class)), loc);
         let this = Some(Place::Private(self.temporary(object)));

@@ -6,7 +6,9 @@
 //! unknown that is the same for all work-items, so ignorance never makes a value vary.
 
 mod call;
+mod constant;
 mod construct;
+mod evaluator;
 mod expr;
 mod flow;
 mod host;
@@ -30,7 +32,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::flow::Escape;
 use self::host::state::HostState;
 use self::store::{Cell, Change, Origin};
-use self::value::{CellId, ClassType, Closure, Context, Key, Operand, Overloads, Place, Ty, Value};
+use self::types::TypeTable;
+use self::value::{CellId, Closure, Context, Key, Operand, Overloads, Place, Ty, Value};
 use crate::api::declared::Declared;
 use crate::coverage::{Cause, Gap, Rules};
 use crate::inventory::{Body, FunctionKey, Survey};
@@ -39,7 +42,8 @@ use crate::ir::host::Target;
 use crate::ir::kernel::Kernel;
 use crate::ir::term::{CallId, LoopId, PathId, Term, Terms};
 use crate::limits::{DEEPEST_CALL, DEEPEST_NESTING, FULL_OVERRUNS, HOST_FUEL, KERNEL_FUEL, Limit, MOST_TERMS};
-use crate::sema::Index;
+use crate::sema::prelude::*;
+use crate::sema::{Index, Memo};
 use crate::source::{Loc, Span, Symbol};
 use crate::syntax::ast::{Function, Stmt};
 
@@ -108,8 +112,8 @@ struct Interpreter<'p, 'a> {
     latest: FxHashMap<Origin, CellId>,
     journal: Vec<Change<'a>>,
     globals: FxHashMap<Origin, Operand<'a>>,
-    /// Each entry holds on to its class, so that the address is not used again.
-    members: FxHashMap<(*const ClassType<'a>, Symbol), (Rc<ClassType<'a>>, Operand<'a>)>,
+    memo: Memo<'a, Value<'a>>,
+    types: TypeTable<'a>,
     /// The lambdas with device code or launches that were made, in case nothing calls them.
     closures: Vec<Rc<Closure<'a>>>,
     /// Set in device code.
@@ -123,7 +127,6 @@ struct Interpreter<'p, 'a> {
     supplied: Vec<Term>,
     /// The host has sorted the device's list of sizes in a way of its own.
     sizes_reordered: bool,
-    literal_types: FxHashMap<Term, Ty<'a>>,
     /// Whether the condition being evaluated has read an exposed variable.
     read_exposed: bool,
     /// In a kernel, a call that hands its work to a function with no definition.
@@ -158,7 +161,8 @@ pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a
         latest: FxHashMap::default(),
         journal: Vec::new(),
         globals: FxHashMap::default(),
-        members: FxHashMap::default(),
+        memo: Memo::default(),
+        types: TypeTable::default(),
         closures: Vec::new(),
         kernel: None,
         kernels: Vec::new(),
@@ -166,7 +170,6 @@ pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a
         captured: 0,
         supplied: Vec::new(),
         sizes_reordered: false,
-        literal_types: FxHashMap::default(),
         read_exposed: false,
         handed_over: None,
         host: HostState::new(program.survey.asks_for_system_memory),
@@ -186,7 +189,7 @@ impl<'a> Interpreter<'_, 'a> {
     fn run_root(&mut self, root: &Body<'a>) {
         let function = root.function;
         let loc = function.name.loc;
-        let class = self.program.index.class(root.scope).map(|class| self.instantiate(class, root.scope, Vec::new()));
+        let class = self.program.index.class(root.scope).map(|class| self.instantiate(class, root.scope));
         let this = class.clone().map(|class| {
             let object = self.unknown(&Ty::Class(class), loc);
             Place::Private(self.temporary(object))
@@ -234,16 +237,6 @@ impl<'a> Interpreter<'_, 'a> {
 
     fn current_call(&self) -> Option<CallId> {
         self.frames.last().and_then(|frame| frame.call)
-    }
-
-    /// Runs `work` with names looked up in another context.
-    fn within<T>(&mut self, context: Context<'a>, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.context, context);
-        self.depth += 1;
-        let result = work(self);
-        self.depth -= 1;
-        self.context = outer;
-        result
     }
 
     /// Whether code is too deep to follow. In a kernel that leaves a gap; running out of steps leaves its own.

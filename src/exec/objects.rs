@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::Interpreter;
-use super::names::functions;
 use super::value::{Arg, ClassType, Context, Key, Operand, Overloads, Place, Record, Shape, Ty, Value};
 use crate::ir::term::Op;
-use crate::sema::Entity;
+use crate::sema::prelude::*;
+use crate::sema::{Entity, functions};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{self, Ident, Item, TypeKind, Variable};
 
@@ -20,7 +20,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let blank = Record { shape: Shape::Object(Rc::clone(class)), fields: Vec::new(), rest: None };
         let object =
-            self.allocate(std::ptr::from_ref(class.class).cast(), None, Ty::Unknown, Value::Record(Rc::new(blank)));
+            self.allocate(std::ptr::from_ref(class.class).cast(), None, Ty::Auto, Value::Record(Rc::new(blank)));
         self.initialise(class, &Place::Private(object.clone()), args, loc);
         self.read(&object, loc)
     }
@@ -75,9 +75,9 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// An aggregate's list starts with its bases.
     fn initialise_bases(&mut self, class: &Rc<ClassType<'a>>, object: &Place, args: &[Arg<'a>]) {
-        for (arg, base) in args.iter().zip(self.base_types(class)) {
+        for (arg, base) in args.iter().zip(self.base_types(class).iter()) {
             let given = self.arg_value(arg);
-            let Value::Record(part) = self.convert(given, &base, arg.loc) else { continue };
+            let Value::Record(part) = self.convert(given, base, arg.loc) else { continue };
             for (key, value) in &part.fields {
                 if let Key::Field(name) = *key {
                     self.set_member(object, name, value.clone(), arg.loc);
@@ -168,7 +168,7 @@ impl<'a> Interpreter<'_, 'a> {
     /// Inside a class, a base's name also stands for that base's constructors.
     fn base_named(&mut self, class: &Rc<ClassType<'a>>, name: &'a ast::Path) -> Option<Ty<'a>> {
         match class.class.bases.iter().position(|base| base.last().ident.name == name.last().ident.name) {
-            Some(position) => self.base_types(class).into_iter().nth(position),
+            Some(position) => self.base_types(class).get(position).cloned(),
             None => Some(self.named_type(name)),
         }
     }
@@ -178,9 +178,9 @@ impl<'a> Interpreter<'_, 'a> {
         let Some(class) = value.class().filter(|class| !class.class.bases.is_empty()).cloned() else { return value };
         let handle = self
             .base_types(&class)
-            .into_iter()
+            .iter()
             .filter(|base| matches!(base, Ty::Library(..)))
-            .find_map(|base| Some(self.unknown(&base, loc)).filter(|object| matches!(object, Value::Handle(_))));
+            .find_map(|base| Some(self.unknown(base, loc)).filter(|object| matches!(object, Value::Handle(_))));
         handle.unwrap_or(value)
     }
 

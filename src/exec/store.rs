@@ -3,13 +3,15 @@
 use std::rc::Rc;
 
 use super::Interpreter;
+use super::types::is_vector;
 use super::value::{CellId, Handle, Key, Operand, Place, Private, Record, Shape, Ty, Value};
 use crate::api::devices::MOST_SIZES;
 use crate::api::host::Memory;
 use crate::ir::host::Mode;
 use crate::ir::kernel::{Access, Atomic};
-use crate::ir::term::{Deps, Op, PathId, Term, X, fingerprint};
+use crate::ir::term::{Deps, Op, PathId, Term, Type, X, fingerprint};
 use crate::limits::{MOST_CHOICES, MOST_ELEMENTS};
+use crate::sema::prelude::*;
 use crate::source::Loc;
 use crate::syntax::ast::{BinaryOp, Ident};
 
@@ -44,6 +46,13 @@ pub struct Change<'a> {
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn allocate(&mut self, origin: Origin, name: Option<Ident>, ty: Ty<'a>, value: Value<'a>) -> Private {
         let cell = CellId(self.cells.len());
+        let ty = match (ty, name) {
+            (Ty::Auto, Some(name)) => self.value_type(&value, name.loc),
+            (Ty::Pointer { target, .. }, Some(name)) if matches!(*target, Ty::Auto) => {
+                self.value_type(&value, name.loc)
+            }
+            (declared, _) => declared,
+        };
         if let (Some(name), Value::Scalar(term)) = (name, &value) {
             self.terms.name(*term, name);
         }
@@ -62,7 +71,7 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn temporary(&mut self, value: Value<'a>) -> Private {
-        self.allocate(std::ptr::null(), None, Ty::Unknown, value)
+        self.allocate(std::ptr::null(), None, Ty::Auto, value)
     }
 
     pub(super) fn place_of(&mut self, operand: Operand<'a>) -> Place {
@@ -80,10 +89,15 @@ impl<'a> Interpreter<'_, 'a> {
             Operand::Place(Place::Private(place)) => match self.read(&place, loc) {
                 value if matches!(value.shape(), Some(Shape::Array)) => Value::Pointer(place.part(Key::Index(0))),
                 Value::Reference(target) => self.load(Operand::Place(target), loc),
-                value => {
+                mut value => {
                     self.note_variable(&place, Mode::Read, loc);
-                    if let Value::Scalar(term) = value {
-                        self.note_read(term);
+                    if let Value::Scalar(term) = &mut value {
+                        self.note_read(*term);
+                        // An element that was merged with others, or changed out of sight, has lost its type.
+                        if term.ty() == Type::Unknown {
+                            let ty = self.declared_type(&place, loc);
+                            *term = self.typed(*term, &ty);
+                        }
                     }
                     if self.on_device() || self.host.is_muted() {
                         return value;
@@ -105,11 +119,10 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn load_memory(&mut self, address: Term, loc: Loc) -> Term {
-        if !self.on_device() {
-            return self.host_load(address, loc);
-        }
         self.record_access(address, None, None, loc);
-        self.terms.add(Op::Load(address), loc)
+        let loaded =
+            if self.on_device() { self.terms.add(Op::Load(address), loc) } else { self.host_load(address, loc) };
+        self.typed(loaded, &self.type_at(address))
     }
 
     pub(super) fn record_access(&mut self, address: Term, stored: Option<Term>, atomic: Option<Atomic>, loc: Loc) {
@@ -164,7 +177,8 @@ impl<'a> Interpreter<'_, 'a> {
             (Value::Undefined, _) => Value::Undefined,
             _ => {
                 let whole = self.scalar(&value, loc);
-                Value::Scalar(self.part_of(whole, key, loc))
+                let (part, ty) = (self.part_of(whole, key, loc), self.part_type(&self.tagged_type(whole.ty()), key));
+                Value::Scalar(self.typed(part, &ty))
             }
         }
     }
@@ -349,7 +363,9 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let unknown = self.terms.fresh(inputs, loc);
         let value = match self.read(&place, loc) {
-            Value::Record(record) if matches!(record.shape, Shape::Object(_) | Shape::Array | Shape::Plain) => {
+            Value::Record(record)
+                if matches!(record.shape, Shape::Object(_) | Shape::Array | Shape::Plain | Shape::Vector(_)) =>
+            {
                 Value::Record(Rc::new(Record { shape: record.shape.clone(), fields: Vec::new(), rest: Some(unknown) }))
             }
             range @ Value::Record(_) => self.map_terms(&range, &mut |this, _| this.terms.fresh(inputs, loc)),
@@ -362,9 +378,21 @@ impl<'a> Interpreter<'_, 'a> {
     /// The address that a number holds. What was loaded to be indexed is really a row of an array.
     pub(super) fn address(&mut self, pointer: Term) -> Term {
         match self.terms[pointer].op {
-            Op::Load(row) => self.terms.add(Op::Part(row, 0), self.terms[pointer].loc),
-            _ => pointer,
+            Op::Load(row) => {
+                let (start, pointer) = (self.first_in(row, self.terms[pointer].loc), self.as_address(pointer));
+                if matches!(pointer.ty(), Type::Address(_)) { start.with_type(pointer.ty()) } else { start }
+            }
+            _ => self.as_address(pointer),
         }
+    }
+
+    /// The address of the first element of the array at an address, or of what the pointer there points to.
+    pub(super) fn first_in(&mut self, row: Term, loc: Loc) -> Term {
+        let (start, ty) = (self.terms.add(Op::Part(row, 0), loc), self.type_at(row));
+        if matches!(ty, Ty::Array(..)) || is_vector(&ty) {
+            self.terms.set_field_offset(start, 0);
+        }
+        self.typed(start, &self.element(&ty).pointer())
     }
 
     /// `pointer + offset`, for a pointer into a private array.

@@ -2,12 +2,17 @@
 
 use std::rc::Rc;
 
-use crate::api::memory::{NAMED_UNIT, VECTOR_UNIT, vector_bytes};
 use crate::ir::kernel::{Atomicity, Pin};
-use crate::ir::term::{Scope, Term, fingerprint};
-use crate::sema::ScopeId;
+use crate::ir::term::{Scope, Term, Type};
+use crate::sema;
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{Class, Function, Lambda};
+use crate::syntax::ast::Lambda;
+
+pub type Ty<'a> = sema::Ty<'a, Value<'a>>;
+pub type ClassType<'a> = sema::ClassType<'a, Value<'a>>;
+pub type Context<'a> = sema::Context<'a, Value<'a>>;
+pub type Overloads<'a> = sema::Overloads<'a, Value<'a>>;
+pub type Choice<'a> = sema::Choice<'a, Value<'a>>;
 
 #[derive(Clone, Debug)]
 pub enum Value<'a> {
@@ -43,7 +48,7 @@ pub enum Handle {
     /// The property that requires a work-group size.
     WorkGroupSize([Option<Term>; 3], Loc),
     /// `sycl::plus` and its kin.
-    Operator,
+    Operator(Type),
     Stream,
 }
 
@@ -62,6 +67,8 @@ pub enum Shape<'a> {
     Array,
     /// A braced list, or an object of which only the parts are known.
     Plain,
+    /// A `vec`, a `marray` or a `std::array`.
+    Vector(Type),
     /// A `range` or an `id`.
     Range,
     /// Its elements are in SYCL's order: z, y, x.
@@ -119,102 +126,11 @@ pub struct Arg<'a> {
     pub loc: Loc,
 }
 
-#[derive(Clone, Debug)]
-pub enum Ty<'a> {
-    Unknown,
-    Bool,
-    Int {
-        bits: u8,
-        signed: bool,
-    },
-    Float {
-        is_double: bool,
-    },
-    Pointer {
-        target: Rc<Ty<'a>>,
-        is_volatile: bool,
-    },
-    /// Its element and its length.
-    Array(Rc<Ty<'a>>, Option<Term>),
-    Class(Rc<ClassType<'a>>),
-    /// A type that the project does not declare, by its unqualified name, with its template arguments.
-    Library(Symbol, Rc<[Value<'a>]>),
-}
-
-/// A class with its template arguments.
-#[derive(Debug)]
-pub struct ClassType<'a> {
-    pub class: &'a Class,
-    pub scope: ScopeId,
-    pub args: Vec<Value<'a>>,
-    pub env: Env<'a>,
-}
-
-/// Where names are looked up.
-#[derive(Clone, Debug)]
-pub struct Context<'a> {
-    pub env: Env<'a>,
-    pub scope: ScopeId,
-    pub class: Option<Rc<ClassType<'a>>>,
-    pub this: Option<Place>,
-}
-
 /// Variables are never freed, so a capture by reference stays good.
 #[derive(Debug)]
 pub struct Closure<'a> {
     pub lambda: &'a Lambda,
     pub context: Context<'a>,
-}
-
-/// The functions that a name may mean.
-#[derive(Debug)]
-pub struct Overloads<'a> {
-    pub candidates: Vec<(&'a Function, ScopeId)>,
-    pub template_args: Vec<Value<'a>>,
-    pub class: Option<Rc<ClassType<'a>>>,
-    pub this: Option<Place>,
-}
-
-/// Local names and template parameters, innermost first, and how many there are.
-#[derive(Clone, Debug, Default)]
-pub struct Env<'a>([Bindings<'a>; 8], u32);
-
-/// The names that share the end of their hash.
-#[derive(Clone, Debug, Default)]
-struct Bindings<'a>(Option<Rc<(Symbol, Operand<'a>, Bindings<'a>)>>);
-
-impl<'a> Env<'a> {
-    pub fn bind(&mut self, name: Symbol, operand: Operand<'a>) {
-        let at = self.list_for(name);
-        self.1 += 1;
-        let list = &mut self.0[at];
-        *list = Bindings(Some(Rc::new((name, operand, std::mem::take(list)))));
-    }
-
-    pub fn get(&self, name: Symbol) -> Option<&Operand<'a>> {
-        let innermost = self.0[self.list_for(name)].0.as_deref();
-        let mut bindings = std::iter::successors(innermost, |(_, _, outer)| outer.0.as_deref());
-        bindings.find(|(bound, ..)| *bound == name).map(|(_, operand, _)| operand)
-    }
-
-    /// What a look-up may cost, in expressions; nothing in code that people write.
-    pub fn search_cost(&self) -> u32 {
-        self.1 / 4096 * 32
-    }
-
-    fn list_for(&self, name: Symbol) -> usize {
-        fingerprint(name) as usize % self.0.len()
-    }
-}
-
-impl<'a> Context<'a> {
-    pub fn at(scope: ScopeId) -> Context<'a> {
-        Context { env: Env::default(), scope, class: None, this: None }
-    }
-
-    pub fn inside(class: &Rc<ClassType<'a>>) -> Context<'a> {
-        Context { env: class.env.clone(), scope: class.scope, class: Some(Rc::clone(class)), this: None }
-    }
 }
 
 impl<'a> Value<'a> {
@@ -239,24 +155,6 @@ impl<'a> Value<'a> {
     pub fn elements(&self) -> Vec<Value<'a>> {
         let Value::Record(record) = self else { return Vec::new() };
         record.fields.iter().map(|(_, value)| value.clone()).collect()
-    }
-}
-
-impl Ty<'_> {
-    /// Equal for types that pointer arithmetic steps over alike; 0 if that is unknown.
-    pub fn unit(&self) -> u16 {
-        let named = |name: &str| fingerprint(name) as u16 | NAMED_UNIT;
-        match self {
-            Ty::Unknown => 0,
-            Ty::Bool => 1,
-            Ty::Int { bits, .. } => u16::from(bits / 8),
-            Ty::Float { is_double: false } => 4,
-            Ty::Float { is_double: true } | Ty::Pointer { .. } => 8,
-            Ty::Array(element, _) => element.unit() ^ 0x4000,
-            Ty::Class(class) => named(&class.class.name.last().ident.name),
-            Ty::Library(name, _) if *name == "half" => 2,
-            Ty::Library(name, _) => vector_bytes(name).map_or_else(|| named(name), |bytes| VECTOR_UNIT | bytes),
-        }
     }
 }
 

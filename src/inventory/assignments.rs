@@ -151,7 +151,7 @@ impl<'a> Survey<'a> {
         let is_passed_on =
             |value: &Expr| matches!(&value.kind, ExprKind::Member { member, .. } if member.ident.name == name);
         let agrees = |value: &Expr| {
-            matches!(value.kind, ExprKind::Int(0)) || is_passed_on(value) || allocation(value) == Some(memory)
+            matches!(value.kind, ExprKind::Int(0, _)) || is_passed_on(value) || allocation(value) == Some(memory)
         };
         (!self.is_addressed(name) && values.all(agrees)).then_some((memory, origin))
     }

@@ -1,6 +1,7 @@
 //! Fills the index from a unit's declarations.
 
-use super::{Entity, Index, Resolution, Scope, ScopeId};
+use super::index::Scope;
+use super::{Entity, Index, Resolution, ScopeId};
 use crate::limits::{MOST_OPENED, MOST_RELATIVE};
 use crate::source::Symbol;
 use crate::syntax::ast::{Class, Enum, Function, Item, Path, Unit};

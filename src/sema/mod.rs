@@ -1,98 +1,40 @@
-//! What names mean in one translation unit.
+//! What C++ makes of names and types: scopes, templates, traits and overloads.
 //!
-//! The index holds namespaces, classes and what they declare. It knows nothing of local variables,
-//! parameters or template parameters: whoever walks a body looks those up first. A name that the
-//! project does not declare is *external*, and comes back spelled in full, with aliases undone.
+//! Template arguments are expressions, and this layer runs none. Whoever walks the code implements [`Evaluator`], with
+//! values of its own, and gets the rest from the traits in [`prelude`]. An answer that needs something out of sight is
+//! `Unknown` or [`Fit::Maybe`], never a guess.
 
 mod build;
+mod conversion;
+mod deduction;
+mod env;
+mod evaluator;
+mod index;
+mod layout;
 mod lookup;
+mod names;
+mod overload;
+mod standard;
+mod templates;
+mod ty;
 
-use rustc_hash::FxHashMap;
-
+pub use deduction::Fit;
+pub use env::{Context, Env};
+pub use evaluator::{Evaluator, Memo, Substitution, Value, View};
+pub use index::{Entity, Index, ScopeId};
 pub use lookup::{External, Resolution};
+pub use names::{Meaning, bare_path, functions};
+pub use overload::{Choice, Overloads, takes_class};
+pub use ty::{ClassType, Precision, Ty};
 
-use crate::source::Symbol;
-use crate::syntax::ast::{Alias, Class, Enum, Function, Path, Variable};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ScopeId(u32);
-
-/// Something that a name can mean, with the scope in which its own names are looked up.
-#[derive(Clone, Copy, Debug)]
-pub enum Entity<'a> {
-    Namespace(ScopeId),
-    /// The scope holds the class's members.
-    Class(&'a Class, ScopeId),
-    /// The scope holds the enumerators.
-    Enum(ScopeId),
-    Enumerator(&'a Enum, usize, ScopeId),
-    Function(&'a Function, ScopeId),
-    Variable(&'a Variable, ScopeId),
-    Alias(&'a Alias, ScopeId),
-}
-
-#[derive(Debug, Default)]
-struct Scope<'a> {
-    parent: Option<ScopeId>,
-    /// Set for a named namespace.
-    name: Option<Symbol>,
-    class: Option<&'a Class>,
-    entities: FxHashMap<Symbol, Vec<Entity<'a>>>,
-    /// Using-declarations and namespace aliases.
-    redirects: FxHashMap<Symbol, &'a Path>,
-    /// Namespaces that using-directives open here.
-    opened: Vec<ScopeId>,
-    opened_external: Vec<Vec<Symbol>>,
-}
-
-/// Several units can share an index; each has its own global scope.
-#[derive(Debug, Default)]
-pub struct Index<'a> {
-    scopes: Vec<Scope<'a>>,
-    functions: Vec<(&'a Function, ScopeId)>,
-    /// Keyed by address, as trees outlive the index.
-    body_scopes: FxHashMap<(*const Function, ScopeId), ScopeId>,
-}
-
-impl<'a> Index<'a> {
-    /// Every function and method but lambdas, in source order, with the scope that declares it.
-    pub fn functions(&self) -> &[(&'a Function, ScopeId)] {
-        &self.functions
-    }
-
-    /// The scope for names in the body of a function, and of its lambdas. It holds the using-directives,
-    /// aliases and classes of all the function's blocks.
-    pub fn body_scope(&self, function: &Function, declared_in: ScopeId) -> ScopeId {
-        self.body_scopes.get(&(std::ptr::from_ref(function), declared_in)).copied().unwrap_or(declared_in)
-    }
-
-    /// The class whose members this scope holds.
-    pub fn class(&self, scope: ScopeId) -> Option<&'a Class> {
-        self.scope(scope).class
-    }
-
-    pub fn is_namespace(&self, scope: ScopeId) -> bool {
-        self.scope(scope).name.is_some() || self.scope(scope).parent.is_none()
-    }
-
-    /// The scope itself, then each that encloses it, ending with its unit's global scope.
-    pub fn ancestors(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> + '_ {
-        std::iter::successors(Some(scope), |&inner| self.scope(inner).parent)
-    }
-
-    /// The named namespaces around a scope, outermost first.
-    pub fn namespace_path(&self, scope: ScopeId) -> Vec<Symbol> {
-        let mut path: Vec<Symbol> = self.ancestors(scope).filter_map(|id| self.scope(id).name).collect();
-        path.reverse();
-        path
-    }
-
-    /// What the scope itself declares under this name.
-    pub fn declared(&self, scope: ScopeId, name: Symbol) -> &[Entity<'a>] {
-        self.scope(scope).entities.get(&name).map_or(&[], Vec::as_slice)
-    }
-
-    fn scope(&self, id: ScopeId) -> &Scope<'a> {
-        &self.scopes[id.0 as usize]
-    }
+/// The methods that every [`Evaluator`] gets.
+pub mod prelude {
+    pub use super::Evaluator as _;
+    pub use super::conversion::Conversions as _;
+    pub use super::deduction::Deduction as _;
+    pub use super::layout::Layouts as _;
+    pub use super::names::Names as _;
+    pub use super::overload::Overloading as _;
+    pub use super::standard::Standard as _;
+    pub use super::templates::Templates as _;
 }

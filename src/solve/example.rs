@@ -71,7 +71,7 @@ impl Example<'_> {
         match self.terms[term].op {
             Op::Query(query) => self.query(query).map(Num::Int),
             Op::Apply(function, operand) => Some(value(operand)?.apply(function)),
-            Op::Binary(op, left, right) => Some(value(left)?.combine(op, value(right)?)),
+            Op::Binary(op, left, right) => Some(value(left)?.compute(op, value(right)?, self.terms.arithmetic(term))),
             Op::Select(test, then, otherwise) | Op::Written { guard: test, new: then, old: otherwise, .. } => {
                 value(if value(test)?.is_true() { then } else { otherwise })
             }

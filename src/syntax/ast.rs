@@ -1,5 +1,5 @@
-//! The syntax tree. Parentheses, `extern "C"`, access labels, `static_assert`, forward declarations,
-//! explicit instantiations, deduction guides, concepts and `requires` clauses leave no node.
+//! The syntax tree. Parentheses, `extern "C"`, access labels, `static_assert`, forward declarations, explicit
+//! instantiations and deduction guides leave no node. A concept is a constant template of type `bool`.
 
 use std::sync::Arc;
 
@@ -141,6 +141,8 @@ pub struct TemplateParam {
     pub name: Option<Ident>,
     pub is_type: bool,
     pub is_pack: bool,
+    /// The type of a parameter that is a value, or the concept that constrains one that is a type.
+    pub ty: Option<Type>,
     pub default: Option<TemplateArg>,
 }
 
@@ -190,8 +192,19 @@ pub struct Class {
     /// A specialisation has template arguments on the last segment.
     pub name: Path,
     pub template: Vec<TemplateParam>,
+    pub constraints: Vec<Expr>,
     pub bases: Vec<Path>,
     pub members: Vec<Item>,
+    pub packing: Packing,
+}
+
+/// How a class lays out its data members.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    Natural,
+    Union,
+    /// By bit-fields, attributes or a table of virtual functions, which the tree does not keep.
+    Custom,
 }
 
 #[derive(Debug)]
@@ -219,6 +232,8 @@ pub struct Function {
     pub name: Path,
     /// For a member defined outside its class, the class's parameters and then its own.
     pub template: Vec<TemplateParam>,
+    /// Its `requires` clauses.
+    pub constraints: Vec<Expr>,
     pub params: Vec<Param>,
     /// Ends with C's `...`.
     pub variadic: bool,
@@ -251,6 +266,8 @@ pub struct Variable {
     /// All the names of a structured binding; empty otherwise.
     pub bindings: Vec<Ident>,
     pub template: Vec<TemplateParam>,
+    /// The arguments for which it specialises a variable template.
+    pub pattern: Option<Vec<TemplateArg>>,
     pub ty: Type,
     pub is_extern: bool,
     pub is_static: bool,
@@ -342,8 +359,8 @@ pub struct Expr {
 
 #[derive(Clone, Debug)]
 pub enum ExprKind {
-    /// An integer or character literal; `nullptr` and `NULL` are 0.
-    Int(i64),
+    /// An integer or character literal, with its type; `nullptr` and `NULL` are 0, and have none.
+    Int(i64, Option<Integer>),
     Float {
         value: f64,
         is_double: bool,
@@ -380,6 +397,10 @@ pub enum ExprKind {
     Throw(Option<Box<Expr>>),
     /// `pattern...`.
     Expansion(Box<Expr>),
+    /// `pattern op ...`. A fold with an initial value is a `Binary` of two of these.
+    Fold(BinaryOp, Box<Expr>),
+    /// `requires (params) { body }`.
+    Requires(Arc<Function>),
     /// GNU's `({ ... })`; also the statements passed to an unknown macro, and a damaged condition.
     Block(Block),
     /// CUDA's `callee<<<config>>>(args)`.
@@ -388,8 +409,14 @@ pub enum ExprKind {
         config: Vec<Expr>,
         args: Vec<Expr>,
     },
-    /// A form whose value the analysis does not need (`delete`, folds, `typeid`), with its operands.
+    /// A form whose value the analysis does not need (`delete`, `typeid`), with its operands.
     Other(Vec<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Integer {
+    pub bits: u8,
+    pub signed: bool,
 }
 
 #[derive(Debug)]

@@ -104,11 +104,14 @@ pub fn walk_stmt<'a>(v: &mut impl Visit<'a>, stmt: &'a Stmt) {
 
 pub fn walk_expr<'a>(v: &mut impl Visit<'a>, expr: &'a Expr) {
     match &expr.kind {
-        ExprKind::Int(_) | ExprKind::Float { .. } | ExprKind::Bool(_) | ExprKind::String | ExprKind::This => {}
+        ExprKind::Int(..) | ExprKind::Float { .. } | ExprKind::Bool(_) | ExprKind::String | ExprKind::This => {}
+        // Nothing in it is ever run.
+        ExprKind::Requires(_) => {}
         ExprKind::Name(path) => v.path(path),
-        ExprKind::Unary(_, operand) | ExprKind::Designated(_, operand) | ExprKind::Expansion(operand) => {
-            v.expr(operand)
-        }
+        ExprKind::Unary(_, operand)
+        | ExprKind::Designated(_, operand)
+        | ExprKind::Expansion(operand)
+        | ExprKind::Fold(_, operand) => v.expr(operand),
         ExprKind::Binary(_, left, right) | ExprKind::Assign(_, left, right) | ExprKind::Index(left, right) => {
             v.expr(left);
             v.expr(right);

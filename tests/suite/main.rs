@@ -15,6 +15,7 @@ mod formats;
 mod gaps;
 mod hostile;
 mod kernels;
+mod language;
 mod limits;
 mod lsp;
 mod mangled;

@@ -8,6 +8,7 @@ use crate::ir::host::{Copies, Extent, Mode, Object, Source, Target};
 
 use crate::api::host::Memory;
 use crate::inventory::called_name;
+use crate::sema::prelude::*;
 use crate::source::{Loc, Span, Symbol};
 use crate::syntax::ast::{Class, Expr, ExprKind, Init, Item, Variable};
 
@@ -97,10 +98,8 @@ impl<'a> Interpreter<'_, 'a> {
 
     fn run_destructors(&mut self, value: &Value<'a>, loc: Loc) {
         let Some(class) = value.class() else { return };
-        let bases = self
-            .base_types(class)
-            .into_iter()
-            .filter_map(|base| if let Ty::Class(base) = base { Some(base) } else { None });
+        let bases = self.base_types(class);
+        let bases = bases.iter().filter_map(|base| if let Ty::Class(base) = base { Some(base.clone()) } else { None });
         for class in std::iter::once(class.clone()).chain(bases) {
             let name = Symbol::from(&format!("~{}", class.class.name.last().ident.name));
             self.call_member(&value.clone().into(), value, (name, &[]), Vec::new(), loc);

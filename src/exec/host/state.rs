@@ -11,6 +11,7 @@ use crate::exec::value::{Arg, CellId, ClassType, Key, Operand, Place, Private, T
 use crate::ir::host::Host;
 use crate::ir::host::{Action, CommandId, Event, Extent, Mode, Object, QueueId, Region, RegionId, Target, Touch};
 use crate::ir::term::{Deps, Op, PathId, Term, fingerprint};
+use crate::sema::prelude::*;
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
 

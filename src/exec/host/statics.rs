@@ -3,14 +3,14 @@
 use std::rc::Rc;
 
 use crate::exec::Interpreter;
-use crate::exec::names::functions;
-use crate::exec::overload::takes_class;
 
 use crate::api::host::Memory;
 use crate::exec::value::{Arg, ClassType, Context, Operand, Place, Ty, Value};
 use crate::ir::host::{Object, QueueId, Source};
 use crate::ir::term::{PathId, Term};
 use crate::sema::Entity;
+use crate::sema::prelude::*;
+use crate::sema::{functions, takes_class};
 use crate::source::Symbol;
 use crate::syntax::ast::{Expr, ExprKind, Function, TypeKind, Variable};
 use crate::syntax::visit::{self, Visit};
@@ -243,12 +243,12 @@ if !(element.is_const || has_value && matches!(element.kind, TypeKind::Named(_))
             return;
         }
         if points_to_queue(ty) {
-            settings.retain(|setting| !matches!(setting.exprs, [] | [Expr { kind: ExprKind::Int(0), .. }]));
+            settings.retain(|setting| !matches!(setting.exprs, [] | [Expr { kind: ExprKind::Int(0, _), .. }]));
             if survey.is_addressed(name) || settings.is_empty() && !self.is_assigned_directly(variable, class) {
                 return;
             }
         }
-        let assigned = survey.assignments_to(name).iter().filter(|it| !matches!(it.value.kind, ExprKind::Int(0)));
+        let assigned = survey.assignments_to(name).iter().filter(|it| !matches!(it.value.kind, ExprKind::Int(0, _)));
         settings.extend(assigned.map(|assignment| Setting {
             exprs: std::slice::from_ref(assignment.value),
             function: Some(assignment.function),

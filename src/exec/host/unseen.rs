@@ -2,11 +2,12 @@
 
 use crate::api::host::Memory;
 use crate::exec::Interpreter;
-use crate::exec::names::functions;
 use crate::exec::value::{Arg, Context, Place, Value};
 use crate::ir::host::{Copies, Mode, Object, Target};
 use crate::ir::term::Term;
 use crate::limits::MOST_SHOWN_VALUES;
+use crate::sema::functions;
+use crate::sema::prelude::*;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{Function, TypeKind};
 

@@ -90,12 +90,14 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub fn atomic_load(&mut self, address: Term, model: Atomicity, loc: Loc) -> Term {
         let result = self.terms.add(Op::Load(address), loc);
+        let result = self.typed(result, &self.type_at(address));
         self.record_access(address, None, Some(Atomic { model, result: Some(result) }), loc);
         result
     }
 
     pub fn atomic_update(&mut self, address: Term, model: Atomicity, (stored, reads): (Term, bool), loc: Loc) -> Term {
         let result = if self.on_device() { self.terms.add(Op::Ticket, loc) } else { self.terms.fresh(&[], loc) };
+        let result = self.typed(result, &self.type_at(address));
         self.record_access(address, Some(stored), Some(Atomic { model, result: reads.then_some(result) }), loc);
         result
     }

@@ -5,11 +5,11 @@ use crate::api::api;
 use crate::api::host::Owner;
 use crate::exec::Interpreter;
 use crate::exec::host::commands::Launcher;
-use crate::exec::types::library_type;
 use crate::exec::value::{Arg, Handle, Operand, Place, Ty, Value};
 use crate::inventory;
 use crate::ir::term::{Departure, Deps, Function, Op, Reason, Scope, Term};
 use crate::sema::External;
+use crate::sema::prelude::*;
 use crate::source::Loc;
 use crate::syntax::ast::{BinaryOp, Ident};
 
@@ -42,10 +42,12 @@ impl<'a> Interpreter<'_, 'a> {
             let event = self.submit(&queue.operand, group, written, loc);
             return if last == "submit" { Value::Undefined.into() } else { event.into() };
         }
-        if let ("malloc_device" | "malloc_shared" | "malloc_host", [_], [count, _, ..]) =
+        if let ("malloc_device" | "malloc_shared" | "malloc_host", [element], [count, _, ..]) =
             (last.as_str(), template_args, &args[..])
         {
             let (pointer, count) = (self.terms.fresh(&[], loc), self.arg_term(count));
+            let element = if let Value::Type(element) = element { element.clone() } else { Ty::Unknown };
+            let pointer = self.typed(pointer, &element.pointer());
             self.terms.allocated(pointer, count);
             self.note_allocation(Owner::Standard, &last, template_args, &args, pointer);
             return pointer.into();
@@ -56,13 +58,23 @@ impl<'a> Interpreter<'_, 'a> {
         if let ("get", [Value::Scalar(position)], [tuple]) = (last.as_str(), template_args, &args[..]) {
             return self.select(tuple.operand.clone(), self.index_key(*position), loc);
         }
-        if let ty @ Ty::Int { .. } = library_type(last, Vec::new()) {
-            return self.construct(&ty, args, loc).into();
+        if let ("declval", [Value::Type(ty)]) = (last.as_str(), template_args) {
+            let unknown = Value::Scalar(self.terms.fresh(&[], loc));
+            return self.convert(unknown, ty, loc).into();
         }
+        self.doubt();
+        let ty = self.library_type(last, template_args.to_vec(), loc);
+        let Ty::Library(class, class_args) = &ty else {
+            return if ty.is_number() {
+                self.construct(&ty, args, loc).into()
+            } else {
+                self.opaque(None, &args, loc).into()
+            };
+        };
         let known = self
             .device_function(name, template_args, &args, loc)
             .or_else(|| self.sizes_function(&last, &args, loc))
-            .or_else(|| self.construct_library(last, template_args, &args, loc))
+            .or_else(|| self.construct_library(*class, class_args, &args, loc).map(|made| self.as_library(made, &ty)))
             .or_else(|| self.control_function(&last, &args, loc))
             .or_else(|| self.math(&last, &args, loc).map(Value::Scalar));
         if let Some(value) = known {
@@ -130,15 +142,11 @@ impl<'a> Interpreter<'_, 'a> {
                 | "get_work_group_scratch_memory",
                 _,
             ) => {
-                let block = match template_args {
-                    [Value::Type(Ty::Array(element, length))] => Op::Local {
-                        length: *length,
-                        has_rows: matches!(**element, Ty::Array(..)),
-                        unit: element.unit(),
-                    },
-                    _ => Op::Local { length: None, has_rows: false, unit: 0 },
-                };
-                Value::Scalar(self.terms.add(block, loc))
+                let ty = if let [Value::Type(ty), ..] = template_args { ty.clone() } else { Ty::Void };
+                let count = (matches!(last, "group_local_memory" | "group_local_memory_for_overwrite")
+                    && !matches!(ty, Ty::Array(..)))
+                .then(|| self.terms.int(1, loc));
+                Value::Scalar(self.local_memory(count.into_iter().collect(), &ty, loc))
             }
             ("atomic_fence", _) => {
                 self.fence(args, loc);
@@ -150,6 +158,10 @@ impl<'a> Interpreter<'_, 'a> {
             {
                 Value::Scalar(self.atomic_function(name, template_args, (address, rest), loc))
             }
+            ("bit_cast", [only]) if let [Value::Type(ty), ..] = template_args => match self.arg_value(only) {
+                Value::Scalar(bits) => Value::Scalar(self.typed(bits, ty)),
+                other => other,
+            },
             ("address_space_cast" | "make_ptr" | "bit_cast", [only]) => self.arg_value(only),
             _ => return None,
         })

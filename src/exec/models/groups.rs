@@ -5,7 +5,7 @@ use crate::api::devices::MOST_SIZES;
 use crate::exec::Interpreter;
 use crate::exec::value::{Arg, Handle, Value};
 use crate::ir::kernel::{Argument, Collective};
-use crate::ir::term::{Op, PathId, Query, Scope, Term, X};
+use crate::ir::term::{Op, PathId, Query, Scope, Term, Type, X};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
 
@@ -19,13 +19,13 @@ impl<'p, 'a> Interpreter<'p, 'a> {
         if let (Query::LocalId(axis), Some(kernel)) = (query, &mut self.kernel) {
             kernel.axes_read[axis] = true;
             if axis != X && self.terms.integer(kernel.local[axis]) == Some(1) {
-                return self.terms.int(0, loc);
+                return self.terms.int(0, loc).with_type(Type::SIZE);
             }
         }
         if let (Query::GroupId(axis), Some(kernel)) = (query, &self.kernel)
             && self.terms[kernel.global[axis]].fingerprint == self.terms[kernel.local[axis]].fingerprint
         {
-            return self.terms.int(0, loc);
+            return self.terms.int(0, loc).with_type(Type::SIZE);
         }
         if self.on_device() { self.terms.add(Op::Query(query), loc) } else { self.terms.fresh(&[], loc) }
     }
@@ -153,7 +153,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
                 let zero = self.terms.int(0, loc);
                 Value::Scalar(self.terms.binary(BinaryOp::Eq, answer, zero, loc))
             }
-            _ if name.contains("linear") => Value::Scalar(answer),
+            _ if name.contains("linear") => Value::Scalar(answer.with_type(Type::UNSIGNED)),
             _ => Value::range([answer]),
         })
     }

@@ -2,10 +2,13 @@
 
 use std::rc::Rc;
 
+use crate::api::types;
 use crate::exec::Interpreter;
+use crate::exec::types::is_vector;
 use crate::exec::value::{Arg, Handle, Key, Operand, Place, Record, Shape, Ty, Value};
 use crate::ir::host::Target;
-use crate::ir::term::{Op, Scope, Term};
+use crate::ir::term::{Op, Scope, Storage, Term, Type};
+use crate::sema::prelude::*;
 use crate::source::{Loc, Symbol};
 
 impl<'a> Interpreter<'_, 'a> {
@@ -18,9 +21,13 @@ impl<'a> Interpreter<'_, 'a> {
     /// A range made of one number, or the parts of one that is unknown.
     pub fn range_of(&mut self, whole: Term, dimensions: usize, loc: Loc) -> Value<'a> {
         if dimensions == 1 {
-            return Value::range([whole]);
+            return Value::range([whole.with_type(Type::SIZE)]);
         }
-        Value::range((0..dimensions as i64).map(|axis| self.part_of(whole, Key::Index(axis), loc)).collect::<Vec<_>>())
+        Value::range(
+            (0..dimensions as i64)
+                .map(|axis| self.part_of(whole, Key::Index(axis), loc).with_type(Type::SIZE))
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub fn convert_library(&mut self, value: Value<'a>, name: &str, args: &[Value<'a>], loc: Loc) -> Value<'a> {
@@ -39,11 +46,14 @@ impl<'a> Interpreter<'_, 'a> {
             }
             ("sub_group", Value::Scalar(_)) => Value::Handle(Handle::Group(Scope::SubGroup, 1)),
             ("local_accessor" | "accessor", Value::Scalar(_)) if self.is_single_element(args) => {
-                self.single_element(loc)
+                self.single_element(args, loc)
             }
-            ("local_accessor" | "local_ptr", &Value::Scalar(address)) if self.terms[address].block.is_none() => {
-                Value::Scalar(self.terms.add(Op::Local { length: None, has_rows: false, unit: 0 }, loc))
+            ("local_accessor" | "multi_ptr", &Value::Scalar(address))
+                if self.terms[address].block.is_none() && (name == "local_accessor" || names_local_memory(args)) =>
+            {
+                Value::Scalar(self.local_memory(Vec::new(), &Ty::Unknown, loc))
             }
+            ("integral_constant", _) if let [_, constant] = args => constant.clone(),
             ("istream" | "ifstream", Value::Scalar(_)) => Value::Handle(Handle::Stream),
             _ => value,
         }
@@ -108,11 +118,9 @@ impl<'a> Interpreter<'_, 'a> {
             }
             ("local_accessor" | "accessor", [_, ..]) if self.is_single_element(template_args) => {
                 (name == "accessor").then(|| self.host.note_unseen_buffer());
-                self.single_element(loc)
+                self.single_element(template_args, loc)
             }
-            ("work_group_memory", [_, ..]) => {
-                Value::Scalar(self.terms.add(Op::Local { length: None, has_rows: false, unit: 0 }, loc))
-            }
+            ("work_group_memory", [_, ..]) => Value::Scalar(self.local_memory(Vec::new(), &Ty::Unknown, loc)),
             ("local_accessor", [extent, ..]) => self.local_block(extent, template_args, loc),
             ("accessor", [extent, _, ..])
                 if names_local_memory(template_args) || matches!(extent.shape(), Some(Shape::Range)) =>
@@ -135,16 +143,13 @@ impl<'a> Interpreter<'_, 'a> {
             ) => loaded(self).remove(0),
             ("sub_group", _) => Value::Handle(Handle::Group(Scope::SubGroup, 1)),
             ("logical_group", _) => Value::Handle(Handle::Group(Scope::Partial, 1)),
-            ("plus" | "multiplies" | "minimum" | "maximum" | "bit_and" | "bit_or" | "bit_xor", []) => {
-                Value::Handle(Handle::Operator)
-            }
+            (_, []) if types::is_operator(&name) => Value::Handle(Handle::Operator(self.tag(&ty))),
             ("ifstream" | "fstream" | "istringstream" | "stringstream", _) => Value::Handle(Handle::Stream),
             (_, [Value::Handle(Handle::Sizes)]) => values[0].clone(),
             ("properties", _) if !values.iter().any(|value| matches!(value, Value::Handle(_))) => return None,
             ("properties" | "launch_config", _) => Value::record(Shape::Plain, values.clone()),
             ("pair" | "tuple" | "make_pair" | "make_tuple", [_, _, ..]) => Value::record(Shape::Plain, loaded(self)),
-            ("true_type" | "false_type", []) => Value::Scalar(self.terms.int((name == "true_type").into(), loc)),
-            ("bool_constant" | "integral_constant", []) => template_args.last()?.clone(),
+            ("integral_constant", []) => template_args.last()?.clone(),
             _ if is_vector(&ty) => {
                 let elements = Value::record(Shape::Plain, loaded(self));
                 // One argument fills every element, and a vector among several fills more than one.
@@ -169,7 +174,6 @@ impl<'a> Interpreter<'_, 'a> {
     ) -> Value<'a> {
         match args {
             _ if !self.on_device() => Value::Scalar(self.host_object(name, template_args, args, loc)),
-            [only] if matches!(name.as_str(), "half" | "bfloat16" | "uchar" | "ushort") => self.arg_value(only),
             _ => {
                 let made = self.opaque(None, args, loc);
                 Value::Scalar(self.terms.fresh(&[made], loc))
@@ -182,27 +186,43 @@ impl<'a> Interpreter<'_, 'a> {
         matches!(template_args.get(1), Some(&Value::Scalar(dimensions)) if self.terms.integer(dimensions) == Some(0))
     }
 
-    fn single_element(&mut self, loc: Loc) -> Value<'a> {
-        Value::Reference(Place::Memory(self.terms.add(Op::Local { length: None, has_rows: false, unit: 0 }, loc)))
+    fn single_element(&mut self, template_args: &[Value<'a>], loc: Loc) -> Value<'a> {
+        let one = self.terms.int(1, loc);
+        Value::Reference(Place::Memory(self.local_memory(vec![one], &element_of(template_args), loc)))
     }
 
     fn local_block(&mut self, extent: &Value<'a>, template_args: &[Value<'a>], loc: Loc) -> Value<'a> {
-        let unit = if let [Value::Type(element), ..] = template_args { element.unit() } else { 0 };
-        let extents = extent.elements();
-        let length = Some(self.scalar(extents.first().unwrap_or(extent), loc));
-        Value::Scalar(self.terms.add(Op::Local { length, has_rows: extents.len() > 1, unit }, loc))
+        let listed = extent.elements();
+        let extents = if listed.is_empty() { std::slice::from_ref(extent) } else { &listed };
+        let extents = extents.iter().map(|extent| self.scalar(extent, loc)).collect();
+        Value::Scalar(self.local_memory(extents, &element_of(template_args), loc))
+    }
+
+    /// The address of a new block of local memory, which holds `ty` in so many dimensions.
+    pub fn local_memory(&mut self, mut extents: Vec<Term>, ty: &Ty<'a>, loc: Loc) -> Term {
+        let mut element = ty;
+        while let Ty::Array(inner, Some(length)) = element {
+            extents.push(*length);
+            element = inner;
+        }
+        let unit =
+            if let (Ty::Array(row, _), true) = (ty, extents.len() == 1) { self.unit_of(row) } else { self.unit_of(ty) };
+        let block =
+            self.terms.add(Op::Local { length: extents.first().copied(), has_rows: extents.len() > 1, unit }, loc);
+        if !extents.is_empty() {
+            let element = self.size_of(element);
+            self.terms.set_storage(block, Storage { extents, element });
+        }
+        self.typed(block, &ty.clone().pointer())
     }
 }
 
-/// Whether a type is a small value with elements: `vec`, `float4`, `marray`, `std::array`.
-pub fn is_vector(ty: &Ty) -> bool {
-    let Ty::Library(name, _) = ty else { return false };
-    let element = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let is_short_vector = element.len() < name.len()
-        && matches!(element.trim_start_matches('u'), "char" | "short" | "int" | "long" | "half" | "float" | "double");
-    is_short_vector || matches!(name.as_str(), "vec" | "marray" | "array")
+fn element_of<'a>(template_args: &[Value<'a>]) -> Ty<'a> {
+    if let [Value::Type(element), ..] = template_args { element.clone() } else { Ty::Unknown }
 }
 
 fn names_local_memory(template_args: &[Value]) -> bool {
-    template_args.iter().any(|arg| matches!(arg, Value::Type(Ty::Library(name, _)) if *name == "local"))
+    template_args
+        .iter()
+        .any(|arg| matches!(arg, Value::Type(Ty::Library(name, _)) if *name == "local" || *name == "local_space"))
 }

@@ -6,27 +6,67 @@
 mod deps;
 mod number;
 mod path;
+mod types;
 
 use std::cell::Cell;
-use std::hash::{BuildHasher, Hash};
+use std::cmp::Ordering;
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use deps::Deps;
 pub use number::{Function, Num};
 pub use path::{Call, CallId, Departure, PathId, Reason, Step};
+pub use types::{Arithmetic, Storage, Type, TypeId};
 
 use crate::api::api::Exchange;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Ident};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Term(u32);
+/// A node, seen at a static type. Terms are equal if their nodes are, so a conversion that keeps the value also keeps
+/// the term's identity.
+#[derive(Clone, Copy, Debug, Eq)]
+pub struct Term {
+    node: u32,
+    ty: Type,
+}
+
+impl PartialEq for Term {
+    fn eq(&self, other: &Term) -> bool {
+        self.node == other.node
+    }
+}
+
+impl Ord for Term {
+    fn cmp(&self, other: &Term) -> Ordering {
+        self.node.cmp(&other.node)
+    }
+}
+
+impl PartialOrd for Term {
+    fn partial_cmp(&self, other: &Term) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Term {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.node.hash(state);
+    }
+}
 
 impl Term {
     /// Less than [`Terms::count`].
     pub fn position(self) -> usize {
-        self.0 as usize
+        self.node as usize
+    }
+
+    pub fn ty(self) -> Type {
+        self.ty
+    }
+
+    pub fn with_type(self, ty: Type) -> Term {
+        Term { ty, ..self }
     }
 }
 
@@ -129,6 +169,8 @@ pub struct Node {
     pub path: PathId,
     /// Equal for terms that are computed the same way.
     pub fingerprint: u64,
+    /// It is computed from a multiplier or a mask, as a hash is.
+    is_bit_pattern: bool,
     /// The latest of the `walks` that came here.
     walk: Cell<u32>,
 }
@@ -154,8 +196,10 @@ pub struct Terms {
     /// Each with the first term made in it.
     calls: Vec<(Call, Term)>,
     guards: FxHashMap<(PathId, PathId), Term>,
-    /// The number of elements behind each pointer that the host allocated.
-    lengths: FxHashMap<Term, Term>,
+    storage: FxHashMap<Term, Storage>,
+    /// By [`TypeId`].
+    strides: Vec<Option<u32>>,
+    offsets: FxHashMap<Term, u32>,
     /// The values that host code holds as plain pointers, which cannot point to local memory.
     host_pointers: FxHashSet<Term>,
     /// The names of unseen constants, by key.
@@ -187,7 +231,7 @@ pub fn fingerprint(value: impl Hash) -> u64 {
 impl std::ops::Index<Term> for Terms {
     type Output = Node;
     fn index(&self, term: Term) -> &Node {
-        &self.nodes[term.0 as usize]
+        &self.nodes[term.position()]
     }
 }
 
@@ -217,13 +261,20 @@ impl Terms {
             name: None,
             path: PathId::ROOT,
             fingerprint,
+            is_bit_pattern: self.is_bit_pattern(op, constant),
             walk: Cell::new(0),
         };
         if self.nodes.capacity() == 0 {
             self.nodes = SPARE.take();
         }
+        let term = self.next().with_type(self.type_of(op));
         self.nodes.push(node);
-        Term(self.nodes.len() as u32 - 1)
+        term
+    }
+
+    /// The term that is made next.
+    fn next(&self) -> Term {
+        Term { node: self.nodes.len() as u32, ty: Type::Unknown }
     }
 
     pub fn count(&self) -> usize {
@@ -248,7 +299,7 @@ impl Terms {
         let inherited =
             inputs.iter().fold(Deps::empty(), |deps, &input| deps | self[input].deps) & (Deps::DEVICE | Deps::VENDOR);
         let symbol = self.add(Op::Symbol(key), loc);
-        self.nodes[symbol.0 as usize].deps |= inherited;
+        self.nodes[symbol.position()].deps |= inherited;
         symbol
     }
 
@@ -259,7 +310,12 @@ impl Terms {
 
     /// An [unseen](Terms::unseen) constant that the source calls by name.
     pub fn unseen_named(&mut self, name: Symbol, loc: Loc) -> Term {
-        let term = self.unseen(name, loc);
+        self.unseen_member(0, name, loc)
+    }
+
+    /// The same for a member of a class, of which `owner` is a hash.
+    pub fn unseen_member(&mut self, owner: u64, name: Symbol, loc: Loc) -> Term {
+        let term = self.unseen((owner, name), loc);
         self.unseen_names.insert(self[term].fingerprint, name);
         term
     }
@@ -271,7 +327,7 @@ impl Terms {
     /// An unknown that stands for something which depends on `deps`.
     pub fn marked(&mut self, key: impl Hash, deps: Deps, loc: Loc) -> Term {
         let symbol = self.symbol(key, &[], loc);
-        self.nodes[symbol.0 as usize].deps |= deps;
+        self.nodes[symbol.position()].deps |= deps;
         symbol
     }
 
@@ -283,19 +339,20 @@ impl Terms {
     /// A new term for the same unknown, or for another if `term` is no plain one.
     pub fn twin(&mut self, term: Term, loc: Loc) -> Term {
         let op @ Op::Symbol(_) = self[term].op else { return self.fresh(&[term], loc) };
-        let twin = self.add(op, loc);
-        self.nodes[twin.0 as usize].deps = self[term].deps;
+        let twin = self.add(op, loc).with_type(term.ty);
+        self.nodes[twin.position()].deps = self[term].deps;
         twin
     }
 
     pub fn add_on(&mut self, path: PathId, op: Op, loc: Loc) -> Term {
         let term = self.add(op, loc);
-        self.nodes[term.0 as usize].path = path;
+        self.nodes[term.position()].path = path;
         term
     }
 
     pub fn allocated(&mut self, pointer: Term, length: Term) {
-        self.lengths.insert(pointer, length);
+        self.set_storage(pointer, Storage { extents: vec![length], element: self.stride(pointer) });
+        self.held_by_host(pointer);
     }
 
     pub fn held_by_host(&mut self, pointer: Term) {
@@ -303,16 +360,16 @@ impl Terms {
     }
 
     pub fn is_held_by_host(&self, pointer: Term) -> bool {
-        self.host_pointers.contains(&pointer) || self.lengths.contains_key(&pointer)
+        self.host_pointers.contains(&pointer)
     }
 
     /// The length of the first dimension of a block of local memory or of an allocation.
     pub fn length(&self, start: Term) -> Option<Term> {
-        if let Op::Local { length, .. } = self[start].op { length } else { self.lengths.get(&start).copied() }
+        self.storage(start)?.extents.first().copied()
     }
 
     pub fn name(&mut self, term: Term, name: Ident) {
-        self.nodes[term.0 as usize].name.get_or_insert(name);
+        self.nodes[term.position()].name.get_or_insert(name);
     }
 
     pub fn integer(&self, term: Term) -> Option<i64> {
@@ -348,7 +405,7 @@ impl Terms {
     }
 
     pub fn set_next(&mut self, carried: Term, value: Term) {
-        if let Op::Carried { next, .. } = &mut self.nodes[carried.0 as usize].op {
+        if let Op::Carried { next, .. } = &mut self.nodes[carried.position()].op {
             *next = Some(value);
         }
     }
@@ -406,7 +463,9 @@ impl Terms {
             Op::Const(value) => Some(value),
             Op::Apply(function, operand) => Some(self[operand].constant?.apply(function)),
             Op::Binary(op, left, right) => match (op, self[left].constant, self[right].constant) {
-                (_, Some(a), Some(b)) => Some(a.combine(op, b)),
+                (_, Some(a), Some(b)) => {
+                    Some(a.compute(op, b, Arithmetic { ty: Type::of_operands(op, left.ty, right.ty), wraps: true }))
+                }
                 (BinaryOp::And, a, b) => a.or(b).filter(|known| !known.is_true()),
                 (BinaryOp::Or, a, b) => a.or(b).filter(|known| known.is_true()).map(|_| true.into()),
                 _ => None,
@@ -428,7 +487,7 @@ impl Terms {
 
     fn block_of(&self, op: Op) -> Option<Term> {
         match op {
-            Op::Local { .. } => Some(Term(self.nodes.len() as u32)),
+            Op::Local { .. } => Some(self.next()),
             Op::Binary(BinaryOp::Add, a, b) | Op::Select(_, a, b) | Op::Written { new: a, old: b, .. } => {
                 self[a].block.or(self[b].block)
             }

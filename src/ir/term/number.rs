@@ -1,5 +1,7 @@
 //! C++ arithmetic on known numbers. Nothing here fails: overflow wraps, and division by zero is zero.
 
+use super::{Arithmetic, Type};
+use crate::sema::Precision;
 use crate::syntax::ast::BinaryOp;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,6 +98,34 @@ impl Num {
         }
     }
 
+    /// An operation as C++ computes it.
+    #[inline]
+    pub fn compute(self, op: BinaryOp, other: Num, Arithmetic { ty, wraps }: Arithmetic) -> Num {
+        use BinaryOp::*;
+        let (Num::Int(a), Num::Int(b), Type::Int { bits, signed }) = (self, other, ty) else {
+            return match (self.combine(op, other), ty) {
+                (Num::Float(value), Type::Float(Precision::Single)) if (value as f32).is_finite() => {
+                    Num::Float((value as f32).into())
+                }
+                (result, _) => result,
+            };
+        };
+        let fit = |value: i64| {
+            let is_outside = wraps || !signed && value < 0;
+            if is_outside { Num::Int(value).apply(Function::ToInt { bits, signed }).int() } else { value }
+        };
+        let (a, b) = (fit(a), if matches!(op, Shl | Shr) { b } else { fit(b) });
+        let (high_a, high_b) = (a.cast_unsigned(), b.cast_unsigned());
+        Num::Int(match op {
+            Div if !signed => high_a.checked_div(high_b).unwrap_or(0).cast_signed(),
+            Rem if !signed => high_a.checked_rem(high_b).unwrap_or(0).cast_signed(),
+            Shr if !signed => high_a.checked_shr(b as u32).unwrap_or(0).cast_signed(),
+            Lt | Le | Gt | Ge if !signed => integers(op, a ^ i64::MIN, b ^ i64::MIN),
+            _ => fit(integers(op, a, b)),
+        })
+    }
+
+    /// An operation on whole numbers of any size, or on doubles.
     #[inline(always)]
     pub fn combine(self, op: BinaryOp, other: Num) -> Num {
         match (self, other) {

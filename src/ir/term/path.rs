@@ -77,7 +77,7 @@ impl std::ops::Index<CallId> for Terms {
 
 impl Terms {
     pub fn add_call(&mut self, call: Call) -> CallId {
-        self.calls.push((call, Term(self.nodes.len() as u32)));
+        self.calls.push((call, self.next()));
         CallId(self.calls.len() as u32 - 1)
     }
 
@@ -152,7 +152,8 @@ impl Terms {
     }
 
     /// The value that a variable has for the work-items on `path`.
-    pub fn seen_from(&self, path: PathId, mut term: Term) -> Term {
+    pub fn seen_from(&self, path: PathId, variable: Term) -> Term {
+        let mut term = variable;
         while let Op::Written { path: written, new, old, .. } = self[term].op {
             if self.passes(path, written) {
                 term = new;
@@ -162,7 +163,7 @@ impl Terms {
                 break;
             }
         }
-        term
+        term.with_type(variable.ty)
     }
 
     /// Splits a condition into tests that must all hold: each a term, and the truth it must have.

@@ -233,7 +233,7 @@ pub fn argument<'a>(file: &Written, first: usize, last: usize, expr: &'a Expr) -
     let is_enclosed = file.text(first) == "(" && file.close(first) == Some(last);
     // In a macro's body, a name may be a parameter that stands for anything.
     let is_tight = file.directive(first).is_none()
-        && matches!(expr.kind, Name(_) | Int(_) | Float { .. } | Call(..) | Member { .. } | Index(..));
+        && matches!(expr.kind, Name(_) | Int(..) | Float { .. } | Call(..) | Member { .. } | Index(..));
     Arg { expr, span: file.through(first, last), is_loose: !is_enclosed && !is_tight }
 }
 

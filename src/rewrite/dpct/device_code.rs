@@ -231,6 +231,6 @@ fn first_set_bit(zeros: Text, modulus: Text) -> Text {
 
 /// A number that is written out, and so is the same in every build.
 fn literal(arg: &Arg) -> Option<i64> {
-    let ExprKind::Int(value) = arg.expr.kind else { return None };
+    let ExprKind::Int(value, _) = arg.expr.kind else { return None };
     (arg.expr.loc.spelling == arg.span).then_some(value)
 }

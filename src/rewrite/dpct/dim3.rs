@@ -324,7 +324,7 @@ fn takes_range(ty: &Ty) -> bool {
 fn is_natural(expr: &Expr) -> bool {
     fn value(expr: &Expr) -> Option<i32> {
         let result = match &expr.kind {
-            ExprKind::Int(value) => i32::try_from(*value).ok(),
+            ExprKind::Int(value, _) => i32::try_from(*value).ok(),
             ExprKind::Binary(BinaryOp::Add, left, right) => value(left)?.checked_add(value(right)?),
             ExprKind::Binary(BinaryOp::Mul, left, right) => value(left)?.checked_mul(value(right)?),
             ExprKind::Binary(BinaryOp::Div, left, right) => value(left)?.checked_div(value(right)?),

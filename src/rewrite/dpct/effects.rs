@@ -57,7 +57,7 @@ impl<'a> Walker<'a> {
     pub fn is_constant(&self, expr: &'a Expr) -> bool {
         let all = |operands: &'a [Expr]| operands.iter().all(|operand| self.is_constant(operand));
         match &expr.kind {
-            ExprKind::Int(_) | ExprKind::Float { .. } | ExprKind::Bool(_) | ExprKind::SizeOf(_) => true,
+            ExprKind::Int(..) | ExprKind::Float { .. } | ExprKind::Bool(_) | ExprKind::SizeOf(_) => true,
             ExprKind::Name(path) => self.names_constant(path),
             ExprKind::Unary(op, operand) => !is_step(*op) && self.is_constant(operand),
             ExprKind::Cast(_, operand) => self.is_constant(operand),
@@ -111,7 +111,7 @@ impl<'a> Finder<'_, 'a> {
         };
         let namesakes = self.walker.namesakes(name);
         if namesakes.iter().all(|function| function.body.is_none()) {
-            let is_element = name == "get" && args.iter().all(|arg| matches!(arg.kind, ExprKind::Int(_)));
+            let is_element = name == "get" && args.iter().all(|arg| matches!(arg.kind, ExprKind::Int(..)));
             let is_known = namesakes.is_empty() && (matches_any(PURE, &name) || is_element && args.len() == 1);
             return self.note(if is_known { Effect::Pure } else { Effect::Unknown });
         }

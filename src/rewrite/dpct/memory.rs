@@ -13,7 +13,7 @@ impl<'a> Walker<'a> {
         let span = call.span();
         if let ("destroy_event", [event]) = (call.name, &call.args[..]) {
             let delete = Rewrite::new(span, text!["delete ", event.operand()], "Write `delete`");
-            return (self.is_discarded(call) && !matches!(event.expr.kind, ExprKind::Int(_))).then_some(delete);
+            return (self.is_discarded(call) && !matches!(event.expr.kind, ExprKind::Int(..))).then_some(delete);
         }
         // The pointers then stand for buffers, and the default queue is out-of-order.
         if self.input.trivia.macro_names.contains(&"DPCT_USM_LEVEL_NONE".into()) {

@@ -278,7 +278,9 @@ impl Walker<'_> {
         let value = |expr| self.value_at(expr, place);
         let promoted = |ty: Ty| Some(Ty::Number(ty.number()?.max(Number::Int)));
         Some(match &expr.kind {
-            ExprKind::Int(value) => Ty::Number(integer_literal(*value, &self.input.sources.text(expr.loc.spelling))?),
+            ExprKind::Int(value, _) => {
+                Ty::Number(integer_literal(*value, &self.input.sources.text(expr.loc.spelling))?)
+            }
             ExprKind::Float { .. } if self.is_switched_literal(expr) => return None,
             ExprKind::Float { is_double, .. } => Ty::Number(if *is_double { Number::Double } else { Number::Float }),
             ExprKind::SizeOf(_) => Ty::Number(Number::UnsignedLong),

@@ -53,7 +53,8 @@ impl World<'_> {
                     return left;
                 }
                 let right = self.value(right, point);
-                self.combine(&left, op, &right)
+                self.spend_on(&[&left, &right]);
+                left.compute(op, &right, self.terms.arithmetic(term))
             }
             Op::Select(test, then, otherwise) | Op::Written { guard: test, new: then, old: otherwise, .. } => {
                 match self.value(test, point) {
@@ -136,7 +137,9 @@ impl World<'_> {
         let Some(next) = next.filter(|&next| iteration > 0 && next != term) else { return self.value(first, point) };
         if let Some((op, step)) = self.terms.induction(term) {
             let (first, step) = (self.value(first, point), self.value(step, point));
-            return self.combine(&first, op, &step.combine(BinaryOp::Mul, &Lanes::Same(Num::Int(iteration))));
+            self.spend_on(&[&first, &step]);
+            let distance = step.combine(BinaryOp::Mul, &Lanes::Same(Num::Int(iteration)));
+            return first.compute(op, &distance, self.terms.arithmetic(next));
         }
         if iteration > SCALAR_ITERATIONS {
             self.guessed = true;

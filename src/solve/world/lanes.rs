@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::ir::term::{Function, Num};
+use crate::ir::term::{Arithmetic, Function, Num, Type};
 use crate::syntax::ast::BinaryOp;
 
 /// Values that agree are always `Same`, and integers are never `Mixed`.
@@ -98,6 +98,31 @@ impl Lanes {
                 self.map_to_whole(|value| value.apply(Function::ToInt { bits, signed }).int())
             }
             _ => self.map(|value| value.apply(function)),
+        }
+    }
+
+    /// An operation as C++ computes it. Types seldom matter, so the plain one is tried first.
+    pub(super) fn compute(&self, op: BinaryOp, other: &Lanes, arithmetic: Arithmetic) -> Lanes {
+        if let (&Lanes::Same(a), &Lanes::Same(b)) = (self, other) {
+            return Lanes::Same(a.compute(op, b, arithmetic));
+        }
+        let plain = self.combine(op, other);
+        let is_exact = match arithmetic.ty {
+            Type::Int { .. } if arithmetic.wraps => false,
+            Type::Int { signed: false, .. } => ![self, other, &plain].iter().any(|lanes| lanes.has_negative()),
+            _ => true,
+        };
+        if is_exact || !plain.is_whole() {
+            plain
+        } else {
+            self.zip_to_whole(other, |a, b| a.compute(op, b, arithmetic).int())
+        }
+    }
+
+    fn has_negative(&self) -> bool {
+        match self {
+            Lanes::Same(value) => value.int() < 0,
+            _ => self.is_whole() && !self.is_below_two_to(63),
         }
     }
 

@@ -7,6 +7,7 @@ use rustc_hash::FxHasher;
 
 use super::item::Declaration;
 use super::types::simple_path;
+use crate::preprocess::Token;
 use crate::syntax::ast::*;
 use crate::syntax::code::Extent;
 use crate::syntax::kind::*;
@@ -42,11 +43,29 @@ impl Reader<'_> {
                 let name = name.unwrap_or_else(|| self.invented_name(head));
                 let template = declaration.map(|declaration| declaration.template.clone()).unwrap_or_default();
                 let (bases, members) = (self.bases(head.bases.clone())?, self.members(&name, open));
-                items.push(Item::Class(Arc::new(Class { name: name.clone(), template, bases, members })));
+                let constraints = declaration.map(|declaration| declaration.constraints.clone()).unwrap_or_default();
+                let packing = self.packing(head, open);
+                let class = Class { name: name.clone(), template, constraints, bases, members, packing };
+                items.push(Item::Class(Arc::new(class)));
                 named(name)
             }
         };
         Some(Type { kind, is_const: specifiers.is_const, is_volatile: specifiers.is_volatile })
+    }
+
+    fn packing(&self, head: &Head, open: usize) -> Packing {
+        let is_bit_field = |at: usize| self.kind(at) == Kind::Colon && self.kind(at + 1) == Kind::Number;
+        let is_custom = |token: &Token| {
+            matches!(token.text.as_str(), "alignas" | "__align__" | "__declspec" | "aligned" | "packed" | "virtual")
+        };
+        let has_macro = head.name.as_ref().is_some_and(|name| name.start > head.key + 1);
+        if has_macro
+            || self.outermost(self.inside(open)).any(is_bit_field)
+            || self.code.tokens(head.key..head.end + 1).iter().any(is_custom)
+        {
+            return Packing::Custom;
+        }
+        if self.text(head.key) == "union" { Packing::Union } else { Packing::Natural }
     }
 
     /// File ids depend on thread timing, so the name is made from the class's text and offsets.

@@ -67,9 +67,9 @@ impl Reader<'_> {
         let operator = pieces.get(operand.last + 1)?;
         match (node.form, rest) {
             (Form::Infix | Form::Conditional, [right]) => {
-                let is_fold = [operand, right].iter().any(|side| self.is_fold_dots(&pieces[side.last]));
-                let right = self.boxed(right, pieces)?;
-                Some(infix(self.kind(operator.extent.start), left, right, is_fold))
+                let dots = [operand, right].map(|side| self.is_fold_dots(&pieces[side.last]));
+                let both = infix(self.kind(operator.extent.start), left, self.boxed(right, pieces)?);
+                Some(if dots == [false; 2] { both } else { fold(both, dots[1]) })
             }
             (Form::Conditional, [then, otherwise]) => {
                 Some(ExprKind::Conditional(left, self.boxed(then, pieces)?, self.boxed(otherwise, pieces)?))
@@ -140,9 +140,21 @@ impl Reader<'_> {
     }
 }
 
-fn infix(operator: Kind, left: Box<Expr>, right: Box<Expr>, is_fold: bool) -> ExprKind {
+/// The fold that an operation with `...` at the end of one side stands for.
+fn fold(operation: ExprKind, ends_in_dots: bool) -> ExprKind {
+    match operation {
+        ExprKind::Binary(op, pattern, _) if ends_in_dots => ExprKind::Fold(op, pattern),
+        ExprKind::Binary(op, first, pattern) if matches!(first.kind, ExprKind::Fold(..)) => {
+            ExprKind::Binary(op, first, Box::new(Expr { loc: pattern.loc, kind: ExprKind::Fold(op, pattern) }))
+        }
+        ExprKind::Binary(op, _, pattern) => ExprKind::Fold(op, pattern),
+        ExprKind::Assign(_, left, right) => ExprKind::Other(vec![*left, *right]),
+        other => other,
+    }
+}
+
+fn infix(operator: Kind, left: Box<Expr>, right: Box<Expr>) -> ExprKind {
     let operator = match operator {
-        _ if is_fold => return ExprKind::Other(vec![*left, *right]),
         Kind::Assign(operator) => return ExprKind::Assign(operator, left, right),
         Kind::Binary(operator) => operator,
         Kind::Less => BinaryOp::Lt,

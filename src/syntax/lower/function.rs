@@ -30,6 +30,7 @@ impl Reader<'_> {
         let is_macro = !specifiers.has_type() && !is_special && tail.result.is_none();
         let mut function = bare_function(name, result, self.loc(extent.clone()));
         (function.template, function.is_static) = (whole.template.clone(), specifiers.is_static);
+        function.constraints = whole.constraints.clone();
         let end = self.in_function(&mut function, |reader, function| {
             if !is_macro {
                 reader.signature(function, Some(open), &tail)?;
@@ -70,10 +71,44 @@ impl Reader<'_> {
                 }
             }
         }
+        function.constraints.extend(tail.constraint.and_then(|start| self.constraint(start)));
         if let Some(result) = tail.result.clone() {
             function.result = self.type_id(result)?;
         }
         Some(())
+    }
+
+    /// The `requires` clause that starts here, if one does.
+    pub(super) fn constraint(&mut self, start: usize) -> Option<Expr> {
+        let clause = Some(start + 1..self.constraint_end(start)).filter(|clause| !clause.is_empty())?;
+        Some(self.expr(clause.clone()).unwrap_or_else(|| self.opaque(clause)))
+    }
+
+    /// `requires (params) { body }`. Of `{ e } -> C;` it keeps the `e`, and `typename T;` becomes `sizeof(T)`.
+    pub(super) fn requirements(&mut self, extent: Extent) -> Option<ExprKind> {
+        let (open, name) = (self.skip(extent.start + 1, Kind::LParen), simple_path(self.ident(extent.start)));
+        let mut function = bare_function(name, plain(TypeKind::Bool), self.loc(extent.clone()));
+        self.in_function(&mut function, |reader, function| {
+            let tail = Tail { result: None, constraint: None, macros: Vec::new(), end: open };
+            reader.signature(function, (open > extent.start + 1).then_some(extent.start + 1), &tail)?;
+            let (mut rest, body) = (reader.inside(open), function.body.insert(Vec::new()));
+            while let Some(end) = reader.find(rest.clone(), Kind::Semi) {
+                let (start, loc) =
+                    (std::mem::replace(&mut rest.start, end + 1), reader.loc(rest.start - 1..rest.start));
+                let kind = match reader.kind(start) {
+                    Kind::LBrace => reader.expr(reader.inside(start))?.kind,
+                    Kind::Typename => ExprKind::SizeOf(Box::new(TemplateArg::Type(reader.type_id(start..end)?))),
+                    Kind::Requires => {
+                        function.constraints.push(reader.expr(start + 1..end)?);
+                        continue;
+                    }
+                    _ => reader.expr(start..end)?.kind,
+                };
+                body.push(Stmt { kind: StmtKind::Expr(Expr { kind, loc }), loc });
+            }
+            Some(())
+        })?;
+        Some(ExprKind::Requires(function.into()))
     }
 
     /// Declares the parameter too.
@@ -176,6 +211,7 @@ fn bare_function(name: Path, result: Type, loc: Loc) -> Function {
     Function {
         name,
         template: Vec::new(),
+        constraints: Vec::new(),
         params: Vec::new(),
         variadic: false,
         result,

@@ -15,6 +15,7 @@ pub struct Declaration {
     pub extent: Extent,
     pub place: Place,
     pub template: Vec<TemplateParam>,
+    pub constraints: Vec<Expr>,
     pub specifiers: Specifiers,
 }
 
@@ -46,9 +47,9 @@ impl Reader<'_> {
         let before = self.names.mark();
         let heads = self.template_heads(extent.start);
         let parameters = before..self.names.mark();
-        let items = heads.and_then(|(template, start)| {
+        let items = heads.and_then(|(template, constraints, start)| {
             let specifiers = self.specifiers(start, place);
-            self.nested(|reader| reader.declaration(&Declaration { extent, place, template, specifiers }))
+            self.nested(|reader| reader.declaration(&Declaration { extent, place, template, constraints, specifiers }))
         });
         self.names.forget(parameters);
         items
@@ -59,15 +60,16 @@ impl Reader<'_> {
         self.kind(keyword) == Kind::Template && self.kind(keyword + 1) != Kind::Less
     }
 
-    /// The parameters of every `template <...>` here, and where the declaration goes on.
-    fn template_heads(&mut self, mut at: usize) -> Option<(Vec<TemplateParam>, usize)> {
-        let mut parameters = Vec::new();
+    /// The parameters and constraints of every `template <...>` here, and where the declaration goes on.
+    fn template_heads(&mut self, mut at: usize) -> Option<(Vec<TemplateParam>, Vec<Expr>, usize)> {
+        let (mut parameters, mut constraints) = (Vec::new(), Vec::new());
         while self.kind(at) == Kind::Template {
             let close = self.parameters_close(at + 1)?;
             parameters.extend(self.template_parameters(at + 2..close)?);
+            constraints.extend(self.constraint(close + 1));
             at = self.constraint_end(close + 1);
         }
-        Some((parameters, at))
+        Some((parameters, constraints, at))
     }
 
     fn declaration(&mut self, declaration: &Declaration) -> Option<Vec<Item>> {
@@ -80,7 +82,17 @@ impl Reader<'_> {
             }
             Kind::Concept => {
                 self.names.declare(self.text(start + 1), Meaning::Template);
-                Some(Vec::new())
+                let concept = Variable {
+                    name: self.ident(start + 1),
+                    bindings: Vec::new(),
+                    template: declaration.template.clone(),
+                    pattern: None,
+                    ty: Type { is_const: true, ..plain(TypeKind::Bool) },
+                    is_extern: false,
+                    is_static: false,
+                    init: self.expr(start + 3..end).map(Init::Value),
+                };
+                Some(vec![Item::Variable(Arc::new(concept))])
             }
             _ if self.is_deduction_guide(declaration) => Some(Vec::new()),
             _ => self.declarators(declaration),
@@ -171,7 +183,7 @@ impl Reader<'_> {
     }
 
     fn variable(&mut self, whole: &Declaration, declarator: &Declarator, mut ty: Type) -> Option<(Variable, usize)> {
-        let name = self.path(declarator.name.clone()?)?.last().ident;
+        let Segment { ident: name, args: pattern } = self.path(declarator.name.clone()?)?.segments.pop()?;
         if whole.specifiers.is_constexpr {
             make_const(&mut ty);
         }
@@ -189,6 +201,7 @@ impl Reader<'_> {
                 name,
                 bindings: Vec::new(),
                 template,
+                pattern,
                 ty,
                 is_extern: whole.specifiers.is_extern,
                 is_static,
@@ -210,6 +223,7 @@ impl Reader<'_> {
             name,
             bindings,
             template: Vec::new(),
+            pattern: None,
             ty,
             is_extern: false,
             is_static,

@@ -1,11 +1,11 @@
 //! The values of literals.
 
-use crate::syntax::ast::ExprKind;
+use crate::syntax::ast::{ExprKind, Integer};
 
 /// `None` for a user-defined or malformed literal.
 pub fn number(text: &str) -> Option<ExprKind> {
-    if let (Ok(value), false) = (text.parse(), text.len() > 1 && text.starts_with('0')) {
-        return Some(ExprKind::Int(value));
+    if let (Ok(value), false) = (text.parse::<i32>(), text.len() > 1 && text.starts_with('0')) {
+        return Some(ExprKind::Int(value.into(), Some(Integer { bits: 32, signed: true })));
     }
     let text = text.replace('\'', "").to_ascii_lowercase();
     match (text.strip_prefix("0x"), text.strip_prefix("0b")) {
@@ -17,9 +17,18 @@ pub fn number(text: &str) -> Option<ExprKind> {
     }
 }
 
+/// A literal has the first type that its suffix allows and that holds it. A decimal one is unsigned only by suffix.
 fn integer(text: &str, radix: u32) -> Option<ExprKind> {
-    let value = u64::from_str_radix(text.trim_end_matches(['u', 'l', 'z']), radix).ok()?;
-    Some(ExprKind::Int(value.cast_signed()))
+    let digits = text.trim_end_matches(['u', 'l', 'z']);
+    let (value, suffix) = (u64::from_str_radix(digits, radix).ok()?, &text[digits.len()..]);
+    let suits = |&(bits, signed): &(u8, bool)| {
+        let is_allowed = if suffix.contains('u') { !signed } else { signed || radix != 10 };
+        is_allowed
+            && (bits == 64 || !suffix.contains(['l', 'z']))
+            && u128::from(value) >> (bits - u8::from(signed)) == 0
+    };
+    let (bits, signed) = [(32, true), (32, false), (64, true)].into_iter().find(suits).unwrap_or((64, false));
+    Some(ExprKind::Int(value.cast_signed(), Some(Integer { bits, signed })))
 }
 
 fn float(text: &str, parse: impl Fn(&str) -> Option<f64>) -> Option<ExprKind> {
@@ -52,5 +61,5 @@ pub fn character(text: &str) -> Option<ExprKind> {
         Some(escape) => u32::from_str_radix(escape, 8).ok().or(escape.parse::<char>().ok().map(u32::from))?,
         None => body.parse::<char>().ok()?.into(),
     };
-    Some(ExprKind::Int(value.into()))
+    Some(ExprKind::Int(value.into(), Some(Integer { bits: if value < 128 { 8 } else { 32 }, signed: true })))
 }

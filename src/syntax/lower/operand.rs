@@ -33,7 +33,14 @@ impl Reader<'_> {
             Atom::Throw => {
                 ExprKind::Throw(self.nested_dearly(|reader| reader.optional_expr(start + 1..extent.end))?.map(Box::new))
             }
-            Atom::Opaque => OPAQUE,
+            Atom::Opaque => match self.kind(start) {
+                Kind::SizeOf => {
+                    let pack = Expr { kind: ExprKind::Expansion(Box::new(self.expr(self.inside(start + 2))?)), loc };
+                    ExprKind::SizeOf(Box::new(TemplateArg::Expr(pack)))
+                }
+                Kind::Requires => self.nested_dearly(|reader| reader.requirements(extent)).unwrap_or(OPAQUE),
+                _ => OPAQUE,
+            },
         };
         Some(Expr { kind, loc })
     }
@@ -49,7 +56,7 @@ impl Reader<'_> {
             (_, "true") => Some(ExprKind::Bool(true)),
             (_, "false") => Some(ExprKind::Bool(false)),
             (_, "this") => Some(ExprKind::This),
-            _ => Some(ExprKind::Int(0)),
+            _ => Some(ExprKind::Int(0, None)),
         }
     }
 

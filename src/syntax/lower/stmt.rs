@@ -294,6 +294,7 @@ impl Reader<'_> {
         let variable = Variable {
             name: name?,
             bindings: Vec::new(),
+            pattern: None,
             template: Vec::new(),
             ty,
             is_extern: false,

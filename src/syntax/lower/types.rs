@@ -112,7 +112,9 @@ impl Reader<'_> {
             let meaning = if is_template { Meaning::TypeTemplate } else { Meaning::Type };
             self.names.declare(name.name, if is_type { meaning } else { Meaning::Constant });
         }
-        Some(TemplateParam { name, is_type, is_pack: self.find(start..end, Kind::Ellipsis).is_some(), default })
+        let dots = self.find(start..end, Kind::Ellipsis);
+        let ty = (!is_type).then(|| self.type_id(start..dots.unwrap_or(end - usize::from(is_named)))).flatten();
+        Some(TemplateParam { name, is_type, is_pack: dots.is_some(), ty, default })
     }
 
     pub(super) fn type_id(&mut self, extent: Extent) -> Option<Type> {

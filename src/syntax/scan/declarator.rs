@@ -21,6 +21,8 @@ pub struct Declarator {
 /// What follows a function's parameters.
 pub struct Tail {
     pub result: Option<Extent>,
+    /// Where its `requires` clause starts.
+    pub constraint: Option<usize>,
     pub macros: Vec<Extent>,
     pub end: usize,
 }
@@ -191,13 +193,16 @@ impl Reader<'_> {
     }
 
     pub fn tail(&self, start: usize) -> Tail {
-        let mut tail = Tail { result: None, macros: Vec::new(), end: start };
+        let mut tail = Tail { result: None, constraint: None, macros: Vec::new(), end: start };
         for _ in 0..MAX_DECLARATOR_PIECES {
             let at = tail.end;
             tail.end = match self.kind(at) {
                 Kind::Qualifier | Kind::Specifier | AMP | AND => at + 1,
                 Kind::Query | Kind::Throw => self.skip(at + 1, Kind::LParen),
-                Kind::Requires => self.constraint_end(at),
+                Kind::Requires => {
+                    tail.constraint = Some(at);
+                    self.constraint_end(at)
+                }
                 Kind::Arrow => {
                     let end = self.simple_type_end(at + 1);
                     tail.result = Some(at + 1..end);

@@ -49,7 +49,7 @@ fn templates() {
         ("template <> void f<int>(int) {}", "(fn f<i32> (:i32)->void {})"),
         ("template <class T> template <int N> T S<T>::f() {}", "(fn S<T>::f <T #N>()->T {})"),
         ("template <class T> requires A<T> && (b) void f() requires requires { c; } {}", "(fn f <T>()->void {})"),
-        ("template <class T> concept C = requires(T t) { t.f(); }; int x;", "(var x:i32)"),
+        ("template <class T> concept C = requires(T t) { t.f(); };", "(var <T> C:const bool = (requires))"),
         (
             "template <class T> T f() { return (T)-1; } int x = (T)-1;",
             "(fn f <T>()->T {(return (cast T (Neg 1)))}) (var x:i32 = (Sub T 1))",

@@ -148,7 +148,7 @@ pub fn stmt(it: &Stmt) -> String {
 
 fn expr(it: &Expr) -> String {
     match &it.kind {
-        ExprKind::Int(value) => value.to_string(),
+        ExprKind::Int(value, _) => value.to_string(),
         ExprKind::Float { value, is_double } => format!("{value:?}{}", word(!is_double, "f")),
         ExprKind::Bool(value) => value.to_string(),
         ExprKind::String => "str".to_owned(),
@@ -174,6 +174,8 @@ fn expr(it: &Expr) -> String {
             let values = list(&it.init_captures, |(ident, value)| name(ident) + &default(Some(expr(value))));
             form("lambda", &[word(it.by_reference, "&"), captures, values, function(&it.function)])
         }
+        ExprKind::Fold(op, pattern) => form("fold", &[op.spelling().to_owned(), expr(pattern)]),
+        ExprKind::Requires(_) => form("requires", &[]),
         ExprKind::SizeOf(operand) => form("sizeof", &[argument(operand)]),
         ExprKind::New(to, args) => form("new", &[ty(to), list(args, expr)]),
         ExprKind::Throw(operand) => form("throw", &[list(operand.as_deref(), expr)]),

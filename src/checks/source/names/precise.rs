@@ -90,7 +90,7 @@ fn edits(sources: &Sources, call: &Call, is_scalar: bool) -> Option<Vec<Edit>> {
 fn is_operand(arg: &Expr, written: &Written) -> bool {
     use ExprKind::*;
     !written.in_macro
-        && matches!(arg.kind, Int(_) | Float { .. } | Name(_) | Call(..) | Member { .. } | Index(..) | Cast(..))
+        && matches!(arg.kind, Int(..) | Float { .. } | Name(_) | Call(..) | Member { .. } | Index(..) | Cast(..))
 }
 
 fn is_parenthesised(words: &[Word], written: &Written) -> bool {

@@ -13,7 +13,7 @@ use crate::syntax::visit::{self, Visit};
 /// For a test of a type, `true` if it fails for float, and `false` if it holds.
 pub fn selects_double(scopes: &Scopes, condition: &Expr) -> Option<bool> {
     let size = |expr: &Expr| match &expr.kind {
-        ExprKind::Int(bytes) => Some(*bytes),
+        ExprKind::Int(bytes, _) => Some(*bytes),
         ExprKind::SizeOf(operand) => match scopes.typing().template_arg(operand) {
             Ty::Double => Some(8),
             ty => (ty == Ty::Float || ty.is_dependent()).then_some(4),

@@ -36,7 +36,7 @@ struct Narrowing<'n> {
 impl Narrowing<'_> {
     fn constant(&self, expr: &Expr) -> Option<Vec<Edit>> {
         match &expr.kind {
-            ExprKind::Int(_) | ExprKind::Float { is_double: false, .. } => Some(Vec::new()),
+            ExprKind::Int(..) | ExprKind::Float { is_double: false, .. } => Some(Vec::new()),
             _ if leaves(expr)
                 .iter()
                 .any(|it| matches!(it.kind, ExprKind::Float { value, .. } if !written::fits_float(value))) =>
@@ -65,7 +65,7 @@ impl Narrowing<'_> {
             Some(replace(word.span, written::as_float_literal(word.text)?))
         };
         let mut doubles = leaves(expr);
-        doubles.retain(|leaf| !matches!(leaf.kind, ExprKind::Int(_) | ExprKind::Float { is_double: false, .. }));
+        doubles.retain(|leaf| !matches!(leaf.kind, ExprKind::Int(..) | ExprKind::Float { is_double: false, .. }));
         doubles.iter().map(suffix).collect::<Option<Vec<_>>>().filter(|edits| self.ty == "float" && !edits.is_empty())
     }
 

@@ -1,0 +1,93 @@
+//! What names mean in one translation unit.
+//!
+//! The index holds namespaces, classes and what they declare. It knows nothing of local variables,
+//! parameters or template parameters: whoever walks a body looks those up first. A name that the
+//! project does not declare is *external*, and comes back spelled in full, with aliases undone.
+
+use rustc_hash::FxHashMap;
+
+use crate::source::Symbol;
+use crate::syntax::ast::{Alias, Class, Enum, Function, Path, Variable};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ScopeId(pub(super) u32);
+
+/// Something that a name can mean, with the scope in which its own names are looked up.
+#[derive(Clone, Copy, Debug)]
+pub enum Entity<'a> {
+    Namespace(ScopeId),
+    /// The scope holds the class's members.
+    Class(&'a Class, ScopeId),
+    /// The scope holds the enumerators.
+    Enum(ScopeId),
+    Enumerator(&'a Enum, usize, ScopeId),
+    Function(&'a Function, ScopeId),
+    Variable(&'a Variable, ScopeId),
+    Alias(&'a Alias, ScopeId),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Scope<'a> {
+    pub(super) parent: Option<ScopeId>,
+    /// Set for a named namespace.
+    pub(super) name: Option<Symbol>,
+    pub(super) class: Option<&'a Class>,
+    pub(super) entities: FxHashMap<Symbol, Vec<Entity<'a>>>,
+    /// Using-declarations and namespace aliases.
+    pub(super) redirects: FxHashMap<Symbol, &'a Path>,
+    /// Namespaces that using-directives open here.
+    pub(super) opened: Vec<ScopeId>,
+    pub(super) opened_external: Vec<Vec<Symbol>>,
+}
+
+/// Several units can share an index; each has its own global scope.
+#[derive(Debug, Default)]
+pub struct Index<'a> {
+    pub(super) scopes: Vec<Scope<'a>>,
+    pub(super) functions: Vec<(&'a Function, ScopeId)>,
+    /// Keyed by address, as trees outlive the index.
+    pub(super) body_scopes: FxHashMap<(*const Function, ScopeId), ScopeId>,
+}
+
+impl<'a> Index<'a> {
+    /// Every function and method but lambdas, in source order, with the scope that declares it.
+    pub fn functions(&self) -> &[(&'a Function, ScopeId)] {
+        &self.functions
+    }
+
+    /// The scope for names in the body of a function, and of its lambdas. It holds the using-directives,
+    /// aliases and classes of all the function's blocks.
+    pub fn body_scope(&self, function: &Function, declared_in: ScopeId) -> ScopeId {
+        self.body_scopes.get(&(std::ptr::from_ref(function), declared_in)).copied().unwrap_or(declared_in)
+    }
+
+    /// The class whose members this scope holds.
+    pub fn class(&self, scope: ScopeId) -> Option<&'a Class> {
+        self.scope(scope).class
+    }
+
+    pub fn is_namespace(&self, scope: ScopeId) -> bool {
+        self.scope(scope).name.is_some() || self.scope(scope).parent.is_none()
+    }
+
+    /// The scope itself, then each that encloses it, ending with its unit's global scope.
+    pub fn ancestors(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> + '_ {
+        std::iter::successors(Some(scope), |&inner| self.scope(inner).parent)
+    }
+
+    /// The named namespaces around a scope, outermost first.
+    pub fn namespace_path(&self, scope: ScopeId) -> Vec<Symbol> {
+        let mut path: Vec<Symbol> = self.ancestors(scope).filter_map(|id| self.scope(id).name).collect();
+        path.reverse();
+        path
+    }
+
+    /// What the scope itself declares under this name.
+    pub fn declared(&self, scope: ScopeId, name: Symbol) -> &[Entity<'a>] {
+        self.scope(scope).entities.get(&name).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn scope(&self, id: ScopeId) -> &Scope<'a> {
+        &self.scopes[id.0 as usize]
+    }
+}

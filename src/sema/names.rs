@@ -1,0 +1,412 @@
+//! From a name or a written type to what it stands for.
+
+use std::rc::Rc;
+
+use super::evaluator::{Instance, Local, Type};
+use super::prelude::*;
+use super::{
+    ClassType, Context, Entity, Evaluator, External, Precision, Resolution, ScopeId, Substitution, Ty, Value, View,
+};
+use crate::api::{api, types};
+use crate::limits::MOST_BASES;
+use crate::source::{Loc, Symbol};
+use crate::syntax::ast::{self, Alias, ExprKind, Function, Path, Segment, TemplateArg, TypeKind, Variable};
+
+pub enum Meaning<'a, V: Value<'a>> {
+    Known(V::Local),
+    /// With the template arguments of its last segment, or of the class that it is a member of.
+    External(Rc<External>, Vec<V>),
+}
+
+/// A [`Resolution`] that is cheap to copy.
+#[derive(Clone)]
+pub enum Found<'a> {
+    Project(Rc<[Entity<'a>]>, usize),
+    External(Rc<External>),
+}
+
+/// What a class declares under a name, and that class.
+pub type Member<'a, V> = (Rc<[Entity<'a>]>, Rc<ClassType<'a, V>>);
+
+/// The name that a template argument consists of, if it is only a name.
+pub fn bare_path(arg: &TemplateArg) -> Option<&Path> {
+    match arg {
+        TemplateArg::Type(ast::Type { kind: TypeKind::Named(path), .. }) => Some(path),
+        TemplateArg::Expr(expr) if let ExprKind::Name(path) = &expr.kind => Some(path),
+        _ => None,
+    }
+}
+
+pub fn functions<'a>(entities: &[Entity<'a>]) -> Vec<(&'a Function, ScopeId)> {
+    let function = |entity: &Entity<'a>| {
+        if let Entity::Function(function, scope) = *entity { Some((function, scope)) } else { None }
+    };
+    entities.iter().filter_map(function).collect()
+}
+
+impl<'a, E: Evaluator<'a>> Names<'a> for E {}
+
+pub trait Names<'a>: Evaluator<'a> {
+    fn ty(&mut self, ty: &'a ast::Type) -> Type<'a, Self> {
+        match &ty.kind {
+            TypeKind::Void => Ty::Void,
+            TypeKind::Auto => Ty::Auto,
+            TypeKind::Bool => Ty::Bool,
+            &TypeKind::Int { bits, signed } => Ty::Int { bits, signed },
+            TypeKind::Float => Ty::Float(Precision::Single),
+            TypeKind::Double => Ty::Float(Precision::Double),
+            TypeKind::Pointer(target) => {
+                Ty::Pointer { target: Rc::new(self.ty(target)), is_volatile: target.is_volatile }
+            }
+            TypeKind::Reference(target) => self.ty(target),
+            TypeKind::Array(element, length) => {
+                let (element, length) = (self.ty(element), length.as_deref().and_then(|it| self.constants(it).pop()));
+                match length.as_ref().map(Value::view) {
+                    Some(View::Number(length)) => Ty::Array(Rc::new(element), Some(length)),
+                    Some(View::Type(&Ty::Param(length))) => Ty::DependentArray(Rc::new(element), length),
+                    _ => Ty::Array(Rc::new(element), None),
+                }
+            }
+            TypeKind::Named(path) => self.named_type(path),
+            TypeKind::Decltype(expr) => self.decltype(expr),
+            TypeKind::Other => Ty::Unknown,
+        }
+    }
+
+    fn named_type(&mut self, path: &'a Path) -> Type<'a, Self> {
+        match self.meaning(path) {
+            Meaning::Known(local) => {
+                Self::Value::of_local(&local).and_then(Value::as_type).cloned().unwrap_or(Ty::Unknown)
+            }
+            Meaning::External(name, args) => self.library_type(name.last(), args, path.loc),
+        }
+    }
+
+    fn template_args(&mut self, segment: &'a Segment) -> Vec<Self::Value> {
+        segment.args.iter().flatten().flat_map(|arg| self.template_arg(arg)).collect()
+    }
+
+    /// Several values, or none, for the expansion of a pack.
+    fn template_arg(&mut self, arg: &'a TemplateArg) -> Vec<Self::Value> {
+        let value = match (bare_path(arg), arg) {
+            (Some(path), _) => match self.meaning(path) {
+                Meaning::Known(local) => self.held(local, path.loc),
+                // It may be a type or a constant; as a number, such a type is the unknown of that name.
+                Meaning::External(name, args) => Value::of_type(self.library_type(name.last(), args, path.loc)),
+            },
+            (None, TemplateArg::Type(ty)) => Value::of_type(self.ty(ty)),
+            (None, TemplateArg::Expr(expr)) => return self.constants(expr),
+        };
+        if let View::Pack(elements) = value.view() { elements } else { vec![value] }
+    }
+
+    fn meaning(&mut self, path: &'a Path) -> Meaning<'a, Self::Value> {
+        let loc = path.loc;
+        let local = if path.global { None } else { local_name(self, &path.segments[0], loc) };
+        let (mut found, position) = match local {
+            Some(found) => (found, 0),
+            None => match find(self, path) {
+                Found::Project(entities, at) => (declared(self, &entities, &path.segments[at], None, loc), at),
+                Found::External(name) => match external_owner(self, path) {
+                    Some((owner, at)) => (Self::Value::of_type(owner).into(), at),
+                    None => return external(self, name, path),
+                },
+            },
+        };
+        for segment in &path.segments[position + 1..] {
+            let owner = Self::Value::of_local(&found).and_then(Value::as_type).cloned().unwrap_or(Ty::Unknown);
+            found = self.qualified(&owner, segment, loc);
+        }
+        Meaning::Known(found)
+    }
+
+    /// Whether a type satisfies the concept that stands for `typename` before a template parameter.
+    fn models(&mut self, concept: &'a Path, ty: &Self::Value) -> Option<bool> {
+        let args = [vec![ty.clone()], self.template_args(concept.last())].concat();
+        let value = match find(self, concept) {
+            Found::Project(entities, _) => {
+                let local = self.entity(&entities, args, None, concept.loc);
+                self.held(local, concept.loc)
+            }
+            Found::External(name) => self.library_constant(&name.last(), &args, concept.loc)?,
+        };
+        self.truth(&value)
+    }
+
+    /// What `owner::segment` stands for.
+    fn qualified(&mut self, owner: &Type<'a, Self>, segment: &'a Segment, loc: Loc) -> Local<'a, Self> {
+        let name = segment.ident.name;
+        let mut outcome = if owner.is_number() || matches!(owner, Ty::Pointer { .. }) {
+            Substitution::Failed
+        } else {
+            Substitution::Doubtful
+        };
+        match owner {
+            Ty::Class(class) if let Some((entities, class)) = self.find_member(class, name) => {
+                return declared(self, &entities, segment, Some(class), loc);
+            }
+            Ty::Class(class) => match self.library_bases(class).into_iter().next() {
+                Some(base) => return self.qualified(&base, segment, loc),
+                None => outcome = Substitution::Failed,
+            },
+            &Ty::Enum(scope) if let entities @ [_, ..] = self.index().declared(scope, name) => {
+                let entities = entities.to_vec();
+                return self.entity(&entities, Vec::new(), None, loc);
+            }
+            Ty::Library(class, args) if let Some(member) = self.library_member(class, args, &name, loc) => {
+                return member.into();
+            }
+            _ => {}
+        }
+        self.note_substitution(outcome);
+        // A library's enumerator is the same under any alias of its type.
+        let owner = match owner {
+            Ty::Library(_, args) if args.is_empty() => Some(0),
+            _ => None,
+        };
+        Self::Value::of_number(self.unseen(owner.map(|owner| (owner, name)), loc)).into()
+    }
+
+    /// A member of a class or of its bases, with the class that declares it.
+    fn find_member(&mut self, class: &Instance<'a, Self>, name: Symbol) -> Option<Member<'a, Self::Value>> {
+        let key = (Rc::as_ptr(class), name);
+        if let Some(known) = self.memo().members.get(&key) {
+            return known.clone();
+        }
+        // A class can be its own base in code that does not compile.
+        self.memo().members.insert(key, None);
+        let found = match self.index().declared(class.scope, name) {
+            [] => self.base_types(class).iter().find_map(|base| {
+                let Ty::Class(base) = base else { return None };
+                self.within(Context::at(base.scope), |this| this.find_member(base, name))
+            }),
+            declared => Some((declared.into(), Rc::clone(class))),
+        };
+        self.memo().members.insert(key, found.clone());
+        found
+    }
+
+    fn base_types(&mut self, class: &Instance<'a, Self>) -> Rc<[Type<'a, Self>]> {
+        if let Some(known) = self.memo().bases.get(&Rc::as_ptr(class)) {
+            return Rc::clone(known);
+        }
+        if !class.class.bases.is_empty() && !self.may_spend(1) {
+            return Rc::new([Ty::Unknown]);
+        }
+        self.memo().bases.insert(Rc::as_ptr(class), Rc::new([]));
+        let outside = self.index().ancestors(class.scope).nth(1).unwrap_or(class.scope);
+        let context = Context { env: class.env.clone(), ..Context::at(outside) };
+        let resolve = |this: &mut Self| class.class.bases.iter().map(|base| this.named_type(base)).collect();
+        let (bases, _): (Rc<[_]>, _) = self.substituting(|this| this.within(context, resolve));
+        self.memo().bases.insert(Rc::as_ptr(class), Rc::clone(&bases));
+        bases
+    }
+
+    /// A class and all that it derives from, nearest first.
+    fn ancestry(&mut self, class: &Instance<'a, Self>) -> Vec<Type<'a, Self>> {
+        let mut found = vec![Ty::Class(Rc::clone(class))];
+        for next in 0..MOST_BASES {
+            match found.get(next).cloned() {
+                Some(Ty::Class(class)) => found.extend(self.base_types(&class).iter().cloned()),
+                Some(_) => {}
+                None => return found,
+            }
+        }
+        found.push(Ty::Unknown);
+        found
+    }
+
+    /// The bases whose members are out of sight.
+    fn library_bases(&mut self, class: &Instance<'a, Self>) -> Vec<Type<'a, Self>> {
+        self.ancestry(class).into_iter().filter(|base| !matches!(base, Ty::Class(_))).collect()
+    }
+
+    /// `object.member`, when the member belongs to the class and not to the object.
+    fn static_member(&mut self, class: &Instance<'a, Self>, member: &'a Segment, loc: Loc) -> Option<Local<'a, Self>> {
+        let (entities, owner) = self.find_member(class, member.ident.name)?;
+        let is_static =
+            matches!(entities[0], Entity::Variable(Variable { is_static: true, .. }, _) | Entity::Enumerator(..));
+        is_static.then(|| declared(self, &entities, member, Some(owner), loc))
+    }
+
+    fn member_type(&mut self, class: &Instance<'a, Self>, name: Symbol) -> Type<'a, Self> {
+        let key = (Rc::as_ptr(class), name);
+        if let Some(known) = self.memo().member_types.get(&key) {
+            return known.clone();
+        }
+        let ty = match self.find_member(class, name) {
+            Some((entities, owner)) if let Entity::Variable(member, _) = entities[0] => {
+                self.substituting(|this| this.within(Context::inside(&owner), |this| this.ty(&member.ty))).0
+            }
+            _ => Ty::Unknown,
+        };
+        self.memo().member_types.insert(key, ty.clone());
+        ty
+    }
+
+    /// In `typedef Scan<int> Scan;`, the first name is the one outside.
+    fn aliased(&mut self, alias: &'a Alias) -> Type<'a, Self> {
+        let (name, here) = (alias.name.name, self.context().scope);
+        let path = match &alias.ty.kind {
+            TypeKind::Named(path) if !path.global && path.segments[0].ident.name == name => path,
+            _ => return self.ty(&alias.ty),
+        };
+        let index = self.index();
+        let declares = |scope: &ScopeId| matches!(index.declared(*scope, name), [Entity::Alias(..), ..]);
+        let Some(outside) = index.ancestors(here).skip_while(|scope| !declares(scope)).nth(1) else {
+            return Ty::Unknown;
+        };
+        match (&path.segments[..], index.visible(outside, name)) {
+            ([only], entities) if matches!(entities[..], [Entity::Class(..), ..]) => {
+                let args = self.template_args(only);
+                self.within(Context::at(outside), |this| this.choose_class(&entities, args))
+            }
+            _ => Ty::Unknown,
+        }
+    }
+
+    /// The context of a declaration. One in a function or a class sees the template arguments in force.
+    fn home(&mut self, scope: ScopeId, class: Option<&Instance<'a, Self>>) -> Context<'a, Self::Value> {
+        if let Some(class) = class {
+            return Context::inside(class);
+        }
+        let index = self.index();
+        let mut outer = index.ancestors(scope).skip(usize::from(index.class(scope).is_some()));
+        let is_nested = outer.any(|outer| !index.is_namespace(outer));
+        drop(outer);
+        if is_nested { Context { scope, this: None, ..self.context().clone() } } else { Context::at(scope) }
+    }
+}
+
+fn find<'a, E: Evaluator<'a>>(evaluator: &mut E, path: &'a Path) -> Found<'a> {
+    let key = (evaluator.context().scope, std::ptr::from_ref(path));
+    if let Some(known) = evaluator.memo().paths.get(&key) {
+        return known.clone();
+    }
+    let found = match evaluator.index().lookup(key.0, path) {
+        Resolution::Project { entities, segment } => Found::Project(entities.into(), segment),
+        Resolution::External(name) => Found::External(Rc::new(name)),
+    };
+    evaluator.memo().paths.insert(key, found.clone());
+    found
+}
+
+/// The standard trait that a path goes through, as in `std::is_same<A, B>::value`, and its position.
+fn external_owner<'a, E: Evaluator<'a>>(evaluator: &mut E, path: &'a Path) -> Option<(Type<'a, E>, usize)> {
+    let owners = &path.segments[..path.segments.len() - 1];
+    let at = owners.iter().position(|segment| types::is_trait(&segment.ident.name))?;
+    let args = evaluator.template_args(&owners[at]);
+    Some((evaluator.library_type(owners[at].ident.name, args, path.loc), at))
+}
+
+fn external<'a, E: Evaluator<'a>>(evaluator: &mut E, name: Rc<External>, path: &'a Path) -> Meaning<'a, E::Value> {
+    let args = match &path.segments[..] {
+        [.., owner, Segment { args: None, .. }] if owner.ident.name == "numeric_limits" => {
+            evaluator.template_args(owner)
+        }
+        _ => evaluator.template_args(path.last()),
+    };
+    match evaluator.library_constant(&name.last(), &args, path.loc) {
+        Some(constant) => Meaning::Known(constant.into()),
+        None => Meaning::External(name, args),
+    }
+}
+
+/// A local variable, a template parameter, or a member of the class that is being run.
+fn local_name<'a, E: Evaluator<'a>>(evaluator: &mut E, segment: &'a Segment, loc: Loc) -> Option<Local<'a, E>> {
+    let (name, cost) = (segment.ident.name, evaluator.context().env.search_cost());
+    if cost > 0 {
+        evaluator.may_spend(cost);
+    }
+    if let Some(bound) = evaluator.context().env.get(name) {
+        return Some(bound.clone());
+    }
+    if let (Some([operand]), "decltype") = (segment.args.as_deref(), name.as_str()) {
+        let ty = match operand {
+            TemplateArg::Expr(expr) => evaluator.decltype(expr),
+            TemplateArg::Type(_) => Ty::Unknown,
+        };
+        return Some(E::Value::of_type(ty).into());
+    }
+    let class = evaluator.context().class.clone()?;
+    if class.name() == name {
+        return segment.args.is_none().then(|| E::Value::of_type(Ty::Class(class)).into());
+    }
+    let (entities, owner) = evaluator.find_member(&class, name)?;
+    Some(declared(evaluator, &entities, segment, Some(owner), loc))
+}
+
+/// What a declared name means. Each constant and type of a class is worked out once for that instance of it.
+fn declared<'a, E: Evaluator<'a>>(
+    evaluator: &mut E,
+    entities: &[Entity<'a>],
+    segment: &'a Segment,
+    class: Option<Instance<'a, E>>,
+    loc: Loc,
+) -> Local<'a, E> {
+    let is_fixed = matches!(
+        entities,
+        [Entity::Alias(..)
+            | Entity::Enumerator(..)
+            | Entity::Class(..)
+            | Entity::Variable(Variable { is_static: true, .. }, _)]
+    );
+    let key =
+        class.as_ref().filter(|_| is_fixed && segment.args.is_none()).map(|it| (Rc::as_ptr(it), segment.ident.name));
+    let Some(key) = key else { return evaluate(evaluator, entities, segment, class, loc) };
+    let (found, outcome) = match evaluator.memo().statics.get(&key) {
+        Some(known) => known.clone(),
+        None => {
+            let found = evaluator.substituting(|this| evaluate(this, entities, segment, class, loc));
+            evaluator.memo().statics.insert(key, found.clone());
+            found
+        }
+    };
+    evaluator.note_substitution(outcome);
+    found
+}
+
+fn evaluate<'a, E: Evaluator<'a>>(
+    evaluator: &mut E,
+    entities: &[Entity<'a>],
+    segment: &'a Segment,
+    class: Option<Instance<'a, E>>,
+    loc: Loc,
+) -> Local<'a, E> {
+    // A function or a variable hides a class of its name.
+    let is_value =
+        |entity: &Entity| matches!(entity, Entity::Function(..) | Entity::Variable(..) | Entity::Enumerator(..));
+    let has_values = entities.iter().any(is_value);
+    if !has_values && !evaluator.may_spend(1) {
+        return E::Value::of_type(Ty::Unknown).into();
+    }
+    let args = evaluator.template_args(segment);
+    if has_values {
+        return evaluator.entity(entities, args, class, loc);
+    }
+    let definition = entities.iter().find(|entity| matches!(entity, Entity::Class(..) | Entity::Enum(_)));
+    let ty = match *definition.unwrap_or(&entities[0]) {
+        Entity::Alias(alias, scope) => {
+            let home = evaluator.home(scope, class.as_ref());
+            evaluator.within(home, |this| {
+                this.bind_template(&alias.template, &args, loc);
+                this.aliased(alias)
+            })
+        }
+        // A project's copy of dpct's `dim3` converts to a range through an operator, so the model stands in.
+        Entity::Class(_, scope) if segment.ident.name == "dim3" && is_in_library(evaluator, scope) => {
+            Ty::library("dim3", [])
+        }
+        Entity::Class(_, scope) => {
+            let home = evaluator.home(scope, class.as_ref());
+            evaluator.within(home, |this| this.choose_class(entities, args))
+        }
+        Entity::Enum(scope) => Ty::Enum(scope),
+        _ => Ty::Unknown,
+    };
+    E::Value::of_type(ty).into()
+}
+
+fn is_in_library<'a>(evaluator: &impl Evaluator<'a>, scope: ScopeId) -> bool {
+    evaluator.index().namespace_path(scope).first().is_some_and(|outer| api::is_sycl_namespace(outer))
+}
