@@ -117,17 +117,34 @@ pub fn read(command: &Command, directory: &Directory) -> Flags {
         for_preprocessor: Vec::new(),
         for_frontend: Vec::new(),
     };
-    if command.is_cl {
-        reader.flags.macros.extend(WINDOWS_DEFINES.iter().map(|name| MacroFlag::Define((*name).to_owned())));
-        reader.flags.macros.extend(WINDOWS_UNDEFINES.iter().map(|name| MacroFlag::Undefine((*name).to_owned())));
-    }
     reader.arguments(&command.arguments, command.is_cl);
     // The driver puts what it passes through after its own options, wherever that stood.
     let passed_through = std::mem::take(&mut reader.for_preprocessor);
     reader.arguments(&passed_through, false);
     let passed_through = std::mem::take(&mut reader.for_frontend);
     reader.arguments(&passed_through, false);
-    reader.finish()
+    let mut flags = reader.finish();
+    if !command.is_whole {
+        reopen_undefined(&mut flags.macros);
+    }
+    if command.is_cl {
+        let defines = WINDOWS_DEFINES.iter().map(|name| MacroFlag::Define((*name).to_owned()));
+        let undefines = WINDOWS_UNDEFINES.iter().map(|name| MacroFlag::Undefine((*name).to_owned()));
+        flags.macros.splice(..0, defines.chain(undefines));
+    }
+    flags
+}
+
+/// A response file that was not read may define what the command undefines.
+fn reopen_undefined(macros: &mut Vec<MacroFlag>) {
+    for flag in std::mem::take(macros) {
+        match flag {
+            MacroFlag::Define(_) => macros.push(flag),
+            MacroFlag::Undefine(name) => macros.retain(
+                |earlier| !matches!(earlier, MacroFlag::Define(it) if it.split(['=', '(']).next() == Some(&name)),
+            ),
+        }
+    }
 }
 
 struct Reader<'a> {

@@ -106,7 +106,7 @@ fn an_apostrophe_in_a_path_swallows_no_flag() {
 
 #[test]
 fn response_files_nest_and_one_that_cannot_be_read_leaves_the_macros_open() {
-    let project = project("compile_commands.json", &[json!({"command": "icpx @flags/outer.rsp"})]);
+    let project = project("compile_commands.json", &[json!({"command": "icpx -DA=0 -UA -UB @flags/outer.rsp"})]);
     project.write("flags/outer.rsp", "-O2 @inner.rsp");
     assert_eq!(lines(&project, &[]), [3, 6]);
     for (inner, expected) in
