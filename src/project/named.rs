@@ -52,8 +52,7 @@ impl Named {
                 Err(error) => named.failures.push(format!("cannot read {}: {error}", written.display())),
             }
         }
-        let search =
-            |folder: &PathBuf| (search(folder, configs), Vec::from_iter(walk::all_code(folder, MAX_COUNTED_ENTRIES)));
+        let search = |folder: &PathBuf| (search(folder, configs), walk::all_code(folder, MAX_COUNTED_ENTRIES));
         for (listing, all) in named.folders.par_iter().map(search).collect::<Vec<_>>() {
             for listed in listing.files.into_iter().filter(|file| suffix::is_code(file)) {
                 let real = walk::resolved(listed.clone());

@@ -74,13 +74,22 @@ pub fn if_small(folder: &Path, limit: usize) -> Option<Vec<PathBuf>> {
     (!listing.is_cut).then_some(listing.files)
 }
 
-/// Every source and header among the first `limit` entries, whatever hides it. A link stands as itself.
-pub fn all_code(folder: &Path, limit: usize) -> impl Iterator<Item = PathBuf> {
-    let mut builder = WalkBuilder::new(folder);
-    builder.standard_filters(false).sort_by_file_name(Ord::cmp).filter_entry(|entry| entry.file_name() != ".git");
-    let entries = builder.build().take(limit).flatten();
-    let files = entries.filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-    files.map(DirEntry::into_path).filter(|path| suffix::is_code(path))
+/// Every source and header among the first `limit` entries, whatever hides it, and behind its links to other folders.
+/// A link to a file stands as itself.
+pub fn all_code(folder: &Path, limit: usize) -> Vec<PathBuf> {
+    let walk = |folder: &Path| {
+        let mut builder = WalkBuilder::new(folder);
+        builder.standard_filters(false).sort_by_file_name(Ord::cmp).filter_entry(|entry| entry.file_name() != ".git");
+        builder.build().flatten()
+    };
+    let mut entries: Vec<_> = walk(folder).take(limit).collect();
+    let targets =
+        entries.iter().filter(|entry| entry.path_is_symlink()).filter_map(|link| link.path().canonicalize().ok());
+    let elsewhere: Vec<_> =
+        targets.filter(|it| it.is_dir() && !it.starts_with(folder) && !folder.starts_with(it)).collect();
+    entries.extend(elsewhere.iter().flat_map(|target| walk(target)).take(limit - entries.len()));
+    let files = entries.into_iter().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+    files.map(DirEntry::into_path).filter(|path| suffix::is_code(path)).collect()
 }
 
 /// The canonical path of a file that was listed below a canonical folder.

@@ -176,6 +176,8 @@ fn a_link_to_a_source_is_linted_once_with_the_headers_beside_the_link() {
     let report = project.lint(&["port"]);
     assert_eq!(paths(&report), ["port/x.h", "shared/main.cpp"]);
     assert_eq!(report.coverage()["skipped_files"], 1);
+    std::os::unix::fs::symlink("../shared", project.path("port/folder")).unwrap();
+    assert_eq!(project.lint(&["port"]).coverage()["skipped_files"], 2);
 }
 
 #[cfg(target_os = "linux")]
