@@ -68,6 +68,7 @@ fn code_that_does_not_parse_says_why() {
         ("x[0] = x[1] OPERATOR x[2];", "macro `OPERATOR`"),
         ("x[0] = LIMIT + / 2;", "does not parse at `/`"),
         ("x[0] = f(1, 2 + );", "does not parse at `)`"),
+        ("using P = T *RESTRICT;", "macro `RESTRICT`"),
         ("int a = 1, 2;", "does not parse at `2`"),
         ("x[0] = x[1]];", "a `]` has no partner"),
         (&too_deep, "limit of 2000 levels"),

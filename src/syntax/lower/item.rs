@@ -123,7 +123,10 @@ impl Reader<'_> {
                 let specifiers = self.specifiers(equals + 1, Place::TypeId);
                 let base = self.defined_type(&specifiers, None, &mut items)?;
                 let declarator = self.declarator(specifiers.extent.end..end, &specifiers, Place::TypeId)?;
-                let ty = self.object_type(base, &declarator).filter(|_| declarator.end == end)?;
+                if declarator.end != end {
+                    return self.stop_at(declarator.end);
+                }
+                let ty = self.object_type(base, &declarator)?;
                 items.push(self.alias(self.ident(start), ty, declaration));
                 Some(items)
             }
