@@ -9,6 +9,7 @@ use std::path::Path;
 use crate::advisory::{Advisory, Label, Severity};
 use crate::analysis::Facts;
 use crate::api::devices::Targets;
+use crate::coverage::Rules;
 use crate::source::{Loc, Sources};
 
 macro_rules! rules {
@@ -38,6 +39,7 @@ rules! {
     oversized_work_group,
     dimension_order,
     not_analysed,
+    partly_analysed,
     deprecated_sycl,
     unused_suppression,
 }
@@ -62,6 +64,12 @@ pub struct Context<'a> {
 }
 
 impl Rule {
+    /// Whether it reads what execution finds. A suppression is unused only if its rule, whichever it is, found nothing.
+    pub fn needs_execution(&self) -> bool {
+        let of_any_rule = [&not_analysed::RULE, &partly_analysed::RULE, &unused_suppression::RULE];
+        !Rules::named(self.name).is_empty() || of_any_rule.iter().any(|rule| rule.name == self.name)
+    }
+
     /// An advisory of this rule at `loc`, with the macro definition behind it as evidence.
     pub fn advise(&self, loc: Loc, label: impl Into<String>, message: String, help: String) -> Advisory {
         let primary = Label { span: loc.site, message: label.into() };

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use crate::source::{Loc, Span};
 
 const IN_MACRO: &str = "written in this macro";
+/// Marks the place in a shared wrapper at which the caller's values go wrong.
+pub const IN_WRAPPER: &str = "this wrapper makes the range";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -75,6 +77,12 @@ impl Advisory {
     /// The place in a macro's definition that wrote the primary code.
     pub fn macro_body(&self) -> Option<Span> {
         self.related.first().filter(|label| label.message == IN_MACRO).map(|label| label.span)
+    }
+
+    /// The same advisory at its place in a shared wrapper, where older baselines hold it.
+    pub fn in_wrapper(&self) -> Option<Advisory> {
+        let primary = self.related.iter().find(|label| label.message == IN_WRAPPER)?.clone();
+        Some(Advisory { primary, related: Vec::new(), ..self.clone() })
     }
 
     fn relate_span(&mut self, span: Span, message: String) {

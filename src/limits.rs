@@ -214,12 +214,15 @@ limits! {
         MOST_TERMS: usize = 1_000_000,
             "terms built under one host function",
             "A gap, unless another caller covers the code";
-        LIKE_CONTEXTS: u32 = 2,
-            "callers of one kernel instance that differ only far above the launch",
-            "The others are taken to be alike";
+        MOST_GIVEN: usize = 20_000,
+            "values and terms compared to tell whether two launches give a kernel the same",
+            "The launch is taken to be new, and is checked";
         INSTANCES_FUEL: u32 = 300_000,
-            "expressions evaluated in all instances of one kernel",
-            "A gap";
+            "expressions evaluated in the different instances and launches of one kernel",
+            "Undecided";
+        REPEATS_FUEL: u32 = 100_000,
+            "expressions evaluated in launches of one kernel that repeat an earlier one",
+            "Undecided for the host's rules";
         SMALL_FUNCTION: usize = 300,
             "expressions in a host function that leads to no command",
             "Its result is unknown";
@@ -274,10 +277,10 @@ limits! {
     "Witnesses" {
         KERNEL_VALUES: u64 = 200_000_000,
             "values computed for all questions about one kernel",
-            "A gap";
+            "Undecided";
         INSTANCES_VALUES: u64 = 100_000_000,
             "values computed for all instances of one kernel",
-            "A gap";
+            "Undecided";
         SEARCH_VALUES: u64 = 2_000_000,
             "values computed for one question at one sub-group size",
             "No witness there";
@@ -345,10 +348,10 @@ limits! {
             "The first stand for all";
         MOST_COLLECTIVES: usize = 96,
             "sub-group collectives in a kernel whose results are followed to their stores",
-            "The results are not followed";
+            "Undecided";
         MOST_LOCKSTEP_ACCESSES: usize = 256,
             "accesses to one local array that are played for reliance on lockstep",
-            "They are not played";
+            "Undecided";
         LOCKSTEP_ITERATIONS: i64 = 6,
             "iterations of a loop that are played for reliance on lockstep",
             "No witness there";

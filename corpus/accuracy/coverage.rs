@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sycl_lint::coverage::SiteKind;
+use sycl_lint::coverage::{SiteKind, Status};
 
 use crate::text_count::Site;
 use crate::{Line, Linted, list, percent};
@@ -14,11 +14,17 @@ pub fn table(linted: &Linted, in_text: &[Site]) -> String {
         let (found, analysed) = (found().count(), found().filter(|(.., gap)| gap.is_none()).count());
         let text = in_text.iter().filter(|site| site.kind == kind).count();
         let covered = text - missing.iter().filter(|site| site.kind == kind).count();
-        let (name, share) = (format!("{}s", kind.name()), percent(covered, text));
+        let (name, share) = (if kind == SiteKind::Kernel { "launches" } else { "collectives" }, percent(covered, text));
         format!("{name:12} {found:6} {analysed:9} {text:12} {covered:18} {share:>9}\n")
     };
     let header = format!("{:12}  found  analysed  in the text  of those, analysed  coverage\n", "");
-    header + &row(SiteKind::Kernel) + &row(SiteKind::Collective)
+    let census = &linted.outcome.census;
+    let status = |status: Status| {
+        let count = census.kernels_with(status);
+        format!("{count} {} ({})", status.name(), percent(count, census.kernels.len()))
+    };
+    let kernels = format!("\n{} kernels: {}\n", census.kernels.len(), Status::ALL.map(status).join(", "));
+    header + &row(SiteKind::Kernel) + &row(SiteKind::Collective) + &kernels
 }
 
 pub fn gaps(linted: &Linted, in_text: &[Site]) -> String {

@@ -61,7 +61,8 @@ fn prints_precision_coverage_and_changes() {
     let words = printed.split_whitespace().collect::<Vec<_>>().join(" ");
     for expected in [
         "leftover-cuda 3 1 1 1 33.3% 50.0% all 3 1 1 1 33.3% 50.0%",
-        "kernels 2 1 3 1 33.3% collectives 1 1 1 1 100.0%",
+        "launches 2 1 3 1 33.3% collectives 1 1 1 1 100.0%",
+        "2 kernels: 1 checked (50.0%), 0 partial (0.0%), 1 not-analysed (50.0%)",
         "Gaps: src/a-sycl/main.cpp:11: kernel:",
         "not found by the linter: src/a-sycl/main.cpp:8: single_task New",
         "with no verdict: src/a-sycl/main.cpp 6 leftover-cuda ?",

@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::account::{self, Account};
 use crate::checks::Input;
 use crate::checks::host::Queues;
 use crate::checks::kernel::convergence::{self, Disagreement, Divergence};
 use crate::checks::kernel::launch::Shapes;
 use crate::checks::kernel::memory::Hazards;
 use crate::checks::kernel::width::{self, Mismatch, Reliance, Requirement};
-use crate::coverage::{Census, Gap, SiteKind};
+use crate::coverage::{Cause, Census, Rules, SiteKind};
 use crate::exec::{self, Program, Progress};
 use crate::inventory::{Body, Site, Survey};
+use crate::ir::dump::Dump;
 use crate::ir::kernel::{Entry, Instance};
-use crate::limits::{INSTANCES_VALUES, MOST_LINKED};
+use crate::limits::{INSTANCES_VALUES, Limit, MOST_LINKED};
 use crate::sema::{Index, ScopeId};
 use crate::solve::{HostMemo, Subject};
 use crate::source::{Span, Symbol};
@@ -30,6 +32,8 @@ pub struct Kernels {
     pub memory: Hazards,
     pub shapes: Shapes,
     pub queues: Queues,
+    /// The text of `--dump ir`.
+    pub dump: String,
     /// The functions that some launch reaches, by name.
     launched: FxHashSet<Span>,
 }
@@ -44,6 +48,7 @@ impl Kernels {
         self.memory.merge(other.memory);
         self.shapes.merge(other.shapes);
         self.queues.merge(other.queues);
+        self.dump += &other.dump;
         self.launched.extend(other.launched);
     }
 
@@ -105,112 +110,82 @@ impl Pass {
         let (mut progress, mut kernels) = (Progress::default(), Kernels::default());
         let (mut costs, mut instances) = (FxHashMap::default(), Vec::new());
         let is_program = !index.declared(globals[0], Symbol::from("main")).is_empty();
+        account::list_candidates(program, &mut progress.roster);
+        let holes = account::holes(input, &survey);
         let hosts = survey.callers_first(|body| is_own(body) && body.launches);
+        let holders = survey.callers_first(|body| is_own(body) && body.holds_candidate && body.is_host());
         let others = survey.callers_first(|body| is_own(body) && body.is_device_code());
         let copiers = survey.callers_first(|body| is_own(body) && !body.launches && body.is_host());
-        for root in hosts.into_iter().chain(others).chain(copiers) {
-            if is_covered(root, &progress, is_program) {
+        let unlaunched =
+            survey.candidates.iter().filter(|it| !survey.is_called(it)).filter_map(|it| survey.body(it.function));
+        let roots =
+            hosts.into_iter().chain(holders).chain(others).chain(copiers).chain(unlaunched.filter(|it| is_own(it)));
+        let mut tried = FxHashSet::default();
+        for root in roots.filter(|root| input.executes && tried.insert(std::ptr::from_ref(root.function))) {
+            if is_covered(root, &survey, &progress, is_program) {
                 continue;
             }
             let (terms, traces, host) = exec::run(program, &mut progress, root);
             let host_memo = HostMemo::default();
             for kernel in &traces {
                 let subject = Subject::new(&terms, kernel, input.targets, &host_memo);
-                examine(&subject, &mut kernels, &mut progress, &mut costs);
+                examine(&subject, &mut kernels, &mut costs);
                 kernels.shapes.examine(&subject, &host);
             }
             kernels.queues.examine(&terms, &host);
+            if input.dumps {
+                kernels.dump += &Dump::of(root.function.name.loc, &terms, &traces, &host, input.sources);
+            }
+            account::enter(&mut progress.roster, &traces, &host, &holes);
             instances
                 .extend(traces.into_iter().map(|kernel| Instance { entry: kernel.entry, reached: kernel.reached }));
         }
-        let census = census(input, &survey, is_own, &progress);
-        let mut undefined: Vec<Symbol> = progress.undefined.into_iter().collect();
-        undefined.sort_unstable();
-        kernels.launched = progress.launched;
         kernels.shapes.imported = survey.imported(index);
+        let mut undefined: Vec<Symbol> = progress.undefined.iter().copied().collect();
+        if !is_program && globals.len() == 1 && input.executes {
+            undefined.extend(launcher_in_program(input, &kernels.shapes.imported));
+        }
+        undefined.sort_unstable();
+        kernels.launched = progress.launched.clone();
+        let census = Account { input, program, progress, answers_for: &is_own }.close();
         Pass { kernels, census, instances, undefined }
     }
 }
 
-/// `costs` holds what the instances of each launched kernel have cost so far.
-fn examine(subject: &Subject, kernels: &mut Kernels, progress: &mut Progress, costs: &mut FxHashMap<u64, u64>) {
-    match subject.kernel.entry {
-        Entry::Launch { call, family, .. } if costs.get(&family).is_some_and(|&cost| cost >= INSTANCES_VALUES) => {
-            progress.gaps.push((call.site, Gap::too_many_instances()));
-        }
-        Entry::Launch { call, family, .. } => {
-            kernels.examine(subject);
-            *costs.entry(family).or_default() += subject.spent();
-            progress.launches.extend(subject.is_exhausted().then(|| (call.spelling, Some(Gap::too_large()))));
-        }
-        Entry::Alone(function) => {
-            kernels.examine(subject);
-            progress.gaps.extend(subject.is_exhausted().then(|| (function, Gap::too_large())));
-        }
-    }
+/// A function that this unit calls, that leads to a launch, and that the unit with `main` defines. That unit takes
+/// what its own calls do not reach for dead, so these calls must be followed into it.
+fn launcher_in_program(input: &Input, imported: &FxHashSet<Symbol>) -> Option<Symbol> {
+    let mut names: Vec<Symbol> = imported.iter().copied().filter(|&name| (input.is_beside_main)(name)).collect();
+    names.sort_unstable();
+    let program = (input.link)(*names.first()?)?;
+    let mut index = Index::default();
+    let global = index.add_unit(&program);
+    let survey = Survey::of(&index, &program.items, global, input.declared);
+    names.into_iter().find(|&name| survey.leads_to_launch(name))
 }
 
-fn census(input: &Input, survey: &Survey, is_own: impl Fn(&Body) -> bool, progress: &Progress) -> Census {
-    let mut census = Census::default();
-    let missing: Vec<Span> =
-        input.trivia.includes.iter().filter(|include| include.file.is_none()).map(|include| include.span).collect();
-    for body in survey.bodies.iter().filter(|body| is_own(body)) {
-        let function = body.function;
-        let finished = progress.finished.contains(&std::ptr::from_ref(function));
-        body.sites
-            .iter()
-            .for_each(|site| count(&mut census, site, progress, finished.then_some(()).ok_or_else(Gap::too_large)));
-        if !body.sites.is_empty() || progress.launched.contains(&function.name.last().ident.loc.spelling) {
-            for &include in missing.iter().filter(|&&include| function.loc.site.contains(include)) {
-                census.gap(
-                    SiteKind::Code,
-                    include,
-                    Gap { reason: "the file that it includes was not found".to_owned(), cause: None },
-                );
-            }
-        }
+/// `costs` holds what the instances of each launched kernel have cost so far.
+fn examine(subject: &Subject, kernels: &mut Kernels, costs: &mut FxHashMap<u64, u64>) {
+    if subject.kernel.is_repeat || subject.kernel.layout.is_hierarchical {
+        return;
     }
-    for site in &survey.outside {
-        let finished = site.lambda.is_some_and(|lambda| progress.finished.contains(&lambda));
-        let unreached = || Gap { reason: "it stands in an initialiser that nothing runs".to_owned(), cause: None };
-        count(&mut census, site, progress, finished.then_some(()).ok_or_else(unreached));
+    let Entry::Launch { family, .. } = subject.kernel.entry else { return kernels.examine(subject) };
+    let cost = costs.entry(family).or_default();
+    if *cost >= INSTANCES_VALUES {
+        return subject.undecided(Rules::KERNEL, Cause::Limit(Limit::INSTANCES_VALUES), subject.kernel.launched_at);
     }
-    // A launch that is itself a gap for the same cause already tells of it.
-    let is_told = |gap: &Gap| gap.cause.is_some() && progress.launches.values().any(|told| told.as_ref() == Some(gap));
-    progress
-        .gaps
-        .iter()
-        .filter(|(_, gap)| !is_told(gap))
-        .for_each(|(span, gap)| census.gap(SiteKind::Code, *span, gap.clone()));
-    census
+    kernels.examine(subject);
+    *cost += subject.spent();
 }
 
 /// Whether callers have already led through all of a function that matters. In a whole program, what
-/// they left out is dead; a library has other callers.
-fn is_covered(body: &Body, progress: &Progress, is_program: bool) -> bool {
+/// they left out is dead, if every call was followed; a library has other callers.
+fn is_covered(body: &Body, survey: &Survey, progress: &Progress, is_program: bool) -> bool {
     let is_met = |site: &Site| site.kind != SiteKind::Kernel || progress.launches.contains_key(&site.span);
     let is_whole =
         || body.sites.iter().all(is_met) && body.lambdas.iter().all(|lambda| progress.entered.contains(lambda));
-    progress.finished.contains(&std::ptr::from_ref(body.function)) && (is_program || is_whole())
-}
-
-/// A site that was never met in a function that was followed to its end is dead code, and so is analysed.
-fn count(census: &mut Census, site: &Site, progress: &Progress, function: Result<(), Gap>) {
-    let met = progress.launches.get(&site.span).filter(|_| site.kind == SiteKind::Kernel);
-    let gap = match (met, site.damage) {
-        (Some(gap), _) => gap.clone(),
-        (None, Some(damage)) => Some(Gap::unparsed(damage)),
-        (None, None)
-            if site
-                .lambda
-                .is_some_and(|lambda| progress.entered.contains(&lambda) && !progress.finished.contains(&lambda)) =>
-        {
-            Some(Gap::too_large())
-        }
-        (None, None) => function.err(),
-    };
-    match gap {
-        Some(gap) => census.gap(site.kind, site.span, gap),
-        None => census.analysed(site.kind, site.span),
-    }
+    let may_be_called_unseen =
+        || progress.passed_over.contains(&std::ptr::from_ref(body.function)) || survey.is_taken(body);
+    progress.finished.contains(&std::ptr::from_ref(body.function))
+        && (is_program && !may_be_called_unseen() || is_whole())
 }

@@ -1,5 +1,6 @@
 //! Runs every check on one unit.
 
+mod account;
 pub mod kernels;
 
 use crate::checks::Input;

@@ -22,10 +22,16 @@ pub struct Input<'a> {
     pub targets: &'a Targets,
     pub declared: &'a Declared,
     pub wants_fixes: bool,
+    /// Some selected rule needs the code to be executed.
+    pub executes: bool,
+    /// `--dump ir`.
+    pub dumps: bool,
     /// The compile flags make precise float functions native.
     pub fast_math: bool,
     /// `-fsycl-default-sub-group-size`, from the compilation database.
     pub default_sub_group_size: Option<u32>,
     /// The other unit that defines a function of this unqualified name, if one is clearly nearest.
     pub link: &'a dyn Fn(Symbol) -> Option<Arc<Unit>>,
+    /// Whether that unit has a `main`.
+    pub is_beside_main: &'a dyn Fn(Symbol) -> bool,
 }

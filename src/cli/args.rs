@@ -101,6 +101,12 @@ pub struct Args {
     /// Set "advisories" in an existing evaluation record, and print the human report
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub record: Option<PathBuf>,
+    /// Print a table of the kernels, and how far each was checked, in place of the report
+    #[arg(long, conflicts_with_all = ["explain", "list_rules", "diff", "lsp"], help_heading = "Output")]
+    pub list_kernels: bool,
+    /// Print the IR of each root in place of the report.
+    #[arg(long, hide = true, value_name = "WHAT", value_parser = ["ir"])]
+    pub dump: Option<String>,
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value = "auto", help_heading = "Output")]
     pub color: ColorChoice,
@@ -160,6 +166,7 @@ impl Args {
             cuda_source: self.cuda_source.clone(),
             changed_since: self.changed_since.clone(),
             write_baseline: self.write_baseline.clone(),
+            dumps: self.dump.is_some(),
             wants_fixes: self.wants_fixes(),
             ..Options::default()
         }

@@ -67,6 +67,10 @@ fn lint(args: &Args) -> Result<Status> {
     let saved = destinations.save(&report, args.format, &outcome);
     let printed = match diff {
         Some(diff) => print(diff),
+        None if args.dump.is_some() => {
+            print(outcome.dump.lines().map(|line| printable(line) + "\n").collect::<String>())
+        }
+        None if args.list_kernels && printed_format(args) != Format::Json => print(report.kernel_table()),
         None => report.render(printed_format(args), use_colour(args.color)).and_then(print),
     };
     messages.iter().for_each(|message| tell(message));

@@ -30,6 +30,15 @@ pub enum Cause {
     Unparsed,
     /// A kernel that no launch was seen to run.
     NoLaunch,
+    /// A kernel that is handed to a function with no body, and the missing header that is likeliest to hold it.
+    UnseenLauncher {
+        through: Symbol,
+        header: Option<Symbol>,
+    },
+    /// A launch that no run of the program reaches.
+    DeadLaunch,
+    /// A launch whose ranges are out of sight.
+    UnknownRange,
     /// No input was found that makes a valid launch and passes the host's checks.
     NoValidInput,
     Limit(&'static Limit),
@@ -53,6 +62,12 @@ impl Cause {
             Cause::UnknownAddress => "an address could not be traced to its array".to_owned(),
             Cause::Unparsed => "some code does not parse".to_owned(),
             Cause::NoLaunch => "no launch was found".to_owned(),
+            Cause::UnseenLauncher { through, header } => {
+                let header = header.map(|name| format!(", and {}", Cause::MissingHeader(name).reason()));
+                format!("no launch was found: {}{}", Cause::NoBody(through).reason(), header.unwrap_or_default())
+            }
+            Cause::DeadLaunch => "constants rule out its launch, so it was not run".to_owned(),
+            Cause::UnknownRange => "the ranges of its launch are out of sight".to_owned(),
             Cause::NoValidInput => "no input was found that passes the host's checks".to_owned(),
             Cause::Limit(limit) => format!("there are more than {} {}", limit.amount(), limit.bounds),
             Cause::Unsupported(what) => format!("sycl-lint does not follow {what}"),
@@ -75,6 +90,11 @@ impl Cause {
             Cause::NoLaunch => "lint the source that launches it too, pass -I for the header of its launch wrapper, \
                                 or declare the wrapper in sycl-lint.toml"
                 .to_owned(),
+            Cause::UnseenLauncher { through, .. } => format!(
+                "pass -I for the header that defines `{through}`, or declare it as a launch wrapper in sycl-lint.toml"
+            ),
+            Cause::DeadLaunch => "pass the -D flags that turn it on, or lint the source that does".to_owned(),
+            Cause::UnknownRange => "pass -I for the header that defines what makes them".to_owned(),
             Cause::UnknownSyclName(_)
             | Cause::IndirectCall
             | Cause::Recursion(_)

@@ -1,7 +1,8 @@
-//! Which kernels and collectives stand in the source text, and which of them were analysed.
+//! Which launches and collectives stand in the source text, and which of them were analysed.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::{Listed, Roster, Rules, Status, Undecided};
 use crate::source::{Loc, Sources, Span};
 use crate::syntax::ast::ParseError;
 
@@ -44,22 +45,21 @@ impl Gap {
         }
     }
 
-    pub fn too_many_instances() -> Gap {
-        Gap {
-            reason: "the kernel has more instances than the limit allows, and only the first were checked".to_owned(),
-            cause: None,
-        }
-    }
-
     pub fn too_large() -> Gap {
         Gap { reason: "it takes more steps to analyse than the limit allows".to_owned(), cause: None }
     }
 }
 
 /// Sites are keyed by where their name is spelled, so a header or a macro counts once.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Census {
     sites: FxHashMap<(Span, SiteKind), Option<Gap>>,
+    pub roster: Roster,
+    /// What the roster comes to, once it is [settled](Census::settled). By path and position.
+    pub kernels: Vec<Listed>,
+    pub on_host: Vec<Undecided>,
+    /// No selected rule needed execution, so only what does not parse is a gap.
+    pub was_skipped: bool,
 }
 
 impl Census {
@@ -73,12 +73,57 @@ impl Census {
     }
 
     pub fn merge(&mut self, other: Census) {
+        self.roster.merge(other.roster);
+        self.was_skipped |= other.was_skipped;
         for ((span, kind), gap) in other.sites {
             match gap {
                 Some(gap) => self.gap(kind, span, gap),
                 None => self.analysed(kind, span),
             }
         }
+    }
+
+    /// The part of a whole run's census that touches the linted files, with its kernels listed.
+    /// Each kernel that was not analysed has a gap, and each launch that is a gap has a kernel.
+    pub fn settled(&self, sources: &Sources, selected: Rules, is_linted: impl Fn(Span) -> bool) -> Census {
+        let is_wanted =
+            |span: Span, gap: Option<&Gap>| is_linted(span) || gap.and_then(|it| it.cause).is_some_and(&is_linted);
+        let sites = self.sites().filter(|&(_, span, gap)| is_wanted(span, gap));
+        let sites = sites.map(|(kind, span, gap)| ((span, kind), gap.cloned())).collect();
+        let mut census = Census { sites, was_skipped: self.was_skipped, ..Census::default() };
+        let mut kernels: Vec<Listed> = self.roster.kernels(selected).collect();
+        let tied: FxHashSet<Span> = kernels.iter().flat_map(|kernel| &kernel.sites).copied().collect();
+        kernels.retain(|it| is_wanted(it.span, it.gap.as_ref()) || it.launches.iter().copied().any(&is_linted));
+        let gaps = census.sites().filter_map(|(kind, span, gap)| Some((kind, span, gap?)));
+        let (mut told, mut unknown) = (FxHashSet::default(), Vec::new());
+        for (kind, span, gap) in gaps {
+            told.extend([span].into_iter().chain(gap.cause));
+            if kind == SiteKind::Kernel && !tied.contains(&span) {
+                unknown.push(Listed::unknown(span, gap.clone()));
+            }
+        }
+        for kernel in &kernels {
+            let is_untold = |gap: &Gap| !kernel.sites.iter().chain(&gap.cause).any(|span| told.contains(span));
+            if let Some(gap) = kernel.gap.clone().filter(is_untold) {
+                census.gap(SiteKind::Kernel, kernel.span, gap);
+            }
+        }
+        kernels.extend(unknown);
+        kernels.sort_by_cached_key(|kernel| sources.order(kernel.span));
+        let in_order =
+            |it: &Undecided| (sources.order(it.loc.site), sources.order(it.loc.spelling), it.cause.reason(), it.rules);
+        for kernel in &mut kernels {
+            kernel.launches.sort_by_cached_key(|&span| sources.order(span));
+            kernel.undecided.sort_by_cached_key(in_order);
+        }
+        let on_host = self.roster.host.iter().map(|&entry| Undecided { rules: entry.rules & selected, ..entry });
+        census.on_host = on_host.filter(|entry| !entry.rules.is_empty() && is_linted(entry.loc.site)).collect();
+        census.on_host.sort_by_cached_key(in_order);
+        Census { kernels, ..census }
+    }
+
+    pub fn kernels_with(&self, status: Status) -> usize {
+        self.kernels.iter().filter(|kernel| kernel.status == status).count()
     }
 
     /// By path and position.

@@ -3,9 +3,11 @@
 mod cause;
 mod census;
 mod ledger;
+mod roster;
 mod rules;
 
 pub use cause::Cause;
 pub use census::{Census, Gap, SiteKind};
 pub use ledger::{Answer, Budget, Ledger, Undecided};
+pub use roster::{Listed, Record, Roster, Status};
 pub use rules::Rules;

@@ -59,6 +59,8 @@ impl Rules {
     pub const LAUNCH: Rules = Rules::INVALID_ND_RANGE.and(Rules::OVERSIZED_WORK_GROUP).and(Rules::DIMENSION_ORDER);
     /// Everything that is asked of the code in a kernel.
     pub const KERNEL: Rules = Rules::CONVERGENCE.and(Rules::WIDTH).and(Rules::MEMORY);
+    /// Everything that is asked of a kernel and its launch.
+    pub const OF_KERNELS: Rules = Rules::KERNEL.and(Rules::LAUNCH);
     /// Everything that is asked of a host trace.
     pub const HOST: Rules = Rules::MISSING_WAIT
         .and(Rules::DEVICE_POINTER_ON_HOST)

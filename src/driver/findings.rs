@@ -14,7 +14,7 @@ use crate::analysis::Facts;
 use crate::api::devices::Targets;
 use crate::checks::source::outline::{Functions, Outline};
 use crate::config::{Configs, Databases, Settings, lists};
-use crate::coverage::Census;
+use crate::coverage::{Census, Rules};
 use crate::lints::{Context, RULES, Rule};
 use crate::preprocess::Store;
 use crate::project::discover::{Loader, Plan};
@@ -39,15 +39,14 @@ impl<'a> Findings<'a> {
         let (mut census, mut outline) = (Census::default(), Outline::default());
         for (_, facts) in &mut groups {
             census.merge(std::mem::take(&mut facts.census));
+            outcome.dump += &facts.kernels.dump;
             outline.merge(std::mem::take(&mut facts.outline));
         }
         let is_linted = |span: Span| linted.contains(&span.file);
-        groups.iter_mut().for_each(|(_, facts)| facts.census = census_of(&census, is_linted));
         let uses = groups.iter().flat_map(|(_, facts)| facts.names.helpers());
         let uses: Vec<_> = uses.filter(|(loc, _)| is_linted(loc.site) || is_linted(loc.spelling)).collect();
         let helpers = uses.iter().map(|(loc, found)| (loc.site, found.name)).collect();
         outcome.helpers = uses.iter().map(|(loc, _)| loc).collect::<FxHashSet<_>>().len();
-        outcome.census = census_of(&census, is_linted);
         outcome.files = linted.iter().copied().collect();
         outcome.files.sort_by_cached_key(|file| outcome.sources.file(*file).name.clone());
         let paths: FxHashSet<_> = linted.iter().filter_map(|file| outcome.sources.file(*file).path.clone()).collect();
@@ -55,6 +54,10 @@ impl<'a> Findings<'a> {
         let mut findings =
             Findings { outcome, functions: outline.functions(), bystanders: Vec::new(), configs, linted, helpers };
         findings.outcome.rules = findings.rules_in_force(named);
+        let is_linted = |span: Span| findings.linted.contains(&span.file);
+        findings.outcome.census =
+            census.settled(&findings.outcome.sources, executed(&findings.outcome.rules), is_linted);
+        groups.iter_mut().for_each(|(_, facts)| facts.census = findings.outcome.census.clone());
         let suppressions = Suppressions::read(&outline, &findings.outcome.sources);
         findings.judge(&groups, suppressions, named, options);
         Ok(findings)
@@ -181,16 +184,10 @@ fn gather(
     Ok((results.facts, results.linted))
 }
 
-fn census_of(all: &Census, is_linted: impl Fn(Span) -> bool) -> Census {
-    let mut census = Census::default();
-    for (kind, span, gap) in all.sites() {
-        match gap {
-            None if is_linted(span) => census.analysed(kind, span),
-            Some(gap) if is_linted(span) || gap.cause.is_some_and(&is_linted) => census.gap(kind, span, gap.clone()),
-            _ => {}
-        }
-    }
-    census
+/// The rules that a kernel's status speaks of: those selected, or all if only its coverage is asked for.
+fn executed(selected: &[&Rule]) -> Rules {
+    let among = |rules: &[&Rule]| rules.iter().fold(Rules::NONE, |all, rule| all | Rules::named(rule.name));
+    if among(selected).is_empty() { among(RULES) } else { among(selected) }
 }
 
 /// Drops the labels that lie in the prelude or a `-D` flag; the first real one becomes primary.

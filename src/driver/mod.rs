@@ -43,6 +43,8 @@ pub struct Options {
     pub unsaved: Unsaved,
     /// Whether fixes will be shown or made. Without it, costly ones are not worked out.
     pub wants_fixes: bool,
+    /// Whether to fill in [`Outcome::dump`].
+    pub dumps: bool,
     pub progress: Arc<Progress>,
 }
 
@@ -78,6 +80,8 @@ pub struct Outcome {
     /// The configurations and baselines that were read.
     pub inputs: Vec<PathBuf>,
     pub new_baseline: Option<String>,
+    /// The IR of each root, for developers.
+    pub dump: String,
     /// What made the run fail in part: a missing path, an unreadable file, an internal error.
     pub failures: Vec<String>,
 }

@@ -163,10 +163,17 @@ impl Analyser<'_> {
             targets: &root.targets,
             declared: &root.settings.declared,
             wants_fixes: self.options.wants_fixes,
+            executes: self.plan.roots.iter().any(|root| root.settings.rules.iter().any(|rule| rule.needs_execution())),
             fast_math: flags.fast_math,
             default_sub_group_size: flags.default_sub_group_size,
             link: &link,
+            is_beside_main: &|name| self.linker.definer(root, name).is_some_and(|it| it.file.survey.defines("main")),
+            dumps: self.options.dumps,
         });
+        if self.options.dumps {
+            let (name, flags) = (self.store.name(&root.file.path), configuration.assumptions.as_flags().join(" "));
+            facts.kernels.dump.insert_str(0, &format!("unit {name} {flags}\n"));
+        }
         facts.outline.merge(linked_outline.take());
         facts
     }

@@ -205,6 +205,9 @@ impl<'a> Interpreter<'_, 'a> {
     ) -> Value<'a> {
         let function = choice.function;
         let name = function.name.last().ident.name;
+        if self.dry_runs == 0 && self.path != PathId::DEAD {
+            self.progress.passed_over.insert(function);
+        }
         if function.body.is_none() && self.on_device() {
             self.progress.undefined.insert(name);
             self.handed_over =

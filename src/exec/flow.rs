@@ -136,6 +136,7 @@ impl<'a> Interpreter<'_, 'a> {
             StmtKind::Expr(expr) => self.discard(expr),
             StmtKind::Block(block) => self.scope(block, stmt.loc),
             StmtKind::Try { body, handlers } => {
+                handlers.iter().for_each(|handler| self.handler(handler, stmt.loc));
                 let has_fallback = self.has_fallback || self.tries_again(body, handlers);
                 let outer = std::mem::replace(&mut self.has_fallback, has_fallback);
                 self.scope(body, stmt.loc);
@@ -176,8 +177,28 @@ impl<'a> Interpreter<'_, 'a> {
         self.close_scope(outer, loc);
     }
 
+    /// A `catch` that launches is run as if the `try` threw at once. What follows it is left to the runs that do not.
+    fn handler(&mut self, handler: &'a [Stmt], loc: Loc) {
+        if !self.on_device() && self.may_launch(handler) {
+            let throws = (self.terms.fresh(&[], loc), Reason::Branch, loc);
+            let run = |this: &mut Self| {
+                let mark = this.mark();
+                this.scope(handler, loc);
+                this.absorb(mark, |_| true);
+                this.path = mark.path;
+                this.depart(Departure::Abort, loc);
+            };
+            self.branch(throws, run, |_| ());
+        }
+    }
+
     /// Whether a handler launches, or a loop that a success leaves goes round again.
     fn tries_again(&self, body: &[Stmt], handlers: &'a [Block]) -> bool {
+        let leaves = body.last().is_some_and(|last| matches!(last.kind, StmtKind::Break | StmtKind::Return(_)));
+        leaves && self.in_loop.is_some() || handlers.iter().any(|handler| self.may_launch(handler))
+    }
+
+    fn may_launch(&self, block: &'a [Stmt]) -> bool {
         struct Callees(Vec<Symbol>);
         impl<'a> Visit<'a> for Callees {
             fn expr(&mut self, expr: &'a Expr) {
@@ -188,14 +209,13 @@ impl<'a> Interpreter<'_, 'a> {
             }
         }
         let mut callees = Callees(Vec::new());
-        handlers.iter().for_each(|handler| callees.block(handler));
+        callees.block(block);
         let launches = |&name: &Symbol| {
             api::is_launch_name(&name)
                 || self.context.env.get(name).is_some()
                 || self.program.survey.leads_to_launch(name)
         };
-        let leaves = body.last().is_some_and(|last| matches!(last.kind, StmtKind::Break | StmtKind::Return(_)));
-        leaves && self.in_loop.is_some() || callees.0.iter().any(launches)
+        callees.0.iter().any(launches)
     }
 
     /// What an `if` or `switch` tests. A launch is not taken for dead on the word of a variable that may have changed.

@@ -2,19 +2,28 @@
 
 use std::rc::Rc;
 
-use super::Interpreter;
 use super::host::commands::Launcher;
 use super::layout::required_by;
 use super::value::{Arg, Choice, Context, Handle, Operand, Shape, Ty, Value};
+use super::{Frame, Interpreter, Program};
 use crate::api::api;
-use crate::coverage::Gap;
-use crate::inventory::takes_work_item;
+use crate::coverage::{Cause, Gap, Record, Rules, Undecided};
+use crate::inventory::{Body, called_name, forwarded_call, takes_work_item};
 use crate::ir::kernel::{Entry, Kernel, Pin, Reached};
-use crate::ir::term::{PathId, Term, fingerprint};
-use crate::limits::{INSTANCES_FUEL, LIKE_CONTEXTS, MOST_TERMS};
+use crate::ir::term::{PathId, Scope, Term, fingerprint};
+use crate::limits::{INSTANCES_FUEL, KERNEL_FUEL, Limit, MOST_TERMS, REPEATS_FUEL};
 use crate::sema::takes_class;
 use crate::source::{Loc, Span, Symbol};
-use crate::syntax::ast::{Attribute, BinaryOp, Function, Ident};
+use crate::syntax::ast::{Attribute, BinaryOp, Function, Ident, TypeKind};
+
+/// The instances of one kernel at one launch.
+pub struct Family<'a> {
+    /// The user's kernel, which a wrapper hides until it is run.
+    function: &'a Function,
+    /// How many expressions its new contexts have cost, and its repeats.
+    cost: u32,
+    repeats_cost: u32,
+}
 
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn launch(&mut self, on: Launcher<'a>, name: Ident, mut args: Vec<Arg<'a>>, loc: Loc) -> Operand<'a> {
@@ -29,14 +38,14 @@ impl<'a> Interpreter<'_, 'a> {
             args[0].operand = range.into();
         }
         let (event, earlier) = (self.terms.fresh(&[], loc), self.kernels.len());
-        self.follow_launch(name.loc, &args, loc);
+        self.follow_launch(name.loc, name.name == "parallel_for_work_group", &args, loc);
         if !self.on_device() {
             self.note_kernel(&on, name, &args, event, self.kernels.len() > earlier);
         }
         event.into()
     }
 
-    fn follow_launch(&mut self, name: Loc, args: &[Arg<'a>], loc: Loc) {
+    fn follow_launch(&mut self, name: Loc, is_hierarchical: bool, args: &[Arg<'a>], loc: Loc) {
         if self.dry_runs > 0 || self.path == PathId::DEAD || self.on_device() {
             return;
         }
@@ -53,9 +62,13 @@ impl<'a> Interpreter<'_, 'a> {
         let ranges = range.map(|(range, _)| range.elements()).unwrap_or_default();
         let is_nd = range.is_some_and(|(range, _)| matches!(range.shape(), Some(Shape::NdRange)));
         let dimensions = if is_nd { ranges[1].elements().len() } else { ranges.len() };
-        let item = (1..=3).contains(&dimensions).then_some(Value::Handle(Handle::Item(dimensions)));
-        let item_type =
-            item.as_ref().map(|_| self.in_dimensions(if is_nd { "nd_item" } else { "item" }, dimensions, loc));
+        let (handle, class) = match (is_hierarchical, is_nd) {
+            (true, _) => (Handle::Group(Scope::WorkGroup, dimensions), "group"),
+            (false, true) => (Handle::Item(dimensions), "nd_item"),
+            (false, false) => (Handle::Item(dimensions), "item"),
+        };
+        let item = (1..=3).contains(&dimensions).then_some(Value::Handle(handle));
+        let item_type = item.as_ref().map(|_| self.in_dimensions(class, dimensions, loc));
 
         let Some((position, (choice, context))) = self.find_kernel(args, item_type.as_ref()) else {
             // A wrapper that nothing calls holds no kernel: a caller's is analysed where it stands.
@@ -68,24 +81,19 @@ impl<'a> Interpreter<'_, 'a> {
         if let Some(damage) = choice.function.damage {
             self.progress.entered.insert(choice.function);
             self.note_launch(name.spelling, Some(Gap::unparsed(damage)));
+            self.tie(choice.function, name).gap.get_or_insert(Gap::unparsed(damage));
             return;
         }
         let family =
             fingerprint((name, std::ptr::from_ref(choice.function), self.frames.last().map(|frame| frame.code)));
-        let extents = ranges.get(1).filter(|_| is_nd).map(Value::elements).unwrap_or_default();
-        let known = |extent: &Value| if let Value::Scalar(term) = extent { self.terms.integer(*term) } else { None };
-        let totals = ranges.first().map(Value::elements).unwrap_or_default();
-        let is_uneven = |(total, extent)| known(total)?.checked_rem(known(extent)?).filter(|&rest| rest != 0);
-        let is_uneven = totals.iter().zip(&extents).find_map(is_uneven).is_some();
-        let shape = fingerprint((extents.iter().map(known).collect::<Vec<_>>(), is_uneven));
-        if !self.is_new_context(name, choice.function, shape) {
+        let given = self.given(args);
+        let context_key = given.context.map(|context| fingerprint((family, context, self.has_fallback)));
+        let is_repeat = context_key.is_some_and(|key| self.progress.contexts.contains(&key));
+        if self.was_led_here(name, choice.function) || self.is_over_budget(family, name, is_repeat) {
             return;
         }
-        if self.progress.cost.get(&family).is_some_and(|&cost| cost >= INSTANCES_FUEL) {
-            let matters = self.progress.cooperative.contains(&family);
-            self.progress.gaps.extend(matters.then(|| (name.site, Gap::too_many_instances())));
-            return;
-        }
+        self.progress.contexts.extend(context_key);
+        self.contexts.extend(context_key.filter(|_| !is_repeat));
         let mut kernel =
             self.blank_kernel(Entry::Launch { call: name, family, range: range.map_or(name, |(_, loc)| *loc) }, loc);
         if let (true, Some(global), Some(local)) =
@@ -98,27 +106,89 @@ impl<'a> Interpreter<'_, 'a> {
         kernel.pin = properties.or_else(|| pin_of(&own));
         kernel.layout.has_fallback = self.has_fallback;
         kernel.layout.required = settings.iter().map(|(value, _)| value).chain([&own]).find_map(required_by);
-        if let Some((range, _)) = range {
+        (kernel.is_repeat, kernel.layout.is_hierarchical) = (is_repeat, is_hierarchical);
+        if is_hierarchical {
+            let cause = Cause::Unsupported("what the work-items of `parallel_for_work_group` share");
+            kernel.ledger.record(Rules::OF_KERNELS, cause, name);
+        } else if let Some((range, _)) = range {
             self.describe_range(&mut kernel.layout, range, loc);
+        }
+        if kernel.layout.dimensions == 0 && !is_hierarchical && takes_work_item(choice.function) {
+            kernel.ledger.record(Rules::LAUNCH, Cause::UnknownRange, name);
         }
         let mut kernel_args = args[position + 1..].to_vec();
         let takes_item = choice.function.params.len() > kernel_args.len();
         kernel_args.splice(..0, item.filter(|_| takes_item).map(|item| Arg { operand: item.into(), loc }));
         let cost = self.run_kernel(kernel, &choice, context, kernel_args);
-        *self.progress.cost.entry(family).or_default() += cost.unwrap_or(INSTANCES_FUEL);
-        let Some(kernel) = self.kernels.last().filter(|_| cost.is_some()) else {
-            self.note_launch(name.spelling, Some(Gap::too_large()));
-            return;
+        let function = self.entry;
+        let family = self.progress.families.entry(family).or_insert(Family { function, cost: 0, repeats_cost: 0 });
+        *(if is_repeat { &mut family.repeats_cost } else { &mut family.cost }) += cost.unwrap_or(KERNEL_FUEL);
+        let (gap, cause, at) = match self.kernels.last().filter(|_| cost.is_some()) {
+            None => (Gap::too_large(), Cause::Limit(Limit::KERNEL_FUEL), name),
+            Some(kernel) => {
+                let is_hollow = kernel.collectives.is_empty() && kernel.hand_overs(&self.terms).next().is_none();
+                let Some(call) = self.handed_over.filter(|_| is_hollow) else {
+                    self.note_launch(name.spelling, None);
+                    if !self.program.survey.wrappers.contains(&std::ptr::from_ref(self.entry)) {
+                        self.tie(self.entry, name).instances.insert(given.instance);
+                    }
+                    return;
+                };
+                // A wrapper's launch may be analysed for other kernels, so the call is listed too.
+                self.progress.gaps.push((call.site, Gap::undefined(call)));
+                (Gap::undefined(call), Cause::IndirectCall, call)
+            }
         };
-        let is_cooperative = !kernel.collectives.is_empty()
-            || kernel.accesses.iter().any(|access| self.terms[access.address].block.is_some());
-        self.progress.cooperative.extend(is_cooperative.then_some(family));
-        let hollow = self
-            .handed_over
-            .filter(|_| kernel.collectives.is_empty() && kernel.hand_overs(&self.terms).next().is_none());
-        // A wrapper's launch may be analysed for other kernels, so the call is listed too.
-        self.progress.gaps.extend(hollow.map(|call| (call.site, Gap::undefined(call))));
-        self.note_launch(name.spelling, hollow.map(Gap::undefined));
+        self.note_launch(name.spelling, Some(gap.clone()));
+        let record = self.tie(self.entry, name);
+        record.gap.get_or_insert(gap);
+        record.undecided.insert(Undecided { rules: Rules::OF_KERNELS, cause, loc: at });
+    }
+
+    /// Whether a kernel has been run too often to be run again, which leaves this launch undecided.
+    fn is_over_budget(&mut self, family: u64, launch: Loc, is_repeat: bool) -> bool {
+        let Some(&Family { function, cost, repeats_cost }) = self.progress.families.get(&family) else { return false };
+        let (rules, limit) = match is_repeat {
+            true if repeats_cost >= REPEATS_FUEL => (Rules::HOST, Limit::REPEATS_FUEL),
+            false if cost >= INSTANCES_FUEL => (Rules::OF_KERNELS | Rules::HOST, Limit::INSTANCES_FUEL),
+            _ => return false,
+        };
+        let loc = self.launch_place(function, launch);
+        self.tie(function, launch).undecided.insert(Undecided { rules, cause: Cause::Limit(limit), loc });
+        true
+    }
+
+    /// `group.parallel_for_work_item(body)`. With a logical range, the ids that the body gets are not the work-group's.
+    pub(super) fn for_each_work_item(&mut self, dimensions: usize, args: &[Arg<'a>], loc: Loc) -> Option<Value<'a>> {
+        let body = args.last()?.operand.clone();
+        let item = if args.len() == 1 { Handle::Item(dimensions).into() } else { self.terms.fresh(&[], loc).into() };
+        self.call_value(body, vec![Arg { operand: item, loc }], loc);
+        Some(Value::Undefined)
+    }
+
+    /// Notes that the launch of this name runs a kernel, and gives the kernel's record.
+    fn tie(&mut self, kernel: &Function, launch: Loc) -> &mut Record {
+        let (place, program) = (self.launch_place(kernel, launch), self.program);
+        let record = self.progress.roster.of(kernel.name.last().ident.loc.spelling);
+        record.name = record.name.or_else(|| Some(program.survey.kernel_name(program.index, kernel)));
+        record.launches.insert(place.site);
+        record.sites.insert(launch.spelling);
+        record
+    }
+
+    /// The launch itself, or the call that hands the kernel to the wrappers around it.
+    fn launch_place(&self, kernel: &Function, launch: Loc) -> Loc {
+        let (Program { survey, index, .. }, mut place) = (self.program, launch);
+        for frame in self.frames.iter().rev() {
+            // A lambda is part of the function that it stands in.
+            let is_around = |body: &&Body| body.function.loc.site.contains(frame.function.loc.site);
+            let mut bodies = self.frames.iter().rev().filter_map(|outer| survey.body(outer.function));
+            if bodies.find(is_around).is_some_and(|body| survey.names_kernel(index, body, kernel)) {
+                return place;
+            }
+            place = frame.call.map_or(place, |call| self.terms[call].loc);
+        }
+        launch
     }
 
     /// The arguments of `syclcompat::launch<kernel>(grid, block, ...)` or of dpct's
@@ -176,6 +246,9 @@ impl<'a> Interpreter<'_, 'a> {
         let (collectives, accesses, escaped) = Default::default();
         Kernel {
             entry,
+            function: loc,
+            launched_at: loc,
+            is_repeat: false,
             local,
             global,
             pin: None,
@@ -215,13 +288,24 @@ impl<'a> Interpreter<'_, 'a> {
         let (mark, loc) = (self.mark(), choice.function.name.loc);
         let (spent, depth) = (std::mem::take(&mut self.spent), std::mem::take(&mut self.depth));
         let is_launched = matches!(kernel.entry, Entry::Launch { .. });
-        (self.kernel, self.handed_over) = (Some(kernel), None);
+        (self.kernel, self.handed_over, self.entry) = (Some(kernel), None, choice.function);
+        let gaps = self.progress.gaps.len();
         self.captured = if is_launched { self.cells.len() } else { 0 };
         self.invoke(choice, context, is_launched.then_some(args), loc);
         let cost = (!self.exhausted()).then_some(self.spent);
         self.progress.overruns += u32::from(cost.is_none());
         self.captured = 0;
         let mut kernel = self.kernel.take().expect("kernels do not nest");
+        kernel.function = self.entry.name.last().ident.loc;
+        kernel.launched_at = self.launch_place(self.entry, kernel.entry.loc());
+        let calls_wrapper = |frame: &&Frame| frame.call.is_some_and(|call| self.terms[call].loc == kernel.launched_at);
+        let mut wrappers = self.frames.iter().skip_while(|frame| !calls_wrapper(frame));
+        let made_at = kernel.layout.nd_range;
+        kernel.layout.is_from_wrapper =
+            made_at.is_some_and(|at| wrappers.any(|it| it.function.loc.site.contains(at.site)));
+        for cause in self.progress.gaps[gaps..].iter().filter_map(|(_, gap)| gap.cause) {
+            kernel.ledger.record(Rules::KERNEL, Cause::Unparsed, Loc::plain(cause));
+        }
         if let (None, Some(size)) = (kernel.pin, self.program.default_sub_group_size) {
             kernel.pin = Some(Pin { size: self.terms.int(size.into(), loc), loc: None });
         }
@@ -275,8 +359,15 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// Lists a function that the kernel runs.
-    pub(super) fn note_reached(&mut self, function: &Function, call: Loc) {
-        let (Some(kernel), function) = (&mut self.kernel, function.name.last().ident) else { return };
+    pub(super) fn note_reached(&mut self, callee: &'a Function, call: Loc) {
+        let (Some(kernel), function) = (&mut self.kernel, callee.name.last().ident) else { return };
+        // What is called by its own name is a helper. What is called through a variable was handed to a wrapper.
+        if let Some((_, written)) = forwarded_call(self.entry).filter(|(forwards, _)| *forwards == call)
+            && (function.name == "operator()" || called_name(written).is_some_and(|name| name.name != function.name))
+            && !matches!(callee.result.kind, TypeKind::Other)
+        {
+            self.entry = callee;
+        }
         if matches!(kernel.entry, Entry::Launch { .. }) {
             self.progress.launched.insert(function.loc.spelling);
         }
@@ -292,34 +383,24 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
-    /// Whether this launch tells anything new. A root does not repeat a launch that one of its callers led
-    /// to, since that caller knew more. `shape` is a hash of the work-group's constant extents, and of whether they
-    /// divide the range.
-    fn is_new_context(&mut self, site: Loc, kernel: &Function, shape: u64) -> bool {
+    /// Whether a caller of the root has already led through it to this launch, and so with more knowledge.
+    fn was_led_here(&mut self, site: Loc, kernel: &Function) -> bool {
         let mut chain = fingerprint((site, std::ptr::from_ref(kernel)));
-        let mut nearby = chain;
         let mut chains = Vec::new();
-        for (distance, frame) in self.frames.iter().rev().enumerate() {
+        for frame in self.frames.iter().rev() {
             chains.push(fingerprint((chain, std::ptr::from_ref(frame.function))));
             chain = fingerprint((chain, frame.call.map(|call| self.terms[call].loc)));
-            nearby = if distance < 4 { chain } else { nearby };
         }
-        if chains.pop().is_some_and(|from_root| self.progress.chains.contains(&from_root)) {
-            return false;
-        }
+        let was_led = chains.pop().is_some_and(|from_root| self.progress.chains.contains(&from_root));
         self.progress.chains.extend(chains);
-        let context = fingerprint((nearby, shape, self.frames.last().map(|frame| (frame.instance, frame.code))));
-        let count = self.progress.contexts.entry(context).or_default();
-        *count += 1;
-        self.contexts.push(context);
-        *count <= LIKE_CONTEXTS
+        was_led
     }
 
     /// Forgets the launches of a pass over a loop that is being undone.
     pub(super) fn undo_launches(&mut self, kernels: usize, contexts: usize) {
         self.kernels.truncate(kernels);
         for context in self.contexts.drain(contexts..) {
-            self.progress.contexts.entry(context).and_modify(|count| *count -= 1);
+            self.progress.contexts.remove(&context);
         }
     }
 }

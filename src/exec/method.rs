@@ -83,6 +83,9 @@ impl<'a> Interpreter<'_, 'a> {
                 self.fence(args, loc);
                 Some(Value::Undefined)
             }
+            Handle::Group(_, dimensions) if name == "parallel_for_work_item" => {
+                self.for_each_work_item(dimensions, args, loc)
+            }
             Handle::Group(Scope::SubGroup, _) => self.sub_group_query(&name, loc),
             Handle::Item(dimensions) | Handle::Group(Scope::WorkGroup, dimensions) => {
                 self.work_group_query(handle, dimensions, &name, args, loc)

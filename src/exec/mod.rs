@@ -11,6 +11,7 @@ mod construct;
 mod evaluator;
 mod expr;
 mod flow;
+mod given;
 mod host;
 mod launch;
 mod layout;
@@ -35,7 +36,7 @@ use self::store::{Cell, Change, Origin};
 use self::types::TypeTable;
 use self::value::{CellId, Closure, Context, Key, Operand, Overloads, Place, Ty, Value};
 use crate::api::declared::Declared;
-use crate::coverage::{Cause, Gap, Rules};
+use crate::coverage::{Cause, Gap, Roster, Rules};
 use crate::inventory::{Body, FunctionKey, Survey};
 use crate::ir::host::Host;
 use crate::ir::host::Target;
@@ -49,7 +50,7 @@ use crate::syntax::ast::{Function, Stmt};
 
 /// What interpretation has covered, over all the roots of a unit.
 #[derive(Default)]
-pub struct Progress {
+pub struct Progress<'a> {
     pub entered: FxHashSet<FunctionKey>,
     /// The functions that were followed to their end.
     pub finished: FxHashSet<FunctionKey>,
@@ -59,17 +60,17 @@ pub struct Progress {
     pub launches: FxHashMap<Span, Option<Gap>>,
     /// Device code that a kernel needs, and that was not followed.
     pub gaps: Vec<(Span, Gap)>,
+    pub roster: Roster,
     /// How many roots and kernels have run out of fuel.
     overruns: u32,
     /// The functions that device code calls, and that are declared but not defined.
     pub undefined: FxHashSet<Symbol>,
-    /// How often a kernel was run in a like context, and the call chains that led to a launch.
-    contexts: FxHashMap<u64, u32>,
+    /// The functions that some call was not followed into.
+    pub passed_over: FxHashSet<FunctionKey>,
+    /// What kernels have been given, and the call chains that led to a launch.
+    contexts: FxHashSet<u64>,
     chains: FxHashSet<u64>,
-    /// How many expressions each launch's kernel has cost, over all its instances.
-    cost: FxHashMap<u64, u32>,
-    /// Those of them in which an instance had something to check.
-    cooperative: FxHashSet<u64>,
+    families: FxHashMap<u64, launch::Family<'a>>,
     /// The variables that each loop was seen to change.
     changed_by: FxHashMap<*const Stmt, Vec<(Origin, Option<Key>)>>,
 }
@@ -99,7 +100,7 @@ struct Frame<'a> {
 
 struct Interpreter<'p, 'a> {
     program: Program<'p, 'a>,
-    progress: &'p mut Progress,
+    progress: &'p mut Progress<'a>,
     terms: Terms,
     context: Context<'a>,
     frames: Vec<Frame<'a>>,
@@ -119,6 +120,8 @@ struct Interpreter<'p, 'a> {
     /// Set in device code.
     kernel: Option<Kernel>,
     kernels: Vec<Kernel>,
+    /// The function that the running kernel, or the latest, is known by.
+    entry: &'a Function,
     /// The entries that this root added to `Progress::contexts`.
     contexts: Vec<u64>,
     /// In a launched kernel, the number of variables that belong to the host.
@@ -146,7 +149,7 @@ struct Interpreter<'p, 'a> {
 }
 
 /// Runs a function with its parameters unknown, as host code or, if it launches nothing, as device code.
-pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a>) -> (Terms, Vec<Kernel>, Host) {
+pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress<'a>, root: &Body<'a>) -> (Terms, Vec<Kernel>, Host) {
     let mut interpreter = Interpreter {
         program,
         progress,
@@ -166,6 +169,7 @@ pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress, root: &Body<'a
         closures: Vec::new(),
         kernel: None,
         kernels: Vec::new(),
+        entry: root.function,
         contexts: Vec::new(),
         captured: 0,
         supplied: Vec::new(),

@@ -2,6 +2,7 @@
 //! It decides where interpretation starts, and is the list that coverage is counted against.
 
 mod assignments;
+mod kernels;
 mod walker;
 
 use std::cell::OnceCell;
@@ -9,6 +10,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::kernels::{Candidate, forwarded_call};
 use self::walker::Walker;
 use super::coverage::SiteKind;
 use crate::api::api;
@@ -47,6 +49,9 @@ pub struct Body<'a> {
     pub synchronises: bool,
     /// Likewise for copies, command groups and device memory.
     pub commands: bool,
+    /// It is a kernel, or holds a lambda that is one, unless something calls that.
+    pub is_candidate: bool,
+    pub holds_candidate: bool,
     mentions: FxHashSet<Symbol>,
 }
 
@@ -59,6 +64,14 @@ pub struct Survey<'a> {
     pub lambdas: FxHashMap<FunctionKey, bool>,
     /// The names that the configuration declares, and that have no body here.
     pub declared: FxHashMap<Symbol, SiteKind>,
+    pub candidates: Vec<Candidate<'a>>,
+    /// Those that only hand their work-item to what a caller supplies, and so are none.
+    pub wrappers: FxHashSet<FunctionKey>,
+    /// The names of the functions with a body, and the names that are called.
+    defined: FxHashSet<Symbol>,
+    called: FxHashSet<Symbol>,
+    /// The names that are used as values.
+    taken: FxHashSet<Symbol>,
     positions: FxHashMap<FunctionKey, usize>,
     methods: FxHashMap<Symbol, Vec<usize>>,
     asking: Vec<usize>,
@@ -154,7 +167,13 @@ impl<'a> Survey<'a> {
         let system_memory = host::SYSTEM_MEMORY.map(Symbol::from);
         for &(function, scope) in index.functions().iter().filter(|(function, _)| function.body.is_some()) {
             let mut walker = Walker::new(index, index.body_scope(function, scope), &declared);
+            let is_candidate = kernels::takes_index(index, scope, function)
+                && !matches!(function.result.kind, TypeKind::Other)
+                || kernels::is_free_function_kernel(function);
+            walker.in_device_code = is_candidate || takes_work_item(function);
             walker.enter(function);
+            survey.called.extend(walker.called.drain(..));
+            survey.taken.extend(walker.taken.drain(..));
             let holds = |kind| walker.sites.iter().any(|site| site.kind == kind);
             let (launches, synchronises) = (holds(SiteKind::Kernel), holds(SiteKind::Collective));
             let Walker { sites, lambdas, size, mentions, commands, allocated, .. } = walker;
@@ -186,8 +205,11 @@ impl<'a> Survey<'a> {
                 launches,
                 synchronises,
                 commands,
+                is_candidate,
+                holds_candidate: false,
                 mentions,
             });
+            survey.add_candidates(index, walker.candidates);
         }
         let mut walker = Walker::new(index, global, &declared);
         items.iter().for_each(|item| walker.item(item));
@@ -197,6 +219,10 @@ impl<'a> Survey<'a> {
             let is_queue = |name: Symbol| queues.contains(&name) || host::gives_dpct_queue(&name);
             survey.bodies[position].commands |= !survey.methods.contains_key(&method) || object.is_some_and(is_queue);
         }
+        survey.candidates.extend(walker.candidates);
+        survey.called.extend(walker.called);
+        survey.taken.extend(walker.taken);
+        survey.defined = survey.bodies.iter().map(Body::name).collect();
         survey.outside = walker.sites;
         survey.lambdas.extend(walker.lambdas);
         survey.declared = declared;
@@ -213,6 +239,26 @@ impl<'a> Survey<'a> {
         survey.follow_operators(index);
         survey.launching = survey.bodies.iter().filter(|body| body.launches).map(Body::name).collect();
         survey
+    }
+
+    /// Lists the latest body if it may be a kernel, and the lambdas in it that may be.
+    fn add_candidates(&mut self, index: &Index, mut found: Vec<Candidate<'a>>) {
+        let position = self.bodies.len() - 1;
+        let body = &mut self.bodies[position];
+        let wrappers = found.extract_if(.., |lambda| kernels::is_wrapper(index, lambda.function, body));
+        self.wrappers.extend(wrappers.map(|lambda| std::ptr::from_ref(lambda.function)));
+        body.holds_candidate = !found.is_empty();
+        if body.is_candidate && kernels::is_wrapper(index, body.function, body) {
+            body.is_candidate = false;
+            self.wrappers.insert(body.function);
+        }
+        found.extend(body.is_candidate.then_some(Candidate {
+            function: body.function,
+            body: None,
+            tag: None,
+            launch: None,
+        }));
+        self.candidates.extend(found.into_iter().map(|candidate| Candidate { body: Some(position), ..candidate }));
     }
 
     /// A use of a functor, or of another operator that submits commands, names only its class.
@@ -260,6 +306,11 @@ impl<'a> Survey<'a> {
         };
         function.body.as_ref().is_some_and(Vec::is_empty)
             && self.methods.get(&function.name.last().ident.name).is_some_and(is_shared)
+    }
+
+    /// Whether a function's address may be taken, so that it can be called out of sight.
+    pub fn is_taken(&self, body: &Body) -> bool {
+        self.taken.contains(&body.name())
     }
 
     pub fn leads_to_launch(&self, name: Symbol) -> bool {
@@ -313,9 +364,8 @@ impl<'a> Survey<'a> {
 
     fn spread(&mut self, flag: for<'b> fn(&'b mut Body<'a>) -> &'b mut bool) {
         let mut callers: FxHashMap<Symbol, Vec<usize>> = FxHashMap::default();
-        let defined: FxHashSet<Symbol> = self.bodies.iter().map(Body::name).collect();
         for (position, body) in self.bodies.iter().enumerate() {
-            body.mentions.intersection(&defined).for_each(|&name| callers.entry(name).or_default().push(position));
+            body.mentions.intersection(&self.defined).for_each(|&name| callers.entry(name).or_default().push(position));
         }
         let mut pending: Vec<usize> = (0..self.bodies.len()).filter(|&at| *flag(&mut self.bodies[at])).collect();
         while let Some(callee) = pending.pop() {
@@ -340,7 +390,9 @@ impl Body<'_> {
 
     /// Whether it is run as host code when nothing calls it.
     pub fn is_host(&self) -> bool {
-        self.launches || self.commands && !self.is_device_code() && !takes_work_item(self.function)
+        self.launches
+            || self.holds_candidate && self.sites.iter().all(|site| site.lambda.is_some())
+            || self.commands && !self.is_device_code() && !takes_work_item(self.function)
     }
 
     /// Whether it has something to check as device code, should no launch reach it.
@@ -348,7 +400,7 @@ impl Body<'_> {
         !self.launches && (self.synchronises || !self.sites.is_empty() || self.is_pinned())
     }
 
-    fn name(&self) -> Symbol {
+    pub fn name(&self) -> Symbol {
         self.function.name.last().ident.name
     }
 }

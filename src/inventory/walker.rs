@@ -2,12 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::kernels::{self, Candidate};
 use super::{FunctionKey, Site, assignments, called_name, collective, is_launch, takes_commands, takes_work_item};
 use crate::api::api;
 use crate::api::host::{self, Memory};
 use crate::coverage::SiteKind;
 use crate::sema::{Entity, Index, Resolution, ScopeId};
-use crate::source::{Loc, Symbol};
+use crate::source::{Loc, Span, Symbol};
 use crate::syntax::ast::{Damage, Expr, ExprKind, Function, Item, ParseError, Path, Variable};
 use crate::syntax::visit::{self, Visit};
 
@@ -17,6 +18,14 @@ pub struct Walker<'i, 'a> {
     declared: &'i FxHashMap<Symbol, SiteKind>,
     damage: Option<ParseError>,
     lambda: Option<FunctionKey>,
+    pub in_device_code: bool,
+    /// The lambdas that are arguments of a launch and are still to be walked, each with its launch and tag.
+    launched: Vec<(FunctionKey, Span, Option<Symbol>)>,
+    pub candidates: Vec<Candidate<'a>>,
+    pub called: Vec<Symbol>,
+    /// The names that are used and not called, and the callee of the latest call.
+    pub taken: Vec<Symbol>,
+    callee: *const Expr,
     pub sites: Vec<Site>,
     pub lambdas: Vec<(FunctionKey, bool)>,
     pub size: usize,
@@ -39,6 +48,12 @@ impl<'i, 'a> Walker<'i, 'a> {
             declared,
             damage: None,
             lambda: None,
+            in_device_code: false,
+            launched: Vec::new(),
+            candidates: Vec::new(),
+            called: Vec::new(),
+            taken: Vec::new(),
+            callee: std::ptr::null(),
             sites,
             lambdas,
             size: 0,
@@ -127,9 +142,19 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
     fn function(&mut self, lambda: &'a Function) {
         let earlier = self.sites.len();
         let outer = self.lambda.replace(lambda);
+        let launch = self.launched.extract_if(.., |(key, ..)| std::ptr::eq(*key, lambda)).next();
+        let is_kernel = lambda.body.is_some()
+            && !self.in_device_code
+            && (launch.is_some() || kernels::takes_index(self.index, self.scope, lambda));
+        if is_kernel {
+            let (launch, tag) = launch.map(|(_, launch, tag)| (launch, tag)).unzip();
+            self.candidates.push(Candidate { function: lambda, body: None, tag: tag.flatten(), launch });
+        }
+        let was_device_code = self.in_device_code;
+        self.in_device_code |= is_kernel || takes_work_item(lambda);
         self.enter(lambda);
-        self.lambda = outer;
-        if lambda.body.is_some() && (self.sites.len() > earlier || takes_work_item(lambda)) {
+        (self.lambda, self.in_device_code) = (outer, was_device_code);
+        if lambda.body.is_some() && (self.sites.len() > earlier || is_kernel || takes_work_item(lambda)) {
             self.lambdas.push((lambda, self.sites[earlier..].iter().any(|site| site.kind == SiteKind::Kernel)));
         }
     }
@@ -138,7 +163,16 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
         self.size += 1;
         match &expr.kind {
             ExprKind::Call(callee, args) => {
-                self.site_kind(callee).into_iter().for_each(|(kind, loc)| self.add(kind, loc));
+                if let Some((kind, loc)) = self.site_kind(callee) {
+                    self.add(kind, loc);
+                    for arg in args.iter().filter(|_| kind == SiteKind::Kernel) {
+                        if let ExprKind::Lambda(lambda) = &arg.kind {
+                            self.launched.push((&raw const lambda.function, loc.spelling, kernels::tag_of(callee)));
+                        }
+                    }
+                }
+                self.callee = &raw const **callee;
+                self.called.extend(called_name(callee).map(|name| name.name));
                 match (&callee.kind, called_name(callee)) {
                     (ExprKind::Member { base, .. }, Some(method))
                         if host::is_command(&method.name, true, args.len()) =>
@@ -158,6 +192,7 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
                 }
                 _ => {}
             },
+            ExprKind::Name(path) if !std::ptr::eq(self.callee, expr) => self.taken.push(path.last().ident.name),
             ExprKind::Member { member, .. } => drop(self.mentions.insert(member.ident.name)),
             _ => {}
         }
@@ -178,6 +213,7 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
         let outer = self.damage;
         self.damage = outer.or(Some(damage.error()));
         let earlier = self.sites.len();
+        self.called.extend(damage.words.iter().map(|word| word.name));
         for word in &damage.words {
             if api::is_launch_name(&word.name) {
                 self.add(SiteKind::Kernel, word.loc);

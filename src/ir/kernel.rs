@@ -10,6 +10,12 @@ use crate::syntax::ast::Ident;
 #[derive(Debug)]
 pub struct Kernel {
     pub entry: Entry,
+    /// The name of the user's function or lambda, past any wrapper that only forwards to it.
+    pub function: Loc,
+    /// Where the user's code launches it, which may be a call of a wrapper.
+    pub launched_at: Loc,
+    /// An earlier launch gave the kernel the same, so only its ranges and its footprint are new.
+    pub is_repeat: bool,
     pub local: [Term; 3],
     pub global: [Term; 3],
     pub pin: Option<Pin>,
@@ -82,6 +88,10 @@ pub struct Layout {
     pub is_hidden: bool,
     /// The host launches again if this launch throws.
     pub has_fallback: bool,
+    /// The ranges are made inside a wrapper that the kernel is handed to.
+    pub is_from_wrapper: bool,
+    /// It is a `parallel_for_work_group`, whose outer scope runs once for each work-group.
+    pub is_hierarchical: bool,
     pub asks_sub_group: bool,
     /// Where the kernel first reads its group's id, and its local id, in each dimension.
     pub group_reads: [Option<Loc>; 3],

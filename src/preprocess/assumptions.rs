@@ -60,7 +60,7 @@ impl Assumptions {
     }
 
     /// The flags that choose these, by name. The compiler's pass and the presence of a header are no flags.
-    pub(super) fn as_flags(&self) -> Vec<String> {
+    pub fn as_flags(&self) -> Vec<String> {
         let chosen = self.0.iter().filter(|(name, _)| **name != DEVICE_PASS && !name.starts_with('<'));
         let flag = |(name, assumed): (&Symbol, &Assumed)| match assumed {
             Assumed::Opaque(1) => format!("-D{name}"),

@@ -1,6 +1,6 @@
 //! The census of a run, counted and put in order.
 
-use crate::coverage::{Gap, SiteKind};
+use crate::coverage::{Gap, SiteKind, Status};
 use crate::driver::Outcome;
 use crate::source::Span;
 
@@ -20,15 +20,15 @@ pub struct Share {
 
 impl Coverage<'_> {
     pub fn of(outcome: &Outcome) -> Coverage<'_> {
-        let share = |wanted| {
-            let sites = || outcome.census.sites().filter(|&(kind, ..)| kind == wanted);
-            Share { analysed: sites().filter(|(.., gap)| gap.is_none()).count(), total: sites().count() }
-        };
+        let census = &outcome.census;
+        let collectives = || census.sites().filter(|&(kind, ..)| kind == SiteKind::Collective);
+        let analysed = collectives().filter(|(.., gap)| gap.is_none() && !census.was_skipped).count();
+        let total = census.kernels.len();
         Coverage {
             files: outcome.files.len(),
             skipped_files: outcome.skipped_files,
-            kernels: share(SiteKind::Kernel),
-            collectives: share(SiteKind::Collective),
+            kernels: Share { analysed: total - census.kernels_with(Status::NotAnalysed), total },
+            collectives: Share { analysed, total: collectives().count() },
             gaps: outcome.census.gaps(&outcome.sources),
         }
     }

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::Report;
 use super::fixes::{Offer, Offers, applicability};
+use super::{Report, kernels};
 use crate::advisory::{Advisory, Edit, Label};
 use crate::fix::with_line_endings;
 
@@ -11,6 +11,7 @@ pub fn document(report: &Report) -> Value {
     json!({
         "version": 1,
         "advisories": advisories(report),
+        "kernels": kernels::json(report),
         "coverage": coverage(report),
         "failures": report.outcome.failures,
     })
@@ -79,6 +80,8 @@ fn coverage(report: &Report) -> Value {
         "kernels_analysed": coverage.kernels.analysed,
         "collectives": coverage.collectives.total,
         "collectives_analysed": coverage.collectives.analysed,
+        "suppressed": report.outcome.left_out.suppressed,
+        "baselined": report.outcome.left_out.baselined,
         "gaps": gaps.collect::<Value>(),
     })
 }

@@ -9,6 +9,7 @@ mod fold;
 mod github;
 mod gitlab;
 mod json;
+mod kernels;
 mod record;
 mod repository;
 pub mod sarif;
@@ -67,6 +68,11 @@ impl<'a> Report<'a> {
             Format::Github => github::annotations(self),
             Format::Gitlab => text::pretty_json(&gitlab::issues(self)?),
         }
+    }
+
+    /// The table of kernels, and the closing line.
+    pub fn kernel_table(&self) -> String {
+        terminal::inert(&format!("{}{}\n", kernels::table(self), summary::closing_line(self)))
     }
 
     fn place(&self, span: Span) -> Place {

@@ -4,8 +4,10 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Report;
+use super::coverage::Coverage;
 use super::text::{counted, printable};
 use crate::advisory::{Advisory, Severity};
+use crate::coverage::Status;
 use crate::driver::Outcome;
 
 /// How far the migration has come: what is left of dpct, and in how many files.
@@ -60,15 +62,8 @@ pub fn fix_hint(advisories: &[Advisory]) -> String {
 /// Gaps and failures show here whichever rules ran, so that neither passes for clean.
 pub fn closing_line(report: &Report) -> String {
     let (coverage, left_out) = (&report.coverage, &report.outcome.left_out);
-    let mut line = format!(
-        "{} in {}; analysed {} of {} and {} of {}",
-        severity_counts(&report.outcome.advisories),
-        counted(coverage.files, "file"),
-        coverage.kernels.analysed,
-        counted(coverage.kernels.total, "kernel"),
-        coverage.collectives.analysed,
-        counted(coverage.collectives.total, "collective"),
-    );
+    let counts = severity_counts(&report.outcome.advisories);
+    let mut line = format!("{counts} in {}; {}", counted(coverage.files, "file"), analysed(report));
     let reasons =
         [(left_out.suppressed, "suppressed"), (left_out.baselined, "baselined"), (left_out.unchanged, "unchanged")];
     for (count, reason) in reasons.into_iter().filter(|&(count, _)| count > 0) {
@@ -84,6 +79,24 @@ pub fn closing_line(report: &Report) -> String {
         line += "; the run failed, so this report is incomplete";
     }
     line + "."
+}
+
+fn analysed(report: &Report) -> String {
+    let (Coverage { kernels, collectives, .. }, census) = (&report.coverage, &report.outcome.census);
+    if census.was_skipped {
+        return "no selected rule analyses kernels".to_owned();
+    }
+    let statuses = Status::ALL.map(|status| (census.kernels_with(status), status.name().replace('-', " ")));
+    let statuses: Vec<_> =
+        statuses.iter().filter(|it| it.0 > 0).map(|(count, name)| format!("{count} {name}")).collect();
+    format!(
+        "analysed {} of {}{} and {} of {}",
+        kernels.analysed,
+        counted(kernels.total, "kernel"),
+        if statuses.is_empty() { String::new() } else { format!(" ({})", statuses.join(", ")) },
+        collectives.analysed,
+        counted(collectives.total, "collective"),
+    )
 }
 
 fn severity_counts(advisories: &[Advisory]) -> String {

@@ -51,8 +51,12 @@ pub fn concise(report: &Report, colour: bool) -> Result<String> {
 
 fn finish(mut out: Buffer, report: &Report) -> Result<String> {
     writeln!(out, "{}", summary::closing_line(report))?;
-    // In a GitHub log, this starts a command anywhere in a line.
-    Ok(String::from_utf8(out.into_inner())?.replace("##[", r"##\["))
+    Ok(inert(&String::from_utf8(out.into_inner())?))
+}
+
+/// In a GitHub log, `##[` starts a command anywhere in a line.
+pub fn inert(text: &str) -> String {
+    text.replace("##[", r"##\[")
 }
 
 fn show_all(out: &mut Buffer, report: &Report, entries: &[Entry]) -> Result<()> {

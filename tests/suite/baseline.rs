@@ -22,9 +22,11 @@ fn baselined_advisories_leave_every_format_and_are_counted() {
     let project = baselined();
     for format in ["human", "concise", "json", "sarif", "evaluation"] {
         let run = project.run(&["--baseline", FILE, "--format", format]);
-        assert!(run.status == 0 && !run.stdout.contains("port.cpp"), "{run:?}");
+        let advisories = if format == "json" { run.json()["advisories"].to_string() } else { run.stdout.clone() };
+        assert!(run.status == 0 && !advisories.contains("port.cpp"), "{run:?}");
     }
     let count = project.lint(&[]).advisories().len();
+    assert_eq!(project.lint(&["--baseline", FILE]).coverage()["baselined"], count);
     assert!(project.run(&["--baseline", FILE]).stdout.ends_with(&format!("; {count} baselined.\n")));
 }
 

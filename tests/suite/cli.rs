@@ -24,7 +24,7 @@ fn project(parts: &[&str]) -> Project {
 #[test]
 fn a_clean_run_says_what_it_analysed() {
     let run = project(&[]).run(&[]);
-    assert_eq!(run.stdout, "No advisories in 1 file; analysed 1 of 1 kernel and 0 of 0 collectives.\n");
+    assert_eq!(run.stdout, "No advisories in 1 file; analysed 1 of 1 kernel (1 checked) and 0 of 0 collectives.\n");
     assert_eq!((run.status, run.stderr.as_str()), (0, ""));
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use clap::ValueEnum;
 use serde_json::{Value, json};
 use sycl_lint::advisory::{Advisory, Edit, Fix, Label, Severity};
-use sycl_lint::coverage::{Gap, SiteKind};
+use sycl_lint::coverage::{Gap, Rules, SiteKind};
 use sycl_lint::driver::Outcome;
 use sycl_lint::lints::Rule;
 use sycl_lint::report::sarif::{self, Limits};
@@ -70,6 +70,7 @@ fn story() -> Outcome {
     outcome.census.analysed(SiteKind::Collective, related[2].span);
     let launch = label(&outcome, header, "single_task", "").span;
     outcome.census.gap(SiteKind::Kernel, launch, Gap { reason: "it does not parse".to_owned(), cause: None });
+    outcome.census = outcome.census.settled(&outcome.sources, Rules::ALL, |_| true);
     advise(&mut outcome, "only part of the group reaches this barrier", primary, related);
     let edits = [(header, "it.barrier()", "sycl::group_barrier(g)"), (main, " return", "\n"), (main, "two();", "")];
     let edits = edits.map(|(file, code, text)| (label(&outcome, file, code, "").span, text));

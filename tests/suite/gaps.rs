@@ -100,6 +100,6 @@ fn a_named_header_with_more_users_than_are_analysed_is_a_gap() {
 fn a_named_header_whose_launch_lies_beyond_the_search_is_a_gap() {
     let project = Project::with(&[(".git/HEAD", ""), ("include/step.hpp", STEP), ("src/a.cpp", LAUNCH)]);
     (0..5001).for_each(|n| project.write(&format!("data/{n}"), ""));
-    assert_only_gap(&project.lint(&["include/step.hpp"]), "over 5000 files");
+    assert_only_gap(&project.lint(&["--ignore", "partly-analysed", "include/step.hpp"]), "over 5000 files");
     assert!(project.lint(&["include/step.hpp", "src"]).advisories().is_empty());
 }

@@ -134,8 +134,11 @@ fn a_missing_header_hides_no_fault() {
 #[test]
 fn a_width_from_a_missing_header_is_not_guessed() {
     let top = "#include \"absent.h\"";
-    assert_eq!(errors(&lint(&source(top, "[[sycl::reqd_sub_group_size(WARP)]]", &ladder("WARP")))), [""; 0]);
-    assert_eq!(errors(&lint(&source(top, "[[sycl::reqd_sub_group_size(WARP)]]", &ladder("32")))), [""; 0]);
+    for width in ["WARP", "32"] {
+        let report = lint(&source(top, "[[sycl::reqd_sub_group_size(WARP)]]", &ladder(width)));
+        assert_eq!(errors(&report), ["partly-analysed"]);
+        assert!(report.only("partly-analysed")["help"].as_str().unwrap().contains("-DWARP="));
+    }
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod fixtures;
 mod formats;
 mod gaps;
 mod hostile;
+mod inventory;
 mod kernels;
 mod language;
 mod limits;

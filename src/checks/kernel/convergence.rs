@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::{Argument, Collective, Entry};
 use crate::ir::term::{CallId, Departure, Deps, Op, PathId, Query, Reason, Scope, Term, X};
-use crate::limits::TRACKED_ITERATIONS;
+use crate::limits::{SAMPLES, TRACKED_ITERATIONS};
 use crate::solve::{Affected, Geometry, Lanes, Point, Possible, Question, Subject, World};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::Ident;
@@ -160,7 +161,17 @@ fn across_geometries<T>(
         scope == Scope::SubGroup || question.deps.intersects(Deps::GEOMETRY | Deps::EXCHANGED | Deps::DEVICE);
     question.whole_sub_groups = size_matters;
     question.round_divisors = scope == Scope::SubGroup;
-    let mut search = |geometry: Geometry| question.search(geometry, path, &mut test);
+    let mut search = |geometry: Geometry| {
+        let mut was_tried = false;
+        let found = question.search(geometry, path, |world, point, active| {
+            was_tried = true;
+            test(world, point, active)
+        });
+        if !was_tried && !subject.is_exhausted() && (0..SAMPLES).all(|it| question.world(geometry, it).is_none()) {
+            subject.undecided(Rules::CONVERGENCE, Cause::NoValidInput, subject.kernel.launched_at);
+        }
+        found
+    };
     let is_launched = matches!(subject.kernel.entry, Entry::Launch { .. });
     if !size_matters {
         return Some((search(subject.geometry(subject.pinned().unwrap_or(32)))?, None));

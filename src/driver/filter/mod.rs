@@ -127,7 +127,10 @@ impl<'a> Filter<'a> {
             let among: Vec<usize> = (0..advisories.len()).filter(is_its).collect();
             let new =
                 new_places(findings, among.iter().map(|&at| &advisories[at]), &baseline.entries, &baseline.folder);
-            among.into_iter().zip(new).for_each(|(at, new)| places[at] = new);
+            for (at, new) in among.into_iter().zip(new) {
+                let is_held = |old| new_places(findings, [&old], &baseline.entries, &baseline.folder) == [None];
+                places[at] = new.filter(|_| !advisories[at].in_wrapper().is_some_and(is_held));
+            }
         }
         places
     }

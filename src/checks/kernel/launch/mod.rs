@@ -67,6 +67,8 @@ impl Shapes {
 pub struct Places {
     /// Where the `nd_range` or `range` is made.
     pub range: Loc,
+    /// Where a wrapper makes it. `range` is then what the wrapper's caller passes.
+    pub in_wrapper: Option<Loc>,
     /// The ranges and constants that it is made of, and the argument that hands it over.
     pub parts: Vec<Loc>,
     pub constants: Vec<Loc>,
@@ -116,8 +118,14 @@ impl Launch<'_> {
         let constants = constants.chain(presets.map(|preset| terms[preset].loc)).take(MOST);
         let calls = terms.stack(kernel.call).skip(1).map(|call| terms[call]);
         let calls = calls.filter(|call| call.caller.is_some() && !call.loc.site.contains(self.call.site));
+        let is_argument = |loc: &Loc| kernel.launched_at.site.contains(loc.site) && loc.site != kernel.launched_at.site;
+        let passed = || {
+            terms.reachable(extents.iter().copied(), is_value).into_iter().map(|term| terms[term].loc).find(is_argument)
+        };
+        let in_wrapper = kernel.layout.is_from_wrapper.then_some(self.range);
         Places {
-            range: self.range,
+            range: in_wrapper.map_or(self.range, |_| passed().unwrap_or(kernel.launched_at)),
+            in_wrapper,
             parts: parts.to_vec(),
             constants: constants.collect(),
             argument: self.argument,

@@ -10,9 +10,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Assumption, Evidence, Note, contrast};
 use crate::api::api::Exchange;
+use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::{Access, Collective};
 use crate::ir::term::{Deps, Op, Term};
-use crate::limits::{LOCKSTEP_ITERATIONS, MOST_LOCKSTEP_ACCESSES};
+use crate::limits::{LOCKSTEP_ITERATIONS, Limit, MOST_LOCKSTEP_ACCESSES};
 use crate::solve::{Geometry, Point, Question, Subject};
 use crate::syntax::ast::BinaryOp;
 
@@ -150,8 +151,14 @@ fn phases<'s>(subject: &'s Subject) -> Vec<Phase<'s>> {
                 load.stored.is_none() && !is_own_slot
             })
         };
-        accesses.len() <= MOST_LOCKSTEP_ACCESSES
-            && accesses.iter().filter(|access| access.stored.is_some()).any(differs)
+        if let Some(beyond) = accesses.get(MOST_LOCKSTEP_ACCESSES) {
+            let stores = accesses.iter().filter(|access| access.stored.is_some()).count();
+            if (1..accesses.len()).contains(&stores) {
+                subject.undecided(Rules::WIDTH, Cause::Limit(Limit::MOST_LOCKSTEP_ACCESSES), beyond.loc);
+            }
+            return false;
+        }
+        accesses.iter().filter(|access| access.stored.is_some()).any(differs)
     };
     let phase = |accesses: Vec<&'s Access>| {
         let addresses: Vec<Term> = accesses.iter().map(|access| access.address).collect();

@@ -12,7 +12,9 @@ mod whole;
 mod writers;
 
 use self::lanes::Arithmetic;
+use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::Entry;
+use crate::ir::kernel::Pin;
 use crate::ir::term::{Deps, Op, PathId, Term, X};
 use crate::solve::{Affected, Geometry, Possible, Subject};
 use crate::source::{Loc, Span};
@@ -163,6 +165,14 @@ pub fn examine(subject: &Subject) -> Findings {
             .hand_overs(subject.terms)
             .any(|access| subject.terms[access.address].block.is_some() || asks_sub_group(access.address));
     if !has_lanes || subject.pinned().is_none() && (kernel.pin.is_some() || subject.is_for_one_vendor()) {
+        if let Some(Pin { size, loc: Some(loc) }) =
+            kernel.pin.filter(|_| kernel.sub_group_collectives().next().is_some())
+        {
+            let name =
+                subject.terms.reachable([size], |_| true).into_iter().find_map(|it| subject.terms.unseen_name(it));
+            let unknown = Cause::Unsupported("a required sub-group size whose value is out of sight");
+            subject.undecided(Rules::WIDTH, name.map_or(unknown, Cause::UndefinedMacro), loc);
+        }
         return Findings::default();
     }
     let arithmetic = Arithmetic::of(subject);

@@ -9,9 +9,10 @@ use rustc_hash::FxHashSet;
 
 use super::{Assumption, Evidence, Note, contrast, reach};
 use crate::api::api::Exchange;
+use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::{Access, Collective};
 use crate::ir::term::{Deps, Op, PathId, Term, X};
-use crate::limits::MOST_COLLECTIVES;
+use crate::limits::{Limit, MOST_COLLECTIVES};
 use crate::solve::{Geometry, Point, Question, Subject, World};
 use crate::source::Loc;
 
@@ -58,6 +59,7 @@ fn reductions<'s>(subject: &'s Subject) -> Vec<Reduction<'s>> {
     let collectives: Vec<&Collective> =
         kernel.sub_group_collectives().filter(|collective| collective.exchange != Exchange::Barrier).collect();
     if collectives.len() > MOST_COLLECTIVES {
+        subject.undecided(Rules::WIDTH, Cause::Limit(Limit::MOST_COLLECTIVES), collectives[MOST_COLLECTIVES].loc);
         return Vec::new();
     }
     let stores = kernel.stores().filter(|(_, value)| terms.depends(*value, Deps::EXCHANGED));
