@@ -252,6 +252,9 @@ limits! {
             "The element is unknown";
     }
     "Host checks" {
+        MOST_ADDRESS_STEPS: usize = 64,
+            "steps from an address back to its allocation",
+            "The memory is unknown";
         MOST_FOOTPRINT: usize = 4,
             "reads, and writes, of one allocation in a kernel's footprint",
             "The first stand for all";
@@ -260,13 +263,13 @@ limits! {
             "It may be any";
         MOST_RUNNING: u32 = u64::BITS,
             "commands that run at once",
-            "The oldest is taken to have finished";
+            "The oldest is undecided";
         MOST_WAITS: usize = 8,
             "waits that one command may miss",
-            "It is taken to have finished";
+            "It is undecided";
         MOST_COMPARISONS: u32 = 4_000,
             "pairs of accesses compared under one host function",
-            "The rest are taken not to overlap";
+            "Undecided";
         MOST_PAIRS: usize = 256,
             "pairs of conditions compared between two paths",
             "No run is taken to follow both";

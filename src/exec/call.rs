@@ -53,7 +53,7 @@ impl<'a> Interpreter<'_, 'a> {
             (Meaning::Known(Operand::Value(Value::Scalar(_))), ExprKind::Name(path))
                 if !self.on_device() && host::never_waits(&path.last().ident.name) =>
             {
-                self.host_call(None, &args, loc, |_, _| true).into()
+                self.harmless_call(&args, loc).into()
             }
             (Meaning::Known(callable), _) => self.call_value(callable, args, loc),
             (Meaning::External(..), _) => self.opaque(None, &args, loc).into(),
@@ -227,12 +227,8 @@ impl<'a> Interpreter<'_, 'a> {
         let by_value =
             function.params.iter().zip(args).filter(|(param, _)| !matches!(param.ty.kind, TypeKind::Reference(_)));
         self.read_args(by_value.map(|(_, arg)| arg));
-        if let (Some(this), false) = (&overloads.this, self.on_device()) {
-            let shown = self.terms_of(&[Arg { operand: Operand::Place(this.clone()), loc }]);
-            self.show(&shown);
-        }
         let result = self.opaque(Some(name), args, loc);
-        self.note_read_only(function, args);
+        self.note_unfollowed(function, overloads.this.as_ref(), args, loc);
         for operand in changed.chain(overloads.this.clone().map(Operand::Place)) {
             if let Operand::Place(Place::Private(place)) = operand {
                 self.forget(place, &[result], loc);

@@ -73,7 +73,9 @@ impl<'a> Interpreter<'_, 'a> {
             }
             Some(Init::Args(exprs)) => {
                 let args = self.args(exprs);
-                self.construct(ty, args, exprs.last().map_or(loc, |last| loc.to(last.loc)))
+                let made = self.construct(ty, args, exprs.last().map_or(loc, |last| loc.to(last.loc)));
+                variable.is_braced.then(|| self.note_braces(&made, exprs.len(), loc));
+                made
             }
             None if matches!(ty, Ty::Class(_) | Ty::Library(..) | Ty::Array(..)) => self.construct(ty, Vec::new(), loc),
             None => Value::Undefined,

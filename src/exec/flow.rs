@@ -3,6 +3,7 @@
 use super::Interpreter;
 use super::value::{Operand, Place, Private, Value};
 use crate::api::api;
+use crate::coverage::Cause;
 use crate::inventory::called_name;
 use crate::ir::host::{Action, Target};
 use crate::ir::term::{Departure, PathId, Reason, Step, Term};
@@ -129,9 +130,9 @@ impl<'a> Interpreter<'_, 'a> {
             StmtKind::Items(items) if let [Item::Variable(variable)] = &items[..] => self.declare_alone(stmt, variable),
             StmtKind::Items(items) => items.iter().for_each(|item| self.local_item(item)),
             // A lone name does nothing, unless it is a macro from a missing header.
-            StmtKind::Expr(Expr { kind: ExprKind::Name(_), loc }) => {
+            StmtKind::Expr(Expr { kind: ExprKind::Name(path), loc }) => {
                 self.unseen_sync(*loc);
-                self.wait(Target::Everything);
+                self.unseen_text(Cause::UndefinedMacro(path.last().ident.name), *loc);
             }
             StmtKind::Expr(expr) => self.discard(expr),
             StmtKind::Block(block) => self.scope(block, stmt.loc),
@@ -239,7 +240,7 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn forget_mentioned(&mut self, damage: &Damage) {
-        self.wait(Target::Everything);
+        self.unseen_text(Cause::Unparsed, damage.loc);
         self.wait(Target::Buffers);
         for word in &damage.words {
             if let Some(Operand::Place(Place::Private(place))) = self.context.env.get(word.name).cloned() {

@@ -167,7 +167,8 @@ impl<'a> Interpreter<'_, 'a> {
             self.dry_runs += u32::from(is_dry_run);
             iteration(self);
             self.dry_runs -= u32::from(is_dry_run);
-            let learnt = self.learn(key, &mut slots, changes_start, checkpoint.cells);
+            let learnt =
+                self.learn(key, &mut slots, changes_start, checkpoint.cells) || self.host.has_resized(&checkpoint.host);
             if (learnt || is_dry_run) && !self.exhausted() {
                 self.roll_back(&checkpoint);
                 (self.context.env, is_dry_run) = (env.clone(), false);

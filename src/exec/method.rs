@@ -153,7 +153,7 @@ impl<'a> Interpreter<'_, 'a> {
             }
             _ => {}
         }
-        if let Some(overloads) = self.only_method(&receiver, name, template_args, loc) {
+        if let Some(overloads) = self.only_method(&receiver, name, template_args.clone(), loc) {
             return self.call_overloads(&overloads, args, loc);
         }
         if let (&Operand::Place(Place::Memory(object)), []) = (&receiver, &args[..])
@@ -163,9 +163,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
         args.insert(0, Arg { operand: receiver, loc });
         if !self.on_device() {
-            return self
-                .host_call(Some(name), &args, loc, |this, result| this.note_method(method, &args, result))
-                .into();
+            return self.host_method(method, &template_args, &args, loc).into();
         }
         if args.len() == 1 {
             let object = self.arg_term(&args[0]);

@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use super::Interpreter;
 use super::value::{Arg, ClassType, Context, Key, Operand, Overloads, Place, Record, Shape, Ty, Value};
-use crate::ir::term::Op;
 use crate::sema::prelude::*;
 use crate::sema::{Entity, functions};
 use crate::source::{Loc, Symbol};
@@ -119,21 +118,6 @@ impl<'a> Interpreter<'_, 'a> {
             _ => self.construct(&ty, args, loc),
         };
         self.set_member(object, member.name.name, value, loc);
-    }
-
-    /// Whether a lone argument is a vector's length or a queue's setting, and no object to copy.
-    fn is_made_from(&mut self, ty: &Ty<'a>, arg: &Arg<'a>) -> bool {
-        let (Ty::Library(class, _), false) = (ty, self.on_device()) else { return false };
-        let value = self.inspect(arg);
-        match (class.as_str(), &value) {
-            ("queue", _) => self.asks_for_order(&value).is_some(),
-            ("vector", &Value::Scalar(length)) => {
-                self.terms.integer(length).is_some()
-                    || matches!(self.terms[length].op, Op::Binary(..))
-                    || matches!(self.type_of(arg), Ty::Int { .. })
-            }
-            _ => false,
-        }
     }
 
     fn set_member(&mut self, object: &Place, name: Symbol, value: Value<'a>, loc: Loc) {

@@ -93,6 +93,7 @@ impl<'a> Interpreter<'_, 'a> {
                     self.note_variable(&place, Mode::Read, loc);
                     if let Value::Scalar(term) = &mut value {
                         self.note_read(*term);
+                        self.note_element_read(&place, *term);
                         // An element that was merged with others, or changed out of sight, has lost its type.
                         if term.ty() == Type::Unknown {
                             let ty = self.declared_type(&place, loc);

@@ -15,8 +15,10 @@ pub fn allocation(expr: &Expr) -> Option<Memory> {
         ExprKind::Cast(_, inner) => allocation(inner),
         ExprKind::New(ty, _) => matches!(ty.kind, TypeKind::Array(..)).then_some(Memory::Heap),
         ExprKind::Call(callee, args) if let ExprKind::Name(path) = &callee.kind => {
-            let owner = if path.segments[0].ident.name == "syclcompat" { Owner::Syclcompat } else { Owner::Standard };
-            let (memory, _) = host::allocation(owner, &path.last().ident.name, args.len())?;
+            // An alias may hide the namespace.
+            let owner = Some(host::owner(Some(&path.segments[0].ident.name))).filter(|&owner| owner != Owner::Other);
+            let (name, is_typed) = (path.last().ident.name, path.last().args.is_some());
+            let memory = host::allocation(owner.unwrap_or(Owner::Standard), &name, args.len(), is_typed)?.memory;
             let names_device = |arg: &Expr| matches!(&arg.kind, ExprKind::Name(kind) if kind.single().is_none() && kind.last().ident.name == "device");
             Some(if memory == Memory::Unknown && args.iter().any(names_device) { Memory::Device } else { memory })
         }

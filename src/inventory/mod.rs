@@ -49,6 +49,8 @@ pub struct Body<'a> {
     pub synchronises: bool,
     /// Likewise for copies, command groups and device memory.
     pub commands: bool,
+    /// Likewise for waits.
+    pub waits: bool,
     /// It is a kernel, or holds a lambda that is one, unless something calls that.
     pub is_candidate: bool,
     pub holds_candidate: bool,
@@ -164,7 +166,7 @@ impl<'a> Survey<'a> {
         let mut survey = Survey::default();
         let (declared, mut on_device) = (out_of_sight(declared, index), Vec::new());
         let (mut transfers, mut queues) = (Vec::new(), FxHashSet::default());
-        let system_memory = host::SYSTEM_MEMORY.map(Symbol::from);
+        let (system_memory, waits) = (host::SYSTEM_MEMORY.map(Symbol::from), host::WAITS.map(Symbol::from));
         for &(function, scope) in index.functions().iter().filter(|(function, _)| function.body.is_some()) {
             let mut walker = Walker::new(index, index.body_scope(function, scope), &declared);
             let is_candidate = kernels::takes_index(index, scope, function)
@@ -207,6 +209,7 @@ impl<'a> Survey<'a> {
                 commands,
                 is_candidate,
                 holds_candidate: false,
+                waits: waits.iter().any(|name| mentions.contains(name)),
                 mentions,
             });
             survey.add_candidates(index, walker.candidates);
@@ -229,6 +232,7 @@ impl<'a> Survey<'a> {
         survey.spread(|body| &mut body.launches);
 
         survey.spread(|body| &mut body.synchronises);
+        survey.spread(|body| &mut body.waits);
         for body in &mut survey.bodies {
             let sees = |&(name, home): &(Symbol, ScopeId)| {
                 body.mentions(name) && index.ancestors(body.scope).any(|outer| outer == home)

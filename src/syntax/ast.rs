@@ -272,6 +272,8 @@ pub struct Variable {
     pub is_extern: bool,
     pub is_static: bool,
     pub init: Option<Init>,
+    /// Its initialiser is a list in braces.
+    pub is_braced: bool,
 }
 
 impl Variable {

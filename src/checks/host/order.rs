@@ -6,11 +6,13 @@ use super::conditions::{Conditions, Lap};
 use super::overlap::Toucher;
 use super::trail;
 use crate::api::host::Memory;
+use crate::coverage::{self, Budget, Rules};
 use crate::ir::host::{
-    Action, Command, CommandId, Event, Extent, Host, Kind, Mode, Object, RegionId, Target, Touch, WaitSite,
+    Action, Command, CommandId, Event, Extent, Host, Kind, Mode, Object, Reach, RegionId, Target, Touch, UnseenCall,
+    WaitSite,
 };
 use crate::ir::term::{CallId, PathId, Terms};
-use crate::limits::{MOST_COMPARISONS, MOST_RUNNING, MOST_WAITS};
+use crate::limits::{Limit, MOST_RUNNING, MOST_WAITS};
 use crate::source::{Loc, Symbol};
 
 const MOST_EVIDENCE: usize = 8;
@@ -65,6 +67,8 @@ struct Running<'h> {
     after: u64,
     /// The paths of the waits for it that some runs may miss.
     waits: Vec<PathId>,
+    /// The first unseen call that may have waited for it.
+    doubt: Option<&'h UnseenCall>,
     /// The finding whose missing wait would also cover it.
     blamed: Option<usize>,
 }
@@ -79,7 +83,7 @@ struct Player<'h> {
     submitted: u32,
     /// The running commands whose memory the host has written.
     signalled: u64,
-    comparisons: u32,
+    comparisons: Budget,
     found: Vec<EarlyUse>,
     /// For each finding, the commands that its waits cover.
     covered: Vec<u64>,
@@ -88,7 +92,9 @@ struct Player<'h> {
 pub fn early_uses(terms: &Terms, host: &Host) -> Vec<EarlyUse> {
     let (running, unreturned, found, covered) = Default::default();
     let conditions = Conditions { terms, host };
-    let (submitted, signalled, comparisons) = Default::default();
+    let (submitted, signalled) = Default::default();
+    let Some(first) = host.commands.first() else { return found };
+    let comparisons = host.ledger.budget(Limit::MOST_COMPARISONS, Rules::MISSING_WAIT, first.name);
     let mut player =
         Player { terms, host, conditions, running, unreturned, submitted, signalled, comparisons, found, covered };
     let mut loops = Vec::new();
@@ -111,7 +117,8 @@ impl<'h> Player<'h> {
     fn play(&mut self, event: &'h Event, lap: Option<Lap>) {
         match &event.action {
             &Action::Submit(id) => self.submit(id, event, lap),
-            &Action::Wait(target) => self.wait(target, event.path),
+            &Action::Wait(target, _) => self.wait(target, event.path),
+            &Action::Unseen(call) => self.pass_unseen(&self.host.unseen[call], event.path),
             Action::Abort => {
                 let conditions = self.conditions;
                 self.running.retain(|running| !conditions.leads_to(running.event.path, event.path));
@@ -120,7 +127,7 @@ impl<'h> Player<'h> {
             Action::Pass(touch) if let Some(region) = self.region(touch, event, lap) => {
                 self.meet(&[(region, touch)], None, event, lap);
             }
-            Action::Use(touch) if !self.running.is_empty() || !self.unreturned.is_empty() => {
+            Action::Use(touch) | Action::Free(touch, _) if !self.running.is_empty() || !self.unreturned.is_empty() => {
                 // No wait lets the host reach device memory.
                 let is_reachable = |region: &RegionId| {
                     self.host.regions[region.0].memory != Memory::Device || touch.extent == Extent::Whole
@@ -173,7 +180,20 @@ impl<'h> Player<'h> {
         let bit = 1 << (self.submitted % MOST_RUNNING);
         self.submitted += 1;
         self.signalled &= !bit;
-        self.running.retain(|running| running.bit != bit);
+        // The oldest command makes room. That leaves its memory unchecked, unless later commands touch it too.
+        if let Some(oldest) = self.running.iter().position(|running| running.bit == bit) {
+            let oldest = self.running.remove(oldest);
+            let is_repeated = |(region, _): &(RegionId, &Touch)| {
+                self.running.iter().any(|it| it.touches.iter().any(|it| it.0 == *region))
+            };
+            if !oldest.touches.iter().all(is_repeated) && oldest.blamed.is_none() {
+                host.undecided(
+                    Rules::MISSING_WAIT,
+                    coverage::Cause::Limit(Limit::MOST_RUNNING),
+                    self.command(&oldest).name,
+                );
+            }
+        }
         self.running.iter_mut().for_each(|running| running.after &= !bit);
         self.covered.iter_mut().for_each(|covered| *covered &= !bit);
         let by_order = self.select(|_, earlier| {
@@ -186,7 +206,7 @@ impl<'h> Player<'h> {
         let after = handles.fold(by_order, |after, handle| after | self.behind(handle));
         let touches =
             command.touches.iter().filter_map(|touch| Some((self.region(touch, event, lap)?, touch))).collect();
-        let mut running = Running { id, event, lap, touches, bit, after, waits: Vec::new(), blamed: None };
+        let mut running = Running { id, event, lap, touches, bit, after, waits: Vec::new(), doubt: None, blamed: None };
         running.after |= self.meet(&running.touches, Some(&running), event, lap);
         // A copy into the memory behind a buffer brings the results back.
         for &(target, _) in running.touches.iter().filter(|(_, touch)| touch.mode == Mode::Write) {
@@ -212,13 +232,11 @@ impl<'h> Player<'h> {
         let behind_all = |handles: Vec<Object>| handles.into_iter().fold(0, |all, handle| all | self.behind(handle));
         let covered = match target {
             Target::Handle(handle) => behind_all(host.handles(terms, handle)),
-            Target::Shown(value) => {
-                behind_all(host.handles(terms, value).into_iter().filter(|handle| *handle != Object::Unknown).collect())
-            }
             Target::Queue(queue) => self.behind(Object::Queue(queue)),
             Target::Command(id) => self.behind(Object::Event(id)),
             Target::Buffers => self.select(|_, command| command.has_accessors),
-            Target::Outside => self.select(|_, command| host.queues[command.queue.0].has_escaped),
+            Target::Library => self.select(|_, command| host.may_be_library_queue(command.queue)),
+            Target::Outside => self.select(|_, command| host.has_escaped(command.queue)),
             Target::Everything => u64::MAX,
         };
         if target == Target::Buffers {
@@ -228,8 +246,32 @@ impl<'h> Player<'h> {
         self.running.retain_mut(|running| {
             let is_covered = running.bit & covered != 0;
             running.waits.extend((is_covered && !running.waits.contains(&path)).then_some(path));
-            !(is_covered && (running.waits.len() > MOST_WAITS || conditions.leads_to(running.event.path, path)))
+            let is_finished = is_covered && conditions.leads_to(running.event.path, path);
+            if !is_finished && running.waits.len() > MOST_WAITS {
+                let cause = coverage::Cause::Limit(Limit::MOST_WAITS);
+                host.undecided(Rules::MISSING_WAIT, cause, host.commands[running.id.0].name);
+            }
+            !is_finished && running.waits.len() <= MOST_WAITS
         });
+    }
+
+    /// Marks the commands that an unseen call may wait for.
+    fn pass_unseen(&mut self, call: &'h UnseenCall, path: PathId) {
+        let (terms, host) = (self.terms, self.host);
+        if self.running.iter().all(|running| running.doubt.is_some()) {
+            return;
+        }
+        let handles = call.given.iter().flat_map(|&value| host.handles(terms, value));
+        let given =
+            handles.filter(|handle| *handle != Object::Unknown).fold(0, |all, handle| all | self.behind(handle));
+        let reached = self.select(|_, command| {
+            call.reach == Reach::Everything
+                || call.reach == Reach::Escaped && host.has_escaped(command.queue)
+                || call.given.iter().any(|&value| host.holds_queue(terms, value, command.queue))
+        });
+        for running in self.running.iter_mut().filter(|running| running.bit & (given | reached) != 0) {
+            running.doubt = running.doubt.or(Some(call).filter(|_| !terms.exclusive(running.event.path, path)));
+        }
     }
 
     /// Reports the running commands that these touches meet, and gives them.
@@ -243,6 +285,11 @@ impl<'h> Player<'h> {
         let (mut met, mut finding) = (0, None);
         for position in (0..self.running.len()).rev() {
             let Some((region, theirs, ours)) = self.clash(position, touches, user, event, lap) else { continue };
+            if let Some(call) = self.running[position].doubt {
+                self.host.undecided(Rules::MISSING_WAIT, call.cause, call.loc);
+                self.running.remove(position);
+                continue;
+            }
             let running = self.running[position].clone();
             let at = match running.blamed.or(finding) {
                 Some(at) => at,
@@ -291,8 +338,7 @@ impl<'h> Player<'h> {
             .map(|(theirs, ours)| (ours.0, theirs.1, ours.1))
             .filter(|(_, theirs, ours)| conflicts(theirs, ours))
             .peekable();
-        pairs.peek().filter(|_| self.comparisons < MOST_COMPARISONS)?;
-        self.comparisons += 1;
+        pairs.peek().filter(|_| self.comparisons.spend(1))?;
         let path = running.event.path;
         let goes_round = |lap: Lap| {
             path < terms[lap.id].top

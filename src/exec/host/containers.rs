@@ -1,45 +1,49 @@
-//! Containers, smart pointers and buffers: whose memory they hold, and what copies and moves do to that.
+//! Containers, smart pointers and buffers: the memory that they hold, and its length.
 
-use std::rc::Rc;
-
-use crate::api::host::{self, Memory};
+use super::memory::region_key;
+use super::queues::{class_of, held_class};
+use crate::api::host::{self, Class, ContainerMethod, Memory};
+use crate::coverage::Cause;
 use crate::exec::Interpreter;
-use crate::exec::value::{Arg, Key, Operand, Place, Record, Shape, Ty, Value};
-use crate::ir::host::{Copies, Extent, Mode, Object, RegionId};
-use crate::ir::term::{Op, Term};
+use crate::exec::value::{Arg, Operand, Place, Shape, Ty, Value};
+use crate::ir::host::{Copies, Extent, Mode, Object, Reach, RegionId, Source};
+use crate::ir::term::{Departure, Op, Reason, Term, Type};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
 
-/// The memory of a standard class, by its name and template arguments, and how it is copied.
-fn class_of(name: &str, template_args: &[Value]) -> Option<(Memory, Copies)> {
+/// The memory of a class that holds some, and how it is copied.
+fn storage(class: Class, template_args: &[Value]) -> Option<(Memory, Copies)> {
     let is_plain = matches!(
         template_args.first(),
         Some(Value::Type(Ty::Array(..) | Ty::Int { .. } | Ty::Float { .. } | Ty::Unknown))
     );
     // A second argument is an allocator or a deleter.
     let memory = if template_args.len() == 1 { Memory::Heap } else { Memory::Unknown };
-    Some(match name {
-        "vector" => (memory, Copies::Contents),
-        "string" => (Memory::Heap, Copies::Contents),
-        "buffer" => (Memory::Buffer, Copies::SameBuffer),
-        "unique_ptr" | "make_unique" | "make_unique_for_overwrite" if is_plain => (memory, Copies::Never),
-        "make_shared" if is_plain => (memory, Copies::SharedPointer),
-        "shared_ptr" if is_plain => (Memory::Unknown, Copies::SharedPointer),
+    Some(match class {
+        Class::Vector => (memory, Copies::Contents),
+        Class::String => (Memory::Heap, Copies::Contents),
+        Class::Buffer => (Memory::Buffer, Copies::SameBuffer),
+        Class::SmartPointer { is_shared: false, .. } if is_plain => (memory, Copies::Never),
+        Class::SmartPointer { makes, .. } if is_plain => {
+            (if makes { memory } else { Memory::Unknown }, Copies::SharedPointer)
+        }
         _ => return None,
     })
 }
 
 impl<'a> Interpreter<'_, 'a> {
     fn add_container(&mut self, term: Term, memory: Memory, template_args: &[Value<'a>]) -> RegionId {
-        let region = self.add_region(memory, term, self.terms[term].loc);
-        let holds_events = matches!(template_args, [Value::Type(Ty::Library(held, _))] if *held == "event");
-        self.host.trace.regions[region.0].events = holds_events.then(Vec::new);
-        region
+        let id = self.add_region(memory, term, self.terms[term].loc);
+        let (held, element) = (held_class(template_args), self.element_size(template_args));
+        let region = self.region_mut(id);
+        (region.events, region.element) = ((held == Some(Class::Event)).then(Vec::new), element);
+        self.host.queue_containers.extend((held == Some(Class::Queue)).then_some(id));
+        id
     }
 
     /// Takes an unknown for an object of a class that holds memory.
-    pub fn adopt_container(&mut self, term: Term, class: &str, template_args: &[Value<'a>]) {
-        let Some((memory, copies)) = class_of(class, template_args) else { return };
+    pub fn adopt_container(&mut self, term: Term, class: Class, template_args: &[Value<'a>]) {
+        let Some((memory, copies)) = storage(class, template_args) else { return };
         let region = self.add_container(term, memory, template_args);
         if !self.host.trace.is_given(&self.terms, term) {
             self.host.trace.regions[region.0].events = None;
@@ -48,8 +52,8 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// Says whether a constructor is that of a class that holds memory.
-    pub fn note_container(&mut self, class: &str, template_args: &[Value<'a>], args: &[Arg<'a>], made: Term) -> bool {
-        let Some((memory, copies)) = class_of(class, template_args) else { return false };
+    pub fn note_container(&mut self, class: Class, template_args: &[Value<'a>], args: &[Arg<'a>], made: Term) -> bool {
+        let Some((memory, copies)) = storage(class, template_args) else { return false };
         let loc = self.terms[made].loc;
         if let [only] = args
             && self.container_in(&only.operand, loc).is_some_and(|(.., other)| other == copies)
@@ -60,9 +64,9 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let values: Vec<Value> = args.iter().map(|arg| self.inspect(arg)).collect();
         let first = args.first().and_then(|first| self.address_in(first));
-        let mut owns = true;
+        let (mut owns, adopts) = (true, matches!(class, Class::SmartPointer { makes: false, .. }));
         let region = match (copies, first) {
-            (Copies::Never | Copies::SharedPointer, Some(pointer)) if class.ends_with("_ptr") => {
+            (Copies::Never | Copies::SharedPointer, Some(pointer)) if adopts => {
                 let Some(region) = self.lend(pointer) else { return true };
                 let deleter = match (values.get(1), template_args.get(1)) {
                     (None, Some(Value::Type(class @ Ty::Class(_)))) => Some(self.construct(class, Vec::new(), loc)),
@@ -74,44 +78,115 @@ impl<'a> Interpreter<'_, 'a> {
             }
             _ => self.add_container(made, memory, template_args),
         };
-        match (copies, first) {
-            (Copies::SameBuffer, Some(data)) => {
-                // Iterators are only read from, and a property may keep the data where it is.
-                let is_container = self.container_in(&args[0].operand, loc).is_some();
-                let is_range = |value: &Value<'a>| !matches!(value, &Value::Scalar(end) if self.region(end).is_some());
-                if values.len() == 2 - usize::from(is_container) && values[1..].iter().all(is_range) {
-                    self.host.trace.regions[region.0].backing = self.lend(data);
-                }
-            }
-            (Copies::Contents, Some(start)) if self.region(start).is_some() => {
+        let count = args.first().and_then(|first| self.count_in(first));
+        match (class, first) {
+            (Class::Buffer, _) => self.describe_buffer(region, args, &values, loc),
+            (Class::Vector | Class::String, Some(start)) if self.region(start).is_some() => {
                 self.note_use(start, Extent::One, Mode::Read, loc)
             }
-            (_, Some(length)) if !class.ends_with("_ptr") => {
-                self.host.trace.regions[region.0].length = Some(Extent::Elements(length))
+            (Class::Vector, _) if args.is_empty() => drop(self.host.change().empty.insert(region)),
+            (Class::Vector, _) if args.len() <= 2 => self.region_mut(region).length = count.map(Extent::Elements),
+            (Class::SmartPointer { makes: true, .. }, _) => {
+                let is_array = matches!(template_args, [Value::Type(Ty::Array(..)), ..]);
+                self.region_mut(region).length = count.filter(|_| is_array).map(Extent::Elements);
             }
             _ => {}
         }
-        let range = values.iter().find(|value| matches!(value.shape(), Some(Shape::Range)));
-        self.host
-            .buffer_ranges
-            .extend(range.filter(|_| copies == Copies::SameBuffer).map(|range| (region, range.clone())));
-        self.keep(region, &values);
+        self.keep(region, &values[usize::from(count.is_some())..]);
         self.host.trace.define_only(made, Object::Container { region, copies, owns });
         true
     }
 
+    /// Whether a constructor's only argument says how to make an object, and is no object to copy.
+    pub fn is_made_from(&mut self, ty: &Ty<'a>, arg: &Arg<'a>) -> bool {
+        let (Some(class), false) = (class_of(ty), self.on_device()) else { return false };
+        let value = self.inspect(arg);
+        match class {
+            Class::Queue | Class::Context => self.asks_for_order(&value).is_some(),
+            Class::Vector => self.count_in(arg).is_some(),
+            Class::Buffer => {
+                value.shape().is_some()
+                    || self.count_in(arg).is_some()
+                    || self.start_of(&arg.operand, arg.loc).is_some()
+            }
+            _ => false,
+        }
+    }
+
+    /// The number that an argument is, if it is surely no pointer, iterator or other object.
+    fn count_in(&mut self, arg: &Arg<'a>) -> Option<Term> {
+        let term = self.number_in(arg)?;
+        let is_count = matches!(self.type_of(arg), Ty::Int { .. } | Ty::Enum(_))
+            || matches!(self.object(term), Some(Object::Size(_)))
+            || self.region(term).is_none()
+                && matches!(self.terms[term].op, Op::Binary(BinaryOp::Mul | BinaryOp::Div, ..));
+        is_count.then_some(term)
+    }
+
+    /// A vector that is declared with braces holds what they list.
+    pub fn note_braces(&mut self, vector: &Value<'a>, listed: usize, loc: Loc) {
+        if let (&Value::Scalar(term), false) = (vector, self.on_device())
+            && let Some((_, region, Copies::Contents)) = self.container(term)
+            && (listed > 2 || self.region_mut(region).length.is_some())
+        {
+            // One or two arguments may also be a vector to copy, or a length and a value of another type.
+            self.region_mut(region).length = (listed > 2).then(|| Extent::Elements(self.terms.int(listed as i64, loc)));
+        }
+    }
+
+    /// Gives a buffer its range, and the host memory that it writes back to.
+    fn describe_buffer(&mut self, id: RegionId, args: &[Arg<'a>], values: &[Value<'a>], loc: Loc) {
+        let Some(first) = args.first() else { return };
+        let container = self.container_in(&first.operand, loc).map(|(_, region, _)| region);
+        let data = self.address_in(first).filter(|_| !matches!(values[0].shape(), Some(Shape::Range | Shape::Plain)));
+        // Iterators are only read from, and a property may keep the data where it is.
+        let is_range = |value: &Value<'a>| !matches!(value, &Value::Scalar(end) if self.region(end).is_some());
+        if values.len() == 2 - usize::from(container.is_some()) && values[1..].iter().all(is_range) {
+            self.region_mut(id).backing = data.and_then(|data| self.lend(data));
+        }
+        // What the buffer writes back, no use of the memory shows.
+        data.and_then(|data| self.region(data)).into_iter().for_each(|data| self.region_mut(data).starts_blank = false);
+        // A sub-buffer has an offset before its range.
+        let range = match (values.iter().rfind(|value| matches!(value.shape(), Some(Shape::Range))), container, args) {
+            (Some(range), ..) => Some(range.clone()),
+            (_, Some(data), [_]) if let Some(Extent::Elements(length)) = self.region_mut(data).length => {
+                Some(Value::range([length]))
+            }
+            (_, None, [count] | [_, count]) => self.count_in(count).map(|count| Value::range([count])),
+            _ => None,
+        };
+        let Some(range) = range else { return };
+        let dimensions: Vec<Term> = range.elements().iter().map(|extent| self.scalar(extent, loc)).collect();
+        let length =
+            dimensions.iter().copied().reduce(|size, extent| self.terms.binary(BinaryOp::Mul, size, extent, loc));
+        let region = self.region_mut(id);
+        (region.length, region.dimensions) = (length.map(Extent::Elements), dimensions);
+        region.starts_blank = container.is_none() && (args.len() == 1 || data.is_none() && values[0].shape().is_some());
+    }
+
     /// Puts values in a container.
     fn keep(&mut self, container: RegionId, values: &[Value<'a>]) {
-        if self.host.trace.regions[container.0].events.is_some() {
+        let (start, memory) = (self.region_mut(container).start, self.region_mut(container).memory);
+        if self.region_mut(container).events.is_some() {
             self.hold_events(container, values);
-        } else if self.host.trace.regions[container.0].memory == Memory::Heap {
-            let shown: Vec<Term> = values.iter().flat_map(|value| self.terms_in(value)).collect();
-            self.show(&shown);
+        } else if memory != Memory::Buffer {
+            let is_own = !self.host.trace.is_given(&self.terms, start);
+            for value in values {
+                self.let_escape(value, Some(start));
+                is_own.then(|| self.store_element(region_key(container), value));
+            }
+        }
+    }
+
+    pub(super) fn forget_length(&mut self, container: RegionId) {
+        self.host.resized.extend(self.host.trace.regions[container.0].length.take().map(|_| container));
+        if self.host.now.empty.contains(&container) {
+            self.host.change().empty.remove(&container);
         }
     }
 
     /// The container that a number is, with its own term.
-    fn container(&self, mut term: Term) -> Option<(Term, RegionId, Copies)> {
+    pub(super) fn container(&self, mut term: Term) -> Option<(Term, RegionId, Copies)> {
         while let Op::Carried { first: inner, .. } | Op::Exit(_, inner) | Op::Written { new: inner, .. } =
             self.terms[term].op
         {
@@ -128,7 +203,7 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// A term that equals `term` as a number, and can stand for another object.
-    fn twin(&mut self, term: Term, object: Object, loc: Loc) -> Term {
+    pub(super) fn twin(&mut self, term: Term, object: Object, loc: Loc) -> Term {
         let twin = self.terms.twin(term, loc);
         self.host.trace.define_only(twin, object);
         twin
@@ -139,10 +214,11 @@ impl<'a> Interpreter<'_, 'a> {
         let (term, region, _) =
             self.container_in(container, loc).filter(|(.., copies)| *copies != Copies::SameBuffer)?;
         if matches!(self.terms[term].op, Op::Symbol(_)) {
-            return Some(self.twin(term, Object::Pointer(region), loc));
+            let start = self.twin(term, Object::Pointer(region), loc);
+            return Some(self.as_address(start));
         }
-        let zero = self.terms.int(0, loc);
-        Some(self.terms.binary(BinaryOp::Add, term, zero, loc))
+        let (start, zero) = (self.as_address(term), self.terms.int(0, loc));
+        Some(self.terms.binary(BinaryOp::Add, start, zero, loc))
     }
 
     pub fn container_method(
@@ -153,178 +229,109 @@ impl<'a> Interpreter<'_, 'a> {
         loc: Loc,
     ) -> Option<Operand<'a>> {
         let (term, region, copies) = self.container_in(receiver, loc)?;
-        let index = match (name.as_str(), args) {
-            ("data" | "get" | "begin" | "cbegin" | "c_str", []) => {
+        let (method, length) = (host::container_method(&name, args.len()), self.region_mut(region).length);
+        let index = match method {
+            ContainerMethod::Start | ContainerMethod::Release => {
+                (method == ContainerMethod::Release).then(|| self.disown(&Value::Scalar(term)));
                 return self.start_of(receiver, loc).map(Operand::from);
             }
-            ("release", []) => {
-                self.disown(&Value::Scalar(term));
-                return self.start_of(receiver, loc).map(Operand::from);
-            }
-            ("swap", [other]) => {
-                self.exchange(&Arg { operand: receiver.clone(), loc }, other, loc);
+            ContainerMethod::Swap => {
+                self.exchange(&Arg { operand: receiver.clone(), loc }, &args[0], loc);
                 return Some(Value::Undefined.into());
             }
-            ("get_access" | "get_host_access", _) => return None,
-            ("get_range", []) if let Some(range) = self.host.buffer_ranges.get(&region) => {
-                return Some(range.clone().into());
+            ContainerMethod::Access => return None,
+            ContainerMethod::Range if !self.region_mut(region).dimensions.is_empty() => {
+                return Some(Value::range(self.region_mut(region).dimensions.clone()).into());
             }
-            ("at", [index]) => self.arg_term(index),
-            ("front", []) => self.terms.int(0, loc),
-            ("back", []) if let Some(Extent::Elements(length)) = self.host.trace.regions[region.0].length => {
+            // After a branch or a loop that assigns the variable, it may hold another container.
+            ContainerMethod::Size if let (Some(Extent::Elements(length)), Some(_)) = (length, self.terms.key(term)) => {
+                return Some(self.convert(Value::Scalar(length), &Ty::SIZE, loc).into());
+            }
+            ContainerMethod::At => self.arg_term(&args[0]),
+            ContainerMethod::Front => self.terms.int(0, loc),
+            ContainerMethod::Back if let Some(Extent::Elements(length)) = length => {
                 let one = self.terms.int(1, loc);
                 self.terms.binary(BinaryOp::Sub, length, one, loc)
             }
-            ("back", []) => self.terms.symbol(name, &[term], loc),
+            ContainerMethod::Back => self.terms.symbol(name, &[term], loc),
             _ => {
                 let all: Vec<Arg> =
                     std::iter::once(Arg { operand: receiver.clone(), loc }).chain(args.iter().cloned()).collect();
                 let result = self.muted(|this| this.unseen_result(Some(name), &all, loc));
-                self.change_container((receiver, term, region, copies), &name, args, result);
-                return Some(result.into());
+                self.change_container((receiver, term, region, copies), (name, method), args, result);
+                return Some(
+                    if method == ContainerMethod::Size { result.with_type(Type::SIZE) } else { result }.into(),
+                );
             }
         };
-        Some(Operand::Place(Place::Memory(self.terms.binary(BinaryOp::Add, term, index, loc))))
+        let start = self.as_address(term);
+        Some(Operand::Place(Place::Memory(self.terms.binary(BinaryOp::Add, start, index, loc))))
     }
 
     fn change_container(
         &mut self,
-        container: (&Operand<'a>, Term, RegionId, Copies),
-        method: &str,
+        (receiver, term, region, copies): (&Operand<'a>, Term, RegionId, Copies),
+        (name, method): (Symbol, ContainerMethod),
         args: &[Arg<'a>],
         result: Term,
     ) {
-        let ((receiver, term, region, copies), loc) = (container, self.terms[result].loc);
+        let loc = self.terms[result].loc;
         match method {
-            "size" | "length" => {
+            ContainerMethod::Size => {
                 self.host.trace.define_only(result, Object::Size(region));
                 self.host.trace.add_part(&self.terms, term, result);
             }
-            "end" | "cend" => self.host.trace.define_only(result, Object::Pointer(region)),
-            "reset" => {
+            ContainerMethod::End => self.host.trace.define_only(result, Object::Pointer(region)),
+            ContainerMethod::Reset => {
                 self.expire(&Value::Scalar(term), Mode::Free, loc);
                 if let Operand::Place(Place::Private(place)) = receiver {
                     self.forget(place.clone(), &[], loc);
                 }
             }
-            "reserve" => self.host.trace.regions[region.0].length = None,
-            _ if host::only_asks(method) => {}
+            ContainerMethod::Reserve => self.forget_length(region),
+            ContainerMethod::Query | ContainerMethod::Range => {}
             _ if copies == Copies::SameBuffer => {
-                self.host.trace.regions[region.0].backing = None;
-                self.show(&[term]);
+                self.region_mut(region).backing = None;
+                self.unseen(Cause::UnknownSyclName(name), vec![term], Reach::Given, loc);
             }
-            _ => {
-                // A vector that is made with its length has no room to spare.
-                let moves = matches!(method, "push_back" | "emplace_back")
-                    && self.host.trace.regions[region.0].length.is_some();
-                if moves || matches!(method, "clear" | "resize" | "assign" | "shrink_to_fit") {
-                    self.note_use(term, Extent::Whole, Mode::Write, loc);
-                }
-                if let ("assign", [from, _]) | ("insert", [_, from, _]) = (method, args) {
-                    self.use_behind(from, Extent::One, Mode::Read, loc);
-                }
-                let values: Vec<Value> = args.iter().map(|arg| self.arg_value(arg)).collect();
-                self.host.trace.regions[region.0].length = None;
-                self.keep(region, &values[usize::from(method == "resize").min(values.len())..]);
-            }
+            _ => self.change_elements((term, region), method, args, loc),
         }
     }
 
-    /// Swaps two variables, with the memory that they hold.
-    pub fn exchange(&mut self, a: &Arg<'a>, b: &Arg<'a>, loc: Loc) {
-        self.muted(|this| {
-            let (first, second) = (this.arg_value(a), this.arg_value(b));
-            for (target, value) in [(a, second), (b, first)] {
-                if let Operand::Place(place) = &target.operand {
-                    this.write(place, value, loc);
-                }
-            }
-        });
-    }
-
-    fn has_containers(&self, value: &Value<'a>) -> bool {
-        match value {
-            Value::Scalar(term) => self.container(*term).is_some(),
-            Value::Record(record) => record
-                .fields
-                .iter()
-                .any(|(key, field)| matches!(key, Key::Field(_) | Key::Index(0..4)) && self.has_containers(field)),
-            _ => false,
-        }
-    }
-
-    /// Replaces each container in a value. `change` is given its term as it stands, and its own.
-    fn map_containers(
+    fn change_elements(
         &mut self,
-        value: &Value<'a>,
-        change: &mut dyn FnMut(&mut Self, Term, Term) -> Term,
-    ) -> Value<'a> {
-        match value {
-            &Value::Scalar(term) if let Some((own, ..)) = self.container(term) => {
-                Value::Scalar(change(self, term, own))
-            }
-            Value::Record(record) if self.has_containers(value) => {
-                let fields =
-                    record.fields.iter().map(|(key, field)| (*key, self.map_containers(field, change))).collect();
-                Value::Record(Rc::new(Record { fields, shape: record.shape.clone(), rest: record.rest }))
-            }
-            other => other.clone(),
+        (term, region): (Term, RegionId),
+        method: ContainerMethod,
+        args: &[Arg<'a>],
+        loc: Loc,
+    ) {
+        use ContainerMethod::{Append, Assign, Clear, Insert, Resize};
+        // A vector that is made with its length has no room to spare.
+        let is_full = self.region_mut(region).length.is_some();
+        if matches!(method, Clear | Resize | Assign) || is_full && matches!(method, Append { .. }) {
+            self.note_use(term, Extent::Whole, Mode::Write, loc);
         }
+        if let (Assign, [from, _]) | (Insert, [_, from, _]) = (method, args) {
+            self.use_behind(from, Extent::One, Mode::Read, loc);
+        }
+        let count = args.first().filter(|_| matches!(method, Resize | Assign)).and_then(|count| self.count_in(count));
+        let is_first_length = self.host.now.empty.contains(&region) && self.is_unconditional(region);
+        self.forget_length(region);
+        self.region_mut(region).length = count.filter(|_| is_first_length).map(Extent::Elements);
+        let values: Vec<Value> =
+            if method == (Append { constructs: true }) && self.host.queue_containers.contains(&region) {
+                let (queue, made) = (self.make_queue(args, Source::Made, loc), self.terms.fresh(&[], loc));
+                self.define(made, Object::Queue(queue));
+                vec![Value::Scalar(made)]
+            } else {
+                args.iter().map(|arg| self.arg_value(arg)).collect()
+            };
+        self.keep(region, &values[usize::from(count.is_some())..]);
     }
 
-    /// A copy of a value, as the program makes by naming it.
-    pub fn copy_of(&mut self, value: &Value<'a>, loc: Loc) -> Value<'a> {
-        self.map_containers(value, &mut |this, term, own| {
-            let Some(Object::Container { region, copies, .. }) = this.object(own) else { return term };
-            match copies {
-                Copies::Never => term,
-                // Which copy is the last is not followed.
-                Copies::SharedPointer => {
-                    this.disown(&Value::Scalar(term));
-                    term
-                }
-                Copies::SameBuffer => this.twin(term, Object::Container { region, copies, owns: false }, loc),
-                Copies::Contents => {
-                    this.note_use(term, Extent::Whole, Mode::Read, loc);
-                    let (copy, original) = (this.terms.twin(term, loc), &this.host.trace.regions[region.0]);
-                    let (memory, length, holds_events) = (original.memory, original.length, original.events.is_some());
-                    let region = this.add_region(memory, copy, loc);
-                    let made = &mut this.host.trace.regions[region.0];
-                    (made.born, made.length, made.events) = (this.path, length, holds_events.then(|| vec![term]));
-                    this.host.trace.define_only(copy, Object::Container { region, copies, owns: true });
-                    copy
-                }
-            }
-        })
-    }
-
-    /// The value for a new variable: a container that is known only by its type is copied into it.
-    pub fn owned(&mut self, value: Value<'a>, loc: Loc) -> Value<'a> {
-        let is_borrowed =
-            |term| matches!(self.object(term), Some(Object::Container { copies: Copies::Contents, owns: false, .. }));
-        if matches!(value, Value::Scalar(term) if is_borrowed(term)) { self.copy_of(&value, loc) } else { value }
-    }
-
-    /// What `std::move` or `return` makes of a variable: a value that takes over any memory that it holds.
-    pub fn move_from(&mut self, source: Operand<'a>, loc: Loc) -> Operand<'a> {
-        let (Operand::Place(Place::Private(place)), false) = (&source, self.on_device()) else { return source };
-        self.cells[place.cell.0].is_copied = true;
-        let value = self.read(place, loc);
-        let mut take = |this: &mut Self, term: Term, own: Term| {
-            let heir =
-                this.object(own).filter(|_| term == own).map_or(term, |container| this.twin(term, container, loc));
-            this.disown(&Value::Scalar(term));
-            heir
-        };
-        if self.has_containers(&value) { self.map_containers(&value, &mut take).into() } else { source }
-    }
-
-    pub fn disown(&mut self, value: &Value<'a>) {
-        self.map_containers(value, &mut |this, term, own| {
-            if let Some(Object::Container { region, copies, owns: true }) = this.object(own) {
-                this.host.trace.define_only(own, Object::Container { region, copies, owns: false });
-            }
-            term
-        });
+    /// Whether every run that makes a region comes here once, unless it ends the program.
+    fn is_unconditional(&self, region: RegionId) -> bool {
+        let mut steps = self.terms.steps(self.path, self.host.trace.regions[region.0].born);
+        steps.all(|step| matches!(self.terms[step].reason, Reason::Stayed { departure: Departure::Abort, .. }))
     }
 }

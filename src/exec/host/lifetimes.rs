@@ -1,13 +1,14 @@
 //! The end of host variables: their destructors, and the memory that goes with them.
 
+use super::queues::class_of;
 use super::state::Temporary;
+use crate::api::host::{self, Memory};
+use crate::coverage::Cause;
 use crate::exec::Interpreter;
 use crate::exec::store::Origin;
 use crate::exec::value::{Arg, CellId, Operand, Place, Private, Ty, Value};
-use crate::ir::host::{Copies, Extent, Mode, Object, Source, Target};
-
-use crate::api::host::Memory;
 use crate::inventory::called_name;
+use crate::ir::host::{Action, Copies, Extent, Mode, Object, Reach, Source, Target};
 use crate::sema::prelude::*;
 use crate::source::{Loc, Span, Symbol};
 use crate::syntax::ast::{Class, Expr, ExprKind, Init, Item, Variable};
@@ -24,7 +25,8 @@ pub fn is_plain(class: &Class) -> bool {
 }
 
 impl<'a> Interpreter<'_, 'a> {
-    /// Has a variable end with the block that is being run. A copy of an object leaves the cleaning up to the original.
+    /// Makes a variable end with the block that is being run. If it `is_copy` of an object, its destructor frees
+    /// nothing, since copy constructors are not followed.
     pub fn add_to_scope(&mut self, variable: &Operand<'a>, is_copy: bool, loc: Loc) {
         let (Operand::Place(Place::Private(place)), false) = (variable, self.on_device()) else { return };
         let value = self.cells[place.cell.0].value.clone();
@@ -33,20 +35,22 @@ impl<'a> Interpreter<'_, 'a> {
         if let (Some(name), Value::Scalar(term)) = (cell.name, &value) {
             self.terms.name(*term, name);
         }
-        (cell.value, cell.memory, cell.is_copied) = (value, Memory::Stack, is_copy);
+        (cell.value, cell.memory, cell.is_copied) = (value.clone(), Memory::Stack, is_copy);
+        self.note_holding(&value, Action::Hold);
         self.host.change().scope.push(place.cell);
     }
 
-    /// Has an object that `make_unique` or `make_shared` makes end with the variable that is declared for it.
+    /// Ties the life of an object from `make_unique` or `make_shared` to the variable that is declared for it.
     pub fn note_owner(&mut self, owner: &Operand<'a>, variable: &Variable) {
         if let Some(Init::Value(Expr { kind: ExprKind::Call(callee, _), .. })) = &variable.init
-            && let Some(maker) = called_name(callee).filter(|it| it.name == "make_unique" || it.name == "make_shared")
+            && let Some(maker) = called_name(callee)
+            && let Some(host::Class::SmartPointer { is_shared, makes: true }) = host::class(&maker.name)
             && let Operand::Place(Place::Private(owner)) = owner
             && let Value::Pointer(object) = &self.cells[owner.cell.0].value
         {
             self.host.owners.insert(owner.cell, object.cell);
             // Which copy of a shared pointer is the last is not followed.
-            self.cells[owner.cell.0].is_copied |= maker.name == "make_shared";
+            self.cells[owner.cell.0].is_copied |= is_shared;
         }
     }
 
@@ -56,7 +60,7 @@ impl<'a> Interpreter<'_, 'a> {
             return;
         }
         let ending = self.host.change().scope.split_off(outer);
-        if self.host.trace.commands.is_empty() || self.dry_runs > 0 {
+        if self.host.trace.regions.is_empty() && self.host.trace.commands.is_empty() || self.dry_runs > 0 {
             return;
         }
         let mark = self.mark();
@@ -113,7 +117,8 @@ impl<'a> Interpreter<'_, 'a> {
             return value.elements().iter().rev().for_each(|member| self.expire(member, mode, loc));
         };
         match self.object(term) {
-            Some(Object::Foreign) => self.wait(Target::Outside),
+            Some(Object::Foreign) => self.unseen(Cause::IndirectCall, vec![term], Reach::Given, loc),
+            Some(Object::HostAccessor(accessor)) => self.emit(Action::Release(accessor)),
             Some(Object::Container { copies: Copies::SameBuffer, owns: true, .. }) => self.wait(Target::Buffers),
             Some(Object::Container { region, owns: true, .. }) => match self.host.deleters.get(&region).cloned() {
                 Some(deleter) => {
@@ -145,7 +150,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
-    /// The root's caller can wait for nothing that it cannot reach, and so reads a returned container as it is.
+    /// Notes that the root's caller reads a returned container. It may first wait on the queues that it can reach.
     pub fn hand_back(&mut self, result: &Operand<'a>, loc: Loc) {
         if let Some((term, _, Copies::Contents)) = self.container_in(result, loc) {
             self.wait(Target::Outside);
@@ -164,18 +169,17 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let pointer = self.terms.fresh(&[], loc);
         match ty {
-            Ty::Library(name, _) if name == "queue" => {
+            _ if class_of(&ty) == Some(host::Class::Queue) => {
                 let queue = self.make_queue(&args, Source::Made, loc);
                 self.define(pointer, Object::Queue(queue));
             }
             Ty::Library(..) | Ty::Unknown => {
-                let shown = self.terms_of(&args);
-                self.show(&shown);
+                let given = self.terms_of(&args);
+                self.hand_to_object(if let Ty::Library(class, _) = ty { class } else { "new".into() }, given, pointer);
             }
             _ => {
                 let region = self.add_region(Memory::Heap, pointer, loc);
-                self.host.trace.regions[region.0].length =
-                    if let Ty::Array(_, length) = ty { length.map(Extent::Elements) } else { None };
+                self.size_as(region, &ty, loc);
                 self.define(pointer, Object::Pointer(region));
             }
         }
@@ -192,9 +196,9 @@ impl<'a> Interpreter<'_, 'a> {
                 self.note_use(address, Extent::Whole, Mode::Free, loc);
             }
             // Its destructor is out of sight.
-            _ => {
+            object => {
                 self.wait(Target::Buffers);
-                self.wait(Target::Outside);
+                self.unseen(Cause::IndirectCall, self.terms_in(&object), Reach::Escaped, loc);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The routines of oneMKL, oneDPL and MPI that work on USM.
 
-use crate::api::host::{self, Effect};
+use crate::api::host::{self, Effect, Library};
 use crate::exec::Interpreter;
 use crate::exec::value::{Arg, Ty};
 use crate::ir::host::{Action, CommandId, Extent, Kind, Mode, Object, QueueId, Source, Target, Touch};
@@ -11,20 +11,17 @@ use crate::syntax::ast::Ident;
 impl<'a> Interpreter<'_, 'a> {
     /// Says whether a call is to such a routine.
     pub fn library_routine(&mut self, name: &External, ident: Ident, args: &[Arg<'a>], result: Term) -> bool {
-        let is_in = |namespace: &str| name.path.iter().any(|part| *part == namespace);
-        if is_in("blas") {
-            self.blas_routine(ident, args, result)
-        } else if is_in("mkl") {
-            self.planned_routine(ident, args, result)
-        } else if is_in("dpl") || is_in("std") {
-            self.parallel_algorithm(ident, args, result)
-        } else {
-            self.message(ident, args)
+        match host::library(|namespace| name.path.iter().any(|part| *part == namespace)) {
+            Library::Blas => self.blas_routine(ident, args, result),
+            Library::Mkl => self.planned_routine(ident, args, result),
+            Library::Algorithms => self.parallel_algorithm(ident, args, result),
+            Library::Other => self.message(ident, args),
         }
     }
 
     fn routine(&mut self, name: Ident, queue: QueueId, effect: Effect, args: &[Arg<'a>], result: Term) -> CommandId {
         let id = self.add_command(Kind::Other, queue, name.loc, self.terms[result].loc);
+        self.command(id).is_opaque = true;
         for (position, mode) in uses(effect) {
             args.get(position).into_iter().for_each(|pointer| self.add_touch(id, pointer, Extent::One, mode));
         }
@@ -63,7 +60,7 @@ impl<'a> Interpreter<'_, 'a> {
     fn parallel_algorithm(&mut self, name: Ident, args: &[Arg<'a>], result: Term) -> bool {
         let [policy, rest @ ..] = args else { return false };
         let Some(queue) = self.queue_among(std::slice::from_ref(policy)) else { return false };
-        if name.name == "make_device_policy" {
+        if host::makes_policy(&name.name) {
             self.host.trace.define_only(result, Object::Queue(queue));
             return true;
         }

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
+use super::queues::{class_of, held_class};
+use crate::api::host::{Class, Memory};
 use crate::exec::Interpreter;
-
-use crate::api::host::Memory;
 use crate::exec::value::{Arg, ClassType, Context, Operand, Place, Ty, Value};
-use crate::ir::host::{Object, QueueId, Source};
+use crate::ir::host::{self, Copies, Object, QueueId, Source};
 use crate::ir::term::{PathId, Term};
 use crate::sema::Entity;
 use crate::sema::prelude::*;
@@ -34,16 +34,16 @@ impl<'a> Visit<'a> for Locals<'a> {
 }
 
 fn is_queue(ty: &Ty) -> bool {
-    matches!(ty, Ty::Library(name, _) if *name == "queue")
+    class_of(ty) == Some(Class::Queue)
 }
 
 fn points_to_queue(ty: &Ty) -> bool {
     match ty {
         Ty::Pointer { target, .. } => is_queue(target),
-        Ty::Library(name, args) => {
-            *name == "queue_ptr" || name.ends_with("_ptr") && matches!(&args[..], [Value::Type(held)] if is_queue(held))
+        Ty::Library(_, args) if let Some(Class::SmartPointer { .. }) = class_of(ty) => {
+            held_class(args) == Some(Class::Queue)
         }
-        _ => false,
+        _ => class_of(ty) == Some(Class::QueuePointer),
     }
 }
 
@@ -106,11 +106,12 @@ impl<'a> Interpreter<'_, 'a> {
         // An alias may hide a `const`, but a constant has a value somewhere.
         let has_value = variable.init.is_some() || !is_defined;
         let is_mutable = matches!(&variable.ty.kind, TypeKind::Array(element, _)
-if !(element.is_const || has_value && matches!(element.kind, TypeKind::Named(_))));
+            if !(element.is_const || has_value && matches!(element.kind, TypeKind::Named(_))));
         match ty {
             Ty::Pointer { .. } if !points_to_queue(ty) => self.note_pointer(variable, term),
             Ty::Array(element, _) if is_mutable && matches!(**element, Ty::Int { .. } | Ty::Float { .. }) => {
                 let region = self.add_region(Memory::Heap, term, variable.name.loc);
+                self.size_as(region, ty, variable.name.loc);
                 self.define(term, Object::Pointer(region));
             }
             _ if points_to_queue(ty) || is_defined && (is_queue(ty) || matches!(ty, Ty::Int { .. })) => {
@@ -165,7 +166,7 @@ if !(element.is_const || has_value && matches!(element.kind, TypeKind::Named(_))
         first
     }
 
-    /// An object is known as a global is: by what the unit ever puts in its members.
+    /// A static object is treated as a global: its members hold whatever the unit ever puts in them.
     fn static_object(&mut self, variable: &'a Variable, ty: Ty<'a>, first: &Value<'a>) -> Operand<'a> {
         let origin = std::ptr::from_ref(variable).cast();
         if !self.globals.contains_key(&origin) {
@@ -181,7 +182,7 @@ if !(element.is_const || has_value && matches!(element.kind, TypeKind::Named(_))
         self.globals[&origin].clone()
     }
 
-    /// Has a static stand for the queue or the memory that it was made with.
+    /// Makes a static's unknown stand for the queue or the memory that initialised it.
     fn keep_object(&mut self, first: &Value<'a>, term: Term) {
         // Each type that a template is given has a static of its own, and those are not told apart.
         let in_template = self.frames.last().is_some_and(|frame| !frame.function.template.is_empty())
@@ -194,7 +195,13 @@ if !(element.is_const || has_value && matches!(element.kind, TypeKind::Named(_))
         };
         match object {
             Object::Queue(queue) => self.host.trace.queues[queue.0].has_escaped = true,
-            Object::Container { region, .. } => self.host.trace.regions[region.0].events = None,
+            // An earlier call may have filled it, resized it or put events in it.
+            Object::Container { region, .. } | Object::Pointer(region) => {
+                matches!(object, Object::Container { copies: Copies::Contents, .. })
+                    .then(|| self.forget_length(region));
+                let region = self.region_mut(region);
+                (region.events, region.starts_blank, region.has_escaped) = (None, false, true);
+            }
             _ => {}
         }
         self.host.trace.define_only(term, object);
@@ -259,6 +266,14 @@ if !(element.is_const || has_value && matches!(element.kind, TypeKind::Named(_))
         if let Some([earlier @ .., last]) = queues.as_deref()
             && earlier.iter().all(|queue| order(queue) == order(last))
         {
+            let context = self.queue(*last).context;
+            if earlier.iter().any(|queue| self.queue(*queue).context != context) {
+                let queue = self.queue(*last);
+                (queue.context, queue.source) = (host::Context::Unknown, Source::Given);
+            }
+            // Unseen code that is given the object can reach its member.
+            let member = self.terms.key(term);
+            self.queue(*last).holders.extend(member);
             self.define(term, Object::Queue(*last));
         }
     }
@@ -287,7 +302,7 @@ if !(element.is_const || has_value && matches!(element.kind, TypeKind::Named(_))
         (queue.source == Source::Static).then_some(id)
     }
 
-    /// Runs `work` aside, with the parameters and variables of the setting's function known only by their types.
+    /// Runs `work` as a dry run, with the parameters and variables of the setting's function known only by their types.
     fn evaluate_setting<T>(&mut self, setting: &Setting<'a>, work: impl FnOnce(&mut Self) -> T) -> T {
         let (mark, mut locals) = (self.mark(), Locals(Vec::new()));
         let holds_it = |function: &&Function| {

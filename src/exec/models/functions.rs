@@ -1,8 +1,7 @@
 //! Calls to functions that the project does not declare: SYCL's, dpct's, the standard library's, or
 //! those of a header that is missing.
 
-use crate::api::api;
-use crate::api::host::Owner;
+use crate::api::{api, host};
 use crate::exec::Interpreter;
 use crate::exec::host::commands::Launcher;
 use crate::exec::value::{Arg, Handle, Operand, Place, Ty, Value};
@@ -38,19 +37,9 @@ impl<'a> Interpreter<'_, 'a> {
         if let ("invoke", [callable, rest @ ..]) = (last.as_str(), &args[..]) {
             return self.call_value(callable.operand.clone(), rest.to_vec(), loc);
         }
-        if let ("submit" | "submit_with_event", [queue, group]) = (last.as_str(), &args[..]) {
+        if let ("submit" | "submit_with_event" | "submit_tracked", [queue, .., group]) = (last.as_str(), &args[..]) {
             let event = self.submit(&queue.operand, group, written, loc);
             return if last == "submit" { Value::Undefined.into() } else { event.into() };
-        }
-        if let ("malloc_device" | "malloc_shared" | "malloc_host", [element], [count, _, ..]) =
-            (last.as_str(), template_args, &args[..])
-        {
-            let (pointer, count) = (self.terms.fresh(&[], loc), self.arg_term(count));
-            let element = if let Value::Type(element) = element { element.clone() } else { Ty::Unknown };
-            let pointer = self.typed(pointer, &element.pointer());
-            self.terms.allocated(pointer, count);
-            self.note_allocation(Owner::Standard, &last, template_args, &args, pointer);
-            return pointer.into();
         }
         if let ("make_unique" | "make_shared", [Value::Type(ty @ Ty::Class(class))]) = (last.as_str(), template_args) {
             return self.new_object(std::ptr::from_ref(class.class).cast(), ty.clone(), args, loc).into();
@@ -99,7 +88,8 @@ impl<'a> Interpreter<'_, 'a> {
         if !is_standard && !inventory::is_sycl(name) || name.path.len() == 1 {
             self.note_handing_over(&args, loc);
         }
-        for arg in args.iter().filter(|_| !is_standard && self.kernel.is_none()) {
+        let allocates = host::allocation(host::Owner::Standard, &last, args.len(), true).is_some();
+        for arg in args.iter().filter(|_| !is_standard && !allocates && self.kernel.is_none()) {
             if let Operand::Place(Place::Private(variable)) = &arg.operand {
                 self.cells[variable.cell.0].is_exposed = true;
             }

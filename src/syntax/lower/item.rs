@@ -83,6 +83,7 @@ impl Reader<'_> {
             Kind::Concept => {
                 self.names.declare(self.text(start + 1), Meaning::Template);
                 let concept = Variable {
+                    is_braced: false,
                     name: self.ident(start + 1),
                     bindings: Vec::new(),
                     template: declaration.template.clone(),
@@ -209,6 +210,7 @@ impl Reader<'_> {
                 is_extern: whole.specifiers.is_extern,
                 is_static,
                 init,
+                is_braced: end > at && self.kind(self.skip(at, EQUALS)) == Kind::LBrace,
             },
             end,
         ))
@@ -231,6 +233,7 @@ impl Reader<'_> {
             is_extern: false,
             is_static,
             init,
+            is_braced: false,
         })));
         Some(end)
     }

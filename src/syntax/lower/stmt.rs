@@ -292,6 +292,7 @@ impl Reader<'_> {
     fn caught(&mut self, extent: Extent) -> Option<Stmt> {
         let Param { name, ty, .. } = self.parameter(extent.clone())?;
         let variable = Variable {
+            is_braced: false,
             name: name?,
             bindings: Vec::new(),
             pattern: None,

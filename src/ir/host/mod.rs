@@ -3,12 +3,15 @@
 //! Queues, events and pointers stay plain unknowns in the interpreter, so branches and loops treat them
 //! as they do numbers. The tables here say what each such unknown stands for.
 
+mod queues;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::api::host::Memory;
+pub use self::queues::{Context, Queue, Source};
+use crate::api::host::{AccessMode, Memory};
 use crate::coverage::{Cause, Ledger, Rules};
 use crate::ir::term::{CallId, LoopId, Op, PathId, Term, Terms};
-use crate::limits::MOST_HANDLE_TERMS;
+use crate::limits::{MOST_ADDRESS_STEPS, MOST_HANDLE_TERMS};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
 
@@ -26,6 +29,7 @@ pub struct Host {
     pub commands: Vec<Command>,
     pub regions: Vec<Region>,
     pub queues: Vec<Queue>,
+    pub unseen: Vec<UnseenCall>,
     /// The values of `sizeof`, which turn a count of bytes back into one of elements.
     pub sizes: FxHashSet<Term>,
     /// The inputs that are declared `bool`.
@@ -41,6 +45,8 @@ pub struct Host {
     /// What the root is given: parameters, members, globals, and their parts. Each is read as a new term
     /// with the same key.
     inputs: FxHashMap<u64, Input>,
+    /// For an unknown that is a member, an element or a getter's result, the object that it came from. Both by key.
+    wholes: FxHashMap<u64, u64>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,9 +74,13 @@ pub enum Object {
     OtherEvent,
     /// A `sycl::reduction` into an address.
     Reduction(Term),
+    /// A device, a selector or some properties, from which a queue is made.
     Properties {
         in_order: bool,
     },
+    Context(Context),
+    NoInit,
+    HostAccessor(Accessor),
     /// An object of a class that is out of sight, which was given a queue.
     Foreign,
     Unknown,
@@ -94,31 +104,22 @@ pub struct Region {
     pub origin: Loc,
     pub born: PathId,
     pub name: Option<Symbol>,
+    /// Its size, if the program states one that never changes. An array of arrays counts its rows, and a buffer all
+    /// its elements.
     pub length: Option<Extent>,
+    /// The size in bytes of what `length` counts as an element.
+    pub element: Option<u32>,
+    /// A buffer's range.
+    pub dimensions: Vec<Term>,
+    /// It holds no values when it is made: new USM, or a buffer with no host data.
+    pub starts_blank: bool,
+    pub context: Context,
+    /// A pointer to it was put in a member, an array, a global or memory, where other code may find it.
+    pub has_escaped: bool,
     /// For a buffer, the host memory that it writes back to.
     pub backing: Option<RegionId>,
     /// For a container of events, all that it was ever given.
     pub events: Option<Vec<Term>>,
-}
-
-#[derive(Debug)]
-pub struct Queue {
-    pub in_order: Option<bool>,
-    pub source: Source,
-    /// Where it is constructed.
-    pub origin: Option<Loc>,
-    /// Code that is out of sight can reach it.
-    pub has_escaped: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
-    /// Constructed under this root, and so no other queue that is known.
-    Made,
-    /// Constructed once and for all: a member, a global, or one of dpct's.
-    Static,
-    Given,
-    Unknown,
 }
 
 #[derive(Debug)]
@@ -135,8 +136,55 @@ pub struct Command {
     pub touches: Vec<Touch>,
     /// A kernel's global and local ranges.
     pub ranges: Option<([Term; 3], Option<[Term; 3]>)>,
+    /// A launch's position among the root's kernels, if its kernel was run.
+    pub kernel: Option<usize>,
+    /// How a copy or a fill states its length.
+    pub length: Option<Length>,
+    /// It may write more than its `touches` or its kernel show.
+    pub is_opaque: bool,
+    /// It uses buffers. Those that are in sight are listed.
     pub has_accessors: bool,
+    pub accessors: Vec<Accessor>,
     pub wait_site: Option<WaitSite>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Length {
+    pub count: Term,
+    pub counts_bytes: bool,
+    /// The size in bytes of what is counted, if that is known.
+    pub unit: Option<u32>,
+    pub loc: Loc,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Accessor {
+    pub buffer: RegionId,
+    /// `None` if it could not be told.
+    pub mode: Option<AccessMode>,
+    /// It is given no range of its own.
+    pub is_whole: bool,
+    pub loc: Loc,
+}
+
+/// Code that is out of sight or not followed.
+#[derive(Debug)]
+pub struct UnseenCall {
+    pub cause: Cause,
+    pub loc: Loc,
+    /// The numbers, addresses and objects that it gets.
+    pub given: Vec<Term>,
+    pub reach: Reach,
+}
+
+/// The queues that unseen code may wait on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// Those that it is given, alone or in an object, and those of the events that it is given.
+    Given,
+    /// Also those that have escaped.
+    Escaped,
+    Everything,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -196,8 +244,17 @@ pub struct Event {
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
     Submit(CommandId),
-    Wait(Target),
+    /// With its place, if the program writes the wait out.
+    Wait(Target, Option<Loc>),
+    /// By its position in [`Host::unseen`].
+    Unseen(usize),
+    /// A host accessor is made; a variable takes it; that variable ends.
+    Acquire(Accessor),
+    Hold(Accessor),
+    Release(Accessor),
     Use(Touch),
+    /// USM is freed, with a queue of this context.
+    Free(Touch, Context),
     /// A use by code out of sight, which may be able to reach device memory.
     Pass(Touch),
     /// The program throws or exits.
@@ -211,13 +268,13 @@ pub enum Action {
 pub enum Target {
     /// A queue, an event or a list of events. If it is unknown, it may be any.
     Handle(Term),
-    /// A value that code out of sight is given, and so may wait on.
-    Shown(Term),
     Queue(QueueId),
     Command(CommandId),
     /// A host accessor, or the end of a buffer.
     Buffers,
-    /// Whatever code out of sight can reach by itself.
+    /// The queues that dpct or syclcompat made.
+    Library,
+    /// The queues that have escaped.
     Outside,
     Everything,
 }
@@ -234,8 +291,18 @@ impl Host {
         }
     }
 
+    pub fn add_origin(&mut self, terms: &Terms, whole: Term, part: Term) {
+        self.wholes.extend(terms.key(part).zip(terms.key(whole)).filter(|(part, whole)| part != whole));
+    }
+
+    /// A key, and then those of the objects that its unknown came from.
+    pub fn origins(&self, key: Option<u64>) -> impl Iterator<Item = u64> {
+        std::iter::successors(key, |part| self.wholes.get(part).copied()).take(MOST_ADDRESS_STEPS)
+    }
+
     /// A part of an input is one too.
     pub fn add_part(&mut self, terms: &Terms, whole: Term, part: Term) {
+        self.add_origin(terms, whole, part);
         if let Some(input) = terms.key(whole).and_then(|key| self.inputs.get(&key)) {
             self.add_input(terms, part, input.is_free);
         }
@@ -271,10 +338,10 @@ impl Host {
 
     /// The unknown that an address is an offset from: in the second iteration of `lap`, and the first of other loops.
     pub fn start(&self, terms: &Terms, address: Term, lap: Option<LoopId>) -> Option<Term> {
-        self.start_within(terms, address, lap, &mut 64)
+        self.start_within(terms, address, lap, &mut MOST_ADDRESS_STEPS.clone())
     }
 
-    fn start_within(&self, terms: &Terms, address: Term, lap: Option<LoopId>, fuel: &mut u32) -> Option<Term> {
+    fn start_within(&self, terms: &Terms, address: Term, lap: Option<LoopId>, fuel: &mut usize) -> Option<Term> {
         *fuel = fuel.checked_sub(1)?;
         let mut start = |inner: Term, lap| self.start_within(terms, inner, lap, fuel);
         let agree = |a: Term, b: Term| {
@@ -315,7 +382,9 @@ impl Host {
     /// The fields and rows on the way to an address, innermost first. A row has the key 0.
     pub fn parts(&self, terms: &Terms, address: Term) -> impl Iterator<Item = (Term, u64)> {
         let chain = std::iter::successors(Some(address), |&outer| self.pointer_in(terms, outer));
-        chain.take(64).filter_map(|part| if let Op::Part(_, key) = terms[part].op { Some((part, key)) } else { None })
+        chain
+            .take(MOST_ADDRESS_STEPS)
+            .filter_map(|part| if let Op::Part(_, key) = terms[part].op { Some((part, key)) } else { None })
     }
 
     pub fn region_of(&self, terms: &Terms, start: Term) -> Option<RegionId> {
@@ -330,6 +399,23 @@ impl Host {
         self.region_of(terms, self.start(terms, address, lap)?)
     }
 
+    /// The region of an address that lies in it whichever way the branches and loops before it went.
+    pub fn sure_region(&self, terms: &Terms, address: Term) -> Option<RegionId> {
+        let region = self.region(terms, address, None)?;
+        let mut pending = vec![address];
+        for _ in 0..MOST_ADDRESS_STEPS {
+            let Some(term) = pending.pop() else { return Some(region) };
+            match terms[term].op {
+                _ if self.region(terms, term, None) != Some(region) => return None,
+                Op::Symbol(_) => {}
+                Op::Select(_, a, b) | Op::Written { new: a, old: b, .. } => pending.extend([a, b]),
+                Op::Carried { next: Some(next), .. } if self.region(terms, next, None) != Some(region) => return None,
+                _ => pending.push(self.pointer_in(terms, term)?),
+            }
+        }
+        None
+    }
+
     /// Every queue and event that a value may be or hold. Anything else is [`Object::Unknown`].
     pub fn handles(&self, terms: &Terms, value: Term) -> Vec<Object> {
         let (mut pending, mut seen, mut found) = (vec![value], FxHashSet::default(), Vec::new());
@@ -338,7 +424,10 @@ impl Host {
                 _ if seen.len() > MOST_HANDLE_TERMS => return [found, vec![Object::Unknown]].concat(),
                 _ if !seen.insert(term) => {}
                 (Some(handle @ (Object::Queue(_) | Object::Event(_))), _) => found.push(handle),
-                (Some(Object::OtherEvent | Object::Reduction(_) | Object::Properties { .. }), _)
+                (
+                    Some(Object::OtherEvent | Object::Reduction(_) | Object::Properties { .. } | Object::Context(_)),
+                    _,
+                )
                 | (_, Op::Const(_)) => {}
                 (_, Op::Select(_, a, b) | Op::Written { new: a, old: b, .. }) => pending.extend([a, b]),
                 (_, Op::Carried { first, next, .. }) => pending.extend(next.into_iter().chain([first])),
@@ -350,12 +439,6 @@ impl Host {
             }
         }
         found
-    }
-
-    pub fn may_be_one_queue(&self, a: QueueId, b: QueueId) -> bool {
-        use Source::{Given, Static, Unknown};
-        let sources = (self.queues[a.0].source, self.queues[b.0].source);
-        a == b || matches!(sources, (Unknown, _) | (_, Unknown) | (Given, Given | Static) | (Static, Given))
     }
 
     pub fn name(&self, terms: &Terms, region: RegionId) -> Option<Symbol> {
