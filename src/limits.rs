@@ -247,6 +247,9 @@ limits! {
         MOST_ELEMENTS: i64 = 64,
             "elements of a private array that are kept apart",
             "The others are merged";
+        DEEPEST_ARGUMENT: u32 = 4,
+            "objects nested in an argument of a call that is not followed",
+            "A work-item or an address further in is not seen";
         MOST_CHOICES: usize = 16,
             "elements of an array among which an unknown index chooses",
             "The element is unknown";

@@ -1,14 +1,16 @@
-//! A project's own collectives and launch wrappers, as its configuration declares them.
+//! A project's own collectives, launch wrappers and checks, as its configuration declares them.
 //!
 //! Each is known by the last part of its name, as a function or a method, and counts only where its body is out of sight.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 #[derive(Clone, Debug, Default)]
 pub struct Declared {
     pub collectives: FxHashMap<String, Members>,
     pub launchers: FxHashMap<String, Ranges>,
+    /// They return only if their first argument holds.
+    pub checks: FxHashSet<String>,
 }
 
 /// The work-items that must all reach a collective.

@@ -1,6 +1,5 @@
 //! What the SYCL, dpct and CUDA APIs mean, and the devices: tables, with no analysis.
 
-pub mod api;
 pub mod cuda;
 pub mod declared;
 pub mod deprecated;
@@ -12,4 +11,8 @@ pub mod host;
 pub mod math;
 pub mod memory;
 pub mod pattern;
+mod sycl;
+pub mod torch;
 pub mod types;
+
+pub use sycl::*;

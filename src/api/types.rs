@@ -3,6 +3,7 @@
 /// A number that a library names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {
+    Bool,
     Int { bits: u8, signed: bool },
     Bfloat16,
     Half,

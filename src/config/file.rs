@@ -30,6 +30,7 @@ pub struct File {
     pub exclude: Patterns,
     pub per_file_ignores: FxHashMap<Word<PatternKey>, Vec<Word<&'static Rule>>>,
     pub baseline: Option<PathBuf>,
+    checks: Vec<Word<Function>>,
     collectives: FxHashMap<Word<Function>, Members>,
     launch_wrappers: FxHashMap<Word<Function>, Ranges>,
 }
@@ -47,6 +48,7 @@ impl File {
 
     pub fn declared(&self) -> Declared {
         Declared {
+            checks: self.checks.iter().map(|name| name.0.0.clone()).collect(),
             collectives: self.collectives.iter().map(|(name, members)| (name.0.0.clone(), *members)).collect(),
             launchers: self.launch_wrappers.iter().map(|(name, ranges)| (name.0.0.clone(), *ranges)).collect(),
         }

@@ -97,7 +97,7 @@ pub struct LeftOut {
 pub fn run(options: &Options) -> Result<Outcome> {
     options.cuda_source.as_deref().map(crate::compare::check_folder).transpose()?;
     let configs = Arc::new(Configs::new(options.config.as_deref(), &options.overrides)?);
-    let named = Named::find(options, &configs);
+    let named = Named::find(&options.paths, &options.unsaved, options.force_exclude, &configs);
     let filter = Filter::prepare(options, &named, &configs)?;
     let mut findings = Findings::of(options, &named, &configs)?;
     filter.apply(&mut findings)?;

@@ -204,7 +204,8 @@ mod tests {
         ["a.cpp", "b.cpp"].iter().for_each(|name| std::fs::write(folder.path().join(name), source).unwrap());
         let options = &Options { paths: vec![folder.path().to_owned()], ..Options::default() };
         let configs = Arc::new(Configs::new(None, &options.overrides).unwrap());
-        let (sources, named) = (Sources::default(), Named::find(options, &configs));
+        let (sources, named) =
+            (Sources::default(), Named::find(&options.paths, &options.unsaved, options.force_exclude, &configs));
         let store = &Store::new(&sources, Tree::around(named.folders()));
         let mut loader = Loader { store, configs: &configs, named: &named, databases: Databases::new(None).unwrap() };
         let plan = &Plan::new(&named, false, &mut loader, &mut Vec::new());

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use super::value::{Arg, Choice, Closure, Context, Handle, Operand, Overloads, Place, Ty, Value};
 use super::{Frame, Interpreter};
-use crate::api::{api, host};
-use crate::coverage::Gap;
+use crate::api::host;
+use crate::coverage::{Cause, Gap};
 use crate::inventory::called_name;
 use crate::ir::term::{Call, Departure, Op, PathId, Term, Type, fingerprint};
-use crate::limits::{DETAIL_FUEL, HOST_FUEL, LARGE_FUNCTION, MOST_RECURSIONS, SMALL_FUNCTION};
+use crate::limits::{DETAIL_FUEL, HOST_FUEL, LARGE_FUNCTION, Limit, MOST_RECURSIONS, SMALL_FUNCTION};
 use crate::sema::prelude::*;
 use crate::sema::{Meaning, functions, takes_class};
 use crate::source::{Loc, Symbol};
@@ -27,9 +27,6 @@ impl<'a> Interpreter<'_, 'a> {
                     self.add_temporary(&receiver);
                 }
                 let args = self.args(exprs);
-                if self.on_device() && api::is_value_method(&member.ident.name) {
-                    return self.library_call(args, |this, args| this.method(receiver, member, args, loc));
-                }
                 return self.method(receiver, member, args, loc);
             }
             ExprKind::Name(path) => self.meaning(path),
@@ -227,7 +224,24 @@ impl<'a> Interpreter<'_, 'a> {
         let by_value =
             function.params.iter().zip(args).filter(|(param, _)| !matches!(param.ty.kind, TypeKind::Reference(_)));
         self.read_args(by_value.map(|(_, arg)| arg));
-        let result = self.opaque(Some(name), args, loc);
+        let body = self.program.survey.body(function);
+        let cause = match body {
+            None => Cause::NoBody(name),
+            _ if function.damage.is_some() => Cause::Unparsed,
+            _ if self.frames.iter().any(|frame| std::ptr::eq(frame.function, function)) => Cause::Recursion(name),
+            _ if overloads.candidates.len() > 1 && self.spent < DETAIL_FUEL => Cause::Overload(name),
+            _ => Cause::Limit(Limit::DETAIL_FUEL),
+        };
+        let object =
+            overloads.this.clone().filter(|_| self.on_device()).map(|this| Arg { operand: Operand::Place(this), loc });
+        let result = self.opaque_for(cause, Some(name), &[args, object.as_slice()].concat(), loc);
+        if body.is_some_and(|body| body.synchronises) {
+            self.unseen_code(cause, loc);
+        }
+        if overloads.this.is_none() && !matches!(function.result.kind, TypeKind::Pointer(_)) {
+            self.note_computed(result, name, args);
+        }
+        body.is_none().then(|| self.note_check(name, args, loc));
         self.note_unfollowed(function, overloads.this.as_ref(), args, loc);
         for operand in changed.chain(overloads.this.clone().map(Operand::Place)) {
             if let Operand::Place(Place::Private(place)) = operand {
@@ -320,7 +334,8 @@ impl<'a> Interpreter<'_, 'a> {
         let gives_up = self.gives_up(loc);
         // Host code still holds its launches around a statement that did not parse. Device code cannot be trusted.
         if self.path == PathId::DEAD || gives_up || function.damage.is_some() && self.on_device() {
-            return self.opaque(None, &args.unwrap_or_default(), loc).into();
+            self.unseen_code(if gives_up { Cause::Limit(Limit::DEEPEST_CALL) } else { Cause::Unparsed }, loc);
+            return self.inert(None, &args.unwrap_or_default(), loc).into();
         }
         self.note_reached(function, loc);
         let callee = function.name.last().ident.name;

@@ -2,7 +2,7 @@
 
 use super::Interpreter;
 use super::value::{Operand, Place, Private, Value};
-use crate::api::api;
+use crate::api;
 use crate::coverage::Cause;
 use crate::inventory::called_name;
 use crate::ir::host::{Action, Target};
@@ -131,10 +131,15 @@ impl<'a> Interpreter<'_, 'a> {
             StmtKind::Items(items) => items.iter().for_each(|item| self.local_item(item)),
             // A lone name does nothing, unless it is a macro from a missing header.
             StmtKind::Expr(Expr { kind: ExprKind::Name(path), loc }) => {
-                self.unseen_sync(*loc);
-                self.unseen_text(Cause::UndefinedMacro(path.last().ident.name), *loc);
+                let cause = Cause::UndefinedMacro(path.last().ident.name);
+                self.unseen_code(cause, *loc);
+                self.unseen_text(cause, *loc);
             }
-            StmtKind::Expr(expr) => self.discard(expr),
+            StmtKind::Expr(expr) => {
+                let outer = self.unseen.discarded.replace(expr.loc);
+                self.discard(expr);
+                self.unseen.discarded = outer;
+            }
             StmtKind::Block(block) => self.scope(block, stmt.loc),
             StmtKind::Try { body, handlers } => {
                 handlers.iter().for_each(|handler| self.handler(handler, stmt.loc));
@@ -160,7 +165,7 @@ impl<'a> Interpreter<'_, 'a> {
                 self.depart(Departure::Return, stmt.loc);
             }
             StmtKind::Asm(outputs) => {
-                self.unseen_sync(stmt.loc);
+                self.unseen_code(Cause::Unsupported("inline assembly"), stmt.loc);
                 for output in outputs {
                     if let Operand::Place(place) = self.operand(output) {
                         let unknown = Value::Scalar(self.terms.fresh(&[], stmt.loc));

@@ -1,12 +1,10 @@
 //! Launches: linking each to its kernel, its ranges and its sub-group size.
 
-use std::rc::Rc;
-
 use super::host::commands::Launcher;
 use super::layout::required_by;
 use super::value::{Arg, Choice, Context, Handle, Operand, Shape, Ty, Value};
 use super::{Frame, Interpreter, Program};
-use crate::api::api;
+use crate::api;
 use crate::coverage::{Cause, Gap, Record, Rules, Undecided};
 use crate::inventory::{Body, called_name, forwarded_call, takes_work_item};
 use crate::ir::kernel::{Entry, Kernel, Pin, Reached};
@@ -202,11 +200,11 @@ impl<'a> Interpreter<'_, 'a> {
         args.splice(..0, template_args.first().map(|kernel| Arg { operand: kernel.clone().into(), loc }));
         let [kernel, grid, rest @ ..] = &args[..] else { return args };
         let mut range = self.arg_value(grid);
-        if let (false, Some(block)) = (matches!(range.shape(), Some(Shape::NdRange)), rest.first()) {
-            let dim3 = Ty::Library(Symbol::from("dim3"), Rc::new([]));
+        let is_whole = |range: &Value| matches!(range.shape(), Some(Shape::NdRange));
+        if let (false, Some(block)) = (is_whole(&range) || range.elements().first().is_some_and(is_whole), rest.first())
+        {
             let block = self.arg_value(block);
-            let (grid, block) = (self.convert(range, &dim3, loc), self.convert(block, &dim3, loc));
-            range = Value::record(Shape::NdRange, [self.arithmetic(BinaryOp::Mul, grid, block.clone(), loc), block]);
+            range = self.grid_of_blocks(range, block, loc);
         }
         // A queue and a size of local memory may stand before the kernel's own arguments.
         let count = self.entry_of(&kernel.operand, None, loc).map_or(0, |(choice, _)| choice.function.params.len());

@@ -5,9 +5,10 @@ use std::rc::Rc;
 use super::Interpreter;
 use super::host::commands::Launcher;
 use super::value::{Arg, Handle, Key, Operand, Overloads, Place, Private, Shape, Ty, Value};
-use crate::api::api;
+use crate::api::{self, torch, types};
 use crate::ir::host::Target;
 use crate::ir::term::{Deps, Scope};
+use crate::sema::functions;
 use crate::sema::prelude::*;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Ident, Segment};
@@ -61,12 +62,43 @@ impl<'a> Interpreter<'_, 'a> {
         };
         match known {
             Some(value) => value.into(),
-            None => self.unknown_method(receiver, member.ident, template_args, args, loc),
+            None => {
+                let ty = match &template_args[..] {
+                    [Value::Type(element)] if torch::gives_data(&name) => Some(element.clone().pointer()),
+                    [Value::Type(ty)] if ty.is_number() && matches!(name.as_str(), "to" | "item") => Some(ty.clone()),
+                    _ => torch::gives_extent(&name, args.len()).then_some(Ty::Int { bits: 64, signed: true }),
+                };
+                match (self.unknown_method(receiver, member.ident, template_args, args, loc), ty) {
+                    (Operand::Value(result @ Value::Scalar(_)), Some(ty)) if !self.on_device() => {
+                        self.convert(result, &ty, loc).into()
+                    }
+                    (result, _) => result,
+                }
+            }
         }
     }
 
-    fn handle_method(&mut self, handle: Handle, name: Symbol, args: &[Arg<'a>], loc: Loc) -> Option<Value<'a>> {
+    pub(super) fn handle_method(
+        &mut self,
+        handle: Handle,
+        name: Symbol,
+        args: &[Arg<'a>],
+        loc: Loc,
+    ) -> Option<Value<'a>> {
         let scope = match handle {
+            Handle::Member(scope, dimensions) => {
+                return self.handle_method(
+                    Handle::Group(scope, dimensions),
+                    api::khr_query(&name, true)?.into(),
+                    args,
+                    loc,
+                );
+            }
+            Handle::Group(..) if let Some(query) = api::khr_query(&name, false) => {
+                return self.handle_method(handle, query.into(), args, loc);
+            }
+            Handle::Root(dimensions) => return self.root_query(dimensions, &name, args, loc),
+            Handle::Chunk(size) => return self.chunk_query(size, &name, loc),
             Handle::Item(_) => Scope::WorkGroup,
             Handle::Group(scope, _) => scope,
             Handle::Atomic(address, model) => {
@@ -171,7 +203,11 @@ impl<'a> Interpreter<'_, 'a> {
                 return self.part_of(object, Key::Field(name), loc).into();
             }
         }
-        self.opaque(Some(name), &args, loc).into()
+        // A method of a vector or an accessor waits for nobody, and neither does a question to the work-item.
+        let is_inert = matches!(self.type_of(&args[0]), Ty::Library(class, _) if types::is_known(&class))
+            && (args.len() == 1 || name.starts_with("get_"))
+            && !api::suggests_barrier(&name);
+        if is_inert { self.inert(Some(name), &args, loc) } else { self.opaque(Some(name), &args, loc) }.into()
     }
 
     fn first_element(&mut self, container: Operand<'a>) -> Private {
@@ -181,7 +217,8 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
-    /// Pointers carry no class. A method that matters is still found when only one class defines its name.
+    /// A method of an object in memory, by its static type. If that is unknown or abstract, a method that matters is
+    /// still found when only one class defines its name.
     fn only_method(
         &mut self,
         receiver: &Operand<'a>,
@@ -189,6 +226,14 @@ impl<'a> Interpreter<'_, 'a> {
         template_args: Vec<Value<'a>>,
         loc: Loc,
     ) -> Option<Overloads<'a>> {
+        if let (Operand::Place(object @ Place::Memory(address)), true) = (receiver, self.on_device())
+            && let Ty::Class(class) = self.type_at(*address)
+            && let Some((entities, class)) = self.find_member(&class, name)
+            && let candidates = functions(&entities)
+            && candidates.iter().any(|(method, _)| method.body.is_some())
+        {
+            return Some(Overloads { candidates, template_args, class: Some(class), this: Some(object.clone()) });
+        }
         let index = self.program.index;
         let (function, scope) = self.program.survey.only_method(name, self.on_device())?;
         let class = self.instantiate(index.class(scope)?, scope);

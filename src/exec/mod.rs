@@ -34,6 +34,7 @@ use self::flow::Escape;
 use self::host::state::HostState;
 use self::store::{Cell, Change, Origin};
 use self::types::TypeTable;
+use self::unseen::Unseen;
 use self::value::{CellId, Closure, Context, Key, Operand, Overloads, Place, Ty, Value};
 use crate::api::declared::Declared;
 use crate::coverage::{Cause, Gap, Roster, Rules};
@@ -141,6 +142,7 @@ struct Interpreter<'p, 'a> {
     ranges: layout::Ranges<'a>,
     /// The program has another way to go if a launch made now throws.
     has_fallback: bool,
+    unseen: Unseen,
     spent: u32,
     /// How deep constants, types and calls are nested, as they can refer to themselves.
     depth: u32,
@@ -181,6 +183,7 @@ pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress<'a>, root: &Bod
         side_calls: Default::default(),
         ranges: Default::default(),
         has_fallback: false,
+        unseen: Unseen::default(),
         spent: 0,
         depth: 0,
         nesting: 0,

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Interpreter;
-use super::value::{ClassType, Context, Handle, Operand, Overloads, Place, Ty, Value};
+use super::value::{ClassType, Context, Handle, Operand, Overloads, Ty, Value};
 use crate::inventory::is_sycl;
 use crate::ir::kernel::Pin;
 use crate::ir::term::{Deps, PathId, Term, Type};
@@ -122,7 +122,7 @@ impl<'a> Interpreter<'_, 'a> {
         // The host's limit is lower, and must not cut short a constant that a long kernel reads.
         let head_start = if kernel.is_some() { spent } else { 0 };
         self.spent -= head_start;
-        let place = self.within(home, |this| {
+        let operand = self.within(home, |this| {
             this.bind_template(&variable.template, args, loc);
             let ty = this.ty(&variable.ty);
             let value = if is_constant || is_lambda {
@@ -142,11 +142,10 @@ impl<'a> Interpreter<'_, 'a> {
                     this.convert(Value::Scalar(unknown), &ty, loc)
                 }
             };
-            this.allocate(origin, Some(variable.name), ty, value)
+            this.variable(origin, Some(variable.name), ty, value)
         });
         self.escapes.truncate(escapes);
         (self.path, self.kernel, self.spent) = (path, kernel, self.spent + head_start);
-        let operand = Operand::Place(Place::Private(place));
         self.globals.insert(origin, operand.clone());
         operand
     }

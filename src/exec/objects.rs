@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::Interpreter;
 use super::value::{Arg, ClassType, Context, Key, Operand, Overloads, Place, Record, Shape, Ty, Value};
+use crate::ir::term::Op;
 use crate::sema::prelude::*;
 use crate::sema::{Entity, functions};
 use crate::source::{Loc, Symbol};
@@ -107,6 +108,17 @@ impl<'a> Interpreter<'_, 'a> {
         let ty = self.ty(&member.ty);
         let value = match (&member.ty.kind, &args[..]) {
             (TypeKind::Reference(_), [Arg { operand: Operand::Place(place), .. }]) => Value::Reference(place.clone()),
+            // A braced list has read its elements, although a reference reads nothing.
+            (TypeKind::Reference(_), [Arg { operand: Operand::Value(Value::Scalar(loaded)), .. }])
+                if let (Op::Load(address), Some(kernel)) = (self.terms[*loaded].op, &mut self.kernel) =>
+            {
+                let since = kernel.syncs.last().map_or(0, |sync| sync.position);
+                let read = kernel.accesses[since..].iter().rposition(|access| access.address == address);
+                if let Some(read) = read {
+                    kernel.accesses.remove(since + read);
+                }
+                Value::Reference(Place::Memory(address))
+            }
             (_, [only]) if self.is_made_from(&ty, only) => self.construct(&ty, args, loc),
             // A copy of a library object is that object.
             (_, [only])

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Interpreter;
 use super::value::{Arg, Choice, Operand, Overloads, Ty, Value};
-use crate::coverage::{Cause, Rules};
+use crate::coverage::Cause;
 use crate::ir::term::Reason;
 use crate::sema::prelude::*;
 use crate::sema::{ScopeId, functions};
@@ -28,7 +28,8 @@ impl<'a> Interpreter<'_, 'a> {
         let choices = self.candidates_for(overloads, Some(&types));
         let Some(first) = choices.first() else {
             self.doubt();
-            return self.opaque(None, &args, loc).into();
+            let name = overloads.candidates.first().map(|(function, _)| function.name.last().ident.name);
+            return self.opaque_for(name.map_or(Cause::IndirectCall, Cause::Overload), None, &args, loc).into();
         };
         let survey = self.program.survey;
         let bodies = || choices.iter().filter_map(|choice| survey.body(choice.function));
@@ -40,9 +41,8 @@ impl<'a> Interpreter<'_, 'a> {
         if choices.len() == 1 || !synchronises && self.differ_only_in_numbers(&choices, overloads) {
             return self.call_chosen(first, overloads, args, loc);
         }
-        let name = first.function.name.last().ident.name;
-        if synchronises && self.on_device() {
-            self.undecided(Rules::KERNEL, Cause::Overload(name), loc);
+        if synchronises {
+            self.unseen_code(Cause::Overload(first.function.name.last().ident.name), loc);
         }
         self.pass_over(first, overloads, &args, loc).into()
     }

@@ -1,14 +1,16 @@
 //! Calls to code that is out of sight, and what that code may do with what it is given.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Interpreter;
-use super::value::{Arg, Handle, Operand, Overloads, Place, Value};
+use super::value::{Arg, Operand, Overloads, Place, Value};
+use crate::api;
+use crate::coverage::{Cause, Rules};
 use crate::inventory::{FunctionKey, takes_work_item};
-use crate::ir::term::{Reason, Term};
-use crate::limits::{CHEAP_CALL, FUNCTION_FUEL, SIDE_CALL_FUEL};
+use crate::ir::term::{Departure, Deps, Function as Unary, Op, Reason, Term, Type};
+use crate::limits::{CHEAP_CALL, DEEPEST_ARGUMENT, FUNCTION_FUEL, SIDE_CALL_FUEL};
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{Function, TypeKind};
+use crate::syntax::ast::{BinaryOp, Function, TypeKind};
 
 /// Host calls that lead to no command: parsers, reference solutions, logs. Few bear on a launch, and some are long.
 #[derive(Default)]
@@ -16,6 +18,22 @@ pub struct SideCalls {
     /// What had been spent when the outermost one began, or since at the last command.
     start: Option<u32>,
     costs: FxHashMap<FunctionKey, u32>,
+}
+
+#[derive(Default)]
+pub struct Unseen {
+    /// The expression that is being run for its effects alone.
+    pub discarded: Option<Loc>,
+    /// The objects that code out of sight has made of a work-item or a group.
+    wrappers: FxHashSet<Term>,
+}
+
+/// What the arguments of a call let it reach.
+#[derive(Default)]
+struct Reach {
+    work_item: bool,
+    local_memory: bool,
+    global_memory: bool,
 }
 
 impl SideCalls {
@@ -76,7 +94,100 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// A call whose body is not followed, and of which nothing is known.
     pub(super) fn opaque(&mut self, name: Option<Symbol>, args: &[Arg<'a>], loc: Loc) -> Term {
-        if self.on_device() { self.unseen_result(name, args, loc) } else { self.unseen_host_call(name, args, loc) }
+        self.opaque_for(name.map_or(Cause::IndirectCall, Cause::NoBody), name, args, loc)
+    }
+
+    /// The same, with the reason why it is not followed. In a kernel it does only what its arguments allow, and the
+    /// rules that this bears on are undecided.
+    pub(super) fn opaque_for(&mut self, cause: Cause, key: Option<Symbol>, args: &[Arg<'a>], loc: Loc) -> Term {
+        if !self.on_device() {
+            return self.unseen_host_call(key, args, loc);
+        }
+        let mut reach = Reach::default();
+        for arg in args {
+            let value = match &arg.operand {
+                &Operand::Place(Place::Memory(address)) if !self.type_at(address).is_number() => Value::Scalar(address),
+                other => self.peek(other, arg.loc),
+            };
+            self.add_reach(&value, &mut reach, DEEPEST_ARGUMENT);
+        }
+        // A statement that passes nothing can only be there to wait, or to order memory.
+        let is_bare = args.is_empty() && self.unseen.discarded == Some(loc);
+        let is_named =
+            matches!(cause, Cause::NoBody(name) | Cause::UnknownSyclName(name) if api::suggests_barrier(&name));
+        let result = self.unseen_result(key, args, loc);
+        if reach.work_item {
+            self.unseen.wrappers.insert(result);
+        }
+        if reach.work_item || is_bare || is_named {
+            self.unseen_code(cause, loc);
+        } else if reach.local_memory {
+            self.undecided(Rules::MEMORY, cause, loc);
+        } else if reach.global_memory {
+            self.undecided(Rules::GLOBAL_RACE | Rules::OUT_OF_BOUNDS | Rules::UNINITIALISED_MEMORY, cause, loc);
+        }
+        result
+    }
+
+    /// A call that in a kernel neither waits nor hides an access that matters.
+    pub(super) fn inert(&mut self, key: Option<Symbol>, args: &[Arg<'a>], loc: Loc) -> Term {
+        if self.on_device() { self.unseen_result(key, args, loc) } else { self.unseen_host_call(key, args, loc) }
+    }
+
+    /// Device code that may hold anything.
+    pub(super) fn unseen_code(&mut self, cause: Cause, loc: Loc) {
+        if self.on_device() {
+            self.unseen_sync(loc);
+            self.undecided(Rules::KERNEL, cause, loc);
+        }
+    }
+
+    fn add_reach(&self, value: &Value<'a>, reach: &mut Reach, depth: u32) {
+        match value {
+            _ if depth == 0 => {}
+            Value::Handle(handle) => reach.work_item |= handle.is_work_item(),
+            &Value::Scalar(term) | &Value::Reference(Place::Memory(term)) if !term.ty().is_number() => {
+                reach.work_item |= self.unseen.wrappers.contains(&term) || self.supplied.contains(&term);
+                reach.local_memory |= self.terms[term].block.is_some();
+                reach.global_memory |= matches!(term.ty(), Type::Address(_));
+            }
+            Value::Record(record) => {
+                reach.work_item |= record.rest.is_some_and(|rest| self.unseen.wrappers.contains(&rest));
+                record.fields.iter().for_each(|(_, field)| self.add_reach(field, reach, depth - 1));
+            }
+            Value::Pointer(place) | Value::Reference(Place::Private(place)) => {
+                self.add_reach(&self.cells[place.cell.0].value, reach, depth - 1);
+            }
+            _ => {}
+        }
+    }
+
+    /// A witness may not choose what a function out of sight makes of numbers, since the two are related.
+    pub(super) fn note_computed(&mut self, result: Term, name: Symbol, args: &[Arg<'a>]) {
+        let is_plain = matches!(self.terms[result].op, Op::Symbol(_)) && self.object(result).is_none();
+        if is_plain && !args.is_empty() && args.iter().all(|arg| self.type_of(arg).is_number()) {
+            self.terms.mark_unseen(result, name);
+        }
+    }
+
+    /// A host statement that hands a test to a function out of sight is a check, which returns only if that holds.
+    pub(super) fn note_check(&mut self, name: Symbol, args: &[Arg<'a>], loc: Loc) {
+        use BinaryOp::{And, Eq, Ge, Gt, Le, Lt, Ne, Or};
+        let Some(first) = args.first().filter(|_| self.unseen.discarded == Some(loc)) else { return };
+        let is_test = matches!(first.operand, Operand::Value(Value::Scalar(test)) if self.terms[test].name.is_none()
+            && matches!(self.terms[test].op, Op::Binary(Lt | Le | Gt | Ge | Eq | Ne | And | Or, ..) | Op::Apply(Unary::Not, _)));
+        if is_test && !self.on_device() || self.program.declared.checks.contains(name.as_str()) {
+            let holds = self.muted(|this| this.arg_term(first));
+            self.assert(holds, loc);
+        }
+    }
+
+    /// A failed assertion ends the whole program or kernel, so it splits no group.
+    pub(super) fn assert(&mut self, holds: Term, loc: Loc) {
+        let node = &self.terms[holds];
+        if !node.deps.intersects(Deps::VARYING) && node.in_loop.is_none() && node.constant.is_none() {
+            self.branch((holds, Reason::Branch, loc), |_| (), |this| this.depart(Departure::Abort, loc));
+        }
     }
 
     /// What such a call gives. It may change what it is pointed to, and call the lambdas it is given.
@@ -110,9 +221,8 @@ impl<'a> Interpreter<'_, 'a> {
         if let Some(kernel) = &mut self.kernel {
             kernel.escaped.extend(escaped);
             kernel.layout.is_hidden |=
-                values.iter().any(|value| matches!(value, Value::Handle(Handle::Item(_) | Handle::Group(..))));
+                values.iter().any(|value| matches!(value, Value::Handle(handle) if handle.is_work_item()));
         }
-        self.unseen_sync(loc);
         result
     }
 

@@ -38,6 +38,12 @@ pub enum Handle {
     /// An `nd_item` or `item`, with its number of dimensions.
     Item(usize),
     Group(Scope, usize),
+    /// The group of all the work-items of a launch.
+    Root(usize),
+    /// A `khr::member_item` of such a group.
+    Member(Scope, usize),
+    /// A fixed-size part of a sub-group, with its size.
+    Chunk(Term),
     /// An `atomic_ref` to an address.
     Atomic(Term, Atomicity),
     /// The device's list of sub-group sizes, and an iterator into it.
@@ -168,6 +174,13 @@ impl<'a> Record<'a> {
             Some(field) => field.1 = value,
             None => self.fields.push((key, value)),
         }
+    }
+}
+
+impl Handle {
+    /// Whether code that is given it can wait for other work-items.
+    pub fn is_work_item(self) -> bool {
+        matches!(self, Handle::Item(_) | Handle::Group(..) | Handle::Root(_) | Handle::Member(..) | Handle::Chunk(_))
     }
 }
 

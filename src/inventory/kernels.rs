@@ -1,7 +1,7 @@
 //! Which functions and lambdas are kernels by their look, what to call them, and where their launch was lost.
 
 use super::{Body, Survey, called_name};
-use crate::api::api;
+use crate::api;
 use crate::sema::{Entity, Index, Resolution, ScopeId};
 use crate::source::{Loc, Span, Symbol};
 use crate::syntax::ast::{Expr, ExprKind, Function, Item, Path, Stmt, StmtKind, TemplateArg, Type, TypeKind, Variable};

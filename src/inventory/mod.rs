@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::kernels::{Candidate, forwarded_call};
 use self::walker::Walker;
 use super::coverage::SiteKind;
-use crate::api::api;
+use crate::api;
 use crate::api::declared::Declared;
 use crate::api::host::{self, Memory};
 use crate::sema::{External, Index, ScopeId};
@@ -91,20 +91,27 @@ pub struct Survey<'a> {
 pub fn is_sycl(name: &External) -> bool {
     let foreign = name.path.len() > 1 && matches!(name.path[0].as_str(), "std" | "oneapi" | "tbb" | "Kokkos");
     let opened = name.opened.iter().filter_map(|namespace| namespace.first()).filter(|_| !foreign);
-    name.path.iter().take(name.path.len() - 1).chain(opened).any(|part| api::is_sycl_namespace(part))
+    // SYCL*TLA's copy of syclcompat has a name that others use too, so it is known only by what is its own.
+    let is_compat = name.path[0] == "compat"
+        && matches!(name.last().as_str(), "x" | "y" | "z" | "local_mem" | "wg_barrier" | "launch_policy");
+    is_compat || name.path.iter().take(name.path.len() - 1).chain(opened).any(|part| api::is_sycl_namespace(part))
 }
 
 /// The collective that a call to an external function is, if any.
 pub fn collective(name: &External) -> Option<api::Collective> {
+    if name.last() == "barrier" && name.path.iter().any(|part| *part == "esimd") {
+        return api::collective_method("barrier");
+    }
     let in_dpct_group = name.path.len() == 3 && name.path[1] == "group" && is_sycl(name);
     if in_dpct_group { api::dpct_group_function(&name.last()) } else { api::collective_function(&name.last()) }
 }
 
 /// Whether a call to an external function is a launch.
-pub fn is_launch(name: &External) -> bool {
+pub fn is_launch(name: &External, has_template_args: bool) -> bool {
     match name.last().as_str() {
         "nd_launch" => true,
-        "launch" => name.path.len() > 1 && is_sycl(name),
+        "launch" if name.path[0] == "compat" => has_template_args,
+        free if api::is_free_launch(free) => name.path.len() > 1 && is_sycl(name),
         other => api::is_launch_name(other) && is_sycl(name),
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::kernels::{self, Candidate};
 use super::{FunctionKey, Site, assignments, called_name, collective, is_launch, takes_commands, takes_work_item};
-use crate::api::api;
+use crate::api;
 use crate::api::host::{self, Memory};
 use crate::coverage::SiteKind;
 use crate::sema::{Entity, Index, Resolution, ScopeId};
@@ -114,11 +114,13 @@ impl<'i, 'a> Walker<'i, 'a> {
             ExprKind::Name(path) => {
                 let last = path.last().ident;
                 let named = |name: &str| api::is_collective_name(name) || api::dpct_group_function(name).is_some();
-                if !named(&last.name) && !api::is_launch_name(&last.name) && last.name != "launch" {
+                if !named(&last.name) && !api::is_launch_name(&last.name) && !api::is_free_launch(&last.name) {
                     return None;
                 }
                 match self.index.lookup(self.scope, path) {
-                    Resolution::External(name) if is_launch(&name) => Some((SiteKind::Kernel, last.loc)),
+                    Resolution::External(name) if is_launch(&name, path.last().args.is_some()) => {
+                        Some((SiteKind::Kernel, last.loc))
+                    }
                     Resolution::External(name) => collective(&name).map(|_| (SiteKind::Collective, last.loc)),
                     // A project's own copy of a helper library stands for the collective that it wraps.
                     Resolution::Project { .. } => {

@@ -1,7 +1,7 @@
 //! What the interpreter records of one kernel in one calling context.
 
 use super::term::{CallId, LoopId, PathId, Query, Scope, Term, Terms};
-use crate::api::api::Exchange;
+use crate::api::Exchange;
 use crate::api::memory::{Order, Reach, Space};
 use crate::coverage::Ledger;
 use crate::source::{Loc, Span, Symbol};
@@ -135,6 +135,8 @@ pub struct Collective {
     pub call: Option<CallId>,
     pub in_loop: Option<LoopId>,
     pub agreed: Vec<Argument>,
+    /// For a fixed-size part of a sub-group, its size.
+    pub chunk: Option<i64>,
     pub operand: Term,
     pub source: Term,
     pub result: Term,

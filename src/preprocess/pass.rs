@@ -17,7 +17,7 @@ use super::macros::{self, Macro};
 use super::store::{File, Header, Store};
 use super::survey::{HeaderName, MarkKind};
 use super::{Include, MacroUse, Preprocessed, prelude};
-use crate::api::cuda;
+use crate::api::{cuda, torch};
 use crate::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_REFUSALS, MAX_UNIT_STEPS, MAX_UNIT_TOKENS};
 use crate::source::library::Library;
 use crate::source::{FileId, Span, Symbol};
@@ -314,6 +314,12 @@ impl Pass<'_> {
             Header::Project(file) => {
                 let entry = self.frames.last().and_then(|frame| frame.entry).unwrap_or(span);
                 self.enter(&file, Some(entry), span);
+            }
+            Header::Missing | Header::System if torch::is_header(&name.name) => {
+                let macros = self.store.text("<ATen>", torch::MACROS);
+                if !self.entered.contains(&self.store.id(&macros)) {
+                    self.enter(&macros, Some(self.frames.last().and_then(|frame| frame.entry).unwrap_or(span)), span);
+                }
             }
             Header::Missing => self.lacks_header |= !cuda::is_header(&name.name) && !cuda::is_hip_header(&name.name),
             Header::System => {}

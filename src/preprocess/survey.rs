@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::TokenKind;
 use super::lexer::{Class, Lexeme, Lexer};
-use crate::api::api;
+use crate::api;
 use crate::source::Symbol;
 use crate::source::library::{self, Library};
 

@@ -107,7 +107,6 @@ impl<'a> Linker<'a> {
 mod tests {
     use super::*;
     use crate::config::{Configs, Databases};
-    use crate::driver::Options;
     use crate::project::discover::Loader;
     use crate::project::named::Named;
     use crate::source::Sources;
@@ -124,9 +123,9 @@ mod tests {
             std::fs::create_dir_all(top.join(name).parent().unwrap()).unwrap();
             std::fs::write(top.join(name), format!("#include <sycl/sycl.hpp>\n{text}")).unwrap();
         }
-        let options = Options { paths: vec![top.join(path)], ..Options::default() };
-        let configs = Arc::new(Configs::new(None, &options.overrides).unwrap());
-        let (sources, named) = (Sources::default(), Named::find(&options, &configs));
+        let configs = Arc::new(Configs::new(None, &Default::default()).unwrap());
+        let (sources, named) =
+            (Sources::default(), Named::find(&[top.join(path)], &Default::default(), false, &configs));
         let store = Store::new(&sources, Tree::around(named.folders()));
         let mut loader =
             Loader { store: &store, configs: &configs, named: &named, databases: Databases::new(None).unwrap() };

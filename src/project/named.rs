@@ -8,10 +8,9 @@ use ignore::DirEntry;
 use rayon::prelude::*;
 
 use crate::config::{Configs, in_canonical_folder};
-use crate::driver::Options;
 use crate::limits::MAX_COUNTED_ENTRIES;
 use crate::source::walk::{self, Listing};
-use crate::source::{library, suffix};
+use crate::source::{Unsaved, library, suffix};
 
 /// Every path is canonical, and every list in path order.
 #[derive(Default)]
@@ -30,12 +29,13 @@ pub struct Named {
 }
 
 impl Named {
-    pub fn find(options: &Options, configs: &Arc<Configs>) -> Named {
+    /// With `force_exclude`, named paths obey the configuration's exclusions too.
+    pub fn find(paths: &[PathBuf], unsaved: &Unsaved, force_exclude: bool, configs: &Arc<Configs>) -> Named {
         let mut named = Named::default();
-        for written in &options.paths {
-            let is_unsaved = options.unsaved.contains_key(written);
+        for written in paths {
+            let is_unsaved = unsaved.contains_key(written);
             match if is_unsaved { Ok(written.clone()) } else { written.canonicalize() } {
-                Ok(path) if options.force_exclude && configs.excludes(&path) => {
+                Ok(path) if force_exclude && configs.excludes(&path) => {
                     named.skipped.extend(path.is_file().then_some(path))
                 }
                 Ok(path) if path.is_dir() => {

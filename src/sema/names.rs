@@ -7,7 +7,7 @@ use super::prelude::*;
 use super::{
     ClassType, Context, Entity, Evaluator, External, Precision, Resolution, ScopeId, Substitution, Ty, Value, View,
 };
-use crate::api::{api, types};
+use crate::api::{self, torch, types};
 use crate::limits::MOST_BASES;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{self, Alias, ExprKind, Function, Path, Segment, TemplateArg, TypeKind, Variable};
@@ -300,6 +300,10 @@ fn external_owner<'a, E: Evaluator<'a>>(evaluator: &mut E, path: &'a Path) -> Op
 }
 
 fn external<'a, E: Evaluator<'a>>(evaluator: &mut E, name: Rc<External>, path: &'a Path) -> Meaning<'a, E::Value> {
+    let owner = name.path.iter().rev().nth(1).map(|owner| owner.as_str());
+    if let Some(number) = torch::element_number(owner, &name.last()) {
+        return Meaning::Known(E::Value::of_number(evaluator.number(number, &Ty::INT, path.loc)).into());
+    }
     let args = match &path.segments[..] {
         [.., owner, Segment { args: None, .. }] if owner.ident.name == "numeric_limits" => {
             evaluator.template_args(owner)

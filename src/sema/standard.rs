@@ -5,6 +5,7 @@ use super::deduction::Deduced;
 use super::evaluator::Type;
 use super::prelude::*;
 use super::{Evaluator, Fit, Precision, Substitution, Ty, Value, View};
+use crate::api::torch;
 use crate::api::types::{self, Builtin};
 use crate::limits::LONGEST_SEQUENCE;
 use crate::source::{Loc, Symbol};
@@ -43,6 +44,19 @@ pub trait Standard<'a>: Evaluator<'a> {
                 Ty::library("integer_sequence", std::iter::once(ty).chain(indices))
             }
             ("void_t", _) => Ty::Void,
+            ("ScalarTypeToCPPTypeT", [element]) => {
+                known(self, element).and_then(torch::element_type).map_or(Ty::Unknown, builtin)
+            }
+            // The types that PyTorch sums and computes in, on a GPU.
+            ("acc_type" | "acc_type_device" | "opmath_type", [element, rest @ ..]) if !element.is_dependent() => {
+                let is_for_cpu = name == "acc_type" && rest.first().and_then(|flag| known(self, flag)) == Some(0);
+                match element.as_type().cloned().unwrap_or(Ty::Unknown) {
+                    Ty::Float(Precision::Single) if is_for_cpu => Ty::Float(Precision::Double),
+                    Ty::Float(precision) => Ty::Float(precision.max(Precision::Single)),
+                    Ty::Int { .. } if name != "opmath_type" => Ty::Int { bits: 64, signed: true },
+                    other => other,
+                }
+            }
             (_, [_, ..]) if let Some(space) = types::pointer_space(&name) => {
                 args.insert(1, Value::of_type(Ty::library(space, [])));
                 Ty::library("multi_ptr", args)
@@ -121,6 +135,7 @@ fn undecided<'a, E: Evaluator<'a>>(
 fn builtin<'a, V: Value<'a>>(number: Builtin) -> Ty<'a, V> {
     match number {
         Builtin::Int { bits, signed } => Ty::Int { bits, signed },
+        Builtin::Bool => Ty::Bool,
         Builtin::Bfloat16 => Ty::Float(Precision::Bfloat16),
         Builtin::Half => Ty::Float(Precision::Half),
         Builtin::Float => Ty::Float(Precision::Single),

@@ -104,7 +104,7 @@ fn a_handle_to_a_forward_declared_class_is_not_sycl() {
     project.run(&[]).assert_failed("no SYCL source found");
     project
         .write("port.cpp", "#include \"api.h\"\nvoid f(sycl::queue &q) { q.single_task([] { __syncthreads(); }); }\n");
-    assert_eq!(paths(&project.lint(&[])), ["port.cpp"]);
+    assert_eq!(paths(&project.lint(&["--select", "leftover-cuda"])), ["port.cpp"]);
 }
 
 #[test]

@@ -54,7 +54,11 @@ fn failures_of(path: &Path) -> Vec<String> {
     let text = String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
     let fixture = Fixture::parse(path.file_name().unwrap().to_str().unwrap(), &text);
     let args: Vec<&str> = fixture.flags.iter().map(String::as_str).chain(["--format", "json", fixture.name]).collect();
-    let run = crate::common::run_in(path.parent().unwrap(), &args);
+    // In its own folder, its neighbours would be searched for callers.
+    let needs_folder = text.contains("#include \"") || !fixture.flags.is_empty();
+    let alone = crate::common::Project::with(&[]);
+    alone.write(fixture.name, fs::read(path).unwrap());
+    let run = if needs_folder { crate::common::run_in(path.parent().unwrap(), &args) } else { alone.run(&args) };
     let mut failures = fixture.marker_failures();
     if run.status < 2 {
         let report = Report(run.json());

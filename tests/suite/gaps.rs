@@ -35,9 +35,10 @@ fn a_kernel_that_only_calls_an_undefined_function_is_a_gap() {
 }
 
 #[test]
-fn a_kernel_with_work_of_its_own_may_call_a_missing_library() {
+fn a_kernel_with_work_of_its_own_is_partly_analysed_if_a_missing_library_gets_its_item() {
     let report = kernel("", "x[it.get_global_id(0)] = library::noise(it);");
-    assert!(report.advisories().is_empty());
+    assert_eq!(report.rules(), ["partly-analysed"]);
+    assert!(kernel("", "x[it.get_global_id(0)] = library::noise(1);").advisories().is_empty());
     assert_eq!(report.coverage()["kernels_analysed"], 1);
 }
 

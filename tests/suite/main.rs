@@ -17,6 +17,7 @@ mod hostile;
 mod inventory;
 mod kernels;
 mod language;
+mod layers;
 mod limits;
 mod lsp;
 mod mangled;

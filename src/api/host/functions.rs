@@ -191,7 +191,7 @@ pub fn never_waits(name: &str) -> bool {
         atof strtod strtof strcpy strncpy strncmp rand srand drand48 lrand48 random time clock clock_gettime \
         gettimeofday getenv sleep usleep omp_get_wtime isnan isinf round roundf now duration_cast to_string \
         get_current_device get_device get_current_device_id get_device_id device_count select_device";
-    matches_any(NAMES, name) || crate::api::api::is_c_math(name) || parses_number(name)
+    matches_any(NAMES, name) || crate::api::is_c_math(name) || parses_number(name)
 }
 
 /// Whether a function that is out of sight says by its name that it waits, as `Kokkos::fence` does, or is one of the

@@ -139,7 +139,7 @@ impl<'a> Interpreter<'_, 'a> {
         let (origin, name, ty) = (std::ptr::from_ref(variable).cast(), variable.name, self.ty(&variable.ty));
         let first = self.first_value(variable, &ty);
         let value = match first {
-            Value::Handle(_) => first,
+            Value::Handle(_) | Value::Reference(Place::Memory(_)) => first,
             _ if first.class().is_some() && !self.on_device() => return self.static_object(variable, ty, &first),
             _ => {
                 let inputs = [self.scalar(&first, name.loc)];

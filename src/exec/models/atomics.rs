@@ -1,6 +1,6 @@
 //! Atomics, fences and barriers: what orders a kernel's accesses to memory.
 
-use crate::api::api::Exchange;
+use crate::api::Exchange;
 use crate::api::memory::{self, Enumerator, Order, Reach, Space};
 use crate::exec::Interpreter;
 use crate::exec::value::{Arg, Handle, Operand, Place, Ty, Value};
@@ -124,22 +124,6 @@ impl<'a> Interpreter<'_, 'a> {
         if let Some(kernel) = &mut self.kernel {
             kernel.barriers += 1;
         }
-    }
-
-    /// Makes a call into a library, which holds no barrier unless it is given a group or code.
-    pub fn library_call<T>(&mut self, args: Vec<Arg<'a>>, call: impl FnOnce(&mut Self, Vec<Arg<'a>>) -> T) -> T {
-        let may_wait = args.iter().any(|arg| {
-            let value = self.peek(&arg.operand, arg.loc);
-            matches!(value, Value::Closure(_) | Value::Handle(Handle::Item(_) | Handle::Group(..)))
-        });
-        let (before, caller) = (self.kernel.as_ref().map_or(0, |kernel| kernel.syncs.len()), self.current_call());
-        let result = call(self, args);
-        if let Some(kernel) = self.kernel.as_mut().filter(|kernel| !may_wait && kernel.syncs.len() > before)
-            && kernel.syncs.pop_if(|sync| sync.waits == Some(Scope::Partial) && sync.call == caller).is_some()
-        {
-            kernel.barriers -= 1;
-        }
-        result
     }
 
     fn record_sync(&mut self, waits: Option<Scope>, model: Atomicity) {

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::api::api::{self, Exchange};
 use crate::api::declared::{Members, Ranges};
+use crate::api::{self, Exchange};
 use crate::exec::Interpreter;
 use crate::exec::host::commands::Launcher;
 use crate::exec::value::{Arg, Operand, Shape, Ty, Value};
@@ -17,7 +17,7 @@ impl<'a> Interpreter<'_, 'a> {
         if let Some(members) = declared.collectives.get(name.name.as_str()) {
             let scope = if *members == Members::WorkGroup { Scope::WorkGroup } else { Scope::SubGroup };
             self.collective(name.name, api::plain(Exchange::Joint), scope, &[], loc);
-            return self.opaque(None, &args, loc).into();
+            return self.inert(None, &args, loc).into();
         }
         let ranges = declared.launchers[name.name.as_str()];
         let kernel = args.iter().position(|arg| self.entry_of(&arg.operand, None, loc).is_some());

@@ -1,12 +1,14 @@
 //! Calls to functions that the project does not declare: SYCL's, dpct's, the standard library's, or
 //! those of a header that is missing.
 
-use crate::api::{api, host};
+use crate::api;
+use crate::api::host;
+use crate::coverage::Cause;
 use crate::exec::Interpreter;
 use crate::exec::host::commands::Launcher;
 use crate::exec::value::{Arg, Handle, Operand, Place, Ty, Value};
 use crate::inventory;
-use crate::ir::term::{Departure, Deps, Function, Op, Reason, Scope, Term};
+use crate::ir::term::{Departure, Function, Op, Scope, Term};
 use crate::sema::External;
 use crate::sema::prelude::*;
 use crate::source::Loc;
@@ -23,9 +25,21 @@ impl<'a> Interpreter<'_, 'a> {
         loc: Loc,
     ) -> Operand<'a> {
         let last = name.last();
-        if inventory::is_launch(name) {
+        if inventory::is_launch(name, !template_args.is_empty()) {
             let queue = self.queue_among(&args);
-            let args = if last == "launch" { self.cuda_style_launch(template_args, args, loc) } else { args };
+            let is_khr = name.path.iter().any(|part| *part == "khr");
+            let args = match (last.as_str(), &args[..]) {
+                ("launch", _) if !is_khr => self.cuda_style_launch(template_args, args, loc),
+                ("launch_grouped" | "launch_grouped_reduce", [on, global, local, rest @ ..]) => {
+                    let range = self.construct(
+                        &Ty::library("nd_range", []),
+                        vec![global.clone(), local.clone()],
+                        global.loc.to(local.loc),
+                    );
+                    [&[on.clone(), Arg { operand: range.into(), loc: global.loc.to(local.loc) }], rest].concat()
+                }
+                _ => args,
+            };
             return self.launch(Launcher::Function(queue), Ident { name: last, loc: written }, args, loc);
         }
         if let Some(kind) = inventory::collective(name) {
@@ -57,7 +71,7 @@ impl<'a> Interpreter<'_, 'a> {
             return if ty.is_number() {
                 self.construct(&ty, args, loc).into()
             } else {
-                self.opaque(None, &args, loc).into()
+                self.inert(None, &args, loc).into()
             };
         };
         let known = self
@@ -82,7 +96,8 @@ impl<'a> Interpreter<'_, 'a> {
             matches!(self.peek(&arg.operand, loc), Value::Pointer(_) | Value::Closure(_) | Value::Handle(_))
         });
         let is_standard = name.path.len() > 1 && (name.path[0] == "std" || name.path[0] == "sycl");
-        if self.on_device() && !has_pointers && (is_standard || api::is_c_math(&last)) {
+        if self.on_device() && !has_pointers && (is_standard && !api::suggests_barrier(&last) || api::is_c_math(&last))
+        {
             return self.pure(&args, loc).into();
         }
         if !is_standard && !inventory::is_sycl(name) || name.path.len() == 1 {
@@ -95,14 +110,27 @@ impl<'a> Interpreter<'_, 'a> {
             }
         }
         if !self.on_device() {
-            return self.host_function(name, written, template_args, &args, loc);
+            let result = self.host_function(name, written, template_args, &args, loc);
+            if !is_standard && !inventory::is_sycl(name) {
+                self.note_check(last, &args, loc);
+                if let (&Operand::Value(Value::Scalar(number)), false) = (&result, api::is_c_math(&last)) {
+                    self.note_computed(number, last, &args);
+                }
+            }
+            return result;
         }
         let key = Some(last).filter(|_| template_args.is_empty());
-        let is_library = name.path.len() > 1 && (is_standard || inventory::is_sycl(name)) && !last.contains("barrier");
-        if is_library || api::is_c_math(&last) {
-            return self.library_call(args, |this, args| this.opaque(key, &args, loc)).into();
+        let is_sycl = name.path.len() > 1 && inventory::is_sycl(name);
+        if api::is_c_math(&last) || name.path[0] == "std" && !has_pointers {
+            return self.inert(key, &args, loc).into();
         }
-        self.opaque(key, &args, loc).into()
+        let result =
+            self.opaque_for(if is_sycl { Cause::UnknownSyclName(last) } else { Cause::NoBody(last) }, key, &args, loc);
+        if !is_sycl && !is_standard {
+            self.note_check(last, &args, loc);
+            self.note_computed(result, last, &args);
+        }
+        result.into()
     }
 
     fn device_function(
@@ -120,8 +148,18 @@ impl<'a> Interpreter<'_, 'a> {
         Some(match (last, args) {
             ("get_nd_item" | "this_nd_item" | "this_item", []) => Value::Handle(Handle::Item(dimensions)),
             ("this_id", []) => self.per_axis(dimensions, &[], loc, Self::global_id),
-            ("get_work_group" | "this_group" | "get_root_group", []) => {
-                Value::Handle(Handle::Group(Scope::WorkGroup, dimensions))
+            ("get_work_group" | "this_group", []) => Value::Handle(Handle::Group(Scope::WorkGroup, dimensions)),
+            ("get_root_group", []) => Value::Handle(Handle::Root(dimensions)),
+            ("get_fixed_size_group" | "chunked_partition", [_]) if let [size] = template_args => {
+                Value::Handle(Handle::Chunk(self.scalar(size, loc)))
+            }
+            ("get_member_item", [group])
+                if let Value::Handle(Handle::Group(scope, dimensions)) = self.arg_value(group) =>
+            {
+                Value::Handle(Handle::Member(scope, dimensions))
+            }
+            ("leader_of", [group]) if let Value::Handle(group) = self.arg_value(group) => {
+                self.handle_method(group, "leader".into(), &[], loc)?
             }
             ("get_sub_group" | "this_sub_group", []) => Value::Handle(Handle::Group(Scope::SubGroup, 1)),
             _ if api::makes_partial_group(last) => Value::Handle(Handle::Group(Scope::Partial, 1)),
@@ -133,10 +171,12 @@ impl<'a> Interpreter<'_, 'a> {
                 _,
             ) => {
                 let ty = if let [Value::Type(ty), ..] = template_args { ty.clone() } else { Ty::Void };
-                let count = (matches!(last, "group_local_memory" | "group_local_memory_for_overwrite")
-                    && !matches!(ty, Ty::Array(..)))
-                .then(|| self.terms.int(1, loc));
-                Value::Scalar(self.local_memory(count.into_iter().collect(), &ty, loc))
+                let is_sized = last.starts_with("group_local_memory") || matches!(ty, Ty::Array(..));
+                Value::Scalar(if is_sized {
+                    self.local_object(&ty, loc)
+                } else {
+                    self.local_memory(Vec::new(), &ty, loc)
+                })
             }
             ("atomic_fence", _) => {
                 self.fence(args, loc);
@@ -179,13 +219,7 @@ impl<'a> Interpreter<'_, 'a> {
             }
             ("assert" | "__builtin_assume", [condition]) => {
                 let holds = self.arg_term(condition);
-                // A failed assertion ends the whole kernel, so it splits no group.
-                if !self.terms.depends(holds, Deps::VARYING)
-                    && self.terms[holds].in_loop.is_none()
-                    && self.terms[holds].constant.is_none()
-                {
-                    self.branch((holds, Reason::Branch, loc), |_| (), |this| this.depart(Departure::Abort, loc));
-                }
+                self.assert(holds, loc);
             }
             ("swap", [a, b]) => self.exchange(a, b, loc),
             ("tie", _) => {
@@ -220,6 +254,11 @@ impl<'a> Interpreter<'_, 'a> {
             }
             "pow" | "fmod" | "gcd" if !self.on_device() => None,
             "min" | "fmin" | "fminf" | "max" | "fmax" | "fmaxf" | "clamp" | "mul24" | "mad24" | "select" => None,
+            "ceil_div" | "round_up"
+                if args.iter().all(|arg| matches!(self.type_of(arg), Ty::Int { .. } | Ty::Unknown)) =>
+            {
+                None
+            }
             _ => return None,
         };
         let inputs: Vec<Term> = args.iter().map(|arg| self.arg_term(arg)).collect();
@@ -242,6 +281,13 @@ impl<'a> Interpreter<'_, 'a> {
                 let (either, one) = (self.terms.binary(BinaryOp::BitOr, a, b, loc), self.terms.int(1, loc));
                 let lowest = self.terms.add(Op::Apply(Function::TrailingZeros, either), loc);
                 self.terms.binary(BinaryOp::Shl, one, lowest, loc)
+            }
+            // PyTorch and CUTLASS define these alike.
+            ("ceil_div" | "round_up", _, &[count, step]) => {
+                let (sum, one) = (self.terms.binary(BinaryOp::Add, count, step, loc), self.terms.int(1, loc));
+                let padded = self.terms.binary(BinaryOp::Sub, sum, one, loc);
+                let steps = self.terms.binary(BinaryOp::Div, padded, step, loc);
+                if name == "ceil_div" { steps } else { self.terms.binary(BinaryOp::Mul, steps, step, loc) }
             }
             ("mul24", _, &[a, b]) => self.terms.binary(BinaryOp::Mul, a, b, loc),
             ("mad24", _, &[a, b, c]) => {

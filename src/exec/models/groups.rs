@@ -1,7 +1,7 @@
 //! What device code can ask of its work-item and its groups: ids, ranges and collectives.
 
-use crate::api::api::{self, Exchange};
 use crate::api::devices::MOST_SIZES;
+use crate::api::{self, Exchange};
 use crate::exec::Interpreter;
 use crate::exec::value::{Arg, Handle, Value};
 use crate::ir::kernel::{Argument, Collective};
@@ -110,8 +110,13 @@ impl<'p, 'a> Interpreter<'p, 'a> {
         let is_group = matches!(handle, Handle::Group(..));
         Some(match name {
             "get_sub_group" => Value::Handle(Handle::Group(Scope::SubGroup, 1)),
-            "get_group" | "ext_oneapi_get_root_group" if args.is_empty() => {
-                Value::Handle(Handle::Group(Scope::WorkGroup, dimensions))
+            "get_group" if args.is_empty() => Value::Handle(Handle::Group(Scope::WorkGroup, dimensions)),
+            "ext_oneapi_get_root_group" => Value::Handle(Handle::Root(dimensions)),
+            // It completes the copies that were begun, for the whole group.
+            "wait_for" => {
+                self.group_sync(Exchange::Joint, Scope::WorkGroup, &[], loc);
+                self.kernel.iter_mut().for_each(|kernel| kernel.barriers += 1);
+                Value::Undefined
             }
             "get_group" | "get_group_id" => self.per_axis(dimensions, args, loc, Self::group_id),
             "get_id" if is_group => self.per_axis(dimensions, args, loc, Self::group_id),
@@ -148,14 +153,49 @@ impl<'p, 'a> Interpreter<'p, 'a> {
             _ => return None,
         };
         let answer = self.query(query, loc);
-        Some(match name {
+        Some(self.answer(answer, name, loc))
+    }
+
+    /// A number as the query of this name, of a group with one dimension, gives it.
+    fn answer(&mut self, answer: Term, name: &str, loc: Loc) -> Value<'a> {
+        match name {
             "leader" => {
                 let zero = self.terms.int(0, loc);
                 Value::Scalar(self.terms.binary(BinaryOp::Eq, answer, zero, loc))
             }
             _ if name.contains("linear") => Value::Scalar(answer.with_type(Type::UNSIGNED)),
             _ => Value::range([answer]),
+        }
+    }
+
+    /// The queries of a `root_group`, whose members are the whole launch (sycl_ext_oneapi_root_group).
+    pub fn root_query(&mut self, dimensions: usize, name: &str, args: &[Arg<'a>], loc: Loc) -> Option<Value<'a>> {
+        Some(match name {
+            "get_local_id" => self.per_axis(dimensions, args, loc, Self::global_id),
+            "get_local_range" | "get_max_local_range" => self.per_axis(dimensions, args, loc, Self::global_range),
+            "get_local_linear_range" => self.volume(loc, Self::global_range),
+            "get_local_linear_id" => self.linear(dimensions, loc, Self::global_id, Self::global_range),
+            "leader" => {
+                let (id, zero) =
+                    (self.root_query(dimensions, "get_local_linear_id", args, loc)?, self.terms.int(0, loc));
+                self.arithmetic(BinaryOp::Eq, id, Value::Scalar(zero), loc)
+            }
+            _ => return None,
         })
+    }
+
+    /// The queries of a fixed-size part of a sub-group (sycl_ext_oneapi_non_uniform_groups).
+    pub fn chunk_query(&mut self, size: Term, name: &str, loc: Loc) -> Option<Value<'a>> {
+        let (whole, op) = match name {
+            "get_local_id" | "get_local_linear_id" | "leader" => (Query::Lane, BinaryOp::Rem),
+            "get_group_id" | "get_group_linear_id" => (Query::Lane, BinaryOp::Div),
+            "get_group_range" | "get_group_linear_range" => (Query::Width, BinaryOp::Div),
+            "get_local_range" | "get_local_linear_range" => return Some(self.answer(size, name, loc)),
+            _ => return None,
+        };
+        let whole = self.query(whole, loc);
+        let part = self.terms.binary(op, whole, size, loc);
+        Some(self.answer(part, name, loc))
     }
 
     pub fn index_handle(&mut self, handle: Handle, position: Term, loc: Loc) -> Term {
@@ -188,6 +228,19 @@ impl<'p, 'a> Interpreter<'p, 'a> {
         let scope = match values[..] {
             [] | [Value::Handle(Handle::Item(_)), ..] => Scope::WorkGroup,
             [Value::Handle(Handle::Group(scope, _)), ..] => scope,
+            // It waits for every work-group, which no scope of ours says.
+            [Value::Handle(Handle::Root(_)), ..] => {
+                self.unseen_sync(loc);
+                Scope::WorkGroup
+            }
+            [Value::Handle(Handle::Chunk(size)), ..] => {
+                let result = self.collective(name, kind, Scope::Partial, &args[1..], loc);
+                let made = self.kernel.as_mut().and_then(|kernel| kernel.collectives.last_mut());
+                made.filter(|made| made.result == result)
+                    .into_iter()
+                    .for_each(|made| made.chunk = self.terms.integer(size));
+                return result;
+            }
             // dpct's shuffles that take a mask first are for just the lanes in it.
             [_, Value::Handle(Handle::Group(..))] => {
                 return self.collective(name, kind, Scope::Partial, &args[2..], loc);
@@ -237,13 +290,22 @@ impl<'p, 'a> Interpreter<'p, 'a> {
             self.record_access(*first, None, None, args[0].loc);
         }
         if matches!(exchange, Exchange::Joint | Exchange::Distributed) {
-            self.opaque(None, args, loc);
+            self.inert(None, args, loc);
         }
-        self.group_sync(exchange, scope, args, loc);
+        if let ("async_work_group_copy", &[_, source, count, ..]) = (name.as_str(), &inputs[..]) {
+            // The last element stands for the range, which any member may be the one to read.
+            let (source, one) = (self.address(source), self.terms.int(1, loc));
+            let last = self.terms.binary(BinaryOp::Sub, count, one, loc);
+            let last = self.terms.binary(BinaryOp::Add, source, last, loc);
+            self.record_access(last, None, None, loc);
+        }
+        if kind.orders {
+            self.group_sync(exchange, scope, args, loc);
+        }
         let (path, call, in_loop) = (self.path, self.current_call(), self.in_loop);
         let Some(kernel) = self.kernel.as_mut().filter(|_| path != PathId::DEAD) else { return result };
         // A group of unknown type may be the whole work-group.
-        kernel.barriers += u32::from(scope != Scope::SubGroup);
+        kernel.barriers += u32::from(scope != Scope::SubGroup && kind.orders);
         kernel.fences += u32::from(exchange == Exchange::Barrier);
         if scope == Scope::Partial {
             kernel.escaped.push(operand);
@@ -258,6 +320,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
             call,
             in_loop,
             agreed,
+            chunk: None,
             operand,
             source,
             result,

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::api::types;
+use crate::coverage::Cause;
 use crate::exec::Interpreter;
 use crate::exec::types::is_vector;
 use crate::exec::value::{Arg, Handle, Key, Operand, Place, Record, Shape, Ty, Value};
@@ -10,6 +11,7 @@ use crate::ir::host::Target;
 use crate::ir::term::{Op, Scope, Storage, Term, Type};
 use crate::sema::prelude::*;
 use crate::source::{Loc, Symbol};
+use crate::syntax::ast::BinaryOp;
 
 impl<'a> Interpreter<'_, 'a> {
     /// The number of dimensions that a SYCL type's first template argument gives.
@@ -54,6 +56,10 @@ impl<'a> Interpreter<'_, 'a> {
                 Value::Scalar(self.local_memory(Vec::new(), &Ty::Unknown, loc))
             }
             ("integral_constant", _) if let [_, constant] = args => constant.clone(),
+            ("work_group_static", Value::Scalar(_)) => self.group_static(args, loc),
+            (_, Value::Record(extent)) if matches!(extent.shape, Shape::Range) && name == "buffer" => {
+                self.construct(&Ty::library(name, args.iter().cloned()), vec![Arg { operand: value.into(), loc }], loc)
+            }
             ("istream" | "ifstream", Value::Scalar(_)) => Value::Handle(Handle::Stream),
             _ => value,
         }
@@ -141,13 +147,23 @@ impl<'a> Interpreter<'_, 'a> {
                 "multi_ptr" | "global_ptr" | "local_ptr" | "private_ptr" | "device_ptr" | "span" | "function",
                 [_, ..],
             ) => loaded(self).remove(0),
+            ("work_group_static", []) => self.group_static(template_args, loc),
+            ("work_group", [group @ Value::Handle(_)]) => group.clone(),
+            ("launch_policy", [Value::Record(first), ..]) if matches!(first.shape, Shape::NdRange) => {
+                Value::record(Shape::Plain, values.clone())
+            }
+            ("launch_policy", [grid, block, settings @ ..]) => {
+                let range = self.grid_of_blocks(grid.clone(), block.clone(), loc);
+                Value::record(Shape::Plain, std::iter::once(range).chain(settings.iter().cloned()))
+            }
+            ("kernel_properties", [properties @ Value::Record(_)]) => properties.clone(),
             ("sub_group", _) => Value::Handle(Handle::Group(Scope::SubGroup, 1)),
             ("logical_group", _) => Value::Handle(Handle::Group(Scope::Partial, 1)),
             (_, []) if types::is_operator(&name) => Value::Handle(Handle::Operator(self.tag(&ty))),
             ("ifstream" | "fstream" | "istringstream" | "stringstream", _) => Value::Handle(Handle::Stream),
             (_, [Value::Handle(Handle::Sizes)]) => values[0].clone(),
             ("properties", _) if !values.iter().any(|value| matches!(value, Value::Handle(_))) => return None,
-            ("properties" | "launch_config", _) => Value::record(Shape::Plain, values.clone()),
+            ("properties" | "kernel_properties" | "launch_config", _) => Value::record(Shape::Plain, values.clone()),
             ("pair" | "tuple" | "make_pair" | "make_tuple", [_, _, ..]) => Value::record(Shape::Plain, loaded(self)),
             ("integral_constant", []) => template_args.last()?.clone(),
             _ if is_vector(&ty) => {
@@ -174,10 +190,8 @@ impl<'a> Interpreter<'_, 'a> {
     ) -> Value<'a> {
         match args {
             _ if !self.on_device() => Value::Scalar(self.host_object(name, template_args, args, loc)),
-            _ => {
-                let made = self.opaque(None, args, loc);
-                Value::Scalar(self.terms.fresh(&[made], loc))
-            }
+            _ if types::is_known(&name) => Value::Scalar(self.inert(None, args, loc)),
+            _ => Value::Scalar(self.opaque_for(Cause::UnknownType(name), None, args, loc)),
         }
     }
 
@@ -189,6 +203,24 @@ impl<'a> Interpreter<'_, 'a> {
     fn single_element(&mut self, template_args: &[Value<'a>], loc: Loc) -> Value<'a> {
         let one = self.terms.int(1, loc);
         Value::Reference(Place::Memory(self.local_memory(vec![one], &element_of(template_args), loc)))
+    }
+
+    /// A variable in local memory (sycl_ext_oneapi_work_group_static).
+    fn group_static(&mut self, template_args: &[Value<'a>], loc: Loc) -> Value<'a> {
+        Value::Reference(Place::Memory(self.local_object(&element_of(template_args), loc)))
+    }
+
+    /// The address of one object of a type, in a block of its own.
+    pub fn local_object(&mut self, ty: &Ty<'a>, loc: Loc) -> Term {
+        let count = (!matches!(ty, Ty::Array(..))).then(|| self.terms.int(1, loc));
+        self.local_memory(count.into_iter().collect(), ty, loc)
+    }
+
+    /// The `nd_range` of a launch that is written as CUDA's.
+    pub fn grid_of_blocks(&mut self, grid: Value<'a>, block: Value<'a>, loc: Loc) -> Value<'a> {
+        let dim3 = Ty::library("dim3", []);
+        let (grid, block) = (self.convert(grid, &dim3, loc), self.convert(block, &dim3, loc));
+        Value::record(Shape::NdRange, [self.arithmetic(BinaryOp::Mul, grid, block.clone(), loc), block])
     }
 
     fn local_block(&mut self, extent: &Value<'a>, template_args: &[Value<'a>], loc: Loc) -> Value<'a> {

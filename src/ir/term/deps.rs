@@ -2,7 +2,7 @@
 //! whether a value really differs between two work-items is settled by evaluating it.
 
 use super::{Function, Op, Query, Scope, Term, Terms, X};
-use crate::api::api::Exchange;
+use crate::api::Exchange;
 use crate::syntax::ast::BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
 
 bitflags::bitflags! {

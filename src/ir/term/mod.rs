@@ -19,7 +19,7 @@ pub use number::{Function, Num};
 pub use path::{Call, CallId, Departure, PathId, Reason, Step};
 pub use types::{Arithmetic, Storage, Type, TypeId};
 
-use crate::api::api::Exchange;
+use crate::api::Exchange;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Ident};
 
@@ -318,6 +318,12 @@ impl Terms {
         let term = self.unseen((owner, name), loc);
         self.unseen_names.insert(self[term].fingerprint, name);
         term
+    }
+
+    /// Makes the newest unknown one that is [unseen](Terms::unseen).
+    pub fn mark_unseen(&mut self, term: Term, name: Symbol) {
+        self.nodes[term.position()].deps |= Deps::UNSEEN;
+        self.unseen_names.insert(self[term].fingerprint, name);
     }
 
     pub fn unseen_name(&self, term: Term) -> Option<Symbol> {

@@ -1,7 +1,7 @@
 //! The static types of terms, and the type in which C++ computes each operation.
 
 use super::{Function, Num, Op, Term, Terms};
-use crate::api::api::Exchange;
+use crate::api::Exchange;
 use crate::sema::Precision;
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Lanes, Point, World};
-use crate::api::api::Exchange;
+use crate::api::Exchange;
 use crate::ir::term::{Deps, LoopId, Num, Op, Query, Scope, Term, fingerprint};
 use crate::limits::{DATA_ITERATIONS, SCALAR_ITERATIONS, TRACKED_ITERATIONS, VECTOR_ITERATIONS};
 use crate::solve::question::Leaf;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::types::simple_path;
-use crate::api::api::{is_collective_name, is_launch_name};
+use crate::api::{is_collective_name, is_launch_name};
 use crate::syntax::ast::*;
 use crate::syntax::code::Extent;
 use crate::syntax::kind::Kind;

@@ -10,7 +10,7 @@ use super::address;
 use super::samples::{Draw, Goals, LAUNCHED, Met, USUAL_SIZE};
 use super::schedule::{self, Schedule};
 use super::shadow::{self, Conflict, Mark};
-use crate::api::api::Exchange;
+use crate::api::Exchange;
 use crate::api::memory::Space;
 use crate::ir::kernel::{Entry, Sync};
 use crate::ir::term::{Deps, Op, Scope, Term};

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::address::{self, Spot};
-use crate::api::api::Exchange;
+use crate::api::Exchange;
 use crate::ir::kernel::Access;
 use crate::ir::term::{Deps, LoopId, Num, Op, Scope, Term, Terms};
 use crate::solve::Subject;

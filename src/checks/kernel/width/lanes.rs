@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Assumption, Evidence, Note, USUAL_WIDTHS, contrast, definitions, reach, writers};
-use crate::api::api::Exchange;
+use crate::api::Exchange;
 use crate::ir::kernel::Collective;
 use crate::ir::term::{Deps, Op, Query, Term, Terms, X};
 use crate::solve::{Affected, Point, Subject};

@@ -9,7 +9,7 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Assumption, Evidence, Note, contrast};
-use crate::api::api::Exchange;
+use crate::api::Exchange;
 use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::{Access, Collective};
 use crate::ir::term::{Deps, Op, Term};

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Assumption, Evidence, LaunchFault, Mismatch, Note, contrast, definitions, grid};
-use crate::api::api::Exchange;
+use crate::api::Exchange;
 use crate::ir::kernel::Access;
 use crate::ir::term::{Deps, Function, Op, PathId, Term};
 use crate::solve::{Affected, Geometry, Subject, World};

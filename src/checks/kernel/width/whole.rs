@@ -2,7 +2,7 @@
 
 use super::lanes::{Arithmetic, Part, as_width, counts};
 use super::{Assumption, Evidence, Note, shape_notes};
-use crate::api::api::Exchange;
+use crate::api::Exchange;
 use crate::ir::kernel::{Access, Collective};
 use crate::ir::term::{Deps, Op, Query, Scope, Term, X};
 use crate::syntax::ast::BinaryOp;

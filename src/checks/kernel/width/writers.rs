@@ -8,7 +8,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::{Assumption, Evidence, Note, contrast, reach};
-use crate::api::api::Exchange;
+use crate::api::Exchange;
 use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::{Access, Collective};
 use crate::ir::term::{Deps, Op, PathId, Term, X};

@@ -2,9 +2,9 @@
 
 use super::scopes::Meaning;
 use super::ty::Ty;
-use crate::api::api::{self, Exchange};
 use crate::api::dpct;
 use crate::api::math::{self, Approximation, Family, Kind};
+use crate::api::{self, Exchange};
 use crate::source::Symbol;
 
 /// Whether the class deduces what it holds from its constructor's first argument.

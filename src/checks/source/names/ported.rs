@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Names;
-use crate::api::{api, cuda};
+use crate::api::{self, cuda};
 use crate::checks::Input;
 use crate::preprocess::{Include, Token};
 use crate::source::{FileId, library};

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::api::api;
+use crate::api;
 use crate::checks::source::names::scopes::Scopes;
 use crate::checks::source::names::ty::Ty;
 use crate::inventory::called_name;

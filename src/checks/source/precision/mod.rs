@@ -1,7 +1,7 @@
 //! Doubles in single-precision kernels.
 //!
-//! Each function that a kernel runs is summarised once. A kernel that holds doubles in memory or declares
-//! a double variable means to use them; in any other, every double is a slip.
+//! Each function that a kernel runs is summarised once. A kernel that holds doubles in memory means to use
+//! them; in any other, every double is a slip.
 
 mod arguments;
 mod conditions;

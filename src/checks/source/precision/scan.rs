@@ -4,7 +4,7 @@
 
 use super::Cause;
 use super::summary::{Candidate, Summary};
-use crate::api::api;
+use crate::api;
 use crate::api::math::{self, Kind};
 use crate::checks::source::names::library;
 use crate::checks::source::names::scopes::{Meaning, Scopes};
@@ -30,6 +30,11 @@ impl<'a> Scan<'_, 'a> {
     pub fn variable(&mut self, variable: &'a Variable, value: &Value) {
         let init = variable.initialisers().first();
         self.summary.rounded = init.filter(|_| value.ty == Ty::Float && !is_deduced(&variable.ty));
+        if !value.is_constant && !is_deduced(&variable.ty) && value.ty == Ty::Double {
+            self.summary.declares_double = true;
+            self.summary.locals.insert(variable.name.loc);
+            return init.into_iter().for_each(|init| self.kept_as_double(variable.name, init, init));
+        }
         if !value.is_constant && !is_deduced(&variable.ty) {
             if value.ty == Ty::Unknown
                 && matches!(&variable.ty.kind, TypeKind::Named(path) if path.last().args.is_none())
@@ -44,6 +49,14 @@ impl<'a> Scan<'_, 'a> {
             init.filter(|init| !value.is_constant && is_double_constant(&self.scopes.typing().value(init)))
         {
             self.constant(init, init, &Ty::Int, false);
+        }
+    }
+
+    /// The first value that a variable of the function's own is given.
+    fn kept_as_double(&mut self, variable: Ident, value: &'a Expr, whole: &'a Expr) {
+        if !self.summary.candidates.iter().any(|known| known.declared == Some(variable.loc)) {
+            let candidate = self.add(value, whole, Cause::Variable(variable.name), &Ty::Double);
+            (candidate.declared, candidate.is_passed) = (Some(variable.loc), false);
         }
     }
 
@@ -206,8 +219,13 @@ impl<'a> Scan<'_, 'a> {
     fn assignment(&mut self, op: Option<BinaryOp>, place: &'a Expr, value: &'a Expr, whole: &'a Expr) -> Value {
         let ty = self.scopes.typing().value(place).ty;
         let is_own = || self.declaration(place).is_some_and(|(declared, _)| self.summary.locals.contains(&declared));
-        if ty == Ty::Double && !is_own() {
+        // A sum that is kept in a double variable is meant to be.
+        if ty == Ty::Double && (!is_own() || op.is_some() && self.summary.declares_double) {
             self.summary.note(Ty::Double);
+        } else if let (Ty::Double, ExprKind::Name(path), true) = (&ty, &place.kind, self.summary.declares_double)
+            && let Some((loc, _)) = self.declaration(place)
+        {
+            self.kept_as_double(Ident { loc, ..path.last().ident }, value, whole);
         }
         match op {
             Some(op) => drop(self.operation(

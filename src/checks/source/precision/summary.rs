@@ -37,6 +37,7 @@ pub struct Summary<'a> {
     pub parameters: Vec<Ty>,
     /// It uses a float that is not a constant.
     pub has_float: bool,
+    pub declares_double: bool,
     /// The calls that the interpreter may not have followed: of methods, or all if it never ran the function.
     pub calls: Vec<(&'a Function, Loc)>,
     pub was_run: bool,
@@ -63,6 +64,7 @@ impl Summary<'_> {
             data,
             parameters,
             has_float: false,
+            declares_double: false,
             calls,
             was_run,
             not_run,

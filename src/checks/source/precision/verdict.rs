@@ -77,6 +77,10 @@ impl<'a> Judge<'_, 'a> {
         run.retain(|(_, summary)| !summary.is_double_overload);
         let all = || run.iter().flat_map(|(_, summary)| &summary.candidates).filter(|it| self.is_double(it));
         let is_declared = data.has_float && !data.is_opaque;
+        // Beside data that may be double, a double variable shows what was meant.
+        if !is_declared && run.iter().any(|(_, summary)| summary.declares_double) {
+            return;
+        }
         let has_declared = is_declared
             && (all().any(|it| matches!(it.cause, Cause::Variable(_)))
                 || run.iter().any(|(_, it)| it.result == Ty::Double));

@@ -5,6 +5,34 @@ pub fn is_launch_name(name: &str) -> bool {
     matches!(name, "parallel_for" | "single_task" | "nd_launch" | "parallel_for_work_group")
 }
 
+/// The launches of `sycl::khr` (sycl_khr_free_function_commands), of which syclcompat has the first.
+pub fn is_free_launch(name: &str) -> bool {
+    matches!(name, "launch" | "launch_reduce" | "launch_grouped" | "launch_grouped_reduce" | "launch_task")
+}
+
+/// Whether a function that is out of sight says, by its name, that it waits or orders memory.
+pub fn suggests_barrier(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.contains("barrier")
+        || name.contains("fence")
+        || name.match_indices("sync").any(|(at, _)| !name[..at].ends_with('a'))
+}
+
+/// What a group of sycl_khr_group_interface, or a member of one, calls a query of SYCL 2020.
+pub fn khr_query(name: &str, is_member: bool) -> Option<&'static str> {
+    Some(match (name, is_member) {
+        ("id", false) => "get_group_id",
+        ("linear_id", false) => "get_group_linear_id",
+        ("range", false) => "get_group_range",
+        ("size", false) => "get_local_linear_range",
+        ("max_size", false) => "get_max_local_range",
+        ("id", true) => "get_local_id",
+        ("linear_id", true) => "get_local_linear_id",
+        ("range", true) => "get_local_range",
+        _ => return None,
+    })
+}
+
 /// Whether a call to this unqualified name is likely a collective. For code that has no tree.
 pub fn is_collective_name(name: &str) -> bool {
     name == "barrier" || collective_function(name).is_some()
@@ -61,29 +89,35 @@ pub struct Collective {
     pub agreed: &'static [(usize, &'static str)],
     /// dpct's shuffles work in segments, of 32 lanes unless a last argument says otherwise.
     pub segmented: bool,
+    /// It waits for the group's accesses to memory, as a barrier does.
+    pub orders: bool,
 }
 
 pub const fn plain(exchange: Exchange) -> Collective {
-    Collective { exchange, agreed: &[], segmented: false }
+    Collective { exchange, agreed: &[], segmented: false, orders: true }
 }
 
 /// The free functions that take a group (SYCL 2020 4.17.2, 4.17.3; DPC++ extensions; dpct's `util.hpp`).
 pub fn collective_function(name: &str) -> Option<Collective> {
     use Exchange::*;
     const DELTA: &[(usize, &str)] = &[(1, "distance")];
-    const RANGE: &[(usize, &str)] = &[(0, "first pointer"), (1, "last pointer")];
-    const SCANNED: &[(usize, &str)] = &[(0, "first pointer"), (1, "last pointer"), (2, "result pointer")];
-    let agreeing = |exchange, agreed| Collective { exchange, agreed, segmented: false };
-    let segmented = |exchange, agreed| Collective { exchange, agreed, segmented: true };
+    // Where no initial value is given, the operator stands in its place, and is the same for all.
+    const FIRST: (usize, &str) = (0, "first pointer");
+    const LAST: (usize, &str) = (1, "last pointer");
+    const RESULT: (usize, &str) = (2, "result pointer");
+    const INITIAL: &str = "initial value";
+    let agreeing = |exchange, agreed| Collective { agreed, ..plain(exchange) };
+    let segmented = |exchange, agreed| Collective { agreed, segmented: true, ..plain(exchange) };
     Some(match name {
         "group_barrier" | "wg_barrier" | "nd_range_barrier" => plain(Barrier),
         "group_broadcast" => agreeing(Select, &[(1, "source id")]),
         "any_of_group" => plain(Any),
         "all_of_group" => plain(All),
         "none_of_group" => plain(None),
-        "reduce_over_group" => plain(Reduce),
+        "reduce_over_group" => agreeing(Reduce, &[(1, INITIAL)]),
         "group_ballot" | "match_all_over_sub_group" => plain(Ballot),
-        "inclusive_scan_over_group" | "exclusive_scan_over_group" => plain(Scan),
+        "inclusive_scan_over_group" => agreeing(Scan, &[(2, INITIAL)]),
+        "exclusive_scan_over_group" => agreeing(Scan, &[(1, INITIAL)]),
         "select_from_group" => plain(Select),
         "shift_group_left" => agreeing(ShiftLeft, DELTA),
         "shift_group_right" => agreeing(ShiftRight, DELTA),
@@ -92,12 +126,15 @@ pub fn collective_function(name: &str) -> Option<Collective> {
         "shift_sub_group_left" => segmented(ShiftLeft, DELTA),
         "shift_sub_group_right" => segmented(ShiftRight, DELTA),
         "permute_sub_group_by_xor" => segmented(Xor, &[]),
-        "joint_any_of" | "joint_all_of" | "joint_none_of" | "joint_reduce" => agreeing(Joint, RANGE),
-        "joint_inclusive_scan" | "joint_exclusive_scan" => agreeing(Joint, SCANNED),
-        "joint_sort" | "group_store" | "joint_prefetch" => plain(Joint),
-        "group_load" | "sort_over_group" | "sort_key_value_over_group" | "match_any_over_sub_group" => {
-            plain(Distributed)
-        }
+        "joint_any_of" | "joint_all_of" | "joint_none_of" => agreeing(Joint, &[FIRST, LAST]),
+        "joint_reduce" => agreeing(Joint, &[FIRST, LAST, (2, INITIAL)]),
+        "joint_inclusive_scan" => agreeing(Joint, &[FIRST, LAST, RESULT, (4, INITIAL)]),
+        "joint_exclusive_scan" => agreeing(Joint, &[FIRST, LAST, RESULT, (3, INITIAL)]),
+        "joint_sort" => plain(Joint),
+        "joint_prefetch" | "joint_matrix_prefetch" => Collective { orders: false, ..plain(Joint) },
+        "group_load" => agreeing(Distributed, &[(0, "pointer")]),
+        "group_store" => agreeing(Distributed, &[(1, "pointer")]),
+        "sort_over_group" | "sort_key_value_over_group" | "match_any_over_sub_group" => plain(Distributed),
         "joint_matrix_load" | "joint_matrix_store" | "joint_matrix_fill" | "joint_matrix_mad"
         | "joint_matrix_apply" | "joint_matrix_copy" => plain(Distributed),
         _ => return Option::None,
@@ -117,7 +154,7 @@ pub fn dpct_group_function(name: &str) -> Option<Collective> {
 pub fn collective_method(name: &str) -> Option<Collective> {
     Some(match name {
         "barrier" => plain(Exchange::Barrier),
-        "async_work_group_copy" => plain(Exchange::Joint),
+        "async_work_group_copy" => Collective { orders: false, ..plain(Exchange::Joint) },
         "shuffle" => plain(Exchange::Select),
         "shuffle_down" => plain(Exchange::ShiftLeft),
         "shuffle_up" => plain(Exchange::ShiftRight),
@@ -162,11 +199,6 @@ pub fn vector_component(method: &str) -> Option<i64> {
         [b's', digit] => char::from(*digit).to_digit(16).map(i64::from),
         _ => None,
     }
-}
-
-/// The methods of vectors, complex numbers, arrays and accessors, which wait for nobody.
-pub fn is_value_method(name: &str) -> bool {
-    matches!(name, "convert" | "as" | "swizzle" | "lo" | "hi" | "real" | "imag" | "size" | "get_range" | "get_count")
 }
 
 /// The standard algorithms that read all of the range that they are given first.
