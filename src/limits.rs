@@ -195,7 +195,7 @@ limits! {
     "Execution" {
         HOST_FUEL: u32 = 400_000,
             "expressions evaluated under one host function",
-            "A gap, unless another caller covers the code";
+            "Undecided; what is not reached is a gap, unless another caller covers it";
         KERNEL_FUEL: u32 = 1_000_000,
             "expressions evaluated in one kernel",
             "A gap";
@@ -205,9 +205,9 @@ limits! {
         DEEPEST_NESTING: u32 = 2_000,
             "nested statements and expressions, over all the calls on the stack",
             "A gap in device code; undecided in host code";
-        FULL_OVERRUNS: u32 = 4,
+        FULL_OVERRUNS: u32 = 16,
             "functions in one source that run out of steps",
-            "Later ones get a thirty-second of the steps";
+            "Later ones get a thirty-second of the steps, and what that leaves undecided names this limit";
         DETAIL_FUEL: u32 = 30_000,
             "expressions in one kernel before helpers with no collective, work-item or lambda are passed over",
             "Their results are unknown";
@@ -223,6 +223,9 @@ limits! {
         REPEATS_FUEL: u32 = 100_000,
             "expressions evaluated in launches of one kernel that repeat an earlier one",
             "Undecided for the host's rules";
+        MOST_DEFINITIONS: u32 = 8,
+            "levels of constants, aliases and classes compared to tell that a header's function was run on the same code",
+            "The rest are taken to be the same";
         SMALL_FUNCTION: usize = 300,
             "expressions in a host function that leads to no command",
             "Its result is unknown";

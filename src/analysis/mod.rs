@@ -2,7 +2,11 @@
 
 mod account;
 pub mod kernels;
+mod pass;
+pub mod reuse;
 
+use self::pass::Pass;
+use self::reuse::Runs;
 use crate::checks::Input;
 use crate::checks::source::{names, outline, precision};
 use crate::coverage;
@@ -31,12 +35,13 @@ impl Facts {
     }
 }
 
-pub fn analyse(input: &Input) -> Facts {
+/// Runs no root that one of `earlier` has run on the same code, and gives those that it does run.
+pub fn analyse(input: &Input, earlier: &[&Runs]) -> (Facts, Runs) {
     let mut index = Index::default();
     let global = index.add_unit(input.unit);
-    let (kernels, census, instances) = kernels::collect(input, &index, global);
+    let Pass { kernels, census, instances, runs, .. } = pass::collect(input, &index, global, earlier);
     let names = names::collect(input, &index, global);
     let precision = precision::Precision::of(input, &index, global, &instances);
     let migration = dpct::Migration::of(input, &index, global, &names);
-    Facts { names, kernels, census, precision, migration, outline: outline::Outline::of(input) }
+    (Facts { names, kernels, census, precision, migration, outline: outline::Outline::of(input) }, runs)
 }

@@ -1,5 +1,6 @@
 //! One run, from paths to advisories.
 
+mod batches;
 mod filter;
 mod findings;
 mod threads;

@@ -8,7 +8,8 @@ use std::sync::atomic::Ordering;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Options;
+use super::{Options, batches};
+use crate::analysis::reuse::Runs;
 use crate::analysis::{self, Facts};
 use crate::checks::Input;
 use crate::checks::source::outline::{self, Outline};
@@ -28,6 +29,7 @@ pub struct Results<F> {
     pub failures: Vec<String>,
     /// By [`File::key`].
     read: FxHashSet<usize>,
+    runs: Runs,
 }
 
 /// Units with other targets, from another configuration file or build, are judged apart.
@@ -56,7 +58,7 @@ pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
 /// Analyses the outermost roots, and then those that no unit has read, until none is left.
 pub fn analyse_all(plan: &Plan, store: &Store, options: &Options) -> Results<ByTargets> {
     let linker = Linker::new(plan, store);
-    let analyser = Analyser { plan, store, options, linker, parser: Parser::default() };
+    let mut analyser = Analyser { plan, store, options, linker, parser: Parser::default(), runs: Runs::default() };
     let mut results = Results::default();
     let mut unread: Vec<_> = plan.roots.iter().collect();
     while !unread.is_empty() {
@@ -66,14 +68,21 @@ pub fn analyse_all(plan: &Plan, store: &Store, options: &Options) -> Results<ByT
         for (index, root) in wave.iter().enumerate().rev() {
             owners.extend(root.files().map(|file| (file.key(), index)));
         }
-        let analyse = |(index, root): (usize, &&Root)| {
-            let owns =
-                |file: &Arc<File>| plan.reports_on(file) && owners.get(&file.key()).is_none_or(|owner| *owner == index);
-            analyser.root(root, &owns)
-        };
+        let mut each = Vec::new();
+        for batch in batches::of(wave.iter().map(|root| root.files().map(|file| file.key()))) {
+            let analyse = |index: usize| {
+                let owns = |file: &Arc<File>| {
+                    plan.reports_on(file) && owners.get(&file.key()).is_none_or(|owner| *owner == index)
+                };
+                (index, analyser.root(wave[index], &owns))
+            };
+            let mut done: Vec<_> = batch.into_par_iter().with_max_len(1).map(analyse).collect();
+            done.iter_mut().for_each(|(_, one)| analyser.runs.merge(std::mem::take(&mut one.runs)));
+            each.append(&mut done);
+        }
         // Merging in one order, however the work was split, keeps the output the same at any thread count.
-        let each: Vec<_> = wave.par_iter().enumerate().with_max_len(1).map(analyse).collect();
-        each.into_iter().zip(&wave).for_each(|(one, root)| results.merge(one, &root.targets));
+        each.sort_by_key(|&(index, _)| index);
+        each.into_iter().for_each(|(index, one)| results.merge(one, &wave[index].targets));
         unread.retain(|root| !results.read.contains(&root.file.key()));
     }
     for (root, reason) in &plan.cut_short {
@@ -90,6 +99,8 @@ struct Analyser<'a> {
     options: &'a Options,
     linker: Linker<'a>,
     parser: Parser,
+    /// Those of the batches that have ended.
+    runs: Runs,
 }
 
 impl Analyser<'_> {
@@ -122,7 +133,8 @@ impl Analyser<'_> {
         let mut configurations = Configurations::new(self.store, &root.file, flags, Assumptions::default(), owns);
         for configuration in &mut configurations {
             configuration.files.iter().for_each(|file| self.note_read(file, results));
-            results.facts.merge(self.configuration(root, flags, &configuration));
+            let facts = self.configuration(root, flags, &configuration, &mut results.runs);
+            results.facts.merge(facts);
         }
         for unreached in configurations.unreached() {
             let kind = match unreached.kind {
@@ -145,7 +157,7 @@ impl Analyser<'_> {
         }
     }
 
-    fn configuration(&self, root: &Root, flags: &Flags, configuration: &Configuration) -> Facts {
+    fn configuration(&self, root: &Root, flags: &Flags, configuration: &Configuration, runs: &mut Runs) -> Facts {
         let by_name = RefCell::new(FxHashMap::default());
         let by_file = RefCell::new(FxHashMap::default());
         let linked_outline = RefCell::new(Outline::default());
@@ -155,7 +167,7 @@ impl Analyser<'_> {
             by_file.borrow_mut().entry(other.file.key()).or_insert_with(parse).clone()
         };
         let link = |name: Symbol| by_name.borrow_mut().entry(name).or_insert_with(|| find(name)).clone();
-        let mut facts = analysis::analyse(&Input {
+        let input = Input {
             unit: &self.parser.parse(&configuration.preprocessed.tokens),
             tokens: &configuration.preprocessed.tokens,
             trivia: &configuration.preprocessed.trivia,
@@ -169,7 +181,9 @@ impl Analyser<'_> {
             link: &link,
             is_beside_main: &|name| self.linker.definer(root, name).is_some_and(|it| it.file.survey.defines("main")),
             dumps: self.options.dumps,
-        });
+        };
+        let (mut facts, new) = analysis::analyse(&input, &[runs, &self.runs]);
+        runs.merge(new);
         if self.options.dumps {
             let (name, flags) = (self.store.name(&root.file.path), configuration.assumptions.as_flags().join(" "));
             facts.kernels.dump.insert_str(0, &format!("unit {name} {flags}\n"));
@@ -209,7 +223,14 @@ mod tests {
         let store = &Store::new(&sources, Tree::around(named.folders()));
         let mut loader = Loader { store, configs: &configs, named: &named, databases: Databases::new(None).unwrap() };
         let plan = &Plan::new(&named, false, &mut loader, &mut Vec::new());
-        let analyser = Analyser { plan, store, options, linker: Linker::new(plan, store), parser: Parser::default() };
+        let analyser = Analyser {
+            plan,
+            store,
+            options,
+            linker: Linker::new(plan, store),
+            parser: Parser::default(),
+            runs: Runs::default(),
+        };
 
         let broken = analyser.root(&plan.roots[0], &|_| panic!("a bug"));
         assert!(

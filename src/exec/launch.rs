@@ -122,7 +122,7 @@ impl<'a> Interpreter<'_, 'a> {
         let family = self.progress.families.entry(family).or_insert(Family { function, cost: 0, repeats_cost: 0 });
         *(if is_repeat { &mut family.repeats_cost } else { &mut family.cost }) += cost.unwrap_or(KERNEL_FUEL);
         let (gap, cause, at) = match self.kernels.last().filter(|_| cost.is_some()) {
-            None => (Gap::too_large(), Cause::Limit(Limit::KERNEL_FUEL), name),
+            None => (Gap::too_large(), Cause::Limit(self.fuel_limit(Limit::KERNEL_FUEL)), name),
             Some(kernel) => {
                 let is_hollow = kernel.collectives.is_empty() && kernel.hand_overs(&self.terms).next().is_none();
                 let Some(call) = self.handed_over.filter(|_| is_hollow) else {
@@ -358,6 +358,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Lists a function that the kernel runs.
     pub(super) fn note_reached(&mut self, callee: &'a Function, call: Loc) {
+        self.progress.read.insert(callee, callee);
         let (Some(kernel), function) = (&mut self.kernel, callee.name.last().ident) else { return };
         // What is called by its own name is a helper. What is called through a variable was handed to a wrapper.
         if let Some((_, written)) = forwarded_call(self.entry).filter(|(forwards, _)| *forwards == call)

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Interpreter;
 use super::host::commands::Launcher;
 use super::value::{Arg, Handle, Key, Operand, Overloads, Place, Private, Shape, Ty, Value};
-use crate::api::{self, torch, types};
+use crate::api::{self, torch, types, host};
 use crate::ir::host::Target;
 use crate::ir::term::{Deps, Scope};
 use crate::sema::functions;
@@ -195,6 +195,10 @@ impl<'a> Interpreter<'_, 'a> {
         }
         args.insert(0, Arg { operand: receiver, loc });
         if !self.on_device() {
+            // A class that is out of sight may keep a reference, as an option parser does.
+            if self.type_of(&args[0]).is_open() && !host::is_command(&name, true, args.len() - 1) {
+                self.expose(&args[1..]);
+            }
             return self.host_method(method, &template_args, &args, loc).into();
         }
         if args.len() == 1 {

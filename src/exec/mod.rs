@@ -62,6 +62,8 @@ pub struct Progress<'a> {
     /// Device code that a kernel needs, and that was not followed.
     pub gaps: Vec<(Span, Gap)>,
     pub roster: Roster,
+    /// The functions that have been called or passed over since this was last taken.
+    pub read: FxHashMap<FunctionKey, &'a Function>,
     /// How many roots and kernels have run out of fuel.
     overruns: u32,
     /// The functions that device code calls, and that are declared but not defined.
@@ -74,6 +76,13 @@ pub struct Progress<'a> {
     families: FxHashMap<u64, launch::Family<'a>>,
     /// The variables that each loop was seen to change.
     changed_by: FxHashMap<*const Stmt, Vec<(Origin, Option<Key>)>>,
+}
+
+impl Progress<'_> {
+    /// Whether so many runs have used up their steps that the rest get few.
+    pub fn is_starved(&self) -> bool {
+        self.overruns >= FULL_OVERRUNS
+    }
 }
 
 /// What the interpreter reads.
@@ -220,7 +229,12 @@ impl<'a> Interpreter<'_, 'a> {
         self.wait(Target::Everything);
         if launches && !crate::inventory::takes_work_item(function) {
             self.call_with_unknowns(callable, function.name.loc);
-            self.progress.overruns += u32::from(self.exhausted() && self.terms.count() <= MOST_TERMS);
+            if self.exhausted() {
+                let is_full = self.terms.count() > MOST_TERMS;
+                let limit = if is_full { Limit::MOST_TERMS } else { self.fuel_limit(Limit::HOST_FUEL) };
+                self.host.ledger().record(Rules::HOST, Cause::Limit(limit), function.name.last().ident.loc);
+                self.progress.overruns += u32::from(!is_full);
+            }
         } else {
             self.run_alone(callable, function);
         }
@@ -237,9 +251,14 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
+    /// The limit to blame when the steps that `usual` allows run out.
+    fn fuel_limit(&self, usual: &'static Limit) -> &'static Limit {
+        if self.progress.is_starved() { Limit::FULL_OVERRUNS } else { usual }
+    }
+
     fn exhausted(&self) -> bool {
         let fuel = if self.on_device() { KERNEL_FUEL } else { HOST_FUEL };
-        self.spent > if self.progress.overruns < FULL_OVERRUNS { fuel } else { fuel / 32 }
+        self.spent > if self.progress.is_starved() { fuel / 32 } else { fuel }
     }
 
     fn current_call(&self) -> Option<CallId> {

@@ -226,6 +226,15 @@ impl<'a> Interpreter<'_, 'a> {
         result
     }
 
+    /// A function with no declaration may have taken these variables by reference.
+    pub(super) fn expose(&mut self, args: &[Arg<'a>]) {
+        for arg in args {
+            if let Operand::Place(Place::Private(variable)) = &arg.operand {
+                self.cells[variable.cell.0].is_exposed = true;
+            }
+        }
+    }
+
     fn is_device_code(&self, lambda: &Function) -> bool {
         takes_work_item(lambda) || self.program.survey.lambdas.get(&std::ptr::from_ref(lambda)) == Some(&false)
     }

@@ -78,6 +78,9 @@ pub struct Survey<'a> {
     methods: FxHashMap<Symbol, Vec<usize>>,
     asking: Vec<usize>,
     launching: FxHashSet<Symbol>,
+    active: FxHashSet<Symbol>,
+    /// The positions of the bodies that mention each defined name.
+    callers: FxHashMap<Symbol, Vec<usize>>,
     /// The members and globals that some function allocates memory for.
     allocated: FxHashMap<*const Variable, (Memory, Loc)>,
     assignments: OnceCell<assignments::Assignments<'a>>,
@@ -233,6 +236,10 @@ impl<'a> Survey<'a> {
         survey.called.extend(walker.called);
         survey.taken.extend(walker.taken);
         survey.defined = survey.bodies.iter().map(Body::name).collect();
+        for (position, body) in survey.bodies.iter().enumerate() {
+            let callees = body.mentions.iter().filter(|name| survey.defined.contains(name));
+            callees.for_each(|&name| survey.callers.entry(name).or_default().push(position));
+        }
         survey.outside = walker.sites;
         survey.lambdas.extend(walker.lambdas);
         survey.declared = declared;
@@ -248,6 +255,8 @@ impl<'a> Survey<'a> {
         }
         survey.spread(|body| &mut body.commands);
         survey.follow_operators(index);
+        let is_active = |body: &&Body| body.launches || body.synchronises || body.commands || body.is_candidate;
+        survey.active = survey.bodies.iter().filter(is_active).map(Body::name).collect();
         survey.launching = survey.bodies.iter().filter(|body| body.launches).map(Body::name).collect();
         survey
     }
@@ -276,13 +285,16 @@ impl<'a> Survey<'a> {
     fn follow_operators(&mut self, index: &Index) {
         let is_active = |body: &&Body| (body.launches || body.commands) && body.name().starts_with("operator");
         let with_class = |body: &Body| Some((index.class(body.scope)?.name.last().ident.name, body.name()));
-        let operators: Vec<(Symbol, Symbol)> = self.bodies.iter().filter(is_active).filter_map(with_class).collect();
+        let operators: BTreeSet<(Symbol, Symbol)> =
+            self.bodies.iter().filter(is_active).filter_map(with_class).collect();
         if operators.is_empty() {
             return;
         }
-        for body in self.bodies.iter_mut().filter(|body| !takes_work_item(body.function)) {
+        for (position, body) in self.bodies.iter_mut().enumerate().filter(|(_, body)| !takes_work_item(body.function)) {
             for &(class, operator) in &operators {
-                body.mentions.extend(body.mentions(class).then_some(operator));
+                if body.mentions(class) && body.mentions.insert(operator) {
+                    self.callers.entry(operator).or_default().push(position);
+                }
             }
         }
         self.spread(|body| &mut body.launches);
@@ -322,6 +334,11 @@ impl<'a> Survey<'a> {
     /// Whether a function's address may be taken, so that it can be called out of sight.
     pub fn is_taken(&self, body: &Body) -> bool {
         self.taken.contains(&body.name())
+    }
+
+    /// Whether a function of this name is defined here, and bears on launches, collectives or commands.
+    pub fn matters(&self, name: Symbol) -> bool {
+        self.active.contains(&name)
     }
 
     pub fn leads_to_launch(&self, name: Symbol) -> bool {
@@ -374,13 +391,11 @@ impl<'a> Survey<'a> {
     }
 
     fn spread(&mut self, flag: for<'b> fn(&'b mut Body<'a>) -> &'b mut bool) {
-        let mut callers: FxHashMap<Symbol, Vec<usize>> = FxHashMap::default();
-        for (position, body) in self.bodies.iter().enumerate() {
-            body.mentions.intersection(&self.defined).for_each(|&name| callers.entry(name).or_default().push(position));
-        }
+        let mut seen = FxHashSet::default();
         let mut pending: Vec<usize> = (0..self.bodies.len()).filter(|&at| *flag(&mut self.bodies[at])).collect();
         while let Some(callee) = pending.pop() {
-            for caller in callers.remove(&self.bodies[callee].name()).unwrap_or_default() {
+            let name = self.bodies[callee].name();
+            for &caller in self.callers.get(&name).filter(|_| seen.insert(name)).into_iter().flatten() {
                 if !std::mem::replace(flag(&mut self.bodies[caller]), true) {
                     pending.push(caller);
                 }
@@ -409,6 +424,10 @@ impl Body<'_> {
     /// Whether it has something to check as device code, should no launch reach it.
     pub fn is_device_code(&self) -> bool {
         !self.launches && (self.synchronises || !self.sites.is_empty() || self.is_pinned())
+    }
+
+    pub fn is_constructor(&self) -> bool {
+        matches!(self.function.result.kind, TypeKind::Other)
     }
 
     pub fn name(&self) -> Symbol {

@@ -23,6 +23,7 @@ mod lsp;
 mod mangled;
 mod migration;
 mod names;
+mod order;
 mod pages;
 mod preprocessor;
 mod proof;

@@ -104,10 +104,8 @@ impl<'a> Interpreter<'_, 'a> {
             self.note_handing_over(&args, loc);
         }
         let allocates = host::allocation(host::Owner::Standard, &last, args.len(), true).is_some();
-        for arg in args.iter().filter(|_| !is_standard && !allocates && self.kernel.is_none()) {
-            if let Operand::Place(Place::Private(variable)) = &arg.operand {
-                self.cells[variable.cell.0].is_exposed = true;
-            }
+        if !is_standard && !allocates && !self.on_device() {
+            self.expose(&args);
         }
         if !self.on_device() {
             let result = self.host_function(name, written, template_args, &args, loc);

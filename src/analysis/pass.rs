@@ -1,0 +1,154 @@
+//! Chooses the roots of a unit, and runs them until every launch, collective and kernel is covered.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::account::{self, Account};
+use super::kernels::Kernels;
+use super::reuse::{Digests, Run, Runs, name_of};
+use crate::checks::Input;
+use crate::coverage::{Census, SiteKind};
+use crate::exec::{self, Program, Progress};
+use crate::inventory::{Body, Site, Survey};
+use crate::ir::dump::Dump;
+use crate::ir::kernel::Instance;
+use crate::ir::term::fingerprint;
+use crate::limits::MOST_LINKED;
+use crate::sema::{Index, ScopeId};
+use crate::source::{Loc, Symbol};
+use crate::syntax::ast::Unit;
+
+pub struct Pass {
+    pub kernels: Kernels,
+    pub census: Census,
+    pub instances: Vec<Instance>,
+    pub runs: Runs,
+    /// The functions that another unit should be linked in for.
+    undefined: Vec<Symbol>,
+}
+
+/// Analyses a unit, and again with other units linked in for as long as that defines more of what it needs.
+pub fn collect<'a>(input: &Input<'a>, index: &Index<'a>, global: ScopeId, earlier: &[&Runs]) -> Pass {
+    let mut pass = Pass::run(input, index, &[global], earlier);
+    let mut linked: Vec<Arc<Unit>> = Vec::new();
+    loop {
+        let before = linked.len();
+        for unit in pass.undefined.iter().filter_map(|&name| (input.link)(name)) {
+            if linked.len() < MOST_LINKED && !linked.iter().any(|known| Arc::ptr_eq(known, &unit)) {
+                linked.push(unit);
+            }
+        }
+        if linked.len() == before {
+            return pass;
+        }
+        let mut index = Index::default();
+        let units = std::iter::once(input.unit).chain(linked.iter().map(|unit| &**unit));
+        let globals: Vec<ScopeId> = units.map(|unit| index.add_unit(unit)).collect();
+        pass = Pass::run(input, &index, &globals, earlier);
+    }
+}
+
+impl Pass {
+    fn run<'a>(input: &Input<'a>, index: &Index<'a>, globals: &[ScopeId], earlier: &[&Runs]) -> Pass {
+        let survey = Survey::of(index, &input.unit.items, globals[0], input.declared);
+        let program = Program {
+            index,
+            survey: &survey,
+            is_linked: globals.len() > 1,
+            declared: input.declared,
+            default_sub_group_size: input.default_sub_group_size,
+        };
+        let is_own = |body: &Body| globals.len() == 1 || index.ancestors(body.scope).last() == Some(globals[0]);
+        let is_program = !index.declared(globals[0], Symbol::from("main")).is_empty();
+        let (mut progress, mut kernels) = (Progress::default(), Kernels::default());
+        let (mut costs, mut instances) = (FxHashMap::default(), Vec::new());
+        account::list_candidates(program, &mut progress.roster);
+        let roots = if input.executes { roots(&survey, is_own) } else { Vec::new() };
+        let holes = account::holes(input, &survey);
+        let (mut digests, settings) = (Digests::new(program, &input.unit.items), settings(input, is_program));
+        let (mut done_elsewhere, mut done_here) = (FxHashSet::<Loc>::default(), Vec::new());
+        for root in roots {
+            let key = (name_of(root.function), settings);
+            if done_elsewhere.contains(&key.0) || is_covered(root, &survey, &progress, is_program) {
+                continue;
+            } else if let Some(run) = earlier.iter().find_map(|runs| runs.alike(key, &mut digests)) {
+                done_elsewhere.extend(run.covered.iter().chain([&key.0]));
+                continue;
+            }
+            let (terms, traces, host) = exec::run(program, &mut progress, root);
+            kernels.examine_root(&terms, &traces, &host, input.targets, &mut costs);
+            if input.dumps {
+                kernels.dump += &Dump::of(root.function.name.loc, &terms, &traces, &host, input.sources);
+            }
+            account::enter(&mut progress.roster, &traces, &host, &holes);
+            instances.extend(traces.into_iter().map(|it| Instance { entry: it.entry, reached: it.reached }));
+            done_here.push((root, std::mem::take(&mut progress.read)));
+        }
+        let mut runs = Runs::default();
+        // What ran short of steps only because other roots had used them is tried again.
+        for (root, read) in done_here.into_iter().filter(|_| !progress.is_starved()) {
+            let bodies = read.values().filter_map(|function| survey.body(function));
+            let covered = bodies.filter(|body| is_covered(body, &survey, &progress, is_program));
+            let covered = covered.map(|body| name_of(body.function)).collect();
+            let read = digests.read_by(root, read.into_values());
+            runs.add((name_of(root.function), settings), Run { read, covered });
+        }
+        kernels.shapes.imported = survey.imported(index);
+        let mut undefined: Vec<Symbol> = progress.undefined.iter().copied().collect();
+        if !is_program && globals.len() == 1 && input.executes {
+            undefined.extend(launcher_in_program(input, &kernels.shapes.imported));
+        }
+        undefined.sort_unstable();
+        kernels.launched = progress.launched.clone();
+        let answers_for = |body: &Body| is_own(body) && !done_elsewhere.contains(&name_of(body.function));
+        let census = Account { input, program, progress, answers_for: &answers_for }.close();
+        Pass { kernels, census, instances, runs, undefined }
+    }
+}
+
+/// Where execution may start. Callers come first, since what they reach they know more about.
+fn roots<'s, 'a>(survey: &'s Survey<'a>, is_own: impl Fn(&Body) -> bool) -> Vec<&'s Body<'a>> {
+    let kinds: [fn(&Body) -> bool; 4] = [
+        |body| body.launches,
+        |body| body.holds_candidate && body.is_host(),
+        |body| body.is_device_code(),
+        |body| !body.launches && body.is_host(),
+    ];
+    let in_order = kinds.into_iter().flat_map(|is_it| survey.callers_first(|body| is_it(body) && is_own(body)));
+    let uncalled = survey.candidates.iter().filter(|candidate| !survey.is_called(candidate));
+    let unlaunched = uncalled.filter_map(|candidate| survey.body(candidate.function)).filter(|body| is_own(body));
+    let mut seen = FxHashSet::default();
+    in_order.chain(unlaunched).filter(|root| seen.insert(std::ptr::from_ref(root.function))).collect()
+}
+
+/// A hash of all that a run depends on besides the code.
+fn settings(input: &Input, is_program: bool) -> u64 {
+    let targets: Vec<&str> = input.targets.0.iter().map(|device| device.name).collect();
+    let declared = format!("{:?}", input.declared);
+    fingerprint((targets, declared, input.default_sub_group_size, input.fast_math, is_program))
+}
+
+/// A function that this unit calls, that leads to a launch, and that the unit with `main` defines. That unit takes
+/// what its own calls do not reach for dead, so these calls must be followed into it.
+fn launcher_in_program(input: &Input, imported: &FxHashSet<Symbol>) -> Option<Symbol> {
+    let mut names: Vec<Symbol> = imported.iter().copied().filter(|&name| (input.is_beside_main)(name)).collect();
+    names.sort_unstable();
+    let program = (input.link)(*names.first()?)?;
+    let mut index = Index::default();
+    let global = index.add_unit(&program);
+    let survey = Survey::of(&index, &program.items, global, input.declared);
+    names.into_iter().find(|&name| survey.leads_to_launch(name))
+}
+
+/// Whether callers have already led through all of a function that matters. In a whole program, what
+/// they left out is dead, if every call was followed; a library has other callers.
+fn is_covered(body: &Body, survey: &Survey, progress: &Progress, is_program: bool) -> bool {
+    let is_met = |site: &Site| site.kind != SiteKind::Kernel || progress.launches.contains_key(&site.span);
+    let is_whole =
+        || body.sites.iter().all(is_met) && body.lambdas.iter().all(|lambda| progress.entered.contains(lambda));
+    let may_be_called_unseen =
+        || progress.passed_over.contains(&std::ptr::from_ref(body.function)) || survey.is_taken(body);
+    progress.finished.contains(&std::ptr::from_ref(body.function))
+        && (is_program && !may_be_called_unseen() || is_whole())
+}
