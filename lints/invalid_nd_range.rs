@@ -1,7 +1,7 @@
 //! `invalid-nd-range`: a launch that every device refuses.
 
 use super::launches::{self, shape};
-use super::{Context, Rule, group_by};
+use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
 use crate::checks::kernel::launch::{Invalid, Problem};
 
@@ -54,6 +54,10 @@ fn advise(launches: &[&Invalid]) -> Advisory {
             "take the local range and the requirement from the same constants, in the same order",
         ),
     };
+    // An input that is the range itself is in the message already.
+    let mut inputs = first.inputs.clone();
+    inputs.retain(|(_, value)| !first.global.contains(value) && !first.local.contains(value));
+    let message = message + &wording::example(&inputs);
     let mut advisory = RULE.advise(first.places.range, label, message, help.to_owned());
     for invalid in launches {
         launches::relate(&mut advisory, &invalid.places);

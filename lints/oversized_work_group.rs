@@ -26,7 +26,7 @@ fn check(cx: &Context) -> Vec<Advisory> {
 }
 
 fn advise(launches: &[&Oversized]) -> Advisory {
-    let Oversized { local, devices, places } = launches[0];
+    let Oversized { local, inputs, devices, places } = launches[0];
     let total = local.iter().fold(1i64, |total, &extent| total.saturating_mul(extent));
     let size = if local.contains(&total) { total.to_string() } else { format!("{} = {total}", shape(local)) };
     let mut limits: Vec<i64> = devices.iter().map(|device| device.largest_work_group).collect();
@@ -37,7 +37,10 @@ fn advise(launches: &[&Oversized]) -> Advisory {
         format!("{limit} on {}", wording::devices(&with_it))
     };
     let limits = limits.into_iter().map(limit).collect::<Vec<_>>().join("; ");
-    let message = format!("a work-group of {size} is past the limit of {limits}, where the launch throws");
+    let message = format!(
+        "a work-group of {size} is past the limit of {limits}, where the launch throws{}",
+        wording::example(inputs)
+    );
     let help = "cap the size by `device.get_info<sycl::info::device::max_work_group_size>()`, or leave out the devices \
      that the code is not for with `--target`";
     let mut advisory = RULE.advise(places.range, format!("{total} work-items in a group"), message, help.to_owned());

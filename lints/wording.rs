@@ -7,7 +7,7 @@ use crate::checks::kernel::memory::{Race, Touch};
 use crate::checks::kernel::width::Note;
 use crate::ir::kernel::Entry;
 use crate::ir::term::Scope;
-use crate::solve::Affected;
+use crate::solve::{Affected, Inputs};
 use crate::source::Loc;
 
 /// "a", "a or b", "a, b or c".
@@ -41,9 +41,16 @@ pub fn group(scope: Scope) -> &'static str {
     if scope == Scope::WorkGroup { "work-group" } else { "sub-group" }
 }
 
-/// " at size 64 (AMD CDNA)", when a fault shows at only some sizes.
+/// ", for example when `n` is 1001", if a fault depends on inputs that have names.
+pub fn example(inputs: &Inputs) -> String {
+    let values = list(inputs.iter().map(|(name, value)| format!("`{name}` is {value}")), "and");
+    if inputs.is_empty() { values } else { format!(", for example when {values}") }
+}
+
+/// " at size 64 (AMD CDNA)", when a fault shows at only some sizes, and then its inputs.
 pub fn only_at(site: &Site) -> String {
     site.only_at.as_ref().map_or_else(String::new, |places| format!(" at sub-group {}", affected(places)))
+        + &example(&site.inputs)
 }
 
 /// Tells how a value comes to vary, from its source to the last variable that holds it.

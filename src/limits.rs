@@ -253,6 +253,9 @@ limits! {
         DEEPEST_ARGUMENT: u32 = 4,
             "objects nested in an argument of a call that is not followed",
             "A work-item or an address further in is not seen";
+        MOST_TABLE_LAPS: usize = 8,
+            "iterations of a host loop that fills a table and is run lap by lap",
+            "The elements are unknown";
         MOST_CHOICES: usize = 16,
             "elements of an array among which an unknown index chooses",
             "The element is unknown";
@@ -291,11 +294,11 @@ limits! {
             "values computed for all instances of one kernel",
             "Undecided";
         SEARCH_VALUES: u64 = 2_000_000,
-            "values computed for one question at one sub-group size",
-            "No witness there";
+            "values computed in sampling one question at one sub-group size",
+            "Only its guards are solved for";
         WORLD_VALUES: u64 = 3_000_000,
             "values computed for one sample",
-            "No witness there";
+            "Undecided";
         RANGE_VALUES: u64 = 100_000,
             "values computed for one launch's ranges",
             "No witness there";
@@ -310,7 +313,7 @@ limits! {
             "No witness there";
         SWEPT_ITERATIONS: i64 = 130,
             "iterations of a loop in which a shuffle's source is evaluated",
-            "No witness there";
+            "Undecided";
         MOST_REPAIRS: u64 = 48,
             "changes to one sample to pass the host's checks",
             "The sample is dropped";
@@ -335,8 +338,26 @@ limits! {
         TRACKED_ITERATIONS: i64 = 12,
             "iterations in which it is tracked who has left a loop",
             "The first ones and the latest decide";
-        EXAMPLE_STEPS: u32 = 4_000,
-            "operations in one host value",
+        MOST_AIMS: usize = 8,
+            "ways to split a group that are solved for on one path",
+            "The rest are only sampled";
+        AIM_VALUES: u64 = 100_000,
+            "values computed in solving for one of them",
+            "It is only sampled";
+        MOST_MOVES: usize = 12,
+            "changes to inputs, work-groups and iterations in solving one set of guards",
+            "The guards are only sampled";
+        MOST_MOVED: usize = 6,
+            "inputs of one guard that are solved for",
+            "The rest keep their values";
+        INVERTED_TERMS: u32 = 64,
+            "operations undone in solving a guard for one input",
+            "The usual values are tried";
+        MOST_RUNS: usize = 16,
+            "ranges, each with a congruence, in one set of solutions",
+            "The rest are not tried";
+        EXAMPLE_VALUES: u64 = 100_000,
+            "values computed for one host value",
             "The value is unknown";
         MOST_LAPS: i64 = 12,
             "iterations of a host loop whose result is needed",

@@ -12,8 +12,9 @@ use crate::api::devices::MOST_SIZES;
 use crate::ir::host::Action;
 use crate::ir::kernel::{Counts, Kernel};
 use crate::ir::term::{Departure, LoopId, Op, PathId, Reason, Term};
+use crate::limits::MOST_TABLE_LAPS;
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Loop, Stmt, StmtKind, Variable};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Loop, Stmt, StmtKind, UnaryOp, Variable};
 use crate::syntax::visit::{self, Visit};
 
 /// What to restore when a pass over a loop is undone.
@@ -43,6 +44,45 @@ pub fn last_jump_to(label: Symbol, stmts: &[Stmt]) -> Option<usize> {
     })
 }
 
+fn plain_name(expr: &Expr) -> Option<Symbol> {
+    if let ExprKind::Name(path) = &expr.kind { Some(path.last().ident.name) } else { None }
+}
+
+/// The variable that an expression assigns, steps or takes the address of.
+fn changed_name(expr: &Expr) -> Option<Symbol> {
+    match &expr.kind {
+        ExprKind::Assign(_, target, _) | ExprKind::Unary(_, target) => plain_name(target),
+        _ => None,
+    }
+}
+
+/// Whether a loop's body stores to an array at the counter, and whether it does more than arithmetic.
+struct TableFinder {
+    counter: Symbol,
+    fills: bool,
+    does_more: bool,
+}
+
+impl<'a> Visit<'a> for TableFinder {
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        self.does_more |= match &stmt.kind {
+            StmtKind::Expr(expr) => matches!(expr.kind, ExprKind::Call(..)),
+            other => matches!(other, StmtKind::Loop(_) | StmtKind::ForEach { .. }),
+        };
+        visit::walk_stmt(self, stmt);
+    }
+
+    fn expr(&mut self, expr: &'a Expr) {
+        self.does_more |= changed_name(expr) == Some(self.counter) || matches!(expr.kind, ExprKind::Lambda(_));
+        if let ExprKind::Assign(_, target, _) = &expr.kind
+            && let ExprKind::Index(_, index) = &target.kind
+        {
+            self.fills |= plain_name(index) == Some(self.counter);
+        }
+        visit::walk_expr(self, expr);
+    }
+}
+
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn plain_loop(&mut self, stmt: &'a Stmt, repeat: &'a Loop) {
         let env = self.context.env.clone();
@@ -51,6 +91,11 @@ impl<'a> Interpreter<'_, 'a> {
         let never = condition.is_some_and(|test| matches!(test.kind, ExprKind::Int(0, _) | ExprKind::Bool(false)));
         if repeat.tests_last && never {
             self.unrolled(1, |this, _| this.loop_body(&repeat.body));
+        } else if let Some(laps) = self.table_laps(repeat) {
+            self.unrolled(laps, |this, _| {
+                this.loop_body(&repeat.body);
+                repeat.step.iter().for_each(|step| drop(this.operand(step)));
+            });
         } else {
             let last = repeat.step.as_ref().or(condition).filter(|_| !repeat.tests_last);
             let header = match (last, condition) {
@@ -70,6 +115,30 @@ impl<'a> Interpreter<'_, 'a> {
             });
         }
         self.context.env = env;
+    }
+
+    /// The number of iterations of a short host loop that fills a table. They are run one by one, since a recurrence
+    /// would lose which element holds what.
+    fn table_laps(&mut self, repeat: &'a Loop) -> Option<usize> {
+        let (ExprKind::Binary(BinaryOp::Lt, counter, bound), Some(step)) =
+            (&repeat.condition.as_ref()?.kind, &repeat.step)
+        else {
+            return None;
+        };
+        let counter_name = plain_name(counter).filter(|_| !self.on_device())?;
+        let mut finder = TableFinder { counter: counter_name, fills: false, does_more: false };
+        finder.stmt(&repeat.body);
+        let counts_up = changed_name(step) == Some(counter_name)
+            && matches!(step.kind, ExprKind::Unary(UnaryOp::PreIncrement | UnaryOp::PostIncrement, _));
+        if !finder.fills
+            || finder.does_more
+            || !counts_up
+            || !matches!(bound.kind, ExprKind::Int(..) | ExprKind::Name(_))
+        {
+            return None;
+        }
+        let [first, end] = [counter, bound].map(|side| self.term(side)).map(|term| self.terms.integer(term));
+        usize::try_from(end?.checked_sub(first?)?).ok().filter(|&laps| laps <= MOST_TABLE_LAPS)
     }
 
     pub(super) fn for_each(&mut self, stmt: &'a Stmt, variable: &'a Variable, range: &'a Expr, body: &'a Stmt) {

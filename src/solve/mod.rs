@@ -2,29 +2,38 @@
 //!
 //! A term's [`Deps`] only say what it may depend on. To know whether `id / 32 < rows` really splits a
 //! sub-group, unknowns are given sample values that satisfy the host's own checks, and the term is
-//! evaluated for every member of a work-group. No witness, no advisory. Sampling is seeded, and bounded.
+//! evaluated for every member of a work-group. No witness, no advisory. Sampling is seeded and bounded, and
+//! the guards that chance does not meet are solved.
 
-pub mod example;
+mod aim;
+pub mod goals;
 mod question;
 mod sample;
 mod search;
+mod verdict;
 mod world;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use question::Question;
+pub use question::{Leaf, Question};
+pub use sample::named;
+pub use world::item::{Example, Grid, Overrides, inputs, spread, unknowns};
 pub use world::{Lanes, Point, World};
 
-use self::question::{Check, Leaf};
+use self::question::Check;
+use self::verdict::Inquiry;
 use crate::api::devices::{DEVICES, Device, Targets};
 use crate::coverage::{Budget, Cause, Rules};
 use crate::ir::kernel::Kernel;
 use crate::ir::term::{Deps, Num, Op, PathId, Term, Terms};
 use crate::limits::Limit;
-use crate::source::Loc;
+use crate::source::{Loc, Symbol};
+
+/// Inputs of a witness, by the names of their variables.
+pub type Inputs = Vec<(Symbol, i64)>;
 
 /// How a device divides a work-group into sub-groups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +61,7 @@ pub struct Subject<'k> {
     host_memo: &'k HostMemo,
     leaves: RefCell<FxHashMap<Term, Rc<[Leaf]>>>,
     host_checks: OnceCell<Vec<Check>>,
+    inquiry: Cell<Inquiry>,
     budget: Budget,
 }
 
@@ -64,6 +74,7 @@ impl<'k> Subject<'k> {
             host_memo,
             leaves: RefCell::default(),
             host_checks: OnceCell::new(),
+            inquiry: Cell::default(),
             budget: kernel.ledger.budget(Limit::KERNEL_VALUES, Rules::KERNEL, kernel.entry.loc()),
         }
     }
@@ -132,6 +143,11 @@ impl<'k> Subject<'k> {
         Geometry { size, offered, splits_rows: false }
     }
 
+    /// Whether some target offers the size that the kernel requires.
+    pub fn runs_on_a_target(&self) -> bool {
+        self.pinned().is_none_or(|size| !self.targets.offering(size).is_empty())
+    }
+
     /// The geometries that the kernel can get, by size. Devices are told apart only where `deps` or,
     /// with `by_rows`, the work-group's shape can tell them apart.
     pub fn geometries(&self, deps: Deps, by_rows: bool) -> Vec<Possible> {
@@ -147,10 +163,6 @@ impl<'k> Subject<'k> {
                     Some(known) => known.devices.push(device),
                     None => possible.push(Possible { geometry, devices: vec![device] }),
                 }
-            }
-            // A size that no target offers is still the one that the code was written for.
-            if possible.is_empty() {
-                possible.push(Possible { geometry: plain, devices: Vec::new() });
             }
         }
         possible

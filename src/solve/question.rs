@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Subject;
 use super::sample::{Sample, SampleKey};
-use crate::ir::term::{Deps, Function, LoopId, Op, PathId, Query, Reason, Term};
+use crate::ir::term::{Deps, Function, LoopId, Op, PathId, Query, Reason, Term, Terms};
 use crate::limits::{MOST_CHECK_TERMS, MOST_CHECKS, MOST_COMPARED};
 use crate::syntax::ast::BinaryOp;
 
@@ -21,6 +21,24 @@ pub enum Leaf {
     Limit,
     Group(usize),
     Loop(LoopId),
+}
+
+impl Leaf {
+    pub(super) fn of(op: Op) -> Option<Leaf> {
+        match op {
+            Op::Symbol(key) => Some(Leaf::Symbol(key)),
+            Op::DeviceLimit => Some(Leaf::Limit),
+            Op::Query(Query::GroupId(axis)) => Some(Leaf::Group(axis)),
+            Op::Carried { of, .. } | Op::Alive(of) => Some(Leaf::Loop(of)),
+            _ => None,
+        }
+    }
+
+    /// Each once, in order.
+    pub(super) fn among(terms: &Terms, inputs: &[Term]) -> Vec<Leaf> {
+        let mut seen = FxHashSet::default();
+        inputs.iter().filter_map(|&term| Leaf::of(terms[term].op)).filter(|leaf| seen.insert(*leaf)).collect()
+    }
 }
 
 /// A test that the host makes before the launch.
@@ -45,6 +63,11 @@ pub struct Question<'s> {
     pub(super) preferred: FxHashMap<u64, i64>,
     pub(super) divisors: FxHashSet<u64>,
     pub(super) unseen: FxHashSet<u64>,
+    /// The same as terms, each with whether it is used as a truth.
+    pub(super) constants: Vec<(Term, bool)>,
+    /// The values, and the conditions that may differ within a work-group.
+    pub(super) asked: Vec<Term>,
+    pub(super) values: Vec<Term>,
     pub(super) steps: FxHashSet<PathId>,
     /// The tests that a sample of the unknowns must meet, each with the truth it must have.
     pub(super) constraints: Vec<(Term, bool)>,
@@ -72,15 +95,7 @@ impl<'k> Subject<'k> {
     }
 
     fn leaves_among(&self, inputs: &[Term]) -> Vec<Leaf> {
-        let leaf = |&term: &Term| match self.terms[term].op {
-            Op::Symbol(key) => Some(Leaf::Symbol(key)),
-            Op::DeviceLimit => Some(Leaf::Limit),
-            Op::Query(Query::GroupId(axis)) => Some(Leaf::Group(axis)),
-            Op::Carried { of, .. } | Op::Alive(of) => Some(Leaf::Loop(of)),
-            _ => None,
-        };
-        let mut seen = FxHashSet::default();
-        inputs.iter().filter_map(leaf).filter(|leaf| seen.insert(*leaf)).collect()
+        Leaf::among(self.terms, inputs)
     }
 
     /// Whether two terms have an unknown in common, or neither has any.
@@ -175,7 +190,7 @@ impl<'k> Subject<'k> {
         let mut roots: Vec<Term> =
             values.iter().copied().chain(steps.iter().map(condition)).chain(kernel.local).collect();
         let mut deps = roots.iter().fold(Deps::empty(), |deps, &root| deps | terms[root].deps);
-        let asked = &roots[..roots.len() - kernel.local.len()];
+        let asked = roots[..roots.len() - kernel.local.len()].to_vec();
         let grid = if asked.iter().any(|&root| terms.depends(root, Deps::GROUP | Deps::SYMBOL)) {
             kernel.global
         } else {
@@ -211,6 +226,7 @@ impl<'k> Subject<'k> {
             deps |= terms[test].deps & Deps::DEVICE;
         }
         let inputs = self.inputs(roots);
+        let constants = self.constants(&inputs, &steps.iter().map(condition).collect::<Vec<_>>());
         self.budget.spend(64 * (inputs.len() + steps.len()) as u64);
         let (leaves, thresholds, steps) =
             (self.leaves_among(&inputs), self.thresholds(&inputs), steps.into_iter().collect());
@@ -240,6 +256,9 @@ impl<'k> Subject<'k> {
             limits: self.limits(&inputs),
             divisors,
             unseen,
+            constants,
+            asked,
+            values: values.to_vec(),
             steps,
             constraints,
             leaves,

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::question::Leaf;
-use super::{Geometry, Point, Question, World};
+use super::{Geometry, Inputs, Point, Question, World};
 use crate::ir::kernel::Entry;
-use crate::ir::term::{Deps, LoopId, Num, Op, Term, X, fingerprint};
+use crate::ir::term::{Deps, LoopId, Num, Op, Term, Terms, X, fingerprint};
 use crate::limits::MOST_REPAIRS;
 use crate::syntax::ast::BinaryOp;
 
@@ -15,7 +15,6 @@ const ITERATIONS: [i64; 6] = [3, 0, 0, 1, 2, 4];
 const CONTENTS: [i64; 8] = [0, 1, 2, 3, 5, 13, 37, 100];
 /// The first sample is a large, round problem, as the questions about sub-group sizes need.
 pub const LARGE: i64 = 1 << 16;
-const ROUND: i64 = 1024;
 /// What GPUs allow, which bounds a sample, and what CPUs do, which bounds a constant.
 const LARGEST_SAMPLED_GROUP: i64 = 1024;
 const LARGEST_GROUP: i64 = 8192;
@@ -37,6 +36,7 @@ pub struct Sample {
 #[derive(PartialEq, Eq, Hash)]
 pub struct SampleKey {
     attempt: u64,
+    guess: usize,
     whole_sub_groups: bool,
     round_divisors: bool,
     size: Option<u32>,
@@ -53,6 +53,14 @@ fn pick(choices: &[i64], seed: u64) -> i64 {
     choices[(seed % choices.len() as u64) as usize]
 }
 
+impl Sample {
+    pub(super) fn new(seed: u64) -> Sample {
+        let (symbols, iterations, contents) =
+            (FxHashMap::default(), FxHashMap::default(), CONTENTS.map(Num::Int).to_vec());
+        Sample { symbols, iterations, limit: 0, seed, contents, local: [1; 3], groups: [1; 3] }
+    }
+}
+
 impl<'s> Question<'s> {
     /// A world for this attempt, or `None` if no values were found.
     pub fn world(&self, geometry: Geometry, attempt: u64) -> Option<World<'_>> {
@@ -64,24 +72,20 @@ impl<'s> Question<'s> {
         let asks_device =
             self.deps.contains(Deps::DEVICE) || self.grid.iter().any(|&extent| terms.depends(extent, Deps::DEVICE));
         let (size, offered) = (size_matters.then_some(geometry.size), asks_device.then_some(geometry.offered));
-        let key = SampleKey { attempt, whole_sub_groups, round_divisors, size, offered };
-        let sample = self.samples.borrow_mut().entry(key).or_insert_with(|| self.sample(geometry, attempt)).clone()?;
+        let guess = if self.constants.is_empty() { 0 } else { self.subject.inquiry.get().guess };
+        let key = SampleKey { attempt, guess, whole_sub_groups, round_divisors, size, offered };
+        let sample = self.samples.borrow_mut().entry(key).or_insert_with(|| self.sample(geometry, attempt)).clone();
+        self.subject.note(|inquiry| {
+            inquiry.has_launch = inquiry.has_launch.max(Some(sample.is_some()));
+            inquiry.unseen = inquiry.unseen.or(self.constants.first().map(|&(constant, _)| constant));
+        });
+        let sample = sample?;
         (!self.subject.is_exhausted()).then(|| World::new(self, geometry, self.aimed(sample, geometry, attempt)))
     }
 
-    /// Unknowns that break a condition are drawn again.
+    /// Unknowns that break a condition are drawn again, which keeps samples varied, and now and then solved for.
     fn sample(&self, geometry: Geometry, attempt: u64) -> Option<Sample> {
-        let contents = CONTENTS.map(Num::Int).to_vec();
-        let symbols = FxHashMap::default();
-        let mut sample = Sample {
-            symbols,
-            iterations: FxHashMap::default(),
-            limit: 0,
-            seed: attempt,
-            contents,
-            local: [1; 3],
-            groups: [1; 3],
-        };
+        let mut sample = Sample::new(attempt);
         let mut stale = self.leaves.clone();
         for repair in (0..MOST_REPAIRS).take_while(|_| !self.subject.is_exhausted()) {
             // Unknowns are told apart by position, as their keys differ from run to run.
@@ -101,6 +105,12 @@ impl<'s> Question<'s> {
             }
             sample.seed = fingerprint((attempt, repair));
             let Err(broken) = self.check(&mut sample, geometry) else { return Some(sample) };
+            if repair >= 3
+                && (repair + 1).is_power_of_two()
+                && let Some(mended) = self.mend(&sample, geometry)
+            {
+                return Some(mended);
+            }
             let is_drawn = |leaf: &Leaf| !matches!(leaf, Leaf::Group(_));
             stale = broken.iter().flat_map(|&term| self.subject.leaves(term).to_vec()).filter(is_drawn).collect();
             if stale.is_empty() {
@@ -161,7 +171,7 @@ impl<'s> Question<'s> {
         if self.check(&mut aimed, geometry).is_ok() { aimed } else { sample }
     }
 
-    fn is_hosts(&self, id: LoopId) -> bool {
+    pub(super) fn is_hosts(&self, id: LoopId) -> bool {
         self.subject.terms.nest(self.subject.kernel.in_loop).any(|around| around == id)
     }
 
@@ -174,6 +184,11 @@ impl<'s> Question<'s> {
         if let Some(&preferred) = self.preferred.get(&key).filter(|_| repair == 0) {
             return preferred;
         }
+        let is_in_shape =
+            || kernel.local.iter().any(|&extent| self.subject.leaves(extent).contains(&Leaf::Symbol(key)));
+        if let Some(guess) = self.unseen.contains(&key).then(|| self.guess(key, is_in_shape())).flatten() {
+            return guess;
+        }
         let own = self.thresholds.get(&key).map_or(&[][..], Vec::as_slice);
         // An unknown work-group is given shapes on which nearly any correct kernel works.
         let usual: &[i64] = match kernel.local.iter().rposition(|&extent| is(extent)) {
@@ -182,13 +197,7 @@ impl<'s> Question<'s> {
             Some(X) => &[128, 64],
             Some(axis) if kernel.axes_read[axis] => &[2, 4],
             Some(_) => &[1],
-            None if kernel.local.iter().any(|&extent| self.subject.leaves(extent).contains(&Leaf::Symbol(key)))
-                && self.unseen.contains(&key) =>
-            {
-                &[1, 2, 4, 8, 32, 64]
-            }
-            // A constant that cannot be seen has one value, which may well be the one that splits nothing.
-            None if self.unseen.contains(&key) => return ROUND,
+            None if self.unseen.contains(&key) => &[1, 2, 4, 8, 32, 64],
             None if self.round_divisors && self.divisors.contains(&key) => return 64,
             None if seed.is_none() => &[LARGE],
             None => &SIZES,
@@ -219,7 +228,7 @@ impl<'s> Question<'s> {
     }
 
     /// Works out the ranges. On failure, gives the terms whose unknowns are at fault.
-    fn check(&self, sample: &mut Sample, geometry: Geometry) -> Result<(), Vec<Term>> {
+    pub(super) fn check(&self, sample: &mut Sample, geometry: Geometry) -> Result<(), Vec<Term>> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
         self.equate(sample, geometry);
         let mut host = World::host(self, geometry, sample);
@@ -262,4 +271,28 @@ impl<'s> Question<'s> {
             None => Ok(()),
         }
     }
+}
+
+impl World<'_> {
+    /// The inputs that bear on the question, with their values here.
+    pub fn named_inputs(&self) -> Inputs {
+        let terms = self.question.subject.terms;
+        named(terms, &self.question.asked, |term| self.sample.symbols.get(&terms.key(term)?).copied())
+    }
+}
+
+/// The first few inputs of some terms that have both a name and a value.
+pub fn named(terms: &Terms, roots: &[Term], value: impl Fn(Term) -> Option<i64>) -> Inputs {
+    const MOST: usize = 3;
+    let is_input =
+        |&term: &Term| terms.key(term).is_some() && !terms.depends(term, Deps::UNSEEN) && term.ty().is_number();
+    // What memory holds is made up for the witness, so the inputs that only say where to read tell nothing.
+    let enter = |term: Term| terms.depends(term, Deps::SYMBOL) && !matches!(terms[term].op, Op::Load(_) | Op::Mix(..));
+    let mut inputs = Inputs::new();
+    for term in terms.reachable(roots.iter().copied(), enter).into_iter().filter(is_input) {
+        let input = terms[term].name.zip(value(term)).map(|(variable, value)| (variable.name, value));
+        inputs.extend(input.filter(|(name, _)| inputs.iter().all(|(known, _)| known != name)));
+    }
+    inputs.truncate(MOST);
+    inputs
 }

@@ -3,14 +3,17 @@
 use super::question::Leaf;
 use super::{Geometry, Lanes, Point, Question, World};
 use crate::ir::term::{Deps, LoopId, PathId, Term, fingerprint};
-use crate::limits::{LAST_ITERATION, SAMPLES, SEARCH_VALUES, SWEPT_ITERATIONS};
+use crate::limits::{LAST_ITERATION, Limit, SAMPLES, SEARCH_VALUES, SWEPT_ITERATIONS};
+
+/// Samples that the host refuses are dear, and the next is likely to fare no better.
+const MOST_REFUSALS: u32 = 4;
 
 /// A work-group, then an iteration for each loop.
 #[derive(Clone, PartialEq)]
 struct Coordinates(Vec<i64>);
 
 impl Question<'_> {
-    /// Tries `test` on who is on `path`, in likely places, until it finds something.
+    /// Tries `test` on who is on `path`, until it finds something: in likely places, then where guards are solved.
     pub fn search<T>(
         &self,
         geometry: Geometry,
@@ -21,27 +24,45 @@ impl Question<'_> {
             self.subject.loops(path).into_iter().filter(|&id| self.leaves.contains(&Leaf::Loop(id))).collect();
         let is_open =
             self.deps.intersects(Deps::UNKNOWN) || self.deps.contains(Deps::GROUP) || !self.constraints.is_empty();
-        let mut spent = 0;
+        let mut visit = |world: &mut World, place: &Coordinates| {
+            let point = world.move_to(place, &loops, None);
+            let active = world.active(path, point);
+            let found = if active.never() { None } else { test(world, point, &active) };
+            found.filter(|_| world.is_exact())
+        };
+        let (mut spent, mut refused, mut start) = (0, 0, None);
         // The large first sample is the least likely to leave a group partly filled.
         for attempt in (0..if is_open { SAMPLES } else { 2 }).rev() {
             if spent > SEARCH_VALUES {
+                self.subject.overrun(Limit::SEARCH_VALUES);
+            }
+            if spent > SEARCH_VALUES || refused > MOST_REFUSALS {
                 break;
             }
             let Some(mut world) = self.world(geometry, attempt) else {
-                spent += SEARCH_VALUES / 4;
+                refused += 1;
                 continue;
             };
-            for coordinates in world.likely_places(path, &loops, attempt) {
-                let point = world.move_to(&coordinates, &loops, None);
-                let active = world.active(path, point);
-                let found = if active.never() { None } else { test(&mut world, point, &active) };
-                if found.is_some() && world.is_exact() {
-                    return found;
-                }
+            if let Some(found) = world.likely_places(path, &loops, attempt).iter().find_map(|it| visit(&mut world, it))
+            {
+                return Some(found);
             }
             spent += world.spent;
+            start = Some(world.sample.clone());
         }
-        None
+        // A large launch has the most work-groups and iterations to choose from.
+        let start = self.world(geometry, 0).map(|world| world.sample.clone()).or(start)?;
+        let members = start.local.iter().product::<i64>() as usize;
+        // A guard that parts the ends of a sub-group also splits the work-group.
+        let mut ends = vec![members.min(geometry.size as usize) - 1, members - 1];
+        ends.dedup();
+        let pairs: Vec<(usize, usize)> = ends.into_iter().flat_map(|end| [(0, end), (end, 0)]).collect();
+        self.aims(path).iter().find_map(|aim| {
+            pairs.iter().find_map(|&pair| {
+                let (mut world, place) = self.solve((&start, geometry), aim, pair, &loops)?;
+                visit(&mut world, &Coordinates(place))
+            })
+        })
     }
 
     /// A world for a large problem, or failing that for any.
@@ -156,6 +177,7 @@ impl World<'_> {
                 return true;
             }
         }
+        self.question.subject.overrun(Limit::SWEPT_ITERATIONS);
         false
     }
 }

@@ -142,6 +142,29 @@ fn a_width_from_a_missing_header_is_not_guessed() {
 }
 
 #[test]
+fn a_fault_that_hangs_on_a_missing_constant_is_undecided() {
+    for guard in ["it.get_local_id(0) >= WORKERS", "WORKERS && it.get_local_id(0) > 5"] {
+        let text =
+            source("#include \"absent.h\"", "", &format!("if ({guard}) return;\ngroup_barrier(it.get_group());"));
+        assert!(lint(&text).only("partly-analysed")["help"].as_str().unwrap().contains("-DWORKERS="));
+        assert_eq!(lint_with(&text, &["-DWORKERS=64"]).rules(), [DIVERGENT]);
+    }
+}
+
+#[test]
+fn a_message_gives_inputs_for_which_the_fault_shows() {
+    let body = "if (n * 3 + 1 == 2332 && it.get_local_id(0) > 5) return;\ngroup_barrier(it.get_group());";
+    assert_says(lint(&source("", "", body)).only(DIVERGENT), &["when `n` is 777"]);
+}
+
+#[test]
+fn a_fault_at_a_size_that_no_target_offers_is_not_reported() {
+    let text = source("", "[[sycl::reqd_sub_group_size(16)]]", &ladder("32"));
+    assert_eq!(errors(&lint_with(&text, &["--target", "intel-pvc"])), [ASSUMED]);
+    assert_eq!(lint_with(&text, &["--target", "nvidia"]).rules(), [PINNED]);
+}
+
+#[test]
 fn an_attribute_macro_from_a_missing_header_may_be_a_pin() {
     let report = lint(&source("#include \"absent.h\"", "KERNEL_ATTRIBUTES(32)", &ladder("32")));
     assert_eq!(report.of(ASSUMED), [&Value::Null; 0]);

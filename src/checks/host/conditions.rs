@@ -3,7 +3,7 @@
 use crate::ir::host::Host;
 use crate::ir::term::{CallId, Departure, LoopId, Op, PathId, Reason, Term, Terms};
 use crate::limits::MOST_PAIRS;
-use crate::solve::example::{Example, inputs};
+use crate::solve::{Example, inputs};
 
 /// The second iteration of a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use super::conditions::{Conditions, Lap};
 use crate::api::host::Memory;
 use crate::ir::host::{Command, Extent, Kind, Object, Region, Touch};
 use crate::ir::term::{Deps, Op, PathId, Term};
-use crate::solve::example::{Example, Grid, inputs, spread, unknowns};
+use crate::solve::{Example, Grid, inputs, spread, unknowns};
 use crate::syntax::ast::BinaryOp;
 
 /// Where `sizeof` does not show an element's size, it is taken to be no more than this.

@@ -7,7 +7,7 @@ use crate::api::host::Memory;
 use crate::ir::host::{Action, Host, Kind, Mode, Touch};
 use crate::ir::term::{PathId, Term, Terms};
 use crate::limits::MOST_MISPLACED;
-use crate::solve::example::{Example, unknowns};
+use crate::solve::{Example, unknowns};
 use crate::source::{Loc, Symbol};
 
 #[derive(Debug)]

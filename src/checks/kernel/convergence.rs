@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::coverage::{Cause, Rules};
+use crate::coverage::Rules;
 use crate::ir::kernel::{Argument, Collective, Entry};
 use crate::ir::term::{CallId, Departure, Deps, Op, PathId, Query, Reason, Scope, Term, X};
-use crate::limits::{SAMPLES, TRACKED_ITERATIONS};
-use crate::solve::{Affected, Geometry, Lanes, Point, Possible, Question, Subject, World};
+use crate::limits::TRACKED_ITERATIONS;
+use crate::solve::{Affected, Geometry, Inputs, Lanes, Point, Possible, Question, Subject, World};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::Ident;
 
@@ -39,6 +39,8 @@ pub struct Site {
     pub calls: Vec<Ident>,
     /// Where the fault shows, unless that is everywhere.
     pub only_at: Option<Affected>,
+    /// Some inputs for which it does.
+    pub inputs: Inputs,
 }
 
 #[derive(Clone, Debug)]
@@ -76,8 +78,8 @@ pub enum Source {
 /// A member for whom a condition holds and one for whom it does not, or two that disagree.
 type Pair = (usize, usize);
 
-/// What a witness shows, and where there is one unless that is everywhere.
-type Witnessed<T> = (T, Option<Affected>);
+/// What a witness shows and its inputs, and where there is one unless that is everywhere.
+type Witnessed<T> = ((T, Inputs), Option<Affected>);
 
 fn varying_within(subject: &Subject, scope: Scope) -> Deps {
     let widest = subject.pinned().or(subject.targets.sizes().last().copied()).unwrap_or(1);
@@ -93,11 +95,14 @@ fn varying_within(subject: &Subject, scope: Scope) -> Deps {
 pub fn divergences(subject: &Subject) -> Vec<Divergence> {
     let (terms, kernel) = (subject.terms, subject.kernel);
     let mut known: FxHashMap<(PathId, Scope), Option<Witnessed<Split>>> = FxHashMap::default();
-    let mut split_on = |path: PathId, scope: Scope| {
+    let mut split_on = |path: PathId, &Collective { scope, loc, .. }: &Collective| {
         let search = || {
-            across_geometries(subject, subject.ask(&[path], &[]), (path, scope), |world, point, active| {
-                let spans = if active.is_same() { Vec::new() } else { world.spans(scope) };
-                spans.into_iter().find_map(|span| split(world, path, point, span, active))
+            let mut question = subject.ask(&[path], &[]);
+            subject.decide(Rules::DIVERGENT_COLLECTIVE, loc, || {
+                across_geometries(&mut question, (path, scope), |world, point, active| {
+                    let spans = if active.is_same() { Vec::new() } else { world.spans(scope) };
+                    spans.into_iter().find_map(|span| split(world, path, point, span, active))
+                })
             })
         };
         known.entry((path, scope)).or_insert_with(search).clone()
@@ -107,9 +112,10 @@ pub fn divergences(subject: &Subject) -> Vec<Divergence> {
         let last =
             terms.steps(collective.path, kernel.root).find(|&step| terms.depends(terms[step].condition, varying))?;
         // Many collectives share their last varying step, and later steps can only rule witnesses out.
-        split_on(last, collective.scope)?;
-        let (split, only_at) = split_on(collective.path, collective.scope)?;
-        Some(Divergence { site: site(subject, collective, split.call, only_at), split })
+        split_on(last, collective)?;
+        let ((split, inputs), only_at) = split_on(collective.path, collective)?;
+        let site = site(subject, collective, split.call, (inputs, only_at));
+        subject.is_surely_taken(collective.path, Rules::DIVERGENT_COLLECTIVE).then_some(Divergence { site, split })
     };
     kernel.collectives.iter().take_while(|_| !subject.is_exhausted()).filter_map(divergence).collect()
 }
@@ -123,11 +129,9 @@ pub fn disagreements(subject: &Subject) -> Vec<Disagreement> {
             .iter()
             .filter(|argument| subject.terms.depends(argument.value, varying_within(subject, scope)))
         {
-            let origin = across_geometries(
-                subject,
-                subject.ask(&[collective.path], &[value]),
-                (collective.path, scope),
-                |world, point, active| {
+            let mut question = subject.ask(&[collective.path], &[value]);
+            let origin = subject.decide(Rules::NON_UNIFORM_ARGUMENT, loc, || {
+                across_geometries(&mut question, (collective.path, scope), |world, point, active| {
                     let values = world.value(value, point);
                     let pair = world.spans(scope).into_iter().find_map(|span| {
                         let mut members = span.filter(|&member| active.holds(member));
@@ -135,11 +139,13 @@ pub fn disagreements(subject: &Subject) -> Vec<Disagreement> {
                         Some((first, members.find(|&member| values.at(member) != values.at(first))?))
                     })?;
                     Some(trace_origin(world, value, point, pair))
-                },
-            );
-            if let Some((origin, only_at)) = origin {
+                })
+            });
+            if let Some(((origin, inputs), only_at)) = origin
+                && subject.is_surely_taken(collective.path, Rules::NON_UNIFORM_ARGUMENT)
+            {
                 found.push(Disagreement {
-                    site: site(subject, collective, subject.kernel.call, only_at),
+                    site: site(subject, collective, subject.kernel.call, (inputs, only_at)),
                     role,
                     argument: loc,
                     origin,
@@ -152,25 +158,18 @@ pub fn disagreements(subject: &Subject) -> Vec<Disagreement> {
 
 /// Looks for a witness at each sub-group size.
 fn across_geometries<T>(
-    subject: &Subject,
-    mut question: Question,
+    question: &mut Question,
     (path, scope): (PathId, Scope),
     mut test: impl FnMut(&mut World, Point, &Lanes) -> Option<T>,
 ) -> Option<Witnessed<T>> {
+    let subject = question.subject;
     let size_matters =
         scope == Scope::SubGroup || question.deps.intersects(Deps::GEOMETRY | Deps::EXCHANGED | Deps::DEVICE);
     question.whole_sub_groups = size_matters;
     question.round_divisors = scope == Scope::SubGroup;
     let mut search = |geometry: Geometry| {
-        let mut was_tried = false;
-        let found = question.search(geometry, path, |world, point, active| {
-            was_tried = true;
-            test(world, point, active)
-        });
-        if !was_tried && !subject.is_exhausted() && (0..SAMPLES).all(|it| question.world(geometry, it).is_none()) {
-            subject.undecided(Rules::CONVERGENCE, Cause::NoValidInput, subject.kernel.launched_at);
-        }
-        found
+        question
+            .search(geometry, path, |world, point, active| Some((test(world, point, active)?, world.named_inputs())))
     };
     let is_launched = matches!(subject.kernel.entry, Entry::Launch { .. });
     if !size_matters {
@@ -179,17 +178,26 @@ fn across_geometries<T>(
     if subject.pinned().is_none() && (subject.kernel.pin.is_some() || !is_launched || subject.is_for_one_vendor()) {
         // The size is chosen out of sight, so the fault must not hang on it.
         search(subject.geometry(16))?;
+        let offered = subject.targets.sizes();
+        if !offered.contains(&16) && !offered.contains(&32) {
+            search(subject.geometry(*offered.first()?))?;
+        }
         return Some((search(subject.geometry(32))?, None));
     }
     let geometries = subject.geometries(question.deps, true);
-    let (failing, mut witnesses): (Vec<&Possible>, Vec<T>) =
+    let (failing, mut witnesses): (Vec<&Possible>, Vec<_>) =
         geometries.iter().filter_map(|possible| Some((possible, search(possible.geometry)?))).unzip();
     let familiar = failing.iter().position(|possible| possible.geometry.size == 32).unwrap_or(0);
     let only_at = Some(Affected::of(failing.iter().copied())?).filter(|_| failing.len() < geometries.len());
     Some((witnesses.swap_remove(familiar), only_at))
 }
 
-fn site(subject: &Subject, collective: &Collective, at_fault: Option<CallId>, only_at: Option<Affected>) -> Site {
+fn site(
+    subject: &Subject,
+    collective: &Collective,
+    at_fault: Option<CallId>,
+    (inputs, only_at): (Inputs, Option<Affected>),
+) -> Site {
     let terms = subject.terms;
     let inner = terms.stack(collective.call).take_while(|&call| Some(call) != at_fault);
     let mut calls: Vec<Ident> = inner.map(|call| Ident { name: terms[call].callee, loc: terms[call].loc }).collect();
@@ -204,6 +212,7 @@ fn site(subject: &Subject, collective: &Collective, at_fault: Option<CallId>, on
         entry: subject.kernel.entry,
         calls,
         only_at,
+        inputs,
     }
 }
 

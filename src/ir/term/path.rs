@@ -110,6 +110,11 @@ impl Terms {
         std::iter::successors(Some(path).filter(after_base), move |&step| Some(self[step].parent).filter(after_base))
     }
 
+    /// The steps of every path, in the order in which they were taken.
+    pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter()
+    }
+
     /// Whether a work-item at `base` goes on to `path`.
     pub fn guard(&mut self, path: PathId, base: PathId, loc: Loc) -> Term {
         if path == PathId::DEAD || path <= base {

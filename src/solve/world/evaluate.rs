@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use super::{Lanes, Point, World};
+use super::{Lanes, Point, World, Setting};
 use crate::api::Exchange;
 use crate::ir::term::{Deps, LoopId, Num, Op, Query, Scope, Term, fingerprint};
-use crate::limits::{DATA_ITERATIONS, SCALAR_ITERATIONS, TRACKED_ITERATIONS, VECTOR_ITERATIONS};
-use crate::solve::question::Leaf;
+use crate::limits::{DATA_ITERATIONS, MOST_LAPS, SCALAR_ITERATIONS, TRACKED_ITERATIONS, VECTOR_ITERATIONS};
 use crate::solve::sample::LARGE;
+use crate::solve::{Leaf, Question};
 use crate::syntax::ast::BinaryOp;
 
-impl World<'_> {
+impl<S: Setting> World<'_, S> {
     /// A number that memory or an unmodelled function might give for this hash of its inputs.
     fn content(&self, hash: u64) -> Num {
         let contents = &self.sample.contents;
@@ -53,6 +53,7 @@ impl World<'_> {
                     return left;
                 }
                 let right = self.value(right, point);
+                self.guessed |= self.is_strict && matches!(op, BinaryOp::Div | BinaryOp::Rem) && right.never();
                 self.spend_on(&[&left, &right]);
                 left.compute(op, &right, self.terms.arithmetic(term))
             }
@@ -88,10 +89,7 @@ impl World<'_> {
             }
             Op::Carried { of, first, next } => self.carried(term, (of, first, next), point),
             Op::Alive(id) => self.alive(term, id, point),
-            Op::Exit(id, value) => match self.inputs_of_host_loop(term, point) {
-                Some(inputs) => self.host_exit((term, inputs), (id, value), point),
-                None => self.exit(id, value, point),
-            },
+            Op::Exit(id, value) => self.exit(id, value, point),
             Op::Exchanged { exchange, scope, operand, source } => {
                 let (operand, source) = (self.value(operand, point), self.value(source, point));
                 if self.probe.is_some() { operand } else { self.exchange(exchange, scope, &operand, &source) }
@@ -170,32 +168,6 @@ impl World<'_> {
         self.combine(&was_alive, BinaryOp::And, &stayed)
     }
 
-    /// For the result of one of the host's loops, a hash of all that decides it.
-    fn inputs_of_host_loop(&self, exit: Term, point: Point) -> Option<u64> {
-        let subject = self.question.subject;
-        (self.terms.predates(exit, subject.kernel.call?) && !self.terms.depends(exit, Deps::DATA)).then_some(())?;
-        let offered = self.terms.depends(exit, Deps::DEVICE).then_some(self.geometry.offered);
-        subject.leaves(exit).iter().try_fold(fingerprint((offered, self.exits > 0)), |hash, leaf| {
-            let input = match *leaf {
-                Leaf::Symbol(key) => *self.sample.symbols.get(&key)?,
-                Leaf::Limit => self.sample.limit,
-                Leaf::Loop(id) => self.iteration(point, id),
-                Leaf::Group(axis) => self.group[axis],
-            };
-            Some(fingerprint((hash, input)))
-        })
-    }
-
-    fn host_exit(&mut self, key: (Term, u64), (id, value): (LoopId, Term), point: Point) -> Lanes {
-        let known = &self.question.subject.host_memo.loops;
-        if let Some(&result) = known.borrow().get(&key) {
-            return Lanes::Same(result);
-        }
-        let result = self.exit(id, value, point);
-        known.borrow_mut().extend(self.is_exact().then(|| (key, result.at(0))));
-        result
-    }
-
     fn exit(&mut self, id: LoopId, value: Term, outer: Point) -> Lanes {
         let varies =
             self.terms[id].stays.into_iter().chain([value]).any(|term| self.terms.depends(term, Deps::VARYING));
@@ -204,7 +176,9 @@ impl World<'_> {
         let gathers = is_data && self.terms[id].stays.is_some_and(|stays| !self.terms.depends(stays, Deps::DATA));
         // A test that no iteration changes stands for one that is out of sight, so any count will do.
         let is_endless = self.terms[id].stays.is_some_and(|stays| self.terms[stays].in_loop < Some(id));
-        let last = if gathers || is_data && self.exits > 0 {
+        let last = if S::IS_PARTIAL {
+            MOST_LAPS
+        } else if gathers || is_data && self.exits > 0 {
             DATA_ITERATIONS
         } else if varies || is_endless || self.exits > 0 {
             VECTOR_ITERATIONS
@@ -219,6 +193,7 @@ impl World<'_> {
             if matches!(stays, Lanes::Same(stays) if stays.is_true()) && iteration < last {
                 continue;
             }
+            self.guessed |= S::IS_PARTIAL && !stays.never();
             // Members that outlast the count agree, unless what they compute is data of their own.
             let values = self.value(value, point);
             for (member, result) in results.iter_mut().enumerate().filter(|(_, result)| result.is_none()) {
@@ -290,6 +265,34 @@ impl World<'_> {
             }));
         }
         self.each(|member| results[member])
+    }
+}
+
+impl World<'_, &Question<'_>> {
+    /// For the result of one of the host's loops, a hash of all that decides it.
+    pub(super) fn inputs_of_host_loop(&self, exit: Term, point: Point) -> Option<u64> {
+        let subject = self.question.subject;
+        (self.terms.predates(exit, subject.kernel.call?) && !self.terms.depends(exit, Deps::DATA)).then_some(())?;
+        let offered = self.terms.depends(exit, Deps::DEVICE).then_some(self.geometry.offered);
+        subject.leaves(exit).iter().try_fold(fingerprint((offered, self.exits > 0)), |hash, leaf| {
+            let input = match *leaf {
+                Leaf::Symbol(key) => *self.sample.symbols.get(&key)?,
+                Leaf::Limit => self.sample.limit,
+                Leaf::Loop(id) => self.iteration(point, id),
+                Leaf::Group(axis) => self.group[axis],
+            };
+            Some(fingerprint((hash, input)))
+        })
+    }
+
+    pub(super) fn host_exit(&mut self, key: (Term, u64), (id, value): (LoopId, Term), point: Point) -> Lanes {
+        let known = &self.question.subject.host_memo.loops;
+        if let Some(&result) = known.borrow().get(&key) {
+            return Lanes::Same(result);
+        }
+        let result = self.exit(id, value, point);
+        known.borrow_mut().extend(self.is_exact().then(|| (key, result.at(0))));
+        result
     }
 }
 

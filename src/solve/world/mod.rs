@@ -1,6 +1,7 @@
 //! One work-group of a sampled launch, and the values of terms for each of its members.
 
 mod evaluate;
+pub mod item;
 mod lanes;
 mod memo;
 
@@ -12,15 +13,46 @@ use self::memo::{Memo, Place};
 use super::sample::Sample;
 use super::{Geometry, Question};
 use crate::ir::term::{Deps, LoopId, Num, Op, PathId, Scope, Term, Terms, X};
-use crate::limits::{DEEPEST_TERM, RANGE_VALUES, WORLD_VALUES};
+use crate::limits::{DEEPEST_TERM, Limit, RANGE_VALUES, WORLD_VALUES};
 use crate::syntax::ast::BinaryOp;
 
 /// An iteration for each of some nested loops. Any other loop of the kernel is in its first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Point(u32);
 
-pub struct World<'w> {
-    pub question: &'w Question<'w>,
+/// What terms are evaluated for: a question about a valid launch, or one [example](item::Example) of the host's.
+pub trait Setting: Copy {
+    /// Nothing is sampled or estimated: a value that is not given has none, and given ones may lie inside constants.
+    const IS_PARTIAL: bool;
+
+    /// A value that the setting has its own way to find.
+    fn overrule(world: &mut World<Self>, term: Term, point: Point) -> Option<Lanes>;
+
+    /// Accounts for a world's work.
+    fn charge(world: &World<Self>);
+}
+
+impl Setting for &Question<'_> {
+    const IS_PARTIAL: bool = false;
+
+    #[inline]
+    fn overrule(world: &mut World<Self>, term: Term, point: Point) -> Option<Lanes> {
+        let Op::Exit(id, value) = world.terms[term].op else { return None };
+        let inputs = world.inputs_of_host_loop(term, point)?;
+        Some(world.host_exit((term, inputs), (id, value), point))
+    }
+
+    fn charge(world: &World<Self>) {
+        let subject = world.question.subject;
+        subject.budget.spend(world.spent + world.members() as u64);
+        if world.spent > WORLD_VALUES {
+            subject.overrun(Limit::WORLD_VALUES);
+        }
+    }
+}
+
+pub struct World<'w, S: Setting = &'w Question<'w>> {
+    pub question: S,
     terms: &'w Terms,
     pub geometry: Geometry,
     pub sample: Sample,
@@ -39,7 +71,7 @@ pub struct World<'w> {
     /// The latest path asked about, and its conditions that bear on the question, first to last.
     conditions: Option<(PathId, Rc<[Term]>)>,
     pub spent: u64,
-    fuel: u64,
+    pub(super) fuel: u64,
     /// How many loops are being played out around this evaluation.
     exits: u32,
     depth: u32,
@@ -47,10 +79,12 @@ pub struct World<'w> {
     looking_back: Option<LoopId>,
     /// Some value since the last `enter` was a guess.
     guessed: bool,
+    /// Division by zero has no value, so that no solution rests on it.
+    pub(super) is_strict: bool,
 }
 
-impl<'w> World<'w> {
-    pub(super) fn new(question: &'w Question<'w>, geometry: Geometry, sample: Sample) -> World<'w> {
+impl<'w, S: Setting> World<'w, S> {
+    fn within(question: S, terms: &'w Terms, geometry: Geometry, sample: Sample) -> Self {
         let members = sample.local.iter().product::<i64>() as usize;
         let row = if geometry.splits_rows { sample.local[X] as usize } else { members };
         let size = geometry.size as usize;
@@ -59,7 +93,6 @@ impl<'w> World<'w> {
         let sub_groups: Vec<Range<usize>> = (0..members).step_by(row).flat_map(split).collect();
         let mut sub_group_of = Vec::with_capacity(members);
         sub_groups.iter().zip(0..).for_each(|(range, id)| sub_group_of.resize(range.end, id));
-        let terms = question.subject.terms;
         World {
             question,
             terms,
@@ -80,14 +113,8 @@ impl<'w> World<'w> {
             depth: 0,
             looking_back: None,
             guessed: false,
+            is_strict: S::IS_PARTIAL,
         }
-    }
-
-    /// A world of one member, in which the host's arithmetic is done.
-    pub(super) fn host(question: &'w Question<'w>, geometry: Geometry, sample: &Sample) -> World<'w> {
-        let mut world = World::new(question, geometry, Sample { local: [1; 3], ..sample.clone() });
-        world.fuel = RANGE_VALUES;
-        world
     }
 
     /// Lets the one member of a host's world answer questions about the ranges.
@@ -113,6 +140,11 @@ impl<'w> World<'w> {
         self.era += u32::from(self.guessed);
         self.group_era += u32::from(self.guessed || group != self.group);
         (self.group, self.probe, self.guessed) = (group, probe, false);
+    }
+
+    /// Drops what was worked out, after a change to the sample.
+    pub(super) fn forget(&mut self) {
+        (self.era, self.group_era) = (self.era + 1, self.group_era + 1);
     }
 
     /// Whether every answer since the last `enter` can be trusted.
@@ -146,6 +178,81 @@ impl<'w> World<'w> {
     /// The value of a term that all members share.
     pub fn uniform(&mut self, term: Term) -> i64 {
         self.value(term, Point::default()).at(0).int()
+    }
+
+    #[inline]
+    pub fn value(&mut self, term: Term, point: Point) -> Lanes {
+        match self.terms[term].constant {
+            Some(constant) if !S::IS_PARTIAL => Lanes::Same(constant),
+            _ => self.recall(term, point),
+        }
+    }
+
+    fn recall(&mut self, term: Term, point: Point) -> Lanes {
+        let node = &self.terms[term];
+        let point = if node.in_loop.is_some() { self.trim(point, node.in_loop) } else { Point::default() };
+        let probe = self.probe.filter(|_| node.deps.intersects(Deps::VARYING | Deps::GEOMETRY | Deps::DATA));
+        let era = if node.deps.contains(Deps::GROUP) { self.group_era } else { self.era };
+        let place = Place { point, probe: probe.map(|member| member as u16), era };
+        if let Some(known) = self.memo.latest(term, place) {
+            return known.clone();
+        }
+        let looks_back =
+            matches!(node.op, Op::Alive(_) | Op::Exit(..) | Op::Carried { .. }) && self.terms.induction(term).is_none();
+        if looks_back && let Some(known) = self.memo.recurrences.get(&(term, place)) {
+            return known.clone();
+        }
+        let value = self.compute_within_limits(term, point);
+        if looks_back {
+            self.memo.recurrences.insert((term, place), value.clone());
+        }
+        self.memo.set_latest(term, place, value.clone());
+        value
+    }
+
+    fn compute_within_limits(&mut self, term: Term, point: Point) -> Lanes {
+        self.spent += 24;
+        self.guessed |= self.depth > DEEPEST_TERM;
+        if self.spent > self.fuel || self.depth > DEEPEST_TERM {
+            return Lanes::Same(Num::Int(0));
+        }
+        self.depth += 1;
+        let value = S::overrule(self, term, point).unwrap_or_else(|| self.compute(term, point));
+        self.depth -= 1;
+        value
+    }
+
+    /// The number of values in [`Lanes`] that differ.
+    fn width(&self) -> usize {
+        if self.probe.is_some() { 1 } else { self.members() }
+    }
+
+    /// Counts the work of an operation on these.
+    fn spend_on(&mut self, operands: &[&Lanes]) {
+        self.spent += operands.iter().map(|lanes| lanes.count()).max().unwrap_or(0) as u64;
+    }
+
+    fn each(&mut self, value: impl Fn(usize) -> Num) -> Lanes {
+        self.spent += self.width() as u64;
+        Lanes::mixed((0..self.width()).map(value))
+    }
+
+    pub fn combine(&mut self, left: &Lanes, op: BinaryOp, right: &Lanes) -> Lanes {
+        self.spend_on(&[left, right]);
+        left.combine(op, right)
+    }
+}
+
+impl<'w> World<'w> {
+    pub(super) fn new(question: &'w Question<'w>, geometry: Geometry, sample: Sample) -> World<'w> {
+        World::within(question, question.subject.terms, geometry, sample)
+    }
+
+    /// A world of one member, in which the host's arithmetic is done.
+    pub(super) fn host(question: &'w Question<'w>, geometry: Geometry, sample: &Sample) -> World<'w> {
+        let mut world = World::new(question, geometry, Sample { local: [1; 3], ..sample.clone() });
+        world.fuel = RANGE_VALUES;
+        world
     }
 
     /// Who is on a path, by the conditions that bear on the question.
@@ -182,73 +289,11 @@ impl<'w> World<'w> {
         }
         selected
     }
-
-    #[inline]
-    pub fn value(&mut self, term: Term, point: Point) -> Lanes {
-        match self.terms[term].constant {
-            Some(constant) => Lanes::Same(constant),
-            None => self.recall(term, point),
-        }
-    }
-
-    fn recall(&mut self, term: Term, point: Point) -> Lanes {
-        let node = &self.terms[term];
-        let point = if node.in_loop.is_some() { self.trim(point, node.in_loop) } else { Point::default() };
-        let probe = self.probe.filter(|_| node.deps.intersects(Deps::VARYING | Deps::GEOMETRY | Deps::DATA));
-        let era = if node.deps.contains(Deps::GROUP) { self.group_era } else { self.era };
-        let place = Place { point, probe: probe.map(|member| member as u16), era };
-        if let Some(known) = self.memo.latest(term, place) {
-            return known.clone();
-        }
-        let looks_back =
-            matches!(node.op, Op::Alive(_) | Op::Exit(..) | Op::Carried { .. }) && self.terms.induction(term).is_none();
-        if looks_back && let Some(known) = self.memo.recurrences.get(&(term, place)) {
-            return known.clone();
-        }
-        let value = self.compute_within_limits(term, point);
-        if looks_back {
-            self.memo.recurrences.insert((term, place), value.clone());
-        }
-        self.memo.set_latest(term, place, value.clone());
-        value
-    }
-
-    fn compute_within_limits(&mut self, term: Term, point: Point) -> Lanes {
-        self.spent += 24;
-        self.guessed |= self.depth > DEEPEST_TERM;
-        if self.spent > self.fuel || self.depth > DEEPEST_TERM {
-            return Lanes::Same(Num::Int(0));
-        }
-        self.depth += 1;
-        let value = self.compute(term, point);
-        self.depth -= 1;
-        value
-    }
-
-    /// The number of values in [`Lanes`] that differ.
-    fn width(&self) -> usize {
-        if self.probe.is_some() { 1 } else { self.members() }
-    }
-
-    /// Counts the work of an operation on these.
-    fn spend_on(&mut self, operands: &[&Lanes]) {
-        self.spent += operands.iter().map(|lanes| lanes.count()).max().unwrap_or(0) as u64;
-    }
-
-    fn each(&mut self, value: impl Fn(usize) -> Num) -> Lanes {
-        self.spent += self.width() as u64;
-        Lanes::mixed((0..self.width()).map(value))
-    }
-
-    pub fn combine(&mut self, left: &Lanes, op: BinaryOp, right: &Lanes) -> Lanes {
-        self.spend_on(&[left, right]);
-        left.combine(op, right)
-    }
 }
 
-impl Drop for World<'_> {
+impl<S: Setting> Drop for World<'_, S> {
     fn drop(&mut self) {
-        self.question.subject.budget.spend(self.spent + self.members() as u64);
+        S::charge(self);
         std::mem::take(&mut self.memo).give_back();
     }
 }

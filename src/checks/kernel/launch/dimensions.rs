@@ -2,7 +2,7 @@
 
 use super::{Launch, Places};
 use crate::ir::term::{Op, Term, Terms};
-use crate::solve::example::{Example, Grid, spread, unknowns};
+use crate::solve::{Example, Grid, spread, unknowns};
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
 

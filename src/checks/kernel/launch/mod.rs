@@ -1,19 +1,21 @@
 //! Faults in a launch's ranges.
 
 mod dimensions;
+mod examples;
+mod oversized;
 mod ranges;
 mod rows;
 
 pub use dimensions::{Swap, Symptom};
-pub use ranges::{Invalid, Oversized, Problem};
+pub use oversized::Oversized;
+pub use ranges::{Invalid, Problem};
 use rustc_hash::FxHashSet;
 
 use crate::ir::host::Host;
 use crate::ir::host::{Extent, Object};
 use crate::ir::kernel::Entry;
 use crate::ir::term::{Deps, Op, Query, Term};
-use crate::solve::Subject;
-use crate::solve::example::inputs;
+use crate::solve::{Subject, inputs};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
 

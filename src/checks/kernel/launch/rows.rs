@@ -4,7 +4,7 @@ use super::Launch;
 use crate::ir::kernel::Access;
 use crate::ir::term::{Deps, Term};
 use crate::limits::MOST_ROW_ACCESSES;
-use crate::solve::example::{Example, Grid, spread, unknowns};
+use crate::solve::{Example, Grid, spread, unknowns};
 use crate::source::Loc;
 
 /// What an access shows of two dimensions, in one example.

@@ -5,9 +5,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{LaunchFault, Mismatch, Note, Remedy, USUAL_WIDTHS, definitions};
+use super::{LaunchFault, Mismatch, Note, Remedy, USUAL_WIDTHS, decide, definitions};
 use crate::ir::term::{Deps, Op, PathId, Query, Term};
-use crate::solve::{Geometry, Point, Question, Subject};
+use crate::solve::{Geometry, Point, Question, Subject, World};
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
 
@@ -91,28 +91,37 @@ fn assignments(subject: &Subject) -> Vec<Assignment> {
 }
 
 impl Assignment {
+    /// The indices that one work-group takes, ascending.
+    fn pieces(&self, world: &mut World) -> Vec<i64> {
+        let indices = world.value(self.index, Point::default());
+        let mut pieces: Vec<i64> = (0..world.members()).map(|member| indices.at(member).int()).collect();
+        pieces.sort_unstable();
+        pieces.dedup();
+        pieces
+    }
+
     /// How many distinct pieces the whole grid takes, and how many there are if a test says so.
     fn coverage(&self, question: &Question, axis: usize, geometry: Geometry) -> Option<(i64, Option<i64>)> {
         let mut world = question.typical(geometry)?;
         let bound = self.bound.map(|bound| world.uniform(bound));
-        let first = world.value(self.index, Point::default());
-        let mut pieces: Vec<i64> = (0..world.members()).map(|member| first.at(member).int()).collect();
-        pieces.sort_unstable();
-        pieces.dedup();
+        let (first, mut pieces) = (world.uniform(self.index), self.pieces(&mut world));
+        // An index that wraps round reaches as many pieces from any start.
+        let terms = question.subject.terms;
+        if matches!(terms[terms.bare(self.index)].op, Op::Binary(BinaryOp::Rem, ..)) {
+            pieces.iter_mut().for_each(|piece| *piece = piece.saturating_sub(first));
+        }
         let mut next_group = [0; 3];
         next_group[axis] = 1;
         world.enter(next_group, None);
-        let stride = world
-            .value(self.index, Point::default())
-            .at(0)
-            .int()
-            .checked_sub(first.at(0).int())
-            .filter(|&stride| stride > 0)?;
+        let stride =
+            world.value(self.index, Point::default()).at(0).int().checked_sub(first).filter(|&stride| stride > 0)?;
         let groups = world.sample.groups[axis];
         let end = bound.unwrap_or(i64::MAX / 2);
         let taken = |piece: i64| (end.saturating_sub(piece).saturating_add(stride - 1) / stride).clamp(0, groups);
         // When a sub-group takes several pieces in a row, its index stands for all of them.
-        let run = pieces.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).min().unwrap_or(1);
+        let least_gap = |pieces: &[i64]| pieces.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).min();
+        let if_narrower = || least_gap(&self.pieces(&mut question.typical(Geometry { size: 4, ..geometry })?));
+        let run = least_gap(&pieces).or_else(if_narrower).unwrap_or(1).min(stride);
         let covered = pieces
             .iter()
             .filter(|&&piece| piece.saturating_sub(pieces[0]) < stride)
@@ -214,5 +223,9 @@ pub fn mismatches(subject: &Subject, launch: Loc) -> Vec<Mismatch> {
     {
         return Vec::new();
     }
-    assignments(subject).iter().find_map(|assignment| assignment.mismatch(subject, launch)).into_iter().collect()
+    assignments(subject)
+        .iter()
+        .find_map(|assignment| decide(subject, || assignment.mismatch(subject, launch)))
+        .into_iter()
+        .collect()
 }

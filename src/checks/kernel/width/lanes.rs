@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Assumption, Evidence, Note, USUAL_WIDTHS, contrast, definitions, reach, writers};
 use crate::api::Exchange;
+use crate::coverage::Rules;
 use crate::ir::kernel::Collective;
 use crate::ir::term::{Deps, Op, Query, Term, Terms, X};
 use crate::solve::{Affected, Point, Subject};
@@ -183,6 +184,7 @@ impl<'s> Arithmetic<'s> {
         };
         let geometries = subject.geometries(launch.deps, false);
         let breaks = Affected::of(geometries.iter().filter(|it| fails(it.geometry.size) && is_launched(it.geometry)))?;
+        subject.is_surely_taken(path, Rules::WIDTH).then_some(())?;
         let mut notes = definitions(subject, constant);
         notes.extend(subject.kernel.sub_group_collectives().take(3).map(|collective| Note::Collective(collective.loc)));
         Some(Evidence { assumption, width, breaks, at: subject.terms[term].loc, notes })

@@ -159,6 +159,9 @@ pub fn requirement(subject: &Subject) -> Option<Requirement> {
 pub fn examine(subject: &Subject) -> Findings {
     let kernel = subject.kernel;
     let Entry::Launch { call: launch, range, .. } = kernel.entry else { return Findings::default() };
+    if !subject.runs_on_a_target() {
+        return Findings::default();
+    }
     let asks_sub_group = |term| subject.terms.depends(term, Deps::GEOMETRY);
     let has_lanes = kernel.sub_group_collectives().next().is_some()
         || kernel
@@ -191,7 +194,9 @@ pub fn examine(subject: &Subject) -> Findings {
     mismatches.extend(
         evidence
             .is_empty()
-            .then(|| cut_short(subject, launch, range).or_else(|| ragged(&arithmetic, launch, range)))
+            .then(|| {
+                decide(subject, || cut_short(subject, launch, range).or_else(|| ragged(&arithmetic, launch, range)))
+            })
             .flatten(),
     );
     mismatches.extend(by_shape);
@@ -299,6 +304,19 @@ fn definitions(subject: &Subject, term: Term) -> Vec<Note> {
 /// For a check that says what is wrong at a geometry: a size at which it passes, where the kernel fails
 /// it, and one failure. `check` gives `None` when it cannot tell.
 fn contrast<T>(
+    subject: &Subject,
+    deps: Deps,
+    mut check: impl FnMut(Geometry) -> Option<Result<(), T>>,
+) -> Option<(u32, Affected, T)> {
+    decide(subject, || contrast_once(subject, deps, &mut check))
+}
+
+/// What a search finds, unless that hangs on a constant that is out of sight.
+fn decide<T>(subject: &Subject, find: impl FnMut() -> Option<T>) -> Option<T> {
+    subject.decide(Rules::WIDTH, subject.kernel.launched_at, find)
+}
+
+fn contrast_once<T>(
     subject: &Subject,
     deps: Deps,
     mut check: impl FnMut(Geometry) -> Option<Result<(), T>>,

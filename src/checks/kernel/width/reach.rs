@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::lanes::Arithmetic;
-use super::{Assumption, Evidence, Note, definitions};
+use super::{Assumption, Evidence, Note, decide, definitions};
+use crate::coverage::Rules;
 use crate::ir::kernel::Collective;
 use crate::ir::term::{Deps, LoopId, PathId, Term, X};
 use crate::limits::ROW_SAMPLES;
@@ -97,7 +98,7 @@ impl Shuffle<'_> {
 pub fn evidence(subject: &Subject, arithmetic: &Arithmetic) -> Vec<Evidence> {
     let terms = subject.terms;
     let narrowest = subject.pinned().or(subject.targets.sizes().first().copied()).unwrap_or(0);
-    let evidence = |shuffle: Shuffle| {
+    let evidence = |shuffle: &Shuffle| {
         let failure = |possible: Possible| Some((shuffle.overreach(possible.geometry, false)?, possible));
         let geometries = subject.geometries(shuffle.question.deps, false);
         let (sources, failing): (Vec<i64>, Vec<Possible>) = geometries.into_iter().filter_map(failure).unzip();
@@ -113,7 +114,10 @@ pub fn evidence(subject: &Subject, arithmetic: &Arithmetic) -> Vec<Evidence> {
     };
     shuffles(subject, narrowest.into())
         .filter(|shuffle| !arithmetic.bounds(shuffle.collective))
-        .filter_map(evidence)
+        .filter_map(|shuffle| {
+            decide(subject, || evidence(&shuffle))
+                .filter(|_| subject.is_surely_taken(shuffle.collective.path, Rules::WIDTH))
+        })
         .collect()
 }
 

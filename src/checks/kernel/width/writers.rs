@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
+use super::lanes::as_width;
 use super::{Assumption, Evidence, Note, contrast, reach};
 use crate::api::Exchange;
 use crate::coverage::{Cause, Rules};
@@ -151,11 +152,24 @@ impl Reduction<'_> {
             own != inputs(&writing[0]) && own.iter().any(|input| *input != own[0])
         };
         let matters = if silent.is_empty() {
-            writing.len() == 1 || writing.iter().any(is_news)
+            writing.len() == 1 || writing.iter().any(is_news) || self.leaves_lanes_out(&world, &inputs(&writing[0]))
         } else {
             silent.iter().any(is_news)
         };
         (matters && world.is_exact()).then_some(Err(assumption))
+    }
+
+    /// Whether sub-groups that all do the same work do only a part of what the work-group would do as one sub-group:
+    /// each lane's input stays as it is, and the further lanes have inputs of their own.
+    fn leaves_lanes_out(&self, world: &World, inputs: &[u64]) -> bool {
+        let as_one = as_width(world.members() as i64)
+            .and_then(|size| self.question.typical(Geometry { size, ..world.geometry }));
+        as_one.is_some_and(|mut whole| {
+            let operand = whole.value(self.collective.operand, Point::default());
+            let all: Vec<u64> = (0..whole.members()).map(|member| operand.at(member).bits()).collect();
+            let rest = all.strip_prefix(inputs).unwrap_or_default();
+            whole.is_exact() && rest.iter().any(|input| *input != rest[0]) && !rest.starts_with(inputs)
+        })
     }
 
     /// Whether a lone store gives a sub-group's result several places, gives two results one, or adds one twice.

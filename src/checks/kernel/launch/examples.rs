@@ -1,0 +1,130 @@
+//! Values for the inputs of a launch's ranges that pass the host's checks, whether or not the launch is valid.
+
+use super::Launch;
+use crate::coverage::{Cause, Rules};
+use crate::ir::term::{Deps, LoopId, Op, PathId, Term, fingerprint};
+use crate::limits::{RANGE_ITERATIONS, RANGE_SAMPLES};
+use crate::solve::goals::{Assignment, Goal, meet};
+use crate::solve::{Example, Inputs, Overrides, inputs, named, unknowns};
+use crate::syntax::ast::BinaryOp;
+
+/// Sizes that no work-group divides, then values that flags and modes take.
+const SIZES: [i64; 7] = [1001, 100_003, 37, 1, 0, 2, 1 << 16];
+const WORK_GROUPS: [i64; 3] = [64, 16, 8];
+/// How many of the first samples are solved from, if they break a check.
+const SOLVED: usize = 3;
+
+impl Launch<'_> {
+    /// The host's tests on the way to the launch, each with the truth that it has there.
+    pub(super) fn checks(&self) -> impl Iterator<Item = (Term, bool)> {
+        let terms = self.subject.terms;
+        terms.steps(self.subject.kernel.root, PathId::ROOT).flat_map(|step| terms.conjuncts(terms[step].condition))
+    }
+
+    /// Tries `test` on values of the unknowns and loops in `roots` that pass the host's checks and meet `goals`.
+    /// `limit` is the device's largest work-group.
+    pub(super) fn search<T>(
+        &self,
+        roots: &[Term],
+        (limit, goals): (i64, &[Goal]),
+        test: &mut dyn FnMut(&Example) -> Option<T>,
+    ) -> Option<(T, Inputs)> {
+        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        let (keys, loops) = (unknowns(terms, roots.iter().copied()), self.loops_in(roots));
+        let (checks, tied) = self.bearing(&keys, &loops);
+        let compared = inputs(terms, roots.iter().copied().chain(checks.iter().map(|(check, _)| *check)));
+        let cases = compared.iter().filter_map(|&term| match terms[term].op {
+            Op::Binary(BinaryOp::Eq | BinaryOp::Ne, _, case) => terms.integer(case),
+            _ => None,
+        });
+        let sizes: Vec<i64> = SIZES.into_iter().chain(cases).collect();
+        let is_group = |key| kernel.local.iter().any(|&extent| terms.key(terms.bare(extent)) == Some(key));
+        let presets: Vec<u64> = compared.iter().filter_map(|&term| self.preset(term).and(terms.key(term))).collect();
+        let laps = loops.iter().flat_map(|&id| (1..RANGE_ITERATIONS).map(move |lap| Some((id, lap))));
+        let attempts = if keys.is_empty() { 1 } else { RANGE_SAMPLES };
+        let mut tries =
+            std::iter::once(None).chain(laps).flat_map(|lap| (0..attempts).map(move |attempt| (lap, attempt)));
+        let mut has_passed = false;
+        let found = tries.find_map(|(lap, attempt)| {
+            let drawn = |key: u64| {
+                let Some(position) = keys.iter().position(|known| *known == key) else {
+                    return tied.contains(&key).then_some(SIZES[0]);
+                };
+                let turn =
+                    if attempt < sizes.len() { attempt + position } else { fingerprint((attempt, position)) as usize };
+                Some(if is_group(key) { WORK_GROUPS[turn % WORK_GROUPS.len()] } else { sizes[turn % sizes.len()] })
+            };
+            let fixed = |term: Term| match terms.key(term) {
+                Some(key) => self.preset(term).map_or_else(|| drawn(key), |preset| terms.integer(preset)),
+                None => (terms[term].op == Op::DeviceLimit).then_some(limit),
+            };
+            let may_move = |key: u64| !presets.contains(&key) && (!is_group(key) || !goals.is_empty());
+            let start = |key: u64| drawn(key).filter(|_| may_move(key) && attempt < SOLVED);
+            let example = Example { terms, given: &fixed, lap, item: None };
+            let mut solution = Overrides::new(example, &start);
+            // A check that has an unknown of its own can be met through that unknown, unless it ties the two.
+            let binds = |&&(check, _): &&(Term, bool)| solution.value(check, 0).is_some() || self.ties(check);
+            let mut all: Vec<Goal> = checks.iter().filter(binds).map(|&check| Goal::test(check, 0)).collect();
+            all.extend_from_slice(goals);
+            meet(terms, &all, &mut solution).then_some(())?;
+            has_passed = true;
+            let given = |term: Term| solution.given(term);
+            let free = |term: Term| given(term).filter(|_| self.preset(term).is_none());
+            Some((test(&Example { given: &given, ..example })?, named(terms, roots, free)))
+        });
+        if !has_passed && goals.is_empty() {
+            self.subject.undecided(
+                Rules::INVALID_ND_RANGE | Rules::OVERSIZED_WORK_GROUP,
+                Cause::NoValidInput,
+                self.range,
+            );
+        }
+        found
+    }
+
+    /// The checks that bear on some unknowns and loops, and the further inputs that equalities tie to those.
+    fn bearing(&self, keys: &[u64], loops: &[LoopId]) -> (Vec<(Term, bool)>, Vec<u64>) {
+        let terms = self.subject.terms;
+        let all: Vec<_> = self.checks().take_while(|_| !keys.is_empty() || !loops.is_empty()).collect();
+        let (mut checks, mut tied) = (Vec::new(), Vec::new());
+        loop {
+            let bears = |&(check, _): &(Term, bool)| {
+                unknowns(terms, [check]).iter().any(|key| keys.contains(key) || tied.contains(key))
+                    || self.loops_in(&[check]).iter().any(|id| loops.contains(id))
+            };
+            let known = std::mem::replace(&mut checks, all.iter().copied().filter(bears).collect()).len();
+            if checks.len() == known {
+                return (checks, tied);
+            }
+            // An unknown divisor, or a constant out of sight, may be just what makes the ranges fit.
+            let equates = |&check: &Term| {
+                self.ties(check)
+                    && !terms.depends(check, Deps::UNSEEN)
+                    && !self.has(check, &[BinaryOp::Rem, BinaryOp::BitAnd])
+            };
+            tied = unknowns(terms, checks.iter().map(|(check, _)| *check).filter(equates));
+            tied.retain(|key| !keys.contains(key));
+        }
+    }
+
+    fn loops_in(&self, roots: &[Term]) -> Vec<LoopId> {
+        let terms = self.subject.terms;
+        let of = |term: Term| if let Op::Carried { of, .. } | Op::Alive(of) = terms[term].op { Some(of) } else { None };
+        let mut loops: Vec<LoopId> = inputs(terms, roots.iter().copied()).into_iter().filter_map(of).collect();
+        loops.sort_unstable();
+        loops.dedup();
+        loops
+    }
+
+    /// Whether a check that has unknowns of its own may still make a size a multiple of something.
+    fn ties(&self, check: Term) -> bool {
+        self.has(check, &[BinaryOp::Rem, BinaryOp::BitAnd, BinaryOp::Eq, BinaryOp::Ne])
+    }
+
+    fn has(&self, check: Term, operators: &[BinaryOp]) -> bool {
+        let terms = self.subject.terms;
+        inputs(terms, [check])
+            .iter()
+            .any(|&term| matches!(terms[term].op, Op::Binary(op, ..) if operators.contains(&op)))
+    }
+}
