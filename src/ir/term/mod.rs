@@ -204,6 +204,8 @@ pub struct Terms {
     host_pointers: FxHashSet<Term>,
     /// The names of unseen constants, by key.
     unseen_names: FxHashMap<u64, Symbol>,
+    /// Those of them that are the results of calls.
+    unseen_results: FxHashSet<u64>,
     walks: Cell<u32>,
 }
 
@@ -324,6 +326,11 @@ impl Terms {
     pub fn mark_unseen(&mut self, term: Term, name: Symbol) {
         self.nodes[term.position()].deps |= Deps::UNSEEN;
         self.unseen_names.insert(self[term].fingerprint, name);
+        self.unseen_results.insert(self[term].fingerprint);
+    }
+
+    pub fn is_unseen_result(&self, term: Term) -> bool {
+        self.unseen_results.contains(&self[term].fingerprint)
     }
 
     pub fn unseen_name(&self, term: Term) -> Option<Symbol> {

@@ -44,7 +44,7 @@ impl Launch<'_> {
         let attempts = if keys.is_empty() { 1 } else { RANGE_SAMPLES };
         let mut tries =
             std::iter::once(None).chain(laps).flat_map(|lap| (0..attempts).map(move |attempt| (lap, attempt)));
-        let mut has_passed = false;
+        let (mut has_passed, mut is_suspect) = (false, false);
         let found = tries.find_map(|(lap, attempt)| {
             let drawn = |key: u64| {
                 let Some(position) = keys.iter().position(|known| *known == key) else {
@@ -66,13 +66,17 @@ impl Launch<'_> {
             let binds = |&&(check, _): &&(Term, bool)| solution.value(check, 0).is_some() || self.ties(check);
             let mut all: Vec<Goal> = checks.iter().filter(binds).map(|&check| Goal::test(check, 0)).collect();
             all.extend_from_slice(goals);
-            meet(terms, &all, &mut solution).then_some(())?;
+            if !meet(terms, &all, &mut solution) {
+                is_suspect = is_suspect || test(&example).is_some();
+                return None;
+            }
             has_passed = true;
             let given = |term: Term| solution.given(term);
             let free = |term: Term| given(term).filter(|_| self.preset(term).is_none());
             Some((test(&Example { given: &given, ..example })?, named(terms, roots, free)))
         });
-        if !has_passed && goals.is_empty() {
+        // Ranges that are right for any input need none that passes the checks.
+        if is_suspect && !has_passed && goals.is_empty() {
             self.subject.undecided(
                 Rules::INVALID_ND_RANGE | Rules::OVERSIZED_WORK_GROUP,
                 Cause::NoValidInput,
