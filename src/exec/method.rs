@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Interpreter;
 use super::host::commands::Launcher;
 use super::value::{Arg, Handle, Key, Operand, Overloads, Place, Private, Shape, Ty, Value};
-use crate::api::{self, torch, types, host};
+use crate::api::{self, host, torch, types};
 use crate::ir::host::Target;
 use crate::ir::term::{Deps, Scope};
 use crate::sema::functions;

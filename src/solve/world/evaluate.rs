@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Lanes, Point, World, Setting};
+use super::{Lanes, Point, Setting, World};
 use crate::api::Exchange;
 use crate::ir::term::{Deps, LoopId, Num, Op, Query, Scope, Term, fingerprint};
 use crate::limits::{DATA_ITERATIONS, MOST_LAPS, SCALAR_ITERATIONS, TRACKED_ITERATIONS, VECTOR_ITERATIONS};
