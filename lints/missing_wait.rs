@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::commands::noun;
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Edit, Fix, Severity};
 use crate::checks::host::{Cause, EarlyUse, Unfinished};
@@ -29,16 +30,6 @@ fn check(cx: &Context) -> Vec<Advisory> {
     };
     let all = |places: Vec<&Vec<_>>| places.into_iter().flatten().copied().collect::<Vec<_>>();
     group_by(&by_place, cause).into_iter().map(|places| advise(cx, &all(places))).collect()
-}
-
-fn noun(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Copy => "copy",
-        Kind::Fill => "fill",
-        Kind::Kernel => "kernel",
-        Kind::HostTask => "host task",
-        Kind::Barrier | Kind::Other => "command",
-    }
 }
 
 /// An advisory's label, message and help.

@@ -1,5 +1,6 @@
 //! The rules: facts in, advisories out. Each has one source file, one page and one line here.
 
+mod commands;
 mod launches;
 mod width_fixes;
 mod wording;
@@ -35,6 +36,11 @@ rules! {
     atomic_address_space,
     missing_wait,
     device_pointer_on_host,
+    wrong_copy,
+    uninitialised_memory,
+    use_after_free,
+    wrong_context,
+    blocking_accessor,
     invalid_nd_range,
     oversized_work_group,
     dimension_order,

@@ -264,6 +264,9 @@ limits! {
         MOST_ADDRESS_STEPS: usize = 64,
             "steps from an address back to its allocation",
             "The memory is unknown";
+        LENGTH_SAMPLES: u64 = 8,
+            "samples on which a copy's length is compared with a size",
+            "No witness there";
         MOST_FOOTPRINT: usize = 4,
             "reads, and writes, of one allocation in a kernel's footprint",
             "The first stand for all";
@@ -281,7 +284,7 @@ limits! {
             "Undecided";
         MOST_PAIRS: usize = 256,
             "pairs of conditions compared between two paths",
-            "No run is taken to follow both";
+            "Undecided";
         MOST_MISPLACED: u32 = 8,
             "misplaced accesses reported for one allocation",
             "The rest are not listed";

@@ -65,7 +65,7 @@ impl Kernels {
             examine(&subject, self, costs);
             self.shapes.examine(&subject, host);
         }
-        self.queues.examine(terms, host);
+        self.queues.examine(terms, host, traces);
     }
 
     fn examine(&mut self, subject: &Subject) {

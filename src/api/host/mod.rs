@@ -53,6 +53,7 @@ pub fn is_command(name: &str, is_method: bool, arguments: usize) -> bool {
         "memcpy" | "memset" => arguments >= if is_method { 2 } else { 4 },
         "copy" | "fill" => is_method && arguments >= 3,
         "ext_oneapi_memcpy2d" | "ext_oneapi_copy2d" => true,
+        "free" => !is_method && arguments == 2,
         "submit" => is_method,
         "get_ptr" => is_method && arguments <= 1,
         "malloc" | "aligned_alloc" => arguments >= 3,

@@ -1,8 +1,9 @@
-//! Whether one run of the host code can pass a command and a later use, and none of the waits between.
+//! Which events of the host's trace one run of the program can meet.
 
-use crate::ir::host::Host;
+use crate::coverage::{Cause, Rules};
+use crate::ir::host::{Action, Event, Host, RegionId, Touch};
 use crate::ir::term::{CallId, Departure, LoopId, Op, PathId, Reason, Term, Terms};
-use crate::limits::MOST_PAIRS;
+use crate::limits::{MOST_PAIRS, Limit};
 use crate::solve::{Example, inputs};
 
 /// The second iteration of a loop.
@@ -13,6 +14,9 @@ pub struct Lap {
     pub before: Term,
 }
 
+/// An event, in the first iteration of its loops or in the second of one.
+pub type Step<'h> = (&'h Event, Option<Lap>);
+
 /// A test, and the truth that it has on some path.
 type Literal = (Term, bool);
 
@@ -22,7 +26,58 @@ pub struct Conditions<'c> {
     pub host: &'c Host,
 }
 
-impl Conditions<'_> {
+impl<'c> Conditions<'c> {
+    /// The events in order. A loop that submits or frees comes twice, so that one iteration meets what the one before did.
+    pub fn run(&self) -> Vec<Step<'c>> {
+        let events = &self.host.events;
+        let (mut run, mut loops, mut latest) = (Vec::with_capacity(events.len()), Vec::new(), 0);
+        for (position, event) in events.iter().enumerate() {
+            match event.action {
+                Action::Enter(id, before) => loops.push((Lap { id, before }, position)),
+                Action::Leave(id) => {
+                    let (lap, top) = loops.pop().expect("a loop is entered before it is left");
+                    if latest > top && self.terms[id].back != PathId::DEAD {
+                        run.extend(events[top..position].iter().map(|event| (event, Some(lap))));
+                    }
+                }
+                Action::Submit(_) | Action::Free(..) => {
+                    latest = position;
+                    run.push((event, None));
+                }
+                _ => run.push((event, None)),
+            }
+        }
+        run
+    }
+
+    /// The region that an event touches. `None` for what a second iteration makes anew, and for an address in an iteration that does not reach it.
+    pub fn region(&self, touch: &Touch, event: &Event, lap: Option<Lap>) -> Option<RegionId> {
+        let id = self.host.region(self.terms, touch.address, lap.map(|lap| lap.id))?;
+        let region = &self.host.regions[id.0];
+        let is_older = |lap: Lap| region.born < self.terms[lap.id].top || region.start < lap.before;
+        let is_reached = match lap {
+            Some(lap) => is_older(lap) && self.is_reached(event.path, lap, 1),
+            None => self.terms[touch.address].in_loop.is_none() || !self.skips_first(event.path),
+        };
+        is_reached.then_some(id)
+    }
+
+    /// Whether a run can take `path`, before the loop or in its first iteration, and go on to the second.
+    pub fn goes_round(&self, path: PathId, lap: Lap) -> bool {
+        let the_loop = &self.terms[lap.id];
+        path < the_loop.top || self.is_reached(path, lap, 0) && self.are_compatible(path, the_loop.back)
+    }
+
+    /// Whether every run that takes `path` takes `other` too, as it passes the same tests.
+    pub fn implies(&self, path: PathId, other: PathId) -> bool {
+        let (wanted, known) = (self.literals(&self.choices(other, path)), self.literals(&self.choices(path, other)));
+        let is_known = |&(test, truth): &Literal| {
+            self.terms[test].in_loop.is_none()
+                && known.iter().any(|&(other, holds)| self.is_same(test, other) && truth == holds)
+        };
+        wanted.iter().all(is_known) && !self.terms.exclusive(path, other)
+    }
+
     /// The steps of `path` that `other` does not take, but for loops' own tests and checks that end the program.
     fn choices(&self, path: PathId, mut other: PathId) -> Vec<PathId> {
         let terms = self.terms;
@@ -77,7 +132,12 @@ impl Conditions<'_> {
             !is_among(mine, &theirs)
                 && theirs.iter().any(|&other| !is_among(other, &ours) && self.are_related(mine.0, other.0))
         };
-        ours.len() * theirs.len() <= MOST_PAIRS && !ours.iter().any(clash)
+        if ours.len() * theirs.len() > MOST_PAIRS {
+            let rules = Rules::MISSING_WAIT | Rules::USE_AFTER_FREE | Rules::BLOCKING_ACCESSOR;
+            self.host.undecided(rules, Cause::Limit(Limit::MOST_PAIRS), self.terms[b].loc);
+            return false;
+        }
+        !ours.iter().any(clash)
     }
 
     /// Whether a run that takes `command` and `usage` can miss all of `waits`. It can skip a wait only by a flag

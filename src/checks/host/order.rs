@@ -1,10 +1,8 @@
 //! Plays the host's trace through, keeping the commands that may still be running.
-//!
-//! A loop that submits is played twice, so that one iteration meets the commands of the one before.
 
-use super::conditions::{Conditions, Lap};
+use super::conditions::{Conditions, Lap, Step};
 use super::overlap::Toucher;
-use super::trail;
+use super::{action_of, trail};
 use crate::api::host::Memory;
 use crate::coverage::{self, Budget, Rules};
 use crate::ir::host::{
@@ -89,27 +87,15 @@ struct Player<'h> {
     covered: Vec<u64>,
 }
 
-pub fn early_uses(terms: &Terms, host: &Host) -> Vec<EarlyUse> {
+pub fn early_uses<'h>(conditions: Conditions<'h>, run: &[Step<'h>]) -> Vec<EarlyUse> {
+    let Conditions { terms, host } = conditions;
     let (running, unreturned, found, covered) = Default::default();
-    let conditions = Conditions { terms, host };
     let (submitted, signalled) = Default::default();
     let Some(first) = host.commands.first() else { return found };
     let comparisons = host.ledger.budget(Limit::MOST_COMPARISONS, Rules::MISSING_WAIT, first.name);
     let mut player =
         Player { terms, host, conditions, running, unreturned, submitted, signalled, comparisons, found, covered };
-    let mut loops = Vec::new();
-    for (position, event) in host.events.iter().enumerate() {
-        match event.action {
-            Action::Enter(id, before) => loops.push((Lap { id, before }, position, player.submitted)),
-            Action::Leave(id) => {
-                let (lap, top, submitted) = loops.pop().expect("a loop is entered before it is left");
-                if player.submitted > submitted && terms[id].back != PathId::DEAD {
-                    host.events[top..position].iter().for_each(|event| player.play(event, Some(lap)));
-                }
-            }
-            _ => player.play(event, None),
-        }
-    }
+    run.iter().for_each(|&(event, lap)| player.play(event, lap));
     player.found
 }
 
@@ -124,7 +110,7 @@ impl<'h> Player<'h> {
                 self.running.retain(|running| !conditions.leads_to(running.event.path, event.path));
                 self.running.iter_mut().for_each(|it| it.waits.retain(|&wait| !conditions.leads_to(wait, event.path)));
             }
-            Action::Pass(touch) if let Some(region) = self.region(touch, event, lap) => {
+            Action::Pass(touch) if let Some(region) = self.conditions.region(touch, event, lap) => {
                 self.meet(&[(region, touch)], None, event, lap);
             }
             Action::Use(touch) | Action::Free(touch, _) if !self.running.is_empty() || !self.unreturned.is_empty() => {
@@ -132,7 +118,7 @@ impl<'h> Player<'h> {
                 let is_reachable = |region: &RegionId| {
                     self.host.regions[region.0].memory != Memory::Device || touch.extent == Extent::Whole
                 };
-                if let Some(region) = self.region(touch, event, lap).filter(is_reachable) {
+                if let Some(region) = self.conditions.region(touch, event, lap).filter(is_reachable) {
                     let is_set = |it: &&Running| {
                         matches!(touch.mode, Mode::Write | Mode::Atomic) && it.touches.iter().any(|it| it.0 == region)
                     };
@@ -143,18 +129,6 @@ impl<'h> Player<'h> {
             }
             _ => {}
         }
-    }
-
-    /// `None` for what a second iteration makes anew, and for an address in an iteration that does not reach it.
-    fn region(&self, touch: &Touch, event: &Event, lap: Option<Lap>) -> Option<RegionId> {
-        let id = self.host.region(self.terms, touch.address, lap.map(|lap| lap.id))?;
-        let region = &self.host.regions[id.0];
-        let is_older = |lap: Lap| region.born < self.terms[lap.id].top || region.start < lap.before;
-        let is_reached = match lap {
-            Some(lap) => is_older(lap) && self.conditions.is_reached(event.path, lap, 1),
-            None => self.terms[touch.address].in_loop.is_none() || !self.conditions.skips_first(event.path),
-        };
-        is_reached.then_some(id)
     }
 
     fn command(&self, running: &Running) -> &'h Command {
@@ -204,8 +178,11 @@ impl<'h> Player<'h> {
         });
         let handles = command.after.iter().flat_map(|&dependency| host.handles(self.terms, dependency));
         let after = handles.fold(by_order, |after, handle| after | self.behind(handle));
-        let touches =
-            command.touches.iter().filter_map(|touch| Some((self.region(touch, event, lap)?, touch))).collect();
+        let touches = command
+            .touches
+            .iter()
+            .filter_map(|touch| Some((self.conditions.region(touch, event, lap)?, touch)))
+            .collect();
         let mut running = Running { id, event, lap, touches, bit, after, waits: Vec::new(), doubt: None, blamed: None };
         running.after |= self.meet(&running.touches, Some(&running), event, lap);
         // A copy into the memory behind a buffer brings the results back.
@@ -295,7 +272,7 @@ impl<'h> Player<'h> {
                 Some(at) => at,
                 None => *finding.insert(self.open(&running, user, (region, ours), event)),
             };
-            let loc = user.map_or(ours.loc, |user| self.command(user).action.unwrap_or(self.command(user).name));
+            let loc = user.map_or(ours.loc, |user| action_of(self.command(user)));
             self.add(at, &running, theirs, (loc, event.call), lap);
             self.running[position].blamed = Some(at);
             met |= running.bit | running.after;
@@ -321,7 +298,7 @@ impl<'h> Player<'h> {
         event: &Event,
         lap: Option<Lap>,
     ) -> Option<(RegionId, &'h Touch, &'h Touch)> {
-        let (terms, host, conditions) = (self.terms, self.host, self.conditions);
+        let (host, conditions) = (self.host, self.conditions);
         let running = &self.running[position];
         if user.is_some_and(|user| user.after & running.bit != 0) || lap.is_some() && running.lap == lap {
             return None;
@@ -340,14 +317,10 @@ impl<'h> Player<'h> {
             .peekable();
         pairs.peek().filter(|_| self.comparisons.spend(1))?;
         let path = running.event.path;
-        let goes_round = |lap: Lap| {
-            path < terms[lap.id].top
-                || conditions.is_reached(path, lap, 0) && conditions.are_compatible(path, terms[lap.id].back)
-        };
         let leaving = event.call.filter(|_| touches.iter().all(|(_, touch)| touch.mode == Mode::Expire));
         if !conditions.can_miss(&running.waits, path, event.path, leaving)
             || !conditions.are_compatible(path, event.path)
-            || !lap.is_none_or(goes_round)
+            || !lap.is_none_or(|lap| conditions.goes_round(path, lap))
         {
             return None;
         }

@@ -7,7 +7,6 @@ use crate::api::host::Memory;
 use crate::ir::host::{Command, Extent, Kind, Object, Region, Touch};
 use crate::ir::term::{Deps, Op, PathId, Term};
 use crate::solve::{Example, Grid, inputs, spread, unknowns};
-use crate::syntax::ast::BinaryOp;
 
 /// Where `sizeof` does not show an element's size, it is taken to be no more than this.
 const LARGEST_ELEMENT: i64 = 8;
@@ -92,7 +91,7 @@ impl Conditions<'_> {
             return self.by_work_items(kernel, touch, example);
         }
         let elements = |extent: Extent| match extent {
-            Extent::Bytes(bytes) if !self.factors(bytes).any(|factor| host.sizes.contains(&factor)) => {
+            Extent::Bytes(bytes) if !terms.factors(bytes).any(|factor| host.sizes.contains(&factor)) => {
                 Some((example.value(bytes)? / LARGEST_ELEMENT).max(1))
             }
             _ => example.value(length_of(extent)?),
@@ -113,21 +112,8 @@ impl Conditions<'_> {
     fn is_size_of(&self, region: &Region, length: Term) -> bool {
         let (terms, host) = (self.terms, self.host);
         let is_size = |factor| matches!(host.object(terms, factor), Some(Object::Size(of)) if host.regions[of.0].start == region.start);
-        self.factors(length).any(is_size)
+        terms.factors(length).any(is_size)
             || region.memory == Memory::Stack && host.sizes.contains(&length) && terms[length].constant.is_none()
-    }
-
-    fn factors(&self, product: Term) -> impl Iterator<Item = Term> {
-        let terms = self.terms;
-        let mut pending = vec![product];
-        let next = move || {
-            let factor = terms.bare(pending.pop()?);
-            if let Op::Binary(BinaryOp::Mul, a, b) = terms[factor].op {
-                pending.extend([a, b]);
-            }
-            Some(factor)
-        };
-        std::iter::from_fn(next).take(16)
     }
 
     /// The tests of their ids that work-items pass on the way to a touch.

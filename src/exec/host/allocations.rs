@@ -72,6 +72,7 @@ impl<'a> Interpreter<'_, 'a> {
         if let (Some(Extent::Elements(count)), true) = (length, region.starts_blank) {
             self.terms.allocated(pointer, count);
         }
+        (memory != Memory::Heap).then(|| self.emit(Action::Allocate(id)));
         self.host.trace.define_only(pointer, Object::Pointer(id));
     }
 

@@ -3,7 +3,7 @@
 use super::queues::{class_of, held_class};
 use crate::api::host::{self, Class, Function, Memory, Method, Owner};
 use crate::exec::Interpreter;
-use crate::exec::value::{Arg, Operand, Shape, Ty, Value};
+use crate::exec::value::{Arg, Handle, Operand, Shape, Ty, Value};
 use crate::inventory;
 use crate::ir::host::{Context, Extent, Kind, Mode, Object, Source, Target};
 use crate::ir::term::Term;
@@ -166,14 +166,18 @@ impl<'a> Interpreter<'_, 'a> {
 
     fn note_reduction(&mut self, args: &[Arg<'a>], result: Term) {
         let loc = self.terms[result].loc;
+        // Properties come after the operator, and one of them drops the first value.
+        let accumulates =
+            matches!(self.inspect(&args[args.len() - 1]), Value::Handle(Handle::Operator(_)) | Value::Closure(_));
         let address = if args.get(1).is_some_and(|handler| self.group_of(&handler.operand, loc).is_some()) {
             self.note_accessor(&[], &args[..2], false, result);
             self.container_in(&args[0].operand, loc).map(|(buffer, ..)| buffer)
         } else {
             self.address_in(&args[0])
         };
-        let object =
-            address.filter(|&address| self.lend(address).is_some()).map_or(Object::OtherEvent, Object::Reduction);
+        let object = address
+            .filter(|&address| self.lend(address).is_some())
+            .map_or(Object::OtherEvent, |address| Object::Reduction(address, accumulates));
         self.host.trace.define_only(result, object);
     }
 

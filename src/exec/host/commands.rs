@@ -39,6 +39,8 @@ impl<'a> Interpreter<'_, 'a> {
             kernel: None,
             length: None,
             is_opaque: false,
+            exposed: Vec::new(),
+            accumulates: Vec::new(),
             has_accessors: false,
             accessors: Vec::new(),
             wait_site: None,
@@ -71,6 +73,7 @@ impl<'a> Interpreter<'_, 'a> {
         let event = self.terms.fresh(&[], loc);
         match std::mem::replace(&mut self.host.change().group, outer) {
             Some(Group { command, may_block, .. }) => {
+                self.command(command).is_opaque |= may_block;
                 self.submitted(command, event);
                 may_block.then(|| self.wait(Target::Command(command)));
             }

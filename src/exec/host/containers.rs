@@ -6,7 +6,7 @@ use crate::api::host::{self, Class, ContainerMethod, Memory};
 use crate::coverage::Cause;
 use crate::exec::Interpreter;
 use crate::exec::value::{Arg, Operand, Place, Shape, Ty, Value};
-use crate::ir::host::{Copies, Extent, Mode, Object, Reach, RegionId, Source};
+use crate::ir::host::{Action, Copies, Extent, Mode, Object, Reach, RegionId, Source};
 use crate::ir::term::{Departure, Op, Reason, Term, Type};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
@@ -156,6 +156,7 @@ impl<'a> Interpreter<'_, 'a> {
             _ => None,
         };
         let Some(range) = range else { return };
+        self.emit(Action::Allocate(id));
         let dimensions: Vec<Term> = range.elements().iter().map(|extent| self.scalar(extent, loc)).collect();
         let length =
             dimensions.iter().copied().reduce(|size, extent| self.terms.binary(BinaryOp::Mul, size, extent, loc));

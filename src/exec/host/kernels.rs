@@ -7,8 +7,8 @@ use crate::api::host::{self, Memory};
 use crate::coverage::Cause;
 use crate::exec::Interpreter;
 use crate::exec::value::Arg;
-use crate::ir::host::{CommandId, Extent, Kind, Mode, Object, Reach, Source, Touch};
-use crate::ir::term::Term;
+use crate::ir::host::{CommandId, Extent, Kind, Mode, Object, Reach, RegionId, Source, Touch};
+use crate::ir::term::{Op, Term};
 use crate::limits::MOST_FOOTPRINT;
 use crate::syntax::ast::Ident;
 
@@ -33,6 +33,7 @@ impl<'a> Interpreter<'_, 'a> {
         self.command(id).kernel = kernel;
         self.command(id).is_opaque |= !was_run;
         self.footprint(id, event, was_run);
+        was_run.then(|| self.note_exposed(id, event));
         let through_this = args.iter().find_map(|arg| self.use_of_this(arg));
         self.command(id).touches.extend(through_this);
         let is_kernel = |arg: &Arg<'a>| self.entry_of(&arg.operand, None, loc).is_some();
@@ -40,7 +41,7 @@ impl<'a> Interpreter<'_, 'a> {
         let settings = &args[usize::from(!host::is_task(&name.name)).min(end)..end];
         for setting in self.terms_of(settings) {
             match self.object(setting) {
-                Some(Object::Reduction(address)) => {
+                Some(Object::Reduction(address, accumulates)) => {
                     let touch = Touch {
                         address,
                         extent: Extent::One,
@@ -49,6 +50,7 @@ impl<'a> Interpreter<'_, 'a> {
                         path: self.path,
                     };
                     self.command(id).touches.push(touch);
+                    self.command(id).accumulates.extend(accumulates.then_some(touch));
                 }
                 _ if group.is_none() && matches!(on, Launcher::Object(_)) => self.command(id).after.push(setting),
                 _ => {}
@@ -59,6 +61,24 @@ impl<'a> Interpreter<'_, 'a> {
             // A wrapper that is out of sight may wait.
             queue.is_none().then(|| self.unseen(Cause::NoBody(name.name), Vec::new(), Reach::Everything, loc));
         }
+    }
+
+    /// Lists the memory whose address the latest kernel puts into a call or a value that is not followed.
+    fn note_exposed(&mut self, id: CommandId, event: Term) {
+        let (host, terms) = (&self.host.trace, &self.terms);
+        if !host.regions.iter().any(|region| region.starts_blank) {
+            return;
+        }
+        let mixed = terms.since(event).filter_map(|op| if let Op::Mix(a, b) = op { Some([a, b]) } else { None });
+        let addresses = mixed.flatten().filter(|term| !term.ty().is_number());
+        // An argument that is loaded may be taken by reference.
+        let given = self.kernels.last().into_iter().flat_map(|kernel| &kernel.escaped);
+        let given = given.map(|&term| if let Op::Load(address) = terms[term].op { address } else { term });
+        let mut exposed: Vec<RegionId> = Vec::new();
+        for region in addresses.chain(given).filter_map(|address| host.region(terms, address, None)) {
+            exposed.extend((!exposed.contains(&region)).then_some(region));
+        }
+        self.command(id).exposed = exposed;
     }
 
     fn footprint(&mut self, id: CommandId, event: Term, was_run: bool) {

@@ -125,6 +125,12 @@ impl<'a> Interpreter<'_, 'a> {
                 false
             }
             Some(_) => self.in_loop.is_some() || !host.commands.is_empty(),
+            // A store through a pointer that is not traced may be what fills some shared memory.
+            None if mode == Mode::Write
+                && host.regions.iter().any(|it| it.starts_blank && it.memory == Memory::Shared) =>
+            {
+                true
+            }
             None => {
                 self.in_loop.is_some()
                     && host.start(&self.terms, address, None).is_some_and(|start| host.is_given(&self.terms, start))

@@ -72,8 +72,8 @@ pub enum Object {
     Event(CommandId),
     /// An event of none of this root's commands.
     OtherEvent,
-    /// A `sycl::reduction` into an address.
-    Reduction(Term),
+    /// A `sycl::reduction` into an address, and whether it surely starts from the value there.
+    Reduction(Term, bool),
     /// A device, a selector or some properties, from which a queue is made.
     Properties {
         in_order: bool,
@@ -142,6 +142,10 @@ pub struct Command {
     pub length: Option<Length>,
     /// It may write more than its `touches` or its kernel show.
     pub is_opaque: bool,
+    /// The memory whose address its kernel gives to code that is not followed.
+    pub exposed: Vec<RegionId>,
+    /// The results of its reductions that start from what the memory holds.
+    pub accumulates: Vec<Touch>,
     /// It uses buffers. Those that are in sight are listed.
     pub has_accessors: bool,
     pub accessors: Vec<Accessor>,
@@ -243,6 +247,8 @@ pub struct Event {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
+    /// USM is allocated, or a buffer is made.
+    Allocate(RegionId),
     Submit(CommandId),
     /// With its place, if the program writes the wait out.
     Wait(Target, Option<Loc>),
@@ -425,7 +431,7 @@ impl Host {
                 _ if !seen.insert(term) => {}
                 (Some(handle @ (Object::Queue(_) | Object::Event(_))), _) => found.push(handle),
                 (
-                    Some(Object::OtherEvent | Object::Reduction(_) | Object::Properties { .. } | Object::Context(_)),
+                    Some(Object::OtherEvent | Object::Reduction(..) | Object::Properties { .. } | Object::Context(_)),
                     _,
                 )
                 | (_, Op::Const(_)) => {}

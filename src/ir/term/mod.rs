@@ -399,6 +399,24 @@ impl Terms {
         std::iter::successors(innermost, |&inner| self[inner].parent)
     }
 
+    /// A product and, outermost first, the first few terms that it multiplies.
+    pub fn factors(&self, product: Term) -> impl Iterator<Item = Term> {
+        let mut pending = vec![product];
+        let next = move || {
+            let factor = self.bare(pending.pop()?);
+            if let Op::Binary(BinaryOp::Mul, a, b) = self[factor].op {
+                pending.extend([a, b]);
+            }
+            Some(factor)
+        };
+        std::iter::from_fn(next).take(16)
+    }
+
+    /// The operations that were recorded after a term.
+    pub fn since(&self, term: Term) -> impl Iterator<Item = Op> {
+        self.nodes[term.position()..].iter().map(|node| node.op)
+    }
+
     /// The term without conversions.
     pub fn bare(&self, mut term: Term) -> Term {
         while let Op::Apply(

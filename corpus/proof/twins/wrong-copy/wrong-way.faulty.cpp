@@ -1,0 +1,17 @@
+// `memcpy` is given its source first, as `copy` is.
+// fails at: all
+#include <sycl/sycl.hpp>
+#include <vector>
+
+#include "../../check.hpp"
+
+int main() {
+  sycl::queue q{sycl::property::queue::in_order{}};
+  int *device = sycl::malloc_device<int>(1024, q);
+  std::vector<int> host(1024);
+  q.parallel_for(sycl::range<1>(1024), [=](sycl::id<1> i) { device[i] = i + 1; });
+  q.memcpy(device, host.data(), 1024 * sizeof(int)).wait();
+  sycl::free(device, q);
+  proof::expect_each("host", host.data(), 1024, [](int i) { return i + 1; });
+  return proof::verdict();
+}

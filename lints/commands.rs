@@ -1,0 +1,30 @@
+//! Wording that the rules about host code share.
+
+use crate::advisory::Advisory;
+use crate::checks::host::Named;
+use crate::ir::host::Kind;
+use crate::source::Loc;
+
+pub fn noun(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Copy => "copy",
+        Kind::Fill => "fill",
+        Kind::Kernel => "kernel",
+        Kind::HostTask => "host task",
+        Kind::Barrier | Kind::Other => "command",
+    }
+}
+
+pub fn name(memory: Named) -> String {
+    memory.name.map_or_else(|| "the memory".to_owned(), |name| format!("`{name}`"))
+}
+
+/// The place that a trail of calls leads to.
+pub fn end(trail: &[Loc]) -> Loc {
+    *trail.last().expect("a trail has an end")
+}
+
+/// Points to the calls that lead to the end of a trail.
+pub fn relate_calls(advisory: &mut Advisory, trail: &[Loc]) {
+    trail[..trail.len() - 1].iter().for_each(|&call| advisory.relate(call, "through this call"));
+}
