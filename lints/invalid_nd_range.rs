@@ -3,21 +3,46 @@
 use super::launches::{self, shape};
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
-use crate::checks::kernel::launch::{Invalid, Problem};
+use crate::checks::kernel::launch::{Invalid, Lacking, Misuse, Problem};
 
 pub static RULE: Rule = Rule {
     name: "invalid-nd-range",
     severity: Severity::Error,
-    summary: "A global range that the local range does not divide, or a work-group that the kernel forbids",
+    summary: "A global range that the local range does not divide, or a launch that does not suit its kernel",
     page: include_str!("invalid_nd_range.md"),
     check,
 };
 
 fn check(cx: &Context) -> Vec<Advisory> {
+    let misuses = cx.facts.kernels.shapes.misuses.iter().filter(|misuse| cx.facts.kernels.stands(misuse.entry));
     group_by(cx.facts.kernels.shapes.invalid(), |invalid| invalid.places.range.site)
         .iter()
         .map(|all| advise(all))
+        .chain(group_by(misuses, |misuse| misuse.loc).iter().map(|all| advise_misuse(all[0])))
         .collect()
+}
+
+fn advise_misuse(misuse: &Misuse) -> Advisory {
+    let mut advisory = match misuse.lacking {
+        Lacking::WorkGroups { accessor } => {
+            let message = "the kernel uses a local accessor, but its launch has no work-groups: it throws \
+                           `errc::kernel_argument`";
+            let help = "launch it over an `nd_range`, or use a private variable";
+            let mut advisory = RULE.advise(misuse.loc, "local memory", message.to_owned(), help.to_owned());
+            advisory.relate(accessor, "the accessor is made here");
+            advisory
+        }
+        Lacking::Dimension { asked, dimensions } => {
+            let last = dimensions - 1;
+            let message = format!(
+                "the kernel asks for dimension {asked}, but its range is {dimensions}-dimensional: the answer is undefined"
+            );
+            let help = format!("CUDA's x is the last dimension, which is {last} here");
+            RULE.advise(misuse.loc, format!("no dimension {asked}"), message, help)
+        }
+    };
+    wording::relate_launch(&mut advisory, misuse.entry);
+    advisory
 }
 
 fn advise(launches: &[&Invalid]) -> Advisory {

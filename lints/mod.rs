@@ -2,6 +2,7 @@
 
 mod commands;
 mod launches;
+mod tokens;
 mod width_fixes;
 mod wording;
 
@@ -43,7 +44,11 @@ rules! {
     blocking_accessor,
     invalid_nd_range,
     oversized_work_group,
+    oversized_local_memory,
     dimension_order,
+    wrong_identity,
+    index_overflow,
+    narrow_accumulator,
     not_analysed,
     partly_analysed,
     deprecated_sycl,

@@ -29,14 +29,7 @@ fn advise(launches: &[&Oversized]) -> Advisory {
     let Oversized { local, inputs, devices, places } = launches[0];
     let total = local.iter().fold(1i64, |total, &extent| total.saturating_mul(extent));
     let size = if local.contains(&total) { total.to_string() } else { format!("{} = {total}", shape(local)) };
-    let mut limits: Vec<i64> = devices.iter().map(|device| device.largest_work_group).collect();
-    limits.sort_unstable();
-    limits.dedup();
-    let limit = |limit: i64| {
-        let with_it: Vec<_> = devices.iter().copied().filter(|device| device.largest_work_group == limit).collect();
-        format!("{limit} on {}", wording::devices(&with_it))
-    };
-    let limits = limits.into_iter().map(limit).collect::<Vec<_>>().join("; ");
+    let limits = wording::limits(devices, |device| device.largest_work_group, |limit| limit.to_string());
     let message = format!(
         "a work-group of {size} is past the limit of {limits}, where the launch throws{}",
         wording::example(inputs)

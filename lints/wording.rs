@@ -31,6 +31,18 @@ pub fn devices(devices: &[&Device]) -> String {
     list(titles, "and")
 }
 
+/// "512 on Intel Xe-LP; 1024 on NVIDIA".
+pub fn limits(on: &[&Device], limit_of: fn(&Device) -> i64, written: fn(i64) -> String) -> String {
+    let mut limits: Vec<i64> = on.iter().map(|device| limit_of(device)).collect();
+    limits.sort_unstable();
+    limits.dedup();
+    let limit = |limit: i64| {
+        let with_it: Vec<_> = on.iter().copied().filter(|device| limit_of(device) == limit).collect();
+        format!("{} on {}", written(limit), devices(&with_it))
+    };
+    limits.into_iter().map(limit).collect::<Vec<_>>().join("; ")
+}
+
 /// "size 8 or 16 (Intel CPUs and Intel GPUs)".
 pub fn affected(Affected { sizes, devices: on }: &Affected) -> String {
     let on = if on.is_empty() { String::new() } else { format!(" ({})", devices(on)) };

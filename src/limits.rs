@@ -365,6 +365,9 @@ limits! {
         MOST_LAPS: i64 = 12,
             "iterations of a host loop whose result is needed",
             "The value is unknown";
+        DEEPEST_INDEX: u32 = 400,
+            "operations, one inside the other, in an index",
+            "`index-overflow` is undecided";
         MOST_EXAMPLE_TERMS: usize = 600,
             "terms searched for a host value's inputs",
             "The nearest are kept";

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::api::devices::Targets;
 use crate::checks::host::Queues;
+use crate::checks::kernel::arithmetic::Numbers;
 use crate::checks::kernel::convergence::{self, Disagreement, Divergence};
 use crate::checks::kernel::launch::Shapes;
 use crate::checks::kernel::memory::Hazards;
@@ -25,6 +26,7 @@ pub struct Kernels {
     pub mismatches: Vec<Mismatch>,
     pub memory: Hazards,
     pub shapes: Shapes,
+    pub numbers: Numbers,
     pub queues: Queues,
     /// The text of `--dump ir`.
     pub dump: String,
@@ -41,6 +43,7 @@ impl Kernels {
         self.mismatches.extend(other.mismatches);
         self.memory.merge(other.memory);
         self.shapes.merge(other.shapes);
+        self.numbers.merge(other.numbers);
         self.queues.merge(other.queues);
         self.dump += &other.dump;
         self.launched.extend(other.launched);
@@ -64,7 +67,9 @@ impl Kernels {
             let subject = Subject::new(terms, kernel, targets, &host_memo);
             examine(&subject, self, costs);
             self.shapes.examine(&subject, host);
+            self.numbers.examine(&subject, host);
         }
+        self.numbers.examine_host(terms);
         self.queues.examine(terms, host, traces);
     }
 

@@ -13,13 +13,25 @@ pub struct Device {
     pub has_fp64: bool,
     /// The most work-items in a work-group.
     pub largest_work_group: i64,
+    /// The bytes of local memory that one work-group can have. The page of `oversized-local-memory` gives the sources.
+    pub local_memory: i64,
 }
 
 /// The length of the longest list of sub-group sizes.
 pub const MOST_SIZES: usize = 5;
 
+const KIB: i64 = 1024;
+
 const fn gpu(name: &'static str, title: &'static str, sub_group_sizes: &'static [u32]) -> Device {
-    Device { name, title, sub_group_sizes, splits_rows: false, has_fp64: true, largest_work_group: 1024 }
+    Device {
+        name,
+        title,
+        sub_group_sizes,
+        splits_rows: false,
+        has_fp64: true,
+        largest_work_group: 1024,
+        local_memory: 64 * KIB,
+    }
 }
 
 pub static DEVICES: [Device; 9] = [
@@ -30,13 +42,14 @@ pub static DEVICES: [Device; 9] = [
         splits_rows: true,
         has_fp64: true,
         largest_work_group: 8192,
+        local_memory: 256 * KIB,
     },
     Device { has_fp64: false, largest_work_group: 512, ..gpu("intel-xe-lp", "Intel Xe-LP", &[8, 16, 32]) },
     Device { has_fp64: false, ..gpu("intel-arc", "Intel Arc A-series", &[8, 16, 32]) },
     gpu("intel-mtl", "Intel Meteor Lake", &[8, 16, 32]),
-    gpu("intel-pvc", "Intel PVC", &[16, 32]),
-    gpu("intel-bmg", "Intel Battlemage", &[16, 32]),
-    gpu("nvidia", "NVIDIA", &[32]),
+    Device { local_memory: 128 * KIB, ..gpu("intel-pvc", "Intel PVC", &[16, 32]) },
+    Device { local_memory: 128 * KIB, ..gpu("intel-bmg", "Intel Battlemage", &[16, 32]) },
+    Device { local_memory: 48 * KIB, ..gpu("nvidia", "NVIDIA", &[32]) },
     gpu("amd-cdna", "AMD CDNA", &[64]),
     gpu("amd-rdna", "AMD RDNA", &[32]),
 ];

@@ -57,10 +57,12 @@ impl Rules {
         Rules::RACES.and(Rules::ATOMIC_ADDRESS_SPACE).and(Rules::OUT_OF_BOUNDS).and(Rules::UNINITIALISED_MEMORY);
     /// A launch's ranges.
     pub const LAUNCH: Rules = Rules::INVALID_ND_RANGE.and(Rules::OVERSIZED_WORK_GROUP).and(Rules::DIMENSION_ORDER);
+    /// A kernel's arithmetic.
+    pub const ARITHMETIC: Rules = Rules::INDEX_OVERFLOW.and(Rules::NARROW_ACCUMULATOR).and(Rules::WRONG_IDENTITY);
     /// Everything that is asked of the code in a kernel.
-    pub const KERNEL: Rules = Rules::CONVERGENCE.and(Rules::WIDTH).and(Rules::MEMORY);
+    pub const KERNEL: Rules = Rules::CONVERGENCE.and(Rules::WIDTH).and(Rules::MEMORY).and(Rules::ARITHMETIC);
     /// Everything that is asked of a kernel and its launch.
-    pub const OF_KERNELS: Rules = Rules::KERNEL.and(Rules::LAUNCH);
+    pub const OF_KERNELS: Rules = Rules::KERNEL.and(Rules::LAUNCH).and(Rules::OVERSIZED_LOCAL_MEMORY);
     /// Everything that is asked of a host trace.
     pub const HOST: Rules = Rules::MISSING_WAIT
         .and(Rules::DEVICE_POINTER_ON_HOST)

@@ -63,7 +63,7 @@ impl<'a> Interpreter<'_, 'a> {
             Value::Closure(closure) => self.call_closure(&closure, Vec::new(), args, loc),
             Value::Type(ty) => self.construct(&ty, args, loc).into(),
             Value::Scalar(constant) if args.is_empty() && self.is_integral_constant(constant) => constant.into(),
-            Value::Handle(Handle::Operator(_)) => self.pure(&args, loc).into(),
+            Value::Handle(Handle::Operator(tag)) => self.apply_operator(tag, &args, loc).into(),
             held => match self.call_member(&callable, &held, (Symbol::from("operator()"), &[]), args.clone(), loc) {
                 Some(result) => result,
                 None => {

@@ -253,7 +253,9 @@ impl<'a> Interpreter<'_, 'a> {
             Ty::Enum(_) if matches!(number.ty(), term::Type::Int { bits: 64, .. }) => return number,
             _ => number,
         };
-        self.typed(converted, ty)
+        let converted = self.typed(converted, ty);
+        self.terms.note_conversion(number, converted.ty(), loc);
+        converted
     }
 
     pub(super) fn construct(&mut self, ty: &Ty<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Value<'a> {

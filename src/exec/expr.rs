@@ -108,7 +108,11 @@ impl<'a> Interpreter<'_, 'a> {
             ExprKind::Conditional(condition, then, otherwise) => {
                 self.conditional(condition, then, otherwise, loc).into()
             }
-            ExprKind::Call(callee, args) => self.call(callee, args, loc),
+            ExprKind::Call(callee, args) => {
+                let result = self.call(callee, args, loc);
+                self.note_size_query(callee, &result);
+                result
+            }
             ExprKind::Member { base, member, arrow } => {
                 let base = self.receiver(base, *arrow);
                 self.member(base, member, loc)

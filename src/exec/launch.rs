@@ -37,6 +37,10 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let (event, earlier) = (self.terms.fresh(&[], loc), self.kernels.len());
         self.follow_launch(name.loc, name.name == "parallel_for_work_group", &args, loc);
+        if let Some(Kernel { layout, .. }) = self.kernels.get_mut(earlier) {
+            layout.lacks_work_groups =
+                name.name == "single_task" || name.name == "parallel_for" && layout.extent.is_some();
+        }
         if !self.on_device() {
             self.note_kernel(&on, name, &args, event, self.kernels.len() > earlier);
         }

@@ -41,6 +41,9 @@ impl<'a> Interpreter<'_, 'a> {
         let stride = self.size_of(&self.element(ty));
         let Some(id) = self.terms.add_type(stride) else { return Type::Unknown };
         let tag = if matches!(ty, Ty::Pointer { .. }) { Type::Address(id) } else { Type::Object(id) };
+        if matches!(self.element(ty), Ty::Int { bits: 32.., .. }) {
+            self.terms.notes.table_types.insert(tag);
+        }
         self.types.types.push(ty.clone());
         self.types.tags.insert(key, tag);
         tag

@@ -96,6 +96,20 @@ pub struct Layout {
     /// Where the kernel first reads its group's id, and its local id, in each dimension.
     pub group_reads: [Option<Loc>; 3],
     pub local_reads: [Option<Loc>; 3],
+    /// It is a `single_task`, or a `parallel_for` over a plain range.
+    pub lacks_work_groups: bool,
+    /// The most dimensions that the kernel's own types give an item or a group.
+    pub declared: Option<usize>,
+    pub stray_queries: Vec<StrayQuery>,
+}
+
+/// A question about a dimension that the item or the group does not have.
+#[derive(Clone, Copy, Debug)]
+pub struct StrayQuery {
+    pub asked: i64,
+    pub dimensions: usize,
+    pub path: PathId,
+    pub loc: Loc,
 }
 
 impl Layout {

@@ -14,6 +14,27 @@ pub enum Precision {
     Double,
 }
 
+impl Precision {
+    /// `numeric_limits::min()`: the least positive normal value.
+    pub fn least_positive(self) -> f64 {
+        match self {
+            Precision::Half => 6.103_515_625e-5,
+            Precision::Bfloat16 | Precision::Single => f32::MIN_POSITIVE.into(),
+            Precision::Double => f64::MIN_POSITIVE,
+        }
+    }
+
+    /// `numeric_limits::max()`.
+    pub fn largest_finite(self) -> f64 {
+        match self {
+            Precision::Half => 65504.0,
+            Precision::Bfloat16 => f32::from_bits(0x7f7f_0000).into(),
+            Precision::Single => f32::MAX.into(),
+            Precision::Double => f64::MAX,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Ty<'a, V: Value<'a>> {
     Unknown,

@@ -3,7 +3,7 @@
 use crate::coverage::{Cause, Rules};
 use crate::ir::host::{Action, Event, Host, RegionId, Touch};
 use crate::ir::term::{CallId, Departure, LoopId, Op, PathId, Reason, Term, Terms};
-use crate::limits::{MOST_PAIRS, Limit};
+use crate::limits::{Limit, MOST_PAIRS};
 use crate::solve::{Example, inputs};
 
 /// The second iteration of a loop.

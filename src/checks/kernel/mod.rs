@@ -1,5 +1,6 @@
 //! The checks of one kernel and its launch.
 
+pub mod arithmetic;
 pub mod convergence;
 pub mod launch;
 pub mod memory;

@@ -45,6 +45,10 @@ impl<'a> Interpreter<'_, 'a> {
         if let Some(kind) = inventory::collective(name) {
             return self.collective_function(last, kind, &args, loc).into();
         }
+        if let Some(limit) = self.numeric_limit(name, template_args, loc) {
+            return limit.into();
+        }
+        self.note_identity(name, &args, loc);
         if let ("move" | "forward" | "ref" | "cref" | "as_const", [only]) = (last.as_str(), &args[..]) {
             return if last == "move" { self.move_from(only.operand.clone(), loc) } else { only.operand.clone() };
         }
@@ -297,7 +301,7 @@ impl<'a> Interpreter<'_, 'a> {
         })
     }
 
-    fn extreme(&mut self, beats: BinaryOp, a: Term, b: Term, loc: Loc) -> Term {
+    pub fn extreme(&mut self, beats: BinaryOp, a: Term, b: Term, loc: Loc) -> Term {
         let test = self.terms.binary(beats, a, b, loc);
         self.terms.add(Op::Select(test, a, b), loc)
     }

@@ -4,7 +4,7 @@ use crate::api::devices::MOST_SIZES;
 use crate::api::{self, Exchange};
 use crate::exec::Interpreter;
 use crate::exec::value::{Arg, Handle, Value};
-use crate::ir::kernel::{Argument, Collective};
+use crate::ir::kernel::{Argument, Collective, StrayQuery};
 use crate::ir::term::{Op, PathId, Query, Scope, Term, Type, X};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
@@ -69,10 +69,16 @@ impl<'p, 'a> Interpreter<'p, 'a> {
     }
 
     fn on_axis(&mut self, dimensions: usize, dimension: Term, loc: Loc, query: AxisQuery<'p, 'a>) -> Term {
-        match self.terms.integer(dimension).and_then(|known| usize::try_from(known).ok()) {
-            Some(known) if known < dimensions => query(self, known + 3 - dimensions, loc),
-            _ => self.terms.fresh(&[], loc),
+        match (self.terms.integer(dimension), &mut self.kernel) {
+            (Some(known), _) if (0..dimensions as i64).contains(&known) => {
+                return query(self, known as usize + 3 - dimensions, loc);
+            }
+            (Some(asked), Some(kernel)) if self.path != PathId::DEAD && self.dry_runs == 0 => {
+                kernel.layout.stray_queries.push(StrayQuery { asked, dimensions, path: self.path, loc });
+            }
+            _ => {}
         }
+        self.terms.fresh(&[], loc)
     }
 
     fn linear(&mut self, dimensions: usize, loc: Loc, id: AxisQuery<'p, 'a>, range: AxisQuery<'p, 'a>) -> Value<'a> {
@@ -284,6 +290,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
             Scope::Partial => self.terms.fresh(&[], loc),
             _ => self.terms.add_on(self.path, Op::Exchanged { exchange, scope, operand, source }, loc),
         };
+        self.note_fold(exchange, result, args, &inputs);
         if let ([first, ..], true) = (&inputs[..], kind.exchange == Exchange::Joint && !kind.agreed.is_empty())
             && self.terms[*first].block.is_none()
         {

@@ -5,4 +5,5 @@ mod declared;
 mod devices;
 mod functions;
 mod groups;
+mod numbers;
 pub mod objects;

@@ -34,6 +34,9 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub fn convert_library(&mut self, value: Value<'a>, name: &str, args: &[Value<'a>], loc: Loc) -> Value<'a> {
         let dimensions = self.dimensions(args);
+        if let ("nd_item" | "item" | "group", Some(kernel)) = (name, &mut self.kernel) {
+            kernel.layout.declared = kernel.layout.declared.max(dimensions);
+        }
         match (name, &value) {
             ("range" | "id", Value::Record(range)) if matches!(range.shape, Shape::Dim3) => {
                 self.reshaped(value, Shape::Range)
@@ -80,7 +83,11 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn whole_number(&mut self, value: Value<'a>, loc: Loc) -> Value<'a> {
-        self.convert(value, &Ty::Int { bits: 64, signed: false }, loc)
+        let whole = self.convert(value, &Ty::SIZE, loc);
+        if let Value::Scalar(number) = whole {
+            self.terms.imply_conversion(number, loc);
+        }
+        whole
     }
 
     /// The library types that the analysis knows. `None` for any other name.
@@ -227,7 +234,9 @@ impl<'a> Interpreter<'_, 'a> {
         let listed = extent.elements();
         let extents = if listed.is_empty() { std::slice::from_ref(extent) } else { &listed };
         let extents = extents.iter().map(|extent| self.scalar(extent, loc)).collect();
-        Value::Scalar(self.local_memory(extents, &element_of(template_args), loc))
+        let block = self.local_memory(extents, &element_of(template_args), loc);
+        self.terms.notes.local_accessors.insert(block);
+        Value::Scalar(block)
     }
 
     /// The address of a new block of local memory, which holds `ty` in so many dimensions.

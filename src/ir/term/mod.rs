@@ -4,6 +4,7 @@
 //! still shows where the 32 was written. Loops are recurrences, as in gated SSA form.
 
 mod deps;
+mod notes;
 mod number;
 mod path;
 mod types;
@@ -15,6 +16,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use deps::Deps;
+pub use notes::{Fold, Notes};
 pub use number::{Function, Num};
 pub use path::{Call, CallId, Departure, PathId, Reason, Step};
 pub use types::{Arithmetic, Storage, Type, TypeId};
@@ -190,6 +192,7 @@ pub struct Loop {
 
 #[derive(Debug, Default)]
 pub struct Terms {
+    pub notes: Notes,
     nodes: Vec<Node>,
     loops: Vec<Loop>,
     steps: Vec<Step>,

@@ -83,7 +83,12 @@ impl Terms {
 
     /// Whether a term was made before a call began.
     pub fn predates(&self, term: Term, call: CallId) -> bool {
-        term < self.calls[call.0 as usize].1
+        term < self.first_in(call)
+    }
+
+    /// The first term that was made in a call.
+    pub fn first_in(&self, call: CallId) -> Term {
+        self.calls[call.0 as usize].1
     }
 
     /// A call, then the calls that led to it.

@@ -2,11 +2,15 @@
 
 mod dimensions;
 mod examples;
+mod local_memory;
+mod misuse;
 mod oversized;
 mod ranges;
 mod rows;
 
 pub use dimensions::{Swap, Symptom};
+pub use local_memory::Overfull;
+pub use misuse::{Lacking, Misuse};
 pub use oversized::Oversized;
 pub use ranges::{Invalid, Problem};
 use rustc_hash::FxHashSet;
@@ -24,6 +28,8 @@ pub struct Shapes {
     invalid: Vec<Invalid>,
     pub oversized: Vec<Oversized>,
     pub swapped: Vec<Swap>,
+    pub overfull: Vec<Overfull>,
+    pub misuses: Vec<Misuse>,
     /// The functions that some unit calls and another defines.
     pub imported: FxHashSet<Symbol>,
 }
@@ -33,6 +39,8 @@ impl Shapes {
         self.invalid.extend(other.invalid);
         self.oversized.extend(other.oversized);
         self.swapped.extend(other.swapped);
+        self.overfull.extend(other.overfull);
+        self.misuses.extend(other.misuses);
         self.imported.extend(other.imported);
     }
 
@@ -42,12 +50,10 @@ impl Shapes {
     }
 
     pub fn examine(&mut self, subject: &Subject, host: &Host) {
+        self.misuses.extend(misuse::missing_dimensions(subject));
         let (Entry::Launch { call, range, .. }, layout) = (subject.kernel.entry, &subject.kernel.layout) else {
             return;
         };
-        if layout.dimensions == 0 {
-            return;
-        }
         let launch = Launch {
             subject,
             host,
@@ -56,6 +62,11 @@ impl Shapes {
             argument: range,
             trusts_presets: false,
         };
+        self.misuses.extend(launch.local_accessor_without_groups());
+        self.overfull.extend(Launch { trusts_presets: true, ..launch }.overfull());
+        if layout.dimensions == 0 {
+            return;
+        }
         if layout.extent.is_none() {
             self.invalid.extend(launch.invalid());
             self.oversized.extend(Launch { trusts_presets: true, ..launch }.oversized());

@@ -1,0 +1,128 @@
+//! Long sums in 16 bits, and double results that have passed through a float.
+
+use super::magnitude::Magnitudes;
+use super::{closure, copied, is_same};
+use crate::ir::kernel::Entry;
+use crate::ir::term::{Deps, Function, LoopId, Op, Term, Terms, Type};
+use crate::sema::Precision;
+use crate::source::Loc;
+use crate::syntax::ast::{BinaryOp, Ident};
+
+/// A sum of this many terms loses about three of the eight or eleven bits that it has.
+const LONG_SUM: f64 = 64.0;
+const SINGLE: Type = Type::Float(Precision::Single);
+const DOUBLE: Type = Type::Float(Precision::Double);
+
+#[derive(Debug)]
+pub struct Narrow {
+    pub entry: Entry,
+    pub loc: Loc,
+    pub loss: Loss,
+}
+
+#[derive(Debug)]
+pub enum Loss {
+    /// `terms` is `None` if the problem's size decides how many there are.
+    Sum { precision: Precision, terms: Option<u64>, variable: Option<Ident>, header: Loc },
+    /// `store` is where the result is kept as a double.
+    ThroughFloat { store: Loc },
+}
+
+/// `results` are all the terms that the kernel's stores are computed from.
+pub fn find(magnitudes: &Magnitudes, results: &[Term]) -> Vec<Narrow> {
+    let entry = magnitudes.subject.kernel.entry;
+    let sums = results.iter().filter_map(|&term| Some((magnitudes.terms[term].loc, long_sum(magnitudes, term)?)));
+    sums.chain(through_float(magnitudes)).map(|(loc, loss)| Narrow { entry, loc, loss }).collect()
+}
+
+fn long_sum(magnitudes: &Magnitudes, sum: Term) -> Option<Loss> {
+    let terms = magnitudes.terms;
+    let Op::Binary(BinaryOp::Add | BinaryOp::Sub, a, b) = terms[sum].op else { return None };
+    [(a, b), (b, a)].into_iter().find_map(|(total, addend)| {
+        let Type::Float(precision @ (Precision::Half | Precision::Bfloat16)) = total.ty() else { return None };
+        if !terms.depends(addend, Deps::DATA) {
+            return None;
+        }
+        let loops = kept_through(magnitudes, total, sum)?;
+        let trips = loops.iter().map(|&id| magnitudes.trips(id)).reduce(|all, trips| all.times(trips))?;
+        let count = (trips.degree() == 0).then_some(trips.scale as u64);
+        let variable = terms[sum].name.or(terms[total].name);
+        let loss = Loss::Sum { precision, terms: count, variable, header: terms[loops[0]].header };
+        (trips.degree() > 0 || trips.scale >= LONG_SUM).then_some(loss)
+    })
+}
+
+/// The loops in which `total` is what `sum` came to the time before, innermost first.
+fn kept_through(magnitudes: &Magnitudes, total: Term, sum: Term) -> Option<Vec<LoopId>> {
+    let (terms, subject) = (magnitudes.terms, magnitudes.subject);
+    let kernel = subject.kernel;
+    if let Op::Load(address) = terms[total].op {
+        let (store, _) =
+            kernel.stores().find(|&(store, value)| value == sum && is_same(terms, store.address, address))?;
+        let own = terms.nest(store.in_loop).take_while(|&id| Some(id) > kernel.in_loop);
+        return Some(own.take_while(|&id| !subject.changes_in(address, id)).collect());
+    }
+    // A private array is a choice among its elements, or one value that is mixed with the indices that it is read and written at.
+    let (variable, index) = match terms[total].op {
+        Op::Mix(array, index) => (array, Some(index)),
+        Op::Select(is_here, ..) if let Op::Binary(BinaryOp::Eq, index, _) = terms[is_here].op => (total, Some(index)),
+        _ => (total, None),
+    };
+    let sources = |term: Term| {
+        let mixed = if let (Op::Mix(a, b), Some(_)) = (terms[term].op, index) { vec![a, b] } else { Vec::new() };
+        copied(terms, term).chain(mixed)
+    };
+    let mut loops: Vec<LoopId> = (closure(variable, sources).into_iter())
+        .filter_map(|term| match terms[term].op {
+            Op::Carried { of, next: Some(next), .. } if closure(next, sources).contains(&sum) => Some(of),
+            _ => None,
+        })
+        .filter(|&id| Some(id) > kernel.in_loop && terms.nest(terms[sum].in_loop).any(|around| around == id))
+        .filter(|&id| index.is_none_or(|index| !subject.changes_in(index, id)))
+        .collect();
+    loops.sort_unstable_by(|a, b| b.cmp(a));
+    loops.dedup();
+    Some(loops)
+}
+
+/// A kernel that also reads or writes floats mixes precisions on purpose.
+fn through_float(magnitudes: &Magnitudes) -> Option<(Loc, Loss)> {
+    let (terms, kernel) = (magnitudes.terms, magnitudes.subject.kernel);
+    let is_narrow = |address: Term| terms.stride(address).is_none_or(|bytes| bytes < 8);
+    let is_float = |value: Term| matches!(value.ty(), Type::Float(_));
+    let stores: Vec<_> = kernel.stores().filter(|&(_, value)| is_float(value)).collect();
+    if stores.is_empty() || stores.iter().any(|(store, _)| is_narrow(store.address)) {
+        return None;
+    }
+    let mut seen = rustc_hash::FxHashSet::default();
+    let (mut found, mut reads_double) = (None, false);
+    for (store, value) in stores {
+        let mut pending = vec![value];
+        while let Some(term) = pending.pop() {
+            if !seen.insert((term, term.ty())) || terms[term].constant.is_some() || !is_float(term) {
+                continue;
+            }
+            match terms[term].op {
+                Op::Load(address) if is_narrow(address) => return None,
+                Op::Load(_) => reads_double = true,
+                Op::Select(..) | Op::Written { .. } | Op::Exit(..) => pending.extend(copied(terms, term)),
+                op => pending.extend(terms.operands(op)),
+            }
+            found = found.or_else(|| Some((rounding(terms, term)?, Loss::ThroughFloat { store: store.loc })));
+        }
+    }
+    found.filter(|_| reads_double)
+}
+
+/// Where a term is rounded to a float: a double that is converted, or a quotient, which few floats hold exactly.
+fn rounding(terms: &Terms, term: Term) -> Option<Loc> {
+    let own = terms.arithmetic(term).ty;
+    match terms[term].op {
+        Op::Binary(BinaryOp::Div, _, by) if own == SINGLE && terms[by].constant.is_none() => Some(terms[term].loc),
+        Op::Binary(..) if own != DOUBLE => None,
+        // These are computed in whatever type they are given.
+        Op::Apply(Function::ToFloat, _) => None,
+        _ if term.ty() == SINGLE && terms.depends(term, Deps::DATA) => terms.conversions(term).first().map(|to| to.loc),
+        _ => None,
+    }
+}

@@ -1,0 +1,74 @@
+//! What execution knows of some terms, and their nodes do not hold.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{PathId, Term, Terms, Type};
+use crate::api::numbers::Operator;
+use crate::sema::Precision;
+use crate::source::Loc;
+
+#[derive(Debug, Default)]
+pub struct Notes {
+    conversions: FxHashMap<Term, Vec<Conversion>>,
+    /// The fingerprints of the numbers that count all of a tensor.
+    pub totals: FxHashSet<u64>,
+    /// The answers to a framework's question whether 32 bits can index a tensor, with the path that asks.
+    pub width_checks: Vec<(Term, PathId)>,
+    /// By their results: the reductions and scans of a group whose operator is one of SYCL's.
+    pub folds: FxHashMap<Term, Fold>,
+    /// The `sycl::reduction` objects that are given an identity, which is their `start`.
+    pub reductions: Vec<Fold>,
+    /// The types of pointers to integers of 32 bits or more. Such arrays mostly hold indices and counts.
+    pub table_types: FxHashSet<Type>,
+    /// The blocks of local memory that a command group asks for.
+    pub local_accessors: FxHashSet<Term>,
+}
+
+/// A change between a type of 32 bits and one of 64. It mostly keeps the value, and so makes no node.
+#[derive(Clone, Copy, Debug)]
+pub struct Conversion {
+    pub narrows: bool,
+    /// The library asks for the type, as a `range` does, so it says nothing of the program's intent.
+    pub is_implied: bool,
+    pub loc: Loc,
+    /// How many terms there were by then.
+    pub position: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Fold {
+    pub operator: Operator,
+    pub start: Option<Term>,
+    pub loc: Loc,
+}
+
+impl Terms {
+    pub fn note_conversion(&mut self, number: Term, to: Type, loc: Loc) {
+        let narrows = match (number.ty, to) {
+            (Type::Int { bits: 64, .. }, Type::Int { bits: 32, .. })
+            | (Type::Float(Precision::Double), Type::Float(Precision::Single)) => true,
+            (Type::Int { bits: 32, .. }, Type::Int { bits: 64, .. }) => false,
+            _ => return,
+        };
+        if self[number].constant.is_none() {
+            let conversion = Conversion { narrows, is_implied: false, loc, position: self.count() };
+            self.notes.conversions.entry(number).or_default().push(conversion);
+        }
+    }
+
+    /// Says that a library asked for the conversion of `number` at `loc`, if there was one.
+    pub fn imply_conversion(&mut self, number: Term, loc: Loc) {
+        let latest = self.notes.conversions.get_mut(&number).and_then(|all| all.last_mut());
+        latest.filter(|latest| latest.loc == loc).into_iter().for_each(|latest| latest.is_implied = true);
+    }
+
+    /// In program order.
+    pub fn conversions(&self, number: Term) -> &[Conversion] {
+        self.notes.conversions.get(&number).map_or(&[], Vec::as_slice)
+    }
+
+    /// Every term, oldest first, without its type.
+    pub fn all(&self) -> impl Iterator<Item = Term> + use<> {
+        (0..self.count() as u32).map(|node| Term { node, ty: Type::Unknown })
+    }
+}
