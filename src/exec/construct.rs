@@ -101,7 +101,7 @@ impl<'a> Interpreter<'_, 'a> {
                 &Place::Memory(address) if target.is_volatile => {
                     return Operand::Place(Place::Memory(self.terms.add(Op::Apply(Function::Volatile, address), loc)));
                 }
-                _ if !converts => return operand,
+                _ if !converts => return Operand::Place(self.viewed_as(place.clone(), &ty)),
                 _ => {}
             }
         }
@@ -116,6 +116,14 @@ impl<'a> Interpreter<'_, 'a> {
         let bound = self.variable(origin, name, ty, value);
         is_own.then(|| self.add_to_scope(&bound, true, loc));
         bound
+    }
+
+    /// A place as a reference of this type sees it.
+    pub(super) fn viewed_as(&mut self, place: Place, ty: &Ty<'a>) -> Place {
+        match place {
+            Place::Memory(address) if !ty.is_open() => Place::Memory(self.typed(address, &ty.clone().pointer())),
+            other => other,
+        }
     }
 
     /// An object that converts to a pointer is not copied.

@@ -261,7 +261,7 @@ impl<'a> Interpreter<'_, 'a> {
         let is_only_return = matches!(self.cells[cell.0].value, Value::Undefined) && self.escapes.is_empty();
         let value = match (operand, declared) {
             (Operand::Place(place), TypeKind::Reference(target)) if !target.is_const || is_only_return => {
-                Value::Reference(place)
+                Value::Reference(self.viewed_as(place, &ty))
             }
             (operand, _) => {
                 let is_local = matches!(&operand, Operand::Place(Place::Private(place)) if place.cell > cell && place.keys.is_empty());

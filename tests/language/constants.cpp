@@ -106,7 +106,8 @@ namespace shapes {
 struct Square { int side; };
 constexpr int area(Square square) { return square.side * square.side; }
 }
-CHECK(area(shapes::Square{3}) == 9)
+constexpr int shadowed(int shapes) { return shapes::area({shapes}); }
+CHECK(area(shapes::Square{3}) == 9 && shadowed(2) == 4)
 
 // Deduction.
 template <class T, int N> constexpr int side(const Tile<T, N> &) { return N * sizeof(T); }
