@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::Interpreter;
 use super::value::{Arg, ClassType, Context, Handle, Operand, Place, Ty, Value};
+use crate::ir::kernel::Pin;
 use crate::ir::term::Term;
 use crate::sema::{self, Entity, Evaluator, Index, Memo, View};
 use crate::source::{Loc, Symbol};
@@ -44,7 +45,9 @@ impl<'a> sema::Value<'a> for Value<'a> {
             Value::Functions(overloads) => View::Other(Rc::as_ptr(overloads).addr()),
             Value::Pointer(place) | Value::Reference(Place::Private(place)) => View::Other(place.cell.0),
             Value::Reference(Place::Memory(address)) => View::Other(address.position()),
-            Value::Handle(Handle::Properties(pin)) => View::Other(pin.size.position()),
+            Value::Handle(Handle::Properties(Pin { size, .. }) | Handle::WorkGroupSize([Some(size), ..], _)) => {
+                View::Other(size.position())
+            }
             Value::Handle(_) => View::Other(0),
         }
     }

@@ -105,7 +105,11 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let properties = settings.iter().find_map(|(value, _)| pin_of(value));
         let own = self.functor_properties(&args[position]).unwrap_or(Value::Undefined);
-        kernel.pin = properties.or_else(|| pin_of(&own));
+        // Properties of a type that is out of sight may hold any size.
+        let is_hidden = matches!(own, Value::Scalar(_))
+            && !matches!(self.value_type(&own, loc), Ty::Library(class, _) if class == "properties");
+        let hidden = is_hidden.then(|| Pin { size: self.terms.fresh(&[], loc), loc: Some(name) });
+        kernel.pin = properties.or_else(|| pin_of(&own)).or(hidden);
         kernel.layout.has_fallback = self.has_fallback;
         kernel.layout.required = settings.iter().map(|(value, _)| value).chain([&own]).find_map(required_by);
         (kernel.is_repeat, kernel.layout.is_hierarchical) = (is_repeat, is_hierarchical);

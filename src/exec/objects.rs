@@ -107,7 +107,9 @@ impl<'a> Interpreter<'_, 'a> {
     fn initialise_member(&mut self, member: &'a Variable, object: &Place, args: Vec<Arg<'a>>, loc: Loc) {
         let ty = self.ty(&member.ty);
         let value = match (&member.ty.kind, &args[..]) {
-            (TypeKind::Reference(_), [Arg { operand: Operand::Place(place), .. }]) => Value::Reference(self.viewed_as(place.clone(), &ty)),
+            (TypeKind::Reference(_), [Arg { operand: Operand::Place(place), .. }]) => {
+                Value::Reference(self.viewed_as(place.clone(), &ty))
+            }
             // A braced list has read its elements, although a reference reads nothing.
             (TypeKind::Reference(_), [Arg { operand: Operand::Value(Value::Scalar(loaded)), .. }])
                 if let (Op::Load(address), Some(kernel)) = (self.terms[*loaded].op, &mut self.kernel) =>

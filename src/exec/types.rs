@@ -91,6 +91,14 @@ impl<'a> Interpreter<'_, 'a> {
                     let held = self.read(place, loc);
                     self.value_type(&held, loc)
                 }
+                // Its template arguments were deduced.
+                Ty::Library(name, args) if args.is_empty() => {
+                    let held = self.read(place, loc);
+                    match self.value_type(&held, loc) {
+                        deduced @ Ty::Library(class, _) if class == name => deduced,
+                        _ => Ty::Library(name, args),
+                    }
+                }
                 declared => declared,
             },
         }
@@ -123,6 +131,10 @@ impl<'a> Interpreter<'_, 'a> {
                 Shape::Object(class) => Ty::Class(Rc::clone(class)),
                 &Shape::Vector(tag) => self.tagged_type(tag),
                 Shape::Array => Ty::Array(Rc::new(Ty::Unknown), None),
+                // Launch properties are told by their type, from which they can be made again.
+                Shape::Plain if record.fields.iter().any(|(_, field)| field.is_property()) => {
+                    Ty::library("properties", value.elements())
+                }
                 Shape::Plain => Ty::Unknown,
                 // The two have one shape. Host code mostly passes ranges, and kernels pass ids.
                 Shape::Range => {

@@ -153,6 +153,10 @@ impl<'a> Value<'a> {
         if let Value::Record(record) = self { Some(&record.shape) } else { None }
     }
 
+    pub fn is_property(&self) -> bool {
+        matches!(self, Value::Handle(Handle::Properties(_) | Handle::WorkGroupSize(..)))
+    }
+
     pub fn class(&self) -> Option<&Rc<ClassType<'a>>> {
         if let Some(Shape::Object(class)) = self.shape() { Some(class) } else { None }
     }

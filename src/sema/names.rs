@@ -104,7 +104,8 @@ pub trait Names<'a>: Evaluator<'a> {
         let loc = path.loc;
         let local = if path.global { None } else { local_name(self, &path.segments[0], loc) };
         // Before `::`, a variable hides no namespace or class ([basic.lookup.qual]).
-        let is_type = |local: &Local<'a, Self>| Self::Value::of_local(local).is_some_and(|value| value.as_type().is_some());
+        let is_type =
+            |local: &Local<'a, Self>| Self::Value::of_local(local).is_some_and(|value| value.as_type().is_some());
         let (mut found, position) = match local.filter(|local| path.segments.len() == 1 || is_type(local)) {
             Some(found) => (found, 0),
             None => match find(self, path) {

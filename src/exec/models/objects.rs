@@ -169,6 +169,9 @@ impl<'a> Interpreter<'_, 'a> {
             (_, []) if types::is_operator(&name) => Value::Handle(Handle::Operator(self.tag(&ty))),
             ("ifstream" | "fstream" | "istringstream" | "stringstream", _) => Value::Handle(Handle::Stream),
             (_, [Value::Handle(Handle::Sizes)]) => values[0].clone(),
+            ("properties", []) if template_args.iter().any(Value::is_property) => {
+                Value::record(Shape::Plain, template_args.to_vec())
+            }
             ("properties", _) if !values.iter().any(|value| matches!(value, Value::Handle(_))) => return None,
             ("properties" | "kernel_properties" | "launch_config", _) => Value::record(Shape::Plain, values.clone()),
             ("pair" | "tuple" | "make_pair" | "make_tuple", [_, _, ..]) => Value::record(Shape::Plain, loaded(self)),

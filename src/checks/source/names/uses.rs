@@ -11,7 +11,7 @@ use super::{CudaUse, HelperKind, HelperUse, MathUse, Names, deprecated};
 use crate::api::math::{Approximation, Family};
 use crate::api::{cuda, dpct};
 use crate::checks::Input;
-use crate::source::{Loc, Symbol};
+use crate::source::{Loc, Symbol, suffix};
 use crate::syntax::ast::*;
 
 /// The CUDA names that lookup could not find in the project.
@@ -30,6 +30,8 @@ pub struct Uses<'a, 'n> {
     introductions: FxHashMap<Option<Symbol>, Loc>,
     /// The latest value that is stored whole, and where.
     stored: Option<(&'a Expr, Target<'a>)>,
+    /// The function template that is being read.
+    template: Option<&'a Function>,
     names: &'n mut Names,
     pub unresolved: Unresolved,
 }
@@ -42,6 +44,9 @@ enum Target<'a> {
 impl<'a> Observer<'a> for Uses<'a, '_> {
     fn enter(&mut self, _: &Scopes<'a>, function: &'a Function, is_lambda: bool) {
         self.deprecated().attributes(function, is_lambda);
+        if !is_lambda {
+            self.template = Some(function).filter(|function| !function.template.is_empty());
+        }
     }
 
     fn variable(&mut self, _: &Scopes<'a>, variable: &'a Variable, _: &Value) {
@@ -82,7 +87,9 @@ impl<'a> Observer<'a> for Uses<'a, '_> {
             Meaning::External(spellings) => {
                 self.math(scopes, path, &spellings, call);
                 self.deprecated().path(path, &spellings, false);
-                self.cuda(place(path), &spellings[0], spellings[0].len() > 1);
+                if cuda::feature(&first.name).is_none() || !self.is_never_looked_up(scopes, call) {
+                    self.cuda(place(path), &spellings[0], spellings[0].len() > 1);
+                }
             }
             Meaning::Local(_) | Meaning::Project(..) if cuda::feature(&first.name).is_some() => {
                 self.names.cuda_cleared.insert(place(path));
@@ -119,7 +126,7 @@ impl<'a> Observer<'a> for Uses<'a, '_> {
 impl<'a, 'n> Uses<'a, 'n> {
     pub fn new(input: &'n Input<'n>, sees_all: bool, names: &'n mut Names) -> Self {
         let (introductions, unresolved) = Default::default();
-        Uses { input, sees_all, introductions, stored: None, names, unresolved }
+        Uses { input, sees_all, introductions, stored: None, template: None, names, unresolved }
     }
 
     fn deprecated(&mut self) -> deprecated::Finder<'_> {
@@ -172,6 +179,19 @@ impl<'a, 'n> Uses<'a, 'n> {
             Some((_, Target::Place(place))) => scopes.typing().value(place).ty == Ty::Double,
             None => false,
         }
+    }
+
+    /// A call with dependent arguments is looked up only in an instance, and a source's own template may have none.
+    fn is_never_looked_up(&self, scopes: &Scopes<'a>, call: Option<&'a Expr>) -> bool {
+        let (Some(template), Some(Expr { kind: ExprKind::Call(_, args), loc })) = (self.template, call) else {
+            return false;
+        };
+        let (name, file) = (template.name.last().ident.name, self.input.sources.file(loc.site.file));
+        template.loc.site.contains(loc.site)
+            && !name.starts_with("operator")
+            && file.path.as_deref().is_some_and(suffix::is_source)
+            && args.iter().any(|arg| scopes.typing().value(arg).ty.is_dependent())
+            && self.input.tokens.iter().filter(|token| token.text == name).count() == 1
     }
 
     fn cuda(&mut self, loc: Loc, full: &[Symbol], may_be_namespace: bool) {
