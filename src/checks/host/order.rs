@@ -241,10 +241,11 @@ impl<'h> Player<'h> {
         let handles = call.given.iter().flat_map(|&value| host.handles(terms, value));
         let given =
             handles.filter(|handle| *handle != Object::Unknown).fold(0, |all, handle| all | self.behind(handle));
+        let holders: Vec<_> = call.given.iter().map(|&value| host.holds_queue(terms, value)).collect();
         let reached = self.select(|_, command| {
             call.reach == Reach::Everything
                 || call.reach == Reach::Escaped && host.has_escaped(command.queue)
-                || call.given.iter().any(|&value| host.holds_queue(terms, value, command.queue))
+                || holders.iter().any(|holds| holds(command.queue))
         });
         for running in self.running.iter_mut().filter(|running| running.bit & (given | reached) != 0) {
             running.doubt = running.doubt.or(Some(call).filter(|_| !terms.exclusive(running.event.path, path)));

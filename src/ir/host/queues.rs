@@ -76,16 +76,17 @@ impl Host {
         })
     }
 
-    /// Whether a value is an object from which a queue was taken, or one that holds it or is part of one that does.
-    pub fn holds_queue(&self, terms: &Terms, value: Term, id: QueueId) -> bool {
-        let Some(key) = self.start(terms, value, None).and_then(|start| terms.key(start)) else { return false };
-        // A queue of unknown source may be any other, such as one that unseen code was given by reference.
-        let is_unknown = self.candidates(id).any(|(_, queue)| queue.source == Source::Unknown);
-        let others = self.queues.iter().filter(|queue| is_unknown && !queue.holders.is_empty());
-        self.candidates(id).map(|(_, queue)| queue).chain(others).any(|queue| {
+    /// Tells whether a value is an object from which a queue was taken, or one that holds it or is part of one that does.
+    pub fn holds_queue(&self, terms: &Terms, value: Term) -> impl Fn(QueueId) -> bool {
+        let key = self.start(terms, value, None).and_then(|start| terms.key(start));
+        let holds = move |queue: &Queue| {
+            let Some(key) = key else { return false };
             let mut places = queue.holders.iter().copied().chain(queue.key);
             places.any(|place| self.origins(Some(place)).any(|whole| whole == key))
                 || self.origins(Some(key)).any(|whole| queue.holders.contains(&whole))
-        })
+        };
+        // A queue of unknown source may be any other, such as one that unseen code was given by reference.
+        let holds_any = self.queues.iter().filter(|queue| !queue.holders.is_empty()).any(holds);
+        move |id| self.candidates(id).any(|(_, queue)| holds_any && queue.source == Source::Unknown || holds(queue))
     }
 }
