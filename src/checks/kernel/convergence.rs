@@ -92,23 +92,31 @@ fn varying_within(subject: &Subject, scope: Scope) -> Deps {
     }
 }
 
+/// The fixed-size parts of a group, or else the whole.
+fn chunks(group: Range<usize>, size: Option<i64>) -> impl Iterator<Item = Range<usize>> {
+    let size = size.map_or(group.len(), |size| size.clamp(1, 1 << 16) as usize).max(1);
+    group.clone().step_by(size).map(move |start| start..group.end.min(start + size))
+}
+
 pub fn divergences(subject: &Subject) -> Vec<Divergence> {
     let (terms, kernel) = (subject.terms, subject.kernel);
-    let mut known: FxHashMap<(PathId, Scope), Option<Witnessed<Split>>> = FxHashMap::default();
-    let mut split_on = |path: PathId, &Collective { scope, loc, .. }: &Collective| {
+    let mut known: FxHashMap<_, Option<Witnessed<Split>>> = FxHashMap::default();
+    let mut split_on = |path: PathId, &Collective { scope, chunk, loc, .. }: &Collective| {
+        let scope = if chunk.is_some() { Scope::SubGroup } else { scope };
         let search = || {
             let mut question = subject.ask(&[path], &[]);
             subject.decide(Rules::DIVERGENT_COLLECTIVE, loc, || {
                 across_geometries(&mut question, (path, scope), |world, point, active| {
                     let spans = if active.is_same() { Vec::new() } else { world.spans(scope) };
-                    spans.into_iter().find_map(|span| split(world, path, point, span, active))
+                    let mut parts = spans.into_iter().flat_map(|span| chunks(span, chunk));
+                    parts.find_map(|span| split(world, path, point, span, active))
                 })
             })
         };
-        known.entry((path, scope)).or_insert_with(search).clone()
+        known.entry((path, scope, chunk)).or_insert_with(search).clone()
     };
     let divergence = |collective: &Collective| {
-        let varying = varying_within(subject, collective.scope);
+        let varying = if collective.chunk.is_some() { Deps::MEMBER } else { varying_within(subject, collective.scope) };
         let last =
             terms.steps(collective.path, kernel.root).find(|&step| terms.depends(terms[step].condition, varying))?;
         // Many collectives share their last varying step, and later steps can only rule witnesses out.
