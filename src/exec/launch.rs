@@ -205,7 +205,15 @@ impl<'a> Interpreter<'_, 'a> {
         mut args: Vec<Arg<'a>>,
         loc: Loc,
     ) -> Vec<Arg<'a>> {
-        args.splice(..0, template_args.first().map(|kernel| Arg { operand: kernel.clone().into(), loc }));
+        let mut kernel = template_args.first().cloned();
+        // CUTLASS's `device_kernel<K>` calls a `K` with its parameters and the launch's scratch memory.
+        if let Some(Value::Type(Ty::Library(wrapper, wrapped))) = kernel.clone()
+            && let ("device_kernel", [Value::Type(functor @ Ty::Class(_))]) = (wrapper.as_str(), &wrapped[..])
+        {
+            kernel = Some(self.construct(functor, Vec::new(), loc));
+            args.push(Arg { operand: self.local_memory(Vec::new(), &Ty::Void, loc).into(), loc });
+        }
+        args.splice(..0, kernel.map(|kernel| Arg { operand: kernel.into(), loc }));
         let [kernel, grid, rest @ ..] = &args[..] else { return args };
         let mut range = self.arg_value(grid);
         let is_whole = |range: &Value| matches!(range.shape(), Some(Shape::NdRange));

@@ -199,6 +199,13 @@ impl<'a> Interpreter<'_, 'a> {
         loc: Loc,
     ) -> Value<'a> {
         match args {
+            // A class of so many elements of one type, which is given nothing, holds them itself.
+            [] if !types::is_known(&name)
+                && matches!(template_args, [Value::Type(_), Value::Scalar(count)] if self.terms.integer(*count).is_some()) =>
+            {
+                let rest = Some(self.terms.fresh(&[], loc));
+                Value::Record(Rc::new(Record { shape: Shape::Plain, fields: Vec::new(), rest }))
+            }
             _ if !self.on_device() => Value::Scalar(self.host_object(name, template_args, args, loc)),
             _ if types::is_known(&name) => Value::Scalar(self.inert(None, args, loc)),
             _ => Value::Scalar(self.opaque_for(Cause::UnknownType(name), None, args, loc)),
