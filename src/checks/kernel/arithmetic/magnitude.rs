@@ -146,6 +146,12 @@ impl<'s> Magnitudes<'s> {
         limits
     }
 
+    /// Whether two sizes are surely multiplied. What a function out of sight gives may be a quotient by the other.
+    pub fn is_product(&self, magnitude: &Magnitude) -> bool {
+        let unseen = magnitude.factors().filter(|factor| self.terms.is_unseen_result(factor.term));
+        magnitude.has_total() || magnitude.degree() - unseen.count() >= 2
+    }
+
     /// The number of work-items.
     pub fn volume(&self) -> Magnitude {
         let kernel = self.subject.kernel;
@@ -208,6 +214,9 @@ impl<'s> Magnitudes<'s> {
             _ if kernel.local.iter().any(|&extent| is_same(terms, extent, term)) => Magnitude::small(),
             _ if terms.notes.totals.contains(&terms[term].fingerprint) => self.size(term),
             _ if matches!(term.ty(), Type::Address(_) | Type::Object(_)) => Magnitude::small(),
+            Op::Symbol(_) if terms.is_unseen_result(term) && !terms.depends(term, Deps::DEVICE) => {
+                self.size(term).guessed()
+            }
             Op::Symbol(_) if terms.depends(term, Deps::UNSEEN | Deps::DEVICE) => Magnitude::small(),
             Op::Symbol(_) => self.size(term),
             Op::Load(_) | Op::Mix(..) | Op::Ticket if matches!(term.ty(), Type::Int { .. }) => {

@@ -152,7 +152,9 @@ impl Search<'_> {
         if terms[term].constant.is_some() {
             return self.constant_wrap(term);
         }
-        let is_large = |it: Magnitude| it.scale >= 1.0 && (it.has_total() || it.degree() >= greatest.max(2));
+        let is_large = |it: Magnitude| {
+            it.scale >= 1.0 && self.magnitudes.is_product(&it) && (it.has_total() || it.degree() >= greatest)
+        };
         let cut = is_large(magnitude).then(|| self.cut(term))?.filter(|cut| is_large(self.magnitudes.of(cut.term)))?;
         let intent = match cut.wrap {
             Wrap::Narrowing if is_wide_on_purpose(self.magnitudes, cut.term) => {
@@ -239,7 +241,7 @@ impl Search<'_> {
             let is_reached = is_long.unwrap_or(magnitude.is_reached) && magnitude.scale > largest(cut.ty) + 1.0;
             return is_reached.then_some(Intent::Reaches(magnitude.scale));
         }
-        if magnitude.degree() < 2 || magnitude.scale * LARGEST_BLOCK < 1.0 {
+        if !magnitudes.is_product(&magnitude) || magnitude.scale * LARGEST_BLOCK < 1.0 {
             return None;
         }
         let counted = length.map_or_else(Vec::new, |length| closure(length, |term| growing_operands(terms, term)));
