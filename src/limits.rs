@@ -297,8 +297,8 @@ limits! {
             "values computed for all instances of one kernel",
             "Undecided";
         SEARCH_VALUES: u64 = 2_000_000,
-            "values computed in sampling one question at one sub-group size",
-            "Only its guards are solved for";
+            "values computed in sampling, or in solving, one question at one sub-group size",
+            "Undecided";
         WORLD_VALUES: u64 = 3_000_000,
             "values computed for one sample",
             "Undecided";

@@ -57,8 +57,13 @@ impl Question<'_> {
         let mut ends = vec![members.min(geometry.size as usize) - 1, members - 1];
         ends.dedup();
         let pairs: Vec<(usize, usize)> = ends.into_iter().flat_map(|end| [(0, end), (end, 0)]).collect();
+        let allowance = self.subject.spent() + SEARCH_VALUES;
         self.aims(path).iter().find_map(|aim| {
             pairs.iter().find_map(|&pair| {
+                if self.subject.spent() > allowance {
+                    self.subject.overrun(Limit::SEARCH_VALUES);
+                    return None;
+                }
                 let (mut world, place) = self.solve((&start, geometry), aim, pair, &loops)?;
                 visit(&mut world, &Coordinates(place))
             })

@@ -34,7 +34,8 @@ impl Subject<'_> {
         };
         let (mut found, mut first) = run(0);
         for guess in (1..GUESSES).filter(|_| !self.is_exhausted()) {
-            let Some(unseen) = first.unseen else { break };
+            // A search that gave up is undecided whatever the other values show.
+            let Some(unseen) = first.unseen.filter(|_| found.is_some() || first.overrun.is_none()) else { break };
             let (other, inquiry) = run(guess);
             if first.has_launch == Some(false) {
                 (found, first) = (other, Inquiry { unseen: first.unseen, ..inquiry });

@@ -98,7 +98,9 @@ impl Setting for &Example<'_> {
             (_, Op::Part(row, 0)) => Some(world.value(row, point).at(0).combine(BinaryOp::Mul, Num::Int(ROW))),
             (_, Op::Part(whole, _)) => return Some(world.value(whole, point)),
             (_, Op::Const(_) | Op::Apply(..) | Op::Binary(..) | Op::Select(..) | Op::Written { .. }) => return None,
-            (_, Op::Carried { .. } | Op::Alive(_) | Op::Exit(..)) => return None,
+            (_, Op::Carried { .. } | Op::Alive(_)) => return None,
+            // Loops within loops are too dear to play for each example.
+            (_, Op::Exit(..)) if world.exits == 0 && example.lap.is_none() => return None,
             _ => None,
         };
         world.guessed |= value.is_none();
