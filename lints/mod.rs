@@ -35,6 +35,8 @@ rules! {
     missing_barrier,
     weak_fence,
     atomic_address_space,
+    global_race,
+    out_of_bounds,
     missing_wait,
     device_pointer_on_host,
     wrong_copy,

@@ -1,9 +1,10 @@
 //! `uninitialised-memory`: a value that matters, read from memory that nothing wrote.
 
 use super::commands::{end, name, noun, relate_calls};
-use super::{Context, Rule, group_by};
+use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
 use crate::checks::host::BlankRead;
+use crate::checks::kernel::memory::UnwrittenLoad;
 
 pub static RULE: Rule = Rule {
     name: "uninitialised-memory",
@@ -15,7 +16,8 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context) -> Vec<Advisory> {
     let allocations = group_by(&cx.facts.kernels.queues.blank_reads, |read| end(&read.trail).site);
-    allocations.iter().map(|reads| allocation(reads)).collect()
+    let blocks = group_by(&cx.facts.kernels.memory.unwritten_loads, |load| load.memory.site);
+    allocations.iter().map(|reads| allocation(reads)).chain(blocks.iter().map(|loads| local(loads))).collect()
 }
 
 fn allocation(reads: &[&BlankRead]) -> Advisory {
@@ -44,5 +46,23 @@ fn allocation(reads: &[&BlankRead]) -> Advisory {
         }
         advisory.relate(read.command, "launched here");
     }
+    advisory
+}
+
+fn local(loads: &[&UnwrittenLoad]) -> Advisory {
+    let UnwrittenLoad { entry, actor, element, memory, effect, inputs } = loads[0];
+    let message = format!(
+        "{} reads {}, which no work-item has written{}. Local memory starts with whatever an earlier work-group left there",
+        wording::work_item(actor),
+        wording::element(element),
+        wording::inputs(inputs)
+    );
+    let help = "store to every slot that is read, and call `sycl::group_barrier` before others read it; or read only the slots that were written";
+    let mut advisory = RULE.advise(actor.loc, "nothing has written this", message, help.to_owned());
+    actor.calls.iter().for_each(|&call| advisory.relate(call, "through this call"));
+    advisory.relate(*effect, "this result depends on it");
+    loads[1..].iter().for_each(|other| advisory.relate(other.actor.loc, "nothing has written this either"));
+    advisory.relate(*memory, "the local memory");
+    wording::relate_launch(&mut advisory, *entry);
     advisory
 }

@@ -3,7 +3,7 @@
 use crate::advisory::Advisory;
 use crate::api::devices::{DEVICES, Device};
 use crate::checks::kernel::convergence::{Origin, Site, Source};
-use crate::checks::kernel::memory::{Race, Touch};
+use crate::checks::kernel::memory::{Actor, Element, Inputs, Race};
 use crate::checks::kernel::width::Note;
 use crate::ir::kernel::Entry;
 use crate::ir::term::Scope;
@@ -118,22 +118,49 @@ pub fn relate_notes(advisory: &mut Advisory, notes: &[Note]) {
     }
 }
 
-fn verb(touch: &Touch) -> &'static str {
+pub fn verb(touch: &Actor) -> &'static str {
     if touch.is_store { "writes" } else { "reads" }
 }
 
-pub fn touch(touch: &Touch) -> String {
+pub fn touch(touch: &Actor) -> String {
     format!("work-item {} {} it here", touch.member, verb(touch))
 }
 
+/// "7", or "(0, 3, 7)".
+fn coordinates(values: &[i64]) -> String {
+    let listed = values.iter().map(i64::to_string).collect::<Vec<_>>().join(", ");
+    if values.len() == 1 { listed } else { format!("({listed})") }
+}
+
+/// A work-item by its global id.
+pub fn work_item(actor: &Actor) -> String {
+    format!("work-item {}", coordinates(&actor.id))
+}
+
+/// "`tile[3][16]`".
+pub fn element(Element { name, indices }: &Element) -> String {
+    let indices: String = indices.iter().map(|index| format!("[{index}]")).collect();
+    match name {
+        Some(name) if indices.is_empty() => format!("`*{name}`"),
+        Some(name) => format!("`{name}{indices}`"),
+        None => "a place in memory".to_owned(),
+    }
+}
+
+/// " (with `n` = 1027, a range of 1280 and work-groups of 256)".
+pub fn inputs(Inputs { values, global, local, sub_group_size }: &Inputs) -> String {
+    const MOST_SHOWN: usize = 6;
+    let mut parts: Vec<String> =
+        values.iter().take(MOST_SHOWN).map(|(name, value, _)| format!("`{name}` = {value}")).collect();
+    parts.extend((!global.is_empty()).then(|| format!("a range of {}", coordinates(global))));
+    parts.extend((!local.is_empty()).then(|| format!("work-groups of {}", coordinates(local))));
+    parts.extend(sub_group_size.map(|size| format!("sub-groups of {size}")));
+    if parts.is_empty() { String::new() } else { format!(" (with {})", list(parts, "and")) }
+}
+
 /// "work-item 0 reads `tile[16]` while work-item 16 writes it".
-pub fn conflict(Race { earlier, later, name, index, .. }: &Race) -> String {
-    let place = match (name, index) {
-        (Some(name), Some(index)) => format!("`{name}[{index}]`"),
-        (Some(name), None) => format!("a place in `{name}`"),
-        (None, Some(index)) => format!("element {index} of an array"),
-        (None, None) => "a place in memory".to_owned(),
-    };
+pub fn conflict(Race { earlier, later, element: place, .. }: &Race) -> String {
+    let place = element(place);
     format!(
         "work-item {} {} {place} while work-item {} {} it",
         later.member,

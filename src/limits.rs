@@ -388,32 +388,47 @@ limits! {
         MOST_LOCKSTEP_ACCESSES: usize = 256,
             "accesses to one local array that are played for reliance on lockstep",
             "Undecided";
-        LOCKSTEP_ITERATIONS: i64 = 6,
-            "iterations of a loop that are played for reliance on lockstep",
-            "No witness there";
         ROW_SAMPLES: u64 = 16,
             "samples of the row length at which a shuffle leaves its sub-group",
             "No witness there";
     }
     "Memory checks" {
-        MOST_USES: usize = 2_000,
-            "accesses in a kernel that is played for races",
-            "It is not played";
+        MOST_USES: usize = 4_000,
+            "accesses in a kernel that one check watches",
+            "The check is undecided";
         MOST_SAMPLES: u64 = 32,
-            "samples considered for races",
+            "samples considered for one check",
             "No witness there";
         MOST_PLAYED: usize = 6,
-            "samples played for races",
+            "samples played for races within a work-group",
+            "No witness there";
+        MOST_DRAWS: usize = 3,
+            "sets of input data played in one such sample, while the data keeps every work-item from some access",
+            "No witness there";
+        MOST_TRIED: usize = 3,
+            "samples played for bounds, unwritten memory or global races",
             "No witness there";
         MOST_REFUSED: usize = 8,
             "samples that the host's checks refuse",
             "No witness there";
-        MOST_TOUCHES: usize = 400_000,
-            "accesses by single work-items in one play",
-            "No witness there";
-        MOST_FIELDS: usize = 8,
-            "fields compared with an access to a whole element",
-            "The rest are not compared";
+        PLAY_VALUES: u64 = 12_000_000,
+            "values computed in one play of a work-group",
+            "The check is undecided";
+        RACE_ALLOWANCE: u64 = 200_000,
+            "values computed in one loop over local memory",
+            "Its last iterations are played next; undecided if those between may pass by a barrier or fill a slot";
+        BOUNDS_ALLOWANCE: u64 = 20_000,
+            "values computed in one loop for bounds, lockstep or global races",
+            "Its last iterations are played next";
+        DOUBTFUL_ITERATIONS: i64 = 8,
+            "iterations played of a loop that data ends",
+            "What it leaves is unknown";
+        MOST_POINTER_CHOICES: usize = 64,
+            "branches and loops searched for the arrays that one pointer may point into",
+            "The rest are taken to be among those";
+        MOST_SEED_DISTANCE: usize = 16,
+            "accesses between a load and the compare-exchange that starts from it",
+            "The load is a plain one";
         MOST_ATOMICS: usize = 32,
             "atomics examined for hand-overs in one kernel",
             "The rest are taken to be sums";

@@ -64,7 +64,7 @@ impl Kernels {
     ) {
         let host_memo = HostMemo::default();
         for kernel in traces {
-            let subject = Subject::new(terms, kernel, targets, &host_memo);
+            let subject = Subject::new(terms, (kernel, host), targets, &host_memo);
             examine(&subject, self, costs);
             self.shapes.examine(&subject, host);
             self.numbers.examine(&subject, host);

@@ -349,6 +349,7 @@ impl<'a> Interpreter<'_, 'a> {
         self.within(context, |this| {
             let (instance, outer) = (this.bind_own_template(choice), this.host.scope_size());
             this.bind_params(choice, args, loc);
+            this.terms.is_in_kernel = this.kernel.is_some();
             this.note_attributes(&choice.declarations);
             this.note_required(&choice.declarations);
             let result_type = this.ty(&function.result);
@@ -448,10 +449,18 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn pure(&mut self, args: &[Arg<'a>], loc: Loc) -> Term {
         let inputs: Vec<Term> = args.iter().map(|arg| self.arg_term(arg)).collect();
         let seed = self.terms.int(1, loc);
+        if let Some(kernel) = &mut self.kernel {
+            kernel.escaped.extend(inputs.iter().filter(|&&input| self.terms[input].block.is_some()));
+        }
+        let mut call = |a: Term, b: Term| {
+            let result = self.mix(a, b, loc);
+            self.terms.note_call(result);
+            result
+        };
         let result = match inputs[..] {
             [] => self.terms.fresh(&[], loc),
-            [only] => self.mix(only, seed, loc),
-            [first, ref rest @ ..] => rest.iter().fold(first, |whole, &input| self.mix(whole, input, loc)),
+            [only] => call(only, seed),
+            [first, ref rest @ ..] => rest.iter().fold(first, |whole, &input| call(whole, input)),
         };
         // Nearly all of them give the type of number that they take.
         let ty = inputs.iter().map(|input| input.ty()).reduce(|a, b| if a == b { a } else { a.common(b) });

@@ -8,6 +8,7 @@ use super::value::{Arg, Closure, Handle, Key, Operand, Place, Record, Shape, Ty,
 use crate::api::devices::MOST_SIZES;
 use crate::api::host::Memory;
 use crate::ir::host::{Copies, Extent, Mode};
+use crate::ir::kernel::Update;
 use crate::ir::term::{Departure, Function, Num, Op, PathId, Reason, Term, Type, fingerprint};
 use crate::sema::Precision;
 use crate::sema::prelude::*;
@@ -118,8 +119,10 @@ impl<'a> Interpreter<'_, 'a> {
                 self.member(base, member, loc)
             }
             ExprKind::Index(base, index) => {
-                let (base, index) = (self.operand(base), self.value(index));
-                self.index(base, index, loc)
+                let (array, index) = (self.operand(base), self.value(index));
+                let element = self.index(array, index, loc);
+                self.note_subscript(base, &element);
+                element
             }
             ExprKind::Cast(ty, operand) if matches!(ty.kind, TypeKind::Reference(_)) => match self.operand(operand) {
                 Operand::Place(Place::Memory(address)) => {
@@ -339,6 +342,18 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
+    /// Keeps the name by which a kernel indexes memory, for advisories to use.
+    fn note_subscript(&mut self, array: &Expr, element: &Operand<'a>) {
+        let name = match &array.kind {
+            ExprKind::Name(path) => path.last().ident,
+            ExprKind::Member { member, .. } => member.ident,
+            _ => return,
+        };
+        if let (&Operand::Place(Place::Memory(address)), true) = (element, self.on_device()) {
+            self.terms.name_subscript(address, name);
+        }
+    }
+
     fn address_of_part(&mut self, address: Term, key: Key, loc: Loc) -> Term {
         // The key 0 is for a row.
         let (part, whole) = (self.terms.add(Op::Part(address, fingerprint(key) | 1), loc), self.type_at(address));
@@ -474,7 +489,8 @@ impl<'a> Interpreter<'_, 'a> {
         let held = self.peek(&target, loc);
         if let Value::Handle(Handle::Atomic(address, model)) = held {
             let stored = self.scalar(&value, loc);
-            return self.atomic_update(address, model, (stored, op.is_some()), loc).into();
+            let update = op.map_or(Update::Replace, Update::Combine);
+            return self.atomic_update(address, model, (stored, op.is_some(), update), loc).into();
         }
         if let Some(op) = op.filter(|_| held.class().is_some() || value.class().is_some())
             && let Some(result) =

@@ -308,7 +308,7 @@ impl<'a> Interpreter<'_, 'a> {
         self.invoke(choice, context, is_launched.then_some(args), loc);
         let cost = (!self.exhausted()).then_some(self.spent);
         self.progress.overruns += u32::from(cost.is_none());
-        self.captured = 0;
+        (self.captured, self.terms.is_in_kernel) = (0, false);
         let mut kernel = self.kernel.take().expect("kernels do not nest");
         kernel.function = self.entry.name.last().ident.loc;
         kernel.launched_at = self.launch_place(self.entry, kernel.entry.loc());

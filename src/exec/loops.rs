@@ -339,9 +339,15 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let barriers = self.kernel.as_ref().map(|kernel| kernel.barriers);
         self.terms.close_loop(id, top, back, barriers != checkpoint.events.map(|events| events.barriers));
-        for (slot, _) in carried {
+        for (slot, start) in carried {
             let end = self.slot_value(slot, loc);
             let after = self.map_terms(&end, &mut |this, term| this.at_exit(id, term));
+            // With no first value it is no recurrence, and so seems to be set in the iteration that fails the test too.
+            if let (Value::Undefined, &Value::Scalar(exit)) = (start, &after)
+                && matches!(self.terms[exit].op, Op::Exit(..))
+            {
+                self.terms.note_opaque(exit);
+            }
             self.set_slot(slot, after, loc);
         }
     }

@@ -120,17 +120,35 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn load_memory(&mut self, address: Term, loc: Loc) -> Term {
-        self.record_access(address, None, None, loc);
         let loaded =
             if self.on_device() { self.terms.add(Op::Load(address), loc) } else { self.host_load(address, loc) };
-        self.typed(loaded, &self.type_at(address))
+        let loaded = self.typed(loaded, &self.type_at(address));
+        self.record_access(address, (None, Some(loaded)), None, loc);
+        loaded
     }
 
-    pub(super) fn record_access(&mut self, address: Term, stored: Option<Term>, atomic: Option<Atomic>, loc: Loc) {
+    pub(super) fn record_access(
+        &mut self,
+        address: Term,
+        (stored, result): (Option<Term>, Option<Term>),
+        atomic: Option<Atomic>,
+        loc: Loc,
+    ) {
         let (path, in_loop, call) = (self.path, self.in_loop, self.current_call());
         if let Some(kernel) = self.kernel.as_mut().filter(|_| path != PathId::DEAD) {
             let (barriers, fences) = (kernel.barriers, kernel.fences);
-            kernel.accesses.push(Access { address, stored, atomic, call, loc, path, in_loop, barriers, fences });
+            kernel.accesses.push(Access {
+                address,
+                stored,
+                result,
+                atomic,
+                call,
+                loc,
+                path,
+                in_loop,
+                barriers,
+                fences,
+            });
         }
     }
 
@@ -230,7 +248,7 @@ impl<'a> Interpreter<'_, 'a> {
             Place::Memory(address) if !self.on_device() => self.host_store(*address, &value, loc),
             Place::Memory(address) => {
                 let stored = self.scalar(&value, loc);
-                self.record_access(*address, Some(stored), None, loc);
+                self.record_access(*address, (Some(stored), None), None, loc);
             }
             // A kernel cannot change what it captures, so such a variable is really a handle to shared memory.
             Place::Private(place) if self.path != PathId::DEAD && place.cell.0 >= self.captured => {

@@ -199,6 +199,7 @@ impl<'a> Interpreter<'_, 'a> {
             Some(name) => self.terms.symbol(name, &inputs, loc),
             None => self.terms.fresh(&inputs, loc),
         };
+        self.terms.note_opaque(result);
         let mut escaped = inputs;
         for (value, arg) in values.iter().zip(args) {
             match (value, &arg.operand) {

@@ -5,7 +5,7 @@ use crate::api::Exchange;
 use crate::api::memory::{Order, Reach, Space};
 use crate::coverage::Ledger;
 use crate::source::{Loc, Span, Symbol};
-use crate::syntax::ast::Ident;
+use crate::syntax::ast::{BinaryOp, Ident};
 
 #[derive(Debug)]
 pub struct Kernel {
@@ -170,6 +170,8 @@ pub struct Access {
     pub address: Term,
     /// `None` for a load.
     pub stored: Option<Term>,
+    /// What a load or an atomic gives back. A load without one stands for a library's reading of a whole range.
+    pub result: Option<Term>,
     pub atomic: Option<Atomic>,
     pub call: Option<CallId>,
     pub loc: Loc,
@@ -183,8 +185,17 @@ pub struct Access {
 #[derive(Clone, Copy, Debug)]
 pub struct Atomic {
     pub model: Atomicity,
-    /// What it gives back, unless it only stores.
-    pub result: Option<Term>,
+    pub update: Update,
+}
+
+/// What an atomic leaves in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Update {
+    Combine(BinaryOp),
+    /// The operand, if it compares so with what is there.
+    Extreme(BinaryOp),
+    Replace,
+    Other,
 }
 
 /// What an atomic or a fence is declared to do. `None` is something that could not be told.
@@ -207,6 +218,19 @@ pub struct Sync {
     pub call: Option<CallId>,
     pub path: PathId,
     pub in_loop: Option<LoopId>,
+}
+
+impl Sync {
+    pub fn covers(&self, space: Space) -> bool {
+        self.model.space.is_none_or(|own| own == space || own == Space::Generic)
+    }
+
+    /// Whether the whole work-group waits, and its accesses to `space` are ordered.
+    pub fn orders(&self, space: Space) -> bool {
+        matches!(self.waits, Some(Scope::WorkGroup | Scope::Partial))
+            && self.covers(space)
+            && self.model.reach != Some(Reach::SubGroup)
+    }
 }
 
 /// How much of a kernel has been recorded.

@@ -1,5 +1,6 @@
 //! What execution records: terms, and the traces of kernels and of host code.
 
+pub mod address;
 pub mod dump;
 pub mod host;
 pub mod kernel;

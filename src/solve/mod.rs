@@ -7,6 +7,7 @@
 
 mod aim;
 pub mod goals;
+pub mod player;
 mod question;
 mod sample;
 mod search;
@@ -27,6 +28,7 @@ use self::question::Check;
 use self::verdict::Inquiry;
 use crate::api::devices::{DEVICES, Device, Targets};
 use crate::coverage::{Budget, Cause, Rules};
+use crate::ir::host::Host;
 use crate::ir::kernel::Kernel;
 use crate::ir::term::{Deps, Num, Op, PathId, Term, Terms};
 use crate::limits::Limit;
@@ -57,19 +59,28 @@ pub struct HostMemo {
 pub struct Subject<'k> {
     pub terms: &'k Terms,
     pub kernel: &'k Kernel,
+    pub host: &'k Host,
     pub targets: &'k Targets,
     host_memo: &'k HostMemo,
     leaves: RefCell<FxHashMap<Term, Rc<[Leaf]>>>,
     host_checks: OnceCell<Vec<Check>>,
     inquiry: Cell<Inquiry>,
+    traffic: OnceCell<player::Traffic>,
     budget: Budget,
 }
 
 impl<'k> Subject<'k> {
-    pub fn new(terms: &'k Terms, kernel: &'k Kernel, targets: &'k Targets, host_memo: &'k HostMemo) -> Subject<'k> {
+    pub fn new(
+        terms: &'k Terms,
+        (kernel, host): (&'k Kernel, &'k Host),
+        targets: &'k Targets,
+        host_memo: &'k HostMemo,
+    ) -> Subject<'k> {
         Subject {
             terms,
             kernel,
+            host,
+            traffic: OnceCell::new(),
             targets,
             host_memo,
             leaves: RefCell::default(),
@@ -82,6 +93,10 @@ impl<'k> Subject<'k> {
     /// Records that `rules` could not be decided for this kernel.
     pub fn undecided(&self, rules: Rules, cause: Cause, loc: Loc) {
         self.kernel.ledger.record(rules, cause, loc);
+    }
+
+    fn spend(&self, values: u64) {
+        self.budget.spend(values);
     }
 
     pub fn spent(&self) -> u64 {

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Subject;
 use super::sample::{Sample, SampleKey};
+use crate::coverage::Cause;
 use crate::ir::term::{Deps, Function, LoopId, Op, PathId, Query, Reason, Term, Terms};
 use crate::limits::{MOST_CHECK_TERMS, MOST_CHECKS, MOST_COMPARED};
 use crate::syntax::ast::BinaryOp;
@@ -59,8 +60,12 @@ pub struct Question<'s> {
     pub whole_sub_groups: bool,
     /// An unknown that divides an id may be a width, and so is given only a round value.
     pub round_divisors: bool,
+    /// The launch is made in the first iteration of each of the host's loops, if its checks allow that.
+    pub first_laps: bool,
     /// The values that unknowns get, unless they break a condition.
     pub(super) preferred: FxHashMap<u64, i64>,
+    /// No attempt moves those values to where they split a work-group.
+    pub(super) keeps_preferences: bool,
     pub(super) divisors: FxHashSet<u64>,
     pub(super) unseen: FxHashSet<u64>,
     /// The same as terms, each with whether it is used as a truth.
@@ -117,12 +122,28 @@ impl<'k> Subject<'k> {
     pub fn selectors(&self, path: PathId) -> Vec<(Term, bool)> {
         let terms = self.terms;
         let tests = terms.steps(path, self.kernel.root).flat_map(|step| terms.conjuncts(terms[step].condition));
-        let picks_groups = |test: Term| terms.depends(test, Deps::GROUP) && !terms.depends(test, Deps::VARYING);
-        tests
-            .filter(|&(test, _)| {
-                !picks_groups(test) && (!terms.depends(test, Deps::UNKNOWN) || self.follows_work_group(test))
-            })
-            .collect()
+        tests.filter(|&(test, _)| self.is_selector(test)).collect()
+    }
+
+    pub fn is_selector(&self, test: Term) -> bool {
+        let picks_groups = self.terms.depends(test, Deps::GROUP) && !self.terms.depends(test, Deps::VARYING);
+        !picks_groups && (!self.terms.depends(test, Deps::UNKNOWN) || self.follows_work_group(test))
+    }
+
+    /// The keys of the unknowns in some terms, each once, in a fixed order.
+    pub fn unknowns(&self, roots: &[Term]) -> Vec<u64> {
+        let open = roots.iter().copied().filter(|&root| self.terms.depends(root, Deps::SYMBOL));
+        let key = |leaf: Leaf| if let Leaf::Symbol(key) = leaf { Some(key) } else { None };
+        Leaf::among(self.terms, &self.inputs(open)).into_iter().filter_map(key).collect()
+    }
+
+    /// A constant out of sight that some terms depend on, and what to say of it.
+    pub fn unseen_in(&self, roots: &[Term]) -> Option<(Cause, Term)> {
+        let terms = self.terms;
+        let unseen = terms.reachable(roots.iter().copied(), |input| terms.depends(input, Deps::UNSEEN));
+        let constant = unseen.into_iter().find(|&input| terms.key(input).is_some())?;
+        let unnamed = Cause::Unsupported("a template argument that nothing gives");
+        Some((terms.unseen_name(constant).map_or(unnamed, Cause::UndefinedMacro), constant))
     }
 
     /// Whether a term can differ from one iteration of a loop to the next.
@@ -249,6 +270,8 @@ impl<'k> Subject<'k> {
             deps,
             whole_sub_groups: true,
             round_divisors: false,
+            first_laps: false,
+            keeps_preferences: false,
             preferred: FxHashMap::default(),
             bounds,
             grid,

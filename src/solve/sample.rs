@@ -97,7 +97,7 @@ impl<'s> Question<'s> {
                 match *leaf {
                     Leaf::Symbol(key) => drop(sample.symbols.insert(key, self.draw(key, geometry, seed, repair))),
                     Leaf::Limit => sample.limit = pick(&[1024, 512, 256], seed.map_or(0, |seed| seed.chance)),
-                    Leaf::Loop(id) if self.is_hosts(id) => {
+                    Leaf::Loop(id) if self.is_hosts(id) && !(self.first_laps && repair == 0) => {
                         sample.iterations.extend([(id, pick(&ITERATIONS, seed.map_or(0, |seed| seed.chance)))])
                     }
                     Leaf::Group(_) | Leaf::Loop(_) => {}
@@ -156,12 +156,46 @@ impl<'s> Question<'s> {
         }
     }
 
+    /// Gives unknowns these values, unless they break a condition.
+    pub fn prefer(&mut self, values: FxHashMap<u64, i64>) {
+        if values != self.preferred {
+            self.samples.get_mut().clear();
+            self.preferred = values;
+        }
+        self.keeps_preferences = true;
+    }
+
+    /// Gives every constant that is out of sight one value, and leaves the other preferences.
+    pub fn prefer_unseen(&mut self, value: i64) {
+        self.prefer(
+            self.preferred
+                .iter()
+                .map(|(&key, &old)| (key, old))
+                .chain(self.unseen.iter().map(|&key| (key, value)))
+                .collect(),
+        );
+    }
+
+    /// Whether a check settles an unknown's value.
+    pub fn is_equated(&self, key: u64) -> bool {
+        self.equations().any(|(solved, _)| solved == key)
+    }
+
+    /// The value of one of the host's terms for these values of its unknowns, whether or not they make a valid launch.
+    pub fn suppose(&self, term: Term, given: impl Fn(u64) -> i64) -> i64 {
+        let symbols = self.subject.unknowns(&[term]).into_iter().map(|key| (key, given(key))).collect();
+        World::host(self, self.subject.geometry(32), &Sample { symbols, limit: 256, ..Sample::new(0) }).uniform(term)
+    }
+
     /// On some attempts, moves a bound to the middle of the ids that it is compared with, if the host allows it.
     fn aimed(&self, sample: Sample, geometry: Geometry, attempt: u64) -> Sample {
         if self.bounds.is_empty() || attempt % 4 != 3 {
             return sample;
         }
         let (key, id) = self.bounds[(attempt / 4) as usize % self.bounds.len()];
+        if self.keeps_preferences && self.preferred.contains_key(&key) {
+            return sample;
+        }
         let mut world = World::new(self, geometry, sample.clone());
         let mut aimed = sample.clone();
         aimed.symbols.insert(
@@ -210,20 +244,22 @@ impl<'s> Question<'s> {
         }
     }
 
-    /// Meets each check that an unknown equals something, which chance seldom would.
-    fn equate(&self, sample: &mut Sample, geometry: Geometry) {
+    /// The checks that an unknown equals something.
+    fn equations(&self) -> impl Iterator<Item = (u64, Term)> {
         let terms = self.subject.terms;
-        for &(test, truth) in &self.constraints {
-            let ((Op::Binary(BinaryOp::Eq, a, b), true) | (Op::Binary(BinaryOp::Ne, a, b), false)) =
-                (terms[test].op, truth)
-            else {
-                continue;
-            };
-            let solved = |(side, other): (Term, Term)| Some((terms.key(side)?, other));
-            if let Some((key, other)) = [(a, b), (b, a)].into_iter().find_map(solved) {
-                let value = World::host(self, geometry, sample).uniform(other);
-                sample.symbols.insert(key, value);
+        self.constraints.iter().filter_map(|&(test, truth)| match (terms[test].op, truth) {
+            (Op::Binary(BinaryOp::Eq, a, b), true) | (Op::Binary(BinaryOp::Ne, a, b), false) => {
+                [(a, b), (b, a)].into_iter().find_map(|(side, other)| Some((terms.key(side)?, other)))
             }
+            _ => None,
+        })
+    }
+
+    /// Meets each of those, which chance seldom would.
+    fn equate(&self, sample: &mut Sample, geometry: Geometry) {
+        for (key, other) in self.equations() {
+            let value = World::host(self, geometry, sample).uniform(other);
+            sample.symbols.insert(key, value);
         }
     }
 
@@ -274,6 +310,14 @@ impl<'s> Question<'s> {
 }
 
 impl World<'_> {
+    /// Whether an unknown has the value that the question prefers, if it prefers one.
+    pub fn is_as_preferred(&self, key: u64) -> bool {
+        self.question
+            .preferred
+            .get(&key)
+            .is_none_or(|value| self.sample.symbols.get(&key).is_none_or(|own| own == value))
+    }
+
     /// The inputs that bear on the question, with their values here.
     pub fn named_inputs(&self) -> Inputs {
         let terms = self.question.subject.terms;

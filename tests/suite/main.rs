@@ -25,6 +25,7 @@ mod migration;
 mod names;
 mod order;
 mod pages;
+mod player;
 mod preprocessor;
 mod proof;
 mod properties;

@@ -3,8 +3,8 @@
 use crate::api::host::{self, AccessMode};
 use crate::exec::Interpreter;
 use crate::exec::value::{Arg, Shape, Ty, Value};
-use crate::ir::host::{Accessor, Action, Copies, Object, Target};
-use crate::ir::term::Term;
+use crate::ir::host::{Accessor, Action, Copies, Object, Region, Target};
+use crate::ir::term::{Storage, Term};
 
 impl<'a> Interpreter<'_, 'a> {
     /// An accessor that is made from `args`, which start with its buffer. It belongs to the open command group if the
@@ -30,6 +30,10 @@ impl<'a> Interpreter<'_, 'a> {
         match (command, accessor) {
             (Some(id), Some(accessor)) => {
                 self.command(id).accessors.push(accessor);
+                let Region { dimensions, element, .. } = &self.host.trace.regions[accessor.buffer.0];
+                if accessor.is_whole && dimensions.len() > 1 {
+                    self.terms.set_storage(made, Storage { extents: dimensions.clone(), element: *element });
+                }
                 self.host.trace.define_only(made, Object::Pointer(accessor.buffer));
             }
             (Some(_), None) => self.host.note_unseen_buffer(),

@@ -4,10 +4,11 @@ use crate::api::Exchange;
 use crate::api::memory::{self, Enumerator, Order, Reach, Space};
 use crate::exec::Interpreter;
 use crate::exec::value::{Arg, Handle, Operand, Place, Ty, Value};
-use crate::ir::kernel::{Atomic, Atomicity, Sync};
+use crate::ir::kernel::{Atomic, Atomicity, Sync, Update};
 use crate::ir::term::{Op, PathId, Scope, Term};
 use crate::sema::External;
 use crate::source::Loc;
+use crate::syntax::ast::BinaryOp;
 
 fn model(order: Order, reach: Reach, space: Space, declared: Loc) -> Atomicity {
     Atomicity { order: Some(order), reach: Some(reach), space: Some(space), declared }
@@ -79,7 +80,18 @@ impl<'a> Interpreter<'_, 'a> {
         let model = Atomicity { space: model.space, ..self.settled_by(model, settings) };
         let Some(operand) = operands.first() else { return self.atomic_load(address, model, loc) };
         let stored = self.arg_term(operand);
-        let ticket = self.atomic_update(address, model, (stored, !name.ends_with("store")), loc);
+        let update = match name.trim_start_matches("atomic_") {
+            "fetch_add" => Update::Combine(BinaryOp::Add),
+            "fetch_sub" => Update::Combine(BinaryOp::Sub),
+            "fetch_and" => Update::Combine(BinaryOp::BitAnd),
+            "fetch_or" => Update::Combine(BinaryOp::BitOr),
+            "fetch_xor" => Update::Combine(BinaryOp::BitXor),
+            "fetch_min" => Update::Extreme(BinaryOp::Lt),
+            "fetch_max" => Update::Extreme(BinaryOp::Gt),
+            "store" | "exchange" => Update::Replace,
+            _ => Update::Other,
+        };
+        let ticket = self.atomic_update(address, model, (stored, !name.ends_with("store"), update), loc);
         if let (true, Operand::Place(expected @ Place::Private(_))) =
             (name.starts_with("compare_exchange"), &operand.operand)
         {
@@ -91,14 +103,20 @@ impl<'a> Interpreter<'_, 'a> {
     pub fn atomic_load(&mut self, address: Term, model: Atomicity, loc: Loc) -> Term {
         let result = self.terms.add(Op::Load(address), loc);
         let result = self.typed(result, &self.type_at(address));
-        self.record_access(address, None, Some(Atomic { model, result: Some(result) }), loc);
+        self.record_access(address, (None, Some(result)), Some(Atomic { model, update: Update::Other }), loc);
         result
     }
 
-    pub fn atomic_update(&mut self, address: Term, model: Atomicity, (stored, reads): (Term, bool), loc: Loc) -> Term {
+    pub fn atomic_update(
+        &mut self,
+        address: Term,
+        model: Atomicity,
+        (stored, reads, update): (Term, bool, Update),
+        loc: Loc,
+    ) -> Term {
         let result = if self.on_device() { self.terms.add(Op::Ticket, loc) } else { self.terms.fresh(&[], loc) };
         let result = self.typed(result, &self.type_at(address));
-        self.record_access(address, Some(stored), Some(Atomic { model, result: reads.then_some(result) }), loc);
+        self.record_access(address, (Some(stored), reads.then_some(result)), Some(Atomic { model, update }), loc);
         result
     }
 

@@ -94,7 +94,7 @@ impl<'a> Interpreter<'_, 'a> {
             // The second element stands for the range, as the first is often the reader's own.
             let one = self.terms.int(1, loc);
             let second = self.terms.binary(BinaryOp::Add, start, one, loc);
-            self.record_access(second, None, None, loc);
+            self.record_access(second, (None, None), None, loc);
         }
         let has_pointers = args.iter().any(|arg| {
             matches!(self.peek(&arg.operand, loc), Value::Pointer(_) | Value::Closure(_) | Value::Handle(_))

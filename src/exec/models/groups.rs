@@ -294,7 +294,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
         if let ([first, ..], true) = (&inputs[..], kind.exchange == Exchange::Joint && !kind.agreed.is_empty())
             && self.terms[*first].block.is_none()
         {
-            self.record_access(*first, None, None, args[0].loc);
+            self.record_access(*first, (None, None), None, args[0].loc);
         }
         if matches!(exchange, Exchange::Joint | Exchange::Distributed) {
             self.inert(None, args, loc);
@@ -304,7 +304,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
             let (source, one) = (self.address(source), self.terms.int(1, loc));
             let last = self.terms.binary(BinaryOp::Sub, count, one, loc);
             let last = self.terms.binary(BinaryOp::Add, source, last, loc);
-            self.record_access(last, None, None, loc);
+            self.record_access(last, (None, None), None, loc);
         }
         if kind.orders {
             self.group_sync(exchange, scope, args, loc);

@@ -133,7 +133,9 @@ impl<'a> Interpreter<'_, 'a> {
                 (name == "accessor").then(|| self.host.note_unseen_buffer());
                 self.single_element(template_args, loc)
             }
-            ("work_group_memory", [_, ..]) => Value::Scalar(self.local_memory(Vec::new(), &Ty::Unknown, loc)),
+            ("work_group_memory", [_, ..]) => {
+                Value::Reference(Place::Memory(self.local_memory(Vec::new(), &element_of(template_args), loc)))
+            }
             ("local_accessor", [extent, ..]) => self.local_block(extent, template_args, loc),
             ("accessor", [extent, _, ..])
                 if names_local_memory(template_args) || matches!(extent.shape(), Some(Shape::Range)) =>

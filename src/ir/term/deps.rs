@@ -7,7 +7,7 @@ use crate::syntax::ast::BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Deps: u16 {
+    pub struct Deps: u32 {
         /// May differ within a sub-group.
         const MEMBER = 1;
         /// May differ between the sub-groups of a work-group.
@@ -35,6 +35,8 @@ bitflags::bitflags! {
         const COLUMN = 1 << 14;
         /// What the device says of its make or back end.
         const VENDOR = 1 << 15;
+        /// An unknown that device code makes, such as the result of unseen code. It may really differ between work-items.
+        const OPAQUE = 1 << 16;
 
         const VARYING = Self::MEMBER.bits() | Self::SUB_GROUP.bits();
         const UNKNOWN = Self::SYMBOL.bits() | Self::DATA.bits();

@@ -173,6 +173,8 @@ pub struct Node {
     pub fingerprint: u64,
     /// It is computed from a multiplier or a mask, as a hash is.
     is_bit_pattern: bool,
+    /// A `Mix` that is a function of both its operands, and no merger of an array's elements of which one may be used.
+    pub is_call: bool,
     /// The latest of the `walks` that came here.
     walk: Cell<u32>,
 }
@@ -209,6 +211,10 @@ pub struct Terms {
     unseen_names: FxHashMap<u64, Symbol>,
     /// Those of them that are the results of calls.
     unseen_results: FxHashSet<u64>,
+    /// In order.
+    subscripts: Vec<(Term, Ident)>,
+    /// A kernel's body is being run.
+    pub is_in_kernel: bool,
     walks: Cell<u32>,
 }
 
@@ -267,6 +273,7 @@ impl Terms {
             path: PathId::ROOT,
             fingerprint,
             is_bit_pattern: self.is_bit_pattern(op, constant),
+            is_call: false,
             walk: Cell::new(0),
         };
         if self.nodes.capacity() == 0 {
@@ -301,8 +308,8 @@ impl Terms {
     /// The unknown that `key` and `inputs` determine. It remembers if the device decides it.
     pub fn symbol(&mut self, key: impl Hash, inputs: &[Term], loc: Loc) -> Term {
         let key = inputs.iter().fold(fingerprint(key), |key, &input| fingerprint((key, self[input].fingerprint)));
-        let inherited =
-            inputs.iter().fold(Deps::empty(), |deps, &input| deps | self[input].deps) & (Deps::DEVICE | Deps::VENDOR);
+        let inherited = inputs.iter().fold(Deps::empty(), |deps, &input| deps | self[input].deps)
+            & (Deps::DEVICE | Deps::VENDOR | Deps::OPAQUE);
         let symbol = self.add(Op::Symbol(key), loc);
         self.nodes[symbol.position()].deps |= inherited;
         symbol
@@ -349,7 +356,31 @@ impl Terms {
 
     /// An unknown that equals no other.
     pub fn fresh(&mut self, inputs: &[Term], loc: Loc) -> Term {
-        self.symbol(self.nodes.len(), inputs, loc)
+        let unknown = self.symbol(self.nodes.len(), inputs, loc);
+        self.note_opaque(unknown);
+        unknown
+    }
+
+    /// Marks an unknown as [opaque](Deps::OPAQUE), if a kernel makes it.
+    pub fn note_opaque(&mut self, unknown: Term) {
+        if self.is_in_kernel {
+            self.nodes[unknown.position()].deps |= Deps::OPAQUE;
+        }
+    }
+
+    pub fn note_call(&mut self, result: Term) {
+        self.nodes[result.position()].is_call = true;
+    }
+
+    pub fn name_subscript(&mut self, element: Term, array: Ident) {
+        if self.subscripts.last().is_none_or(|(last, _)| *last < element) {
+            self.subscripts.push((element, array));
+        }
+    }
+
+    /// For an address that a kernel writes as `array[index]`, the name of the array.
+    pub fn subscripted(&self, element: Term) -> Option<Ident> {
+        Some(self.subscripts[self.subscripts.binary_search_by_key(&element, |(it, _)| *it).ok()?].1)
     }
 
     /// A new term for the same unknown, or for another if `term` is no plain one.

@@ -28,7 +28,7 @@ pub enum Type {
 pub struct TypeId(pub u16);
 
 /// How one operation is computed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Arithmetic {
     /// The type that both operands are converted to.
     pub ty: Type,

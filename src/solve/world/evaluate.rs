@@ -12,13 +12,13 @@ use crate::syntax::ast::BinaryOp;
 
 impl<S: Setting> World<'_, S> {
     /// A number that memory or an unmodelled function might give for this hash of its inputs.
-    fn content(&self, hash: u64) -> Num {
+    pub(in crate::solve) fn content(&self, hash: u64) -> Num {
         let contents = &self.sample.contents;
         let (chance, count) = (fingerprint((hash, self.sample.seed)), contents.len() as u64);
         contents[if count.is_power_of_two() { chance & (count - 1) } else { chance % count } as usize]
     }
 
-    fn contents(&mut self, hashes: &Lanes) -> Lanes {
+    pub(in crate::solve) fn contents(&mut self, hashes: &Lanes) -> Lanes {
         self.spend_on(&[hashes]);
         if !hashes.is_same() && self.sample.contents.iter().all(|content| matches!(content, Num::Int(_))) {
             hashes.map_to_whole(|hash| self.content(hash.bits()).int())
@@ -70,9 +70,7 @@ impl<S: Setting> World<'_, S> {
             Op::Mix(a, b) => {
                 let (a, b) = (self.value(a, point), self.value(b, point));
                 self.spend_on(&[&a, &b]);
-                let hashes =
-                    a.zip_to_whole(&b, |a, b| fingerprint(a.bits()).wrapping_add(fingerprint(b.bits())) as i64);
-                self.contents(&hashes)
+                self.contents(&a.mix(&b))
             }
             Op::Part(address, key) => {
                 let address = self.value(address, point);
@@ -106,7 +104,7 @@ impl<S: Setting> World<'_, S> {
         }
     }
 
-    fn query(&mut self, query: Query) -> Lanes {
+    pub(in crate::solve) fn query(&mut self, query: Query) -> Lanes {
         let local = self.sample.local;
         let sub_group = |world: &Self, member: usize| world.sub_groups[world.sub_group_of(member)].clone();
         Lanes::Same(Num::Int(match query {
@@ -236,7 +234,13 @@ impl<S: Setting> World<'_, S> {
         low
     }
 
-    fn exchange(&mut self, exchange: Exchange, scope: Scope, operand: &Lanes, source: &Lanes) -> Lanes {
+    pub(in crate::solve) fn exchange(
+        &mut self,
+        exchange: Exchange,
+        scope: Scope,
+        operand: &Lanes,
+        source: &Lanes,
+    ) -> Lanes {
         let mut results = Vec::with_capacity(self.members());
         for span in self.spans(scope) {
             let hash =

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::ir::term::{Arithmetic, Function, Num, Type};
+use crate::ir::term::{Arithmetic, Function, Num, Type, fingerprint};
 use crate::syntax::ast::BinaryOp;
 
 /// Values that agree are always `Same`, and integers are never `Mixed`.
@@ -36,13 +36,13 @@ impl Lanes {
         matches!(self, Lanes::Same(_))
     }
 
-    pub(super) fn whole(values: impl Iterator<Item = i64>) -> Lanes {
+    pub(in crate::solve) fn whole(values: impl Iterator<Item = i64>) -> Lanes {
         let values: Rc<[i64]> = values.collect();
         let differ = values[0] != values[values.len() - 1] || values[1..] != values[..values.len() - 1];
         if differ { Lanes::Whole(values) } else { Lanes::Same(Num::Int(values[0])) }
     }
 
-    pub(super) fn mixed(values: impl Iterator<Item = Num>) -> Lanes {
+    pub(in crate::solve) fn mixed(values: impl Iterator<Item = Num>) -> Lanes {
         let values: Rc<[Num]> = values.collect();
         if values.iter().all(|value| *value == values[0]) {
             Lanes::Same(values[0])
@@ -54,7 +54,7 @@ impl Lanes {
     }
 
     /// How many values it holds.
-    pub(super) fn count(&self) -> usize {
+    pub(in crate::solve) fn count(&self) -> usize {
         match self {
             Lanes::Same(_) => 0,
             Lanes::Whole(values) => values.len(),
@@ -62,14 +62,14 @@ impl Lanes {
         }
     }
 
-    pub(super) fn map(&self, value: impl Fn(Num) -> Num) -> Lanes {
+    pub(in crate::solve) fn map(&self, value: impl Fn(Num) -> Num) -> Lanes {
         match self {
             Lanes::Same(same) => Lanes::Same(value(*same)),
             _ => Lanes::mixed((0..self.count()).map(|member| value(self.at(member)))),
         }
     }
 
-    pub(super) fn map_to_whole(&self, value: impl Fn(Num) -> i64) -> Lanes {
+    pub(in crate::solve) fn map_to_whole(&self, value: impl Fn(Num) -> i64) -> Lanes {
         match self {
             Lanes::Same(same) => Lanes::Same(Num::Int(value(*same))),
             Lanes::Whole(values) => Lanes::whole(values.iter().map(|&whole| value(Num::Int(whole)))),
@@ -78,7 +78,7 @@ impl Lanes {
     }
 
     #[inline]
-    pub(super) fn zip_to_whole(&self, other: &Lanes, value: impl Fn(Num, Num) -> i64) -> Lanes {
+    pub(in crate::solve) fn zip_to_whole(&self, other: &Lanes, value: impl Fn(Num, Num) -> i64) -> Lanes {
         use {Lanes::*, Num::Int};
         match (self, other) {
             (&Same(a), &Same(b)) => Same(Int(value(a, b))),
@@ -89,7 +89,7 @@ impl Lanes {
         }
     }
 
-    pub(super) fn apply(&self, function: Function) -> Lanes {
+    pub(in crate::solve) fn apply(&self, function: Function) -> Lanes {
         match function {
             Function::Volatile | Function::Cast { .. } => self.clone(),
             Function::ToInt { bits: bits @ 2.., .. } if self.is_below_two_to(bits.min(64) - 1) => self.clone(),
@@ -102,7 +102,7 @@ impl Lanes {
     }
 
     /// An operation as C++ computes it. Types seldom matter, so the plain one is tried first.
-    pub(super) fn compute(&self, op: BinaryOp, other: &Lanes, arithmetic: Arithmetic) -> Lanes {
+    pub(in crate::solve) fn compute(&self, op: BinaryOp, other: &Lanes, arithmetic: Arithmetic) -> Lanes {
         if let (&Lanes::Same(a), &Lanes::Same(b)) = (self, other) {
             return Lanes::Same(a.compute(op, b, arithmetic));
         }
@@ -126,7 +126,7 @@ impl Lanes {
         }
     }
 
-    pub(super) fn combine(&self, op: BinaryOp, other: &Lanes) -> Lanes {
+    pub(in crate::solve) fn combine(&self, op: BinaryOp, other: &Lanes) -> Lanes {
         use BinaryOp::*;
         // The operator is chosen once, outside the loop.
         macro_rules! for_each_of {
@@ -152,8 +152,22 @@ impl Lanes {
         }
     }
 
+    /// A hash of two values, in either order.
+    pub(in crate::solve) fn mix(&self, other: &Lanes) -> Lanes {
+        self.zip_to_whole(other, |a, b| fingerprint(a.bits()).wrapping_add(fingerprint(b.bits())) as i64)
+    }
+
+    /// Whether all are integers of less than about this magnitude, which is a power of two.
+    pub(in crate::solve) fn is_within(&self, bound: i64) -> bool {
+        match self {
+            Lanes::Whole(values) => values.iter().fold(0, |all, value| all | value ^ value >> 63) < bound,
+            Lanes::Same(value) => value.int().unsigned_abs() < bound.unsigned_abs(),
+            Lanes::Mixed(_) => false,
+        }
+    }
+
     /// For each member, `then` if this holds for it.
-    pub(super) fn select(&self, then: &Lanes, otherwise: &Lanes) -> Lanes {
+    pub(in crate::solve) fn select(&self, then: &Lanes, otherwise: &Lanes) -> Lanes {
         if let (Lanes::Whole(tests), Lanes::Whole(then), Lanes::Whole(otherwise)) = (self, then, otherwise) {
             let pairs = then.iter().zip(&otherwise[..]);
             return Lanes::whole(tests.iter().zip(pairs).map(|(&test, (&a, &b))| if test != 0 { a } else { b }));

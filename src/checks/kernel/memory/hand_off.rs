@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::{address, calls, schedule};
+use super::calls;
 use crate::api::memory::{Order, Reach, Space};
+use crate::ir::address;
 use crate::ir::kernel::{Access, Atomic, Atomicity, Entry, Kernel, Sync};
 use crate::ir::term::{Deps, Op, PathId, Reason, Term};
 use crate::limits::MOST_ATOMICS;
@@ -58,7 +59,7 @@ pub fn gated(subject: &Subject) -> FxHashSet<usize> {
     let (terms, accesses) = (subject.terms, &subject.kernel.accesses);
     let (search, mut gated) = (Search { subject, accesses, space: Space::Local }, FxHashSet::default());
     for gate in search.gates() {
-        let Access { atomic: Some(Atomic { model, result: Some(result) }), barriers, fences, path, .. } =
+        let Access { atomic: Some(Atomic { model, .. }), result: Some(result), barriers, fences, path, .. } =
             accesses[gate]
         else {
             continue;
@@ -91,8 +92,8 @@ impl Search<'_> {
     /// What an atomic gives back, or a volatile load of one place that a loop with nothing else in it waits on.
     fn result(&self, at: usize) -> Option<Term> {
         let (terms, access) = (self.subject.terms, &self.accesses[at]);
-        if let Some(atomic) = access.atomic {
-            return atomic.result;
+        if access.atomic.is_some() {
+            return access.result;
         }
         let is_alone = |other: Option<&Access>| other.is_none_or(|other| other.in_loop != access.in_loop);
         if !self.is_volatile(at)
@@ -300,8 +301,7 @@ impl Search<'_> {
     fn orders(&self, atomic: usize, within: Range<usize>) -> Vec<(Atomicity, bool)> {
         let syncs =
             self.subject.kernel.syncs.iter().filter(|sync| (within.start + 1..=within.end).contains(&sync.position));
-        let syncs =
-            syncs.filter(|sync| schedule::covers(sync, self.space)).map(|sync| (sync.model, sync.waits.is_some()));
+        let syncs = syncs.filter(|sync| sync.covers(self.space)).map(|sync| (sync.model, sync.waits.is_some()));
         self.accesses[atomic].atomic.map(|own| (own.model, false)).into_iter().chain(syncs).collect()
     }
 

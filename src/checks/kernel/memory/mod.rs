@@ -1,48 +1,147 @@
-//! Faults in how a kernel's work-items share memory: races, weak fences, and atomics in the wrong address space.
+//! Faults in how a kernel uses memory: races, weak fences, atomics in the wrong address space, accesses out of bounds,
+//! and loads of what nothing stored.
 
-mod address;
+mod bounds;
+mod global;
 mod hand_off;
+mod idioms;
+mod placement;
 mod race;
 mod samples;
-mod scatter;
-mod schedule;
 mod scope;
 mod shadow;
+mod sizes;
 mod space;
+mod trial;
+mod unwritten;
 
+pub use bounds::Overrun;
+pub use global::GlobalRace;
 pub use hand_off::{HandOff, Weakness};
-pub use race::{Race, Touch};
+pub use race::Race;
 pub use scope::NarrowAtomic;
+pub use sizes::Inputs;
 pub use space::WrongSpace;
+pub use unwritten::UnwrittenLoad;
 
+use crate::coverage::{Cause, Rules};
 use crate::ir::term::CallId;
-use crate::solve::Subject;
-use crate::source::Loc;
+use crate::limits::{Limit, MOST_USES};
+use crate::solve::player::{Crew, Effort, Focus, Observer, Script, Touch};
+use crate::solve::{Subject, World};
+use crate::source::{Loc, Symbol};
 
 #[derive(Debug, Default)]
 pub struct Hazards {
     pub races: Vec<Race>,
+    pub global_races: Vec<GlobalRace>,
     pub hand_offs: Vec<HandOff>,
     pub narrow_atomics: Vec<NarrowAtomic>,
     pub wrong_spaces: Vec<WrongSpace>,
+    pub overruns: Vec<Overrun>,
+    pub unwritten_loads: Vec<UnwrittenLoad>,
 }
 
 impl Hazards {
     pub fn merge(&mut self, other: Hazards) {
         self.races.extend(other.races);
+        self.global_races.extend(other.global_races);
         self.hand_offs.extend(other.hand_offs);
         self.narrow_atomics.extend(other.narrow_atomics);
         self.wrong_spaces.extend(other.wrong_spaces);
+        self.overruns.extend(other.overruns);
+        self.unwritten_loads.extend(other.unwritten_loads);
     }
 
     pub fn examine(&mut self, subject: &Subject) {
-        self.races.extend(race::find(subject));
-        let hand_offs = hand_off::find(subject);
-        let is_new =
-            |atomic: &NarrowAtomic| hand_offs.iter().all(|told| ![told.signal, told.gate].contains(&atomic.operation));
-        self.narrow_atomics.extend(scope::find(subject).into_iter().filter(is_new));
+        let (races, hand_offs) = (race::find(subject), hand_off::find(subject));
+        // A load that comes too early, or data that is handed over too weakly, is told of once.
+        let is_racy = |loc: Loc| races.iter().any(|race| race.earlier.loc == loc || race.later.loc == loc);
+        self.unwritten_loads.extend(unwritten::find(subject).into_iter().filter(|load| !is_racy(load.actor.loc)));
+        let is_handed =
+            |loc: Loc| hand_offs.iter().any(|told| [told.store, told.signal, told.gate, told.load].contains(&loc));
+        let is_new = |race: &GlobalRace| ![race.earlier.loc, race.later.loc].into_iter().any(is_handed);
+        self.global_races.extend(global::find(subject).into_iter().filter(is_new));
+        self.narrow_atomics.extend(scope::find(subject).into_iter().filter(|atomic| !is_handed(atomic.operation)));
+        self.races.extend(races);
         self.hand_offs.extend(hand_offs);
         self.wrong_spaces.extend(space::find(subject));
+        self.overruns.extend(bounds::find(subject));
+    }
+}
+
+/// One work-item's part in a fault.
+#[derive(Clone, Debug)]
+pub struct Actor {
+    pub loc: Loc,
+    pub is_store: bool,
+    /// Its linear local id.
+    pub member: usize,
+    /// Its work-group, which a plain range has none of, and its global id, in the launch's own dimensions.
+    pub group: Vec<i64>,
+    pub id: Vec<i64>,
+    /// The calls from the kernel's own function, outermost first.
+    pub calls: Vec<Loc>,
+}
+
+/// A place in memory, as the kernel names it.
+#[derive(Clone, Debug)]
+pub struct Element {
+    pub name: Option<Symbol>,
+    pub indices: Vec<i64>,
+}
+
+impl Actor {
+    fn of(subject: &Subject, touch: &Touch, member: usize, (crew, local): (&Crew, [i64; 3])) -> Actor {
+        let (access, first) = (touch.used.access, 3 - subject.kernel.layout.dimensions.max(1));
+        let id = |group: [i64; 3], axis: usize| {
+            group[axis] * local[axis] + member as i64 / local[axis + 1..].iter().product::<i64>() % local[axis]
+        };
+        let (group, id) = match crew {
+            Crew::Group(group) => (group[first..].to_vec(), (first..3).map(|axis| id(*group, axis)).collect()),
+            Crew::Items { ids, .. } => (Vec::new(), ids[member][first..].to_vec()),
+        };
+        Actor {
+            loc: access.loc,
+            is_store: access.stored.is_some(),
+            member,
+            group,
+            id,
+            calls: calls(subject, access.call),
+        }
+    }
+}
+
+impl Element {
+    fn of(touch: &Touch, lane: usize) -> Element {
+        let indices = touch.indices.iter().flatten().map(|index| index.at(lane).int()).collect();
+        Element { name: touch.used.name.map(|name| name.name), indices }
+    }
+}
+
+fn own_function(subject: &Subject) -> Loc {
+    subject.kernel.reached.first().map_or(subject.kernel.entry.loc(), |first| first.function.loc)
+}
+
+/// The script for a focus, unless that is empty or too large.
+fn script<'k>(subject: &Subject<'k>, focus: Focus, rules: Rules) -> Option<Script<'k>> {
+    if focus.accesses.len() > MOST_USES {
+        subject.undecided(rules, Cause::Limit(Limit::MOST_USES), subject.kernel.entry.loc());
+    }
+    (1..=MOST_USES).contains(&focus.accesses.len()).then(|| Script::new(subject, focus))
+}
+
+/// Plays a script, and leaves `rules` undecided if it is not played to its end.
+fn play<'s>(
+    script: &'s Script<'s>,
+    world: &mut World,
+    (crew, effort): (&Crew, Effort),
+    rules: Rules,
+    observer: &mut impl Observer<'s>,
+) {
+    if !script.play(world, crew, effort, observer) {
+        let subject = world.question.subject;
+        subject.undecided(rules, Cause::Limit(Limit::PLAY_VALUES), subject.kernel.entry.loc());
     }
 }
 

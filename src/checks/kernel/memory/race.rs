@@ -1,4 +1,4 @@
-//! Two work-items that touch one address, one of them storing, with no barrier between that orders it.
+//! Two members of a work-group that touch one address, one of them storing, with no barrier between that orders it.
 //!
 //! Unknowns that stand in an index usually obey a rule that the source does not state, such as "the pitch is at least
 //! the width". So they get values larger than the work-group, and a race counts only if it shows again with those
@@ -6,27 +6,32 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::address;
-use super::samples::{Draw, Goals, LAUNCHED, Met, USUAL_SIZE};
-use super::schedule::{self, Schedule};
-use super::shadow::{self, Conflict, Mark};
+use super::idioms::spares_store;
+use super::samples::{Goals, Visit};
+use super::shadow::{Conflict, Mark, Stage};
+use super::{Actor, Element, hand_off, placement};
 use crate::api::Exchange;
 use crate::api::memory::Space;
+use crate::coverage::{Cause, Rules};
+use crate::ir::address;
 use crate::ir::kernel::{Entry, Sync};
-use crate::ir::term::{Deps, Op, Scope, Term};
-use crate::limits::{MOST_PLAYED, MOST_SAMPLES, MOST_USES};
+use crate::ir::term::{Deps, Scope, Term};
+use crate::limits::{MOST_DRAWS, MOST_PLAYED, RACE_ALLOWANCE};
+use crate::solve::player::{Crew, Effort};
 use crate::solve::{Geometry, Question, Subject, World};
-use crate::source::{Loc, Symbol};
+use crate::source::Loc;
+
+const EFFORT: Effort = Effort { allowance: RACE_ALLOWANCE, has_small_indices: true };
+/// The values that a constant out of sight is given. A race must show at all of them to need none.
+const UNSEEN_VALUES: [i64; 2] = [16, 32];
 
 #[derive(Clone, Debug)]
 pub struct Race {
     pub entry: Entry,
     pub space: Space,
-    pub earlier: Touch,
-    pub later: Touch,
-    /// The array's name, and the index at which they meet, where those can be told.
-    pub name: Option<Symbol>,
-    pub index: Option<i64>,
+    pub earlier: Actor,
+    pub later: Actor,
+    pub element: Element,
     pub memory: Loc,
     /// The later access stands first in a loop, and comes in the next iteration.
     pub round_loop: Option<Loc>,
@@ -42,35 +47,39 @@ pub struct Race {
     pub cause: Loc,
 }
 
-#[derive(Clone, Debug)]
-pub struct Touch {
-    pub loc: Loc,
-    pub is_store: bool,
-    /// The linear local id.
-    pub member: usize,
-    /// The calls from the kernel's own function, outermost first.
-    pub calls: Vec<Loc>,
-}
-
 /// The positions of two accesses.
 type Pair = (usize, usize);
 
 pub fn find(subject: &Subject) -> Vec<Race> {
-    let syncs = &subject.kernel.syncs;
-    let is_local_only = |sync: &_| schedule::orders(sync, Space::Local) && !schedule::orders(sync, Space::Global);
-    let spaces = [Some(Space::Local), syncs.iter().any(is_local_only).then_some(Space::Global)];
+    let is_local_only = |sync: &Sync| sync.orders(Space::Local) && !sync.orders(Space::Global);
+    let spaces = [Some(Space::Local), subject.kernel.syncs.iter().any(is_local_only).then_some(Space::Global)];
     spaces.into_iter().flatten().filter_map(|space| races_in(subject, space)).flatten().collect()
+}
+
+/// The accesses to a space under the roots that the kernel stores to.
+pub fn contended(subject: &Subject, space: Space) -> Vec<usize> {
+    let accesses = &subject.kernel.accesses;
+    let mut positions: Vec<usize> =
+        (0..accesses.len()).filter(|&at| placement::lies_in(subject, &accesses[at], space)).collect();
+    let roots = |at: usize| crate::solve::player::identities(subject, accesses[at].address);
+    let stored: FxHashSet<_> =
+        positions.iter().filter(|&&at| accesses[at].stored.is_some()).flat_map(|&at| roots(at)).collect();
+    positions.retain(|&at| roots(at).iter().any(|root| stored.contains(root)) && !spares_store(subject, at));
+    positions
 }
 
 fn races_in(subject: &Subject, space: Space) -> Option<Vec<Race>> {
     let (terms, kernel) = (subject.terms, subject.kernel);
-    let schedule = Schedule::of(subject, space).filter(|schedule| (1..MOST_USES).contains(&schedule.uses.len()))?;
-    if space == Space::Global && !may_cross_barrier(subject, &schedule) {
+    let mut positions = contended(subject, space);
+    if space == Space::Local && !positions.is_empty() {
+        let gated = hand_off::gated(subject);
+        positions.retain(|at| !gated.contains(at));
+    } else if !may_cross_barrier(subject, &positions) {
         return None;
     }
-    let addresses: Vec<Term> = schedule.uses.iter().map(|used| used.access.address).collect();
-    let conditions = schedule.conditions(subject);
-    let mut question = subject.ask(&[], &[addresses.as_slice(), &conditions].concat());
+    let rules = if space == Space::Local { Rules::MISSING_BARRIER } else { Rules::WEAK_FENCE };
+    let stage = Stage::new(subject, (space, positions), EFFORT, rules)?;
+    let mut question = stage.script.question(subject, &[]);
     let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE)
         || kernel.syncs.iter().any(|sync| sync.waits == Some(Scope::SubGroup));
     question.whole_sub_groups = size_matters;
@@ -88,9 +97,8 @@ fn races_in(subject: &Subject, space: Space) -> Option<Vec<Race>> {
         }
         pinned => vec![(pinned.unwrap_or(32), pinned.unwrap_or(32))],
     };
-    let goals = Goals::of(subject, &schedule);
-    let mut search =
-        Search { subject, schedule: &schedule, space, goals: &goals, question, addresses, found: Vec::new() };
+    let goals = Goals::of(subject, &stage.script, EFFORT, true);
+    let mut search = Search { subject, stage: &stage, goals: &goals, question, found: Vec::new() };
     sizes.into_iter().for_each(|sizes| search.at(sizes));
     let mut causes = FxHashMap::default();
     let with_cause = |((_, later), race): (Pair, Race)| {
@@ -106,113 +114,102 @@ fn races_in(subject: &Subject, space: Space) -> Option<Vec<Race>> {
     Some(search.found.into_iter().map(with_cause).collect())
 }
 
-/// Whether one region has a store, and another access that a barrier or a loop can part from it.
-fn may_cross_barrier(subject: &Subject, schedule: &Schedule) -> bool {
+/// Whether there is a store, and a load under the same root that a barrier or a loop can part from it.
+fn may_cross_barrier(subject: &Subject, positions: &[usize]) -> bool {
     let terms = subject.terms;
-    schedule.uses.iter().filter(|store| store.access.stored.is_some()).any(|store| {
-        schedule.uses.iter().filter(|other| other.region == store.region && other.access.stored.is_none()).any(
-            |other| {
-                let (a, b) = (store.access, other.access);
-                let goes_round = a.in_loop.min(b.in_loop) > subject.kernel.in_loop;
-                let is_own_slot = terms[a.address].fingerprint == terms[b.address].fingerprint
-                    && terms.depends(a.address, Deps::VARYING)
-                    && a.path == b.path;
-                (a.barriers < b.barriers || goes_round) && !is_own_slot
-            },
-        )
+    let accesses = || positions.iter().map(|&at| &subject.kernel.accesses[at]);
+    let root = |address: Term| terms[address::root(terms, address)].fingerprint;
+    accesses().filter(|store| store.stored.is_some()).any(|a| {
+        accesses().filter(|load| load.stored.is_none()).any(|b| {
+            let goes_round = a.in_loop.min(b.in_loop) > subject.kernel.in_loop;
+            let is_own_slot = terms[a.address].fingerprint == terms[b.address].fingerprint
+                && terms.depends(a.address, Deps::VARYING)
+                && a.path == b.path;
+            let may_meet =
+                || root(a.address) == root(b.address) || address::other_roots(terms, a.address).next().is_some();
+            (a.barriers < b.barriers || goes_round) && !is_own_slot && may_meet()
+        })
     })
 }
 
 struct Search<'s> {
     subject: &'s Subject<'s>,
-    schedule: &'s Schedule<'s>,
-    space: Space,
-    question: Question<'s>,
-    addresses: Vec<Term>,
+    stage: &'s Stage<'s>,
     goals: &'s Goals<'s>,
+    question: Question<'s>,
     found: Vec<(Pair, Race)>,
 }
 
-fn pair(conflict: &Conflict) -> Pair {
-    (conflict.earlier.used.position, conflict.later.used.position)
+/// The races in a world's first work-group. Global memory that is only overwritten holds nothing that is handed over.
+fn races(stage: &Stage, world: &mut World) -> Vec<(Pair, Race)> {
+    let (subject, shape) = (world.question.subject, (world.sample.local, world.geometry.size));
+    stage.conflicts(world, (&[Crew::Group([0; 3])], MOST_DRAWS), |conflict| {
+        let is_store = |mark: Mark| mark.entry.touch.used.access.stored.is_some();
+        let is_hand_over = conflict.weak_barrier.is_some() && is_store(conflict.earlier) && !is_store(conflict.later);
+        (stage.space == Space::Local || is_hand_over)
+            .then(|| (conflict.pair(), describe(subject, stage.space, shape, conflict)))
+    })
 }
 
 impl Search<'_> {
     /// Plays each sample that meets a new goal, at one sub-group size.
     fn at(&mut self, (size, again): (u32, u32)) {
-        let (mut wanted, mut played, mut draw) = (self.goals.all(), 0, Draw::new(self.subject.geometry(size)));
-        for attempt in 0..MOST_SAMPLES {
-            if wanted == 0 || played == MOST_PLAYED {
-                break;
-            }
-            self.question.prefer_roomy(&self.addresses, attempt == 0, None);
-            let Some(mut world) = draw.world(&self.question, attempt) else { continue };
-            let met = self.goals.met_in(&mut world, attempt);
-            // A work-group of one or two has no races to show, so an odd size is a last resort.
-            let is_odd = self.goals.all() & !met & USUAL_SIZE != 0 && attempt < MOST_SAMPLES / 2;
-            let news = wanted & if is_odd { LAUNCHED } else { met };
-            if news == 0 {
-                continue;
-            }
-            (wanted, played) = (wanted & !news, played + 1);
-            let conflicts = shadow::play(&mut world, self.space, &self.schedule.nodes);
-            let is_new = |conflict: &&Conflict| {
-                // Global memory that is only overwritten holds nothing that is handed over.
-                let is_hand_over =
-                    conflict.earlier.used.access.stored.is_some() && conflict.later.used.access.stored.is_none();
-                (self.space == Space::Local || is_hand_over)
-                    && self.found.iter().all(|(known, _)| *known != pair(conflict))
-            };
-            let described = |conflict: &Conflict| (pair(conflict), describe(&mut world, self.space, conflict));
-            let mut found: Vec<(Pair, Race)> = conflicts.iter().filter(is_new).map(described).collect();
-            drop(world);
+        let (stage, geometry, mut plays) = (self.stage, self.subject.geometry(size), Vec::new());
+        let prefer =
+            |question: &mut Question, attempt| question.prefer_roomy(&stage.script.addresses, attempt == 0, None);
+        let play = |world: &mut World, visit| plays.push((visit, races(stage, world)));
+        if !self.goals.explore((&mut self.question, geometry), MOST_PLAYED, prefer, play) {
+            self.subject.undecided(stage.rules, Cause::NoValidInput, self.subject.kernel.entry.loc());
+        }
+        for (visit, mut found) in plays {
+            found.retain(|(pair, _)| self.found.iter().all(|(known, _)| known != pair));
             if !found.is_empty() && (self.question.deps.contains(Deps::SYMBOL) || size != again) {
-                self.confirm(&mut found, self.subject.geometry(again), attempt, met & !USUAL_SIZE);
+                let geometry = self.subject.geometry(again);
+                self.question.prefer_roomy(&stage.script.addresses, visit.attempt == 0, Some(geometry));
+                self.confirm(&mut found, geometry, visit);
             }
+            self.confirm_unseen(&mut found, geometry, visit);
             self.found.extend(found);
         }
     }
 
-    /// Keeps the races that show again with other values, in a sample that meets the same goals.
-    fn confirm(&mut self, found: &mut Vec<(Pair, Race)>, geometry: Geometry, first: u64, goals: Met) {
-        self.question.prefer_roomy(&self.addresses, first == 0, Some(geometry));
-        let mut draw = Draw::new(geometry);
-        let worlds = (first..first + MOST_SAMPLES).filter_map(|it| Some((draw.world(&self.question, it)?, it)));
-        let mut alike = worlds.filter_map(|(mut world, attempt)| {
-            (self.goals.met_in(&mut world, attempt) & goals == goals).then_some(world)
-        });
-        let Some(mut world) = alike.next().or_else(|| self.question.world(geometry, first)) else {
-            return found.clear();
-        };
-        let repeated: Vec<Pair> = shadow::play(&mut world, self.space, &self.schedule.nodes).iter().map(pair).collect();
+    /// Keeps the races that show whatever the constants that are out of sight, and leaves the others undecided.
+    fn confirm_unseen(&mut self, found: &mut Vec<(Pair, Race)>, geometry: Geometry, visit: Visit) {
+        let (subject, script, count) = (self.subject, &self.stage.script, found.len());
+        let deciders = || [&script.addresses, &script.conditions, &subject.kernel.local[..]].concat();
+        let Some((cause, term)) = found.first().and_then(|_| subject.unseen_in(&deciders())) else { return };
+        for value in UNSEEN_VALUES {
+            self.question.prefer_roomy(&script.addresses, visit.attempt == 0, None);
+            self.question.prefer_unseen(value);
+            self.confirm(found, geometry, visit);
+        }
+        if found.len() < count {
+            subject.undecided(self.stage.rules, cause, subject.terms[term].loc);
+        }
+    }
+
+    /// Keeps the races that show again with the values now preferred, in a sample that meets the same goals.
+    fn confirm(&self, found: &mut Vec<(Pair, Race)>, geometry: Geometry, visit: Visit) {
+        let Some(mut world) = self.goals.revisit(&self.question, geometry, visit) else { return found.clear() };
+        let repeated: Vec<Pair> = races(self.stage, &mut world).into_iter().map(|(pair, _)| pair).collect();
         let (terms, accesses) = (self.subject.terms, &self.subject.kernel.accesses);
         let stretch = |&(_, later): &Pair| (accesses[later].barriers, terms[accesses[later].address].block);
         let stretches: FxHashSet<_> = repeated.iter().map(stretch).collect();
         // A race that this work-group is too small to show stands with the others between the same barriers.
         found.retain(|(pair, race)| {
             let is_too_wide = race.earlier.member.max(race.later.member) >= world.members();
-            repeated.contains(pair) || is_too_wide && self.space == Space::Local && stretches.contains(&stretch(pair))
+            repeated.contains(pair) || is_too_wide && race.space == Space::Local && stretches.contains(&stretch(pair))
         });
     }
 }
 
-fn describe(world: &mut World, space: Space, conflict: &Conflict) -> Race {
-    let Subject { terms, kernel, .. } = *world.question.subject;
-    let subject = world.question.subject;
-    let calls = |call| super::calls(subject, call);
-    let touch = |Mark { used, member, .. }: Mark| Touch {
-        loc: used.access.loc,
-        is_store: used.access.stored.is_some(),
-        member,
-        calls: calls(used.access.call),
-    };
-    let (later, (from, to)) = (conflict.later, pair(conflict));
-    let address = later.used.access.address;
-    let index = address::index(terms, address).map(|index| world.value(index, later.point).at(later.member).int());
-    let around = |access: usize| terms.nest(kernel.accesses[access].in_loop);
-    let shared_loop = around(to).find(|id| around(from).any(|other| other == *id));
-    let goes_round =
-        shared_loop.filter(|&id| world.iteration(conflict.earlier.point, id) != world.iteration(later.point, id));
+fn describe(subject: &Subject, space: Space, (local, size): ([i64; 3], u32), conflict: &Conflict) -> Race {
+    let Subject { terms, kernel, .. } = *subject;
+    let actor = |mark: Mark| Actor::of(subject, &mark.entry.touch, mark.member, (&Crew::Group([0; 3]), local));
+    let ((earlier, later), (from, to)) =
+        ((&conflict.earlier.entry.touch, &conflict.later.entry.touch), conflict.pair());
+    let shared = earlier.laps.iter().zip(&later.laps[..]).take_while(|(a, b)| a.0 == b.0);
+    let goes_round = shared.last().filter(|(a, b)| a.1 != b.1).map(|(lap, _)| lap.0);
     let is_between = |sync: &&Sync| {
         let is_in_loop = || terms.nest(sync.in_loop).any(|id| Some(id) == goes_round);
         from < sync.position && sync.position <= to || is_in_loop()
@@ -223,28 +220,22 @@ fn describe(world: &mut World, space: Space, conflict: &Conflict) -> Race {
             .sub_group_collectives()
             .any(|found| found.exchange == Exchange::Barrier && found.loc == sync.model.declared)
     };
-    let root = address::root(terms, address);
-    let is_fixed = address::other_roots(terms, address).next().is_none();
-    let name = address::chain(terms, address)
-        .filter_map(|link| terms[link].name)
-        .last()
-        .filter(|_| is_fixed && matches!(terms[root].op, Op::Local { .. } | Op::Symbol(_)));
+    let root = &terms[address::root(terms, later.used.access.address)];
     Race {
         entry: kernel.entry,
         space,
-        earlier: touch(conflict.earlier),
-        later: touch(later),
-        name: name.map(|name| name.name),
-        index,
-        memory: name.map_or(terms[root].loc, |name| name.loc),
+        earlier: actor(conflict.earlier),
+        later: actor(conflict.later),
+        element: Element::of(later, conflict.later.member),
+        memory: root.name.map_or(root.loc, |name| name.loc),
         round_loop: goes_round.map(|id| terms[id].header),
         weak_barrier: conflict.weak_barrier.map(|sync| sync.model.declared),
-        barrier_calls: calls(conflict.weak_barrier.and_then(|sync| sync.call)),
+        barrier_calls: super::calls(subject, conflict.weak_barrier.and_then(|sync| sync.call)),
         fence: between().find(|sync| sync.waits.is_none()).map(|fence| fence.model.declared),
         sub_group_barrier: between()
             .find(is_sub_group_barrier)
             .filter(|_| conflict.crosses_sub_groups)
-            .map(|barrier| (barrier.model.declared, world.geometry.size)),
+            .map(|barrier| (barrier.model.declared, size)),
         cause: later.used.access.loc,
     }
 }

@@ -1,7 +1,8 @@
 //! Atomics whose scope leaves out some of the work-groups that update one place in global memory.
 
-use super::{address, calls};
+use super::calls;
 use crate::api::memory::Reach;
+use crate::ir::address;
 use crate::ir::kernel::{Access, Entry};
 use crate::ir::term::{Deps, Op, Term};
 use crate::solve::Subject;

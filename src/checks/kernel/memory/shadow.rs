@@ -1,367 +1,418 @@
-//! Plays a schedule out for one work-group, and remembers who has touched each address since the last barrier.
-//!
-//! Accesses are only queued until the barrier that ends their interval. Regions that nobody stores to in that
-//! interval, which is most of them, are then never evaluated.
+//! The observer behind the rules about races: it logs who touches what between which barriers, and finds the accesses
+//! that nothing orders. Regions that nobody stores to between two barriers, which is most of them, cost only the log.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::address::Vectors;
-use super::scatter::Index;
-use super::schedule::{self, Node, Regions, Repeat, Use};
+use super::idioms::Idioms;
 use crate::api::memory::Space;
+use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::Sync;
-use crate::ir::term::{Deps, Num, Op, PathId, Scope, Term, fingerprint};
-use crate::limits::MOST_TOUCHES;
-use crate::solve::{Lanes, Point, World};
-use crate::syntax::ast::BinaryOp;
+use crate::ir::term::{Deps, Num, Scope, fingerprint};
+use crate::limits::Limit;
+use crate::solve::player::{Address, Crew, Doubt, Effort, Focus, Observer, Repeat, Script, Touch, Value};
+use crate::solve::{Subject, World};
 
-/// The iterations that are played of a loop with no barrier, by the levels of loops in it.
-const ITERATIONS: [i64; 4] = [40, 6, 3, 2];
-/// The iterations of a loop with a barrier whose addresses move; of any other, two.
-const ROUNDS: [i64; 3] = [11, 4, 2];
+/// The accesses to one address space that may race, ready to be played.
+pub struct Stage<'s> {
+    subject: &'s Subject<'s>,
+    pub space: Space,
+    pub rules: Rules,
+    effort: Effort,
+    positions: Vec<usize>,
+    pub idioms: Idioms,
+    pub script: Script<'s>,
+    /// The stores that have met another, and a script that works out what they store.
+    valued: RefCell<(Vec<usize>, Option<Script<'s>>)>,
+}
+
+impl<'s> Stage<'s> {
+    pub fn new(
+        subject: &'s Subject<'s>,
+        (space, positions): (Space, Vec<usize>),
+        effort: Effort,
+        rules: Rules,
+    ) -> Option<Stage<'s>> {
+        let script = super::script(subject, Focus { syncs: true, ..Focus::on(&positions) }, rules)?;
+        let idioms = Idioms::new(subject, space, &positions);
+        Some(Stage { subject, space, rules, effort, positions, idioms, script, valued: RefCell::default() })
+    }
+
+    /// Plays each crew, and describes the first conflict between each two accesses. While the data keeps everyone from
+    /// some access, other data is tried, up to `draws` times in all.
+    pub fn conflicts<T>(
+        &self,
+        world: &mut World,
+        (crews, mut draws): (&[Crew], usize),
+        describe: impl Fn(&Conflict) -> Option<T>,
+    ) -> Vec<T> {
+        let (values, valued) = &mut *self.valued.borrow_mut();
+        let (mut found, mut pairs, mut made) = (Vec::new(), FxHashSet::default(), FxHashMap::default());
+        while draws > 0 {
+            let mut log = Log::new(self.subject, world, self.space, &self.idioms);
+            for (position, crew) in crews.iter().enumerate() {
+                (log.group, log.follows_unseen) = (position, false);
+                super::play(valued.as_ref().unwrap_or(&self.script), world, (crew, self.effort), self.rules, &mut log);
+            }
+            let Findings { conflicts, unvalued } = log.findings();
+            if !unvalued.is_empty() {
+                values.extend(unvalued);
+                drop(log);
+                *valued = Some(Script::new(self.subject, Focus { values, syncs: true, ..Focus::on(&self.positions) }));
+                continue;
+            }
+            for repeat in &log.unfinished {
+                self.subject.undecided(
+                    self.rules,
+                    Cause::Limit(Limit::RACE_ALLOWANCE),
+                    self.subject.terms[repeat.id].header,
+                );
+            }
+            found.extend(conflicts.iter().filter(|conflict| pairs.insert(conflict.pair())).filter_map(&describe));
+            log.made.iter().for_each(|(&position, &is_made)| *made.entry(position).or_insert(false) |= is_made);
+            draws = if made.values().all(|&is_made| is_made) { 0 } else { draws - 1 };
+            world.sample.seed = fingerprint((world.sample.seed, draws));
+        }
+        found
+    }
+}
+
+/// An access, with what had been passed before it.
+pub struct Entry<'s> {
+    pub touch: Touch<'s>,
+    /// The work-group, by its place among those that were played.
+    pub group: usize,
+    /// How many barriers had ordered the work-group, how many were too weak to, and how many each sub-group had passed.
+    interval: u32,
+    weak_epoch: usize,
+    sub_group_epochs: Rc<[u32]>,
+    /// Code out of sight came first, which may wait for the whole launch.
+    follows_unseen: bool,
+}
+
+struct Log<'s> {
+    subject: &'s Subject<'s>,
+    idioms: &'s Idioms,
+    space: Space,
+    sub_groups: Vec<Range<usize>>,
+    entries: Vec<Entry<'s>>,
+    weak_barriers: Vec<&'s Sync>,
+    group: usize,
+    interval: u32,
+    sub_group_epochs: Rc<[u32]>,
+    follows_unseen: bool,
+    /// Loops whose later iterations may pass by a barrier, and were not played.
+    unfinished: Vec<&'s Repeat>,
+    /// Whether each access that data may lead to was made.
+    made: FxHashMap<usize, bool>,
+}
 
 /// One work-item's access.
 #[derive(Clone, Copy)]
-pub struct Mark<'s> {
-    pub used: &'s Use<'s>,
+pub struct Mark<'l> {
+    pub entry: &'l Entry<'l>,
     pub member: usize,
-    pub point: Point,
-    /// How many barriers its sub-group had passed, and how many too weak the work-group had.
-    sub_group_epoch: u16,
-    weak_epoch: u16,
 }
 
 /// Two accesses to one address by different work-items, one a store, that nothing orders.
-pub struct Conflict<'s> {
-    pub earlier: Mark<'s>,
-    pub later: Mark<'s>,
+pub struct Conflict<'l> {
+    pub earlier: Mark<'l>,
+    pub later: Mark<'l>,
     /// A work-group barrier between them that does not order their address space.
-    pub weak_barrier: Option<&'s Sync>,
+    pub weak_barrier: Option<&'l Sync>,
     /// Both passed a barrier of their own sub-group in between.
     pub crosses_sub_groups: bool,
 }
 
-/// The stores of one value to an address, its atomic updates, or its loads: the first, and the latest by someone else.
-#[derive(Clone, Copy, Default)]
-struct Marks<'s>([Option<Mark<'s>>; 2]);
+impl Conflict<'_> {
+    /// The positions of the two accesses.
+    pub fn pair(&self) -> (usize, usize) {
+        (self.earlier.position(), self.later.position())
+    }
+}
 
 #[derive(Default)]
-struct Cell<'s> {
-    stores: Marks<'s>,
-    value: Option<Num>,
-    /// Every member that has stored `value`.
+struct Findings<'l> {
+    /// The first between each two accesses.
+    conflicts: Vec<Conflict<'l>>,
+    /// The stores that met another, and whose values were not worked out.
+    unvalued: Vec<usize>,
+}
+
+impl<'s> Observer<'s> for Log<'s> {
+    fn touch(&mut self, touch: Touch<'s>) {
+        let is_made = !touch.active.lanes.never();
+        *self.made.entry(touch.used.position).or_default() |= is_made;
+        if is_made {
+            let Log { group, interval, follows_unseen, .. } = *self;
+            let (weak_epoch, sub_group_epochs) = (self.weak_barriers.len(), Rc::clone(&self.sub_group_epochs));
+            self.entries.push(Entry { touch, group, interval, weak_epoch, sub_group_epochs, follows_unseen });
+        }
+    }
+
+    fn sync(&mut self, sync: &'s Sync, active: &Value) {
+        self.follows_unseen |= sync.waits == Some(Scope::Partial);
+        match sync.waits {
+            None => return,
+            _ if self.idioms.orders(sync) => return self.interval += 1,
+            Some(Scope::SubGroup) => {}
+            Some(_) => self.weak_barriers.push(sync),
+        }
+        if sync.covers(self.space) {
+            let passes = |members: &Range<usize>| active.lanes.is_same() || members.clone().any(|it| active.holds(it));
+            let epochs = self.sub_group_epochs.iter().zip(&self.sub_groups);
+            self.sub_group_epochs = epochs.map(|(epoch, members)| epoch + u32::from(passes(members))).collect();
+        }
+    }
+
+    fn skip(&mut self, repeat: &'s Repeat) {
+        // The iterations that are left out may hold a barrier that the others pass by.
+        let Subject { terms, kernel, .. } = *self.subject;
+        let is_inside = |sync: &&Sync| terms.nest(sync.in_loop).any(|id| id == repeat.id);
+        if kernel.syncs.iter().filter(is_inside).any(|sync| self.idioms.orders(sync)) {
+            self.interval += 1;
+            self.unfinished.extend(repeat.has_changing_sync.then_some(repeat));
+        }
+    }
+}
+
+impl<'s> Log<'s> {
+    fn new(subject: &'s Subject<'s>, world: &World, space: Space, idioms: &'s Idioms) -> Log<'s> {
+        Log {
+            subject,
+            idioms,
+            space,
+            sub_groups: world.sub_groups.clone(),
+            entries: Vec::new(),
+            weak_barriers: Vec::new(),
+            group: 0,
+            interval: 0,
+            sub_group_epochs: vec![0; world.sub_groups.len()].into(),
+            follows_unseen: false,
+            unfinished: Vec::new(),
+            made: FxHashMap::default(),
+        }
+    }
+
+    /// The conflicts among the members of the first work-group, and those between work-groups.
+    fn findings(&self) -> Findings<'_> {
+        let (cells, positions, met, findings) = Default::default();
+        let mut shadow = Shadow { log: self, is_across: false, positions, cells, met, findings };
+        let first = self.entries.partition_point(|entry| entry.group == 0);
+        for interval in self.entries[..first].chunk_by(|a, b| a.interval == b.interval) {
+            shadow.compare(interval.iter());
+        }
+        if self.group > 0 {
+            shadow.is_across = true;
+            shadow.compare(self.entries.iter().filter(|entry| !entry.follows_unseen));
+        }
+        shadow.findings
+    }
+}
+
+/// The stores of one value to a cell, its atomic updates, or its loads: the first, and the latest by someone else.
+type Marks<'l> = [Option<Mark<'l>>; 2];
+
+#[derive(Default)]
+struct Cell<'l> {
+    stores: Marks<'l>,
+    /// Everyone who has stored the value that it holds, if several have.
     writers: Vec<usize>,
-    updates: Marks<'s>,
-    loads: Marks<'s>,
+    updates: Marks<'l>,
+    loads: Marks<'l>,
 }
 
-impl<'s> Marks<'s> {
-    fn has_other_than(&self, member: usize) -> bool {
-        self.0.iter().flatten().any(|mark| mark.member != member)
-    }
-
-    fn add(&mut self, mark: Mark<'s>) {
-        let is_other = self.0[0].is_some_and(|first| first.member != mark.member);
-        self.0[usize::from(is_other)] = Some(mark);
-    }
-}
-
-struct Player<'s, 'p, 'w> {
-    world: &'p mut World<'w>,
-    space: Space,
-    queued: Vec<(&'s Node<'s>, Point)>,
-    /// By element, offset by a hash of region and field. Cells are large, so the table holds only their positions.
-    positions: FxHashMap<u64, u32>,
-    cells: Vec<Cell<'s>>,
-    active: FxHashMap<(PathId, Point), Lanes>,
-    sub_group_epochs: Vec<u16>,
-    weak_barriers: Vec<&'s Sync>,
+struct Shadow<'l> {
+    log: &'l Log<'l>,
+    /// The parties are work-groups, and not the members of one.
+    is_across: bool,
+    /// Cells are large, so the table holds only their positions.
+    positions: FxHashMap<Address, u32>,
+    cells: Vec<Cell<'l>>,
     met: FxHashSet<(usize, usize)>,
-    touches: usize,
-    conflicts: Vec<Conflict<'s>>,
+    findings: Findings<'l>,
 }
 
-/// The first conflict between each two accesses.
-pub fn play<'s>(world: &mut World, space: Space, nodes: &'s [Node<'s>]) -> Vec<Conflict<'s>> {
-    let sub_group_epochs = vec![0; world.sub_groups.len()];
-    let (queued, positions, cells, active, weak_barriers, met, conflicts) = Default::default();
-    let mut player = Player {
-        world,
-        space,
-        queued,
-        positions,
-        cells,
-        active,
-        sub_group_epochs,
-        weak_barriers,
-        met,
-        touches: 0,
-        conflicts,
-    };
-    player.walk(nodes, Point::default());
-    player.end_interval();
-    player.conflicts
+impl Mark<'_> {
+    pub fn position(self) -> usize {
+        self.entry.touch.used.position
+    }
+
+    fn stored(self) -> Option<Num> {
+        Some(self.entry.touch.stored.as_ref()?.lanes.at(self.member))
+    }
+
+    pub fn doubt(self) -> Doubt {
+        self.entry.touch.active.doubt(self.member)
+    }
+
+    fn is_scattered(self) -> bool {
+        !self.entry.touch.address.doubt(self.member).is_empty()
+    }
 }
 
-impl<'s> Player<'s, '_, '_> {
-    fn is_spent(&self) -> bool {
-        self.touches > MOST_TOUCHES || !self.world.is_exact()
+impl<'l> Shadow<'l> {
+    #[inline]
+    fn party(&self, mark: Mark) -> usize {
+        if self.is_across { mark.entry.group } else { mark.member }
     }
 
-    /// Who is on a path, by all its conditions.
-    fn on(&mut self, path: PathId, point: Point) -> Lanes {
-        let subject = self.world.question.subject;
-        if path <= subject.kernel.root || path == PathId::DEAD {
-            return Lanes::Same((path != PathId::DEAD).into());
-        }
-        if let Some(known) = self.active.get(&(path, point)) {
-            return known.clone();
-        }
-        let mut active = self.on(subject.terms[path].parent, point);
-        if !active.never() {
-            let holds = self.world.value(subject.terms[path].condition, point);
-            active = self.world.combine(&active, BinaryOp::And, &holds);
-        }
-        self.active.insert((path, point), active.clone());
-        active
-    }
-
-    /// Runs up to `most` iterations, and says whether the loop ended within them.
-    fn repeat(
-        &mut self,
-        repeat: &'s Repeat<'s>,
-        outer: Point,
-        most: i64,
-        mut body: impl FnMut(&mut Self, Point),
-    ) -> bool {
-        let back = self.world.question.subject.terms[repeat.id].back;
-        (0..most).any(|iteration| {
-            let point = self.world.point(outer, repeat.id, iteration);
-            body(self, point);
-            self.is_spent() || self.on(back, point).never()
-        })
-    }
-
-    fn walk(&mut self, nodes: &'s [Node<'s>], point: Point) {
-        for node in nodes {
-            match node {
-                Node::Barrier(sync) => {
-                    if !self.on(sync.path, point).never() {
-                        self.end_interval();
+    fn compare(&mut self, entries: impl Iterator<Item = &'l Entry<'l>> + Clone) {
+        let stores = entries.clone().map(|entry| entry.touch.used).filter(|used| used.access.stored.is_some());
+        let stored = stores.fold(0, |regions, used| regions | used.regions);
+        for entry in entries.filter(|entry| entry.touch.used.regions & stored != 0) {
+            let (touch, idiom) = (&entry.touch, self.log.idioms.of(entry.touch.used.position));
+            let is_plain = touch.address.is_exact() && touch.active.is_exact();
+            self.positions.reserve(touch.lanes);
+            for member in touch.active_lanes() {
+                let mark = Mark { entry, member };
+                if touch.at(member).is_wild() || !is_plain && !self.is_believed(mark) {
+                    continue;
+                }
+                for cell in touch.cells(member) {
+                    let position = *self.positions.entry(cell).or_insert(self.cells.len() as u32) as usize;
+                    if position == self.cells.len() {
+                        self.cells.push(Cell::default());
+                    }
+                    match (touch.used.access.stored, idiom.is_atomic) {
+                        (None, _) => self.load(position, mark),
+                        (Some(_), true) => self.update(position, mark),
+                        (Some(_), false) => self.store(position, mark),
                     }
                 }
-                Node::Loop(repeat) if repeat.has_barrier => {
-                    let most = if repeat.moves { ROUNDS[repeat.height.min(ROUNDS.len()) - 1] } else { 2 };
-                    // The rounds that are left out may hold a barrier that the first ones skip.
-                    if !self.repeat(repeat, point, most, |this, point| this.walk(&repeat.body, point)) {
-                        self.end_interval();
-                    }
-                }
-                _ => self.queued.push((node, point)),
             }
         }
+        self.positions.clear();
+        self.cells.clear();
     }
 
-    fn end_interval(&mut self) {
-        let queued = std::mem::take(&mut self.queued);
-        let is_weak = |sync: &Sync| sync.waits == Some(Scope::WorkGroup);
-        let matters = self.space == Space::Local || queued.iter().any(|(node, _)| holds_sync(node, &is_weak));
-        let stored = queued.iter().fold(0, |stored, (node, _)| stored | node.regions().0);
-        if matters && stored != 0 {
-            queued.into_iter().for_each(|(node, point)| self.run(node, point, stored));
-            self.positions.clear();
-            self.cells.clear();
-        }
+    /// Indices from the user's data are taken not to collide, unless the kernel counts with them, or wraps them.
+    fn is_meant_to_collide(&self, mark: Mark) -> bool {
+        let (idiom, place) = (self.log.idioms.of(mark.position()), mark.entry.touch.address.doubt(mark.member));
+        !place.contains(Doubt::ORDER) && (idiom.counts || idiom.accumulates && !place.contains(Doubt::INPUT))
     }
 
-    fn run(&mut self, node: &'s Node<'s>, point: Point, regions: Regions) {
-        match node {
-            _ if self.is_spent() => {}
-            Node::Use(used) if regions & (1 << used.region) != 0 => self.touch(used, point),
-            Node::Use(_) | Node::Barrier(_) => {}
-            Node::Sync(sync) => self.pass(sync, point),
-            Node::Loop(repeat) => {
-                let has_sync = holds_sync(node, &|_| true);
-                let most = if repeat.moves && repeat.used & regions != 0 {
-                    ITERATIONS[repeat.height.min(ITERATIONS.len()) - 1]
-                } else {
-                    2
-                };
-                if repeat.used & regions != 0 || has_sync {
-                    self.repeat(repeat, point, most, |this, point| {
-                        repeat.body.iter().for_each(|inner| this.run(inner, point, regions))
-                    });
-                }
-            }
-        }
-    }
-
-    /// A barrier that does not order the whole work-group's accesses.
-    fn pass(&mut self, sync: &'s Sync, point: Point) {
-        let active = self.on(sync.path, point);
-        if active.never() {
-            return;
-        }
-        if sync.waits != Some(Scope::SubGroup) {
-            self.weak_barriers.push(sync);
-        }
-        if schedule::covers(sync, self.space) {
-            for (epoch, members) in self.sub_group_epochs.iter_mut().zip(&self.world.sub_groups) {
-                *epoch = epoch.wrapping_add(members.clone().any(|member| active.holds(member)).into());
-            }
-        }
-    }
-
-    fn touch(&mut self, used: &'s Use<'s>, point: Point) {
-        if matches!(&used.index, Index::AtFirst(loops) if loops.iter().any(|&id| self.world.iteration(point, id) > 0)) {
-            return;
-        }
-        let active = self.on(used.access.path, point);
-        if active.never() {
-            return;
-        }
-        let addresses = self.world.value(used.spot.element, point);
-        let vectors = used.spot.vectors.map(|vectors| (self.world.value(vectors.start, point), vectors));
-        let indices = match used.index {
-            Index::Scattered { index, limit, .. } => Some((self.world.value(index, point), 0..limit)),
-            _ => None,
-        };
-        if !self.world.is_exact() {
-            return;
-        }
-        let is_sure = |member| indices.as_ref().is_none_or(|(values, sure)| sure.contains(&values.at(member).int()));
-        // What is stored is worked out only if two stores meet.
-        let mut values = None;
-        self.positions.reserve(self.world.members());
-        for member in (0..self.world.members()).filter(|&member| active.holds(member) && is_sure(member)) {
-            let sub_group_epoch = self.sub_group_epochs[self.world.sub_group_of(member)];
-            let mark = Mark {
-                used,
-                member,
-                point,
-                sub_group_epoch,
-                weak_epoch: self.weak_barriers.len().try_into().unwrap_or(u16::MAX),
-            };
-            let mut address = addresses.at(member).int();
-            if let Some((starts, Vectors { length, component, .. })) = &vectors {
-                let start = starts.at(member).int();
-                address =
-                    start.wrapping_add(address.wrapping_sub(start).wrapping_mul(*length)).wrapping_add(*component);
-            }
-            for &field in &used.fields {
-                self.touches += 1;
-                let key = fingerprint((used.region, field)).wrapping_add_signed(address);
-                let position = *self.positions.entry(key).or_insert(self.cells.len() as u32) as usize;
-                if position == self.cells.len() {
-                    self.cells.push(Cell::default());
-                }
-                match (used.access.stored, used.access.atomic) {
-                    (None, _) => self.load(position, mark),
-                    (Some(_), Some(_)) => self.update(position, mark),
-                    (Some(stored), None) => self.store(position, mark, stored, &mut values),
-                }
-            }
-        }
+    /// Whether a real run can make this access at this address.
+    fn is_believed(&self, mark: Mark) -> bool {
+        let (place, presence) = (mark.entry.touch.address.doubt(mark.member), mark.doubt());
+        let is_data = |doubt: Doubt| doubt.intersects(Doubt::INPUT | Doubt::ORDER | Doubt::RESIDUE);
+        let is_near = !place.intersects(Doubt::FAR | Doubt::SKIPPED);
+        (place.is_empty()
+            || is_data(place) && is_near && (self.log.space == Space::Local || self.is_meant_to_collide(mark)))
+            && (is_data(presence) || !presence.contains(Doubt::SKIPPED))
     }
 
     #[inline]
-    fn meet_all(&mut self, earlier: Marks<'s>, later: Mark<'s>) {
-        earlier.0.into_iter().flatten().filter(|it| it.member != later.member).for_each(|it| self.meet(it, later));
+    fn add(&self, mut marks: Marks<'l>, mark: Mark<'l>) -> Marks<'l> {
+        marks[usize::from(marks[0].is_some_and(|first| self.party(first) != self.party(mark)))] = Some(mark);
+        marks
     }
 
-    fn load(&mut self, position: usize, mark: Mark<'s>) {
-        let cell = &mut self.cells[position];
-        cell.loads.add(mark);
-        if cell.stores.has_other_than(mark.member) && !cell.writers.contains(&mark.member) {
-            self.meet_all(self.cells[position].stores, mark);
+    #[inline]
+    fn meet_all(&mut self, earlier: Marks<'l>, later: Mark<'l>) {
+        for earlier in earlier.into_iter().flatten() {
+            if self.party(earlier) != self.party(later) {
+                self.meet(earlier, later);
+            }
         }
-        if self.cells[position].updates.has_other_than(mark.member) {
-            self.meet_all(self.cells[position].updates, mark);
+    }
+
+    fn load(&mut self, position: usize, mark: Mark<'l>) {
+        let Cell { stores, updates, loads, .. } = self.cells[position];
+        self.cells[position].loads = self.add(loads, mark);
+        if !self.cells[position].writers.contains(&self.party(mark)) {
+            self.meet_all(stores, mark);
         }
+        self.meet_all(updates, mark);
     }
 
-    fn update(&mut self, position: usize, mark: Mark<'s>) {
-        self.cells[position].updates.add(mark);
-        self.meet_all(self.cells[position].stores, mark);
-        self.meet_all(self.cells[position].loads, mark);
+    fn update(&mut self, position: usize, mark: Mark<'l>) {
+        let Cell { stores, updates, loads, .. } = self.cells[position];
+        self.cells[position].updates = self.add(updates, mark);
+        self.meet_all(stores, mark);
+        self.meet_all(loads, mark);
     }
 
-    fn store(&mut self, position: usize, mark: Mark<'s>, stored: Term, values: &mut Option<Lanes>) {
-        let (terms, cell) = (self.world.question.subject.terms, &mut self.cells[position]);
-        let (first, loads, updates) = (cell.stores.0[0], cell.loads, cell.updates);
-        let rival = cell.stores.0.into_iter().flatten().find(|store| store.member != mark.member);
-        let theirs = rival.and_then(|rival| {
-            cell.value.or_else(|| Some(self.world.value(rival.used.access.stored?, rival.point).at(rival.member)))
-        });
-        cell.value = rival.map(|_| values.get_or_insert_with(|| self.world.value(stored, mark.point)).at(mark.member));
-        if theirs.is_some() && theirs == cell.value {
-            cell.writers.extend(first.filter(|_| cell.writers.is_empty()).map(|first| first.member));
-            cell.writers.push(mark.member);
-            cell.stores.add(mark);
+    fn store(&mut self, position: usize, mark: Mark<'l>) {
+        let Cell { stores, updates, loads, .. } = self.cells[position];
+        let rival = stores.into_iter().flatten().find(|&store| self.party(store) != self.party(mark));
+        for store in rival.into_iter().flat_map(|rival| [rival, mark]).filter(|store| store.stored().is_none()) {
+            let unvalued = &mut self.findings.unvalued;
+            unvalued.extend((!unvalued.contains(&store.position())).then_some(store.position()));
+        }
+        if let Some(rival) = rival.filter(|rival| rival.stored() == mark.stored()) {
+            let (parties, stores) = ([rival, mark].map(|it| self.party(it)), self.add(stores, mark));
+            let cell = &mut self.cells[position];
+            cell.writers.extend(&parties[usize::from(!cell.writers.is_empty())..]);
+            cell.stores = stores;
         } else {
+            let cell = &mut self.cells[position];
             cell.writers.clear();
-            cell.stores = Marks([Some(mark), None]);
-            // Where data picks who stores, it usually picks one. A sub-group's result in a slot that is not its own is
-            // a fault of the assumed width.
-            let is_sure = |store: &Mark| {
-                let is_per_sub_group =
-                    terms.depends(stored, Deps::EXCHANGED) && store.used.position == mark.used.position;
-                !is_per_sub_group && (store.used.deciders.is_empty() || !terms.depends(stored, Deps::VARYING))
-            };
-            rival.filter(is_sure).into_iter().for_each(|rival| self.meet(rival, mark));
+            cell.stores = [Some(mark), None];
+            rival.filter(|&rival| self.may_overwrite(rival, mark)).into_iter().for_each(|rival| self.meet(rival, mark));
             self.meet_all(loads, mark);
         }
         self.meet_all(updates, mark);
     }
 
-    fn meet(&mut self, earlier: Mark<'s>, later: Mark<'s>) {
-        let (a, b) = (earlier.used, later.used);
-        let is_atomic = |used: &Use| used.access.atomic.is_some();
-        let is_excused = is_atomic(a) && (is_atomic(b) || b.seeds_atomic) || is_atomic(b) && a.seeds_atomic;
-        let [first, second] = [earlier, later].map(|mark| self.world.sub_group_of(mark.member));
-        let synced = self.sub_group_epochs[first] != earlier.sub_group_epoch;
-        let weak_barrier = self.weak_barriers.get(usize::from(earlier.weak_epoch)).copied();
-        let is_reportable = weak_barrier.is_some() || self.space == Space::Local;
-        if earlier.member == later.member
-            || is_excused
-            || first == second && synced
-            || !is_reportable
-            || self.met.contains(&(a.position, b.position))
-        {
+    /// Where data picks who stores, it usually picks one. A sub-group's result in a slot that is not its own is a fault
+    /// of the assumed width.
+    fn may_overwrite(&self, earlier: Mark, later: Mark) -> bool {
+        let depends =
+            |deps| later.entry.touch.used.access.stored.is_some_and(|it| self.log.subject.terms.depends(it, deps));
+        let is_per_sub_group = depends(Deps::EXCHANGED) && earlier.position() == later.position() && !self.is_across;
+        // Work-items that all make the same stores in turn leave the same value.
+        let touch = &later.entry.touch;
+        let is_repeated = self.log.space == Space::Global
+            && earlier.position() != later.position()
+            && touch.address.lanes.is_same()
+            && touch.active.holds(earlier.member)
+            && touch.stored.as_ref().is_some_and(|stored| stored.lanes.is_same())
+            && !self.is_across;
+        let is_picked = earlier.entry.touch.active.is_steered() && depends(Deps::VARYING);
+        !(is_per_sub_group || is_repeated || is_picked)
+    }
+
+    fn meet(&mut self, earlier: Mark<'l>, later: Mark<'l>) {
+        let (log, pair) = (self.log, (earlier.position(), later.position()));
+        if self.met.contains(&pair) || log.idioms.excuses(pair) {
             return;
         }
-        if self.survives_any_data(earlier, later) && self.world.is_exact() {
-            self.met.insert((a.position, b.position));
-            self.conflicts.push(Conflict { earlier, later, weak_barrier, crosses_sub_groups: synced });
+        let sub_group = |mark: Mark| log.sub_groups.partition_point(|members| members.end <= mark.member);
+        let epoch = |mark: Mark| mark.entry.sub_group_epochs.get(sub_group(earlier)).copied();
+        let synced = !self.is_across && epoch(earlier) != epoch(later);
+        if synced && sub_group(earlier) == sub_group(later) || !self.survives_any_data(earlier, later) {
+            return;
         }
+        let crossed =
+            log.weak_barriers.get(earlier.entry.weak_epoch..later.entry.weak_epoch).filter(|_| !self.is_across);
+        self.met.insert(pair);
+        let weak_barrier = crossed.and_then(|barriers| barriers.first().copied());
+        self.findings.conflicts.push(Conflict { earlier, later, weak_barrier, crosses_sub_groups: synced });
     }
 
     /// Where data steers both accesses, it may keep them apart in ways that a sample cannot know, unless both
-    /// work-items go by the same data.
-    fn survives_any_data(&mut self, earlier: Mark, later: Mark) -> bool {
-        let (a, b, terms) = (earlier.used, later.used, self.world.question.subject.terms);
-        let same_address = terms[a.access.address].fingerprint == terms[b.access.address].fingerprint;
-        if same_address && matches!(b.index, Index::Scattered { counts: true, .. }) && a.access.path == b.access.path {
-            return b.deciders.is_empty();
-        }
-        let mut is_steered = |Mark { used, point, .. }: Mark| {
-            let is_own = |&decider: &Term| {
-                let source = if let Op::Load(address) = terms[decider].op { address } else { decider };
-                let values = self.world.value(source, point);
-                let is_chance = matches!(terms[decider].op, Op::Exchanged { .. })
-                    || matches!(terms[decider].op, Op::Mix(..) | Op::Exit(..)) && a.deciders != b.deciders;
-                is_chance || values.at(earlier.member) != values.at(later.member)
+    /// work-items go by the same data. But a count has a point only if several add to it.
+    fn survives_any_data(&self, earlier: Mark, later: Mark) -> bool {
+        if self.log.idioms.is_one_sum((earlier.position(), later.position())) {
+            let is_chosen = later.entry.touch.active.is_steered() || self.is_across && !later.doubt().is_empty();
+            let counts = self.log.idioms.of(later.position()).counts && later.doubt().contains(Doubt::INPUT);
+            let is_counted = counts && !later.doubt().contains(Doubt::ORDER);
+            return if later.is_scattered() {
+                !is_chosen && self.is_meant_to_collide(later)
+            } else {
+                !is_chosen || is_counted
             };
-            matches!(used.index, Index::Scattered { .. }) || used.deciders.iter().any(is_own)
+        }
+        let is_steered = |mark: Mark| {
+            let active = &mark.entry.touch.active;
+            let differs =
+                if self.is_across { !active.is_exact() } else { active.tells_apart(earlier.member, later.member) };
+            mark.is_scattered() || differs
         };
         !(is_steered(earlier) && is_steered(later))
-    }
-}
-
-fn holds_sync(node: &Node, wanted: &dyn Fn(&Sync) -> bool) -> bool {
-    match node {
-        Node::Use(_) | Node::Barrier(_) => false,
-        Node::Sync(sync) => wanted(sync),
-        Node::Loop(repeat) => repeat.body.iter().any(|inner| holds_sync(inner, wanted)),
     }
 }

@@ -1,7 +1,8 @@
 //! Atomics that are declared for one address space and used on another.
 
-use super::address;
+use super::placement;
 use crate::api::memory::Space;
+use crate::ir::address;
 use crate::ir::kernel::{Access, Entry};
 use crate::ir::term::Term;
 use crate::solve::Subject;
@@ -35,7 +36,7 @@ fn judge(subject: &Subject, access: &Access) -> Option<WrongSpace> {
     let first = address::root(terms, access.address);
     let root = std::iter::once(first).chain(address::other_roots(terms, access.address)).find(is_wrong)?;
     // Where the address is chosen at run time, the atomic may be chosen with it.
-    if address::is_choice_tested(subject, access.address, [access.path]) {
+    if placement::is_choice_tested(subject, access.address, [access.path]) {
         return None;
     }
     let mut calls = super::calls(subject, access.call);

@@ -11,16 +11,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Assumption, Evidence, Note, contrast};
 use crate::api::Exchange;
 use crate::coverage::{Cause, Rules};
-use crate::ir::kernel::{Access, Collective};
-use crate::ir::term::{Deps, Op, Term};
-use crate::limits::{LOCKSTEP_ITERATIONS, Limit, MOST_LOCKSTEP_ACCESSES};
-use crate::solve::{Geometry, Point, Question, Subject};
+use crate::ir::kernel::{Access, Collective, Sync};
+use crate::ir::term::{Deps, Op, Scope, Term};
+use crate::limits::{BOUNDS_ALLOWANCE, Limit, MOST_LOCKSTEP_ACCESSES};
+use crate::solve::player::{Address, Crew, Effort, Focus, Observer, Script, Touch, Value};
+use crate::solve::{Geometry, Question, Subject};
 use crate::syntax::ast::BinaryOp;
 
 /// The accesses to one block of local memory between two work-group barriers.
 struct Phase<'s> {
     subject: &'s Subject<'s>,
     accesses: Vec<&'s Access>,
+    /// Their positions in the kernel.
+    positions: Vec<usize>,
+    script: Script<'s>,
     question: Question<'s>,
     /// Who meets whom does not depend on the sub-group size, so `meetings` serves for all.
     is_same_at_any_size: bool,
@@ -36,23 +40,41 @@ struct Meeting {
 /// A store and a load that meet across sub-groups, by their positions in the phase.
 type Handover = (usize, usize);
 
-impl Phase<'_> {
-    /// Each access with an iteration of its loop, in the order in which they run.
-    fn schedule(&self) -> Vec<(usize, i64)> {
-        let mut schedule = Vec::new();
-        let mut start = 0;
-        for run in self.accesses.chunk_by(|a, b| a.in_loop == b.in_loop) {
-            let own_loop = run[0].in_loop.filter(|id| self.subject.loops(run[0].path).contains(id));
-            let iterations =
-                if own_loop.is_some_and(|id| !self.subject.terms[id].has_barrier) { LOCKSTEP_ITERATIONS } else { 1 };
-            schedule.extend(
-                (0..iterations).flat_map(|iteration| (start..start + run.len()).map(move |at| (at, iteration))),
-            );
-            start += run.len();
+/// The observer. For each store and load that meet, it keeps one pair of work-items at each distance in powers of two.
+struct Meetings<'p> {
+    phase: &'p Phase<'p>,
+    last_store: FxHashMap<Address, (usize, usize)>,
+    distances: FxHashMap<Handover, usize>,
+    found: Vec<Meeting>,
+}
+
+impl Observer<'_> for Meetings<'_> {
+    fn touch(&mut self, touch: Touch) {
+        let (phase, access) = (self.phase, touch.used.access);
+        let position = phase.positions.partition_point(|&earlier| earlier < touch.used.position);
+        if access.stored.is_some() {
+            return self.last_store.extend(touch.active_lanes().map(|member| (touch.at(member), (position, member))));
         }
-        schedule
+        for reader in touch.active_lanes().take_while(|_| !self.last_store.is_empty()) {
+            if let Some(&(store, writer)) = self.last_store.get(&touch.at(reader))
+                && let Some(distance) = (writer ^ reader).checked_ilog2()
+                && let known = self.distances.entry((store, position)).or_default()
+                && std::mem::replace(known, *known | 1 << distance) >> distance & 1 == 0
+                && phase.may_meet(phase.accesses[store], access)
+            {
+                self.found.push(Meeting { handover: (store, position), writer, reader });
+            }
+        }
     }
 
+    fn sync(&mut self, sync: &Sync, _: &Value) {
+        if matches!(sync.waits, Some(Scope::WorkGroup | Scope::Partial)) {
+            self.last_store.clear();
+        }
+    }
+}
+
+impl Phase<'_> {
     fn check(&self, geometry: Geometry) -> Option<Result<(), Vec<Handover>>> {
         let own;
         let meetings = if self.is_same_at_any_size {
@@ -67,38 +89,23 @@ impl Phase<'_> {
         Some(if crossing.is_empty() { Ok(()) } else { Err(crossing) })
     }
 
-    /// For each store and load that meet, one pair of work-items at each distance in powers of two.
     fn play(&self, geometry: Geometry) -> Option<Vec<Meeting>> {
         let mut world = self.question.typical(geometry)?;
-        let mut last_store: FxHashMap<u64, (usize, usize)> = FxHashMap::default();
-        let (mut meetings, mut distances) = (Vec::new(), vec![0usize; self.accesses.len().pow(2)]);
-        let mut schedule = self.schedule();
-        // Loads before the first store, and stores after the last load, hand nothing over.
-        let is_store = |&(position, _): &(usize, i64)| self.accesses[position].stored.is_some();
-        schedule.truncate(schedule.iter().rposition(|step| !is_store(step)).map_or(0, |last| last + 1));
-        for (position, iteration) in schedule.into_iter().skip_while(|step| !is_store(step)) {
-            let access = self.accesses[position];
-            let point = access.in_loop.map_or(Point::default(), |id| world.point(Point::default(), id, iteration));
-            let active = world.selected(access.path, point);
-            if active.never() {
-                continue;
-            }
-            let addresses = world.value(access.address, point);
-            for member in (0..world.members()).filter(|&member| active.holds(member)) {
-                let address = addresses.at(member).bits();
-                if access.stored.is_some() {
-                    last_store.insert(address, (position, member));
-                } else if let Some(&(store, writer)) = last_store.get(&address)
-                    && let Some(distance) = (writer ^ member).checked_ilog2()
-                    && let known = &mut distances[store * self.accesses.len() + position]
-                    && std::mem::replace(known, *known | 1 << distance) >> distance & 1 == 0
-                    && self.may_meet(self.accesses[store], access)
-                {
-                    meetings.push(Meeting { handover: (store, position), writer, reader: member });
-                }
-            }
+        let mut meetings = Meetings {
+            phase: self,
+            last_store: FxHashMap::default(),
+            distances: FxHashMap::default(),
+            found: Vec::new(),
+        };
+        let effort = Effort { allowance: BOUNDS_ALLOWANCE, has_small_indices: false };
+        if !self.script.play(&mut world, &Crew::Group([0; 3]), effort, &mut meetings) {
+            self.subject.undecided(
+                Rules::ASSUMED_SUB_GROUP_SIZE,
+                Cause::Limit(Limit::PLAY_VALUES),
+                self.accesses[0].loc,
+            );
         }
-        world.is_exact().then_some(meetings)
+        Some(meetings.found)
     }
 
     /// An index from data stays in its own array, although a sample may run on into the next one in the block.
@@ -133,16 +140,17 @@ impl Phase<'_> {
 }
 
 fn phases<'s>(subject: &'s Subject) -> Vec<Phase<'s>> {
-    let terms = subject.terms;
-    let mut groups: Vec<((Term, u32), Vec<&Access>)> = Vec::new();
-    for access in subject.kernel.accesses.iter().filter(|access| access.atomic.is_none()) {
+    let (terms, all) = (subject.terms, &subject.kernel.accesses);
+    let mut groups: Vec<((Term, u32), Vec<usize>)> = Vec::new();
+    for (position, access) in all.iter().enumerate().filter(|(_, access)| access.atomic.is_none()) {
         let Some(block) = terms[access.address].block else { continue };
         match groups.iter_mut().rev().find(|(key, _)| *key == (block, access.barriers)) {
-            Some((_, accesses)) => accesses.push(access),
-            None => groups.push(((block, access.barriers), vec![access])),
+            Some((_, positions)) => positions.push(position),
+            None => groups.push(((block, access.barriers), vec![position])),
         }
     }
-    let may_hand_over = |accesses: &Vec<&Access>| {
+    let phase = |(_, positions): (_, Vec<usize>)| {
+        let accesses: Vec<&Access> = positions.iter().map(|&position| &all[position]).collect();
         let differs = |store: &&Access| {
             accesses.iter().any(|load| {
                 let is_own_slot = terms[load.address].fingerprint == terms[store.address].fingerprint
@@ -156,20 +164,20 @@ fn phases<'s>(subject: &'s Subject) -> Vec<Phase<'s>> {
             if (1..accesses.len()).contains(&stores) {
                 subject.undecided(Rules::WIDTH, Cause::Limit(Limit::MOST_LOCKSTEP_ACCESSES), beyond.loc);
             }
-            return false;
+            return None;
         }
-        accesses.iter().filter(|access| access.stored.is_some()).any(differs)
-    };
-    let phase = |accesses: Vec<&'s Access>| {
-        let addresses: Vec<Term> = accesses.iter().map(|access| access.address).collect();
-        let question = subject.ask(&[], &addresses);
-        let tests = accesses.iter().flat_map(|access| terms.steps(access.path, subject.kernel.root));
-        let deps = tests.fold(question.deps, |deps, step| deps | terms[terms[step].condition].deps);
+        accesses.iter().filter(|access| access.stored.is_some()).any(differs).then_some(())?;
+        // Only in a loop can a barrier come between them.
+        let syncs =
+            terms.nest(accesses[0].in_loop).any(|id| Some(id) > subject.kernel.in_loop && terms[id].has_barrier);
+        let script = Script::new(subject, Focus { syncs, is_lenient: true, ..Focus::on(&positions) });
+        let question = subject.ask(&[], &script.addresses);
+        let deps = script.conditions.iter().fold(question.deps, |deps, &test| deps | terms[test].deps);
         let is_same_at_any_size =
             subject.shape().is_some() && !deps.intersects(Deps::GEOMETRY | Deps::DEVICE | Deps::EXCHANGED);
-        Phase { subject, accesses, question, is_same_at_any_size, meetings: OnceCell::new() }
+        Some(Phase { subject, accesses, positions, script, question, is_same_at_any_size, meetings: OnceCell::new() })
     };
-    groups.into_iter().map(|(_, accesses)| accesses).filter(may_hand_over).map(phase).collect()
+    groups.into_iter().filter_map(phase).collect()
 }
 
 pub fn evidence(subject: &Subject) -> Vec<Evidence> {
@@ -192,13 +200,13 @@ pub fn evidence(subject: &Subject) -> Vec<Evidence> {
         notes.extend(
             phase.accesses.iter().filter(|access| access.stored.is_some()).map(|store| Note::Store(store.loc)).take(8),
         );
-        phase.is_deliberate(&handovers, width).then_some(Evidence {
-            assumption: Assumption::Lockstep,
-            width,
-            breaks,
-            at,
-            notes,
-        })
+        phase.is_deliberate(&handovers, width).then_some((
+            handovers[0].0 > handovers[0].1,
+            Evidence { assumption: Assumption::Lockstep, width, breaks, at, notes },
+        ))
     };
-    phases(subject).into_iter().filter_map(evidence).collect()
+    let mut found: Vec<(bool, Evidence)> = phases(subject).into_iter().filter_map(evidence).collect();
+    // A hand-over within one iteration is the easier to see.
+    found.sort_by_key(|(goes_round, _)| *goes_round);
+    found.into_iter().map(|(_, evidence)| evidence).collect()
 }

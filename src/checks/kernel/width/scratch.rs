@@ -4,23 +4,18 @@ use rustc_hash::FxHashSet;
 
 use super::{Assumption, Evidence, LaunchFault, Mismatch, Note, contrast, definitions, grid};
 use crate::api::Exchange;
+use crate::ir::address;
 use crate::ir::kernel::Access;
-use crate::ir::term::{Deps, Function, Op, PathId, Term};
-use crate::solve::{Affected, Geometry, Subject, World};
+use crate::ir::term::{Deps, Op, PathId, Term};
+use crate::solve::player::{Address, Focus, Footprint, Script};
+use crate::solve::{Affected, Geometry, Subject};
 use crate::source::Loc;
-use crate::syntax::ast::BinaryOp;
 
-/// Every address that these accesses touch, if all their iterations can be played out.
-fn touched(world: &mut World, accesses: &[&Access]) -> Option<FxHashSet<i64>> {
-    let mut addresses = FxHashSet::default();
-    let complete = accesses.iter().all(|access| {
-        world.sweep(access.path, access.address, &mut |world, active, values| {
-            addresses.extend(
-                (0..world.members()).filter(|&member| active.holds(member)).map(|member| values.at(member).int()),
-            );
-        })
-    });
-    complete.then_some(addresses)
+/// The script for some of the kernel's accesses, in which tests on data and sizes pass.
+fn script<'k>(subject: &Subject<'k>, accesses: &[&Access]) -> Script<'k> {
+    let is_listed = |&at: &usize| accesses.iter().any(|&access| std::ptr::eq(access, &subject.kernel.accesses[at]));
+    let positions: Vec<usize> = (0..subject.kernel.accesses.len()).filter(is_listed).collect();
+    Script::new(subject, Focus { is_lenient: true, ..Focus::on(&positions) })
 }
 
 /// Whether an access's place and its selection of members follow from the ids and ranges alone.
@@ -94,9 +89,11 @@ pub fn relays(subject: &Subject) -> Vec<Evidence> {
         let question = subject.ask(&paths, &addresses);
         let is_only_store = kernel.stores().all(|(other, _)| other.loc == store.loc || !in_block(other.address));
         let reads_all = is_only_store && loads.iter().all(|load| !terms.depends(load.address, Deps::VARYING));
+        let script = script(subject, &[&loads[..], &[store]].concat());
         let check = |geometry: Geometry| {
             let mut world = question.typical(geometry)?;
-            let (written, read) = (touched(&mut world, &[store])?, touched(&mut world, &loads)?);
+            let Footprint { stored, loaded: read, .. } = Footprint::of(&script, &mut world, [0; 3])?;
+            let written: FxHashSet<Address> = stored.into_keys().collect();
             let is_relay = written.len() <= world.sub_groups.len() && written.intersection(&read).next().is_some();
             // A scan never reads its last slot, so one unread slot means nothing.
             let is_sound =
@@ -131,68 +128,37 @@ pub fn relays(subject: &Subject) -> Vec<Evidence> {
     kernel.stores().filter_map(relay).collect()
 }
 
-/// A store's first subscript.
-struct Subscript {
-    /// The block or allocation, and the address of its first element.
-    storage: Term,
-    start: Term,
-    /// The address of the element or row, without any offset that is data.
-    element: Term,
-}
-
-fn subscript(subject: &Subject, address: Term) -> Option<Subscript> {
-    let terms = subject.terms;
-    let (mut element, mut inner, mut in_row) = (address, address, false);
-    let (storage, start) = loop {
-        match terms[inner].op {
-            _ if terms.length(inner).is_some() => break (inner, inner),
-            Op::Part(whole, 0) if terms.length(whole).is_some() => break (whole, inner),
-            Op::Part(row, _) => (element, inner, in_row) = (row, row, true),
-            Op::Binary(BinaryOp::Add, base, offset) if terms.depends(offset, Deps::DATA) && element == inner => {
-                (element, inner) = (base, base)
-            }
-            Op::Binary(BinaryOp::Add, base, _) | Op::Apply(Function::Volatile | Function::Cast { .. }, base) => {
-                inner = base
-            }
-            _ => return None,
-        }
-    };
-    // Rows that are indexed as one flat array have more elements than the first dimension.
-    (in_row || !matches!(terms[storage].op, Op::Local { has_rows: true, .. })).then_some(Subscript {
-        storage,
-        start,
-        element,
-    })
-}
-
 /// Local memory and allocations with fewer slots than the sub-groups write.
 pub fn overflows(subject: &Subject, launch: Loc) -> Vec<Mismatch> {
     let terms = subject.terms;
     let mut seen = FxHashSet::default();
     let overflow = |(store, _): (&Access, Term)| {
-        let Subscript { storage, start, element } =
-            subscript(subject, store.address).filter(|found| !seen.contains(&found.storage))?;
+        let storage = Some(address::root(terms, store.address)).filter(|root| !seen.contains(root))?;
+        // Data picks a place within the sub-group's slot.
+        let slot = address::chain(terms, store.address).find(|&outer| !terms.depends(outer, Deps::DATA))?;
         let length = terms
             .length(storage)
-            .filter(|_| terms.depends(element, Deps::GEOMETRY) && terms.depends(element, Deps::VARYING))?;
-        let store = Access { address: element, ..*store };
+            .filter(|_| terms.depends(slot, Deps::GEOMETRY) && terms.depends(slot, Deps::VARYING))?;
         let is_local = terms[storage].block.is_some();
         let is_known = if is_local {
-            is_fixed(subject, &store) && (!terms.depends(length, Deps::UNKNOWN) || subject.follows_work_group(length))
+            is_fixed(subject, &Access { address: slot, ..*store })
+                && (!terms.depends(length, Deps::UNKNOWN) || subject.follows_work_group(length))
         } else {
             let is_unguarded = terms
                 .steps(store.path, subject.kernel.root)
                 .all(|step| !terms.depends(terms[step].condition, Deps::UNKNOWN));
             let has_width = !grid::width_divisions(subject, length).is_empty();
             let is_sized_alike = subject.kernel.global.iter().any(|&grid| subject.related(grid, length));
-            has_width && is_unguarded && is_sized_alike && !terms.depends(element, Deps::DATA)
+            has_width && is_unguarded && is_sized_alike && !terms.depends(store.address, Deps::DATA)
         };
-        let question = is_known.then(|| subject.ask(&[store.path], &[element, length]))?;
+        let script = is_known.then(|| script(subject, &[store]))?;
+        let question = subject.ask(&[store.path], &[&[store.address], &script.sizes[..]].concat());
         let (_, _, fault) = contrast(subject, question.deps, |geometry| {
             let mut world = question.typical(geometry)?;
-            world.enter(world.sample.groups.map(|groups| if is_local { 0 } else { groups - 1 }), None);
-            let (first, slots) = (world.uniform(start), world.uniform(length));
-            let needed = touched(&mut world, &[&store])?.into_iter().max()?.wrapping_sub(first).saturating_add(1);
+            let group = world.sample.groups.map(|groups| if is_local { 0 } else { groups - 1 });
+            let last = Footprint::of(&script, &mut world, group)?.stored.into_keys().max()?;
+            let (slots, bytes) = (world.uniform(length), (*script.bytes(&mut world).get(last.region())?)?);
+            let needed = last.offset().checked_div(bytes.checked_div(slots)?)? + 1;
             let example = (terms.integer(length).is_none() && subject.shape().is_none()).then(|| world.members());
             Some(if needed <= slots {
                 Ok(())

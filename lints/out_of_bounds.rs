@@ -1,0 +1,58 @@
+//! `out-of-bounds`: a kernel's access outside an array whose size the program states.
+
+use super::{Context, Rule, group_by, wording};
+use crate::advisory::{Advisory, Severity};
+use crate::checks::kernel::memory::Overrun;
+use crate::checks::kernel::width::{LaunchFault, Note};
+
+pub static RULE: Rule = Rule {
+    name: "out-of-bounds",
+    severity: Severity::Error,
+    summary: "A kernel's access outside an array whose size the program states",
+    page: include_str!("out_of_bounds.md"),
+    check,
+};
+
+fn check(cx: &Context) -> Vec<Advisory> {
+    let kernels = &cx.facts.kernels;
+    let short = kernels.mismatches.iter().filter(|found| matches!(found.fault, LaunchFault::Scratch { .. }));
+    let told: Vec<&Note> = short.flat_map(|found| &found.notes).collect();
+    let is_new = |found: &&Overrun| {
+        !told.contains(&&Note::Scratch(found.memory)) && !told.contains(&&Note::Store(found.actor.loc))
+    };
+    let found = kernels.memory.overruns.iter().filter(|found| kernels.stands(found.entry)).filter(is_new);
+    // One missing guard takes a work-item out of every array that it touches.
+    let by_kernel = group_by(found, |found| (found.kernel.site, found.is_local.then_some(found.memory.site)));
+    by_kernel.iter().map(|overruns| advise(overruns)).collect()
+}
+
+fn advise(overruns: &[&Overrun]) -> Advisory {
+    let Overrun { actor, element, offset, size, bytes, counts_bytes, is_local, inputs, .. } = overruns[0];
+    let side = if *offset < 0 { "before the start" } else { "past the end" };
+    let memory = if *is_local { "local memory" } else { "memory" };
+    let place = if offset % size == 0 && bytes % size == 0 || !counts_bytes {
+        format!("element {} of {memory} that holds {}", offset.div_euclid(*size), bytes / size)
+    } else {
+        format!("bytes {offset} to {} of {memory} that holds {bytes}", offset + size - 1)
+    };
+    let message = format!(
+        "{} {} {}, {side}: it is {place}{}",
+        wording::work_item(actor),
+        wording::verb(actor),
+        wording::element(element),
+        wording::inputs(inputs)
+    );
+    let help = match (*offset < 0, is_local) {
+        (true, _) => "test the index before the access, or shift it by the width of the halo",
+        (false, true) => "size the local memory for every index that the work-group uses, or test the index first",
+        (false, false) => {
+            "test the index against the size before the access, or match the range and the allocation to it"
+        }
+    };
+    let mut advisory = RULE.advise(actor.loc, format!("this is {side}"), message, help.to_owned());
+    actor.calls.iter().for_each(|&call| advisory.relate(call, "through this call"));
+    advisory.relate(overruns[0].memory, "the memory is sized here");
+    overruns[1..].iter().for_each(|other| advisory.relate(other.actor.loc, "this is out of bounds too"));
+    wording::relate_launch(&mut advisory, overruns[0].entry);
+    advisory
+}

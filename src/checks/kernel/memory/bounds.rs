@@ -1,0 +1,113 @@
+//! Accesses outside an array whose size the program states.
+
+use super::sizes::{self, Inputs};
+use super::trial::{self, Suspect};
+use super::{Actor, Element, play};
+use crate::coverage::Rules;
+use crate::ir::address;
+use crate::ir::kernel::{Access, Entry};
+use crate::ir::term::{Deps, Num};
+use crate::limits::BOUNDS_ALLOWANCE;
+use crate::solve::player::{Crew, Doubt, Effort, Focus, Observer, Script, Touch, stated_size};
+use crate::solve::{Subject, World};
+use crate::source::Loc;
+
+/// Data that leaves the largest remainder for a round modulus.
+const WIDE_CONTENTS: [i64; 4] = [65_535, 999_999, 65_534, 7_919];
+const EFFORT: Effort = Effort { allowance: BOUNDS_ALLOWANCE, has_small_indices: false };
+
+#[derive(Clone, Debug)]
+pub struct Overrun {
+    pub entry: Entry,
+    /// The name of the kernel's own function.
+    pub kernel: Loc,
+    pub actor: Actor,
+    pub element: Element,
+    /// The bytes that it touches, and those that there are. They are nominal unless `counts_bytes`.
+    pub offset: i64,
+    pub size: i64,
+    pub bytes: i64,
+    pub counts_bytes: bool,
+    pub is_local: bool,
+    /// Where the memory is sized.
+    pub memory: Loc,
+    pub inputs: Inputs,
+}
+
+struct Bounds<'s, 'b> {
+    subject: &'s Subject<'s>,
+    script: &'s Script<'s>,
+    bytes: &'b [Option<i64>],
+    crew: &'b Crew,
+    local: [i64; 3],
+    found: &'b mut Vec<Suspect<'s, Overrun>>,
+}
+
+impl<'s> Observer<'s> for Bounds<'s, '_> {
+    fn touch(&mut self, touch: Touch<'s>) {
+        let used = touch.used;
+        let outside = |lane: usize| {
+            let at = touch.at(lane);
+            let bytes = (*self.bytes.get(at.region())?)?;
+            let doubt = || touch.active.doubt(lane) | (touch.address.doubt(lane) - Doubt::RESIDUE - Doubt::FAR);
+            ((at.offset() < 0 || at.offset() + used.size > bytes) && doubt().is_empty()).then_some((lane, at, bytes))
+        };
+        let Some((lane, at, bytes)) = touch.active_lanes().find_map(outside) else { return };
+        let region = &self.script.regions[at.region()];
+        let is_known = |it: &Suspect<Overrun>| (it.used.position, it.is_before) == (used.position, at.offset() < 0);
+        if let Some(extent) = region.extent.filter(|_| !self.found.iter().any(is_known)) {
+            let detail = Overrun {
+                entry: self.subject.kernel.entry,
+                kernel: super::own_function(self.subject),
+                actor: Actor::of(self.subject, &touch, lane, (self.crew, self.local)),
+                element: Element::of(&touch, lane),
+                offset: at.offset(),
+                size: used.size,
+                bytes,
+                counts_bytes: region.counts_bytes,
+                is_local: region.is_local,
+                memory: extent.loc,
+                inputs: Inputs::default(),
+            };
+            self.found.push(Suspect {
+                used,
+                region: at.region(),
+                is_before: at.offset() < 0,
+                is_residue: !touch.address.doubt(lane).is_empty(),
+                detail,
+            });
+        }
+    }
+}
+
+/// Whether an access is in memory of a stated size, and the launch is well enough known to say who makes it.
+fn is_bounded(subject: &Subject, access: &Access) -> bool {
+    let (terms, kernel) = (subject.terms, subject.kernel);
+    let mut tests = terms.steps(access.path, kernel.root).map(|step| terms[step].condition).chain([access.address]);
+    let ids = Deps::VARYING | Deps::GROUP | Deps::LOCAL_RANGE;
+    let mut roots =
+        std::iter::once(address::root(terms, access.address)).chain(address::other_roots(terms, access.address));
+    access.stored.or(access.result).is_some()
+        && roots.any(|root| stated_size(subject, root).is_some())
+        && (kernel.layout.dimensions > 0 || !tests.any(|term| terms.depends(term, ids)))
+}
+
+pub fn find(subject: &Subject) -> Vec<Overrun> {
+    let accesses = &subject.kernel.accesses;
+    let positions: Vec<usize> = (0..accesses.len()).filter(|&at| is_bounded(subject, &accesses[at])).collect();
+    let Some(script) = super::script(subject, Focus::on(&positions), Rules::OUT_OF_BOUNDS) else { return Vec::new() };
+    let overruns = |world: &mut World| {
+        let (mut bytes, mut found) = (script.bytes(world), Vec::new());
+        // A size that is not positive comes of a sample that the program would not accept.
+        bytes.iter_mut().for_each(|bytes| *bytes = bytes.filter(|bytes| (1..1 << 40).contains(bytes)));
+        world.sample.contents.extend(WIDE_CONTENTS.map(Num::Int));
+        for crew in sizes::corners(world) {
+            let (bytes, local) = (&bytes[..], world.sample.local);
+            let mut bounds = Bounds { subject, script: &script, bytes, crew: &crew, local, found: &mut found };
+            play(&script, world, (&crew, EFFORT), Rules::OUT_OF_BOUNDS, &mut bounds);
+        }
+        found
+    };
+    let found = trial::persistent(subject, (&script, &[]), (EFFORT, Rules::OUT_OF_BOUNDS), overruns);
+    found.into_iter().map(|(suspect, inputs)| Overrun { inputs, ..suspect.detail }).collect()
+}

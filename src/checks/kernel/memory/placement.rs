@@ -1,0 +1,42 @@
+//! Which address space an access is in.
+
+use crate::api::memory::Space;
+use crate::ir::address::{self, Link};
+use crate::ir::kernel::{Access, Entry};
+use crate::ir::term::{Deps, Op, PathId, Term};
+use crate::solve::Subject;
+
+/// Whether an access is to a place in `space`. A pointer is known to be global only if it comes from the host.
+pub fn lies_in(subject: &Subject, access: &Access, space: Space) -> bool {
+    let (terms, kernel) = (subject.terms, subject.kernel);
+    match (terms[access.address].block, kernel.entry, kernel.call) {
+        (Some(_), ..) if space == Space::Local => true,
+        // Scratch memory that is global only when it is large is handed over in the same way in either place.
+        (Some(_), Entry::Launch { .. }, _) => {
+            let mut roots = address::other_roots(terms, access.address).chain([address::root(terms, access.address)]);
+            let paths = kernel.syncs.iter().map(|sync| sync.path).chain([access.path]);
+            roots.any(|root| terms.is_held_by_host(root)) && !is_choice_tested(subject, access.address, paths)
+        }
+        (None, Entry::Launch { .. }, Some(start)) if space == Space::Global => {
+            let root = address::root(terms, access.address);
+            terms.predates(root, start) || terms.is_held_by_host(root)
+        }
+        _ => false,
+    }
+}
+
+/// Whether one of the `paths` tests what an address's root is chosen by, and so may go with one root only.
+pub fn is_choice_tested(subject: &Subject, address: Term, paths: impl IntoIterator<Item = PathId>) -> bool {
+    let terms = subject.terms;
+    let steps = paths.into_iter().flat_map(|path| terms.steps(path, PathId::ROOT));
+    let tests: Vec<Term> =
+        steps.map(|step| terms[step].condition).filter(|&test| !terms.depends(test, Deps::VARYING)).collect();
+    address::chain(terms, address).any(|outer| match (address::link(terms, outer), terms[outer].op) {
+        (Link::Choice(a, Some(b)), _) if address::root(terms, a) == address::root(terms, b) => false,
+        (_, Op::Select(choice, ..) | Op::Written { guard: choice, .. }) => {
+            terms.depends(choice, Deps::VARYING | Deps::UNSEEN | Deps::DEVICE)
+                || tests.iter().any(|&test| subject.related(test, choice))
+        }
+        (link, _) => matches!(link, Link::Choice(_, Some(_))),
+    })
+}

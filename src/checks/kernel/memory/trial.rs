@@ -1,0 +1,140 @@
+//! Looks for faulty accesses in one sample, and keeps those that the rest of the [family](super::sizes) bears out.
+
+use super::samples::{Goals, Visit};
+use super::sizes::{self, Inputs, Member, Sizes};
+use crate::coverage::{Cause, Rules};
+use crate::ir::term::{Deps, Term};
+use crate::limits::MOST_TRIED;
+use crate::solve::player::{Effort, Script, Use, stated_size};
+use crate::solve::{Subject, World};
+
+/// An access that one sample shows to be faulty, in a region of the script.
+pub struct Suspect<'s, T> {
+    pub used: &'s Use<'s>,
+    pub region: usize,
+    /// It is before the start, which is another fault than being past the end.
+    pub is_before: bool,
+    /// Its index is data, taken modulo a number.
+    pub is_residue: bool,
+    pub detail: T,
+}
+
+impl<T> Suspect<'_, T> {
+    fn is(&self, other: &Suspect<T>) -> bool {
+        (self.used.position, self.region, self.is_before) == (other.used.position, other.region, other.is_before)
+    }
+}
+
+/// The suspects that one sample shows first, in one region.
+struct Batch<'s, T> {
+    member: Member,
+    visit: Visit,
+    size: Vec<Term>,
+    suspects: Vec<(Suspect<'s, T>, Inputs)>,
+}
+
+/// `find` plays the script in a world, and may evaluate `more` terms there.
+pub fn persistent<'s, T>(
+    subject: &'s Subject<'s>,
+    (script, more): (&'s Script<'s>, &[Term]),
+    (effort, rules): (Effort, Rules),
+    find: impl Fn(&mut World) -> Vec<Suspect<'s, T>>,
+) -> Vec<(Suspect<'s, T>, Inputs)> {
+    let terms = subject.terms;
+    let mut question = script.question(subject, &[&script.sizes, &sizes::range(subject)[..], more].concat());
+    let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE | Deps::EXCHANGED);
+    (question.whole_sub_groups, question.first_laps) = (size_matters, true);
+    let geometry = subject.geometry(subject.pinned().unwrap_or(32));
+    let (sizes, goals) = (Sizes::of(subject, script, more, &question), Goals::of(subject, script, effort, false));
+    let size_of =
+        |region: usize| stated_size(subject, script.regions[region].root).map_or_else(Vec::new, |(size, _)| size);
+    let has_sides = (0..script.regions.len()).any(|region| are_sides(subject, &size_of(region)));
+    let any = sizes.target(&question, &(0..script.regions.len()).map(size_of).collect::<Vec<_>>(), false, &[]);
+    let mut batches: Vec<Batch<T>> = Vec::new();
+    for member in
+        [Member::Equal(1), Member::Ascending, Member::Descending].into_iter().take(if has_sides { 3 } else { 1 })
+    {
+        sizes.prefer(&mut question, geometry, member, &any);
+        let is_played = goals.explore(
+            (&mut question, geometry),
+            MOST_TRIED,
+            |_, _| (),
+            |world, visit| {
+                for suspect in find(world) {
+                    let (size, deciders) = (size_of(suspect.region), sizes::deciders(subject, suspect.used));
+                    let is_known =
+                        batches.iter().flat_map(|batch| &batch.suspects).any(|(known, _)| known.is(&suspect));
+                    if is_known
+                        || member != Member::Equal(1) && !sizes.are_all_sides(&size, &deciders, suspect.is_residue)
+                    {
+                        continue;
+                    }
+                    let all = [&size[..], &deciders].concat();
+                    if rules == Rules::OUT_OF_BOUNDS && !suspect.is_before && sizes.is_unrelated(&size, &deciders) {
+                        continue;
+                    } else if !sizes.hold(world, &all) {
+                        subject.undecided(rules, Cause::NoValidInput, suspect.used.access.loc);
+                        continue;
+                    }
+                    let inputs = sizes.inputs(world, &all);
+                    let is_alike = |batch: &&mut Batch<T>| {
+                        (batch.member, batch.visit, batch.suspects[0].0.region) == (member, visit, suspect.region)
+                    };
+                    match batches.iter_mut().find(is_alike) {
+                        Some(batch) => batch.suspects.push((suspect, inputs)),
+                        None => batches.push(Batch { member, visit, size, suspects: vec![(suspect, inputs)] }),
+                    }
+                }
+            },
+        );
+        if !is_played && member == Member::Equal(1) {
+            subject.undecided(rules, Cause::NoValidInput, subject.kernel.entry.loc());
+        }
+    }
+    let mut kept = Vec::new();
+    for Batch { member, visit, size, mut suspects } in batches {
+        let family = [
+            Member::Generous(1),
+            Member::Generous(0),
+            Member::Ascending,
+            Member::Large,
+            Member::Descending,
+            Member::Equal(15),
+        ];
+        let family = family.into_iter().filter(|_| member == Member::Equal(1) && sizes.count() > 0);
+        // What goes wrong at only some sub-group sizes is for the rules about those.
+        let widths = [16, 64].into_iter().filter(|_| size_matters && subject.pinned().is_none());
+        let others = family.map(|other| (other, geometry)).chain(widths.map(|size| (member, subject.geometry(size))));
+        for (other, geometry) in others {
+            let Some((first, _)) = suspects.first() else { break };
+            let addresses: Vec<Term> = suspects.iter().map(|(suspect, _)| suspect.used.access.address).collect();
+            let own =
+                sizes.target(&question, std::slice::from_ref(&size), script.regions[first.region].is_local, &addresses);
+            let is_own = matches!(other, Member::Generous(_) | Member::Large);
+            sizes.prefer(&mut question, geometry, other, if is_own { &own } else { &any });
+            let Some(mut world) = goals.revisit(&question, geometry, visit) else {
+                suspects.clear();
+                break;
+            };
+            let again = find(&mut world);
+            suspects.retain(|(suspect, _)| {
+                let holds = || sizes.hold(&world, &[&size[..], &sizes::deciders(subject, suspect.used)].concat());
+                again.iter().any(|other| other.is(suspect)) && holds()
+            });
+        }
+        suspects.retain(|(suspect, _)| {
+            let deciders = [&size[..], &sizes::deciders(subject, suspect.used), &sizes::range(subject)].concat();
+            let unseen = subject.unseen_in(&deciders);
+            unseen.inspect(|&(cause, term)| subject.undecided(rules, cause, terms[term].loc)).is_none()
+        });
+        kept.extend(suspects);
+    }
+    kept.sort_by_key(|(suspect, _)| suspect.used.position);
+    kept
+}
+
+/// Whether a size is made of several that the user is free to choose, as the sides of a matrix are.
+pub fn are_sides(subject: &Subject, size: &[Term]) -> bool {
+    let unknowns = subject.unknowns(size);
+    unknowns.len() > 1 && unknowns.iter().all(|&key| subject.host.is_free(key))
+}

@@ -1,0 +1,241 @@
+//! Loads of local memory that nothing has stored to, whose values reach global memory.
+//!
+//! One play finds the loads. Only if there are any does a second follow their values, through the whole kernel.
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashSet;
+
+use super::sizes::{self, Inputs};
+use super::trial::{self, Suspect};
+use super::{Actor, Element, hand_off, play};
+use crate::coverage::{Cause, Rules};
+use crate::ir::address::{self, Link};
+use crate::ir::kernel::{Access, Entry, Update};
+use crate::ir::term::{Deps, Op, Term};
+use crate::limits::{Limit, RACE_ALLOWANCE};
+use crate::solve::player::{Address, Crew, Doubt, Effort, Focus, Observer, Regions, Repeat, Script, Touch};
+use crate::solve::{Subject, World};
+use crate::source::Loc;
+
+const RULES: Rules = Rules::UNINITIALISED_MEMORY;
+const EFFORT: Effort = Effort { allowance: RACE_ALLOWANCE, has_small_indices: true };
+
+#[derive(Clone, Debug)]
+pub struct UnwrittenLoad {
+    pub entry: Entry,
+    pub actor: Actor,
+    pub element: Element,
+    pub memory: Loc,
+    /// A store to global memory that depends on the value.
+    pub effect: Loc,
+    pub inputs: Inputs,
+}
+
+/// The observer. A store that a real run may make counts as made.
+struct Written<'s, 'w> {
+    subject: &'s Subject<'s>,
+    script: &'s Script<'s>,
+    crew: (&'w Crew, [i64; 3]),
+    cells: FxHashSet<Address>,
+    /// The regions that have been stored to, those in which any cell may have been, and those that skipped iterations
+    /// store to.
+    touched: Regions,
+    blurred: Regions,
+    skipped: Regions,
+    bytes: Vec<Option<i64>>,
+    /// The loads of unwritten cells, of which the first are marked, and the store that each of those reaches.
+    loads: Vec<(usize, Term, Actor, Element)>,
+    effects: [Option<Loc>; Doubt::MARK_COUNT],
+}
+
+impl Written<'_, '_> {
+    fn is_unwritten(&self, touch: &Touch, lane: usize) -> bool {
+        let (at, presence) = (touch.at(lane), touch.active.doubt(lane) - Doubt::MARKS);
+        let is_inside = |bytes: &Option<i64>| at.offset() >= 0 && bytes.is_none_or(|bytes| at.offset() < bytes);
+        touch.cells(lane).all(|cell| !self.cells.contains(&cell))
+            && self.script.region(at).is_some_and(|region| region.is_local)
+            && is_inside(&self.bytes[at.region()])
+            && (presence.is_empty() || presence - Doubt::UNMODELLED == Doubt::INPUT && !self.is_partly_written(touch))
+            && (touch.address.doubt(lane).is_empty() || !self.is_partly_written(touch))
+    }
+
+    /// Data may keep a load to the cells that were written, but not if there are none.
+    fn is_partly_written(&self, touch: &Touch) -> bool {
+        self.touched & touch.used.regions != 0
+    }
+
+    fn note_load(&mut self, touch: &Touch) -> Option<usize> {
+        let used = touch.used;
+        let reads = used.access.result.is_some() && used.access.atomic.is_none_or(|it| it.update != Update::Replace);
+        if !reads || used.regions & self.blurred != 0 || self.subject.terms[used.access.address].block.is_none() {
+            return None;
+        }
+        let lane = touch.active_lanes().find(|&lane| self.is_unwritten(touch, lane))?;
+        if used.regions & self.skipped != 0 {
+            self.subject.undecided(RULES, Cause::Limit(Limit::RACE_ALLOWANCE), used.access.loc);
+            return None;
+        }
+        self.loads.iter().position(|(position, ..)| *position == used.position).or_else(|| {
+            let (actor, element) = (Actor::of(self.subject, touch, lane, self.crew), Element::of(touch, lane));
+            self.loads.push((used.position, self.script.regions[touch.at(lane).region()].root, actor, element));
+            Some(self.loads.len() - 1)
+        })
+    }
+}
+
+impl<'s> Observer<'s> for Written<'s, '_> {
+    fn marks(&mut self, touch: &Touch<'s>) -> Option<Vec<Doubt>> {
+        let mark = Doubt::mark(self.note_load(touch).filter(|&number| number < Doubt::MARK_COUNT)?);
+        let is_marked = |lane: usize| touch.active.holds(lane) && self.is_unwritten(touch, lane);
+        Some((0..touch.lanes).map(|lane| if is_marked(lane) { mark } else { Doubt::empty() }).collect())
+    }
+
+    fn touch(&mut self, touch: Touch<'s>) {
+        let (used, terms) = (touch.used, self.subject.terms);
+        self.note_load(&touch);
+        if used.access.stored.is_none() {
+            return;
+        }
+        if terms[used.access.address].block.is_none() {
+            let taken =
+                |lane| touch.address.doubt(lane) | touch.stored.as_ref().map_or(Doubt::empty(), |it| it.doubt(lane));
+            let marks =
+                touch.active_lanes().fold(Doubt::empty(), |all, lane| all | taken(lane) | touch.active.doubt(lane));
+            for (number, effect) in self.effects.iter_mut().enumerate() {
+                *effect = effect.or(marks.contains(Doubt::mark(number)).then_some(used.access.loc));
+            }
+            return;
+        }
+        self.touched |= used.regions;
+        let is_sure = touch.active.is_exact();
+        if !touch.address.is_exact() || !is_sure && terms[used.access.address].in_loop > self.subject.kernel.in_loop {
+            self.blurred |= used.regions;
+        }
+        for lane in (0..touch.lanes).filter(|&lane| touch.active.holds(lane) || !touch.active.doubt(lane).is_empty()) {
+            self.blurred |= if self.script.region(touch.at(lane)).is_none() { used.regions } else { 0 };
+            self.cells.extend(touch.cells(lane));
+        }
+    }
+
+    fn skip(&mut self, repeat: &'s Repeat) {
+        self.skipped |= repeat.swept;
+    }
+}
+
+/// The blocks that code out of sight may have written, or `None` if that may be any.
+fn escaped(subject: &Subject) -> Option<Vec<Term>> {
+    let (terms, kernel) = (subject.terms, subject.kernel);
+    // An element that is passed on may be taken by reference.
+    let shown =
+        kernel.escaped.iter().map(|&term| if let Op::Load(from) = terms[terms.bare(term)].op { from } else { term });
+    let hidden = terms.reachable(shown.chain(kernel.stores().map(|(_, stored)| stored)), |term| {
+        terms[term].block.is_some() || matches!(terms[term].op, Op::Mix(..))
+    });
+    let is_traced = |store: &Access| {
+        let root = address::root(terms, store.address);
+        matches!(terms[root].op, Op::Local { .. } | Op::Symbol(_)) && !terms.depends(root, Deps::OPAQUE)
+            || kernel.call.is_some_and(|start| terms.predates(root, start))
+    };
+    kernel
+        .stores()
+        .all(|(store, _)| is_traced(store))
+        .then(|| hidden.iter().filter_map(|&it| terms[it].block).collect())
+}
+
+/// The accesses to the blocks of numbers that only the kernel's own stores can write.
+fn followed(subject: &Subject) -> Vec<usize> {
+    let (terms, accesses) = (subject.terms, &subject.kernel.accesses);
+    let local = || (0..accesses.len()).filter_map(|at| Some((at, terms[accesses[at].address].block?)));
+    let Some(mut lost) = local().next().and_then(|_| escaped(subject)) else { return Vec::new() };
+    // A method that is called on an element is not followed, and may set its fields.
+    for (at, block) in local() {
+        let address = accesses[at].address;
+        let has_field =
+            address::chain(terms, address).any(|outer| matches!(address::link(terms, outer), Link::Field(..)));
+        let is_same_unit = local().find(|(_, other)| *other == block).is_some_and(|(first, _)| {
+            address::size(terms, accesses[first].address).is_some() == address::size(terms, address).is_some()
+        });
+        lost.extend((has_field || !is_same_unit).then_some(block));
+    }
+    if local()
+        .any(|(at, block)| lost.contains(&block) && address::other_roots(terms, accesses[at].address).next().is_some())
+    {
+        return Vec::new();
+    }
+    let gated = hand_off::gated(subject);
+    let is_followed = |&(at, block): &(usize, Term)| {
+        !lost.contains(&block) && (accesses[at].stored.is_some() || !gated.contains(&at))
+    };
+    local().filter(is_followed).map(|(at, _)| at).collect()
+}
+
+fn watch<'s, 'w>(
+    subject: &'s Subject<'s>,
+    script: &'s Script<'s>,
+    world: &mut World,
+    crew: &'w Crew,
+) -> Written<'s, 'w> {
+    let (cells, loads, effects) = Default::default();
+    let (bytes, local) = (script.bytes(world), world.sample.local);
+    let mut written = Written {
+        subject,
+        script,
+        crew: (crew, local),
+        cells,
+        touched: 0,
+        blurred: 0,
+        skipped: 0,
+        bytes,
+        loads,
+        effects,
+    };
+    play(script, world, (crew, EFFORT), RULES, &mut written);
+    written
+}
+
+pub fn find(subject: &Subject) -> Vec<UnwrittenLoad> {
+    let (terms, kernel) = (subject.terms, subject.kernel);
+    if !matches!(kernel.entry, Entry::Launch { .. }) || kernel.layout.dimensions == 0 {
+        return Vec::new();
+    }
+    let positions = followed(subject);
+    let Some(script) = super::script(subject, Focus::on(&positions), RULES) else { return Vec::new() };
+    let whole = OnceCell::new();
+    let with_values = || {
+        let is_result =
+            |&at: &usize| kernel.accesses[at].stored.is_some() && terms[kernel.accesses[at].address].block.is_none();
+        let results: Vec<usize> = (0..kernel.accesses.len()).filter(is_result).collect();
+        Script::new(subject, Focus { values: &results, ..Focus::on(&[&positions[..], &results].concat()) })
+    };
+    let loads = |world: &mut World| {
+        let mut found: Vec<Suspect<UnwrittenLoad>> = Vec::new();
+        let varies = script.conditions.iter().chain(&script.addresses).any(|&term| terms.depends(term, Deps::GROUP));
+        for crew in sizes::corners(world).iter().take(if varies { 2 } else { 1 }) {
+            if watch(subject, &script, world, crew).loads.is_empty() {
+                continue;
+            }
+            let Written { loads, effects, .. } = watch(subject, whole.get_or_init(with_values), world, crew);
+            for ((position, root, actor, element), effect) in loads.into_iter().zip(effects) {
+                if let Some(effect) = effect.filter(|_| found.iter().all(|known| known.used.position != position))
+                    && let Some(used) = script.watched().find(|used| used.position == position)
+                    && let Some(region) = script.regions.iter().position(|region| region.root == root)
+                {
+                    let (entry, memory, inputs) = (kernel.entry, terms[root].loc, Inputs::default());
+                    found.push(Suspect {
+                        used,
+                        region,
+                        is_before: false,
+                        is_residue: false,
+                        detail: UnwrittenLoad { entry, actor, element, memory, effect, inputs },
+                    });
+                }
+            }
+        }
+        found
+    };
+    let results = kernel.stores().flat_map(|(store, _)| terms.steps(store.path, kernel.root));
+    let guards: Vec<Term> = results.map(|step| terms[step].condition).collect();
+    let found = trial::persistent(subject, (&script, &guards), (EFFORT, RULES), loads);
+    found.into_iter().map(|(suspect, inputs)| UnwrittenLoad { inputs, ..suspect.detail }).collect()
+}
