@@ -3,7 +3,7 @@
 use crate::advisory::Advisory;
 use crate::api::devices::{DEVICES, Device};
 use crate::checks::kernel::convergence::{Origin, Site, Source};
-use crate::checks::kernel::memory::{Actor, Element, Inputs, Race};
+use crate::checks::kernel::memory::{Actor, Element, Launch, Race};
 use crate::checks::kernel::width::Note;
 use crate::ir::kernel::Entry;
 use crate::ir::term::Scope;
@@ -148,7 +148,7 @@ pub fn element(Element { name, indices }: &Element) -> String {
 }
 
 /// " (with `n` = 1027, a range of 1280 and work-groups of 256)".
-pub fn inputs(Inputs { values, global, local, sub_group_size }: &Inputs) -> String {
+pub fn inputs(Launch { values, global, local, sub_group_size }: &Launch) -> String {
     const MOST_SHOWN: usize = 6;
     let mut parts: Vec<String> =
         values.iter().take(MOST_SHOWN).map(|(name, value, _)| format!("`{name}` = {value}")).collect();

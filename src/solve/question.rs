@@ -134,7 +134,7 @@ impl<'k> Subject<'k> {
     pub fn unknowns(&self, roots: &[Term]) -> Vec<u64> {
         let open = roots.iter().copied().filter(|&root| self.terms.depends(root, Deps::SYMBOL));
         let key = |leaf: Leaf| if let Leaf::Symbol(key) = leaf { Some(key) } else { None };
-        Leaf::among(self.terms, &self.inputs(open)).into_iter().filter_map(key).collect()
+        self.leaves_among(&self.inputs(open)).into_iter().filter_map(key).collect()
     }
 
     /// A constant out of sight that some terms depend on, and what to say of it.

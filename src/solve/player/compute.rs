@@ -60,14 +60,7 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
                 Value { lanes: operand.lanes.apply(function), ..operand }
             }
             Code::Binary(op, left, right, arithmetic) => self.binary(op, left, right, arithmetic),
-            Code::Select(test, then, otherwise) => {
-                let test = self.value(test);
-                let chosen = match test.lanes {
-                    Lanes::Same(holds) => self.value(if holds.is_true() { then } else { otherwise }),
-                    _ => Value::choose(&test.lanes, &self.value(then), &self.value(otherwise)),
-                };
-                Value { taints: union(&test.taints, &chosen.taints), ..chosen }
-            }
+            Code::Select(test, then, otherwise) => self.select(test, then, otherwise),
             Code::Mix(a, b, is_call) => {
                 let (a, b) = (self.value(a), self.value(b));
                 let hashes = a.lanes.mix(&b.lanes);
@@ -171,6 +164,18 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
             _ => {}
         }
         Value::of(lanes, &left, &right)
+    }
+
+    fn select(&mut self, test: Slot, then: Slot, otherwise: Slot) -> Value {
+        let test = self.value(test);
+        if let (Lanes::Same(holds), true) = (&test.lanes, test.is_exact()) {
+            return self.value(if holds.is_true() { then } else { otherwise });
+        }
+        let (then, otherwise) = (self.value(then), self.value(otherwise));
+        let chosen = Value::choose(&test.lanes, &then, &otherwise);
+        // A choice between equals is in no doubt.
+        let is_moot = || then.is_exact() && otherwise.is_exact() && then.lanes.combine(BinaryOp::Ne, &otherwise.lanes).never();
+        if test.is_exact() || is_moot() { chosen } else { Value { taints: union(&test.taints, &chosen.taints), ..chosen } }
     }
 
     fn query(&mut self, query: Query) -> Value {

@@ -1,6 +1,6 @@
 //! Accesses outside an array whose size the program states.
 
-use super::sizes::{self, Inputs};
+use super::sizes::{self, Launch};
 use super::trial::{self, Suspect};
 use super::{Actor, Element, play};
 use crate::coverage::Rules;
@@ -31,7 +31,7 @@ pub struct Overrun {
     pub is_local: bool,
     /// Where the memory is sized.
     pub memory: Loc,
-    pub inputs: Inputs,
+    pub inputs: Launch,
 }
 
 struct Bounds<'s, 'b> {
@@ -67,7 +67,7 @@ impl<'s> Observer<'s> for Bounds<'s, '_> {
                 counts_bytes: region.counts_bytes,
                 is_local: region.is_local,
                 memory: extent.loc,
-                inputs: Inputs::default(),
+                inputs: Launch::default(),
             };
             self.found.push(Suspect {
                 used,

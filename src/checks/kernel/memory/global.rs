@@ -6,7 +6,7 @@
 use super::race::contended;
 use super::samples::Goals;
 use super::shadow::{Conflict, Mark, Stage};
-use super::sizes::{self, Inputs, Member, Sizes};
+use super::sizes::{self, Launch, Member, Sizes};
 use super::{Actor, Element};
 use crate::api::memory::Space;
 use crate::coverage::{Cause, Rules};
@@ -31,7 +31,7 @@ pub struct GlobalRace {
     pub is_sum: bool,
     /// The two accesses are both atomic, though the sum is not.
     pub is_split_atomic: bool,
-    pub inputs: Inputs,
+    pub inputs: Launch,
 }
 
 struct Found {
@@ -107,7 +107,7 @@ fn races(stage: &Stage, world: &mut World) -> Vec<Found> {
             element: Element::of(&store.entry.touch, store.member),
             is_sum,
             is_split_atomic: is_sum && later.entry.touch.used.access.atomic.is_some(),
-            inputs: Inputs::default(),
+            inputs: Launch::default(),
         };
         let is_placed = |mark: &Mark| mark.entry.touch.address.is_exact() && mark.entry.touch.active.is_exact();
         let places = [earlier, later]

@@ -20,7 +20,7 @@ pub use global::GlobalRace;
 pub use hand_off::{HandOff, Weakness};
 pub use race::Race;
 pub use scope::NarrowAtomic;
-pub use sizes::Inputs;
+pub use sizes::Launch;
 pub use space::WrongSpace;
 pub use unwritten::UnwrittenLoad;
 

@@ -266,6 +266,10 @@ impl<'l> Shadow<'l> {
         for entry in entries.filter(|entry| entry.touch.used.regions & stored != 0) {
             let (touch, idiom) = (&entry.touch, self.log.idioms.of(entry.touch.used.position));
             let is_plain = touch.address.is_exact() && touch.active.is_exact();
+            let doubts = if is_plain { Doubt::empty() } else { touch.address.doubts() };
+            if self.log.space == Space::Local && doubts - Doubt::FAR == Doubt::UNMODELLED {
+                self.log.subject.undecided(Rules::MISSING_BARRIER, Cause::UnknownAddress, touch.used.access.loc);
+            }
             self.positions.reserve(touch.lanes);
             for member in touch.active_lanes() {
                 let mark = Mark { entry, member };

@@ -33,7 +33,7 @@ pub enum Member {
 
 /// The values of the unknowns in a witness, and its launch.
 #[derive(Clone, Debug, Default)]
-pub struct Inputs {
+pub struct Launch {
     pub values: Vec<(Symbol, i64, Loc)>,
     pub global: Vec<i64>,
     /// Empty for a plain range.
@@ -226,7 +226,7 @@ impl<'s> Sizes<'s> {
     }
 
     /// The launch of a world, and the named unknowns among `deciders`.
-    pub fn inputs(&self, world: &mut World, deciders: &[Term]) -> Inputs {
+    pub fn inputs(&self, world: &mut World, deciders: &[Term]) -> Launch {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
         let mut values: Vec<(Symbol, i64, Loc)> = Vec::new();
         let roots = deciders.iter().copied().chain(range(self.subject));
@@ -240,7 +240,7 @@ impl<'s> Sizes<'s> {
         }
         let used = 3 - kernel.layout.dimensions..;
         let is_plain = kernel.layout.extent.is_some();
-        Inputs {
+        Launch {
             values,
             global: range(self.subject)[used.clone()].iter().map(|&extent| world.uniform(extent)).collect(),
             local: if is_plain { Vec::new() } else { world.sample.local[used].to_vec() },

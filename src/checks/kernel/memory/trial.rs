@@ -1,7 +1,7 @@
 //! Looks for faulty accesses in one sample, and keeps those that the rest of the [family](super::sizes) bears out.
 
 use super::samples::{Goals, Visit};
-use super::sizes::{self, Inputs, Member, Sizes};
+use super::sizes::{self, Launch, Member, Sizes};
 use crate::coverage::{Cause, Rules};
 use crate::ir::term::{Deps, Term};
 use crate::limits::MOST_TRIED;
@@ -30,7 +30,7 @@ struct Batch<'s, T> {
     member: Member,
     visit: Visit,
     size: Vec<Term>,
-    suspects: Vec<(Suspect<'s, T>, Inputs)>,
+    suspects: Vec<(Suspect<'s, T>, Launch)>,
 }
 
 /// `find` plays the script in a world, and may evaluate `more` terms there.
@@ -39,7 +39,7 @@ pub fn persistent<'s, T>(
     (script, more): (&'s Script<'s>, &[Term]),
     (effort, rules): (Effort, Rules),
     find: impl Fn(&mut World) -> Vec<Suspect<'s, T>>,
-) -> Vec<(Suspect<'s, T>, Inputs)> {
+) -> Vec<(Suspect<'s, T>, Launch)> {
     let terms = subject.terms;
     let mut question = script.question(subject, &[&script.sizes, &sizes::range(subject)[..], more].concat());
     let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE | Deps::EXCHANGED);

@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashSet;
 
-use super::sizes::{self, Inputs};
+use super::sizes::{self, Launch};
 use super::trial::{self, Suspect};
 use super::{Actor, Element, hand_off, play};
 use crate::coverage::{Cause, Rules};
@@ -29,7 +29,7 @@ pub struct UnwrittenLoad {
     pub memory: Loc,
     /// A store to global memory that depends on the value.
     pub effect: Loc,
-    pub inputs: Inputs,
+    pub inputs: Launch,
 }
 
 /// The observer. A store that a real run may make counts as made.
@@ -221,7 +221,7 @@ pub fn find(subject: &Subject) -> Vec<UnwrittenLoad> {
                     && let Some(used) = script.watched().find(|used| used.position == position)
                     && let Some(region) = script.regions.iter().position(|region| region.root == root)
                 {
-                    let (entry, memory, inputs) = (kernel.entry, terms[root].loc, Inputs::default());
+                    let (entry, memory, inputs) = (kernel.entry, terms[root].loc, Launch::default());
                     found.push(Suspect {
                         used,
                         region,
