@@ -7,7 +7,7 @@ use super::host::commands::Launcher;
 use super::value::{Arg, Handle, Key, Operand, Overloads, Place, Private, Shape, Ty, Value};
 use crate::api::{self, host, torch, types};
 use crate::ir::host::Target;
-use crate::ir::term::{Deps, Scope};
+use crate::ir::term::{Deps, Scope, Type};
 use crate::sema::functions;
 use crate::sema::prelude::*;
 use crate::source::{Loc, Symbol};
@@ -179,6 +179,12 @@ impl<'a> Interpreter<'_, 'a> {
                         }
                     }
                 };
+            }
+            ("size", [])
+                if let Ty::Library(class, sizes) = self.type_of(&Arg { operand: receiver.clone(), loc })
+                    && let ("array", &[_, Value::Scalar(length)]) = (class.as_str(), &sizes[..]) =>
+            {
+                return length.with_type(Type::SIZE).into();
             }
             (component, []) if let Some(position) = api::vector_component(component) => {
                 return self.select(receiver, Key::Index(position), loc);

@@ -174,8 +174,13 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
         let (then, otherwise) = (self.value(then), self.value(otherwise));
         let chosen = Value::choose(&test.lanes, &then, &otherwise);
         // A choice between equals is in no doubt.
-        let is_moot = || then.is_exact() && otherwise.is_exact() && then.lanes.combine(BinaryOp::Ne, &otherwise.lanes).never();
-        if test.is_exact() || is_moot() { chosen } else { Value { taints: union(&test.taints, &chosen.taints), ..chosen } }
+        let is_moot =
+            || then.is_exact() && otherwise.is_exact() && then.lanes.combine(BinaryOp::Ne, &otherwise.lanes).never();
+        if test.is_exact() || is_moot() {
+            chosen
+        } else {
+            Value { taints: union(&test.taints, &chosen.taints), ..chosen }
+        }
     }
 
     fn query(&mut self, query: Query) -> Value {
