@@ -35,10 +35,7 @@ impl Conditions<'_> {
         let mut footprint =
             Footprint { usages: Vec::new(), reads_anywhere: moves_memory, writes_anywhere: moves_memory };
         for access in kernel.accesses.iter().filter(|access| terms[access.address].block.is_none()) {
-            let (writes, reads) = (
-                access.stored.is_some(),
-                access.stored.is_none() || access.atomic.is_some_and(|it| it.result.is_some()),
-            );
+            let (writes, reads) = (access.stored.is_some(), access.stored.is_none() || access.result.is_some());
             // A row may be a pointer to other memory.
             let leaves = |region: &RegionId| {
                 let is_pointer = |(part, key): (Term, u64)| key == 0 && terms.field_offset(part).is_none();
