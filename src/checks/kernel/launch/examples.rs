@@ -11,8 +11,8 @@ use crate::syntax::ast::BinaryOp;
 /// Sizes that no work-group divides, then values that flags and modes take.
 const SIZES: [i64; 7] = [1001, 100_003, 37, 1, 0, 2, 1 << 16];
 const WORK_GROUPS: [i64; 3] = [64, 16, 8];
-/// How many of the first samples are solved from, if they break a check.
-const SOLVED: usize = 3;
+/// How many samples that break a check are solved from. Solving is dear, so only those that show a fault are.
+const SOLVED: usize = 2;
 
 impl Launch<'_> {
     /// The host's tests on the way to the launch, each with the truth that it has there.
@@ -44,7 +44,7 @@ impl Launch<'_> {
         let attempts = if keys.is_empty() { 1 } else { RANGE_SAMPLES };
         let mut tries =
             std::iter::once(None).chain(laps).flat_map(|lap| (0..attempts).map(move |attempt| (lap, attempt)));
-        let (mut has_passed, mut is_suspect) = (false, false);
+        let (mut has_passed, mut suspects) = (false, 0);
         let found = tries.find_map(|(lap, attempt)| {
             let drawn = |key: u64| {
                 let Some(position) = keys.iter().position(|known| *known == key) else {
@@ -59,24 +59,25 @@ impl Launch<'_> {
                 None => (terms[term].op == Op::DeviceLimit).then_some(limit),
             };
             let may_move = |key: u64| !presets.contains(&key) && (!is_group(key) || !goals.is_empty());
-            let start = |key: u64| drawn(key).filter(|_| may_move(key) && attempt < SOLVED);
             let example = Example { terms, given: &fixed, lap, item: None };
+            if goals.is_empty() && test(&example).is_none() {
+                return None;
+            }
+            suspects += 1;
+            let start = |key: u64| drawn(key).filter(|_| may_move(key) && suspects <= SOLVED);
             let mut solution = Overrides::new(example, &start);
             // A check that has an unknown of its own can be met through that unknown, unless it ties the two.
             let binds = |&&(check, _): &&(Term, bool)| solution.value(check, 0).is_some() || self.ties(check);
             let mut all: Vec<Goal> = checks.iter().filter(binds).map(|&check| Goal::test(check, 0)).collect();
             all.extend_from_slice(goals);
-            if !meet(terms, &all, &mut solution) {
-                is_suspect = is_suspect || test(&example).is_some();
-                return None;
-            }
+            meet(terms, &all, &mut solution).then_some(())?;
             has_passed = true;
             let given = |term: Term| solution.given(term);
             let free = |term: Term| given(term).filter(|_| self.preset(term).is_none());
             Some((test(&Example { given: &given, ..example })?, named(terms, roots, free)))
         });
         // Ranges that are right for any input need none that passes the checks.
-        if is_suspect && !has_passed && goals.is_empty() {
+        if suspects > 0 && !has_passed && goals.is_empty() {
             self.subject.undecided(
                 Rules::INVALID_ND_RANGE | Rules::OVERSIZED_WORK_GROUP,
                 Cause::NoValidInput,
