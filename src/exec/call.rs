@@ -10,7 +10,7 @@ use crate::inventory::called_name;
 use crate::ir::term::{Call, Departure, Op, PathId, Term, Type, fingerprint};
 use crate::limits::{DETAIL_FUEL, HOST_FUEL, LARGE_FUNCTION, Limit, MOST_RECURSIONS, SMALL_FUNCTION};
 use crate::sema::prelude::*;
-use crate::sema::{Meaning, functions, takes_class};
+use crate::sema::{Meaning, functions};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{Expr, ExprKind, TypeKind};
 
@@ -112,30 +112,6 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
-    /// An operator that the project defines for its classes, as a member or in a namespace.
-    pub(super) fn call_operator(
-        &mut self,
-        spelling: &str,
-        operands: [Operand<'a>; 2],
-        loc: Loc,
-    ) -> Option<Operand<'a>> {
-        let held = operands.clone().map(|operand| self.peek(&operand, loc));
-        let class = held.iter().find_map(Value::class)?;
-        let name = Symbol::from(&format!("operator{spelling}"));
-        let [left, right] = operands.map(|operand| Arg { operand, loc });
-        if let Some(result) = self.call_member(&left.operand, &held[0], (name, &[]), vec![right.clone()], loc) {
-            return Some(result);
-        }
-        let visible = [class.scope, self.context.scope]
-            .into_iter()
-            .flat_map(|scope| functions(&self.program.index.visible(scope, name)));
-        let class_name = class.class.name.last().ident.name;
-        let candidates: Vec<_> =
-            visible.filter(|(function, _)| function.params.len() == 2 && takes_class(function, class_name)).collect();
-        let overloads = Overloads::free(candidates, Vec::new());
-        (!overloads.candidates.is_empty()).then(|| self.call_overloads(&overloads, vec![left, right], loc))
-    }
-
     /// The methods of this name in the class of an object.
     pub(super) fn methods(&mut self, object: &Operand<'a>, held: &Value<'a>, name: Symbol) -> Option<Overloads<'a>> {
         let (entities, class) = self.find_member(held.class()?, name)?;
@@ -182,7 +158,8 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// An unknown as what a function is declared to return.
     fn as_result(&mut self, result: Term, choice: &Choice<'a>, overloads: &Overloads<'a>, loc: Loc) -> Value<'a> {
-        let ty = self.within(self.context_for(choice, overloads), |this| {
+        let context = self.context_for(choice, overloads);
+        let ty = self.within(context, |this| {
             this.bind_function_template(choice.function, &choice.template_args);
             this.ty(&choice.function.result)
         });
@@ -284,10 +261,18 @@ impl<'a> Interpreter<'_, 'a> {
         Some((choice, context))
     }
 
-    fn context_for(&self, choice: &Choice<'a>, overloads: &Overloads<'a>) -> Context<'a> {
+    fn context_for(&mut self, choice: &Choice<'a>, overloads: &Overloads<'a>) -> Context<'a> {
         let scope = self.program.index.body_scope(choice.function, choice.scope);
         match &overloads.class {
-            Some(class) => Context { scope, this: overloads.this.clone(), ..Context::inside(class) },
+            Some(class) => {
+                // A using-declaration may have brought it in from a base.
+                let bases = if class.scope == choice.scope { Vec::new() } else { self.ancestry(class) };
+                let owner = bases.iter().find_map(|base| match base {
+                    Ty::Class(base) if base.scope == choice.scope => Some(base),
+                    _ => None,
+                });
+                Context { scope, this: overloads.this.clone(), ..Context::inside(owner.unwrap_or(class)) }
+            }
             None => Context::at(scope),
         }
     }

@@ -9,7 +9,7 @@ use super::value::{Arg, Key, Operand, Place, Record, Shape, Ty, Value};
 use crate::ir::term::{self, Deps, Function, Op, Term};
 use crate::sema::prelude::*;
 use crate::source::Loc;
-use crate::syntax::ast::{Expr, ExprKind, Ident, Init, Item, Type, TypeKind, Variable};
+use crate::syntax::ast::{Expr, ExprKind, Ident, Init, Type, TypeKind, Variable};
 
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn declare(&mut self, variable: &'a Variable) {
@@ -191,6 +191,7 @@ impl<'a> Interpreter<'_, 'a> {
                 self.construct(ty, args.collect(), loc)
             }
             (Ty::Bool | Ty::Int { .. } | Ty::Float(_) | Ty::Enum(_), _) => {
+                let value = self.as_number(value, matches!(ty, Ty::Bool), loc);
                 let number = self.scalar(&value, loc);
                 Value::Scalar(self.convert_number(number, ty, loc))
             }
@@ -236,16 +237,6 @@ impl<'a> Interpreter<'_, 'a> {
             }
             other => other,
         }
-    }
-
-    /// What an object's `operator T *` gives on the host.
-    pub(super) fn as_pointer(&mut self, object: &Value<'a>, loc: Loc) -> Option<Value<'a>> {
-        let name = object.class().filter(|_| !self.on_device())?.class.members.iter().find_map(|member| {
-            let Item::Function(method) = member else { return None };
-            Some(method.name.last().ident.name).filter(|name| name.starts_with("operator ") && name.ends_with('*'))
-        })?;
-        let pointer = self.call_member(&object.clone().into(), object, (name, &[]), Vec::new(), loc)?;
-        Some(self.load(pointer, loc))
     }
 
     fn convert_number(&mut self, number: Term, ty: &Ty<'a>, loc: Loc) -> Term {

@@ -41,6 +41,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub(super) fn term(&mut self, expr: &'a Expr) -> Term {
         let value = self.value(expr);
+        let value = self.as_number(value, true, expr.loc);
         self.scalar(&value, expr.loc)
     }
 
@@ -99,7 +100,10 @@ impl<'a> Interpreter<'_, 'a> {
                 Some(this) => self.address_of(Operand::Place(this), loc).into(),
                 None => self.terms.symbol("this", &[], loc).into(),
             },
-            ExprKind::Unary(op, operand) => self.unary(*op, operand, loc),
+            ExprKind::Unary(op, inner) => {
+                let operand = self.operand(inner);
+                self.unary(*op, Arg { operand, loc: inner.loc }, loc)
+            }
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right, loc),
             ExprKind::Assign(op, target, value) => {
                 let value = self.value(value);
@@ -244,33 +248,49 @@ impl<'a> Interpreter<'_, 'a> {
         Value::Closure(closure)
     }
 
-    fn unary(&mut self, op: UnaryOp, expr: &'a Expr, loc: Loc) -> Operand<'a> {
-        let mut from = |constant: i64, op: BinaryOp| {
-            let (constant, operand) = (self.terms.int(constant, loc), self.term(expr));
-            self.terms.binary(op, constant, operand, loc).into()
+    pub(super) fn unary(&mut self, op: UnaryOp, arg: Arg<'a>, loc: Loc) -> Operand<'a> {
+        use UnaryOp::*;
+        let spelling = match op {
+            AddressOf => return self.address_of(arg.operand, loc).into(),
+            Neg => "-",
+            Plus => "+",
+            BitNot => "~",
+            Not => "!",
+            Deref => "*",
+            PreIncrement | PostIncrement => "++",
+            PreDecrement | PostDecrement => "--",
         };
-        match op {
-            UnaryOp::Neg => from(0, BinaryOp::Sub),
-            UnaryOp::BitNot => from(-1, BinaryOp::BitXor),
-            UnaryOp::Plus => self.value(expr).into(),
-            UnaryOp::Not => {
-                let operand = self.term(expr);
-                self.terms.not(operand).into()
-            }
-            UnaryOp::Deref => self.receiver(expr, true),
-            UnaryOp::AddressOf => {
-                let operand = self.operand(expr);
-                self.address_of(operand, loc).into()
-            }
-            UnaryOp::PreIncrement | UnaryOp::PreDecrement | UnaryOp::PostIncrement | UnaryOp::PostDecrement => {
-                let up = matches!(op, UnaryOp::PreIncrement | UnaryOp::PostIncrement);
-                let (target, one) = (self.operand(expr), Value::Scalar(self.terms.int(1, loc)));
-                let before = self.peek(&target, loc);
-                let after = self.assign(Some(if up { BinaryOp::Add } else { BinaryOp::Sub }), target, one, loc);
-                let is_post = matches!(op, UnaryOp::PostIncrement | UnaryOp::PostDecrement);
-                if is_post && matches!(before, Value::Scalar(_) | Value::Pointer(_)) { before.into() } else { after }
+        let (before, is_post) = (self.peek(&arg.operand, loc), matches!(op, PostIncrement | PostDecrement));
+        if before.class().is_some() {
+            let mut operands = vec![arg.operand.clone()];
+            operands.extend(is_post.then(|| self.terms.int(0, loc).into()));
+            if let Some(result) = self.call_operator(spelling, &operands, loc) {
+                return result;
             }
         }
+        if let "++" | "--" = spelling {
+            let (step, one) = (if spelling == "++" { BinaryOp::Add } else { BinaryOp::Sub }, self.terms.int(1, loc));
+            let after = self.assign(Some(step), arg.operand, Value::Scalar(one), loc);
+            return if is_post && matches!(before, Value::Scalar(_) | Value::Pointer(_)) {
+                before.into()
+            } else {
+                after
+            };
+        }
+        let value = self.arg_value(&arg);
+        let (constant, with) = match op {
+            Deref => return self.deref(value, arg.loc),
+            Plus => return value.into(),
+            Neg => (0, BinaryOp::Sub),
+            _ => (-1, BinaryOp::BitXor),
+        };
+        let number = self.as_number(value, op == Not, loc);
+        let number = self.scalar(&number, arg.loc);
+        if op == Not {
+            return self.terms.not(number).into();
+        }
+        let constant = self.terms.int(constant, loc);
+        self.terms.binary(with, constant, number, loc).into()
     }
 
     pub(super) fn address_of(&mut self, operand: Operand<'a>, loc: Loc) -> Value<'a> {
@@ -287,7 +307,9 @@ impl<'a> Interpreter<'_, 'a> {
         if !arrow {
             return self.operand(expr);
         }
-        let pointer = self.value(expr);
+        let mut pointer = self.operand(expr);
+        pointer = self.call_operator("->", std::slice::from_ref(&pointer), expr.loc).unwrap_or(pointer);
+        let pointer = self.load(pointer, expr.loc);
         self.deref(pointer, expr.loc)
     }
 
@@ -384,6 +406,7 @@ impl<'a> Interpreter<'_, 'a> {
         if let Some(result) = self.call_member(&base, &held, (Symbol::from("operator[]"), &[]), args, loc) {
             return result;
         }
+        let index = self.as_number(index, false, loc);
         let position = self.scalar(&index, loc);
         let start = match (held, base) {
             // On the host it is taken for a pointer, which is the same wherever it is read.
@@ -431,7 +454,7 @@ impl<'a> Interpreter<'_, 'a> {
                     }
                     return first.into();
                 }
-                if let Some(result) = self.call_operator(op.spelling(), [first.clone().into(), second.clone()], loc) {
+                if let Some(result) = self.call_operator(op.spelling(), &[first.clone().into(), second.clone()], loc) {
                     return result;
                 }
                 let second = self.load(second, right.loc);
@@ -453,6 +476,7 @@ impl<'a> Interpreter<'_, 'a> {
             self.derive_range(&range, &[left, right]);
             return range;
         }
+        let (left, right) = (self.as_number(left, false, loc), self.as_number(right, false, loc));
         let (a, b) = (self.scalar(&left, loc), self.scalar(&right, loc));
         match (op, left, self.terms.integer(b)) {
             (BinaryOp::Add, Value::Pointer(start), _) => Value::Pointer(self.offset(start, b, loc)),
@@ -494,7 +518,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
         if let Some(op) = op.filter(|_| held.class().is_some() || value.class().is_some())
             && let Some(result) =
-                self.call_operator(&format!("{}=", op.spelling()), [target.clone(), value.clone().into()], loc)
+                self.call_operator(&format!("{}=", op.spelling()), &[target.clone(), value.clone().into()], loc)
         {
             return result;
         }

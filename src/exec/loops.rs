@@ -7,7 +7,7 @@ use super::Interpreter;
 use super::flow::Mark;
 use super::host::state::HostCheckpoint;
 use super::store::Slot;
-use super::value::{Handle, Key, Operand, Place, Ty, Value};
+use super::value::{Arg, Handle, Key, Operand, Place, Ty, Value};
 use crate::api::devices::MOST_SIZES;
 use crate::ir::host::Action;
 use crate::ir::kernel::{Counts, Kernel};
@@ -144,6 +144,11 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn for_each(&mut self, stmt: &'a Stmt, variable: &'a Variable, range: &'a Expr, body: &'a Stmt) {
         let (env, loc) = (self.context.env.clone(), range.loc);
         let container = self.operand(range);
+        if let Some(ends) = self.iterators(&container, loc) {
+            self.iterate(stmt, (variable, body), ends, loc);
+            self.context.env = env;
+            return;
+        }
         let value = self.muted(|this| this.load(container.clone(), loc));
         let listed = match (&value, &range.kind) {
             (Value::Handle(Handle::Sizes), _) => Some(MOST_SIZES),
@@ -175,6 +180,40 @@ impl<'a> Interpreter<'_, 'a> {
             });
         }
         self.context.env = env;
+    }
+
+    /// What `begin()` and `end()` give, for an object of one of the project's classes in a kernel.
+    fn iterators(&mut self, container: &Operand<'a>, loc: Loc) -> Option<[Value<'a>; 2]> {
+        let held = self.on_device().then(|| self.peek(container, loc))?;
+        let mut call = |name: &str| {
+            let end = self.call_member(container, &held, (name.into(), &[]), Vec::new(), loc)?;
+            Some(self.load(end, loc))
+        };
+        Some([call("begin")?, call("end")?])
+    }
+
+    fn iterate(
+        &mut self,
+        stmt: &'a Stmt,
+        (variable, body): (&'a Variable, &'a Stmt),
+        [begin, end]: [Value<'a>; 2],
+        loc: Loc,
+    ) {
+        let iterator = self.variable(std::ptr::from_ref(stmt).cast(), None, Ty::Auto, begin);
+        let iterator = Arg { operand: iterator, loc };
+        self.repeat(stmt, loc, Departure::Break, &mut |this| {
+            let operand =
+                this.call_operator("!=", &[iterator.operand.clone(), end.clone().into()], loc).unwrap_or_else(|| {
+                    let here = this.arg_value(&iterator);
+                    this.arithmetic(BinaryOp::Ne, here, end.clone(), loc).into()
+                });
+            let more = this.arg_term(&Arg { operand, loc });
+            this.assume(more, Reason::LoopTest, loc);
+            let element = this.unary(UnaryOp::Deref, iterator.clone(), loc);
+            this.bind_variable(variable, element, loc);
+            this.loop_body(body);
+            this.unary(UnaryOp::PreIncrement, iterator.clone(), loc);
+        });
     }
 
     /// The statements from a label to the last jump back to it.

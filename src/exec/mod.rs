@@ -20,6 +20,7 @@ mod method;
 mod models;
 mod names;
 mod objects;
+mod operators;
 mod overload;
 mod store;
 mod types;

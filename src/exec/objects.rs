@@ -52,7 +52,10 @@ impl<'a> Interpreter<'_, 'a> {
                     this.set_member(object, member.name.name, value, loc);
                 }
             }
-            if candidates.is_empty() {
+            let inherits = |member: &Item| matches!(member, Item::Using(path) if matches!(&path.segments[..], [.., a, b] if a.ident.name == b.ident.name));
+            if candidates.is_empty() && class.class.members.iter().any(inherits) && let Some(Ty::Class(base)) = this.base_types(class).first() {
+                this.initialise(base, object, args.clone(), loc);
+            } else if candidates.is_empty() {
                 let (bases, own) = args.split_at(class.class.bases.len().min(args.len()));
                 this.initialise_bases(class, object, bases);
                 this.initialise_aggregate(&members, object, own);

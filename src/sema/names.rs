@@ -10,7 +10,7 @@ use super::{
 use crate::api::{self, torch, types};
 use crate::limits::MOST_BASES;
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{self, Alias, ExprKind, Function, Path, Segment, TemplateArg, TypeKind, Variable};
+use crate::syntax::ast::{self, Alias, ExprKind, Function, Item, Path, Segment, TemplateArg, TypeKind, Variable};
 
 pub enum Meaning<'a, V: Value<'a>> {
     Known(V::Local),
@@ -178,12 +178,18 @@ pub trait Names<'a>: Evaluator<'a> {
         }
         // A class can be its own base in code that does not compile.
         self.memo().members.insert(key, None);
-        let found = match self.index().declared(class.scope, name) {
-            [] => self.base_types(class).iter().find_map(|base| {
-                let Ty::Class(base) = base else { return None };
-                self.within(Context::at(base.scope), |this| this.find_member(base, name))
-            }),
-            declared => Some((declared.into(), Rc::clone(class))),
+        let own = self.index().declared(class.scope, name).to_vec();
+        let brings_in = |member: &Item| matches!(member, Item::Using(path) if path.last().ident.name == name);
+        let hides = !own.is_empty() && !class.class.members.iter().any(brings_in);
+        let bases = if hides { Rc::default() } else { self.base_types(class) };
+        let inherited = bases.iter().find_map(|base| {
+            let Ty::Class(base) = base else { return None };
+            self.within(Context::at(base.scope), |this| this.find_member(base, name))
+        });
+        let found = match inherited {
+            _ if own.is_empty() => inherited,
+            Some((more, _)) => Some(([&own[..], &more].concat().into(), Rc::clone(class))),
+            None => Some((own.into(), Rc::clone(class))),
         };
         self.memo().members.insert(key, found.clone());
         found
@@ -325,8 +331,21 @@ fn local_name<'a, E: Evaluator<'a>>(evaluator: &mut E, segment: &'a Segment, loc
     if cost > 0 {
         evaluator.may_spend(cost);
     }
-    if let Some(bound) = evaluator.context().env.get(name) {
-        return Some(bound.clone());
+    if let Some(bound) = evaluator.context().env.get(name).cloned() {
+        // A template's parameter that is itself a template takes arguments.
+        return Some(match E::Value::of_local(&bound).and_then(Value::as_type).filter(|_| segment.args.is_some()) {
+            Some(Ty::Class(class)) => {
+                let index = evaluator.index();
+                let outside = index.ancestors(class.primary).nth(1)?;
+                let entities = index.declared(outside, class.name()).to_vec();
+                declared(evaluator, Some(&entities[..]).filter(|found| !found.is_empty())?, segment, None, loc)
+            }
+            Some(&Ty::Library(template, _)) => {
+                let args = evaluator.template_args(segment);
+                E::Value::of_type(evaluator.library_type(template, args, loc)).into()
+            }
+            _ => bound,
+        });
     }
     if let (Some([operand]), "decltype") = (segment.args.as_deref(), name.as_str()) {
         let ty = match operand {
@@ -403,6 +422,13 @@ fn evaluate<'a, E: Evaluator<'a>>(
         // A project's copy of dpct's `dim3` converts to a range through an operator, so the model stands in.
         Entity::Class(_, scope) if segment.ident.name == "dim3" && is_in_library(evaluator, scope) => {
             Ty::library("dim3", [])
+        }
+        // With no arguments, the name stands for the template itself.
+        Entity::Class(template, scope)
+            if segment.args.is_none() && !template.template.is_empty() && entities.len() > 1 =>
+        {
+            let home = evaluator.home(scope, class.as_ref());
+            Ty::Class(evaluator.within(home, |this| this.instantiate(template, scope)))
         }
         Entity::Class(_, scope) => {
             let home = evaluator.home(scope, class.as_ref());

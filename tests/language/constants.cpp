@@ -1,5 +1,6 @@
 // What C++ makes of types, templates and overloads. Every CHECK holds, and a compiler confirms it:
 //   c++ -std=c++20 -fsyntax-only '-DCHECK(...)=static_assert(__VA_ARGS__);' constants.cpp
+#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstddef>
@@ -118,6 +119,28 @@ CHECK(length(weights) == 5)
 CHECK(unwrap(std::integral_constant<int, 6>{}) == 6)
 CHECK([](auto size) { return decltype(size)::value + size.value + size(); }(std::integral_constant<int, 2>{}) == 6)
 CHECK([]<int N>() { return N; }.template operator()<7>() == 7)
+
+template <template <class> class Trait> constexpr int applied() { return Trait<double>::value; }
+CHECK(applied<Width>() == 4)
+
+// Classes.
+struct Lane { int id; constexpr operator int() const { return id; } };
+struct Flag { int id; constexpr explicit operator bool() const { return id < 4; } };
+struct Cursor {
+  int at;
+  constexpr Cursor &operator++() { at += 8; return *this; }
+  constexpr int operator*() const { return at; }
+  constexpr int operator*(int by) const { return at * by; }
+  constexpr Cursor operator-() const { return {-at}; }
+};
+constexpr int advanced(Cursor cursor) { ++cursor; return *-cursor + cursor * 2; }
+CHECK(Lane{5} + 1 == 6 && (Flag{3} ? 1 : 2) == 1 && !Flag{4})
+CHECK(advanced({1}) == 9)
+
+struct Plain { int kept; constexpr Plain(int a, int b) : kept(a + b) {} constexpr int get(int) const { return kept; } };
+struct Heir : Plain { using Plain::Plain; using Plain::get; constexpr int get(float *) const { return 0; } };
+CHECK(Heir(1, 2).get(1) == 3)
+CHECK(std::min({7, 3, 5}) == 3)
 
 // Packs.
 template <class... T> constexpr int bytes() { return (0 + ... + sizeof(T)); }

@@ -115,9 +115,11 @@ impl<'a> Interpreter<'_, 'a> {
             let result = self.host_function(name, written, template_args, &args, loc);
             if !is_standard && !inventory::is_sycl(name) {
                 self.note_check(last, &args, loc);
-                if let (&Operand::Value(Value::Scalar(number)), false) = (&result, api::is_c_math(&last)) {
-                    self.note_computed(number, last, &args);
-                }
+            }
+            if let (&Operand::Value(Value::Scalar(number)), false) =
+                (&result, api::is_c_math(&last) || inventory::is_sycl(name))
+            {
+                self.note_computed(number, last, &args);
             }
             return result;
         }
@@ -263,6 +265,11 @@ impl<'a> Interpreter<'_, 'a> {
             }
             _ => return None,
         };
+        if let ("min" | "max", [Arg { operand: Operand::Value(list), .. }]) = (name, args) {
+            let numbers: Vec<Term> = list.elements().iter().map(|element| self.scalar(element, loc)).collect();
+            let beats = if name == "min" { BinaryOp::Lt } else { BinaryOp::Gt };
+            return numbers.into_iter().reduce(|best, next| self.extreme(beats, best, next, loc));
+        }
         let inputs: Vec<Term> = args.iter().map(|arg| self.arg_term(arg)).collect();
         Some(match (name, function, &inputs[..]) {
             (_, Some(function), &[x]) => self.terms.add(Op::Apply(function, x), loc),
