@@ -257,8 +257,11 @@ impl Terms {
     pub fn add(&mut self, op: Op, loc: Loc) -> Term {
         let constant = self.fold(op);
         let (deps, in_loop, fingerprint) = match constant {
-            Some(Num::Float(value)) => (Deps::FLOAT, None, fingerprint(Num::Float(value).bits())),
-            Some(whole) => (Deps::empty(), None, fingerprint(whole.bits())),
+            // Unknowns are numbered, so a constant hashes more than its number.
+            Some(number) => {
+                let deps = if matches!(number, Num::Float(_)) { Deps::FLOAT } else { Deps::empty() };
+                (deps, None, fingerprint(("constant", number.bits())))
+            }
             None => (self.deps_of(op), self.loop_of(op), self.fingerprint_of(op)),
         };
         let block = self.block_of(op);
