@@ -95,6 +95,8 @@ enum Allowance {
     Statement,
     /// Another release underlines more or less of an unchanged statement.
     Extent,
+    /// Another release joins two advisories, so that a function is reached from the other's place.
+    Joined,
     /// The file was renamed.
     Path,
 }
@@ -108,6 +110,10 @@ impl Entry {
             Allowance::Statement => (path, code, ""),
             Allowance::Extent if context.is_empty() => return None,
             Allowance::Extent => (path, "", context),
+            Allowance::Joined => {
+                let function = if self.reaches.is_empty() { &self.function } else { &self.reaches };
+                return Some([path, &self.rule, function, "", "", ""]);
+            }
             Allowance::Path => ("", code, context),
         };
         Some([path, &self.rule, &self.function, code, context, &self.reaches])
@@ -116,9 +122,9 @@ impl Entry {
 
 /// Those of `later` that are none of `earlier`, each of which accounts for at most one. Paths start at `base`.
 pub fn unrecognised(earlier: &[Entry], mut later: Vec<Identity>, base: &Path) -> Vec<Identity> {
-    use Allowance::{Extent, Nothing, PreviousStatement, Statement};
+    use Allowance::{Extent, Joined, Nothing, PreviousStatement, Statement};
     let mut is_claimed = vec![false; earlier.len()];
-    for allowance in [Nothing, PreviousStatement, Statement, Extent, Allowance::Path] {
+    for allowance in [Nothing, PreviousStatement, Statement, Extent, Joined, Allowance::Path] {
         if later.is_empty() {
             break;
         }
@@ -129,7 +135,9 @@ pub fn unrecognised(earlier: &[Entry], mut later: Vec<Identity>, base: &Path) ->
                 by_key.entry(key).or_default().push(at);
             }
         }
-        let claims: Vec<_> = later.iter().map(|new| by_key.get_mut(&new.entry.key(allowance)?)?.pop()).collect();
+        let may_match = |new: &Entry| allowance != Joined || !new.reaches.is_empty();
+        let keys = later.iter().map(|new| new.entry.key(allowance).filter(|_| may_match(&new.entry)));
+        let claims: Vec<_> = keys.map(|key| by_key.get_mut(&key?)?.pop()).collect();
         claims.iter().flatten().for_each(|&at| is_claimed[at] = true);
         later = later.into_iter().zip(claims).filter(|(_, claim)| claim.is_none()).map(|(new, _)| new).collect();
     }
@@ -187,4 +195,28 @@ fn significant(text: &str) -> impl Iterator<Item = (usize, char)> {
         is_escaped = c == '\\' && !is_escaped;
         !c.is_whitespace() && c != '\\'
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::FileId;
+
+    fn entry(function: &str, reaches: &str) -> Entry {
+        let [path, rule, code, context] = ["a.cpp", LISTING_USERS[0], function, ""].map(str::to_owned);
+        Entry { path, rule, function: function.to_owned(), code, context, reaches: reaches.to_owned() }
+    }
+
+    #[test]
+    fn advisories_that_a_release_joins_stay_known_and_a_new_user_does_not() {
+        let earlier = [entry("first", ""), entry("second", ""), entry("second", "launch")];
+        let span = Span { file: FileId(0), start: 0, end: 0 };
+        let later = ["", "second", "launch", "another"].map(|reaches| Identity {
+            advisory: 0,
+            span,
+            entry: entry("first", reaches),
+        });
+        let new = unrecognised(&earlier, later.into(), Path::new("."));
+        assert_eq!(new.iter().map(|place| &place.entry.reaches).collect::<Vec<_>>(), ["another"]);
+    }
 }

@@ -283,6 +283,11 @@ impl Terms {
             self.nodes = SPARE.take();
         }
         let term = self.next().with_type(self.type_of(op));
+        if node.is_bit_pattern
+            && matches!(op, Op::Binary(BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge, ..))
+        {
+            self.notes.large_comparisons.push(term);
+        }
         self.nodes.push(node);
         term
     }

@@ -14,6 +14,8 @@ pub struct Notes {
     pub totals: FxHashSet<u64>,
     /// The answers to a framework's question whether 32 bits can index a tensor, with the path that asks.
     pub width_checks: Vec<(Term, PathId)>,
+    /// The comparisons with something that a large constant went into, oldest first.
+    pub large_comparisons: Vec<Term>,
     /// By their results: the reductions and scans of a group whose operator is one of SYCL's.
     pub folds: FxHashMap<Term, Fold>,
     /// The `sycl::reduction` objects that are given an identity, which is their `start`.
@@ -65,10 +67,5 @@ impl Terms {
     /// In program order.
     pub fn conversions(&self, number: Term) -> &[Conversion] {
         self.notes.conversions.get(&number).map_or(&[], Vec::as_slice)
-    }
-
-    /// Every term, oldest first, without its type.
-    pub fn all(&self) -> impl Iterator<Item = Term> + use<> {
-        (0..self.count() as u32).map(|node| Term { node, ty: Type::Unknown })
     }
 }

@@ -43,7 +43,7 @@ impl Checked {
             return Checked::Total;
         }
         let mut sizes = Vec::new();
-        for test in terms.all().take_while(|&term| magnitudes.is_from_host(term)) {
+        for &test in terms.notes.large_comparisons.iter().take_while(|&&term| magnitudes.is_from_host(term)) {
             let Some((value, limit, _)) = size_check(terms, test).filter(|_| counts(test, terms[test].path)) else {
                 continue;
             };
