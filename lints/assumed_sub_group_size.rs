@@ -58,10 +58,12 @@ fn advise(reliances: &[&Reliance]) -> Advisory {
     also.sort_unstable();
     also.dedup();
     let needs = match assumption {
-        Assumption::Relay => "a lane or an iteration for each sub-group".to_owned(),
-        _ if is_queried => "sub-groups of the size that the host takes from the device's list".to_owned(),
-        Assumption::Reach | Assumption::Lockstep if also.is_empty() => format!("sub-groups of at least {width}"),
-        _ => format!("sub-groups of {width}"),
+        Assumption::Relay => "a lane or an iteration for each sub-group (warp)".to_owned(),
+        _ if is_queried => "sub-groups (warps) of the size that the host takes from the device's list".to_owned(),
+        Assumption::Reach | Assumption::Lockstep if also.is_empty() => {
+            format!("sub-groups (warps) of at least {width}")
+        }
+        _ => format!("sub-groups (warps) of {width}"),
     };
     let also = if also.is_empty() {
         String::new()
@@ -82,7 +84,7 @@ fn advise(reliances: &[&Reliance]) -> Advisory {
             fix(*assumption)
         ),
     };
-    let mut advisory = RULE.advise(*at, label(&evidence[0]), message, help);
+    let mut advisory = RULE.advise(*at, label(&evidence[0]), message, help).shown_by(&evidence[0].witness);
     for reliance in reliances {
         for evidence in &reliance.evidence {
             advisory.relate(evidence.at, label(evidence));

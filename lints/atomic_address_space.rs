@@ -34,7 +34,8 @@ fn advise(uses: &[&WrongSpace]) -> Advisory {
     let help = format!(
         "declare it with `sycl::access::address_space::generic_space`, which takes both, or with `{actual}_space`"
     );
-    let mut advisory = RULE.advise(place(first), format!("this is {actual} memory"), message, help);
+    let mut advisory =
+        RULE.advise(place(first), format!("this is {actual} memory"), message, help).shown_by(&first.witness);
     advisory.relate(first.memory, format!("the {actual} memory comes from here"));
     if first.calls.is_empty() && !first.operation.site.contains(first.taken.site) {
         advisory.relate(first.taken, "its address is taken here");

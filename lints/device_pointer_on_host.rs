@@ -42,6 +42,7 @@ fn advise(accesses: &[&Misplaced]) -> Advisory {
     };
     let at = *first.trail.last().expect("a trail has an end");
     let mut advisory = RULE.advise(at, label, message, help.to_owned());
+    advisory.witness = first.witness.clone();
     advisory.relate(first.origin, if first.memory == Memory::Stack { "declared here" } else { "allocated here" });
     for access in accesses {
         let (&last, calls) = access.trail.split_last().expect("a trail has an end");

@@ -35,10 +35,11 @@ fn advise(divergences: &[&Divergence]) -> Advisory {
         }
         _ => "SYCL has no lane mask, so this is undefined: it can hang, or read lanes that are not there",
     };
-    let message = format!("only part of the {group} reaches `{}`{}. {outcome}", site.name, wording::only_at(site));
+    let glossed = wording::glossed_group(site.scope);
+    let message = format!("only part of the {glossed} reaches `{}`{}. {outcome}", site.name, wording::only_at(site));
     let (arriving, members) = split.arriving;
     let label = format!("only {arriving} of {members} work-items get here, in at least one {group}");
-    let mut advisory = RULE.advise(place(site), label, message, help(split, site));
+    let mut advisory = RULE.advise(place(site), label, message, help(split, site)).shown_by(&site.witness);
     wording::relate_origin(&mut advisory, &split.origin);
     advisory.relate(split.condition, format!("this differs within the {group}"));
     if let Some((departure, at)) = split.jump {

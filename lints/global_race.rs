@@ -45,9 +45,9 @@ fn advise(races: &[&GlobalRace]) -> Advisory {
         wording::element(&race.element),
         wording::work_item(other),
         wording::verb(other),
-        wording::inputs(&race.inputs)
+        wording::inputs(&race.witness)
     );
-    let mut advisory = RULE.advise(store.loc, "written here", message, help.to_owned());
+    let mut advisory = RULE.advise(store.loc, "written here", message, help.to_owned()).shown_by(&race.witness);
     advisory.relate(other.loc, format!("another work-item {} it here", wording::verb(other)));
     store.calls.iter().chain(&other.calls).for_each(|&call| advisory.relate(call, "through this call"));
     for actor in races[1..].iter().flat_map(|race| [&race.later, &race.earlier]) {

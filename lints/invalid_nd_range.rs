@@ -4,6 +4,7 @@ use super::launches::{self, shape};
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
 use crate::checks::kernel::launch::{Invalid, Lacking, Misuse, Problem};
+use crate::witness::Input;
 
 pub static RULE: Rule = Rule {
     name: "invalid-nd-range",
@@ -42,7 +43,7 @@ fn advise_misuse(misuse: &Misuse) -> Advisory {
         }
     };
     wording::relate_launch(&mut advisory, misuse.entry);
-    advisory
+    advisory.shown_by(&misuse.witness)
 }
 
 fn advise(launches: &[&Invalid]) -> Advisory {
@@ -80,10 +81,10 @@ fn advise(launches: &[&Invalid]) -> Advisory {
         ),
     };
     // An input that is the range itself is in the message already.
-    let mut inputs = first.inputs.clone();
-    inputs.retain(|(_, value)| !first.global.contains(value) && !first.local.contains(value));
+    let mut inputs = first.witness.inputs.clone();
+    inputs.retain(|Input { value, .. }| !first.global.contains(value) && !first.local.contains(value));
     let message = message + &wording::example(&inputs);
-    let mut advisory = RULE.advise(first.places.range, label, message, help.to_owned());
+    let mut advisory = RULE.advise(first.places.range, label, message, help.to_owned()).shown_by(&first.witness);
     for invalid in launches {
         launches::relate(&mut advisory, &invalid.places);
         match invalid.problem {

@@ -30,7 +30,7 @@ fn advise(races: &[&Race]) -> Advisory {
     let (earlier, later) = (&race.earlier, &race.later);
     let (reason, help) = match (race.sub_group_barrier, race.fence) {
         (Some((_, size)), _) => (
-            format!("At sub-group size {size} they are in different sub-groups, and a sub-group barrier orders only its own"),
+            format!("At sub-group (warp) size {size} they are in different sub-groups, and a sub-group barrier orders only its own"),
             "make it a barrier of the work-group, `sycl::group_barrier(item.get_group())`, or keep each exchange within the real sub-group",
         ),
         (None, Some(_)) => (
@@ -38,7 +38,7 @@ fn advise(races: &[&Race]) -> Advisory {
             "put `sycl::group_barrier` in place of the fence, where the whole work-group reaches it",
         ),
         (None, None) => (
-            "SYCL work-items do not run in lockstep, even in one sub-group, so the result depends on timing and on the device".to_owned(),
+            "SYCL work-items do not run in lockstep, even in one sub-group (warp), so the result depends on timing and on the device".to_owned(),
             match (race.round_loop, earlier.is_store, later.is_store) {
                 (Some(_), false, _) => "end the loop's body with `sycl::group_barrier(item.get_group())`, so that all have read before any refills",
                 (None, false, _) => "read into a private variable, call `sycl::group_barrier(item.get_group())`, and then store",
@@ -48,7 +48,7 @@ fn advise(races: &[&Race]) -> Advisory {
         ),
     };
     let message = format!("{}, with no barrier between. {reason}", wording::conflict(race));
-    let mut advisory = RULE.advise(later.loc, wording::touch(later), message, help.to_owned());
+    let mut advisory = RULE.advise(later.loc, wording::touch(later), message, help.to_owned()).shown_by(&race.witness);
     wording::relate_race(&mut advisory, race);
     for other in &races[1..] {
         advisory.relate(other.later.loc, "this races too");

@@ -4,7 +4,7 @@ mod commands;
 mod launches;
 mod tokens;
 mod width_fixes;
-mod wording;
+pub(crate) mod wording;
 
 use std::path::Path;
 
@@ -94,6 +94,8 @@ impl Rule {
             primary,
             related: Vec::new(),
             fix: None,
+            witness: None,
+            origin: None,
         };
         advisory.relate(loc, "");
         advisory
@@ -101,7 +103,7 @@ impl Rule {
 }
 
 /// Gathers the facts that share a cause, keeping their order.
-fn group_by<'f, F, K: std::hash::Hash + Eq>(
+pub(crate) fn group_by<'f, F, K: std::hash::Hash + Eq>(
     facts: impl IntoIterator<Item = &'f F>,
     cause: impl Fn(&F) -> K,
 ) -> Vec<Vec<&'f F>> {

@@ -22,9 +22,10 @@ fn advise(cx: &Context, disagreements: &[&Disagreement]) -> Advisory {
     let Disagreement { site, role, argument, origin } = disagreements[0];
     let group = wording::group(site.scope);
     let message = format!(
-        "the {role} of `{}` differs within the {group}{}. CUDA lets each lane choose, but SYCL requires one \
+        "the {role} of `{}` differs within the {}{}. CUDA lets each lane choose, but SYCL requires one \
          value, and a device may apply one lane's to all",
         site.name,
+        wording::glossed_group(site.scope),
         wording::only_at(site),
     );
     let help = if role.ends_with("pointer") {
@@ -34,8 +35,9 @@ fn advise(cx: &Context, disagreements: &[&Disagreement]) -> Advisory {
         "to read a different lane in each work-item, use `sycl::select_from_group(sg, x, source_lane)`, or \
          local memory across a work-group"
     };
-    let mut advisory =
-        RULE.advise(*argument, format!("must be the same for the whole {group}"), message, help.to_owned());
+    let mut advisory = RULE
+        .advise(*argument, format!("must be the same for the whole {group}"), message, help.to_owned())
+        .shown_by(&site.witness);
     wording::relate_origin(&mut advisory, origin);
     for Disagreement { site, argument, .. } in disagreements {
         site.calls.iter().for_each(|call| advisory.relate(call.loc, "through this call"));

@@ -27,7 +27,7 @@ fn check(cx: &Context) -> Vec<Advisory> {
 }
 
 fn advise(overruns: &[&Overrun]) -> Advisory {
-    let Overrun { actor, element, offset, size, bytes, counts_bytes, is_local, inputs, .. } = overruns[0];
+    let Overrun { actor, element, offset, size, bytes, counts_bytes, is_local, witness, .. } = overruns[0];
     let side = if *offset < 0 { "before the start" } else { "past the end" };
     let memory = if *is_local { "local memory" } else { "memory" };
     let place = if offset % size == 0 && bytes % size == 0 || !counts_bytes {
@@ -40,7 +40,7 @@ fn advise(overruns: &[&Overrun]) -> Advisory {
         wording::work_item(actor),
         wording::verb(actor),
         wording::element(element),
-        wording::inputs(inputs)
+        wording::inputs(witness)
     );
     let help = match (*offset < 0, is_local) {
         (true, _) => "test the index before the access, or shift it by the width of the halo",
@@ -49,7 +49,7 @@ fn advise(overruns: &[&Overrun]) -> Advisory {
             "test the index against the size before the access, or match the range and the allocation to it"
         }
     };
-    let mut advisory = RULE.advise(actor.loc, format!("this is {side}"), message, help.to_owned());
+    let mut advisory = RULE.advise(actor.loc, format!("this is {side}"), message, help.to_owned()).shown_by(witness);
     actor.calls.iter().for_each(|&call| advisory.relate(call, "through this call"));
     advisory.relate(overruns[0].memory, "the memory is sized here");
     overruns[1..].iter().for_each(|other| advisory.relate(other.actor.loc, "this is out of bounds too"));

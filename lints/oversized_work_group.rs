@@ -26,13 +26,13 @@ fn check(cx: &Context) -> Vec<Advisory> {
 }
 
 fn advise(launches: &[&Oversized]) -> Advisory {
-    let Oversized { local, inputs, devices, places } = launches[0];
+    let Oversized { local, witness, devices, places } = launches[0];
     let total = local.iter().fold(1i64, |total, &extent| total.saturating_mul(extent));
     let size = if local.contains(&total) { total.to_string() } else { format!("{} = {total}", shape(local)) };
     let limits = wording::limits(devices, |device| device.largest_work_group, |limit| limit.to_string());
     let message = format!(
         "a work-group of {size} is past the limit of {limits}, where the launch throws{}",
-        wording::example(inputs)
+        wording::example(&witness.inputs)
     );
     let help = "cap the size by `device.get_info<sycl::info::device::max_work_group_size>()`, or leave out the devices \
      that the code is not for with `--target`";
@@ -40,5 +40,5 @@ fn advise(launches: &[&Oversized]) -> Advisory {
     launches::relate(&mut advisory, places);
     launches.iter().for_each(|oversized| advisory.relate(oversized.places.range, "used here too"));
     launches.iter().take(MOST_TRACED).for_each(|oversized| launches::relate(&mut advisory, &oversized.places));
-    advisory
+    advisory.shown_by(witness)
 }

@@ -29,7 +29,7 @@ fn advise(cx: &Context, pins: &[&Requirement]) -> Advisory {
     let failures =
         sizes.iter().map(|&size| format!("{size}, which {} cannot run", wording::devices(&cx.targets.lacking(size))));
     let message = format!(
-        "the kernel requires sub-group size {}: the launch throws `kernel_not_supported` there",
+        "the kernel requires sub-group (warp) size {}: the launch throws `kernel_not_supported` there",
         failures.collect::<Vec<_>>().join("; or ")
     );
     let help = "take the width from `sg.get_local_linear_range()` and drop the requirement, or choose the kernel by \

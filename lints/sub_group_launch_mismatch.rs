@@ -34,7 +34,7 @@ fn advise(cx: &Context, mismatches: &[&Mismatch]) -> Advisory {
             cut_short(shape, pinned, lanes, only_split_rows)
         }
     };
-    let mut advisory = RULE.advise(first.at, label, message, help);
+    let mut advisory = RULE.advise(first.at, label, message, help).shown_by(&first.witness);
     let remedy =
         |mismatch: &&Mismatch| if let LaunchFault::Grid { remedy, .. } = mismatch.fault { remedy } else { None };
     let agreed = remedy(&first).filter(|&wanted| mismatches.iter().all(|other| remedy(other) == Some(wanted)));
@@ -58,7 +58,7 @@ fn grid(cx: &Context, assumed: u32, losses: &[(u32, u32)], offered: Option<&[u32
     let others = if others.is_empty() { String::new() } else { format!("; {}", others.join(", ")) };
     let chooser = if is_pinned { "the kernel is pinned to another size" } else { "the runtime chooses the size" };
     let message = format!(
-        "the grid is sized for sub-groups of {assumed}, but {chooser}. At {place}, {lost}% of the work is never \
+        "the grid is sized for sub-groups (warps) of {assumed}, but {chooser}. At {place}, {lost}% of the work is never \
          done{others}"
     );
     let help = "size the grid for the largest size that the kernel can get, or let sub-groups stride over the \
@@ -71,7 +71,7 @@ fn scratch(cx: &Context, slots: i64, size: u32, needed: i64, example: Option<usi
     let place = wording::affected(&Affected { sizes: vec![size], devices: cx.targets.offering(size) });
     let lost = needed.saturating_sub(slots).saturating_mul(100) / needed.max(1);
     let message = format!(
-        "{example}the scratch memory has {slots} slots, but at sub-group {place} the kernel needs {needed}: \
+        "{example}the scratch memory has {slots} slots, but at sub-group (warp) {place} the kernel needs {needed}: \
          {lost}% of them lie out of bounds"
     );
     let help = "give it room for every sub-group at each size that the kernel can get, or reduce over the \
@@ -82,7 +82,7 @@ fn scratch(cx: &Context, slots: i64, size: u32, needed: i64, example: Option<usi
 fn one_sub_group(breaks: &Affected) -> Words {
     let place = wording::affected(breaks);
     let message = format!(
-        "the kernel takes its work-group for one sub-group, but the runtime chooses the size. At {place} it can \
+        "the kernel takes its work-group for one sub-group (warp), but the runtime chooses the size. At {place} it can \
          be two or more, and 50% or more of the work is then lost"
     );
     let help = "run the collective over the work-group, `item.get_group()`, or require the size that the host chose";
@@ -95,7 +95,7 @@ fn cut_short(shape: [i64; 3], pinned: u32, lanes: usize, only_split_rows: bool) 
     let place = if only_split_rows { "on Intel CPUs, where a sub-group ends with its row" } else { "on every device" };
     let lost = 100 - lanes * 100 / pinned as usize;
     let message = format!(
-        "a work-group of {shape} cuts a sub-group down to size {lanes} {place}, but the kernel uses all \
+        "a work-group of {shape} cuts a sub-group (warp) down to size {lanes} {place}, but the kernel uses all \
          {pinned} lanes that it pins: {lost}% of the lanes that it counts on there do not exist"
     );
     let help = format!(

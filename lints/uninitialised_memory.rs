@@ -38,6 +38,7 @@ fn allocation(reads: &[&BlankRead]) -> Advisory {
         )
     };
     let mut advisory = RULE.advise(end(&first.trail), "nothing has written this", message, help.to_owned());
+    advisory.witness = first.witness.clone();
     relate_calls(&mut advisory, &first.trail);
     for read in reads {
         match read.discarded {
@@ -50,15 +51,15 @@ fn allocation(reads: &[&BlankRead]) -> Advisory {
 }
 
 fn local(loads: &[&UnwrittenLoad]) -> Advisory {
-    let UnwrittenLoad { entry, actor, element, memory, effect, inputs } = loads[0];
+    let UnwrittenLoad { entry, actor, element, memory, effect, witness } = loads[0];
     let message = format!(
         "{} reads {}, which no work-item has written{}. Local memory starts with whatever an earlier work-group left there",
         wording::work_item(actor),
         wording::element(element),
-        wording::inputs(inputs)
+        wording::inputs(witness)
     );
     let help = "store to every slot that is read, and call `sycl::group_barrier` before others read it; or read only the slots that were written";
-    let mut advisory = RULE.advise(actor.loc, "nothing has written this", message, help.to_owned());
+    let mut advisory = RULE.advise(actor.loc, "nothing has written this", message, help.to_owned()).shown_by(witness);
     actor.calls.iter().for_each(|&call| advisory.relate(call, "through this call"));
     advisory.relate(*effect, "this result depends on it");
     loads[1..].iter().for_each(|other| advisory.relate(other.actor.loc, "nothing has written this either"));

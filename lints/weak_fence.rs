@@ -33,8 +33,9 @@ fn scope(uses: &[&NarrowAtomic]) -> Advisory {
     let message = "several work-groups update one place in global memory through this atomic, but its scope does not \
                 reach past one of them. On a GPU, updates can be lost";
     let help = "give it `memory_scope::device`, which is the scope of CUDA's atomics";
-    let mut advisory =
-        RULE.advise(uses[0].declared, "the scope is not the device", message.to_owned(), help.to_owned());
+    let mut advisory = RULE
+        .advise(uses[0].declared, "the scope is not the device", message.to_owned(), help.to_owned())
+        .shown_by(&uses[0].witness);
     for found in uses {
         found.calls.iter().for_each(|&call| advisory.relate(call, "through this call"));
         advisory.relate(found.operation, "the work-groups update it here");
@@ -51,7 +52,9 @@ fn barrier(at: Loc, races: &[&Race]) -> Advisory {
         wording::conflict(races[0])
     );
     let help = "write `sycl::group_barrier(item.get_group())`, which orders both local and global memory";
-    let mut advisory = RULE.advise(at, format!("this leaves {memory} memory unordered"), message, help.to_owned());
+    let mut advisory = RULE
+        .advise(at, format!("this leaves {memory} memory unordered"), message, help.to_owned())
+        .shown_by(&races[0].witness);
     for race in races {
         race.barrier_calls.iter().for_each(|&call| advisory.relate(call, "the barrier is reached through this call"));
         wording::relate_race(&mut advisory, race);
@@ -81,7 +84,7 @@ fn atomic(found: &HandOff) -> Advisory {
         "use an atomic with `memory_order::acq_rel` and `memory_scope::{scope}`, or call \
          `sycl::atomic_fence(memory_order::acq_rel, memory_scope::{scope})` after the store and before the load"
     );
-    let mut advisory = RULE.advise(weak_end(found), label, message, help);
+    let mut advisory = RULE.advise(weak_end(found), label, message, help).shown_by(&found.witness);
     advisory.relate(found.store, format!("one {party} writes its data here"));
     if let Weakness::Narrow(fence) = found.weakness {
         advisory.relate(fence, "the scope is not the device");

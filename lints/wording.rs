@@ -3,12 +3,13 @@
 use crate::advisory::Advisory;
 use crate::api::devices::{DEVICES, Device};
 use crate::checks::kernel::convergence::{Origin, Site, Source};
-use crate::checks::kernel::memory::{Actor, Element, Launch, Race};
+use crate::checks::kernel::memory::{Actor, Element, Race};
 use crate::checks::kernel::width::Note;
 use crate::ir::kernel::Entry;
 use crate::ir::term::Scope;
-use crate::solve::{Affected, Inputs};
+use crate::solve::Affected;
 use crate::source::Loc;
+use crate::witness::{Input, Witness, coordinates};
 
 /// "a", "a or b", "a, b or c".
 pub fn list(items: impl IntoIterator<Item = impl ToString>, conjunction: &str) -> String {
@@ -53,16 +54,23 @@ pub fn group(scope: Scope) -> &'static str {
     if scope == Scope::WorkGroup { "work-group" } else { "sub-group" }
 }
 
+/// The same, where a message first names it.
+pub fn glossed_group(scope: Scope) -> &'static str {
+    if scope == Scope::WorkGroup { "work-group" } else { "sub-group (warp)" }
+}
+
 /// ", for example when `n` is 1001", if a fault depends on inputs that have names.
-pub fn example(inputs: &Inputs) -> String {
-    let values = list(inputs.iter().map(|(name, value)| format!("`{name}` is {value}")), "and");
+pub fn example(inputs: &[Input]) -> String {
+    const MOST: usize = 3;
+    let values = list(inputs.iter().take(MOST).map(|Input { name, value, .. }| format!("`{name}` is {value}")), "and");
     if inputs.is_empty() { values } else { format!(", for example when {values}") }
 }
 
 /// " at size 64 (AMD CDNA)", when a fault shows at only some sizes, and then its inputs.
 pub fn only_at(site: &Site) -> String {
-    site.only_at.as_ref().map_or_else(String::new, |places| format!(" at sub-group {}", affected(places)))
-        + &example(&site.inputs)
+    let gloss = if site.scope == Scope::WorkGroup { " (warp)" } else { "" };
+    site.only_at.as_ref().map_or_else(String::new, |places| format!(" at sub-group{gloss} {}", affected(places)))
+        + &example(&site.witness.inputs)
 }
 
 /// Tells how a value comes to vary, from its source to the last variable that holds it.
@@ -126,12 +134,6 @@ pub fn touch(touch: &Actor) -> String {
     format!("work-item {} {} it here", touch.member, verb(touch))
 }
 
-/// "7", or "(0, 3, 7)".
-fn coordinates(values: &[i64]) -> String {
-    let listed = values.iter().map(i64::to_string).collect::<Vec<_>>().join(", ");
-    if values.len() == 1 { listed } else { format!("({listed})") }
-}
-
 /// A work-item by its global id.
 pub fn work_item(actor: &Actor) -> String {
     format!("work-item {}", coordinates(&actor.id))
@@ -148,13 +150,8 @@ pub fn element(Element { name, indices }: &Element) -> String {
 }
 
 /// " (with `n` = 1027, a range of 1280 and work-groups of 256)".
-pub fn inputs(Launch { values, global, local, sub_group_size }: &Launch) -> String {
-    const MOST_SHOWN: usize = 6;
-    let mut parts: Vec<String> =
-        values.iter().take(MOST_SHOWN).map(|(name, value, _)| format!("`{name}` = {value}")).collect();
-    parts.extend((!global.is_empty()).then(|| format!("a range of {}", coordinates(global))));
-    parts.extend((!local.is_empty()).then(|| format!("work-groups of {}", coordinates(local))));
-    parts.extend(sub_group_size.map(|size| format!("sub-groups of {size}")));
+pub fn inputs(witness: &Witness) -> String {
+    let parts = witness.conditions();
     if parts.is_empty() { String::new() } else { format!(" (with {})", list(parts, "and")) }
 }
 

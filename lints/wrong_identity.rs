@@ -57,6 +57,7 @@ fn advise(wrong: &WrongIdentity) -> Advisory {
     let place = Loc::plain(wrong.constant.site);
     let message = format!("this {operation} {uses} {effect}");
     let mut advisory = RULE.advise(place, "not the identity", message, format!("use {identity}"));
+    advisory.witness = wrong.witness.clone();
     advisory.relate(wrong.combined, format!("the {operation} is taken here"));
     wrong.entry.into_iter().for_each(|entry| wording::relate_launch(&mut advisory, entry));
     advisory

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::source::{Loc, Span};
+use crate::witness::Witness;
 
 const IN_MACRO: &str = "written in this macro";
 /// Marks the place in a shared wrapper at which the caller's values go wrong.
@@ -21,6 +22,25 @@ impl Severity {
             Severity::Note => "note",
             Severity::Warning => "warning",
             Severity::Error => "error",
+        }
+    }
+}
+
+/// Whether the CUDA original has the same fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The original is sound there, under CUDA's rules.
+    Introduced,
+    Inherited,
+    Unknown,
+}
+
+impl Origin {
+    pub fn name(self) -> &'static str {
+        match self {
+            Origin::Introduced => "introduced",
+            Origin::Inherited => "inherited",
+            Origin::Unknown => "unknown",
         }
     }
 }
@@ -63,9 +83,17 @@ pub struct Advisory {
     pub related: Vec<Label>,
     /// Advisories that can only be fixed together share one.
     pub fix: Option<Arc<Fix>>,
+    /// For an error in a kernel or a launch.
+    pub witness: Option<Witness>,
+    /// For an error, if there is a CUDA original.
+    pub origin: Option<Origin>,
 }
 
 impl Advisory {
+    pub fn shown_by(self, witness: &Witness) -> Advisory {
+        Advisory { witness: Some(witness.clone()), ..self }
+    }
+
     /// Adds a piece of evidence, and the macro definition behind it. A place is listed once.
     pub fn relate(&mut self, loc: Loc, message: impl Into<String>) {
         self.relate_span(loc.site, message.into());

@@ -25,3 +25,4 @@ pub mod sema;
 pub mod solve;
 pub mod source;
 pub mod syntax;
+pub mod witness;

@@ -433,6 +433,14 @@ limits! {
             "atomics examined for hand-overs in one kernel",
             "The rest are taken to be sums";
     }
+    "The HTML page" {
+        MOST_SHOWN_LABELS: usize = 24,
+            "pieces of evidence shown for one advisory",
+            "The rest are counted";
+        MOST_DRAWN_MEMBERS: usize = 1024,
+            "work-items in a work-group that is drawn",
+            "Its witness is only told";
+    }
     "Fixes" {
         MAX_FIX_PASSES: usize = 100,
             "rounds of nested fixes",

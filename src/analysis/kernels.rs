@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::api::devices::Targets;
+use crate::checks::Input;
 use crate::checks::host::Queues;
 use crate::checks::kernel::arithmetic::Numbers;
 use crate::checks::kernel::convergence::{self, Disagreement, Divergence};
@@ -59,18 +59,19 @@ impl Kernels {
         terms: &Terms,
         traces: &[Kernel],
         host: &Host,
-        targets: &Targets,
+        input: &Input,
         costs: &mut FxHashMap<u64, u64>,
     ) {
-        let host_memo = HostMemo::default();
-        for kernel in traces {
+        let (host_memo, targets) = (HostMemo::default(), input.targets);
+        for kernel in traces.iter().take_while(|_| !(input.is_abandoned)()) {
             let subject = Subject::new(terms, (kernel, host), targets, &host_memo);
             examine(&subject, self, costs);
             self.shapes.examine(&subject, host);
             self.numbers.examine(&subject, host);
         }
         self.numbers.examine_host(terms);
-        self.queues.examine(terms, host, traces);
+        let run_of = |at: usize| Subject::new(terms, (&traces[at], host), targets, &host_memo).any_run(traces[at].root);
+        self.queues.examine(terms, host, traces, &run_of);
     }
 
     fn examine(&mut self, subject: &Subject) {

@@ -39,7 +39,7 @@ pub fn collect<'a>(input: &Input<'a>, index: &Index<'a>, global: ScopeId, earlie
                 linked.push(unit);
             }
         }
-        if linked.len() == before {
+        if linked.len() == before || (input.is_abandoned)() {
             return pass;
         }
         let mut index = Index::default();
@@ -68,7 +68,7 @@ impl Pass {
         let holes = account::holes(input, &survey);
         let (mut digests, settings) = (Digests::new(program, &input.unit.items), settings(input, is_program));
         let (mut done_elsewhere, mut done_here) = (FxHashSet::<Loc>::default(), Vec::new());
-        for root in roots {
+        for root in roots.into_iter().take_while(|_| !(input.is_abandoned)()) {
             let key = (name_of(root.function), settings);
             if done_elsewhere.contains(&key.0) || is_covered(root, &survey, &progress, is_program) {
                 continue;
@@ -77,7 +77,7 @@ impl Pass {
                 continue;
             }
             let (terms, traces, host) = exec::run(program, &mut progress, root);
-            kernels.examine_root(&terms, &traces, &host, input.targets, &mut costs);
+            kernels.examine_root(&terms, &traces, &host, input, &mut costs);
             if input.dumps {
                 kernels.dump += &Dump::of(root.function.name.loc, &terms, &traces, &host, input.sources);
             }

@@ -34,4 +34,6 @@ pub struct Input<'a> {
     pub link: &'a dyn Fn(Symbol) -> Option<Arc<Unit>>,
     /// Whether that unit has a `main`.
     pub is_beside_main: &'a dyn Fn(Symbol) -> bool,
+    /// Whether the facts will be thrown away, so that any of them may be left out.
+    pub is_abandoned: &'a dyn Fn() -> bool,
 }

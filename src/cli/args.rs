@@ -18,6 +18,15 @@ use crate::report::Format;
 
 const EXIT_STATUS: &str = "Exit status: 0 nothing at or above --fail-on, 1 advisories, 2 the run itself failed.";
 
+/// For developers. The form of a dump is no contract.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Dump {
+    /// The IR of each root
+    Ir,
+    /// The whole witness of each advisory that has one
+    Witness,
+}
+
 /// Finds the faults that a CUDA to SYCL migration leaves behind, from source alone
 #[derive(Parser)]
 #[command(name = "sycl-lint", version, after_help = EXIT_STATUS, args_override_self = true)]
@@ -28,6 +37,9 @@ pub struct Args {
     /// Use this configuration for every file [default: the nearest sycl-lint.toml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Obey only the command line: no sycl-lint.toml, suppression, ignore file or database in the tree
+    #[arg(long)]
+    isolated: bool,
     /// Skip named paths that the configuration excludes
     #[arg(long)]
     force_exclude: bool,
@@ -104,9 +116,9 @@ pub struct Args {
     /// Print a table of the kernels, and how far each was checked, in place of the report
     #[arg(long, conflicts_with_all = ["explain", "list_rules", "diff", "lsp"], help_heading = "Output")]
     pub list_kernels: bool,
-    /// Print the IR of each root in place of the report.
-    #[arg(long, hide = true, value_name = "WHAT", value_parser = ["ir"])]
-    pub dump: Option<String>,
+    /// Print this in place of the report.
+    #[arg(long, hide = true, value_name = "WHAT")]
+    pub dump: Option<Dump>,
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value = "auto", help_heading = "Output")]
     pub color: ColorChoice,
@@ -161,12 +173,14 @@ impl Args {
                 include_dirs: self.include_dirs.clone(),
                 fail_on: self.fail_on,
                 baseline: self.baseline.clone(),
+                isolated: self.isolated,
             },
             build_dir: self.build_dir.clone(),
             cuda_source: self.cuda_source.clone(),
             changed_since: self.changed_since.clone(),
             write_baseline: self.write_baseline.clone(),
-            dumps: self.dump.is_some(),
+            dumps: self.dump == Some(Dump::Ir),
+            wants_mended: self.format == Format::Html,
             wants_fixes: self.wants_fixes(),
             ..Options::default()
         }

@@ -55,7 +55,7 @@ impl<'a> Destinations<'a> {
             ensure!(!outcome.files.is_empty(), "{} is unchanged, because no SYCL file was linted", path.display());
             // Read again: its owner may have written to it during the run.
             let (record, encoding) = read_record(path)?;
-            write(path, &encode(record.with_advisories(report), encoding), outcome)?;
+            write(path, &encode(record.with_advisories(report)?, encoding), outcome)?;
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ use crate::config::text::Mistake;
 use crate::driver;
 use crate::lints::RULES;
 use crate::report::{Format, Report, printable};
-use args::Args;
+use args::{Args, Dump};
 use destination::Destinations;
 
 #[derive(Clone, Copy)]
@@ -67,7 +67,8 @@ fn lint(args: &Args) -> Result<Status> {
     let saved = destinations.save(&report, args.format, &outcome);
     let printed = match diff {
         Some(diff) => print(diff),
-        None if args.dump.is_some() => {
+        None if args.dump == Some(Dump::Witness) => print(report.witnesses()),
+        None if args.dump == Some(Dump::Ir) => {
             print(outcome.dump.lines().map(|line| printable(line) + "\n").collect::<String>())
         }
         None if args.list_kernels && printed_format(args) != Format::Json => print(report.kernel_table()),

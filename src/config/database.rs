@@ -50,6 +50,8 @@ impl Commands {
 pub struct Databases {
     named: Option<Arc<Database>>,
     by_folder: FxHashMap<PathBuf, Option<Arc<Database>>>,
+    /// Only a named one counts.
+    pub is_isolated: bool,
     /// Databases and entries that were found but could not be read.
     pub failures: Vec<String>,
 }
@@ -59,12 +61,12 @@ impl Databases {
     pub fn new(named: Option<&Path>) -> Result<Databases> {
         let named = named.map(|path| Database::named(path).with_context(|| format!("-p {}", path.display())));
         let named = named.transpose()?.map(Arc::new);
-        Ok(Databases { named, by_folder: FxHashMap::default(), failures: Vec::new() })
+        Ok(Databases { named, by_folder: FxHashMap::default(), is_isolated: false, failures: Vec::new() })
     }
 
     /// Each distinct way in which the file at this canonical path is compiled; at least one.
     pub fn flags(&mut self, file: &Path, user: &Flags) -> Vec<Flags> {
-        let database = self.named.clone().or_else(|| self.nearest(file.parent()?));
+        let database = self.named.clone().or_else(|| self.nearest(file.parent().filter(|_| !self.is_isolated)?));
         let mut ways = Vec::new();
         match database.as_deref() {
             Some(Database::Fixed(flags)) => ways.push(flags.clone()),

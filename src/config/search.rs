@@ -56,7 +56,16 @@ impl Configs {
             let found = &mut self.found();
             self.nearest(folder, found).or_else(|| self.nearest(&self.working_directory, found))
         };
+        let nearest = || (!self.is_isolated()).then(nearest).flatten();
         self.named.clone().or_else(nearest).unwrap_or_else(|| Arc::clone(&self.defaults))
+    }
+
+    pub fn is_isolated(&self) -> bool {
+        self.overrides.isolated
+    }
+
+    pub fn working_directory(&self) -> &Path {
+        &self.working_directory
     }
 
     /// Whether the file or folder, or a folder above it, is excluded.

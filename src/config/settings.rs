@@ -23,6 +23,8 @@ pub struct Overrides {
     pub include_dirs: Vec<PathBuf>,
     pub fail_on: Option<Severity>,
     pub baseline: Option<PathBuf>,
+    /// The tree has no say: its configurations, databases, ignore files and suppressions are passed over.
+    pub isolated: bool,
 }
 
 impl Overrides {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rustc_hash::FxHashSet;
 
 use super::filter::identity::Identity;
@@ -58,7 +58,10 @@ impl<'a> Findings<'a> {
         findings.outcome.census =
             census.settled(&findings.outcome.sources, executed(&findings.outcome.rules), is_linted);
         groups.iter_mut().for_each(|(_, facts)| facts.census = findings.outcome.census.clone());
-        let suppressions = Suppressions::read(&outline, &findings.outcome.sources);
+        let suppressions = match options.overrides.isolated {
+            true => Suppressions::default(),
+            false => Suppressions::read(&outline, &findings.outcome.sources),
+        };
         findings.judge(&groups, suppressions, named, options);
         Ok(findings)
     }
@@ -145,7 +148,8 @@ impl<'a> Findings<'a> {
         found.retain(|advisory| self.home(advisory).is_some() || advisory.severity == Severity::Error);
         sort_without_repeats(&mut found, &self.outcome.sources);
         for mut advisory in found {
-            let is_silenced = suppressions.silence(&mut advisory, &self.outcome.sources);
+            let reason = suppressions.silence(&mut advisory, &self.outcome.sources);
+            let is_silenced = reason.is_some();
             let (settings, file) = (self.settings(&advisory), advisory.primary.span.file);
             let (is_on, path) = (lists(&self.outcome.rules, advisory.rule), self.path(file));
             advisory.severity = settings.severity(advisory.rule).unwrap_or(advisory.severity);
@@ -155,7 +159,8 @@ impl<'a> Findings<'a> {
                 self.bystanders.extend((is_wanted && !is_silenced).then_some(advisory));
                 continue;
             }
-            self.outcome.left_out.suppressed += usize::from(is_wanted && is_silenced);
+            let at = self.outcome.hidden.len();
+            self.outcome.left_out.suppressed.extend(reason.filter(|_| is_wanted).map(|reason| (at, reason)));
             if is_wanted && !is_silenced {
                 self.outcome.advisories.push(advisory);
             } else if is_on {
@@ -176,10 +181,13 @@ fn gather(
     failures: &mut Vec<String>,
 ) -> Result<Gathered> {
     let store = Store::new(sources, Tree::around(named.folders())).with_unsaved(options.unsaved.clone());
-    let mut loader = Loader { store: &store, configs, named, databases: Databases::new(options.build_dir.as_deref())? };
+    let mut databases = Databases::new(options.build_dir.as_deref())?;
+    databases.is_isolated = options.overrides.isolated;
+    let mut loader = Loader { store: &store, configs, named, databases };
     let plan = Plan::new(named, options.named_only, &mut loader, failures);
     failures.append(&mut loader.databases.failures);
     let mut results = unit::analyse_all(&plan, &store, options);
+    ensure!(!options.progress.is_abandoned(), "the run was abandoned");
     failures.append(&mut results.failures);
     Ok((results.facts, results.linted))
 }

@@ -8,7 +8,7 @@ mod unit;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use anyhow::Result;
 
@@ -44,16 +44,30 @@ pub struct Options {
     pub unsaved: Unsaved,
     /// Whether fixes will be shown or made. Without it, costly ones are not worked out.
     pub wants_fixes: bool,
+    /// Whether to fill in [`Outcome::mended`].
+    pub wants_mended: bool,
     /// Whether to fill in [`Outcome::dump`].
     pub dumps: bool,
     pub progress: Arc<Progress>,
 }
 
-/// Counts units, for another thread to watch.
+/// Counts units, for another thread to watch, and lets that thread end the run.
 #[derive(Default)]
 pub struct Progress {
     pub planned: AtomicUsize,
     pub done: AtomicUsize,
+    is_abandoned: AtomicBool,
+}
+
+impl Progress {
+    /// The run then fails, before its next unit, root or kernel.
+    pub fn abandon(&self) {
+        self.is_abandoned.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.is_abandoned.load(Ordering::Relaxed)
+    }
 }
 
 #[derive(Default)]
@@ -72,6 +86,8 @@ pub struct Outcome {
     /// What was found and is not reported: those in `left_out`, and those ignored by path.
     pub hidden: Vec<Advisory>,
     pub left_out: LeftOut,
+    /// With a baseline: the file of each of its places that was checked, and is faulty no more.
+    pub mended: Option<Vec<String>>,
     /// The sites in `files`.
     pub census: Census,
     /// The number of dpct uses in `files`, whichever rules are selected.
@@ -87,10 +103,22 @@ pub struct Outcome {
     pub failures: Vec<String>,
 }
 
+impl Outcome {
+    /// What comments silence, each with its reason.
+    pub fn suppressed(&self) -> impl Iterator<Item = (&Advisory, &str)> {
+        self.left_out.suppressed.iter().map(|(at, reason)| (&self.hidden[*at], reason.as_str()))
+    }
+
+    pub fn baselined(&self) -> impl Iterator<Item = &Advisory> {
+        self.left_out.baselined.iter().map(|&at| &self.hidden[at])
+    }
+}
+
 #[derive(Default)]
 pub struct LeftOut {
-    pub suppressed: usize,
-    pub baselined: usize,
+    /// Positions in [`Outcome::hidden`], each with its comment's reason, which may be empty.
+    pub suppressed: Vec<(usize, String)>,
+    pub baselined: Vec<usize>,
     pub unchanged: usize,
 }
 

@@ -107,7 +107,7 @@ impl Analyser<'_> {
     fn root(&self, root: &Root, owns: &dyn Fn(&Arc<File>) -> bool) -> Results<Facts> {
         let mut results = Results::<Facts>::default();
         self.note_read(&root.file, &mut results);
-        for flags in &root.flags {
+        for flags in root.flags.iter().take_while(|_| !self.options.progress.is_abandoned()) {
             if let Err(panic) = catch(|| self.unit(root, flags, owns, &mut results)) {
                 results.failures.push(format!("internal error in {}: {panic}", self.store.name(&root.file.path)));
                 let gap = Gap { reason: "sycl-lint met an internal error".to_owned(), cause: None };
@@ -135,6 +135,9 @@ impl Analyser<'_> {
             configuration.files.iter().for_each(|file| self.note_read(file, results));
             let facts = self.configuration(root, flags, &configuration, &mut results.runs);
             results.facts.merge(facts);
+            if self.options.progress.is_abandoned() {
+                return;
+            }
         }
         for unreached in configurations.unreached() {
             let kind = match unreached.kind {
@@ -181,6 +184,7 @@ impl Analyser<'_> {
             link: &link,
             is_beside_main: &|name| self.linker.definer(root, name).is_some_and(|it| it.file.survey.defines("main")),
             dumps: self.options.dumps,
+            is_abandoned: &|| self.options.progress.is_abandoned(),
         };
         let (mut facts, new) = analysis::analyse(&input, &[runs, &self.runs]);
         runs.merge(new);
@@ -241,5 +245,7 @@ mod tests {
         assert_eq!(broken.facts.census.gaps(&sources).len(), 1);
         let sound = analyser.root(&plan.roots[1], &|_| true);
         assert_eq!((sound.failures.len(), sound.facts.names.math().count()), (0, 1));
+        options.progress.abandon();
+        assert_eq!(analyser.root(&plan.roots[1], &|_| true).facts.names.math().count(), 0);
     }
 }

@@ -21,6 +21,8 @@ pub struct Linted {
     /// By file: a source's run also reports on its headers.
     pub findings: BTreeMap<PathBuf, Vec<Finding>>,
     pub failures: Vec<String>,
+    /// The document as it was linted.
+    pub text: Arc<str>,
     read: FxHashSet<PathBuf>,
 }
 
@@ -59,8 +61,9 @@ impl Linted {
                 findings.entry(path_of(place)).or_insert_with(Vec::new).push(found);
             }
         }
+        let text = Arc::clone(&documents.0[document].text);
         let read = sources.paths().into_iter().collect();
-        Linted { sources: outcome.sources, findings, failures: outcome.failures, read }
+        Linted { sources: outcome.sources, findings, failures: outcome.failures, text, read }
     }
 
     pub fn read(&self, path: &Path) -> bool {

@@ -12,13 +12,15 @@ use crate::report::uri;
 use crate::source::Unsaved;
 
 /// Changes that follow each other more closely than this are linted once.
-const PAUSE: Duration = Duration::from_millis(150);
+const PAUSE: Duration = Duration::from_millis(20);
+/// The documents that a change only bears on wait until typing has stopped.
+const LONG_PAUSE: Duration = Duration::from_millis(300);
 
 pub struct Document {
     /// As the editor spells it, which may be through a symbolic link.
     pub uri: Uri,
     pub version: i32,
-    text: Arc<str>,
+    pub text: Arc<str>,
     /// When to lint it again; `None` if `linted` is, or is about to be, up to date.
     pub due: Option<Instant>,
     pub linted: Option<Linted>,
@@ -61,12 +63,20 @@ impl Documents {
         self.outdate(|path, document| path != changed && document.has_read(changed));
     }
 
-    /// They wait a little longer than a changed document, which so comes first.
     pub fn outdate(&mut self, is_affected: impl Fn(&Path, &Document) -> bool) {
-        let due = Instant::now() + 2 * PAUSE;
+        let due = Instant::now() + LONG_PAUSE;
         for (_, document) in self.0.iter_mut().filter(|(path, document)| is_affected(path, document)) {
             document.due = document.due.or(Some(due));
         }
+    }
+
+    /// Someone waits for this document, so it need not wait for a pause.
+    pub fn hasten(&mut self, uri: &Uri) {
+        let now = Instant::now();
+        self.0
+            .values_mut()
+            .filter(|document| document.uri == *uri)
+            .for_each(|it| it.due = it.due.map(|due| due.min(now)));
     }
 
     pub fn next_due(&self) -> Option<(Instant, &PathBuf)> {

@@ -40,3 +40,15 @@ fn line_starts(text: &[u8]) -> Vec<usize> {
 pub fn touch(a: Range, b: Range) -> bool {
     a.start <= b.end && b.start <= a.end
 }
+
+/// Where a line of `new` stood in `old`, if it lies before or after all that changed.
+pub fn earlier_line(old: &str, new: &str, line: u32) -> Option<u32> {
+    let split =
+        |text: &str| -> Vec<String> { text.replace("\r\n", "\n").split(['\n', '\r']).map(str::to_owned).collect() };
+    let (old, new, at) = (split(old), split(new), line as usize);
+    if new.get(..=at).is_some_and(|head| old.starts_with(head)) {
+        return Some(line);
+    }
+    let tail = new.get(at..)?;
+    old.ends_with(tail).then(|| (old.len() - tail.len()) as u32)
+}

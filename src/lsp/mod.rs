@@ -1,6 +1,6 @@
 //! The language server: its life cycle, and the loop that takes messages and finished runs in turn.
 //!
-//! One run goes on at a time, off this thread. A result whose inputs changed meanwhile is never shown.
+//! One run goes on at a time, off this thread. It is abandoned as soon as its inputs may have changed.
 
 mod client;
 mod diagnostics;
@@ -8,6 +8,8 @@ mod documents;
 mod lines;
 mod requests;
 mod server;
+#[cfg(test)]
+mod tests;
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Instant;
@@ -72,7 +74,7 @@ fn run(connection: &Connection, client: Capabilities, options: Options, threads:
     // The pool comes last, as it can do with fewer threads.
     let mut server = Server::new(connection, client, options, driver::pool(threads)?, events);
     loop {
-        let event = match server.next_run() {
+        let event = match server.next_wake() {
             Some(due) => inbox.recv_timeout(due.saturating_duration_since(Instant::now())),
             None => inbox.recv().map_err(RecvTimeoutError::from),
         };
@@ -81,7 +83,7 @@ fn run(connection: &Connection, client: Capabilities, options: Options, threads:
             Ok(Event::Message(Message::Notification(note))) if note.method != Exit::METHOD => server.notification(note),
             Ok(Event::Message(Message::Response(_))) => {}
             Ok(Event::Finished(outcome)) => server.finish_run(*outcome),
-            Err(RecvTimeoutError::Timeout) => server.start_run(),
+            Err(RecvTimeoutError::Timeout) => server.wake(Instant::now()),
             _ => return Ok(server.is_shut_down),
         }
     }

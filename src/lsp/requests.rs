@@ -1,4 +1,4 @@
-//! Hover and quick fixes, from a document's up-to-date findings.
+//! Hover and quick fixes, from a document's findings. Those of a hover may be of an earlier text.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::client::Capabilities;
 use super::diagnostics::{Finding, Linted};
 use super::documents::Documents;
-use super::lines::{Lines, touch};
+use super::lines::{Lines, earlier_line, touch};
 use crate::advisory::Fix;
 use crate::fix::with_line_endings;
 use crate::lints::RULES;
@@ -49,14 +49,18 @@ impl View<'_> {
 
     /// The page of each rule that reports here. It holds none of the user's text, so it can be Markdown.
     pub fn hover(&self, position: Position) -> Option<Hover> {
-        let here: Vec<_> = self.findings_at(Range::new(position, position)).filter(|it| it.rule.is_some()).collect();
+        let line = earlier_line(&self.linted.text, &self.documents.0[self.path].text, position.line)?;
+        let earlier = Position { line, ..position };
+        let here: Vec<_> = self.findings_at(Range::new(earlier, earlier)).filter(|it| it.rule.is_some()).collect();
         let rules = RULES.iter().filter(|rule| here.iter().any(|finding| finding.rule == Some(rule.name)));
         let page = rules.map(|rule| rule.page).collect::<Vec<_>>().join("\n---\n\n");
         let contents = HoverContents::Markup(match self.client.prefers_markdown {
             true => MarkupContent { kind: MarkupKind::Markdown, value: page },
             false => MarkupContent { kind: MarkupKind::PlainText, value: plain_text(&page) },
         });
-        Some(Hover { contents, range: Some(here.first()?.diagnostic.range) })
+        let Range { start, end } = here.first()?.diagnostic.range;
+        let moved = |at: Position| Position { line: (at.line + position.line).saturating_sub(line), ..at };
+        Some(Hover { contents, range: Some(Range::new(moved(start), moved(end))) })
     }
 
     pub fn quick_fixes(&self, params: &FixesWanted) -> Vec<CodeAction> {

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::Sender;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, RequestId, Response};
@@ -26,8 +27,11 @@ use super::client::{Capabilities, Spellings};
 use super::diagnostics::{Linted, failure_text};
 use super::documents::Documents;
 use super::requests::{FixesWanted, View};
-use crate::driver::{self, Options, Outcome};
+use crate::driver::{self, Options, Outcome, Progress};
 use crate::source::suffix::{HEADER_SUFFIXES, SOURCE_SUFFIXES};
+
+/// How long a hover waits for a run, before it makes do with the last one.
+const PATIENCE: Duration = Duration::from_millis(100);
 
 pub fn capabilities() -> Value {
     json!({
@@ -39,16 +43,22 @@ pub fn capabilities() -> Value {
 }
 
 enum Question {
-    Hover(TextDocumentPositionParams),
+    /// With the time by which it is answered.
+    Hover(TextDocumentPositionParams, Instant),
     QuickFixes(FixesWanted),
 }
 
 impl Question {
     fn uri(&self) -> &Uri {
         match self {
-            Question::Hover(params) => &params.text_document.uri,
+            Question::Hover(params, _) => &params.text_document.uri,
             Question::QuickFixes(params) => &params.text_document.uri,
         }
+    }
+
+    /// A fix has none, since it must fit the text.
+    fn deadline(&self) -> Option<Instant> {
+        if let Question::Hover(_, deadline) = self { Some(*deadline) } else { None }
     }
 }
 
@@ -60,8 +70,8 @@ pub struct Server<'a> {
     client: Capabilities,
     spellings: Spellings,
     documents: Documents,
-    /// The document that is being linted.
-    running: Option<PathBuf>,
+    /// The document that is being linted, and its run.
+    running: Option<(PathBuf, Arc<Progress>)>,
     /// Requests about documents that are not linted yet.
     waiting: Vec<(RequestId, Question)>,
     /// What the editor shows now.
@@ -128,37 +138,45 @@ impl<'a> Server<'a> {
         self.spellings.encode(&mut params);
         let question = match method.as_str() {
             _ if self.is_shut_down => return self.refuse(id, ErrorCode::InvalidRequest, "the server is shut down"),
-            HoverRequest::METHOD => from_value(params).map(Question::Hover),
+            HoverRequest::METHOD => from_value(params).map(|params| Question::Hover(params, Instant::now() + PATIENCE)),
             CodeActionRequest::METHOD => from_value(params).map(Question::QuickFixes),
             Shutdown::METHOD => {
                 (self.documents, self.is_shut_down) = (Documents::default(), true);
-                self.answer_waiting();
+                self.abandon_run();
+                self.answer_waiting(Instant::now());
                 return self.send(Response::new_ok(id, ()));
             }
             _ => return self.refuse(id, ErrorCode::MethodNotFound, format!("unknown method {method}")),
         };
         match question {
-            Ok(question) => self.waiting.push((id, question)),
+            Ok(question) => {
+                self.documents.hasten(question.uri());
+                self.waiting.push((id, question));
+            }
             Err(error) => self.refuse(id, ErrorCode::InvalidParams, error),
         }
-        self.answer_waiting();
+        self.answer_waiting(Instant::now());
     }
 
-    fn answer_waiting(&mut self) {
+    fn answer_waiting(&mut self, now: Instant) {
         for (id, question) in std::mem::take(&mut self.waiting) {
             let Some(path) = self.documents.path_of(question.uri()) else {
                 self.send(Response::new_ok(id, ()));
                 continue;
             };
             let document = &self.documents.0[path];
-            let is_current = document.due.is_none() && self.running.as_ref() != Some(path);
-            let Some(linted) = document.linted.as_ref().filter(|_| is_current) else {
+            let is_current = document.due.is_none() && self.running.as_ref().is_none_or(|(other, _)| other != path);
+            if !is_current && question.deadline().is_none_or(|deadline| now < deadline) {
                 self.waiting.push((id, question));
+                continue;
+            }
+            let Some(linted) = &document.linted else {
+                self.send(Response::new_ok(id, ()));
                 continue;
             };
             let view = View { path, linted, documents: &self.documents, client: self.client };
             self.send(match &question {
-                Question::Hover(params) => Response::new_ok(id, view.hover(params.position)),
+                Question::Hover(params, _) => Response::new_ok(id, view.hover(params.position)),
                 Question::QuickFixes(params) => Response::new_ok(id, view.quick_fixes(params)),
             });
         }
@@ -192,7 +210,7 @@ impl<'a> Server<'a> {
                 let DidCloseTextDocumentParams { text_document: closed } = from_value(params)?;
                 self.documents.close(&closed.uri);
                 self.publish(None);
-                self.answer_waiting();
+                self.answer_waiting(Instant::now());
             }
             DidSaveTextDocument::METHOD | DidChangeWatchedFiles::METHOD | DidChangeConfiguration::METHOD => {
                 self.documents.outdate(|_, _| true);
@@ -200,20 +218,39 @@ impl<'a> Server<'a> {
             _ => return Ok(()),
         }
         // What the current run reads is not known until it ends.
-        self.documents.outdate(|path, _| self.running.as_deref() == Some(path));
+        self.abandon_run();
         Ok(())
     }
 
-    pub fn next_run(&self) -> Option<Instant> {
+    fn abandon_run(&mut self) {
+        let Some((running, progress)) = &self.running else { return };
+        progress.abandon();
+        self.documents.outdate(|path, _| path == running);
+    }
+
+    fn next_run(&self) -> Option<Instant> {
         self.documents.next_due().filter(|_| self.running.is_none()).map(|(due, _)| due)
     }
 
-    pub fn start_run(&mut self) {
+    /// When there is something to do, if no event comes first.
+    pub fn next_wake(&self) -> Option<Instant> {
+        self.waiting.iter().filter_map(|(_, question)| question.deadline()).chain(self.next_run()).min()
+    }
+
+    pub fn wake(&mut self, now: Instant) {
+        self.answer_waiting(now);
+        if self.next_run().is_some_and(|due| due <= now) {
+            self.start_run();
+        }
+    }
+
+    fn start_run(&mut self) {
         let Some(path) = self.documents.next_due().map(|(_, path)| path.clone()) else { return };
         self.documents.0.entry(path.clone()).and_modify(|document| document.due = None);
-        let (paths, unsaved) = (vec![path.clone()], self.documents.unsaved());
-        let options = Options { paths, unsaved, force_exclude: true, wants_fixes: true, ..self.options.clone() };
-        self.running = Some(path);
+        let (paths, unsaved, progress) = (vec![path.clone()], self.documents.unsaved(), Arc::default());
+        self.running = Some((path, Arc::clone(&progress)));
+        let options =
+            Options { paths, unsaved, progress, force_exclude: true, wants_fixes: true, ..self.options.clone() };
         let events = self.events.clone();
         let run = move || {
             let outcome = catch_unwind(AssertUnwindSafe(|| driver::run(&options)))
@@ -227,7 +264,7 @@ impl<'a> Server<'a> {
     }
 
     pub fn finish_run(&mut self, outcome: Outcome) {
-        let Some(path) = self.running.take() else { return };
+        let Some((path, _)) = self.running.take() else { return };
         let Some(document) = self.documents.0.get(&path).filter(|document| document.due.is_none()) else { return };
         let mut shown = self.documents.0.values().flat_map(|document| &document.linted).flat_map(|it| &it.failures);
         if let Some(failure) = outcome.failures.first().filter(|&failure| !shown.any(|it| it == failure)) {
@@ -240,7 +277,7 @@ impl<'a> Server<'a> {
         self.documents.outdate(|other, it| newly_read.iter().any(|new| new == other) && !it.has_read(&path));
         self.documents.0.entry(path.clone()).and_modify(|document| document.linted = Some(linted));
         self.publish(Some(&path));
-        self.answer_waiting();
+        self.answer_waiting(Instant::now());
     }
 
     /// Sends what differs from what the editor shows, and always the diagnostics of the document just linted.

@@ -114,9 +114,12 @@ impl Named {
 
 /// The files in a folder that no configuration excludes.
 fn search(folder: &Path, configs: &Arc<Configs>) -> Listing {
-    let configs = Arc::clone(configs);
+    let (is_filtered, configs) = (!configs.is_isolated(), Arc::clone(configs));
     let is_kept = move |entry: &DirEntry| {
-        !configs.of(entry.path()).excludes(entry.path(), entry.file_type().is_some_and(|kind| kind.is_dir()))
+        entry.file_name() != ".git"
+            && !configs.of(entry.path()).excludes(entry.path(), entry.file_type().is_some_and(|kind| kind.is_dir()))
     };
-    walk::list(&[folder], usize::MAX, &|builder| _ = builder.filter_entry(is_kept.clone()))
+    walk::list(&[folder], usize::MAX, &|builder| {
+        _ = builder.standard_filters(is_filtered).filter_entry(is_kept.clone())
+    })
 }

@@ -18,7 +18,7 @@ pub fn new_record(report: &Report) -> Result<Value> {
         "verify_status": null,
         "verify_summary": null,
         "helpers": report.outcome.helpers,
-        "advisories": json::advisories(report),
+        "advisories": json::recorded(report)?,
     }))
 }
 

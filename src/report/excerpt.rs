@@ -1,4 +1,4 @@
-//! The source lines behind one advisory, made fit for a terminal.
+//! The source lines behind one advisory, made fit to show.
 //!
 //! The renderer prints lines as it finds them. So it gets a copy of only the labelled ones, with control
 //! characters spelled out and long lines cut down to the text around their labels.
@@ -44,6 +44,22 @@ impl Excerpts {
         let range = underlined(&excerpt.file.text, span);
         excerpt.marks[&range.start]..excerpt.marks[&range.end]
     }
+
+    /// The number, range and text of each line in a file's excerpt, without its line ending.
+    pub fn lines(&self, file: FileId) -> impl Iterator<Item = (usize, Range<usize>, &str)> {
+        let excerpt = &self.0[&file];
+        let copied = excerpt.lines.iter().filter(|(_, range)| !range.is_empty());
+        copied.map(|(number, range)| (*number, range.start..range.end - 1, &excerpt.text[range.start..range.end - 1]))
+    }
+}
+
+/// Empty spans that bring the lines before and after a span's first into an excerpt.
+pub fn surroundings(text: &str, span: Span, lines: usize) -> Vec<Span> {
+    let own = line_start(text, span.start as usize);
+    let before = std::iter::successors(Some(own), |&start| Some(line_start(text, start.checked_sub(1)?)));
+    let after = text[own..].match_indices('\n').map(|(at, _)| own + at + 1).filter(|&start| start < text.len());
+    let starts = before.skip(1).take(lines).chain(after.take(lines));
+    starts.map(|start| Span { start: start as u32, end: start as u32, ..span }).collect()
 }
 
 impl Excerpt {

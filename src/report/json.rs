@@ -1,28 +1,45 @@
-//! The `json` format. Its fields are a contract: add to them, never change one.
+//! The `json` format. Its fields are a contract, which `docs/report.schema.json` states: add to them, never change one.
 
+use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::fixes::{Offer, Offers, applicability};
-use super::{Report, kernels};
+use super::repository::Repository;
+use super::{Report, kernels, witness};
 use crate::advisory::{Advisory, Edit, Label};
 use crate::fix::with_line_endings;
 
-pub fn document(report: &Report) -> Value {
-    json!({
+pub fn document(report: &Report) -> Result<Value> {
+    let mut advisories = recorded(report)?;
+    advisories.truncate(report.outcome.advisories.len());
+    Ok(json!({
         "version": 1,
-        "advisories": advisories(report),
+        "advisories": advisories,
         "kernels": kernels::json(report),
         "coverage": coverage(report),
         "failures": report.outcome.failures,
-    })
+    }))
 }
 
-pub fn advisories(report: &Report) -> Value {
-    let mut offers = Offers::of(report.outcome);
-    report.outcome.advisories.iter().map(|it| advisory(report, it, offers.offer(it))).collect()
+/// Those that are reported, and then those that are suppressed: the code under test must not empty its own record.
+pub fn recorded(report: &Report) -> Result<Vec<Value>> {
+    let (outcome, mut offers) = (report.outcome, Offers::of(report.outcome));
+    let reported = outcome.advisories.iter().map(|it| (it, offers.offer(it), None));
+    let all = reported.chain(outcome.suppressed().map(|(it, reason)| (it, None, Some(reason))));
+    let advisories = all.zip(Repository::of(outcome)?.fingerprints()).map(|((it, offer, reason), fingerprint)| {
+        let mut value = advisory(report, it, offer, fingerprint);
+        if let Some(origin) = it.origin {
+            value["origin"] = json!(origin.name());
+        }
+        if let Some(reason) = reason {
+            value["suppressed"] = json!({ "reason": reason });
+        }
+        value
+    });
+    Ok(advisories.collect())
 }
 
-fn advisory(report: &Report, advisory: &Advisory, offer: Option<Offer>) -> Value {
+fn advisory(report: &Report, advisory: &Advisory, offer: Option<Offer>, fingerprint: String) -> Value {
     let place = report.place(advisory.primary.span);
     json!({
         "rule": advisory.rule,
@@ -33,7 +50,11 @@ fn advisory(report: &Report, advisory: &Advisory, offer: Option<Offer>) -> Value
         "end_line": place.end.line,
         "end_column": place.end.column,
         "message": advisory.message,
+        "label": advisory.primary.message,
         "help": advisory.help,
+        "kernel": report.kernel_of(advisory).map(|kernel| kernel.name.as_str()),
+        "fingerprint": fingerprint,
+        "witness": advisory.witness.as_ref().map(|it| witness::json(report, it)),
         "related": advisory.related.iter().map(|label| related(report, label)).collect::<Value>(),
         "fix": offer.map(|it| fix(report, it)),
     })
@@ -80,8 +101,8 @@ fn coverage(report: &Report) -> Value {
         "kernels_analysed": coverage.kernels.analysed,
         "collectives": coverage.collectives.total,
         "collectives_analysed": coverage.collectives.analysed,
-        "suppressed": report.outcome.left_out.suppressed,
-        "baselined": report.outcome.left_out.baselined,
+        "suppressed": report.outcome.left_out.suppressed.len(),
+        "baselined": report.outcome.left_out.baselined.len(),
         "gaps": gaps.collect::<Value>(),
     })
 }

@@ -1,5 +1,6 @@
 //! The outcome of a run as text, in each format.
 
+mod causes;
 mod coverage;
 mod evaluation;
 mod excerpt;
@@ -8,6 +9,7 @@ pub mod fixes;
 mod fold;
 mod github;
 mod gitlab;
+mod html;
 mod json;
 mod kernels;
 mod record;
@@ -17,9 +19,12 @@ mod summary;
 mod terminal;
 mod text;
 pub mod uri;
+mod witness;
 
 use anyhow::Result;
 
+use crate::advisory::Advisory;
+use crate::coverage::Listed;
 use crate::driver::Outcome;
 use crate::lints::Rule;
 use crate::source::{Position, Span};
@@ -36,12 +41,14 @@ pub enum Format {
     Evaluation,
     Github,
     Gitlab,
+    Html,
 }
 
 pub struct Report<'a> {
     outcome: &'a Outcome,
     rules: &'a [&'static Rule],
     coverage: Coverage<'a>,
+    kernels: kernels::Index<'a>,
 }
 
 /// A span as a reader knows it. The end is exclusive.
@@ -54,7 +61,7 @@ struct Place {
 impl<'a> Report<'a> {
     /// `rules` are those that ran.
     pub fn new(outcome: &'a Outcome, rules: &'a [&'static Rule]) -> Report<'a> {
-        Report { outcome, rules, coverage: Coverage::of(outcome) }
+        Report { outcome, rules, coverage: Coverage::of(outcome), kernels: kernels::Index::of(&outcome.census.kernels) }
     }
 
     /// Only the formats for people use colour.
@@ -62,9 +69,10 @@ impl<'a> Report<'a> {
         match format {
             Format::Human => terminal::human(self, colour),
             Format::Concise => terminal::concise(self, colour),
-            Format::Json => text::pretty_json(&json::document(self)),
+            Format::Json => text::pretty_json(&json::document(self)?),
             Format::Sarif => sarif::render(self, sarif::GITHUB),
             Format::Evaluation => text::pretty_json(&evaluation::new_record(self)?),
+            Format::Html => html::page(self),
             Format::Github => github::annotations(self),
             Format::Gitlab => text::pretty_json(&gitlab::issues(self)?),
         }
@@ -73,6 +81,15 @@ impl<'a> Report<'a> {
     /// The table of kernels, and the closing line.
     pub fn kernel_table(&self) -> String {
         terminal::inert(&format!("{}{}\n", kernels::table(self), summary::closing_line(self)))
+    }
+
+    /// `--dump witness`.
+    pub fn witnesses(&self) -> String {
+        witness::dump(self)
+    }
+
+    fn kernel_of(&self, advisory: &Advisory) -> Option<&'a Listed> {
+        self.kernels.find(advisory)
     }
 
     fn place(&self, span: Span) -> Place {

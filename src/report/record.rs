@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Report, json, printable_json};
@@ -39,8 +40,8 @@ impl Record {
     }
 
     /// The new array follows the record's layout: on one line, or with its indent and line ending.
-    pub fn with_advisories(mut self, report: &Report) -> String {
-        let advisories = json::advisories(report);
+    pub fn with_advisories(mut self, report: &Report) -> Result<String> {
+        let advisories = Value::from(json::recorded(report)?);
         let value = match self.key_spacing.rsplit_once('\n') {
             Some((before, indent)) => {
                 let newline = if before.ends_with('\r') { "\r\n" } else { "\n" };
@@ -51,7 +52,7 @@ impl Record {
             None => printable_json(&advisories.to_string()),
         };
         self.text.replace_range(self.slot, &value);
-        self.text
+        Ok(self.text)
     }
 }
 

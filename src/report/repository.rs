@@ -42,10 +42,11 @@ impl<'a> Repository<'a> {
         self.path(id).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
     }
 
-    /// One for each advisory. Hosts merge equal ones, so advisories that look alike are counted apart.
+    /// One for each advisory that is reported, and then for each that is suppressed. Hosts merge equal ones, so
+    /// advisories that look alike are counted apart.
     pub fn fingerprints(&mut self) -> Vec<String> {
         let (outcome, mut seen) = (self.outcome, FxHashMap::<String, usize>::default());
-        let fingerprints = outcome.advisories.iter().map(|advisory| {
+        let fingerprints = outcome.advisories.iter().chain(outcome.suppressed().map(|(it, _)| it)).map(|advisory| {
             let path = self.name(advisory.primary.span.file);
             let hash = digest(&format!("{path}\n{}", fingerprint(advisory, &outcome.sources)), 16);
             let occurrence = seen.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1);

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Report;
 use super::coverage::Coverage;
+use super::terminal::position;
 use super::text::{counted, printable};
+use super::{Report, causes};
 use crate::advisory::{Advisory, Severity};
 use crate::coverage::Status;
 use crate::driver::Outcome;
@@ -35,6 +36,21 @@ pub fn by_rule(advisories: &[Advisory]) -> String {
     table("By rule:", rows)
 }
 
+/// Empty if no cause stands out, and nothing is missing.
+pub fn where_to_start(report: &Report) -> String {
+    const MOST_CAUSES: usize = 5;
+    let causes = causes::of_errors(report.outcome);
+    let shared = causes.iter().take(MOST_CAUSES).filter(|errors| errors.len() > 1);
+    let errors = shared
+        .map(|errors| (errors.len(), format!("errors   {}, from {} on", errors[0].rule, position(report, errors[0]))));
+    let lack = causes::of_unchecked(report.outcome).into_iter().find(|lack| lack.is_missing_code).map(|lack| {
+        let noun = if lack.kernels == 1 { "kernel " } else { "kernels" };
+        (lack.kernels, printable(&format!("{noun}  not fully checked: {}; {}", lack.reason, lack.cure)))
+    });
+    let rows: Vec<_> = errors.chain(lack).collect();
+    if rows.is_empty() { String::new() } else { table("Where to start:", rows.into_iter()) }
+}
+
 /// The commonest first.
 fn tally<T: Ord>(items: impl Iterator<Item = T>) -> Vec<(T, usize)> {
     let mut counts = BTreeMap::new();
@@ -59,13 +75,24 @@ pub fn fix_hint(advisories: &[Advisory]) -> String {
     }
 }
 
+/// So that a baseline does not make "No advisories" read as no faults.
+pub fn accepted_errors(outcome: &Outcome) -> String {
+    match outcome.baselined().filter(|advisory| advisory.severity == Severity::Error).count() {
+        0 => String::new(),
+        errors => format!("The baseline accepts {}, which this report leaves out.\n", counted(errors, "error")),
+    }
+}
+
 /// Gaps and failures show here whichever rules ran, so that neither passes for clean.
 pub fn closing_line(report: &Report) -> String {
     let (coverage, left_out) = (&report.coverage, &report.outcome.left_out);
     let counts = severity_counts(&report.outcome.advisories);
     let mut line = format!("{counts} in {}; {}", counted(coverage.files, "file"), analysed(report));
-    let reasons =
-        [(left_out.suppressed, "suppressed"), (left_out.baselined, "baselined"), (left_out.unchanged, "unchanged")];
+    let reasons = [
+        (left_out.suppressed.len(), "suppressed"),
+        (left_out.baselined.len(), "baselined"),
+        (left_out.unchanged, "unchanged"),
+    ];
     for (count, reason) in reasons.into_iter().filter(|&(count, _)| count > 0) {
         line += &format!("; {count} {reason}");
     }

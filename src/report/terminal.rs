@@ -10,7 +10,7 @@ use codespan_reporting::term::{self, Config, Styles, StylesWriter};
 use super::excerpt::Excerpts;
 use super::fold::{self, Entry};
 use super::text::{counted, printable};
-use super::{Report, summary};
+use super::{Report, summary, witness};
 use crate::advisory::{Advisory, Severity};
 
 /// The places listed under a folded advisory.
@@ -33,11 +33,12 @@ pub fn human(report: &Report, colour: bool) -> Result<String> {
     if is_long {
         write!(out, "{}", summary::by_rule(advisories))?;
         recall(&mut out, report, errors)?;
+        write!(out, "{}", summary::where_to_start(report))?;
     }
     if entries.iter().any(|entry| entry.is_brief || !entry.repeats.is_empty()) {
         writeln!(out, "Repeats are folded; `--format concise` lists every advisory.")?;
     }
-    write!(out, "{}", summary::fix_hint(advisories))?;
+    write!(out, "{}{}", summary::fix_hint(advisories), summary::accepted_errors(report.outcome))?;
     finish(out, report)
 }
 
@@ -95,6 +96,7 @@ fn show_in_full(out: &mut Buffer, report: &Report, entry: &Entry) -> Result<()> 
         .with_code(advisory.rule)
         .with_message(printable(&advisory.message))
         .with_labels_iter(underlines)
+        .with_notes_iter(witness::conditions(advisory).map(|it| format!("shows with {}", printable(&it))))
         .with_note(format!("help: {}", printable(&advisory.help)))
         .with_notes_iter(other_places(report, &entry.repeats));
     let styles = Styles::default();
@@ -117,7 +119,7 @@ fn show_briefly(out: &mut Buffer, report: &Report, advisory: &Advisory, repeats:
     Ok(writeln!(out, ": {}{others}", printable(&advisory.message))?)
 }
 
-fn position(report: &Report, advisory: &Advisory) -> String {
+pub(super) fn position(report: &Report, advisory: &Advisory) -> String {
     let place = report.place(advisory.primary.span);
     // In a GitHub log, a line that starts with `::` is a command.
     let prefix = if place.path.trim_start().starts_with("::") { "./" } else { "" };

@@ -12,6 +12,7 @@ mod question;
 mod sample;
 mod search;
 mod verdict;
+mod witness;
 mod world;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -20,7 +21,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use question::{Leaf, Question};
-pub use sample::named;
+pub use witness::named;
 pub use world::item::{Example, Grid, Overrides, inputs, spread, unknowns};
 pub use world::{Lanes, Point, World};
 
@@ -32,10 +33,7 @@ use crate::ir::host::Host;
 use crate::ir::kernel::Kernel;
 use crate::ir::term::{Deps, Num, Op, PathId, Term, Terms};
 use crate::limits::Limit;
-use crate::source::{Loc, Symbol};
-
-/// Inputs of a witness, by the names of their variables.
-pub type Inputs = Vec<(Symbol, i64)>;
+use crate::source::Loc;
 
 /// How a device divides a work-group into sub-groups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::question::Leaf;
-use super::{Geometry, Inputs, Point, Question, World};
+use super::{Geometry, Point, Question, World};
 use crate::ir::kernel::Entry;
-use crate::ir::term::{Deps, LoopId, Num, Op, Term, Terms, X, fingerprint};
+use crate::ir::term::{Deps, LoopId, Num, Op, Term, X, fingerprint};
 use crate::limits::MOST_REPAIRS;
 use crate::syntax::ast::BinaryOp;
 
@@ -317,26 +317,4 @@ impl World<'_> {
             .get(&key)
             .is_none_or(|value| self.sample.symbols.get(&key).is_none_or(|own| own == value))
     }
-
-    /// The inputs that bear on the question, with their values here.
-    pub fn named_inputs(&self) -> Inputs {
-        let terms = self.question.subject.terms;
-        named(terms, &self.question.asked, |term| self.sample.symbols.get(&terms.key(term)?).copied())
-    }
-}
-
-/// The first few inputs of some terms that have both a name and a value.
-pub fn named(terms: &Terms, roots: &[Term], value: impl Fn(Term) -> Option<i64>) -> Inputs {
-    const MOST: usize = 3;
-    let is_input =
-        |&term: &Term| terms.key(term).is_some() && !terms.depends(term, Deps::UNSEEN) && term.ty().is_number();
-    // What memory holds is made up for the witness, so the inputs that only say where to read tell nothing.
-    let enter = |term: Term| terms.depends(term, Deps::SYMBOL) && !matches!(terms[term].op, Op::Load(_) | Op::Mix(..));
-    let mut inputs = Inputs::new();
-    for term in terms.reachable(roots.iter().copied(), enter).into_iter().filter(is_input) {
-        let input = terms[term].name.zip(value(term)).map(|(variable, value)| (variable.name, value));
-        inputs.extend(input.filter(|(name, _)| inputs.iter().all(|(known, _)| known != name)));
-    }
-    inputs.truncate(MOST);
-    inputs
 }

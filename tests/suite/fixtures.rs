@@ -65,6 +65,10 @@ fn failures_of(path: &Path) -> Vec<String> {
         failures.extend(fixture.missed(&report));
         failures.extend(fixture.unexpected(&report));
         failures.extend(fixture.uncovered(&report));
+        let errors = report.advisories().iter().filter(|advisory| advisory["severity"] == "error");
+        failures.extend(
+            errors.filter_map(|it| Some((line(it), format!("{}: {}", it["rule"], crate::witnesses::flaw(it)?)))),
+        );
     } else {
         failures.push((1, format!("the run failed: {}", run.stderr.trim())));
     }

@@ -53,6 +53,8 @@ fn advise(outcome: &mut Outcome, message: &str, primary: Label, related: Vec<Lab
         primary,
         related,
         fix: None,
+        witness: None,
+        origin: None,
     });
 }
 
@@ -117,7 +119,7 @@ fn parsed(outcome: &Outcome, format: Format) -> Value {
 }
 
 fn recorded(record: &str, outcome: &Outcome) -> String {
-    Record::parse(record.to_owned()).unwrap().with_advisories(&Report::new(outcome, &[&RULE]))
+    Record::parse(record.to_owned()).unwrap().with_advisories(&Report::new(outcome, &[&RULE])).unwrap()
 }
 
 #[test]

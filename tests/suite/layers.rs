@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-const LAYERS: [&str; 26] = [
+const LAYERS: [&str; 27] = [
     "limits",
     "source",
+    "witness",
     "advisory",
     "api",
     "preprocess",

@@ -231,9 +231,9 @@ fn a_suppression_holds_in_a_unit_that_is_only_linked() {
 }
 
 #[test]
-fn a_suppressed_advisory_leaves_every_format_and_is_counted() {
+fn a_suppressed_advisory_leaves_every_report_and_is_counted() {
     let project = Project::with(&[("main.cpp", &expanded("float f(float x) { return EXP + EXP; } // ALLOW"))]);
-    for format in ["human", "concise", "json", "sarif", "evaluation"] {
+    for format in ["human", "concise", "json", "sarif", "html"] {
         let run = project.run(&["--format", format]);
         assert!(run.status == 0 && !run.stdout.contains("main.cpp"), "{run:?}");
     }

@@ -11,6 +11,7 @@ use crate::ir::host::{Action, Command, Event, Kind, Mode, Reach, Region, RegionI
 use crate::ir::kernel::Kernel;
 use crate::ir::term::CallId;
 use crate::source::Loc;
+use crate::witness::Witness;
 
 #[derive(Debug)]
 pub struct BlankRead {
@@ -23,6 +24,9 @@ pub struct BlankRead {
     /// The calls that lead to the read, then the read.
     pub trail: Vec<Loc>,
     pub command: Loc,
+    /// The position of the kernel that reads among its root's, and a run of it.
+    pub(super) kernel: Option<usize>,
+    pub witness: Option<Witness>,
 }
 
 #[derive(Debug)]
@@ -153,6 +157,8 @@ impl<'h> Follower<'h> {
                         discarded: None,
                         trail,
                         command,
+                        kernel: None,
+                        witness: None,
                     });
                 }
                 Suspect::Overwrite(copy, event, kernel) => {
@@ -337,8 +343,16 @@ impl<'h> Follower<'h> {
                 continue;
             }
             let (memory, trail) = (self.named(region), trail(terms, (loc, call), kernel.call));
-            let read =
-                BlankRead { memory, kind: Kind::Kernel, accumulates, discarded, trail, command: action_of(command) };
+            let read = BlankRead {
+                memory,
+                kind: Kind::Kernel,
+                accumulates,
+                discarded,
+                trail,
+                command: action_of(command),
+                kernel: command.kernel,
+                witness: None,
+            };
             // A store further down in a loop comes too late for the first iteration.
             let is_first =
                 self.loops == 0 || discarded.is_some() || self.conditions.is_in_first_iteration(kernel, path);

@@ -24,6 +24,7 @@ use crate::ir::host::{Command, Host, RegionId};
 use crate::ir::kernel::Kernel;
 use crate::ir::term::{CallId, Terms};
 use crate::source::{Loc, Symbol};
+use crate::witness::Witness;
 
 #[derive(Debug, Default)]
 pub struct Queues {
@@ -57,18 +58,19 @@ impl Queues {
         self.blank_reads.extend(other.blank_reads);
     }
 
-    /// `kernels` are those of the same root.
-    pub fn examine(&mut self, terms: &Terms, host: &Host, kernels: &[Kernel]) {
+    /// `kernels` are those of the same root, and `run_of` gives a run of one by its position.
+    pub fn examine(&mut self, terms: &Terms, host: &Host, kernels: &[Kernel], run_of: &dyn Fn(usize) -> Witness) {
         let conditions = Conditions { terms, host };
         let run = conditions.run();
         self.early.extend(order::early_uses(conditions, &run));
-        self.misplaced.extend(placement::misplaced(terms, host));
+        self.misplaced.extend(placement::misplaced(terms, host, run_of));
         self.stale.extend(freed::stale_uses(conditions, &run));
         self.foreign.extend(contexts::foreign_memory(terms, host));
         self.deadlocks.extend(blocking::deadlocks(conditions));
         self.wrong_lengths.extend(lengths::wrong_lengths(terms, host));
         let (blank_reads, backward) = contents::examine(conditions, kernels);
-        self.blank_reads.extend(blank_reads);
+        self.blank_reads
+            .extend(blank_reads.into_iter().map(|read| BlankRead { witness: read.kernel.map(run_of), ..read }));
         self.backward.extend(backward);
     }
 }

@@ -2,13 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::trail;
+use super::{action_of, trail};
 use crate::api::host::Memory;
 use crate::ir::host::{Action, Host, Kind, Mode, Touch};
 use crate::ir::term::{PathId, Term, Terms};
 use crate::limits::MOST_MISPLACED;
 use crate::solve::{Example, unknowns};
 use crate::source::{Loc, Symbol};
+use crate::witness::Witness;
 
 #[derive(Debug)]
 pub struct Misplaced {
@@ -20,16 +21,17 @@ pub struct Misplaced {
     /// The calls that lead to the access, then the access.
     pub trail: Vec<Loc>,
     pub launch: Option<Loc>,
+    pub witness: Option<Witness>,
 }
 
-pub fn misplaced(terms: &Terms, host: &Host) -> Vec<Misplaced> {
+pub fn misplaced(terms: &Terms, host: &Host, run_of: &dyn Fn(usize) -> Witness) -> Vec<Misplaced> {
     let (mut found, mut counts) = (Vec::new(), FxHashMap::default());
     for event in &host.events {
         let (touches, launch): (&[Touch], _) = match &event.action {
             Action::Use(touch) => (std::slice::from_ref(touch), None),
             Action::Submit(id) => match &host.commands[id.0] {
                 task if task.kind == Kind::HostTask => (&task.touches, None),
-                kernel if kernel.kind == Kind::Kernel => (&kernel.touches, kernel.action.or(Some(kernel.name))),
+                kernel if kernel.kind == Kind::Kernel => (&kernel.touches, Some(kernel)),
                 _ => continue,
             },
             _ => continue,
@@ -52,7 +54,8 @@ pub fn misplaced(terms: &Terms, host: &Host) -> Vec<Misplaced> {
                     origin: region.origin,
                     writes: touch.mode != Mode::Read,
                     trail: trail(terms, (touch.loc, event.call), None),
-                    launch,
+                    launch: launch.map(action_of),
+                    witness: launch.and_then(|launch| launch.kernel).map(run_of),
                 });
             }
         }

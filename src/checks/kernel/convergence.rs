@@ -8,9 +8,10 @@ use crate::coverage::Rules;
 use crate::ir::kernel::{Argument, Collective, Entry};
 use crate::ir::term::{CallId, Departure, Deps, Op, PathId, Query, Reason, Scope, Term, X};
 use crate::limits::TRACKED_ITERATIONS;
-use crate::solve::{Affected, Geometry, Inputs, Lanes, Point, Possible, Question, Subject, World};
+use crate::solve::{Affected, Geometry, Lanes, Point, Possible, Question, Subject, World};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::Ident;
+use crate::witness::{Marked, Part, Witness};
 
 /// A collective that only part of its group reaches.
 #[derive(Clone, Debug)]
@@ -39,8 +40,7 @@ pub struct Site {
     pub calls: Vec<Ident>,
     /// Where the fault shows, unless that is everywhere.
     pub only_at: Option<Affected>,
-    /// Some inputs for which it does.
-    pub inputs: Inputs,
+    pub witness: Witness,
 }
 
 #[derive(Clone, Debug)]
@@ -78,8 +78,8 @@ pub enum Source {
 /// A member for whom a condition holds and one for whom it does not, or two that disagree.
 type Pair = (usize, usize);
 
-/// What a witness shows and its inputs, and where there is one unless that is everywhere.
-type Witnessed<T> = ((T, Inputs), Option<Affected>);
+/// What a witness shows and the witness, and where there is one unless that is everywhere.
+type Witnessed<T> = ((T, Witness), Option<Affected>);
 
 fn varying_within(subject: &Subject, scope: Scope) -> Deps {
     let widest = subject.pinned().or(subject.targets.sizes().last().copied()).unwrap_or(1);
@@ -109,7 +109,10 @@ pub fn divergences(subject: &Subject) -> Vec<Divergence> {
                 across_geometries(&mut question, (path, scope), |world, point, active| {
                     let spans = if active.is_same() { Vec::new() } else { world.spans(scope) };
                     let mut parts = spans.into_iter().flat_map(|span| chunks(span, chunk));
-                    parts.find_map(|span| split(world, path, point, span, active))
+                    let (found, span) =
+                        parts.find_map(|it| Some((split(world, path, point, it.clone(), active)?, it)))?;
+                    let (present, absent): (Vec<usize>, Vec<usize>) = span.partition(|&member| active.holds(member));
+                    Some((found, (present[0], absent[0]), Marked::new(Part::Absent, absent)))
                 })
             })
         };
@@ -121,8 +124,8 @@ pub fn divergences(subject: &Subject) -> Vec<Divergence> {
             terms.steps(collective.path, kernel.root).find(|&step| terms.depends(terms[step].condition, varying))?;
         // Many collectives share their last varying step, and later steps can only rule witnesses out.
         split_on(last, collective)?;
-        let ((split, inputs), only_at) = split_on(collective.path, collective)?;
-        let site = site(subject, collective, split.call, (inputs, only_at));
+        let ((split, witness), only_at) = split_on(collective.path, collective)?;
+        let site = site(subject, collective, split.call, (witness, only_at));
         subject.is_surely_taken(collective.path, Rules::DIVERGENT_COLLECTIVE).then_some(Divergence { site, split })
     };
     kernel.collectives.iter().take_while(|_| !subject.is_exhausted()).filter_map(divergence).collect()
@@ -141,19 +144,20 @@ pub fn disagreements(subject: &Subject) -> Vec<Disagreement> {
             let origin = subject.decide(Rules::NON_UNIFORM_ARGUMENT, loc, || {
                 across_geometries(&mut question, (collective.path, scope), |world, point, active| {
                     let values = world.value(value, point);
-                    let pair = world.spans(scope).into_iter().find_map(|span| {
+                    let (pair, others) = world.spans(scope).into_iter().find_map(|span| {
                         let mut members = span.filter(|&member| active.holds(member));
                         let first = members.next()?;
-                        Some((first, members.find(|&member| values.at(member) != values.at(first))?))
+                        let others: Vec<usize> = members.filter(|&it| values.at(it) != values.at(first)).collect();
+                        Some(((first, *others.first()?), others))
                     })?;
-                    Some(trace_origin(world, value, point, pair))
+                    Some((trace_origin(world, value, point, pair), pair, Marked::new(Part::Differing, others)))
                 })
             });
-            if let Some(((origin, inputs), only_at)) = origin
+            if let Some(((origin, witness), only_at)) = origin
                 && subject.is_surely_taken(collective.path, Rules::NON_UNIFORM_ARGUMENT)
             {
                 found.push(Disagreement {
-                    site: site(subject, collective, subject.kernel.call, (inputs, only_at)),
+                    site: site(subject, collective, subject.kernel.call, (witness, only_at)),
                     role,
                     argument: loc,
                     origin,
@@ -168,7 +172,7 @@ pub fn disagreements(subject: &Subject) -> Vec<Disagreement> {
 fn across_geometries<T>(
     question: &mut Question,
     (path, scope): (PathId, Scope),
-    mut test: impl FnMut(&mut World, Point, &Lanes) -> Option<T>,
+    mut test: impl FnMut(&mut World, Point, &Lanes) -> Option<(T, Pair, Marked)>,
 ) -> Option<Witnessed<T>> {
     let subject = question.subject;
     let size_matters =
@@ -176,8 +180,13 @@ fn across_geometries<T>(
     question.whole_sub_groups = size_matters;
     question.round_divisors = scope == Scope::SubGroup;
     let mut search = |geometry: Geometry| {
-        question
-            .search(geometry, path, |world, point, active| Some((test(world, point, active)?, world.named_inputs())))
+        question.search(geometry, path, |world, point, active| {
+            let (found, (first, second), marked) = test(world, point, active)?;
+            let mut witness = Witness { marked: Some(marked), ..world.witness() };
+            witness.sub_group_size = witness.sub_group_size.or(size_matters.then_some(geometry.size));
+            [first, second].into_iter().for_each(|member| witness.add_member(&world.group(), member));
+            Some((found, witness))
+        })
     };
     let is_launched = matches!(subject.kernel.entry, Entry::Launch { .. });
     if !size_matters {
@@ -204,7 +213,7 @@ fn site(
     subject: &Subject,
     collective: &Collective,
     at_fault: Option<CallId>,
-    (inputs, only_at): (Inputs, Option<Affected>),
+    (witness, only_at): (Witness, Option<Affected>),
 ) -> Site {
     let terms = subject.terms;
     let inner = terms.stack(collective.call).take_while(|&call| Some(call) != at_fault);
@@ -220,7 +229,7 @@ fn site(
         entry: subject.kernel.entry,
         calls,
         only_at,
-        inputs,
+        witness,
     }
 }
 

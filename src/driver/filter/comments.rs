@@ -20,6 +20,15 @@ pub struct Suppression {
     pub effect: Result<Effect, Idleness>,
 }
 
+impl Suppression {
+    /// What its comment says after the list of names. `text` is the file's.
+    pub fn reason<'t>(&self, text: &'t str) -> &'t str {
+        let rest = text[self.written.end..self.comment.end].split_once(')').map_or("", |(_, rest)| rest);
+        let line = rest.lines().next().unwrap_or_default().trim_end().trim_end_matches("*/");
+        line.trim_start_matches([':', '-', ' ', '\t']).trim()
+    }
+}
+
 pub struct Effect {
     pub rules: Vec<&'static Rule>,
     pub covers: Range<usize>,

@@ -121,7 +121,18 @@ impl Entry {
 }
 
 /// Those of `later` that are none of `earlier`, each of which accounts for at most one. Paths start at `base`.
-pub fn unrecognised(earlier: &[Entry], mut later: Vec<Identity>, base: &Path) -> Vec<Identity> {
+pub fn unrecognised(earlier: &[Entry], later: Vec<Identity>, base: &Path) -> Vec<Identity> {
+    paired(earlier, later, base).1
+}
+
+/// The places in `earlier` that are none of `later`.
+pub fn gone<'e>(earlier: &'e [Entry], later: Vec<Identity>, base: &Path) -> impl Iterator<Item = &'e Entry> + use<'e> {
+    let entries = earlier.iter().zip(paired(earlier, later, base).0);
+    entries.filter(|(entry, is_claimed)| !is_claimed && entry.reaches.is_empty()).map(|(entry, _)| entry)
+}
+
+/// Whether each of `earlier` is one of `later`, and the rest of those.
+fn paired(earlier: &[Entry], mut later: Vec<Identity>, base: &Path) -> (Vec<bool>, Vec<Identity>) {
     use Allowance::{Extent, Joined, Nothing, PreviousStatement, Statement};
     let mut is_claimed = vec![false; earlier.len()];
     for allowance in [Nothing, PreviousStatement, Statement, Extent, Joined, Allowance::Path] {
@@ -141,7 +152,7 @@ pub fn unrecognised(earlier: &[Entry], mut later: Vec<Identity>, base: &Path) ->
         claims.iter().flatten().for_each(|&at| is_claimed[at] = true);
         later = later.into_iter().zip(claims).filter(|(_, claim)| claim.is_none()).map(|(new, _)| new).collect();
     }
-    later
+    (is_claimed, later)
 }
 
 /// The code in `span` and the arguments that follow it, up to any block.

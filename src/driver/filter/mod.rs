@@ -16,8 +16,9 @@ use anyhow::Result;
 use super::Options;
 use super::findings::Findings;
 use crate::advisory::Advisory;
-use crate::config::Configs;
+use crate::config::{Configs, lists};
 use crate::project::named::Named;
+use crate::source::path::relative;
 use crate::source::{Sources, Span, Unsaved};
 use baseline::Baseline;
 use changes::Changes;
@@ -73,11 +74,12 @@ impl<'a> Filter<'a> {
             }
             None => self.past_baselines(findings),
         };
+        findings.outcome.mended = self.options.wants_mended.then(|| self.mended(findings)).flatten();
         let is_unchanged = self.unchanged(findings)?;
         let (outcome, mut kept) = (&mut findings.outcome, Vec::new());
         for (at, mut advisory) in std::mem::take(&mut outcome.advisories).into_iter().enumerate() {
             match unlisted[at] {
-                None => outcome.left_out.baselined += 1,
+                None => outcome.left_out.baselined.push(outcome.hidden.len()),
                 Some(_) if is_unchanged[at] => outcome.left_out.unchanged += 1,
                 Some(new) => {
                     lead_with(&mut advisory, new, &outcome.sources);
@@ -133,6 +135,22 @@ impl<'a> Filter<'a> {
             }
         }
         places
+    }
+
+    /// A suppressed fault is not mended, and nor is one that this run did not look for.
+    fn mended(&self, findings: &Findings) -> Option<Vec<String>> {
+        let (outcome, here) = (&findings.outcome, self.configs.working_directory());
+        let mut mended = Vec::new();
+        for Baseline { entries, folder } in self.baselines.values() {
+            let found = findings.identities(outcome.advisories.iter().chain(&outcome.hidden), folder);
+            for entry in identity::gone(entries, found, folder).filter(|entry| lists(&outcome.rules, &entry.rule)) {
+                let path = folder.join(&entry.path);
+                let path = path.canonicalize().unwrap_or(path);
+                mended
+                    .extend((self.named.covers(&path) && !self.configs.excludes(&path)).then(|| relative(&path, here)));
+            }
+        }
+        Some(mended).filter(|_| !self.baselines.is_empty())
     }
 
     /// A deleted barrier or a new constant can break lines that did not change, so the old text is linted too.

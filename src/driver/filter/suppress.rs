@@ -13,6 +13,7 @@ use crate::source::{FileId, Sources, Span};
 /// The rule that reports [`Idle`] suppressions.
 pub const UNUSED: &str = "unused-suppression";
 
+#[derive(Default)]
 pub struct Suppressions(FxHashMap<FileId, Vec<Tracked>>);
 
 struct Tracked {
@@ -49,17 +50,19 @@ impl Suppressions {
         effects.flat_map(|effect| &effect.rules).map(|rule| rule.name).collect()
     }
 
+    /// The reason of the comment that silences an advisory, if one does.
     /// Evidence does not count: an advisory may be shared by code that the comment's author never saw.
     /// One whose evidence is only more uses of the same name just loses the uses that are covered.
-    pub fn silence(&mut self, advisory: &mut Advisory, sources: &Sources) -> bool {
+    pub fn silence(&mut self, advisory: &mut Advisory, sources: &Sources) -> Option<String> {
         let places = [Some(advisory.primary.span), advisory.macro_body()].into_iter().flatten();
-        let is_silenced = places.filter(|&place| self.claims(advisory.rule, place)).count() > 0;
+        let claimed: Vec<Span> = places.filter(|&place| self.claims(advisory.rule, place)).collect();
+        let is_silenced = !claimed.is_empty();
         if advisory.related.iter().all(|label| sources.text(label.span) == sources.text(advisory.primary.span)) {
             advisory.related.retain(|label| !self.claims(advisory.rule, label.span));
             if is_silenced && !advisory.related.is_empty() {
                 // The fix was worked out for the use that is now accepted.
                 (advisory.primary.span, advisory.fix) = (advisory.related.remove(0).span, None);
-                return false;
+                return None;
             }
         }
         for label in advisory.related.iter().filter(|_| !is_silenced) {
@@ -67,7 +70,11 @@ impl Suppressions {
                 tracked.near_miss.get_or_insert(advisory.primary.span);
             }
         }
-        is_silenced
+        let place = *claimed.first()?;
+        let reason = |tracked: &mut Tracked| tracked.suppression.reason(&sources.file(place.file).text).to_owned();
+        self.covering(advisory.rule, place)
+            .map(reason)
+            .reduce(|first, next| if first.is_empty() { next } else { first })
     }
 
     /// Whether any suppression covers the place. Those that do are then used.

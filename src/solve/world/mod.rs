@@ -135,6 +135,10 @@ impl<'w, S: Setting> World<'w, S> {
         if scope == Scope::WorkGroup { std::iter::once(0..self.members()).collect() } else { self.sub_groups.clone() }
     }
 
+    pub fn group(&self) -> [i64; 3] {
+        self.group
+    }
+
     /// Moves to another work-group.
     pub fn enter(&mut self, group: [i64; 3], probe: Option<usize>) {
         self.era += u32::from(self.guessed);

@@ -29,6 +29,11 @@ fn gaps(project: &Project) -> Result<Vec<String>, String> {
     if !report.of("divergent-collective").iter().any(|advisory| advisory["path"] == "other.cpp") {
         return Err("the other file was not reported".to_owned());
     }
+    let mut command = capped(Path::new(env!("CARGO_BIN_EXE_sycl-lint")), SECONDS);
+    let page = command.args(["--format", "html"]).current_dir(project.path("")).output().unwrap();
+    if String::from_utf8_lossy(&page.stdout).matches("<noscript data-").count() != report.advisories().len() {
+        return Err(format!("the page lacks advisories: {}: {}", page.status, String::from_utf8_lossy(&page.stderr)));
+    }
     Ok(report.coverage()["gaps"].as_array().unwrap().iter().map(|gap| gap["reason"].to_string()).collect())
 }
 

@@ -97,7 +97,9 @@ impl Editor {
         self.notify("textDocument/didClose", json!({ "textDocument": { "uri": self.uri(name) } }));
     }
 
+    /// Once the file is up to date.
     pub fn hover(&mut self, name: &str, position: &Value) -> Value {
+        self.diagnostics(name);
         let params = json!({ "textDocument": { "uri": self.uri(name) }, "position": position });
         self.request("textDocument/hover", params).unwrap()
     }
@@ -108,9 +110,11 @@ impl Editor {
         self.request("textDocument/codeAction", params).unwrap().as_array().unwrap().clone()
     }
 
-    /// What is shown for a file, once it is up to date: the server answers a hover only then.
+    /// What is shown for a file, once it is up to date: the server answers a request for fixes only then.
     pub fn diagnostics(&mut self, name: &str) -> Vec<Value> {
-        self.hover(name, &json!({ "line": 0, "character": 0 }));
+        let start = json!({ "line": 0, "character": 0 });
+        let params = json!({ "textDocument": { "uri": self.uri(name) }, "range": { "start": start, "end": start } });
+        self.request("textDocument/codeAction", params).unwrap();
         self.publications(name).last().map_or(Vec::new(), |last| last["diagnostics"].as_array().unwrap().clone())
     }
 

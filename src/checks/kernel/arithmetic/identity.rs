@@ -12,11 +12,13 @@ use crate::sema::Precision;
 use crate::solve::Subject;
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
+use crate::witness::Witness;
 
 #[derive(Debug)]
 pub struct WrongIdentity {
     /// `None` for a `sycl::reduction`.
     pub entry: Option<Entry>,
+    pub witness: Option<Witness>,
     pub operator: Operator,
     pub role: Role,
     pub flaw: Flaw,
@@ -66,7 +68,11 @@ pub fn find(subject: &Subject, results: &[Term]) -> Vec<WrongIdentity> {
                 matches!(ty, Type::Float(_)) && terms.integer(constant) == Some(0) && constant.ty() == Type::INT;
             let constant = if is_converted { constant.with_type(ty) } else { constant };
             let wrong = judge(terms, operator, constant, role, &is_signed, terms[term].loc);
-            found.extend(wrong.map(|wrong| WrongIdentity { entry: Some(kernel.entry), ..wrong }));
+            found.extend(wrong.map(|wrong| WrongIdentity {
+                entry: Some(kernel.entry),
+                witness: Some(subject.any_run(terms[term].path)),
+                ..wrong
+            }));
         }
     }
     found
@@ -120,7 +126,16 @@ fn judge(
         (Maximum, Role::Padding) if number == 0.0 && is_float && is_signed() => Flaw::Counts,
         _ => return None,
     };
-    Some(WrongIdentity { entry: None, operator, role, flaw, value, constant: terms[constant].loc, combined })
+    Some(WrongIdentity {
+        entry: None,
+        witness: None,
+        operator,
+        role,
+        flaw,
+        value,
+        constant: terms[constant].loc,
+        combined,
+    })
 }
 
 /// The operator that a term applies, with its two operands. A minimum or a maximum is a choice by their comparison.

@@ -5,8 +5,9 @@ use crate::coverage::{Cause, Rules};
 use crate::ir::term::{Deps, LoopId, Op, PathId, Term, fingerprint};
 use crate::limits::{RANGE_ITERATIONS, RANGE_SAMPLES};
 use crate::solve::goals::{Assignment, Goal, meet};
-use crate::solve::{Example, Inputs, Overrides, inputs, named, unknowns};
+use crate::solve::{Example, Overrides, inputs, named, unknowns};
 use crate::syntax::ast::BinaryOp;
+use crate::witness::Witness;
 
 /// Sizes that no work-group divides, then values that flags and modes take.
 const SIZES: [i64; 7] = [1001, 100_003, 37, 1, 0, 2, 1 << 16];
@@ -28,7 +29,7 @@ impl Launch<'_> {
         roots: &[Term],
         (limit, goals): (i64, &[Goal]),
         test: &mut dyn FnMut(&Example) -> Option<T>,
-    ) -> Option<(T, Inputs)> {
+    ) -> Option<(T, Witness)> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
         let (keys, loops) = (unknowns(terms, roots.iter().copied()), self.loops_in(roots));
         let (checks, tied) = self.bearing(&keys, &loops);
@@ -74,7 +75,8 @@ impl Launch<'_> {
             has_passed = true;
             let given = |term: Term| solution.given(term);
             let free = |term: Term| given(term).filter(|_| self.preset(term).is_none());
-            Some((test(&Example { given: &given, ..example })?, named(terms, roots, free)))
+            let solved = Example { given: &given, ..example };
+            Some((test(&solved)?, self.subject.witness(named(terms, roots, free), |extent| solved.value(extent))))
         });
         // Ranges that are right for any input need none that passes the checks.
         if suspects > 0 && !has_passed && goals.is_empty() {

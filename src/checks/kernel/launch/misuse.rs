@@ -5,12 +5,14 @@ use crate::ir::kernel::Entry;
 use crate::ir::term::{Deps, Reason};
 use crate::solve::Subject;
 use crate::source::Loc;
+use crate::witness::Witness;
 
 #[derive(Debug)]
 pub struct Misuse {
     pub entry: Entry,
     pub loc: Loc,
     pub lacking: Lacking,
+    pub witness: Witness,
 }
 
 #[derive(Debug)]
@@ -31,7 +33,7 @@ impl Launch<'_> {
         kernel.accesses.iter().filter(|_| kernel.layout.lacks_work_groups).find_map(|access| {
             let block = terms[access.address].block.filter(|block| terms.notes.local_accessors.contains(block))?;
             let lacking = Lacking::WorkGroups { accessor: terms[block].loc };
-            Some(Misuse { entry: kernel.entry, loc: access.loc, lacking })
+            Some(Misuse { entry: kernel.entry, loc: access.loc, lacking, witness: self.subject.any_run(access.path) })
         })
     }
 }
@@ -49,7 +51,7 @@ pub fn missing_dimensions(subject: &Subject) -> Vec<Misuse> {
     });
     let misuses = reached.map(|query| {
         let lacking = Lacking::Dimension { asked: query.asked, dimensions: query.dimensions };
-        Misuse { entry: kernel.entry, loc: query.loc, lacking }
+        Misuse { entry: kernel.entry, loc: query.loc, lacking, witness: subject.any_run(query.path) }
     });
     misuses.collect()
 }

@@ -6,8 +6,9 @@ use crate::api::devices::Device;
 use crate::coverage::Rules;
 use crate::ir::term::{Deps, Op, PathId, Term};
 use crate::solve::goals::{Goal, Values};
-use crate::solve::{Example, Inputs, inputs, unknowns};
+use crate::solve::{Example, inputs, unknowns};
 use crate::syntax::ast::BinaryOp;
+use crate::witness::Witness;
 
 /// What CUDA allows, and so the most that a check which is meant for the work-group lets through.
 const CUDA_LIMIT: i64 = 1024;
@@ -15,7 +16,7 @@ const CUDA_LIMIT: i64 = 1024;
 #[derive(Debug)]
 pub struct Oversized {
     pub local: Vec<i64>,
-    pub inputs: Inputs,
+    pub witness: Witness,
     pub devices: Vec<&'static Device>,
     pub places: Places,
 }
@@ -35,7 +36,7 @@ impl Launch<'_> {
             let largest = self.cap(term).or_else(|| self.ceiling(term).filter(|&ceiling| ceiling > least))?;
             goals.push(Goal { term, wanted: Values::only(largest), member: 0 });
         }
-        let (local, example) = self.search(&kernel.local, (least, &goals), &mut |example| {
+        let (local, witness) = self.search(&kernel.local, (least, &goals), &mut |example| {
             example.range(kernel.local).filter(|local| volume(local) > least && local.iter().all(|&extent| extent > 0))
         })?;
         let checks = terms.steps(kernel.root, PathId::ROOT).map(|step| terms[step].condition);
@@ -66,7 +67,7 @@ impl Launch<'_> {
         let places = self.places(&kernel.layout.local_ranges, &kernel.local);
         Some(Oversized {
             local: local[3 - kernel.layout.dimensions..].to_vec(),
-            inputs: example,
+            witness,
             devices: devices.copied().collect(),
             places,
         })

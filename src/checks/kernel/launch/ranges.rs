@@ -3,9 +3,10 @@
 use super::{Launch, Places};
 use crate::coverage::Rules;
 use crate::ir::term::{Deps, Function, Op, Term};
-use crate::solve::{Example, Grid, Inputs, inputs, unknowns};
+use crate::solve::{Example, Grid, inputs, unknowns};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
+use crate::witness::Witness;
 
 /// What devices give as their largest work-group.
 const LIMITS: [i64; 3] = [1024, 512, 256];
@@ -16,7 +17,7 @@ pub struct Invalid {
     /// As the program writes them, without padding.
     pub global: Vec<i64>,
     pub local: Vec<i64>,
-    pub inputs: Inputs,
+    pub witness: Witness,
     /// The function whose callers choose the size that fails.
     pub(super) chosen_by: Option<Symbol>,
     pub places: Places,
@@ -47,7 +48,7 @@ impl Launch<'_> {
     pub(super) fn invalid(&self) -> Option<Invalid> {
         let (kernel, layout) = (self.subject.kernel, &self.subject.kernel.layout);
         let first = 3 - layout.dimensions;
-        let (((problem, global, local), inputs), axes) = match self.contradiction() {
+        let (((problem, global, local), witness), axes) = match self.contradiction() {
             Some(found) => (found, first..3),
             None => (first..3).find_map(|axis| Some((self.remainder(axis)?, axis..axis + 1)))?,
         };
@@ -57,10 +58,10 @@ impl Launch<'_> {
         let is_given =
             matches!(problem, Problem::Indivisible { is_example: true, .. }) && self.rounding(extents[0]).is_none();
         let chosen_by = terms.stack(kernel.call).last().filter(|_| is_given).map(|root| terms[root].callee);
-        Some(Invalid { problem, global, local, inputs, chosen_by, places })
+        Some(Invalid { problem, global, local, witness, chosen_by, places })
     }
 
-    fn contradiction(&self) -> Option<(Fault, Inputs)> {
+    fn contradiction(&self) -> Option<(Fault, Witness)> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
         let (required, attribute) = kernel.layout.required.as_ref()?;
         let sizes = [&kernel.local[..], required].concat();
@@ -77,7 +78,7 @@ impl Launch<'_> {
         })
     }
 
-    fn remainder(&self, axis: usize) -> Option<(Fault, Inputs)> {
+    fn remainder(&self, axis: usize) -> Option<(Fault, Witness)> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
         let (global, local) = (kernel.global[axis], kernel.local[axis]);
         let is_local = |term: Term| terms[terms.bare(term)].fingerprint == terms[terms.bare(local)].fingerprint;

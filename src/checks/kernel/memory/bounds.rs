@@ -1,8 +1,7 @@
 //! Accesses outside an array whose size the program states.
 
-use super::sizes::{self, Launch};
 use super::trial::{self, Suspect};
-use super::{Actor, Element, play};
+use super::{Actor, Element, cast, play, sizes};
 use crate::coverage::Rules;
 use crate::ir::address;
 use crate::ir::kernel::{Access, Entry};
@@ -11,6 +10,7 @@ use crate::limits::BOUNDS_ALLOWANCE;
 use crate::solve::player::{Crew, Doubt, Effort, Focus, Observer, Script, Touch, stated_size};
 use crate::solve::{Subject, World};
 use crate::source::Loc;
+use crate::witness::{Marked, Part, Witness};
 
 /// Data that leaves the largest remainder for a round modulus.
 const WIDE_CONTENTS: [i64; 4] = [65_535, 999_999, 65_534, 7_919];
@@ -31,7 +31,7 @@ pub struct Overrun {
     pub is_local: bool,
     /// Where the memory is sized.
     pub memory: Loc,
-    pub inputs: Launch,
+    pub witness: Witness,
 }
 
 struct Bounds<'s, 'b> {
@@ -56,6 +56,7 @@ impl<'s> Observer<'s> for Bounds<'s, '_> {
         let region = &self.script.regions[at.region()];
         let is_known = |it: &Suspect<Overrun>| (it.used.position, it.is_before) == (used.position, at.offset() < 0);
         if let Some(extent) = region.extent.filter(|_| !self.found.iter().any(is_known)) {
+            let all = touch.active_lanes().filter(|&lane| outside(lane).is_some());
             let detail = Overrun {
                 entry: self.subject.kernel.entry,
                 kernel: super::own_function(self.subject),
@@ -67,7 +68,7 @@ impl<'s> Observer<'s> for Bounds<'s, '_> {
                 counts_bytes: region.counts_bytes,
                 is_local: region.is_local,
                 memory: extent.loc,
-                inputs: Launch::default(),
+                witness: Witness { marked: Some(Marked::new(Part::Outside, all)), ..Witness::default() },
             };
             self.found.push(Suspect {
                 used,
@@ -109,5 +110,9 @@ pub fn find(subject: &Subject) -> Vec<Overrun> {
         found
     };
     let found = trial::persistent(subject, (&script, &[]), (EFFORT, Rules::OUT_OF_BOUNDS), overruns);
-    found.into_iter().map(|(suspect, inputs)| Overrun { inputs, ..suspect.detail }).collect()
+    let with_run = |(Suspect { detail, .. }, run): (Suspect<Overrun>, Witness)| Overrun {
+        witness: cast(run, &[&detail.actor], detail.witness.marked),
+        ..detail
+    };
+    found.into_iter().map(with_run).collect()
 }

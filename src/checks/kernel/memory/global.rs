@@ -6,8 +6,8 @@
 use super::race::contended;
 use super::samples::Goals;
 use super::shadow::{Conflict, Mark, Stage};
-use super::sizes::{self, Launch, Member, Sizes};
-use super::{Actor, Element};
+use super::sizes::{self, Member, Sizes};
+use super::{Actor, Element, cast};
 use crate::api::memory::Space;
 use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::{Access, Entry};
@@ -16,6 +16,7 @@ use crate::limits::{BOUNDS_ALLOWANCE, MOST_TRIED};
 use crate::solve::player::{Crew, Doubt, Effort};
 use crate::solve::{Subject, World};
 use crate::source::Loc;
+use crate::witness::{Marked, Part, Witness};
 
 const EFFORT: Effort = Effort { allowance: BOUNDS_ALLOWANCE, has_small_indices: true };
 
@@ -31,7 +32,17 @@ pub struct GlobalRace {
     pub is_sum: bool,
     /// The two accesses are both atomic, though the sum is not.
     pub is_split_atomic: bool,
-    pub inputs: Launch,
+    pub witness: Witness,
+}
+
+impl GlobalRace {
+    fn shown_in(&self, run: Witness) -> Witness {
+        let actors = [&self.earlier, &self.later];
+        let mut members: Vec<usize> =
+            actors.iter().filter(|it| it.group == actors[0].group).map(|it| it.member).collect();
+        members.sort_unstable();
+        cast(run, &actors, Some(Marked::new(Part::Colliding, members)))
+    }
 }
 
 struct Found {
@@ -107,7 +118,7 @@ fn races(stage: &Stage, world: &mut World) -> Vec<Found> {
             element: Element::of(&store.entry.touch, store.member),
             is_sum,
             is_split_atomic: is_sum && later.entry.touch.used.access.atomic.is_some(),
-            inputs: Launch::default(),
+            witness: Witness::default(),
         };
         let is_placed = |mark: &Mark| mark.entry.touch.address.is_exact() && mark.entry.touch.active.is_exact();
         let places = [earlier, later]
@@ -152,7 +163,7 @@ pub fn find(subject: &Subject) -> Vec<GlobalRace> {
         |world, visit| {
             let mut found = races(&stage, world);
             found.retain(|it| sizes.hold(world, &deciders(it.pair)));
-            found.iter_mut().for_each(|it| it.race.inputs = sizes.inputs(world, &deciders(it.pair)));
+            found.iter_mut().for_each(|it| it.race.witness = it.race.shown_in(world.witness_of(&deciders(it.pair))));
             plays.push((visit, found));
         },
     );

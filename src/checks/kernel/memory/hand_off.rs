@@ -16,10 +16,12 @@ use crate::limits::MOST_ATOMICS;
 use crate::solve::Subject;
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
+use crate::witness::Witness;
 
 #[derive(Clone, Debug)]
 pub struct HandOff {
     pub entry: Entry,
+    pub witness: Witness,
     pub weakness: Weakness,
     pub space: Space,
     pub store: Loc,
@@ -325,6 +327,7 @@ impl Search<'_> {
         let loc = |at: usize| self.accesses[at].loc;
         Some(HandOff {
             entry: self.subject.kernel.entry,
+            witness: self.subject.any_run(self.accesses[load].path),
             weakness,
             space: self.space,
             store: loc(store),

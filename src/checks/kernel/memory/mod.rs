@@ -20,7 +20,6 @@ pub use global::GlobalRace;
 pub use hand_off::{HandOff, Weakness};
 pub use race::Race;
 pub use scope::NarrowAtomic;
-pub use sizes::Launch;
 pub use space::WrongSpace;
 pub use unwritten::UnwrittenLoad;
 
@@ -30,6 +29,7 @@ use crate::limits::{Limit, MOST_USES};
 use crate::solve::player::{Crew, Effort, Focus, Observer, Script, Touch};
 use crate::solve::{Subject, World};
 use crate::source::{Loc, Symbol};
+use crate::witness::{Marked, Witness, WorkItem};
 
 #[derive(Debug, Default)]
 pub struct Hazards {
@@ -110,6 +110,17 @@ impl Actor {
             calls: calls(subject, access.call),
         }
     }
+}
+
+/// The witness of a launch, with the work-items that show a fault in it.
+fn cast(mut witness: Witness, actors: &[&Actor], marked: Option<Marked>) -> Witness {
+    for actor in actors {
+        match actor.group.is_empty() {
+            true => witness.work_items.push(WorkItem { group: Vec::new(), id: actor.id.clone() }),
+            false => witness.add_member(&actor.group, actor.member),
+        }
+    }
+    Witness { marked: marked.filter(|_| !witness.local.is_empty()), ..witness }
 }
 
 impl Element {

@@ -20,6 +20,7 @@ use crate::limits::{MOST_DRAWS, MOST_PLAYED, RACE_ALLOWANCE};
 use crate::solve::player::{Crew, Effort};
 use crate::solve::{Geometry, Question, Subject, World};
 use crate::source::Loc;
+use crate::witness::Witness;
 
 const EFFORT: Effort = Effort { allowance: RACE_ALLOWANCE, has_small_indices: true };
 /// The values that a constant out of sight is given. A race must show at all of them to need none.
@@ -45,6 +46,7 @@ pub struct Race {
     pub sub_group_barrier: Option<(Loc, u32)>,
     /// The first access that needs a barrier before it; races that one barrier is missing from share it.
     pub cause: Loc,
+    pub witness: Witness,
 }
 
 /// The positions of two accesses.
@@ -157,7 +159,17 @@ impl Search<'_> {
         let (stage, geometry, mut plays) = (self.stage, self.subject.geometry(size), Vec::new());
         let prefer =
             |question: &mut Question, attempt| question.prefer_roomy(&stage.script.addresses, attempt == 0, None);
-        let play = |world: &mut World, visit| plays.push((visit, races(stage, world)));
+        let play = |world: &mut World, visit| {
+            let mut found = races(stage, world);
+            if !found.is_empty() {
+                let run = world.witness();
+                for (_, race) in &mut found {
+                    race.witness = run.clone().with_collision([race.earlier.member, race.later.member]);
+                    race.witness.sub_group_size = race.sub_group_barrier.map(|(_, size)| size).or(run.sub_group_size);
+                }
+            }
+            plays.push((visit, found));
+        };
         if !self.goals.explore((&mut self.question, geometry), MOST_PLAYED, prefer, play) {
             self.subject.undecided(stage.rules, Cause::NoValidInput, self.subject.kernel.entry.loc());
         }
@@ -237,5 +249,6 @@ fn describe(subject: &Subject, space: Space, (local, size): ([i64; 3], u32), con
             .filter(|_| conflict.crosses_sub_groups)
             .map(|barrier| (barrier.model.declared, size)),
         cause: later.used.access.loc,
+        witness: Witness::default(),
     }
 }

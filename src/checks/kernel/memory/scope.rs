@@ -8,10 +8,12 @@ use crate::ir::term::{Deps, Op, Term};
 use crate::solve::Subject;
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
+use crate::witness::Witness;
 
 #[derive(Clone, Debug)]
 pub struct NarrowAtomic {
     pub entry: Entry,
+    pub witness: Witness,
     pub declared: Loc,
     pub operation: Loc,
     /// The calls that lead to the operation, outermost first.
@@ -49,6 +51,7 @@ fn judge(subject: &Subject, access: &Access) -> Option<NarrowAtomic> {
     let groups = question.typical(subject.geometry(subject.pinned().unwrap_or(32)))?.sample.groups;
     groups.iter().any(|&count| count > 1).then(|| NarrowAtomic {
         entry: kernel.entry,
+        witness: subject.any_run(access.path),
         declared: model.declared,
         operation: access.loc,
         calls: calls(subject, access.call),

@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 use crate::ir::term::{Deps, Op, Term};
 use crate::solve::player::{Crew, Script, Use};
 use crate::solve::{Geometry, Question, Subject, World};
-use crate::source::{Loc, Symbol};
 
 /// The values that a large unknown, and a small one, are given in turn until the host's checks accept them.
 const SCALES: [i64; 6] = [1024, 128, 16, 4, 1 << 14, 1 << 20];
@@ -29,16 +28,6 @@ pub enum Member {
     Large,
     /// Those that memory is sized by are large. The others are as small as can be: this, if they stand in an address.
     Generous(i64),
-}
-
-/// The values of the unknowns in a witness, and its launch.
-#[derive(Clone, Debug, Default)]
-pub struct Launch {
-    pub values: Vec<(Symbol, i64, Loc)>,
-    pub global: Vec<i64>,
-    /// Empty for a plain range.
-    pub local: Vec<i64>,
-    pub sub_group_size: Option<u32>,
 }
 
 pub struct Target {
@@ -223,28 +212,5 @@ impl<'s> Sizes<'s> {
             .unknowns(size)
             .iter()
             .any(|key| !used.contains(key) && !self.ranging.contains(key) && !self.shaping.contains(key))
-    }
-
-    /// The launch of a world, and the named unknowns among `deciders`.
-    pub fn inputs(&self, world: &mut World, deciders: &[Term]) -> Launch {
-        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
-        let mut values: Vec<(Symbol, i64, Loc)> = Vec::new();
-        let roots = deciders.iter().copied().chain(range(self.subject));
-        for term in terms.reachable(roots, |term| terms[term].constant.is_none()) {
-            if let (Some(key), Some(name), true) = (terms.key(term), terms[term].name, term.ty().is_number())
-                && let Some(&value) = world.sample.symbols.get(&key)
-                && values.iter().all(|(known, ..)| *known != name.name)
-            {
-                values.push((name.name, value, name.loc));
-            }
-        }
-        let used = 3 - kernel.layout.dimensions..;
-        let is_plain = kernel.layout.extent.is_some();
-        Launch {
-            values,
-            global: range(self.subject)[used.clone()].iter().map(|&extent| world.uniform(extent)).collect(),
-            local: if is_plain { Vec::new() } else { world.sample.local[used].to_vec() },
-            sub_group_size: world.question.deps.contains(Deps::GEOMETRY).then_some(world.geometry.size),
-        }
     }
 }

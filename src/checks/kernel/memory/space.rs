@@ -7,10 +7,12 @@ use crate::ir::kernel::{Access, Entry};
 use crate::ir::term::Term;
 use crate::solve::Subject;
 use crate::source::Loc;
+use crate::witness::Witness;
 
 #[derive(Clone, Debug)]
 pub struct WrongSpace {
     pub entry: Entry,
+    pub witness: Witness,
     /// The space that the atomic is declared for. The memory is in the other.
     pub space: Space,
     pub declared: Loc,
@@ -49,6 +51,7 @@ fn judge(subject: &Subject, access: &Access) -> Option<WrongSpace> {
 
     Some(WrongSpace {
         entry: kernel.entry,
+        witness: subject.any_run(access.path),
         space,
         declared: model.declared,
         operation: access.loc,

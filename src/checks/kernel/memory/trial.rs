@@ -1,12 +1,13 @@
 //! Looks for faulty accesses in one sample, and keeps those that the rest of the [family](super::sizes) bears out.
 
 use super::samples::{Goals, Visit};
-use super::sizes::{self, Launch, Member, Sizes};
+use super::sizes::{self, Member, Sizes};
 use crate::coverage::{Cause, Rules};
 use crate::ir::term::{Deps, Term};
 use crate::limits::MOST_TRIED;
 use crate::solve::player::{Effort, Script, Use, stated_size};
 use crate::solve::{Subject, World};
+use crate::witness::Witness;
 
 /// An access that one sample shows to be faulty, in a region of the script.
 pub struct Suspect<'s, T> {
@@ -30,7 +31,7 @@ struct Batch<'s, T> {
     member: Member,
     visit: Visit,
     size: Vec<Term>,
-    suspects: Vec<(Suspect<'s, T>, Launch)>,
+    suspects: Vec<(Suspect<'s, T>, Witness)>,
 }
 
 /// `find` plays the script in a world, and may evaluate `more` terms there.
@@ -39,7 +40,7 @@ pub fn persistent<'s, T>(
     (script, more): (&'s Script<'s>, &[Term]),
     (effort, rules): (Effort, Rules),
     find: impl Fn(&mut World) -> Vec<Suspect<'s, T>>,
-) -> Vec<(Suspect<'s, T>, Launch)> {
+) -> Vec<(Suspect<'s, T>, Witness)> {
     let terms = subject.terms;
     let mut question = script.question(subject, &[&script.sizes, &sizes::range(subject)[..], more].concat());
     let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE | Deps::EXCHANGED);
@@ -76,13 +77,13 @@ pub fn persistent<'s, T>(
                         subject.undecided(rules, Cause::NoValidInput, suspect.used.access.loc);
                         continue;
                     }
-                    let inputs = sizes.inputs(world, &all);
+                    let witness = world.witness_of(&all);
                     let is_alike = |batch: &&mut Batch<T>| {
                         (batch.member, batch.visit, batch.suspects[0].0.region) == (member, visit, suspect.region)
                     };
                     match batches.iter_mut().find(is_alike) {
-                        Some(batch) => batch.suspects.push((suspect, inputs)),
-                        None => batches.push(Batch { member, visit, size, suspects: vec![(suspect, inputs)] }),
+                        Some(batch) => batch.suspects.push((suspect, witness)),
+                        None => batches.push(Batch { member, visit, size, suspects: vec![(suspect, witness)] }),
                     }
                 }
             },

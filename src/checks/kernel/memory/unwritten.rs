@@ -6,9 +6,8 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashSet;
 
-use super::sizes::{self, Launch};
 use super::trial::{self, Suspect};
-use super::{Actor, Element, hand_off, play};
+use super::{Actor, Element, cast, hand_off, play, sizes};
 use crate::coverage::{Cause, Rules};
 use crate::ir::address::{self, Link};
 use crate::ir::kernel::{Access, Entry, Update};
@@ -17,6 +16,7 @@ use crate::limits::{Limit, RACE_ALLOWANCE};
 use crate::solve::player::{Address, Crew, Doubt, Effort, Focus, Observer, Regions, Repeat, Script, Touch};
 use crate::solve::{Subject, World};
 use crate::source::Loc;
+use crate::witness::{Marked, Part, Witness};
 
 const RULES: Rules = Rules::UNINITIALISED_MEMORY;
 const EFFORT: Effort = Effort { allowance: RACE_ALLOWANCE, has_small_indices: true };
@@ -29,7 +29,7 @@ pub struct UnwrittenLoad {
     pub memory: Loc,
     /// A store to global memory that depends on the value.
     pub effect: Loc,
-    pub inputs: Launch,
+    pub witness: Witness,
 }
 
 /// The observer. A store that a real run may make counts as made.
@@ -221,13 +221,13 @@ pub fn find(subject: &Subject) -> Vec<UnwrittenLoad> {
                     && let Some(used) = script.watched().find(|used| used.position == position)
                     && let Some(region) = script.regions.iter().position(|region| region.root == root)
                 {
-                    let (entry, memory, inputs) = (kernel.entry, terms[root].loc, Launch::default());
+                    let (entry, memory, witness) = (kernel.entry, terms[root].loc, Witness::default());
                     found.push(Suspect {
                         used,
                         region,
                         is_before: false,
                         is_residue: false,
-                        detail: UnwrittenLoad { entry, actor, element, memory, effect, inputs },
+                        detail: UnwrittenLoad { entry, actor, element, memory, effect, witness },
                     });
                 }
             }
@@ -237,5 +237,9 @@ pub fn find(subject: &Subject) -> Vec<UnwrittenLoad> {
     let results = kernel.stores().flat_map(|(store, _)| terms.steps(store.path, kernel.root));
     let guards: Vec<Term> = results.map(|step| terms[step].condition).collect();
     let found = trial::persistent(subject, (&script, &guards), (EFFORT, RULES), loads);
-    found.into_iter().map(|(suspect, inputs)| UnwrittenLoad { inputs, ..suspect.detail }).collect()
+    let with_run = |(Suspect { detail, .. }, run): (Suspect<UnwrittenLoad>, Witness)| {
+        let marked = Marked::new(Part::Unwritten, [detail.actor.member]);
+        UnwrittenLoad { witness: cast(run, &[&detail.actor], Some(marked)), ..detail }
+    };
+    found.into_iter().map(with_run).collect()
 }

@@ -169,7 +169,7 @@ impl Assignment {
         let sizing = entry.unwrap_or_else(|| scaling(subject, grid, works));
         let remedy = self.remedy(subject, sizing, entry.is_some(), works);
         let fault = LaunchFault::Grid { assumed: works, losses, offered: by_device.then_some(example.offered), remedy };
-        Some(Mismatch { fault, launch, at: terms[sizing].loc, notes })
+        Some(Mismatch { fault, launch, at: terms[sizing].loc, notes, witness: question.typical_run(example) })
     }
 
     /// A larger grid is harmless only if a test stops the surplus, and the kernel itself does not use the guess.

@@ -182,12 +182,14 @@ impl<'s> Arithmetic<'s> {
             !is_tested
                 || launch.typical(geometry).is_some_and(|mut world| !world.selected(path, Point::default()).never())
         };
-        let geometries = subject.geometries(launch.deps, false);
-        let breaks = Affected::of(geometries.iter().filter(|it| fails(it.geometry.size) && is_launched(it.geometry)))?;
+        let mut failing = subject.geometries(launch.deps, false);
+        failing.retain(|it| fails(it.geometry.size) && is_launched(it.geometry));
+        let breaks = Affected::of(&failing)?;
         subject.is_surely_taken(path, Rules::WIDTH).then_some(())?;
         let mut notes = definitions(subject, constant);
         notes.extend(subject.kernel.sub_group_collectives().take(3).map(|collective| Note::Collective(collective.loc)));
-        Some(Evidence { assumption, width, breaks, at: subject.terms[term].loc, notes })
+        let witness = launch.typical_run(failing[0].geometry);
+        Some(Evidence { assumption, width, breaks, at: subject.terms[term].loc, notes, witness })
     }
 
     /// Whether the kernel works with its pinned size too, so that a wider constant may be two runs of it.
@@ -389,7 +391,7 @@ impl<'s> Arithmetic<'s> {
         }
         let mut launch = subject.ask(&[], &[]);
         launch.whole_sub_groups = false;
-        let (width, breaks, ()) = contrast(subject, launch.deps, |geometry| {
+        let (width, breaks, (), witness) = contrast(&launch, |geometry| {
             Some(if launch.typical(geometry)?.sample.local[X] == i64::from(geometry.size) { Ok(()) } else { Err(()) })
         })?;
         Some(Evidence {
@@ -398,6 +400,7 @@ impl<'s> Arithmetic<'s> {
             breaks,
             at: terms[term].loc,
             notes: definitions(subject, row),
+            witness,
         })
     }
 

@@ -31,6 +31,7 @@ struct Phase<'s> {
     meetings: OnceCell<Option<Vec<Meeting>>>,
 }
 
+#[derive(Clone, Copy)]
 struct Meeting {
     handover: Handover,
     writer: usize,
@@ -75,7 +76,7 @@ impl Observer<'_> for Meetings<'_> {
 }
 
 impl Phase<'_> {
-    fn check(&self, geometry: Geometry) -> Option<Result<(), Vec<Handover>>> {
+    fn check(&self, geometry: Geometry) -> Option<Result<(), Vec<Meeting>>> {
         let own;
         let meetings = if self.is_same_at_any_size {
             self.meetings.get_or_init(|| self.play(geometry))
@@ -85,7 +86,7 @@ impl Phase<'_> {
         };
         let (size, mut seen) = (geometry.size as usize, FxHashSet::default());
         let crossing = meetings.as_ref()?.iter().filter(|meeting| meeting.writer / size != meeting.reader / size);
-        let crossing: Vec<Handover> = crossing.map(|meeting| meeting.handover).filter(|it| seen.insert(*it)).collect();
+        let crossing: Vec<Meeting> = crossing.copied().filter(|meeting| seen.insert(meeting.handover)).collect();
         Some(if crossing.is_empty() { Ok(()) } else { Err(crossing) })
     }
 
@@ -185,8 +186,9 @@ pub fn evidence(subject: &Subject) -> Vec<Evidence> {
         // What holds in the narrowest sub-groups holds in all, so most phases are settled at once.
         let narrowest = subject.geometries(phase.question.deps, false).first()?.geometry;
         phase.check(narrowest)?.err()?;
-        let (width, breaks, handovers) = contrast(subject, phase.question.deps, |geometry| phase.check(geometry))?;
-
+        let (width, breaks, crossing, run) = contrast(&phase.question, |geometry| phase.check(geometry))?;
+        let handovers: Vec<Handover> = crossing.iter().map(|meeting| meeting.handover).collect();
+        let witness = run.with_collision([crossing[0].writer, crossing[0].reader]);
         let notes = handovers
             .iter()
             .flat_map(|&(store, load)| [Note::Store(phase.accesses[store].loc), Note::Load(phase.accesses[load].loc)]);
@@ -202,7 +204,7 @@ pub fn evidence(subject: &Subject) -> Vec<Evidence> {
         );
         phase.is_deliberate(&handovers, width).then_some((
             handovers[0].0 > handovers[0].1,
-            Evidence { assumption: Assumption::Lockstep, width, breaks, at, notes },
+            Evidence { assumption: Assumption::Lockstep, width, breaks, at, notes, witness },
         ))
     };
     let mut found: Vec<(bool, Evidence)> = phases(subject).into_iter().filter_map(evidence).collect();

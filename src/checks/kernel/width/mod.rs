@@ -16,9 +16,10 @@ use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::Entry;
 use crate::ir::kernel::Pin;
 use crate::ir::term::{Deps, Op, PathId, Term, X};
-use crate::solve::{Affected, Geometry, Possible, Subject};
+use crate::solve::{Affected, Geometry, Possible, Question, Subject};
 use crate::source::{Loc, Span};
 use crate::syntax::ast::BinaryOp;
+use crate::witness::Witness;
 
 /// The sizes that code is written for.
 const USUAL_WIDTHS: [u32; 4] = [32, 64, 16, 8];
@@ -43,6 +44,7 @@ pub struct Evidence {
     pub breaks: Affected,
     pub at: Loc,
     pub notes: Vec<Note>,
+    pub witness: Witness,
 }
 
 /// How a kernel relies on a width, most telling first.
@@ -75,6 +77,7 @@ pub struct Mismatch {
     pub launch: Loc,
     pub at: Loc,
     pub notes: Vec<Note>,
+    pub witness: Witness,
 }
 
 #[derive(Clone, Debug)]
@@ -223,9 +226,9 @@ fn one_sub_group(subject: &Subject, launch: Loc, evidence: &mut Vec<Evidence>) -
         .flat_map(|(store, _)| subject.selectors(store.path).into_iter().map(|(test, _)| test).chain([store.address]));
     let only_shape = evidence.iter().all(|found| found.assumption == Assumption::LostResult)
         && !stores.into_iter().any(|term| terms.depends(term, Deps::DEVICE));
-    let Evidence { breaks, mut notes, .. } = evidence.pop_if(|_| is_listed_size && only_shape)?;
+    let Evidence { breaks, mut notes, witness, .. } = evidence.pop_if(|_| is_listed_size && only_shape)?;
     notes.extend(evidence.drain(..).flat_map(|other| other.notes));
-    Some(Mismatch { fault: LaunchFault::OneSubGroup { breaks }, launch, at: terms[row].loc, notes })
+    Some(Mismatch { fault: LaunchFault::OneSubGroup { breaks }, launch, at: terms[row].loc, notes, witness })
 }
 
 /// A work-group whose shape leaves a sub-group smaller than the size that the kernel pins and uses.
@@ -237,12 +240,13 @@ fn cut_short(subject: &Subject, launch: Loc, range: Loc) -> Option<Mismatch> {
     let rows_split = subject.targets.offering(pinned).iter().any(|device| device.splits_rows);
     [false, true].into_iter().filter(|&splits_rows| rows_split || !splits_rows).find_map(|splits_rows| {
         let geometry = Geometry { splits_rows, ..subject.geometry(pinned) };
-        let mut notes = reach::past_the_end(subject, geometry).or_else(|| writers::failing(subject, geometry))?;
+        let (mut notes, witness) =
+            reach::past_the_end(subject, geometry).or_else(|| writers::failing(subject, geometry))?;
         notes.extend(shape_notes(subject));
         let cut = if splits_rows { shape[X] } else { shape.iter().product() };
         let lanes = (cut % i64::from(pinned)) as usize;
         let fault = LaunchFault::Shape { shape, pinned, lanes, only_split_rows: splits_rows };
-        (lanes > 0).then_some(Mismatch { fault, launch, at: range, notes })
+        (lanes > 0).then_some(Mismatch { fault, launch, at: range, notes, witness })
     })
 }
 
@@ -261,7 +265,7 @@ fn ragged(arithmetic: &Arithmetic, launch: Loc, range: Loc) -> Option<Mismatch> 
     if !is_flat || terms[row].constant.is_some() || !(is_capped || subject.is_choice(row)) {
         return None;
     }
-    let (row, mut notes) = reach::past_ragged_end(arithmetic, subject.geometry(pinned))?;
+    let (row, mut notes, witness) = reach::past_ragged_end(arithmetic, subject.geometry(pinned))?;
     notes.extend(shape_notes(subject));
     let lanes = (row % i64::from(pinned)) as usize;
     Some(Mismatch {
@@ -269,6 +273,7 @@ fn ragged(arithmetic: &Arithmetic, launch: Loc, range: Loc) -> Option<Mismatch> 
         launch,
         at: range,
         notes,
+        witness,
     })
 }
 
@@ -302,13 +307,12 @@ fn definitions(subject: &Subject, term: Term) -> Vec<Note> {
 }
 
 /// For a check that says what is wrong at a geometry: a size at which it passes, where the kernel fails
-/// it, and one failure. `check` gives `None` when it cannot tell.
+/// it, and one failure with its run. `check` looks at the question's typical world, and gives `None` when it cannot tell.
 fn contrast<T>(
-    subject: &Subject,
-    deps: Deps,
+    question: &Question,
     mut check: impl FnMut(Geometry) -> Option<Result<(), T>>,
-) -> Option<(u32, Affected, T)> {
-    decide(subject, || contrast_once(subject, deps, &mut check))
+) -> Option<(u32, Affected, T, Witness)> {
+    decide(question.subject, || contrast_once(question, &mut check))
 }
 
 /// What a search finds, unless that hangs on a constant that is out of sight.
@@ -317,10 +321,10 @@ fn decide<T>(subject: &Subject, find: impl FnMut() -> Option<T>) -> Option<T> {
 }
 
 fn contrast_once<T>(
-    subject: &Subject,
-    deps: Deps,
+    question: &Question,
     mut check: impl FnMut(Geometry) -> Option<Result<(), T>>,
-) -> Option<(u32, Affected, T)> {
+) -> Option<(u32, Affected, T, Witness)> {
+    let Question { subject, deps, .. } = *question;
     let failure = |possible: Possible| Some((check(possible.geometry)?.err()?, possible));
     let (mut faults, failing): (Vec<T>, Vec<Possible>) =
         subject.geometries(deps, false).into_iter().filter_map(failure).unzip();
@@ -333,5 +337,5 @@ fn contrast_once<T>(
     let (beside, others): (Vec<u32>, Vec<u32>) = USUAL_WIDTHS.into_iter().partition(is_beside);
     let passes = |&size: &u32| matches!(check(Geometry { size, ..failing[0].geometry }), Some(Ok(())));
     let width = beside.into_iter().chain(others).chain(deps.contains(Deps::DEVICE).then_some(4)).find(passes)?;
-    Some((width, breaks, faults.swap_remove(0)))
+    Some((width, breaks, faults.swap_remove(0), question.typical_run(failing[0].geometry)))
 }

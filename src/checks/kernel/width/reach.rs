@@ -9,6 +9,7 @@ use crate::ir::kernel::Collective;
 use crate::ir::term::{Deps, LoopId, PathId, Term, X};
 use crate::limits::ROW_SAMPLES;
 use crate::solve::{Affected, Geometry, Possible, Question, Subject, World};
+use crate::witness::Witness;
 
 /// The widest sub-group that any device has. A source past it is no lane number, and is not ours to judge.
 const WIDEST: i64 = 64;
@@ -52,13 +53,13 @@ fn shuffles<'s>(subject: &'s Subject, lanes: i64) -> impl Iterator<Item = Shuffl
 impl Shuffle<'_> {
     /// The greatest source with which a whole sub-group reads past its end. A sub-group that the
     /// work-group's shape cuts short counts as whole, unless `by_shape`.
-    fn overreach(&self, geometry: Geometry, by_shape: bool) -> Option<i64> {
+    fn overreach(&self, geometry: Geometry, by_shape: bool) -> Option<(i64, Witness)> {
         let attempts = if self.question.deps.intersects(Deps::UNKNOWN) { 3 } else { 1 };
         let worlds = (0..3).filter_map(|attempt| self.question.world(geometry, attempt));
         worlds.take(attempts).find_map(|mut world| self.overreach_in(&mut world, (!by_shape).then_some(geometry.size)))
     }
 
-    fn overreach_in(&self, world: &mut World, size: Option<u32>) -> Option<i64> {
+    fn overreach_in(&self, world: &mut World, size: Option<u32>) -> Option<(i64, Witness)> {
         let mut greatest = None;
         for &path in &self.paths {
             world.sweep(path, self.collective.source, &mut |world, active, sources| {
@@ -73,7 +74,7 @@ impl Shuffle<'_> {
                 }
             });
         }
-        greatest
+        Some((greatest?, Witness { sub_group_size: Some(world.geometry.size), ..world.witness() }))
     }
 
     /// The kernel's loop that changes the source.
@@ -101,8 +102,9 @@ pub fn evidence(subject: &Subject, arithmetic: &Arithmetic) -> Vec<Evidence> {
     let evidence = |shuffle: &Shuffle| {
         let failure = |possible: Possible| Some((shuffle.overreach(possible.geometry, false)?, possible));
         let geometries = subject.geometries(shuffle.question.deps, false);
-        let (sources, failing): (Vec<i64>, Vec<Possible>) = geometries.into_iter().filter_map(failure).unzip();
-        let greatest = sources.into_iter().max()?;
+        let (mut found, failing): (Vec<(i64, Witness)>, Vec<Possible>) =
+            geometries.into_iter().filter_map(failure).unzip();
+        let greatest = found.iter().map(|(source, _)| *source).max()?;
         let ladder = shuffle.ladder(subject);
         Some(Evidence {
             assumption: Assumption::Reach,
@@ -110,6 +112,7 @@ pub fn evidence(subject: &Subject, arithmetic: &Arithmetic) -> Vec<Evidence> {
             breaks: Affected::of(&failing)?,
             at: ladder.map_or(shuffle.collective.loc, |id| terms[id].header),
             notes: shuffle.notes(subject),
+            witness: found.swap_remove(0).1,
         })
     };
     shuffles(subject, narrowest.into())
@@ -140,21 +143,21 @@ pub fn ladder_length(subject: &Subject, rungs: &[&Collective]) -> Option<u32> {
 }
 
 /// A shuffle that reads past the end of a sub-group which the work-group's shape cuts short.
-pub fn past_the_end(subject: &Subject, geometry: Geometry) -> Option<Vec<Note>> {
+pub fn past_the_end(subject: &Subject, geometry: Geometry) -> Option<(Vec<Note>, Witness)> {
     shuffles(subject, 1)
-        .find(|shuffle| shuffle.overreach(geometry, true).is_some())
-        .map(|shuffle| shuffle.notes(subject))
+        .find_map(|shuffle| shuffle.overreach(geometry, true).map(|(_, witness)| (shuffle.notes(subject), witness)))
 }
 
 /// The same, with a length of row that the host can choose and that shows it.
-pub fn past_ragged_end(arithmetic: &Arithmetic, geometry: Geometry) -> Option<(i64, Vec<Note>)> {
+pub fn past_ragged_end(arithmetic: &Arithmetic, geometry: Geometry) -> Option<(i64, Vec<Note>, Witness)> {
     let subject = arithmetic.subject;
     let mut shuffle = shuffles(subject, 1).find(|shuffle| !arithmetic.bounds(shuffle.collective))?;
     shuffle.question.whole_sub_groups = false;
-    let row =
+    let (row, witness) =
         (0..ROW_SAMPLES).filter_map(|attempt| shuffle.question.world(geometry, attempt)).find_map(|mut world| {
             let row = world.sample.local[X];
-            (row % i64::from(geometry.size) != 0 && shuffle.overreach_in(&mut world, None).is_some()).then_some(row)
+            (row % i64::from(geometry.size) != 0).then_some(())?;
+            Some((row, shuffle.overreach_in(&mut world, None)?.1))
         })?;
-    Some((row, shuffle.notes(subject)))
+    Some((row, shuffle.notes(subject), witness))
 }

@@ -103,9 +103,10 @@ pub fn relays(subject: &Subject) -> Vec<Evidence> {
         // A pinned kernel may have its size written into its arithmetic, and so work at no other.
         let pinned = || {
             let possible = subject.geometries(question.deps, false).into_iter().next().filter(|_| has_second_stage)?;
-            Some((subject.pinned()?, Affected::of([&possible])?, check(possible.geometry)?.err()?))
+            let (width, fault) = (subject.pinned()?, check(possible.geometry)?.err()?);
+            Some((width, Affected::of([&possible])?, fault, question.typical_run(possible.geometry)))
         };
-        let (width, breaks, ()) = contrast(subject, question.deps, check).or_else(pinned)?;
+        let (width, breaks, (), witness) = contrast(&question, check).or_else(pinned)?;
         let load = loads
             .iter()
             .find(|load| terms.depends(load.address, Deps::VARYING) || terms[load.address].in_loop.is_some())
@@ -123,7 +124,7 @@ pub fn relays(subject: &Subject) -> Vec<Evidence> {
         notes.extend(terms[load.address].in_loop.map(|id| Note::Loop(terms[id].header)));
         let stages = kernel.sub_group_collectives().filter(|collective| collective.exchange != Exchange::Barrier);
         notes.extend(stages.take(4).map(|collective| Note::Collective(collective.loc)));
-        Some(Evidence { assumption: Assumption::Relay, width, breaks, at: load.loc, notes })
+        Some(Evidence { assumption: Assumption::Relay, width, breaks, at: load.loc, notes, witness })
     };
     kernel.stores().filter_map(relay).collect()
 }
@@ -153,7 +154,7 @@ pub fn overflows(subject: &Subject, launch: Loc) -> Vec<Mismatch> {
         };
         let script = is_known.then(|| script(subject, &[store]))?;
         let question = subject.ask(&[store.path], &[&[store.address], &script.sizes[..]].concat());
-        let (_, _, fault) = contrast(subject, question.deps, |geometry| {
+        let (_, _, fault, witness) = contrast(&question, |geometry| {
             let mut world = question.typical(geometry)?;
             let group = world.sample.groups.map(|groups| if is_local { 0 } else { groups - 1 });
             let last = Footprint::of(&script, &mut world, group)?.stored.into_keys().max()?;
@@ -170,7 +171,7 @@ pub fn overflows(subject: &Subject, launch: Loc) -> Vec<Mismatch> {
         let entry = grid::width_divisions(subject, length).first().copied();
         let mut notes = definitions(subject, length);
         notes.extend([Note::Scratch(terms[storage].loc), Note::Store(store.loc)]);
-        Some(Mismatch { fault, launch, at: terms[entry.unwrap_or(storage)].loc, notes })
+        Some(Mismatch { fault, launch, at: terms[entry.unwrap_or(storage)].loc, notes, witness })
     };
     subject.kernel.stores().filter_map(overflow).collect()
 }

@@ -16,6 +16,7 @@ use crate::ir::term::{Deps, Op, PathId, Term, X};
 use crate::limits::{Limit, MOST_COLLECTIVES};
 use crate::solve::{Geometry, Point, Question, Subject, World};
 use crate::source::Loc;
+use crate::witness::Witness;
 
 /// A collective, and every store of something computed from its result.
 struct Reduction<'s> {
@@ -227,20 +228,22 @@ impl Reduction<'_> {
 
 pub fn evidence(subject: &Subject) -> Vec<Evidence> {
     let evidence = |reduction: Reduction| {
-        let (width, breaks, assumption) =
-            contrast(subject, reduction.question.deps, |geometry| reduction.check(geometry))?;
-        Some(Evidence { assumption, width, breaks, at: reduction.at(), notes: reduction.notes() })
+        let (width, breaks, assumption, witness) = contrast(&reduction.question, |geometry| reduction.check(geometry))?;
+        Some(Evidence { assumption, width, breaks, at: reduction.at(), notes: reduction.notes(), witness })
     };
     reductions(subject).into_iter().filter(Reduction::is_decided).filter_map(evidence).collect()
 }
 
 /// A reduction that works when sub-groups run on from row to row, and fails at this geometry.
-pub fn failing(subject: &Subject, geometry: Geometry) -> Option<Vec<Note>> {
+pub fn failing(subject: &Subject, geometry: Geometry) -> Option<(Vec<Note>, Witness)> {
     let fails = |reduction: &Reduction| {
         matches!(
             (reduction.check(geometry), reduction.check(Geometry { splits_rows: false, ..geometry })),
             (Some(Err(_)), Some(Ok(())))
         )
     };
-    reductions(subject).into_iter().find(fails).map(|reduction| reduction.notes())
+    reductions(subject)
+        .into_iter()
+        .find(fails)
+        .map(|reduction| (reduction.notes(), reduction.question.typical_run(geometry)))
 }

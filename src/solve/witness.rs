@@ -1,0 +1,86 @@
+//! Writes down the world in which a fault shows.
+
+use super::{Geometry, Question, Subject, World};
+use crate::ir::term::{Deps, Op, PathId, Term, Terms};
+use crate::witness::{Input, Witness};
+
+impl Subject<'_> {
+    /// The witness of a launch with these inputs, in which the ranges' terms have these values.
+    pub fn witness(&self, inputs: Vec<Input>, mut value: impl FnMut(Term) -> Option<i64>) -> Witness {
+        let (kernel, layout) = (self.kernel, &self.kernel.layout);
+        let local = kernel.local.map(&mut value);
+        let global = layout.extent.unwrap_or(kernel.global).map(value);
+        let first = match layout.dimensions {
+            0 => local.iter().take(2).take_while(|&&extent| extent == Some(1)).count(),
+            dimensions => 3 - dimensions,
+        };
+        Witness {
+            kernel: Some(kernel.function.spelling),
+            inputs,
+            global: if layout.dimensions == 0 { Vec::new() } else { global[first..].to_vec() },
+            local: if layout.extent.is_some() { Vec::new() } else { local[first..].to_vec() },
+            sub_group_size: self.pinned(),
+            work_items: Vec::new(),
+            marked: None,
+        }
+    }
+
+    /// For a fault that every run has, once it takes this path.
+    pub fn any_run(&self, path: PathId) -> Witness {
+        let range = self.kernel.layout.extent.unwrap_or(self.kernel.global);
+        let run = self.ask(&[path], &range).typical_run(self.geometry(self.pinned().unwrap_or(32)));
+        Witness { sub_group_size: self.pinned(), ..run }
+    }
+}
+
+impl Question<'_> {
+    /// The witness of the [typical](Question::typical) world, or failing that of what the source fixes.
+    pub fn typical_run(&self, geometry: Geometry) -> Witness {
+        let fixed = || self.subject.witness(Vec::new(), |term| self.subject.terms.integer(term));
+        let run = self.typical(geometry).map_or_else(fixed, |world| world.witness());
+        Witness { sub_group_size: Some(geometry.size), ..run }
+    }
+}
+
+impl World<'_> {
+    pub fn witness(&self) -> Witness {
+        self.witness_of(&self.question.asked)
+    }
+
+    /// Of the inputs, it has those of `deciders` and of the ranges.
+    pub fn witness_of(&self, deciders: &[Term]) -> Witness {
+        let (question, sample) = (self.question, &self.sample);
+        let Subject { terms, kernel, .. } = *question.subject;
+        // A question that the range has no bearing on samples one work-group, and not the range.
+        let has_range = question.grid == kernel.global;
+        let range = kernel.layout.extent.unwrap_or(kernel.global);
+        let roots = [deciders, if has_range { &range } else { &[] }, &kernel.local].concat();
+        let inputs = named(terms, &roots, |term| sample.symbols.get(&terms.key(term)?).copied());
+        // Another world does the sums, since this one's fuel decides whether its answers count.
+        let mut host = World::host(question, self.geometry, sample);
+        host.set_ranges(sample.local, sample.groups);
+        let value = |term: Term| match kernel.local.iter().position(|&extent| extent == term) {
+            Some(axis) => Some(sample.local[axis]),
+            None if has_range && !terms.depends(term, Deps::UNSEEN) => Some(host.uniform(term)),
+            None => terms.integer(term),
+        };
+        let witness = question.subject.witness(inputs, value);
+        let size = question.deps.contains(Deps::GEOMETRY).then_some(self.geometry.size);
+        Witness { sub_group_size: size.or(witness.sub_group_size), ..witness }
+    }
+}
+
+/// The inputs of some terms that have both a name and a value.
+pub fn named(terms: &Terms, roots: &[Term], value: impl Fn(Term) -> Option<i64>) -> Vec<Input> {
+    let is_input =
+        |&term: &Term| terms.key(term).is_some() && !terms.depends(term, Deps::UNSEEN) && term.ty().is_number();
+    // What memory holds is made up for the witness, so the inputs that only say where to read tell nothing.
+    let enter = |term: Term| terms.depends(term, Deps::SYMBOL) && !matches!(terms[term].op, Op::Load(_) | Op::Mix(..));
+    let mut inputs: Vec<Input> = Vec::new();
+    for term in terms.reachable(roots.iter().copied(), enter).into_iter().filter(is_input) {
+        let input = terms[term].name.zip(value(term));
+        let input = input.map(|(variable, value)| Input { name: variable.name, value, span: variable.loc.site });
+        inputs.extend(input.filter(|new| inputs.iter().all(|known| known.name != new.name)));
+    }
+    inputs
+}
