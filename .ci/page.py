@@ -106,7 +106,7 @@ def main() -> None:
     demo = {f"migrated/{path.name}": path.read_text() for path in Path("corpus/migrated").iterdir()}
     native = HEADER + "float f(float x) { return sycl::native::exp(x); }\n"
     mixed = report("mixed", demo | {"other/a.cpp": native, "top.cpp": native})
-    folder = '"><img src=x onerror=alert(1)>&lt;\''
+    folder = "\"><img src=x onerror=alert(1)>&lt;'"
     hostile = report("hostile", {f"{folder}/a.cpp": f"{native}// {MARKUP} \u202e\n"})
     complaints: list[str] = []
     with sync_playwright() as playwright:
