@@ -21,7 +21,7 @@ pub struct Witness {
     pub marked: Option<Marked>,
 }
 
-/// An extent is `None` if the fault shows whatever it is, or if it is out of sight.
+/// An extent is `None` if it is out of sight, or has no bearing and was given no value.
 pub type Extents = Vec<Option<i64>>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

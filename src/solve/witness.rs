@@ -49,10 +49,32 @@ impl World<'_> {
 
     /// Of the inputs, it has those of `deciders` and of the ranges.
     pub fn witness_of(&self, deciders: &[Term]) -> Witness {
-        let (question, sample) = (self.question, &self.sample);
+        let witness = self.widened().unwrap_or_else(|| self.written_down(deciders));
+        let size = self.question.deps.contains(Deps::GEOMETRY).then_some(self.geometry.size);
+        Witness { sub_group_size: size.or(witness.sub_group_size), ..witness }
+    }
+
+    /// A question that the range has no bearing on samples one work-group, and not the range.
+    fn has_range(&self) -> bool {
+        self.question.grid == self.question.subject.kernel.global
+    }
+
+    /// For such a world: a whole launch with the same inputs and work-group.
+    fn widened(&self) -> Option<Witness> {
+        let Subject { terms, kernel, host, targets, host_memo, .. } = *self.question.subject;
+        (!self.has_range() && kernel.global.iter().any(|&extent| terms.depends(extent, Deps::SYMBOL))).then_some(())?;
+        // The fault stands whatever this search meets, so it must leave no mark on the subject's own.
+        let subject = Subject::new(terms, (kernel, host), targets, host_memo);
+        let mut question = subject.ask(&[], &kernel.global);
+        question.prefer(self.sample.symbols.clone());
+        let whole = question.world(self.geometry, 0)?;
+        let is_alike = self.sample.symbols.keys().all(|&key| whole.is_as_preferred(key));
+        (is_alike && whole.sample.local == self.sample.local).then(|| whole.written_down(&[]))
+    }
+
+    fn written_down(&self, deciders: &[Term]) -> Witness {
+        let (question, sample, has_range) = (self.question, &self.sample, self.has_range());
         let Subject { terms, kernel, .. } = *question.subject;
-        // A question that the range has no bearing on samples one work-group, and not the range.
-        let has_range = question.grid == kernel.global;
         let range = kernel.layout.extent.unwrap_or(kernel.global);
         let roots = [deciders, if has_range { &range } else { &[] }, &kernel.local].concat();
         let inputs = named(terms, &roots, |term| sample.symbols.get(&terms.key(term)?).copied());
@@ -64,9 +86,7 @@ impl World<'_> {
             None if has_range && !terms.depends(term, Deps::UNSEEN) => Some(host.uniform(term)),
             None => terms.integer(term),
         };
-        let witness = question.subject.witness(inputs, value);
-        let size = question.deps.contains(Deps::GEOMETRY).then_some(self.geometry.size);
-        Witness { sub_group_size: size.or(witness.sub_group_size), ..witness }
+        question.subject.witness(inputs, value)
     }
 }
 

@@ -77,6 +77,12 @@ fn one_work_item_arrives_at_a_divergent_barrier_and_the_other_does_not() {
 }
 
 #[test]
+fn a_fault_of_every_work_group_still_has_a_whole_launch() {
+    let report = lint(&launch(PADDED, "if (it.get_local_id(0) < 9) sycl::group_barrier(it.get_group());"));
+    assert_eq!(replayed(&report.only("divergent-collective")["witness"]).1, [0, 9]);
+}
+
+#[test]
 fn the_work_item_of_an_overrun_is_past_the_end() {
     let report = lint(&launch(PADDED, "data[it.get_global_id(0)] = 0;"));
     let (n, ids) = replayed(&report.only("out-of-bounds")["witness"]);
