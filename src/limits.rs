@@ -215,11 +215,14 @@ limits! {
             "terms built under one host function",
             "A gap, unless another caller covers the code";
         MOST_GIVEN: usize = 20_000,
-            "values and terms compared to tell whether two launches give a kernel the same",
+            "values and terms compared to tell whether two launches give a kernel the same, or run it alike",
             "The launch is taken to be new, and is checked";
         INSTANCES_FUEL: u32 = 300_000,
             "expressions evaluated in the different instances and launches of one kernel",
             "Undecided";
+        CALLEE_FUEL: u64 = 300_000,
+            "expressions evaluated in all calls that give one launching function the same code",
+            "Later calls are undecided, and the function is run by itself";
         REPEATS_FUEL: u32 = 100_000,
             "expressions evaluated in launches of one kernel that repeat an earlier one",
             "Undecided for the host's rules";
@@ -233,8 +236,11 @@ limits! {
             "expressions in a host function that bears on commands but launches nothing",
             "Its result is unknown";
         MOST_RECURSIONS: usize = 10,
-            "recursive calls with constant arguments",
+            "recursive calls, each with new constant arguments",
             "The next call is not followed";
+        MOST_ABORTS: usize = 24,
+            "checks that end the program, in the branches of one block",
+            "After the block they count as one check";
         SIDE_CALL_FUEL: u32 = 2_000,
             "expressions evaluated in one host call that leads to no command",
             "Further calls in it have unknown results";
@@ -290,12 +296,15 @@ limits! {
             "The rest are not listed";
     }
     "Witnesses" {
-        KERNEL_VALUES: u64 = 200_000_000,
+        KERNEL_VALUES: u64 = 100_000_000,
             "values computed for all questions about one kernel",
             "Undecided";
         INSTANCES_VALUES: u64 = 100_000_000,
             "values computed for all instances of one kernel",
             "Undecided";
+        UNDECIDED_VALUES: u64 = 40_000_000,
+            "values computed for instances of one kernel that stay undecided",
+            "Its other instances are undecided too";
         SEARCH_VALUES: u64 = 2_000_000,
             "values computed in sampling, or in solving, one question at one sub-group size",
             "Undecided";

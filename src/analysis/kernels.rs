@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::reuse::Runs;
 use crate::checks::Input;
 use crate::checks::host::Queues;
 use crate::checks::kernel::arithmetic::Numbers;
@@ -10,10 +11,11 @@ use crate::checks::kernel::launch::Shapes;
 use crate::checks::kernel::memory::Hazards;
 use crate::checks::kernel::width::{self, Mismatch, Reliance, Requirement};
 use crate::coverage::{Cause, Rules};
+use crate::ir::canon::likeness;
 use crate::ir::host::Host;
 use crate::ir::kernel::{Entry, Kernel};
-use crate::ir::term::Terms;
-use crate::limits::{INSTANCES_VALUES, Limit};
+use crate::ir::term::{Terms, fingerprint};
+use crate::limits::Limit;
 use crate::solve::{HostMemo, Subject};
 use crate::source::Span;
 
@@ -32,6 +34,16 @@ pub struct Kernels {
     pub dump: String,
     /// The functions that some launch reaches, by name.
     pub(super) launched: FxHashSet<Span>,
+}
+
+/// Decides which of a pass's kernels are played.
+pub(super) struct Examiner<'e> {
+    pub earlier: &'e [&'e Runs],
+    pub settings: u64,
+    /// What this pass adds to the earlier ones.
+    pub runs: Runs,
+    /// By family: the values that its instances have cost.
+    pub costs: FxHashMap<u64, u64>,
 }
 
 impl Kernels {
@@ -60,18 +72,26 @@ impl Kernels {
         traces: &[Kernel],
         host: &Host,
         input: &Input,
-        costs: &mut FxHashMap<u64, u64>,
+        examiner: &mut Examiner,
     ) {
         let (host_memo, targets) = (HostMemo::default(), input.targets);
         for kernel in traces.iter().take_while(|_| !(input.is_abandoned)()) {
             let subject = Subject::new(terms, (kernel, host), targets, &host_memo);
-            examine(&subject, self, costs);
+            examiner.examine(&subject, self);
             self.shapes.examine(&subject, host);
             self.numbers.examine(&subject, host);
         }
         self.numbers.examine_host(terms);
         let run_of = |at: usize| Subject::new(terms, (&traces[at], host), targets, &host_memo).any_run(traces[at].root);
         self.queues.examine(terms, host, traces, &run_of);
+    }
+
+    fn fault_count(&self) -> usize {
+        self.divergences.len()
+            + self.disagreements.len()
+            + self.reliances.len()
+            + self.mismatches.len()
+            + self.memory.count()
     }
 
     fn examine(&mut self, subject: &Subject) {
@@ -85,16 +105,34 @@ impl Kernels {
     }
 }
 
-/// `costs` holds what the instances of each launched kernel have cost so far.
-fn examine(subject: &Subject, kernels: &mut Kernels, costs: &mut FxHashMap<u64, u64>) {
-    if subject.kernel.is_repeat || subject.kernel.layout.is_hierarchical {
-        return;
+impl Examiner<'_> {
+    /// Runs the checks that play a kernel, unless their answer is known or the kernel has had its share.
+    fn examine(&mut self, subject: &Subject, kernels: &mut Kernels) {
+        let kernel = subject.kernel;
+        if kernel.is_repeat || kernel.layout.is_hierarchical {
+            return;
+        }
+        let likeness = likeness(subject.terms, kernel, subject.host).map(|hash| fingerprint((hash, self.settings)));
+        let runs = || self.earlier.iter().copied().chain([&self.runs]);
+        if let Some(undecided) = likeness.and_then(|key| runs().find_map(|runs| runs.faultless.get(&key))) {
+            kernels.requirements.extend(width::requirement(subject));
+            return undecided.iter().for_each(|it| subject.undecided(it.rules, it.cause, it.loc));
+        }
+        let wasted: u64 = runs().filter_map(|runs| runs.wasted.get(&kernel.function)).sum();
+        let family = if let Entry::Launch { family, .. } = kernel.entry { Some(family) } else { None };
+        let cost = family.and_then(|family| self.costs.get(&family).copied()).unwrap_or(0);
+        let passed = [(cost, Limit::INSTANCES_VALUES), (wasted, Limit::UNDECIDED_VALUES)];
+        if let Some((_, limit)) = passed.into_iter().find(|(spent, limit)| *spent >= limit.value) {
+            return subject.undecided(Rules::KERNEL, Cause::Limit(limit), kernel.launched_at);
+        }
+        let (known, faults) = (kernel.ledger.entries(), kernels.fault_count());
+        kernels.examine(subject);
+        let mut undecided = kernel.ledger.entries();
+        undecided.retain(|entry| !known.contains(entry));
+        self.costs.extend(family.map(|family| (family, cost + subject.spent())));
+        if !undecided.is_empty() {
+            *self.runs.wasted.entry(kernel.function).or_default() += subject.spent();
+        }
+        self.runs.faultless.extend(likeness.filter(|_| kernels.fault_count() == faults).map(|key| (key, undecided)));
     }
-    let Entry::Launch { family, .. } = subject.kernel.entry else { return kernels.examine(subject) };
-    let cost = costs.entry(family).or_default();
-    if *cost >= INSTANCES_VALUES {
-        return subject.undecided(Rules::KERNEL, Cause::Limit(Limit::INSTANCES_VALUES), subject.kernel.launched_at);
-    }
-    kernels.examine(subject);
-    *cost += subject.spent();
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::account::{self, Account};
-use super::kernels::Kernels;
+use super::kernels::{Examiner, Kernels};
 use super::reuse::{Digests, Run, Runs, name_of};
 use crate::checks::Input;
 use crate::coverage::{Census, SiteKind};
@@ -58,15 +58,17 @@ impl Pass {
             is_linked: globals.len() > 1,
             declared: input.declared,
             default_sub_group_size: input.default_sub_group_size,
+            spent_earlier: &|callee| earlier.iter().filter_map(|runs| runs.callees.get(&callee)).sum(),
         };
         let is_own = |body: &Body| globals.len() == 1 || index.ancestors(body.scope).last() == Some(globals[0]);
         let is_program = !index.declared(globals[0], Symbol::from("main")).is_empty();
         let (mut progress, mut kernels) = (Progress::default(), Kernels::default());
-        let (mut costs, mut instances) = (FxHashMap::default(), Vec::new());
         account::list_candidates(program, &mut progress.roster);
         let roots = if input.executes { roots(&survey, is_own) } else { Vec::new() };
         let holes = account::holes(input, &survey);
         let (mut digests, settings) = (Digests::new(program, &input.unit.items), settings(input, is_program));
+        let mut examiner = Examiner { earlier, settings, runs: Runs::default(), costs: Default::default() };
+        let mut instances = Vec::new();
         let (mut done_elsewhere, mut done_here) = (FxHashSet::<Loc>::default(), Vec::new());
         for root in roots.into_iter().take_while(|_| !(input.is_abandoned)()) {
             let key = (name_of(root.function), settings);
@@ -77,7 +79,7 @@ impl Pass {
                 continue;
             }
             let (terms, traces, host) = exec::run(program, &mut progress, root);
-            kernels.examine_root(&terms, &traces, &host, input, &mut costs);
+            kernels.examine_root(&terms, &traces, &host, input, &mut examiner);
             if input.dumps {
                 kernels.dump += &Dump::of(root.function.name.loc, &terms, &traces, &host, input.sources);
             }
@@ -85,7 +87,8 @@ impl Pass {
             instances.extend(traces.into_iter().map(|it| Instance { entry: it.entry, reached: it.reached }));
             done_here.push((root, std::mem::take(&mut progress.read)));
         }
-        let mut runs = Runs::default();
+        let mut runs = examiner.runs;
+        runs.callees = std::mem::take(&mut progress.callees);
         // What ran short of steps only because other roots had used them is tried again.
         for (root, read) in done_here.into_iter().filter(|_| !progress.is_starved()) {
             let bodies = read.values().filter_map(|function| survey.body(function));

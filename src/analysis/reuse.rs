@@ -10,6 +10,7 @@ use std::mem::discriminant;
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use smallvec::SmallVec;
 
+use crate::coverage::Undecided;
 use crate::exec::Program;
 use crate::inventory::{Body, FunctionKey};
 use crate::ir::term::fingerprint;
@@ -27,25 +28,36 @@ pub struct Run {
     pub covered: Vec<Loc>,
 }
 
-/// By the root's name, and a hash of the settings.
 #[derive(Debug, Default)]
-pub struct Runs(FxHashMap<(Loc, u64), Vec<Run>>);
+pub struct Runs {
+    /// By the root's name, and a hash of the settings.
+    roots: FxHashMap<(Loc, u64), Vec<Run>>,
+    /// What was left undecided in each trace that showed no fault, by its [likeness](crate::ir::canon::likeness).
+    pub(super) faultless: FxHashMap<u64, Vec<Undecided>>,
+    /// By kernel: the values spent on instances that stayed undecided.
+    pub(super) wasted: FxHashMap<Loc, u64>,
+    /// See [`Progress::callees`](crate::exec::Progress::callees).
+    pub(super) callees: FxHashMap<u64, u64>,
+}
 
 impl Runs {
     pub fn add(&mut self, root: (Loc, u64), run: Run) {
-        let known = self.0.entry(root).or_default();
+        let known = self.roots.entry(root).or_default();
         if !known.iter().any(|other| other.read == run.read) {
             known.push(run);
         }
     }
 
     pub fn merge(&mut self, other: Runs) {
-        other.0.into_iter().for_each(|(root, runs)| runs.into_iter().for_each(|run| self.add(root, run)));
+        other.roots.into_iter().for_each(|(root, runs)| runs.into_iter().for_each(|run| self.add(root, run)));
+        other.callees.into_iter().for_each(|(callee, spent)| *self.callees.entry(callee).or_default() += spent);
+        self.faultless.extend(other.faultless);
+        other.wasted.into_iter().for_each(|(kernel, values)| *self.wasted.entry(kernel).or_default() += values);
     }
 
     /// A run of this root that read nothing that differs here.
     pub fn alike(&self, root: (Loc, u64), digests: &mut Digests) -> Option<&Run> {
-        self.0.get(&root)?.iter().find(|run| run.read.iter().all(|&(name, digest)| digests.of(name) == digest))
+        self.roots.get(&root)?.iter().find(|run| run.read.iter().all(|&(name, digest)| digests.of(name) == digest))
     }
 }
 

@@ -50,3 +50,8 @@ pub fn gives_extent(method: &str, arguments: usize) -> bool {
 pub fn gives_data(method: &str) -> bool {
     matches!(method, "data_ptr" | "const_data_ptr" | "mutable_data_ptr")
 }
+
+/// Whether a member of `c10::xpu::DeviceProp` holds the answer to SYCL's device query of the same name.
+pub fn is_device_property(member: &str) -> bool {
+    matches!(member, "sub_group_sizes" | "max_work_group_size")
+}

@@ -2,13 +2,15 @@
 
 use std::rc::Rc;
 
-use super::value::{Arg, Choice, Closure, Context, Handle, Operand, Overloads, Place, Ty, Value};
+use super::value::{Arg, Choice, ClassType, Closure, Context, Handle, Operand, Overloads, Place, Ty, Value};
 use super::{Frame, Interpreter};
 use crate::api::host;
-use crate::coverage::{Cause, Gap};
+use crate::coverage::{Cause, Gap, Rules};
 use crate::inventory::called_name;
 use crate::ir::term::{Call, Departure, Op, PathId, Term, Type, fingerprint};
-use crate::limits::{DETAIL_FUEL, HOST_FUEL, LARGE_FUNCTION, Limit, MOST_RECURSIONS, SMALL_FUNCTION};
+use crate::limits::{
+    CALLEE_FUEL, DEEPEST_ARGUMENT, DETAIL_FUEL, HOST_FUEL, LARGE_FUNCTION, Limit, MOST_RECURSIONS, SMALL_FUNCTION,
+};
 use crate::sema::prelude::*;
 use crate::sema::{Meaning, functions};
 use crate::source::{Loc, Symbol};
@@ -152,8 +154,64 @@ impl<'a> Interpreter<'_, 'a> {
         if !self.follows(choice, overloads, &values, is_in_flight) {
             return self.pass_over(choice, overloads, &args, loc).into();
         }
-        let context = self.context_for(choice, overloads);
-        self.metered(choice.function, |this| this.invoke(choice, context, Some(args), loc))
+        let Some(callee) = self.launching_callee(choice, overloads, &values) else {
+            let context = self.context_for(choice, overloads);
+            return self.metered(choice.function, |this| this.invoke(choice, context, Some(args), loc));
+        };
+        if (self.program.spent_earlier)(callee) + self.progress.callees.get(&callee).unwrap_or(&0) > CALLEE_FUEL {
+            self.undecided(Rules::OF_KERNELS, Cause::Limit(Limit::CALLEE_FUEL), loc);
+            return self.pass_over(choice, overloads, &args, loc).into();
+        }
+        let (context, before) = (self.context_for(choice, overloads), self.work());
+        let result = self.invoke(choice, context, Some(args), loc);
+        if self.dry_runs == 0 {
+            *self.progress.callees.entry(callee).or_default() += self.work().saturating_sub(before);
+        }
+        result
+    }
+
+    /// For a host function that leads to a launch, a hash of it and of the code that it is given. It is the same in
+    /// every unit.
+    fn launching_callee(&self, choice: &Choice<'a>, overloads: &Overloads<'a>, args: &[Value<'a>]) -> Option<u64> {
+        let launches = !self.on_device() && self.program.survey.body(choice.function)?.launches;
+        launches.then(|| fingerprint((choice.function.loc, self.code_passed(choice, overloads.class.as_ref(), args))))
+    }
+
+    /// A hash of the lambdas, functions and functors that a call hands over; 0 if there are none.
+    fn code_passed(&self, choice: &Choice<'a>, class: Option<&Rc<ClassType<'a>>>, args: &[Value<'a>]) -> u64 {
+        let owners = class.into_iter().flat_map(|class| &class.given);
+        self.code_within(&mut args.iter().chain(&choice.template_args).chain(owners), DEEPEST_ARGUMENT)
+    }
+
+    /// A hash of the code in some values, and in the lambdas and template arguments within them.
+    fn code_within<'v>(&self, values: &mut dyn Iterator<Item = &'v Value<'a>>, depth: u32) -> u64
+    where
+        'a: 'v,
+    {
+        let of_class = |class: &ClassType<'a>| {
+            fingerprint((class.class.name.loc, self.code_within(&mut class.given.iter(), depth - 1)))
+        };
+        let of = |value: &Value<'a>| match value {
+            _ if depth == 0 => None,
+            // What a wrapper's lambda runs is among its captures, so it is told by who called the wrapper.
+            Value::Closure(closure) => {
+                Some(fingerprint((closure.lambda.function.loc, self.frames.last().map(|it| it.code))))
+            }
+            Value::Functions(overloads) => Some(fingerprint(overloads.candidates[0].0.loc)),
+            Value::Type(Ty::Class(class)) => Some(of_class(class)),
+            Value::Record(record) => {
+                let mut fields =
+                    record.fields.iter().map(|(_, field)| field).filter(|it| matches!(it, Value::Closure(_)));
+                value.class().map(|class| of_class(class) ^ self.code_within(&mut fields, depth - 1))
+            }
+            _ => None,
+        };
+        values.filter_map(of).fold(0, |hash, code| fingerprint((hash, code)))
+    }
+
+    /// The expressions evaluated under this root so far, in host code and in kernels.
+    fn work(&self) -> u64 {
+        u64::from(self.spent.min(HOST_FUEL)) + self.spent_in_kernels
     }
 
     /// An unknown as what a function is declared to return.
@@ -283,11 +341,12 @@ impl<'a> Interpreter<'_, 'a> {
         let Some(body) = self.program.survey.body(function) else { return false };
         let on_stack = self.frames.iter().filter(|frame| std::ptr::eq(frame.function, function)).count();
         let takes_code = args.iter().any(|arg| matches!(arg, Value::Closure(_)));
-        let mut template_args = choice.template_args.iter().chain(overloads.class.iter().flat_map(|class| &class.args));
-        let is_constant = |arg: &Value| matches!(arg, Value::Scalar(term) if self.terms[*term].constant.is_some());
-        let is_counted = template_args.any(is_constant) || !args.is_empty() && args.iter().all(is_constant);
-        if on_stack >= if is_counted { MOST_RECURSIONS } else { 1 } {
-            return false;
+        if on_stack > 0 {
+            let stage = self.stage(choice, overloads.class.as_ref(), args);
+            let is_stuck = |frame: &Frame| std::ptr::eq(frame.function, function) && frame.stage == stage;
+            if on_stack >= MOST_RECURSIONS || stage.is_none() || self.frames.iter().any(is_stuck) {
+                return false;
+            }
         }
         if self.on_device() {
             let takes_item = args.iter().any(|arg| matches!(arg, Value::Handle(Handle::Item(_) | Handle::Group(..))));
@@ -301,6 +360,18 @@ impl<'a> Interpreter<'_, 'a> {
                     && (is_in_flight || self.can_afford(function))
                 || (is_in_flight || body.commands) && body.size <= LARGE_FUNCTION && self.spent < HOST_FUEL / 8
         }
+    }
+
+    /// A hash of what a recursion can count with: constant template arguments, packs, or arguments that are all constant.
+    fn stage(&self, choice: &Choice<'a>, class: Option<&Rc<ClassType<'a>>>, args: &[Value<'a>]) -> Option<u64> {
+        let count = |arg: &Value| match arg {
+            Value::Scalar(term) => self.terms.integer(*term),
+            Value::Pack(pack) => Some(pack.len() as i64),
+            _ => None,
+        };
+        let template_args = choice.template_args.iter().chain(class.iter().flat_map(|class| &class.args));
+        let args = args.iter().filter(|_| args.iter().all(|arg| count(arg).is_some()));
+        template_args.chain(args).filter_map(count).fold(None, |hash, count| Some(fingerprint((hash, count))))
     }
 
     /// Runs a function. With no `args`, its parameters are unknown.
@@ -330,7 +401,11 @@ impl<'a> Interpreter<'_, 'a> {
             kernel.call = kernel.call.or(call);
         }
         let (mark, result) = (self.mark(), self.allocate(key.cast(), None, Ty::Auto, Value::Undefined));
-        let code = self.code_passed(choice, args.as_deref().unwrap_or_default());
+        let values: Vec<Value> = args.iter().flatten().map(|arg| self.peek(&arg.operand, arg.loc)).collect();
+        let (outer, stage) =
+            (self.frames.last().map_or(0, |it| it.code), self.stage(choice, context.class.as_ref(), &values));
+        let passed = if self.on_device() { 0 } else { self.code_passed(choice, context.class.as_ref(), &values) };
+        let code = if passed == 0 { outer } else { fingerprint((outer, passed)) };
         self.within(context, |this| {
             let (instance, outer) = (this.bind_own_template(choice), this.host.scope_size());
             this.bind_params(choice, args, loc);
@@ -338,7 +413,7 @@ impl<'a> Interpreter<'_, 'a> {
             this.note_attributes(&choice.declarations);
             this.note_required(&choice.declarations);
             let result_type = this.ty(&function.result);
-            this.frames.push(Frame { function, call, result: result.cell, result_type, instance, code });
+            this.frames.push(Frame { function, call, result: result.cell, result_type, instance, code, stage });
             this.run_initializers(function);
             this.block(body);
             this.close_scope(outer, function.loc);
@@ -350,26 +425,6 @@ impl<'a> Interpreter<'_, 'a> {
             self.progress.finished.insert(key);
         }
         self.read(&result, loc).into()
-    }
-
-    /// A hash of the lambdas, functions and functors handed down the stack, this call included.
-    fn code_passed(&mut self, choice: &Choice<'a>, args: &[Arg<'a>]) -> u64 {
-        let outer = self.frames.last().map_or(0, |frame| frame.code);
-        if self.on_device() {
-            return outer;
-        }
-        let values: Vec<Value> = args.iter().map(|arg| self.peek(&arg.operand, arg.loc)).collect();
-        let address = |value: &Value| match value {
-            Value::Closure(closure) => Some(std::ptr::from_ref(closure.lambda).addr()),
-            Value::Functions(overloads) => Some(std::ptr::from_ref(overloads.candidates[0].0).addr()),
-            Value::Type(Ty::Class(class)) => Some(std::ptr::from_ref(class.class).addr()),
-            other => other.class().map(|class| std::ptr::from_ref(class.class).addr()),
-        };
-        values
-            .iter()
-            .chain(&choice.template_args)
-            .filter_map(address)
-            .fold(outer, |hash, address| fingerprint((hash, address)))
     }
 
     /// Binds the function's template parameters, and gives a hash of the constants among those on the stack.

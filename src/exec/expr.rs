@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use super::Interpreter;
-use super::types::is_vector;
+use super::types::{is_multi_ptr, is_vector};
 use super::value::{Arg, Closure, Handle, Key, Operand, Place, Record, Shape, Ty, Value};
 use crate::api::devices::MOST_SIZES;
 use crate::api::host::Memory;
+use crate::api::torch;
 use crate::ir::host::{Copies, Extent, Mode};
 use crate::ir::kernel::Update;
 use crate::ir::term::{Departure, Function, Num, Op, PathId, Reason, Term, Type, fingerprint};
@@ -332,6 +333,13 @@ impl<'a> Interpreter<'_, 'a> {
             (None, &Value::Scalar(constant)) if member.ident.name == "value" && self.is_integral_constant(constant) => {
                 Some(held.clone().into())
             }
+            (None, Value::Undefined)
+                if !self.on_device()
+                    && torch::is_device_property(&member.ident.name)
+                    && self.type_of(&object).is_open() =>
+            {
+                self.host_query(&member.ident.name, &[], loc).map(Operand::from)
+            }
             _ => None,
         };
         constant.unwrap_or_else(|| self.field(base, member.ident.name, loc))
@@ -496,9 +504,11 @@ impl<'a> Interpreter<'_, 'a> {
             }
             (_, left, _) => {
                 let vector = [&left, &right].into_iter().map(|side| self.value_type(side, loc)).find(is_vector);
+                // Overloads tell address spaces apart by this type.
+                let moved = Some(self.tagged_type(a.ty())).filter(|ty| b.ty().is_number() && is_multi_ptr(ty));
                 let a = if vector.is_none() { self.as_address(a) } else { a };
                 let result = self.terms.add_on(self.path, Op::Binary(op, a, b), loc);
-                Value::Scalar(vector.filter(|_| !compares).map_or(result, |vector| self.typed(result, &vector)))
+                Value::Scalar(vector.or(moved).filter(|_| !compares).map_or(result, |ty| self.typed(result, &ty)))
             }
         }
     }

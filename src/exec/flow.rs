@@ -7,6 +7,7 @@ use crate::coverage::Cause;
 use crate::inventory::called_name;
 use crate::ir::host::{Action, Target};
 use crate::ir::term::{Departure, PathId, Reason, Step, Term};
+use crate::limits::MOST_ABORTS;
 use crate::sema::prelude::*;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Block, Damage, Expr, ExprKind, Item, Stmt, StmtKind, TypeKind};
@@ -41,6 +42,7 @@ impl<'a> Interpreter<'_, 'a> {
     /// Everyone who was at `mark` is here again, but for those who jumped further.
     pub(super) fn rejoin(&mut self, mark: Mark) {
         self.path = mark.path;
+        self.merge_aborts(mark);
         self.spent += (self.escapes.len() - mark.escapes) as u32;
         for position in mark.escapes..self.escapes.len() {
             let Escape { departure, at, path, taken } = self.escapes[position];
@@ -48,6 +50,29 @@ impl<'a> Interpreter<'_, 'a> {
             let stayed = self.terms.not(left);
             self.assume(stayed, Reason::Stayed { departure, at, taken }, at);
         }
+    }
+
+    /// Every block around them restates the aborts of a branch, so many are made one.
+    fn merge_aborts(&mut self, mark: Mark) {
+        let is_abort = |escape: &Escape| escape.departure == Departure::Abort;
+        if self.escapes.len() - mark.escapes <= MOST_ABORTS {
+            return;
+        }
+        let is_conditional = |escape: &Escape| self.terms.choices(escape.path, mark.path).nth(1).is_some();
+        let is_merged = |escape: &Escape| is_abort(escape) && is_conditional(escape);
+        let (merged, kept): (Vec<Escape>, Vec<Escape>) =
+            self.escapes[mark.escapes..].iter().copied().partition(is_merged);
+        let Some(&Escape { at, .. }) = merged.get(MOST_ABORTS) else { return };
+        let never = self.terms.int(0, at);
+        let any = merged.iter().fold(never, |any, escape| {
+            let left = self.terms.guard(escape.path, mark.path, escape.at);
+            self.terms.binary(BinaryOp::Or, any, left, escape.at)
+        });
+        let step =
+            Step { parent: mark.path, condition: any, reason: Reason::Branch, loc: at, call: self.current_call() };
+        let path = self.terms.extend(step);
+        self.escapes.truncate(mark.escapes);
+        self.escapes.extend(kept.into_iter().chain([Escape { departure: Departure::Abort, at, path, taken: path }]));
     }
 
     /// Ends the jumps of one kind made since `mark`, and says whether there were any.

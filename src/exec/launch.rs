@@ -126,6 +126,7 @@ impl<'a> Interpreter<'_, 'a> {
         let takes_item = choice.function.params.len() > kernel_args.len();
         kernel_args.splice(..0, item.filter(|_| takes_item).map(|item| Arg { operand: item.into(), loc }));
         let cost = self.run_kernel(kernel, &choice, context, kernel_args);
+        self.spent_in_kernels += u64::from(cost.unwrap_or(KERNEL_FUEL));
         let function = self.entry;
         let family = self.progress.families.entry(family).or_insert(Family { function, cost: 0, repeats_cost: 0 });
         *(if is_repeat { &mut family.repeats_cost } else { &mut family.cost }) += cost.unwrap_or(KERNEL_FUEL);

@@ -75,6 +75,8 @@ pub struct Progress<'a> {
     contexts: FxHashSet<u64>,
     chains: FxHashSet<u64>,
     families: FxHashMap<u64, launch::Family<'a>>,
+    /// The expressions evaluated under each function that leads to a launch, by a hash of it and the code it is given.
+    pub callees: FxHashMap<u64, u64>,
     /// The variables that each loop was seen to change.
     changed_by: FxHashMap<*const Stmt, Vec<(Origin, Option<Key>)>>,
 }
@@ -95,6 +97,8 @@ pub struct Program<'p, 'a> {
     pub is_linked: bool,
     pub declared: &'p Declared,
     pub default_sub_group_size: Option<u32>,
+    /// What earlier units have spent on one of [`Progress::callees`].
+    pub spent_earlier: &'p dyn Fn(u64) -> u64,
 }
 
 /// One function that is being run.
@@ -107,6 +111,8 @@ struct Frame<'a> {
     instance: u64,
     /// Tells apart the kernels that pass through one launch wrapper.
     code: u64,
+    /// How far a recursion has come. One that stays where it is, is not followed.
+    stage: Option<u64>,
 }
 
 struct Interpreter<'p, 'a> {
@@ -154,6 +160,7 @@ struct Interpreter<'p, 'a> {
     has_fallback: bool,
     unseen: Unseen,
     spent: u32,
+    spent_in_kernels: u64,
     /// How deep constants, types and calls are nested, as they can refer to themselves.
     depth: u32,
     /// How deep statements and expressions are nested, over all the calls on the stack.
@@ -195,6 +202,7 @@ pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress<'a>, root: &Bod
         has_fallback: false,
         unseen: Unseen::default(),
         spent: 0,
+        spent_in_kernels: 0,
         depth: 0,
         nesting: 0,
     };

@@ -95,9 +95,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let owner = |scope| (index.namespace_path(scope), index.class(scope).map(|class| class.name.last().ident.name));
         let (name, home) = (declared[0].0.name.last().ident.name, owner(declared[0].1));
-        let is_it = |&&(function, scope): &&(&Function, ScopeId)| {
-            function.name.last().ident.name == name && function.body.is_some() && owner(scope) == home
-        };
-        index.functions().iter().filter(is_it).copied().collect()
+        let is_it = |&&(function, scope): &&(&Function, ScopeId)| function.body.is_some() && owner(scope) == home;
+        index.named(name).iter().filter(is_it).copied().collect()
     }
 }

@@ -183,3 +183,7 @@ impl<'a> Interpreter<'_, 'a> {
 pub fn is_vector(ty: &Ty) -> bool {
     matches!(ty, Ty::Library(name, _) if types::holds_inline(name))
 }
+
+pub fn is_multi_ptr(ty: &Ty) -> bool {
+    matches!(ty, Ty::Library(name, _) if *name == "multi_ptr")
+}

@@ -143,9 +143,7 @@ pub fn takes_work_item(function: &Function) -> bool {
 fn out_of_sight(declared: &Declared, index: &Index) -> FxHashMap<Symbol, SiteKind> {
     let collectives = declared.collectives.keys().map(|name| (Symbol::from(name), SiteKind::Collective));
     let launchers = declared.launchers.keys().map(|name| (Symbol::from(name), SiteKind::Kernel));
-    let is_defined = |name| {
-        index.functions().iter().any(|(function, _)| function.body.is_some() && function.name.last().ident.name == name)
-    };
+    let is_defined = |name| index.named(name).iter().any(|(function, _)| function.body.is_some());
     collectives.chain(launchers).filter(|&(name, _)| !is_defined(name)).collect()
 }
 

@@ -119,5 +119,6 @@ pub fn spelling(terms: &Terms, address: Term) -> Option<(Ident, Vec<Term>)> {
             return Some((name, indices));
         }
     }
-    None
+    // A pointer that is only dereferenced.
+    terms[address].name.map(|name| (name, Vec::new()))
 }

@@ -1,6 +1,6 @@
 //! Finds the other unit that defines a function.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,6 +21,8 @@ pub struct Linker<'a> {
 struct Index {
     /// The plan's roots come first, then these: the SYCL sources around named files.
     unlisted: Vec<Root>,
+    /// The folders that hold a `main`.
+    programs: FxHashSet<PathBuf>,
     definers: FxHashMap<Symbol, Vec<usize>>,
 }
 
@@ -67,8 +69,8 @@ impl<'a> Linker<'a> {
 
     /// The nearest folder, from the file's own upward, that holds a `main`.
     fn program(&self, file: &File) -> Option<&Path> {
-        let folders = self.definers(Symbol::from("main")).map(|root| root.file.folder());
-        folders.filter(|folder| file.path.starts_with(folder)).max_by_key(|folder| folder.as_os_str().len())
+        let folders = &self.index.get_or_init(|| self.build()).programs;
+        file.path.ancestors().find_map(|folder| folders.get(folder)).map(PathBuf::as_path)
     }
 
     fn build(&self) -> Index {
@@ -83,6 +85,10 @@ impl<'a> Linker<'a> {
                 definers.extend(Some(at).filter(|at| definers.last() != Some(at)));
             }
         }
+        let mains = index.definers.get(&Symbol::from("main")).into_iter().flatten();
+        let listed = self.plan.roots.len();
+        let root = |&at: &usize| self.plan.roots.get(at).unwrap_or_else(|| &index.unlisted[at - listed]);
+        index.programs = mains.map(|at| root(at).file.folder().to_owned()).collect();
         index
     }
 

@@ -114,6 +114,7 @@ impl<'a> Index<'a> {
         let owner = self.owner(scope, &function.name);
         self.declare(owner, function.name.last().ident.name, Entity::Function(function, owner));
         self.functions.push((function, owner));
+        self.by_name.entry(function.name.last().ident.name).or_default().push((function, owner));
         let mut locals = LocalItems(Vec::new());
         function.body.iter().for_each(|body| locals.block(body));
         if !locals.0.is_empty() {

@@ -45,6 +45,7 @@ pub(super) struct Scope<'a> {
 pub struct Index<'a> {
     pub(super) scopes: Vec<Scope<'a>>,
     pub(super) functions: Vec<(&'a Function, ScopeId)>,
+    pub(super) by_name: FxHashMap<Symbol, Vec<(&'a Function, ScopeId)>>,
     /// Keyed by address, as trees outlive the index.
     pub(super) body_scopes: FxHashMap<(*const Function, ScopeId), ScopeId>,
 }
@@ -53,6 +54,11 @@ impl<'a> Index<'a> {
     /// Every function and method but lambdas, in source order, with the scope that declares it.
     pub fn functions(&self) -> &[(&'a Function, ScopeId)] {
         &self.functions
+    }
+
+    /// Those of one unqualified name.
+    pub fn named(&self, name: Symbol) -> &[(&'a Function, ScopeId)] {
+        self.by_name.get(&name).map_or(&[], Vec::as_slice)
     }
 
     /// The scope for names in the body of a function, and of its lambdas. It holds the using-directives,

@@ -72,6 +72,11 @@ impl Assignment for Moving<'_, '_> {
         world.sample.groups = std::array::from_fn(|axis| (global[axis].max(1) - 1) / local[axis].max(1) + 1);
         world.forget();
     }
+
+    fn spend(&mut self, values: u64) -> bool {
+        self.world.spent += values;
+        self.world.spent <= self.world.fuel
+    }
 }
 
 impl Question<'_> {

@@ -51,6 +51,11 @@ pub struct HostMemo {
     /// The results of loops, by term and inputs.
     loops: RefCell<FxHashMap<(Term, u64), Num>>,
     checks: RefCell<FxHashMap<(Term, bool), Option<Check>>>,
+    /// The leaves of a term: all of them, and those among its nearest inputs.
+    leaves: RefCell<FxHashMap<Term, Rc<[Leaf]>>>,
+    near_leaves: RefCell<FxHashMap<Term, Rc<[Leaf]>>>,
+    /// Hashes of the conditions for which no sample was found.
+    refused: RefCell<FxHashSet<u64>>,
 }
 
 /// A kernel, with what is needed to ask questions about it.
@@ -60,7 +65,6 @@ pub struct Subject<'k> {
     pub host: &'k Host,
     pub targets: &'k Targets,
     host_memo: &'k HostMemo,
-    leaves: RefCell<FxHashMap<Term, Rc<[Leaf]>>>,
     host_checks: OnceCell<Vec<Check>>,
     inquiry: Cell<Inquiry>,
     traffic: OnceCell<player::Traffic>,
@@ -81,7 +85,6 @@ impl<'k> Subject<'k> {
             traffic: OnceCell::new(),
             targets,
             host_memo,
-            leaves: RefCell::default(),
             host_checks: OnceCell::new(),
             inquiry: Cell::default(),
             budget: kernel.ledger.budget(Limit::KERNEL_VALUES, Rules::KERNEL, kernel.entry.loc()),

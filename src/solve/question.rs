@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Subject;
 use super::sample::{Sample, SampleKey};
 use crate::coverage::Cause;
-use crate::ir::term::{Deps, Function, LoopId, Op, PathId, Query, Reason, Term, Terms};
+use crate::ir::term::{Departure, Deps, Function, LoopId, Op, PathId, Query, Reason, Term, Terms};
 use crate::limits::{MOST_CHECK_TERMS, MOST_CHECKS, MOST_COMPARED};
 use crate::syntax::ast::BinaryOp;
 
@@ -92,7 +92,13 @@ pub struct Question<'s> {
 impl<'k> Subject<'k> {
     pub(super) fn leaves(&self, term: Term) -> Rc<[Leaf]> {
         let compute = || self.leaves_among(&self.inputs([term])).into();
-        Rc::clone(self.leaves.borrow_mut().entry(term).or_insert_with(compute))
+        Rc::clone(self.host_memo.leaves.borrow_mut().entry(term).or_insert_with(compute))
+    }
+
+    /// The leaves among a term's [nearest inputs](super::inputs).
+    pub fn near_leaves(&self, term: Term) -> Rc<[Leaf]> {
+        let compute = || self.leaves_among(&super::inputs(self.terms, [term])).into();
+        Rc::clone(self.host_memo.near_leaves.borrow_mut().entry(term).or_insert_with(compute))
     }
 
     fn inputs(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
@@ -204,6 +210,9 @@ impl<'k> Subject<'k> {
         let mut all: Vec<PathId> = paths.iter().flat_map(|&path| terms.steps(path, kernel.root)).collect();
         all.sort_unstable();
         all.dedup();
+        // A failed assertion ends the whole kernel, so it parts no work-item from another.
+        let aborts = |step: PathId| matches!(terms[step].reason, Reason::Stayed { departure: Departure::Abort, .. });
+        all.retain(|&step| !(aborts(step) && terms.depends(terms[step].condition, Deps::VARYING)));
         let condition = |step: &PathId| terms[*step].condition;
         let always = Deps::VARYING | Deps::GEOMETRY | Deps::LOCAL_RANGE | Deps::DEVICE;
         let (mut steps, others): (Vec<PathId>, Vec<PathId>) =

@@ -74,13 +74,28 @@ impl<'s> Question<'s> {
         let (size, offered) = (size_matters.then_some(geometry.size), asks_device.then_some(geometry.offered));
         let guess = if self.constants.is_empty() { 0 } else { self.subject.inquiry.get().guess };
         let key = SampleKey { attempt, guess, whole_sub_groups, round_divisors, size, offered };
-        let sample = self.samples.borrow_mut().entry(key).or_insert_with(|| self.sample(geometry, attempt)).clone();
+        let sample =
+            self.samples.borrow_mut().entry(key).or_insert_with_key(|key| self.new_sample(geometry, key)).clone();
         self.subject.note(|inquiry| {
             inquiry.has_launch = inquiry.has_launch.max(Some(sample.is_some()));
             inquiry.unseen = inquiry.unseen.or(self.constants.first().map(|&(constant, _)| constant));
         });
         let sample = sample?;
         (!self.subject.is_exhausted()).then(|| World::new(self, geometry, self.aimed(sample, geometry, attempt)))
+    }
+
+    /// To fail is dear, and the questions about one launch mostly have the same conditions.
+    fn new_sample(&self, geometry: Geometry, key: &SampleKey) -> Option<Sample> {
+        let (subject, refused) = (self.subject, &self.subject.host_memo.refused);
+        let preferred = self.preferred.iter().map(fingerprint).fold(0, u64::wrapping_add);
+        let conditions =
+            fingerprint((key, &self.constraints, self.grid, subject.kernel.local, self.first_laps, preferred));
+        if refused.borrow().contains(&conditions) {
+            return None;
+        }
+        let sample = self.sample(geometry, key.attempt);
+        refused.borrow_mut().extend((sample.is_none() && !subject.is_exhausted()).then_some(conditions));
+        sample
     }
 
     /// Unknowns that break a condition are drawn again, which keeps samples varied, and now and then solved for.

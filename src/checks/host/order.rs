@@ -6,8 +6,8 @@ use super::{action_of, trail};
 use crate::api::host::Memory;
 use crate::coverage::{self, Budget, Rules};
 use crate::ir::host::{
-    Action, Command, CommandId, Event, Extent, Host, Kind, Mode, Object, Reach, RegionId, Target, Touch, UnseenCall,
-    WaitSite,
+    Action, Command, CommandId, Event, Extent, Holders, Host, Kind, Mode, Object, Reach, RegionId, Target, Touch,
+    UnseenCall, WaitSite,
 };
 use crate::ir::term::{CallId, PathId, Terms};
 use crate::limits::{Limit, MOST_RUNNING, MOST_WAITS};
@@ -75,6 +75,7 @@ struct Player<'h> {
     terms: &'h Terms,
     host: &'h Host,
     conditions: Conditions<'h>,
+    holders: Holders<'h>,
     running: Vec<Running<'h>>,
     /// The commands that wrote to a buffer since the host last synchronised with one.
     unreturned: Vec<Running<'h>>,
@@ -93,8 +94,19 @@ pub fn early_uses<'h>(conditions: Conditions<'h>, run: &[Step<'h>]) -> Vec<Early
     let (submitted, signalled) = Default::default();
     let Some(first) = host.commands.first() else { return found };
     let comparisons = host.ledger.budget(Limit::MOST_COMPARISONS, Rules::MISSING_WAIT, first.name);
-    let mut player =
-        Player { terms, host, conditions, running, unreturned, submitted, signalled, comparisons, found, covered };
+    let mut player = Player {
+        terms,
+        host,
+        conditions,
+        holders: host.holders(),
+        running,
+        unreturned,
+        submitted,
+        signalled,
+        comparisons,
+        found,
+        covered,
+    };
     run.iter().for_each(|&(event, lap)| player.play(event, lap));
     player.found
 }
@@ -241,12 +253,13 @@ impl<'h> Player<'h> {
         let handles = call.given.iter().flat_map(|&value| host.handles(terms, value));
         let given =
             handles.filter(|handle| *handle != Object::Unknown).fold(0, |all, handle| all | self.behind(handle));
-        let holders: Vec<_> = call.given.iter().map(|&value| host.holds_queue(terms, value)).collect();
+        let holds = self.holders.of(terms, &call.given);
         let reached = self.select(|_, command| {
             call.reach == Reach::Everything
                 || call.reach == Reach::Escaped && host.has_escaped(command.queue)
-                || holders.iter().any(|holds| holds(command.queue))
+                || holds(command.queue)
         });
+        drop(holds);
         for running in self.running.iter_mut().filter(|running| running.bit & (given | reached) != 0) {
             running.doubt = running.doubt.or(Some(call).filter(|_| !terms.exclusive(running.event.path, path)));
         }

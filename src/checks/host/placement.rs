@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::{action_of, trail};
 use crate::api::host::Memory;
+use crate::coverage::{Cause, Rules};
 use crate::ir::host::{Action, Host, Kind, Mode, Touch};
-use crate::ir::term::{PathId, Term, Terms};
+use crate::ir::term::{Deps, PathId, Reason, Term, Terms};
 use crate::limits::MOST_MISPLACED;
 use crate::solve::{Example, unknowns};
 use crate::source::{Loc, Symbol};
@@ -46,6 +47,7 @@ pub fn misplaced(terms: &Terms, host: &Host, run_of: &dyn Fn(usize) -> Witness) 
             };
             if is_wrong
                 && is_taken_with_gpu(terms, host, touch.path)
+                && is_surely_taken(terms, host, touch.path)
                 && *counts.entry(id).and_modify(|count| *count += 1).or_insert(1) <= MOST_MISPLACED
             {
                 found.push(Misplaced {
@@ -61,6 +63,13 @@ pub fn misplaced(terms: &Terms, host: &Host, run_of: &dyn Fn(usize) -> Witness) 
         }
     }
     found
+}
+
+/// Whether no constant out of sight picks a branch of the path. If one does, the use is undecided.
+fn is_surely_taken(terms: &Terms, host: &Host, path: PathId) -> bool {
+    let mut steps = terms.steps(path, PathId::ROOT).map(|step| &terms[step]);
+    let open = steps.find(|step| step.reason == Reason::Branch && terms.depends(step.condition, Deps::UNSEEN));
+    open.inspect(|step| host.undecided(Rules::DEVICE_POINTER_ON_HOST, Cause::UnknownCondition, step.loc)).is_none()
 }
 
 /// Whether a path is open to a GPU, and does not hang on asking what kind of memory a pointer is in.

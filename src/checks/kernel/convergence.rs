@@ -121,7 +121,7 @@ pub fn divergences(subject: &Subject) -> Vec<Divergence> {
     let divergence = |collective: &Collective| {
         let varying = if collective.chunk.is_some() { Deps::MEMBER } else { varying_within(subject, collective.scope) };
         let last =
-            terms.steps(collective.path, kernel.root).find(|&step| terms.depends(terms[step].condition, varying))?;
+            terms.choices(collective.path, kernel.root).find(|&step| terms.depends(terms[step].condition, varying))?;
         // Many collectives share their last varying step, and later steps can only rule witnesses out.
         split_on(last, collective)?;
         let ((split, witness), only_at) = split_on(collective.path, collective)?;
@@ -249,7 +249,7 @@ fn split(world: &mut World, path: PathId, point: Point, span: Range<usize>, acti
 /// The first step after `base` that stops one member and not the other.
 fn blame(world: &mut World, (path, base): (PathId, PathId), point: Point, pair: Pair) -> Option<Split> {
     let terms = world.question.subject.terms;
-    let mut steps: Vec<PathId> = terms.steps(path, base).collect();
+    let mut steps: Vec<PathId> = terms.choices(path, base).collect();
     steps.reverse();
     let culprit = steps.into_iter().find(|&step| differs(world, terms[step].condition, point, pair))?;
     let (decisive, jump) = match terms[culprit].reason {

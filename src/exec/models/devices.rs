@@ -2,7 +2,7 @@
 
 use crate::api::devices::MOST_SIZES;
 use crate::exec::Interpreter;
-use crate::exec::value::{Arg, Handle, Ty, Value};
+use crate::exec::value::{Arg, Handle, Shape, Ty, Value};
 use crate::ir::term::{Deps, Op, Term};
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
@@ -86,6 +86,9 @@ impl<'a> Interpreter<'_, 'a> {
             "max_element" | "prev" if plain => self.sizes_method("rbegin", &[], loc),
             "find" | "count" | "any_of" | "all_of" | "none_of" if args.len() == 3 => {
                 Some(Value::Scalar(self.search_sizes(name, &args[2], loc)))
+            }
+            "minmax_element" if plain => {
+                Some(Value::record(Shape::Plain, [0, MOST_SIZES - 1].map(|end| Value::Handle(Handle::SizeAt(end)))))
             }
             "min_element" if plain => self.sizes_method("begin", &[], loc),
             "max" if is_list => self.sizes_method("back", &[], loc),

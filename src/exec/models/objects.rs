@@ -138,7 +138,8 @@ impl<'a> Interpreter<'_, 'a> {
             }
             ("local_accessor", [extent, ..]) => self.local_block(extent, template_args, loc),
             ("accessor", [extent, _, ..])
-                if names_local_memory(template_args) || matches!(extent.shape(), Some(Shape::Range)) =>
+                if names_local_memory(template_args)
+                    || !template_args.is_empty() && matches!(extent.shape(), Some(Shape::Range)) =>
             {
                 self.local_block(extent, template_args, loc)
             }

@@ -7,7 +7,7 @@ mod queues;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::queues::{Context, Queue, Source};
+pub use self::queues::{Context, Holders, Queue, Source};
 use crate::api::host::{AccessMode, Memory};
 use crate::coverage::{Cause, Ledger, Rules};
 use crate::ir::term::{CallId, LoopId, Op, PathId, Term, Terms};
@@ -17,7 +17,7 @@ use crate::syntax::ast::BinaryOp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RegionId(pub usize);
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct QueueId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CommandId(pub usize);

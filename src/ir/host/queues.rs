@@ -1,5 +1,7 @@
 //! Which queues may be one and the same, and who can reach them.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{Host, QueueId};
 use crate::ir::term::{Term, Terms};
 use crate::source::Loc;
@@ -76,17 +78,37 @@ impl Host {
         })
     }
 
-    /// Tells whether a value is an object from which a queue was taken, or one that holds it or is part of one that does.
-    pub fn holds_queue(&self, terms: &Terms, value: Term) -> impl Fn(QueueId) -> bool {
-        let key = self.start(terms, value, None).and_then(|start| terms.key(start));
-        let holds = move |queue: &Queue| {
-            let Some(key) = key else { return false };
-            let mut places = queue.holders.iter().copied().chain(queue.key);
-            places.any(|place| self.origins(Some(place)).any(|whole| whole == key))
-                || self.origins(Some(key)).any(|whole| queue.holders.contains(&whole))
-        };
+    pub fn holders(&self) -> Holders<'_> {
+        let mut holders = Holders { host: self, within: FxHashMap::default(), direct: FxHashMap::default() };
+        for (id, queue) in self.queues.iter().enumerate() {
+            for place in queue.holders.iter().copied().chain(queue.key) {
+                self.origins(Some(place)).for_each(|whole| holders.within.entry(whole).or_default().push(QueueId(id)));
+            }
+            queue.holders.iter().for_each(|&holder| holders.direct.entry(holder).or_default().push(QueueId(id)));
+        }
+        holders
+    }
+}
+
+/// The queues that each object holds, by its key: anywhere within it, and directly.
+pub struct Holders<'h> {
+    host: &'h Host,
+    within: FxHashMap<u64, Vec<QueueId>>,
+    direct: FxHashMap<u64, Vec<QueueId>>,
+}
+
+impl Holders<'_> {
+    /// Tells whether one of some values is an object from which a queue was taken, holds it, or is part of one that does.
+    pub fn of(&self, terms: &Terms, values: &[Term]) -> impl Fn(QueueId) -> bool {
+        let (host, mut held) = (self.host, FxHashSet::<QueueId>::default());
+        for key in values.iter().filter_map(|&value| terms.key(host.start(terms, value, None)?)) {
+            let around = host.origins(Some(key)).filter_map(|whole| self.direct.get(&whole));
+            held.extend(around.chain(self.within.get(&key)).flatten());
+        }
         // A queue of unknown source may be any other, such as one that unseen code was given by reference.
-        let holds_any = self.queues.iter().filter(|queue| !queue.holders.is_empty()).any(holds);
-        move |id| self.candidates(id).any(|(_, queue)| holds_any && queue.source == Source::Unknown || holds(queue))
+        let holds_any = held.iter().any(|id| !host.queues[id.0].holders.is_empty());
+        move |id| {
+            host.candidates(id).any(|(id, queue)| holds_any && queue.source == Source::Unknown || held.contains(&id))
+        }
     }
 }

@@ -1,8 +1,12 @@
 //! What a term may depend on. This is an upper bound that rules out most questions cheaply;
 //! whether a value really differs between two work-items is settled by evaluating it.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use super::{Function, Op, Query, Scope, Term, Terms, X};
 use crate::api::Exchange;
+use crate::limits::MOST_EXAMPLE_TERMS;
 use crate::syntax::ast::BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
 
 bitflags::bitflags! {
@@ -65,6 +69,15 @@ impl Terms {
             }
         }
         found
+    }
+
+    /// The keys of the unknowns that a test is computed from; the nearest, if there are many.
+    pub fn near_keys(&self, test: Term) -> Rc<[u64]> {
+        let visited = Cell::new(0);
+        let enter =
+            |term: Term| self.depends(term, Deps::SYMBOL) && visited.replace(visited.get() + 1) < MOST_EXAMPLE_TERMS;
+        let compute = || self.reachable([test], enter).into_iter().filter_map(|term| self.key(term)).collect();
+        Rc::clone(self.near_keys.borrow_mut().entry(test).or_insert_with(compute))
     }
 
     /// For an operation that is not constant.

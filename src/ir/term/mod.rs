@@ -9,9 +9,10 @@ mod number;
 mod path;
 mod types;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::rc::Rc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -216,6 +217,7 @@ pub struct Terms {
     /// A kernel's body is being run.
     pub is_in_kernel: bool,
     walks: Cell<u32>,
+    near_keys: RefCell<FxHashMap<Term, Rc<[u64]>>>,
 }
 
 thread_local! {

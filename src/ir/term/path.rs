@@ -115,6 +115,12 @@ impl Terms {
         std::iter::successors(Some(path).filter(after_base), move |&step| Some(self[step].parent).filter(after_base))
     }
 
+    /// The same steps, but for the checks that end the program if they fail.
+    pub fn choices(&self, path: PathId, base: PathId) -> impl Iterator<Item = PathId> + '_ {
+        let is_check = |step: PathId| matches!(self[step].reason, Reason::Stayed { departure: Departure::Abort, .. });
+        self.steps(path, base).filter(move |&step| !is_check(step))
+    }
+
     /// The steps of every path, in the order in which they were taken.
     pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
         self.steps.iter()

@@ -8,11 +8,15 @@ mod preimage;
 mod tests;
 mod values;
 
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
+
 use self::preimage::Inverse;
 pub use self::values::Values;
 use super::{Leaf, inputs};
 use crate::ir::term::{Term, Terms};
-use crate::limits::{MOST_MOVED, MOST_MOVES};
+use crate::limits::{INVERTED_TERMS, MOST_MOVED, MOST_MOVES};
 
 /// What is tried where an operation has no inverse: early iterations, and the usual sizes.
 const LANDMARKS: [i64; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 16, 32, 64, 256, 1024];
@@ -45,6 +49,11 @@ pub trait Assignment {
     fn freedom(&self, leaf: Leaf) -> Option<(i64, i64)>;
 
     fn assign(&mut self, leaf: Leaf, value: i64);
+
+    /// Counts the solver's own work, and says whether it may go on.
+    fn spend(&mut self, _values: u64) -> bool {
+        true
+    }
 }
 
 /// A goal, with the terms that it is computed from and the inputs among them that may move.
@@ -52,6 +61,29 @@ struct Task<'g> {
     goal: &'g Goal,
     inputs: Vec<Term>,
     leaves: Vec<Leaf>,
+    /// For each term that is computed from one of the leaves, a bit for each of those.
+    dependants: OnceCell<FxHashMap<Term, u32>>,
+}
+
+impl Task<'_> {
+    fn dependants(&self, terms: &Terms) -> &FxHashMap<Term, u32> {
+        self.dependants.get_or_init(|| {
+            let mut dependants = FxHashMap::default();
+            // Only recurrences look ahead, so a second pass reaches them.
+            let passes = 1 + usize::from(self.inputs.iter().any(|&term| terms[term].in_loop.is_some()));
+            for &term in std::iter::repeat_n(&self.inputs, passes).flatten() {
+                let op = terms[term].op;
+                let own = Leaf::of(op).map_or(0, |leaf| self.bit(leaf));
+                let bits = terms.operands(op).fold(own, |bits, operand| bits | dependants.get(&operand).unwrap_or(&0));
+                dependants.extend((bits != 0).then_some((term, bits)));
+            }
+            dependants
+        })
+    }
+
+    fn bit(&self, leaf: Leaf) -> u32 {
+        self.leaves.iter().position(|&own| own == leaf).map_or(0, |position| 1 << position)
+    }
 }
 
 /// Says whether it met all the goals. If not, the assignment is left at no particular values.
@@ -67,9 +99,12 @@ pub fn meet<'g>(terms: &Terms, goals: &'g [Goal], assignment: &mut impl Assignme
         leaves.sort_by_key(|leaf| matches!(leaf, Leaf::Symbol(_)));
         leaves.truncate(MOST_MOVED);
         inputs.sort_unstable();
-        Task { goal, inputs, leaves }
+        Task { goal, inputs, leaves, dependants: OnceCell::new() }
     };
     let tasks: Vec<Task> = goals.iter().map(task).collect();
+    if !assignment.spend(4 * tasks.iter().map(|task| task.inputs.len() as u64).sum::<u64>()) {
+        return false;
+    }
     let mut made = Vec::new();
     while let Some(unmet) = tasks.iter().find(|task| !task.goal.is_met(assignment)) {
         // An input of 1 is a neutral factor and a true flag, so it lets the others decide.
@@ -80,7 +115,7 @@ pub fn meet<'g>(terms: &Terms, goals: &'g [Goal], assignment: &mut impl Assignme
                 && assignment.freedom(**leaf).is_some_and(|(now, _)| now != 1)
         };
         let fallback = unmet.leaves.iter().find(neutral).map(|&leaf| (leaf, 1));
-        let next = best_move(terms, unmet, &tasks, &made, assignment).or(fallback);
+        let next = best_move(terms, unmet, &tasks, &made, assignment).or(fallback).filter(|_| assignment.spend(0));
         let Some((leaf, value)) = next.filter(|_| made.len() < MOST_MOVES) else { return false };
         assignment.assign(leaf, value);
         made.push((leaf, value));
@@ -101,8 +136,9 @@ fn best_move(
         let (now, largest) = assignment.freedom(leaf)?;
         let (mut allowed, mut is_loose) = (Values::between(0, largest), false);
         let others = tasks.iter().filter(|task| !std::ptr::eq(*task, unmet) && task.leaves.contains(&leaf));
-        for Task { goal, inputs, .. } in [unmet].into_iter().chain(others) {
-            let mut inverse = Inverse::new(terms, assignment, leaf, goal.member, inputs);
+        for task @ Task { goal, .. } in [unmet].into_iter().chain(others) {
+            assignment.spend(u64::from(INVERTED_TERMS) * 4).then_some(())?;
+            let mut inverse = Inverse::new(terms, assignment, leaf, task);
             let narrower = allowed.and(&inverse.preimage(goal.term, &goal.wanted));
             is_loose |= inverse.is_loose;
             // What this input cannot do for the other goals, another may.

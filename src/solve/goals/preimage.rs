@@ -1,8 +1,8 @@
 //! The values of one input for which a term has a wanted value, while the other inputs stay as they are.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
-use super::{Assignment, Leaf, Values};
+use super::{Assignment, Leaf, Task, Values};
 use crate::ir::term::{Function, Op, Term, Terms};
 use crate::limits::INVERTED_TERMS;
 use crate::syntax::ast::BinaryOp;
@@ -12,25 +12,22 @@ pub struct Inverse<'i, A> {
     assignment: &'i mut A,
     leaf: Leaf,
     member: usize,
-    /// The terms that are computed from the leaf.
-    dependants: FxHashSet<Term>,
+    /// The terms that are computed from the leaf have its bit.
+    dependants: &'i FxHashMap<Term, u32>,
+    bit: u32,
     fuel: u32,
     /// Some operation had no inverse, and was taken to allow every value.
     pub is_loose: bool,
 }
 
 impl<'i, A: Assignment> Inverse<'i, A> {
-    /// `inputs` are the terms that the goal is computed from, in ascending order.
-    pub fn new(terms: &'i Terms, assignment: &'i mut A, leaf: Leaf, member: usize, inputs: &[Term]) -> Self {
-        let mut dependants = FxHashSet::default();
-        // Only recurrences look ahead, so a second pass reaches them.
-        for &term in inputs.iter().chain(inputs) {
-            let op = terms[term].op;
-            if Leaf::of(op) == Some(leaf) || terms.operands(op).any(|operand| dependants.contains(&operand)) {
-                dependants.insert(term);
-            }
-        }
-        Inverse { terms, assignment, leaf, member, dependants, fuel: INVERTED_TERMS, is_loose: false }
+    pub(super) fn new(terms: &'i Terms, assignment: &'i mut A, leaf: Leaf, task: &'i Task) -> Self {
+        let (member, dependants, bit) = (task.goal.member, task.dependants(terms), task.bit(leaf));
+        Inverse { terms, assignment, leaf, member, dependants, bit, fuel: INVERTED_TERMS, is_loose: false }
+    }
+
+    fn follows_leaf(&self, term: Term) -> bool {
+        self.dependants.get(&term).is_some_and(|bits| bits & self.bit != 0)
     }
 
     pub fn preimage(&mut self, term: Term, wanted: &Values) -> Values {
@@ -41,12 +38,12 @@ impl<'i, A: Assignment> Inverse<'i, A> {
 
     /// The value of a term that the leaf has no bearing on.
     fn fixed(&mut self, term: Term) -> Option<i64> {
-        if self.dependants.contains(&term) { None } else { self.assignment.value(term, self.member) }
+        if self.follows_leaf(term) { None } else { self.assignment.value(term, self.member) }
     }
 
     fn invert(&mut self, term: Term, wanted: &Values) -> Option<Values> {
         self.fuel = self.fuel.checked_sub(1)?;
-        if !self.dependants.contains(&term) {
+        if !self.follows_leaf(term) {
             return Some(if wanted.contains(self.fixed(term)?) { Values::all() } else { Values::default() });
         }
         match self.terms[term].op {
@@ -92,7 +89,7 @@ impl<'i, A: Assignment> Inverse<'i, A> {
                 Some(if (op == And) == truth { left.and(&right) } else { left.or(&right) })
             });
         }
-        let is_left = self.dependants.contains(&left);
+        let is_left = self.follows_leaf(left);
         let (open, other) = if is_left { (left, self.fixed(right)?) } else { (right, self.fixed(left)?) };
         let power = || 1i64.checked_shl(other.try_into().ok()?).filter(|&power| power > 0);
         let operand = match op {

@@ -1,5 +1,7 @@
 //! What shows that code means to take more than 2^31 elements, and what shows that it does not.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashSet;
 
 use super::closure;
@@ -35,9 +37,9 @@ impl Checked {
     pub fn of(magnitudes: &Magnitudes) -> Checked {
         let (terms, root) = (magnitudes.terms, magnitudes.subject.kernel.root);
         let conditions = terms.steps(root, PathId::ROOT).map(|step| terms[step].condition);
-        let tested: FxHashSet<Term> = terms.reachable(conditions, |_| true).into_iter().collect();
+        let tested = LazyCell::new(|| FxHashSet::from_iter(terms.reachable(conditions, |_| true)));
         let counts = |check: Term, path: PathId| {
-            magnitudes.is_from_host(check) && (tested.contains(&check) || terms.passes(root, path))
+            magnitudes.is_from_host(check) && (terms.passes(root, path) || tested.contains(&check))
         };
         if terms.notes.width_checks.iter().any(|&(check, path)| counts(check, path)) {
             return Checked::Total;

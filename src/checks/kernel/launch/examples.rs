@@ -5,7 +5,7 @@ use crate::coverage::{Cause, Rules};
 use crate::ir::term::{Deps, LoopId, Op, PathId, Term, fingerprint};
 use crate::limits::{RANGE_ITERATIONS, RANGE_SAMPLES};
 use crate::solve::goals::{Assignment, Goal, meet};
-use crate::solve::{Example, Overrides, inputs, named, unknowns};
+use crate::solve::{Example, Leaf, Overrides, inputs, named, unknowns};
 use crate::syntax::ast::BinaryOp;
 use crate::witness::Witness;
 
@@ -95,10 +95,12 @@ impl Launch<'_> {
         let all: Vec<_> = self.checks().take_while(|_| !keys.is_empty() || !loops.is_empty()).collect();
         let (mut checks, mut tied) = (Vec::new(), Vec::new());
         loop {
-            let bears = |&(check, _): &(Term, bool)| {
-                unknowns(terms, [check]).iter().any(|key| keys.contains(key) || tied.contains(key))
-                    || self.loops_in(&[check]).iter().any(|id| loops.contains(id))
+            let is_shared = |leaf: &Leaf| match leaf {
+                Leaf::Symbol(key) => keys.contains(key) || tied.contains(key),
+                Leaf::Loop(id) => loops.contains(id),
+                Leaf::Limit | Leaf::Group(_) => false,
             };
+            let bears = |&(check, _): &(Term, bool)| self.subject.near_leaves(check).iter().any(is_shared);
             let known = std::mem::replace(&mut checks, all.iter().copied().filter(bears).collect()).len();
             if checks.len() == known {
                 return (checks, tied);

@@ -53,6 +53,17 @@ impl Hazards {
         self.unwritten_loads.extend(other.unwritten_loads);
     }
 
+    pub fn count(&self) -> usize {
+        let Hazards { races, global_races, hand_offs, narrow_atomics, wrong_spaces, overruns, unwritten_loads } = self;
+        races.len()
+            + global_races.len()
+            + hand_offs.len()
+            + narrow_atomics.len()
+            + wrong_spaces.len()
+            + overruns.len()
+            + unwritten_loads.len()
+    }
+
     pub fn examine(&mut self, subject: &Subject) {
         let (races, hand_offs) = (race::find(subject), hand_off::find(subject));
         // A load that comes too early, or data that is handed over too weakly, is told of once.

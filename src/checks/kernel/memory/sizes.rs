@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::term::{Deps, Op, Term};
+use crate::ir::term::{Deps, Op, Term, X};
 use crate::solve::player::{Crew, Script, Use};
 use crate::solve::{Geometry, Question, Subject, World};
 
@@ -44,6 +44,8 @@ pub struct Sizes<'s> {
     keys: Vec<u64>,
     shaping: Vec<u64>,
     ranging: Vec<u64>,
+    /// Those that only size a dimension which the kernel never asks about. Its callers pass 1.
+    idle: Vec<u64>,
     /// For each that the host rounds up, the least value that fills a work-group.
     rounded: FxHashMap<u64, i64>,
 }
@@ -84,7 +86,13 @@ impl<'s> Sizes<'s> {
         let is_pointer = |key: u64| script.regions.iter().any(|region| terms.key(region.root) == Some(key));
         keys.retain(|&key| !is_pointer(key) && !subject.host.flags.contains(&key) && !question.is_equated(key));
         let ranging = subject.unknowns(&range);
-        let mut sizes = Sizes { subject, keys, shaping, ranging, rounded: FxHashMap::default() };
+        let layout = &subject.kernel.layout;
+        let is_read = |axis: &usize| layout.group_reads[*axis].or(layout.local_reads[*axis]).is_some() || *axis == X;
+        let read: Vec<Term> =
+            (0..3).filter(is_read).flat_map(|axis| [range[axis], subject.kernel.local[axis]]).collect();
+        let needed = subject.unknowns(&[&script.sizes, &read[..], &script.addresses, &bounds].concat());
+        let idle = ranging.iter().copied().filter(|key| !needed.contains(key)).collect();
+        let mut sizes = Sizes { subject, keys, shaping, ranging, idle, rounded: FxHashMap::default() };
         let free = sizes.ranging.iter().filter(|&&key| subject.host.is_free(key) && !sizes.shaping.contains(&key));
         sizes.rounded = free.filter_map(|&key| Some((key, sizes.filling(question, key)?))).collect();
         sizes
@@ -126,6 +134,7 @@ impl<'s> Sizes<'s> {
         let (scale, prime) = (SCALES[refusals].min(target.largest / 16), |rank: usize| PRIMES[rank % PRIMES.len()]);
         let large = if refusals == 0 { target.largest } else { scale };
         let round = match member {
+            _ if self.idle.contains(&key) => return SMALL[refusals],
             Member::Generous(_) if is_shaping && !target.sizing.contains(&key) => [16, 32, 64, 128, 256, 4][refusals],
             Member::Equal(1) | Member::Generous(_) if is_shaping => [256, 32, 16, 8, 4, 1024][refusals],
             _ if is_shaping => [64, 16, 32, 8, 4, 256][refusals],
