@@ -4,7 +4,7 @@ use super::commands::{end, name, noun, relate_calls};
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
 use crate::checks::host::BlankRead;
-use crate::checks::kernel::memory::UnwrittenLoad;
+use crate::checks::kernel::memory::{UnsetVariable, UnwrittenLoad};
 
 pub static RULE: Rule = Rule {
     name: "uninitialised-memory",
@@ -17,7 +17,26 @@ pub static RULE: Rule = Rule {
 fn check(cx: &Context) -> Vec<Advisory> {
     let allocations = group_by(&cx.facts.kernels.queues.blank_reads, |read| end(&read.trail).site);
     let blocks = group_by(&cx.facts.kernels.memory.unwritten_loads, |load| load.memory.site);
-    allocations.iter().map(|reads| allocation(reads)).chain(blocks.iter().map(|loads| local(loads))).collect()
+    let variables = group_by(&cx.facts.kernels.memory.unset_variables, |unset| unset.variable.loc.site);
+    let memory = allocations.iter().map(|reads| allocation(reads)).chain(blocks.iter().map(|loads| local(loads)));
+    memory.chain(variables.iter().map(|reads| variable(reads[0]))).collect()
+}
+
+fn variable(&UnsetVariable { entry, variable, read, test, effect, ref witness }: &UnsetVariable) -> Advisory {
+    let name = variable.name;
+    let message = match test {
+        None => format!("`{name}` is read before anything has set it, so the result depends on the compiler and the device"),
+        Some(_) => format!("`{name}` is never set if no element beats the value that the search starts from, and is stored all the same"),
+    };
+    let help = format!("give `{name}` a value where it is declared");
+    let mut advisory = RULE.advise(read, "nothing has written this", message, help).shown_by(witness);
+    advisory.relate(variable.loc, "declared with no value");
+    match test {
+        Some(test) => advisory.relate(test, "it is set only where this holds"),
+        None => advisory.relate(effect, "this result depends on it"),
+    }
+    wording::relate_launch(&mut advisory, entry);
+    advisory
 }
 
 fn allocation(reads: &[&BlankRead]) -> Advisory {

@@ -80,6 +80,7 @@ impl Kernels {
             examiner.examine(&subject, self);
             self.shapes.examine(&subject, host);
             self.numbers.examine(&subject, host);
+            self.memory.examine_variables(&subject);
         }
         self.numbers.examine_host(terms);
         let run_of = |at: usize| Subject::new(terms, (&traces[at], host), targets, &host_memo).any_run(traces[at].root);

@@ -8,7 +8,7 @@ use super::account::{self, Account};
 use super::kernels::{Examiner, Kernels};
 use super::reuse::{Digests, Run, Runs, name_of};
 use crate::checks::Input;
-use crate::coverage::{Census, SiteKind};
+use crate::coverage::{Cause, Census, SiteKind};
 use crate::exec::{self, Program, Progress};
 use crate::inventory::{Body, Site, Survey};
 use crate::ir::dump::Dump;
@@ -80,6 +80,12 @@ impl Pass {
             }
             let (terms, traces, host) = exec::run(program, &mut progress, root);
             kernels.examine_root(&terms, &traces, &host, input, &mut examiner);
+            // Another source may define a function whose result a check lacked.
+            let causes = traces.iter().flat_map(|kernel| kernel.ledger.entries()).map(|entry| entry.cause);
+            progress.undefined.extend(causes.filter_map(|cause| match cause {
+                Cause::NoBody(name) if !index.named(name).is_empty() => Some(name),
+                _ => None,
+            }));
             if input.dumps {
                 kernels.dump += &Dump::of(root.function.name.loc, &terms, &traces, &host, input.sources);
             }

@@ -141,6 +141,22 @@ pub fn collective_function(name: &str) -> Option<Collective> {
     })
 }
 
+/// SYCL 2020's name for a group algorithm of DPC++'s former `ONEAPI` and `intel` namespaces.
+pub fn renamed_collective(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "reduce" => "reduce_over_group",
+        "inclusive_scan" => "inclusive_scan_over_group",
+        "exclusive_scan" => "exclusive_scan_over_group",
+        "broadcast" => "group_broadcast",
+        _ => return None,
+    })
+}
+
+/// A half of SYCL*TLA's work-group barrier. Every work-item must make both calls (SPV_INTEL_split_barrier).
+pub fn is_split_barrier(function: &str, scope: &str) -> bool {
+    matches!(function, "barrier_arrive" | "barrier_wait") && scope == "ScopeWorkgroup"
+}
+
 /// The collectives in `dpct::group`, which take an `nd_item` and span its work-group.
 pub fn dpct_group_function(name: &str) -> Option<Collective> {
     match name {

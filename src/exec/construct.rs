@@ -34,6 +34,9 @@ impl<'a> Interpreter<'_, 'a> {
                 Some(Init::Args(args)) => self.names_an_object(args),
                 None => false,
             };
+            if let (Operand::Place(Place::Private(place)), None, true) = (&bound, &variable.init, is_own) {
+                self.cells[place.cell.0].is_bare = self.cells[place.cell.0].ty.is_number();
+            }
             is_own.then(|| self.add_to_scope(&bound, is_copy, name.loc));
             self.note_owner(&bound, variable);
             bound

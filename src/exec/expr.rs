@@ -296,7 +296,10 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub(super) fn address_of(&mut self, operand: Operand<'a>, loc: Loc) -> Value<'a> {
         match operand {
-            Operand::Place(Place::Private(place)) => Value::Pointer(place),
+            Operand::Place(Place::Private(place)) => {
+                self.cells[place.cell.0].is_bare = false;
+                Value::Pointer(place)
+            }
             Operand::Place(Place::Memory(address)) => Value::Scalar(address),
             Operand::Value(function @ Value::Functions(_)) => function,
             Operand::Value(_) => Value::Scalar(self.terms.fresh(&[], loc)),

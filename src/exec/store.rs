@@ -9,7 +9,7 @@ use crate::api::devices::MOST_SIZES;
 use crate::api::host::Memory;
 use crate::ir::host::Mode;
 use crate::ir::kernel::{Access, Atomic};
-use crate::ir::term::{Deps, Op, PathId, Term, Type, X, fingerprint};
+use crate::ir::term::{Deps, Op, PathId, Term, Type, Unset, X, fingerprint};
 use crate::limits::{MOST_CHOICES, MOST_ELEMENTS};
 use crate::sema::prelude::*;
 use crate::source::Loc;
@@ -24,6 +24,8 @@ pub struct Cell<'a> {
     pub ty: Ty<'a>,
     /// It was passed to a function with no declaration, which may have taken it by reference.
     pub is_exposed: bool,
+    /// It is a number that was declared with no value, and that no unseen code could have set.
+    pub is_bare: bool,
     pub name: Option<Ident>,
     pub born: PathId,
     /// Where it lives, if it is a host variable or an object that `new` made.
@@ -61,6 +63,7 @@ impl<'a> Interpreter<'_, 'a> {
             origin,
             ty,
             is_exposed: false,
+            is_bare: false,
             name,
             born: self.path,
             memory: Memory::Unknown,
@@ -89,6 +92,11 @@ impl<'a> Interpreter<'_, 'a> {
             Operand::Place(Place::Private(place)) => match self.read(&place, loc) {
                 value if matches!(value.shape(), Some(Shape::Array)) => Value::Pointer(place.part(Key::Index(0))),
                 Value::Reference(target) => self.load(Operand::Place(target), loc),
+                Value::Undefined if let Some(unset) = self.unset(&place) => {
+                    let (garbage, ty) = (self.terms.fresh(&[], loc), self.cells[place.cell.0].ty.clone());
+                    self.terms.notes.unset.insert(garbage, unset);
+                    Value::Scalar(self.typed(garbage, &ty))
+                }
                 mut value => {
                     self.note_variable(&place, Mode::Read, loc);
                     if let Value::Scalar(term) = &mut value {
@@ -108,6 +116,14 @@ impl<'a> Interpreter<'_, 'a> {
                 }
             },
         }
+    }
+
+    /// For a kernel's own number that holds nothing yet.
+    fn unset(&self, place: &Private) -> Option<Unset> {
+        let cell = &self.cells[place.cell.0];
+        let is_plain = cell.is_bare && place.keys.is_empty() && self.on_device() && self.path != PathId::DEAD;
+        let variable = cell.name.filter(|_| is_plain && matches!(cell.value, Value::Undefined))?;
+        Some(Unset { variable, born: cell.born, path: self.path, test: None })
     }
 
     pub(super) fn read(&mut self, place: &Private, loc: Loc) -> Value<'a> {
@@ -258,7 +274,13 @@ impl<'a> Interpreter<'_, 'a> {
                     self.terms.name(*term, Ident { loc, ..name });
                 }
                 let guard = (self.path > born).then(|| self.terms.guard(self.path, born, loc));
+                let unset = self.unset(place).filter(|_| guard.is_some());
                 let new = self.updated(old, &place.keys, value, guard, loc);
+                if let (Some(unset), &Value::Scalar(held)) = (unset, &new)
+                    && matches!(self.terms[held].op, Op::Written { .. })
+                {
+                    self.terms.notes.unset.insert(held, Unset { test: Some(self.terms[self.path].condition), ..unset });
+                }
                 let key = place
                     .keys
                     .first()

@@ -193,6 +193,12 @@ impl<'a> Interpreter<'_, 'a> {
     /// What such a call gives. It may change what it is pointed to, and call the lambdas it is given.
     /// On the host, calls of one `name` on the same arguments give the same unknown.
     pub(super) fn unseen_result(&mut self, name: Option<Symbol>, args: &[Arg<'a>], loc: Loc) -> Term {
+        // It may take a variable by reference, to set it.
+        for arg in args {
+            if let Operand::Place(Place::Private(place)) = &arg.operand {
+                self.cells[place.cell.0].is_bare = false;
+            }
+        }
         let values: Vec<Value> = args.iter().map(|arg| self.arg_value(arg)).collect();
         let inputs: Vec<Term> = values.iter().map(|value| self.scalar(value, loc)).collect();
         let result = match name {

@@ -80,6 +80,12 @@ impl Area {
         seen.into_iter().filter(|path| suffix::is_source(path)).collect()
     }
 
+    /// The headers that include a file of this name directly.
+    pub fn headers_including(&self, file: &Path) -> impl Iterator<Item = &Path> {
+        let includers = self.includers.get(&folded(file.file_name().unwrap_or_default()));
+        includers.into_iter().flatten().map(|&at| self.files[at].path.as_path()).filter(|path| suffix::is_header(path))
+    }
+
     /// The sources that may define device code for other units.
     pub fn exporters(&self) -> Vec<&Path> {
         let marked = || self.files.iter().filter(|file| file.exports).map(|file| file.path.as_path());

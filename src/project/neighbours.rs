@@ -109,6 +109,11 @@ fn candidates(folder: &Path, parts: &[&Root], area: &Area, loader: &mut Loader) 
         let forces_includes = |path: &&Path| loader.flags(path).iter().any(|flags| !flags.forced_includes.is_empty());
         paths.extend(area.sources().filter(forces_includes).map(Path::to_owned));
     }
+    // In a library of headers alone, one may count on what its includer has declared.
+    if paths.is_empty() {
+        let kernels = parts.iter().filter(|part| part.file.survey.has_device_code());
+        paths.extend(kernels.flat_map(|part| area.headers_including(&part.file.path)).map(Path::to_owned));
+    }
     let mut roots = loader.roots(paths.into_iter().collect());
     roots.retain(Root::is_sycl);
     roots

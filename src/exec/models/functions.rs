@@ -45,6 +45,9 @@ impl<'a> Interpreter<'_, 'a> {
         if let Some(kind) = inventory::collective(name) {
             return self.collective_function(last, kind, &args, loc).into();
         }
+        if let Some(result) = self.collective_by_argument(name, &args, loc) {
+            return result.into();
+        }
         if let Some(limit) = self.numeric_limit(name, template_args, loc) {
             return limit.into();
         }
@@ -135,6 +138,23 @@ impl<'a> Interpreter<'_, 'a> {
             self.note_computed(result, last, &args);
         }
         result.into()
+    }
+
+    /// The collectives whose names are too common to tell them by.
+    fn collective_by_argument(&mut self, name: &External, args: &[Arg<'a>], loc: Loc) -> Option<Term> {
+        let (last, first) = (name.last(), args.first().filter(|_| self.on_device())?);
+        match self.peek(&first.operand, loc) {
+            Value::Handle(Handle::Group(..)) if inventory::is_sycl(name) => Some(self.collective_function(
+                last,
+                api::collective_function(api::renamed_collective(&last)?)?,
+                args,
+                loc,
+            )),
+            Value::Scalar(scope) if api::is_split_barrier(&last, &self.terms.unseen_name(scope)?) => {
+                Some(self.collective(last, api::collective_function("group_barrier")?, Scope::WorkGroup, &[], loc))
+            }
+            _ => None,
+        }
     }
 
     fn device_function(
@@ -256,7 +276,7 @@ impl<'a> Interpreter<'_, 'a> {
             "countr_zero" | "ctz" | "__builtin_ctz" | "__builtin_ctzl" | "__builtin_ctzll" => {
                 Some(Function::TrailingZeros)
             }
-            "pow" | "fmod" | "gcd" if !self.on_device() => None,
+            "pow" | "fmod" | "gcd" | "bit_floor" | "bit_ceil" if !self.on_device() => None,
             "min" | "fmin" | "fminf" | "max" | "fmax" | "fmaxf" | "clamp" | "mul24" | "mad24" | "select" => None,
             "ceil_div" | "round_up"
                 if args.iter().all(|arg| matches!(self.type_of(arg), Ty::Int { .. } | Ty::Unknown)) =>
@@ -281,6 +301,13 @@ impl<'a> Interpreter<'_, 'a> {
             }
             ("pow", _, &[base, exponent]) if self.terms.integer(base) == Some(2) => {
                 self.terms.add(Op::Apply(Function::Exp2, exponent), loc)
+            }
+            ("bit_floor" | "bit_ceil", _, &[x]) => {
+                let rounding = if name == "bit_floor" { Function::Floor } else { Function::Ceil };
+                let steps = [Function::ToFloat, Function::Log2, rounding, Function::ToInt { bits: 32, signed: true }];
+                let power = steps.into_iter().fold(x, |x, step| self.terms.add(Op::Apply(step, x), loc));
+                let one = self.terms.int(1, loc).with_type(x.ty());
+                self.terms.binary(BinaryOp::Shl, one, power, loc)
             }
             ("fmod", _, &[a, b]) => self.terms.binary(BinaryOp::Rem, a, b, loc),
             // With a power of two, it is the lowest bit that either has.

@@ -17,7 +17,7 @@ use std::rc::Rc;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use deps::Deps;
-pub use notes::{Fold, Notes};
+pub use notes::{Fold, Notes, Unset};
 pub use number::{Function, Num};
 pub use path::{Call, CallId, Departure, PathId, Reason, Step};
 pub use types::{Arithmetic, Storage, Type, TypeId};

@@ -6,6 +6,7 @@ use super::{PathId, Term, Terms, Type};
 use crate::api::numbers::Operator;
 use crate::sema::Precision;
 use crate::source::Loc;
+use crate::syntax::ast::Ident;
 
 #[derive(Debug, Default)]
 pub struct Notes {
@@ -16,6 +17,8 @@ pub struct Notes {
     pub width_checks: Vec<(Term, PathId)>,
     /// The comparisons with something that a large constant went into, oldest first.
     pub large_comparisons: Vec<Term>,
+    /// In kernels: what is read from a variable that holds nothing, and what one holds that only a branch has set.
+    pub unset: FxHashMap<Term, Unset>,
     /// By their results: the reductions and scans of a group whose operator is one of SYCL's.
     pub folds: FxHashMap<Term, Fold>,
     /// The `sycl::reduction` objects that are given an identity, which is their `start`.
@@ -42,6 +45,16 @@ pub struct Fold {
     pub operator: Operator,
     pub start: Option<Term>,
     pub loc: Loc,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Unset {
+    pub variable: Ident,
+    /// The paths of its declaration, and of the read or the assignment.
+    pub born: PathId,
+    pub path: PathId,
+    /// The condition of the branch that assigns.
+    pub test: Option<Term>,
 }
 
 impl Terms {

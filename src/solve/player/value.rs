@@ -116,6 +116,11 @@ impl Value {
         doubt_in(self.taints.at(lane).int())
     }
 
+    /// A hash of the data that a lane owes its value to.
+    pub fn origin(&self, lane: usize) -> i64 {
+        self.taints.at(lane).int() & !DOUBTS
+    }
+
     /// The doubts of all lanes together.
     pub fn doubts(&self) -> Doubt {
         doubt_in((0..self.taints.count().max(1)).fold(0, |all, lane| all | self.taints.at(lane).int()))

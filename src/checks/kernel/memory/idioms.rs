@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::api::memory::Space;
 use crate::ir::kernel::{Access, Sync, Update};
 use crate::ir::term::{Deps, Num, Op, Scope, Term, Terms};
-use crate::limits::MOST_SEED_DISTANCE;
+use crate::limits::{MOST_ADDRESS_STEPS, MOST_SEED_DISTANCE};
 use crate::solve::Subject;
 use crate::syntax::ast::BinaryOp;
 
@@ -20,6 +20,8 @@ pub struct Idiom {
     pub accumulates: bool,
     /// The sum has a point only if places repeat: it adds one, or it is meant to be atomic.
     pub counts: bool,
+    /// Data moves it only as a whole, as the offset of a batch does: alike for all work-items and iterations.
+    pub is_offset_by_data: bool,
 }
 
 pub struct Idioms {
@@ -62,6 +64,20 @@ fn summand(subject: &Subject, position: usize) -> Option<(usize, Term)> {
     })
 }
 
+fn is_offset_by_data(subject: &Subject, address: Term) -> bool {
+    let (terms, mut pending) = (subject.terms, vec![address]);
+    for _ in 0..MOST_ADDRESS_STEPS {
+        let Some(term) = pending.pop() else { return terms.depends(address, Deps::DATA) };
+        let is_fixed = !terms.depends(term, Deps::VARYING) && terms[term].in_loop <= subject.kernel.in_loop;
+        match terms[terms.bare(term)].op {
+            _ if is_fixed || !terms.depends(term, Deps::DATA) => {}
+            Op::Binary(BinaryOp::Add | BinaryOp::Sub, a, b) => pending.extend([a, b]),
+            _ => break,
+        }
+    }
+    false
+}
+
 impl Idioms {
     pub fn new(subject: &Subject, space: Space, positions: &[usize]) -> Idioms {
         let (terms, kernel) = (subject.terms, subject.kernel);
@@ -72,12 +88,13 @@ impl Idioms {
                 |later: &Access| later.atomic.is_some() && is_same_place(terms, later.address, access.address);
             let nearby = kernel.accesses[position..].iter().take_while(|later| later.barriers == access.barriers);
             let seeds_atomic = access.stored.is_none() && nearby.take(MOST_SEED_DISTANCE).any(is_seeded);
-            by_position
-                .insert(position, Idiom { is_atomic: access.atomic.is_some(), seeds_atomic, ..Idiom::default() });
+            let (is_atomic, is_offset_by_data) = (access.atomic.is_some(), is_offset_by_data(subject, access.address));
+            by_position.insert(position, Idiom { is_atomic, seeds_atomic, is_offset_by_data, ..Idiom::default() });
             let only_stores = access.atomic.is_none_or(|it| it.update == Update::Replace && access.result.is_none());
             if let Some((load, added)) = summand(subject, position).filter(|_| only_stores) {
                 let counts = access.atomic.is_some() || terms[added].constant == Some(Num::Int(1));
-                let idiom = Idiom { sum: Some(position), accumulates: true, counts, ..Idiom::default() };
+                let idiom =
+                    Idiom { sum: Some(position), accumulates: true, counts, is_offset_by_data, ..Idiom::default() };
                 by_position.extend([(load, idiom), (position, idiom)]);
             }
         }

@@ -13,6 +13,7 @@ mod shadow;
 mod sizes;
 mod space;
 mod trial;
+mod unset;
 mod unwritten;
 
 pub use bounds::Overrun;
@@ -21,6 +22,7 @@ pub use hand_off::{HandOff, Weakness};
 pub use race::Race;
 pub use scope::NarrowAtomic;
 pub use space::WrongSpace;
+pub use unset::UnsetVariable;
 pub use unwritten::UnwrittenLoad;
 
 use crate::coverage::{Cause, Rules};
@@ -40,6 +42,7 @@ pub struct Hazards {
     pub wrong_spaces: Vec<WrongSpace>,
     pub overruns: Vec<Overrun>,
     pub unwritten_loads: Vec<UnwrittenLoad>,
+    pub unset_variables: Vec<UnsetVariable>,
 }
 
 impl Hazards {
@@ -50,11 +53,13 @@ impl Hazards {
         self.narrow_atomics.extend(other.narrow_atomics);
         self.wrong_spaces.extend(other.wrong_spaces);
         self.overruns.extend(other.overruns);
+        self.unset_variables.extend(other.unset_variables);
         self.unwritten_loads.extend(other.unwritten_loads);
     }
 
     pub fn count(&self) -> usize {
-        let Hazards { races, global_races, hand_offs, narrow_atomics, wrong_spaces, overruns, unwritten_loads } = self;
+        let Hazards { races, global_races, hand_offs, narrow_atomics, wrong_spaces, overruns, unwritten_loads, .. } =
+            self;
         races.len()
             + global_races.len()
             + hand_offs.len()
@@ -62,6 +67,11 @@ impl Hazards {
             + wrong_spaces.len()
             + overruns.len()
             + unwritten_loads.len()
+    }
+
+    /// This needs no play, and depends on the values that are stored.
+    pub fn examine_variables(&mut self, subject: &Subject) {
+        self.unset_variables.extend(unset::find(subject));
     }
 
     pub fn examine(&mut self, subject: &Subject) {

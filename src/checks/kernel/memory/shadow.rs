@@ -299,12 +299,18 @@ impl<'l> Shadow<'l> {
         !place.contains(Doubt::ORDER) && (idiom.counts || idiom.accumulates && !place.contains(Doubt::INPUT))
     }
 
+    fn is_offset_by_data(&self, mark: Mark) -> bool {
+        let place = mark.entry.touch.address.doubt(mark.member) - Doubt::FAR;
+        !self.is_across && self.log.idioms.of(mark.position()).is_offset_by_data && place == Doubt::INPUT
+    }
+
     /// Whether a real run can make this access at this address.
     fn is_believed(&self, mark: Mark) -> bool {
         let (place, presence) = (mark.entry.touch.address.doubt(mark.member), mark.doubt());
         let is_data = |doubt: Doubt| doubt.intersects(Doubt::INPUT | Doubt::ORDER | Doubt::RESIDUE);
         let is_near = !place.intersects(Doubt::FAR | Doubt::SKIPPED);
         (place.is_empty()
+            || self.is_offset_by_data(mark)
             || is_data(place) && is_near && (self.log.space == Space::Local || self.is_meant_to_collide(mark)))
             && (is_data(presence) || !presence.contains(Doubt::SKIPPED))
     }
@@ -401,6 +407,11 @@ impl<'l> Shadow<'l> {
     /// Where data steers both accesses, it may keep them apart in ways that a sample cannot know, unless both
     /// work-items go by the same data. But a count has a point only if several add to it.
     fn survives_any_data(&self, earlier: Mark, later: Mark) -> bool {
+        let origin = |mark: Mark| mark.entry.touch.address.origin(mark.member);
+        if self.log.space == Space::Global && [earlier, later].into_iter().any(|mark| self.is_offset_by_data(mark)) {
+            let is_chosen = |mark: Mark| mark.entry.touch.active.tells_apart(earlier.member, later.member);
+            return origin(earlier) == origin(later) && !(is_chosen(earlier) && is_chosen(later));
+        }
         if self.log.idioms.is_one_sum((earlier.position(), later.position())) {
             let is_chosen = later.entry.touch.active.is_steered() || self.is_across && !later.doubt().is_empty();
             let counts = self.log.idioms.of(later.position()).counts && later.doubt().contains(Doubt::INPUT);
