@@ -17,7 +17,22 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context) -> Vec<Advisory> {
     let groups = group_by(&cx.facts.kernels.reliances, |reliance| reliance.evidence[0].at.site);
-    groups.iter().map(|group| Advisory { fix: pin(cx, group), ..advise(group) }).collect()
+    let mended = |group: &Vec<&Reliance>| {
+        let (fix, fallback) = match (repair(cx, group, Assumption::Lockstep), repair(cx, group, Assumption::Reach)) {
+            (Some(barriers), _) => (Some(barriers), None),
+            (_, Some(reduction)) => (Some(reduction), pin(cx, group)),
+            _ => (pin(cx, group), None),
+        };
+        Advisory { fix, fallback, ..advise(group) }
+    };
+    groups.iter().map(mended).collect()
+}
+
+/// What makes a kernel right at every size, if this is all that it relies on.
+fn repair(cx: &Context, reliances: &[&Reliance], only: Assumption) -> Option<Arc<Fix>> {
+    let evidence = || reliances.iter().flat_map(|reliance| &reliance.evidence);
+    evidence().all(|found| found.assumption == only).then_some(())?;
+    cx.facts.repairs.covering(evidence().map(|found| found.at.site))
 }
 
 /// One attribute mends a kernel only if all its instances want the same size, and the host does not choose it.
@@ -73,6 +88,7 @@ fn advise(reliances: &[&Reliance]) -> Advisory {
     let message = format!("the kernel needs {needs}, {given}, {}{also}", consequence(*assumption));
     let help = match assumption {
         Assumption::Relay => fix(*assumption).to_owned(),
+        Assumption::Lockstep => format!("{}. Requiring a size brings no lockstep back", fix(*assumption)),
         _ if is_queried => {
             format!(
                 "{}; or require the size that the host chose, with `[[sycl::reqd_sub_group_size]]`",
@@ -141,7 +157,8 @@ fn fix(assumption: Assumption) -> &'static str {
             "use `sycl::reduce_over_group` or a scan, or bound the shuffles by `sg.get_local_linear_range()`"
         }
         Assumption::Lockstep => {
-            "put a `sycl::group_barrier` on the work-group between the steps, or use `sycl::reduce_over_group`"
+            "use `sycl::reduce_over_group`; or take the steps out of their branch, and make each a guarded load into a \
+             private variable, `sycl::group_barrier(item.get_group())`, a guarded store, and that barrier again"
         }
         Assumption::Relay => {
             "loop over all `sg.get_group_linear_range()` results, or reduce over the work-group with \

@@ -1,9 +1,11 @@
 //! `atomic-address-space`: an atomic declared for one address space and used on another.
 
+use super::settled::with_comments;
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
 use crate::api::memory::Space;
 use crate::checks::kernel::memory::WrongSpace;
+use crate::rewrite::repair::settings;
 use crate::source::Loc;
 
 pub static RULE: Rule = Rule {
@@ -17,7 +19,11 @@ pub static RULE: Rule = Rule {
 fn check(cx: &Context) -> Vec<Advisory> {
     let kernels = &cx.facts.kernels;
     let found = kernels.memory.wrong_spaces.iter().filter(|found| kernels.stands(found.entry));
-    group_by(found, |found| (found.declared.spelling, found.space)).iter().map(|group| advise(group)).collect()
+    let repair = |found: &WrongSpace| settings::generic_space(cx.sources, found.declared, place(found).site);
+    group_by(found, |found| (found.declared.spelling, found.space))
+        .iter()
+        .map(|group| Advisory { fix: with_comments(cx, repair(group[0]), &[1039]), ..advise(group) })
+        .collect()
 }
 
 fn place(found: &WrongSpace) -> Loc {

@@ -58,6 +58,7 @@ fn fix(uses: &[&DeprecatedUse]) -> Option<Fix> {
         title: format!("Replace {}", title(uses[0].form)),
         review: review.map(|what| format!("check {what}")),
         note: None,
+        scope: Vec::new(),
         edits,
     })
 }

@@ -17,7 +17,9 @@ pub static RULE: Rule = Rule {
 fn check(cx: &Context) -> Vec<Advisory> {
     let kernels = &cx.facts.kernels;
     let found = kernels.divergences.iter().filter(|divergence| kernels.stands(divergence.site.entry));
-    group_by(found, |divergence| divergence.split.condition.site).iter().map(|group| advise(group)).collect()
+    let repair = |group: &[&Divergence]| cx.facts.repairs.covering(group.iter().map(|found| found.site.loc.site));
+    let groups = group_by(found, |divergence| divergence.split.condition.site);
+    groups.iter().map(|group| Advisory { fix: repair(group), ..advise(group) }).collect()
 }
 
 /// The collective, or the call that leads to it from the function that diverges.

@@ -36,7 +36,9 @@ fn advise(races: &[&GlobalRace]) -> Advisory {
         ),
         (false, false) => (
             "No barrier stands between them, so the result depends on timing",
-            "give each work-item a place of its own, or put `sycl::group_barrier(item.get_group())` between the two",
+            "write to other memory than is read, give each work-item a place of its own, or update it through a \
+             `sycl::atomic_ref`. A `sycl::group_barrier(item.get_group())` between the two will do only if no other \
+             work-group touches the place",
         ),
     };
     let message = format!(

@@ -92,7 +92,13 @@ fn widen(cx: &Context, sites: &[&Site]) -> Option<Arc<Fix>> {
         }
     }
     let review = "check that what takes the result accepts 64 bits; such arithmetic is slower on GPUs".to_owned();
-    Some(Arc::new(Fix { title: "Compute it in 64 bits".to_owned(), review: Some(review), note: None, edits }))
+    Some(Arc::new(Fix {
+        title: "Compute it in 64 bits".to_owned(),
+        review: Some(review),
+        note: None,
+        scope: Vec::new(),
+        edits,
+    }))
 }
 
 fn edits_for(cx: &Context, site: &Site) -> Option<Vec<Edit>> {

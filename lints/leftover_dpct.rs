@@ -1,5 +1,6 @@
 //! Uses of SYCLomatic's helper libraries.
 
+use super::settled::with_comments;
 use super::{Context, Rule};
 use crate::advisory::{Advisory, Severity};
 use crate::checks::source::names::{HelperKind, HelperUse};
@@ -16,7 +17,14 @@ pub static RULE: Rule = Rule {
 
 fn check(context: &Context) -> Vec<Advisory> {
     let plan = Plan::new(&context.facts.migration, &context.facts.names, context.sources);
-    context.facts.names.helpers().map(|(loc, found)| advise(loc, found, plan.offer(loc))).collect()
+    let advise = |(loc, found): (Loc, &HelperUse)| {
+        let mut advisory = advise(loc, found, plan.offer(loc));
+        if found.name.contains("experimental::") {
+            advisory.fix = with_comments(context, advisory.fix, &[1108]);
+        }
+        advisory
+    };
+    context.facts.names.helpers().map(advise).collect()
 }
 
 fn advise(loc: Loc, found: &HelperUse, offer: Option<&Offer>) -> Advisory {

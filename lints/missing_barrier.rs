@@ -12,6 +12,9 @@ pub static RULE: Rule = Rule {
     check,
 };
 
+const ALL_MUST_ARRIVE: &str = "The whole work-group must reach each barrier: where a branch or a return keeps some \
+                               away, put its test in a flag that guards only the loads and stores";
+
 fn check(cx: &Context) -> Vec<Advisory> {
     let kernels = &cx.facts.kernels;
     let found = kernels.memory.races.iter().filter(|race| race.weak_barrier.is_none() && kernels.stands(race.entry));
@@ -22,12 +25,20 @@ fn check(cx: &Context) -> Vec<Advisory> {
         let told = || groups[..at].iter().flatten();
         groups[at].iter().all(|race| told().any(|other| other.later.loc == race.later.loc))
     };
-    (0..groups.len()).filter(|&at| !is_told(at)).map(|at| advise(&groups[at])).collect()
+    let repair = |races: &[&Race]| cx.facts.repairs.covering(races.iter().map(|race| race.later.loc.site));
+    (0..groups.len())
+        .filter(|&at| !is_told(at))
+        .map(|at| Advisory { fix: repair(&groups[at]), ..advise(&groups[at]) })
+        .collect()
 }
 
 fn advise(races: &[&Race]) -> Advisory {
     let race = races[0];
     let (earlier, later) = (&race.earlier, &race.later);
+    // A step of a tree reads what its neighbours store in that same statement.
+    let is_step = races.iter().any(|Race { earlier, later, .. }| {
+        later.is_store && later.loc.site.contains(earlier.loc.site) && !earlier.is_store
+    });
     let (reason, help) = match (race.sub_group_barrier, race.fence) {
         (Some((_, size)), _) => (
             format!("At sub-group (warp) size {size} they are in different sub-groups, and a sub-group barrier orders only its own"),
@@ -35,20 +46,23 @@ fn advise(races: &[&Race]) -> Advisory {
         ),
         (None, Some(_)) => (
             "A fence waits for nobody, and SYCL work-items do not run in lockstep".to_owned(),
-            "put `sycl::group_barrier` in place of the fence, where the whole work-group reaches it",
+            "put `sycl::group_barrier` in place of the fence",
         ),
         (None, None) => (
             "SYCL work-items do not run in lockstep, even in one sub-group (warp), so the result depends on timing and on the device".to_owned(),
             match (race.round_loop, earlier.is_store, later.is_store) {
+                _ if is_step => "make each step a load into a private variable, `sycl::group_barrier(item.get_group())`, the store, and that barrier again",
                 (Some(_), false, _) => "end the loop's body with `sycl::group_barrier(item.get_group())`, so that all have read before any refills",
                 (None, false, _) => "read into a private variable, call `sycl::group_barrier(item.get_group())`, and then store",
                 (_, true, true) => "let one work-item store, give each its own slot, or use an atomic; or put a `sycl::group_barrier` between the stores",
-                (_, true, false) => "put `sycl::group_barrier(item.get_group())` between the store and the load, where the whole work-group reaches it",
+                (_, true, false) => "put `sycl::group_barrier(item.get_group())` between the store and the load",
             },
         ),
     };
     let message = format!("{}, with no barrier between. {reason}", wording::conflict(race));
-    let mut advisory = RULE.advise(later.loc, wording::touch(later), message, help.to_owned()).shown_by(&race.witness);
+    let mut advisory = RULE
+        .advise(later.loc, wording::touch(later), message, format!("{help}. {ALL_MUST_ARRIVE}"))
+        .shown_by(&race.witness);
     wording::relate_race(&mut advisory, race);
     for other in &races[1..] {
         advisory.relate(other.later.loc, "this races too");

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::commands::noun;
+use super::settled::with_comments;
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Edit, Fix, Severity};
 use crate::checks::host::{Cause, EarlyUse, Unfinished};
@@ -110,7 +111,7 @@ fn advise(cx: &Context, uses: &[&EarlyUse]) -> Advisory {
     }
     uses.iter().flat_map(|early| &early.later).for_each(|&later| advisory.relate(later, "this is too early as well"));
     advisory.related.truncate(MOST_RELATED);
-    advisory.fix = fix(cx, first, commands()).map(Arc::new);
+    advisory.fix = with_comments(cx, fix(cx, first, commands()).map(Arc::new), &[1114, 1124]);
     advisory
 }
 
@@ -146,7 +147,7 @@ fn fix<'c>(cx: &Context, early: &EarlyUse, commands: impl Iterator<Item = &'c Un
         .into_iter()
         .any(may_hang)
         .then(|| "neither the command nor one before it waits for the host".to_owned());
-    Some(Fix { title: "Wait for the command".to_owned(), review, note: None, edits })
+    Some(Fix { title: "Wait for the command".to_owned(), review, note: None, scope: Vec::new(), edits })
 }
 
 /// Whether the use may be meant to reach a kernel while it runs.

@@ -2,6 +2,7 @@
 
 mod commands;
 mod launches;
+mod settled;
 mod tokens;
 mod width_fixes;
 pub(crate) mod wording;
@@ -57,6 +58,8 @@ rules! {
     unused_suppression,
 }
 
+pub use unresolved_dpct_comment::page as comment_page;
+
 pub struct Rule {
     pub name: &'static str,
     pub severity: Severity,
@@ -79,7 +82,8 @@ pub struct Context<'a> {
 impl Rule {
     /// Whether it reads what execution finds. A suppression is unused only if its rule, whichever it is, found nothing.
     pub fn needs_execution(&self) -> bool {
-        let of_any_rule = [&not_analysed::RULE, &partly_analysed::RULE, &unused_suppression::RULE];
+        let of_any_rule =
+            [&not_analysed::RULE, &partly_analysed::RULE, &unused_suppression::RULE, &unresolved_dpct_comment::RULE];
         !Rules::named(self.name).is_empty() || of_any_rule.iter().any(|rule| rule.name == self.name)
     }
 
@@ -94,6 +98,7 @@ impl Rule {
             primary,
             related: Vec::new(),
             fix: None,
+            fallback: None,
             witness: None,
             origin: None,
         };

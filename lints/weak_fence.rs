@@ -1,9 +1,11 @@
 //! `weak-fence`: data handed between work-items or groups through a fence or atomic too weak to order it.
 
+use super::settled::with_comments;
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
 use crate::api::memory::Space;
 use crate::checks::kernel::memory::{HandOff, NarrowAtomic, Race, Weakness};
+use crate::rewrite::repair::settings;
 use crate::source::Loc;
 
 pub static RULE: Rule = Rule {
@@ -21,11 +23,20 @@ fn check(cx: &Context) -> Vec<Advisory> {
     let hand_offs = group_by(kernels.memory.hand_offs.iter().filter(|found| kernels.stands(found.entry)), |found| {
         weak_end(found).site
     });
-    let barriers = barriers.iter().filter_map(|races| Some(barrier(races[0].weak_barrier?, races)));
+    let widened = |at: Loc, races| Advisory {
+        fix: with_comments(cx, settings::whole_barrier(cx.sources, at), &[1113]),
+        ..barrier(at, races)
+    };
+    let barriers = barriers.iter().filter_map(|races| Some(widened(races[0].weak_barrier?, races)));
+    let fenced = |found: &HandOff| Advisory { fix: cx.facts.repairs.covering([found.signal.site]), ..atomic(found) };
     let narrow = group_by(&kernels.memory.narrow_atomics, |found| found.declared.site);
     barriers
-        .chain(hand_offs.iter().map(|found| atomic(found[0])))
-        .chain(narrow.iter().map(|uses| scope(uses)))
+        .chain(hand_offs.iter().map(|found| fenced(found[0])))
+        .chain(
+            narrow
+                .iter()
+                .map(|uses| Advisory { fix: settings::device_scope(cx.sources, uses[0].declared), ..scope(uses) }),
+        )
         .collect()
 }
 

@@ -68,6 +68,8 @@ pub struct Fix {
     /// What else a user should know: "adds `shared_queue()` to the header common.h".
     pub note: Option<String>,
     pub edits: Vec<Edit>,
+    /// For a repair, the code that it answers for: it stands only if that loses the fault, and gains none.
+    pub scope: Vec<Span>,
 }
 
 #[derive(Clone, Debug)]
@@ -83,6 +85,8 @@ pub struct Advisory {
     pub related: Vec<Label>,
     /// Advisories that can only be fixed together share one.
     pub fix: Option<Arc<Fix>>,
+    /// What is offered if `fix` is a repair that does not stand.
+    pub fallback: Option<Arc<Fix>>,
     /// For an error in a kernel or a launch.
     pub witness: Option<Witness>,
     /// For an error, if there is a CUDA original.

@@ -454,6 +454,12 @@ limits! {
         MAX_FIX_PASSES: usize = 100,
             "rounds of nested fixes",
             "No fix is written";
+        MOST_REPAIRED_FUNCTIONS: usize = 32,
+            "functions that one repair changes",
+            "No repair is offered";
+        OUTPUTS_ALLOWANCE: u64 = 800_000,
+            "values computed in one loop to compare a kernel's outputs before and after a repair",
+            "What follows from its other iterations is not compared";
         MOST_EDITED_TOKENS: usize = 4096,
             "tokens in a list of arguments that a fix edits",
             "No fix is offered";

@@ -1,14 +1,19 @@
 //! The facts that the checks find in traces.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reuse::Runs;
 use crate::checks::Input;
 use crate::checks::host::Queues;
 use crate::checks::kernel::arithmetic::Numbers;
+use crate::checks::kernel::assurance::Assurances;
+use crate::checks::kernel::branching::Branching;
 use crate::checks::kernel::convergence::{self, Disagreement, Divergence};
 use crate::checks::kernel::launch::Shapes;
 use crate::checks::kernel::memory::Hazards;
+use crate::checks::kernel::outputs::Outputs;
 use crate::checks::kernel::width::{self, Mismatch, Reliance, Requirement};
 use crate::coverage::{Cause, Rules};
 use crate::ir::canon::likeness;
@@ -19,7 +24,7 @@ use crate::limits::Limit;
 use crate::solve::{HostMemo, Subject};
 use crate::source::Span;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Kernels {
     pub divergences: Vec<Divergence>,
     pub disagreements: Vec<Disagreement>,
@@ -30,6 +35,10 @@ pub struct Kernels {
     pub shapes: Shapes,
     pub numbers: Numbers,
     pub queues: Queues,
+    pub assurances: Assurances,
+    pub outputs: Vec<Arc<Outputs>>,
+    /// Of one unit, for its repairs.
+    pub(super) branching: Branching,
     /// The text of `--dump ir`.
     pub dump: String,
     /// The functions that some launch reaches, by name.
@@ -57,6 +66,8 @@ impl Kernels {
         self.shapes.merge(other.shapes);
         self.numbers.merge(other.numbers);
         self.queues.merge(other.queues);
+        self.assurances.merge(other.assurances);
+        self.outputs.extend(other.outputs);
         self.dump += &other.dump;
         self.launched.extend(other.launched);
     }
@@ -77,7 +88,18 @@ impl Kernels {
         let (host_memo, targets) = (HostMemo::default(), input.targets);
         for kernel in traces.iter().take_while(|_| !(input.is_abandoned)()) {
             let subject = Subject::new(terms, (kernel, host), targets, &host_memo);
+            let known = (self.divergences.len(), self.memory.races.len(), self.reliances.len());
             examiner.examine(&subject, self);
+            let (divergences, races) = (&self.divergences[known.0..], &self.memory.races[known.1..]);
+            self.assurances.examine(&subject, divergences, races);
+            self.branching.examine(&subject, divergences, races, &self.reliances[known.2..]);
+            let is_faulty = known != (self.divergences.len(), self.memory.races.len(), self.reliances.len());
+            let is_wanted = input.tries_repairs && is_faulty || input.is_repaired && !kernel.collectives.is_empty();
+            if is_wanted && !kernel.is_repeat {
+                // With a budget of its own, so that no check has less than in a plain run.
+                let subject = Subject::new(terms, (kernel, host), targets, &host_memo);
+                self.outputs.extend(Outputs::of(&subject).into_iter().map(Arc::new));
+            }
             self.shapes.examine(&subject, host);
             self.numbers.examine(&subject, host);
             self.memory.examine_variables(&subject);

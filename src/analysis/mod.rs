@@ -11,16 +11,18 @@ use crate::checks::Input;
 use crate::checks::source::{names, outline, precision};
 use crate::coverage;
 use crate::rewrite::dpct;
+use crate::rewrite::repair::Repairs;
 use crate::sema::Index;
 
 /// What the lints read. Units are analysed apart and their facts merged.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Facts {
     pub names: names::Names,
     pub kernels: kernels::Kernels,
     pub census: coverage::Census,
     pub precision: precision::Precision,
     pub migration: dpct::Migration,
+    pub repairs: Repairs,
     pub outline: outline::Outline,
 }
 
@@ -31,6 +33,7 @@ impl Facts {
         self.census.merge(other.census);
         self.precision.merge(other.precision);
         self.migration.merge(other.migration);
+        self.repairs.merge(other.repairs);
         self.outline.merge(other.outline);
     }
 }
@@ -43,5 +46,6 @@ pub fn analyse(input: &Input, earlier: &[&Runs]) -> (Facts, Runs) {
     let names = names::collect(input, &index, global);
     let precision = precision::Precision::of(input, &index, global, &instances);
     let migration = dpct::Migration::of(input, &index, global, &names);
-    (Facts { names, kernels, census, precision, migration, outline: outline::Outline::of(input) }, runs)
+    let repairs = Repairs::of(input, &kernels.memory, &kernels.divergences, &kernels.branching);
+    (Facts { names, kernels, census, precision, migration, repairs, outline: outline::Outline::of(input) }, runs)
 }

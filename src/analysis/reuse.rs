@@ -20,7 +20,7 @@ use crate::syntax::ast::{Expr, ExprKind, Function, Item, Path, Stmt, Type, TypeK
 use crate::syntax::visit::{self, Visit};
 
 /// One run of a root.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Run {
     /// The functions that it read, each with its [`Digests::of`].
     pub read: Vec<(Loc, u64)>,
@@ -28,7 +28,7 @@ pub struct Run {
     pub covered: Vec<Loc>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Runs {
     /// By the root's name, and a hash of the settings.
     roots: FxHashMap<(Loc, u64), Vec<Run>>,

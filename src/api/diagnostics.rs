@@ -29,6 +29,30 @@ pub fn diagnostic(id: u16) -> &'static Diagnostic {
     DIAGNOSTICS.iter().find(|row| row.ids.contains(&id)).unwrap_or(&UNKNOWN)
 }
 
+/// The id in a name such as `DPCT1065`, in either case.
+pub fn id_in(name: &str) -> Option<u16> {
+    name.trim().to_ascii_uppercase().strip_prefix("DPCT")?.parse().ok().filter(|id| (1000..2000).contains(id))
+}
+
+/// What a comment asks that the checks of a kernel can answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Question {
+    UsesGlobalMemory,
+    FenceSuffices,
+    AllArrive,
+    GroupFits,
+}
+
+pub fn question(id: u16) -> Option<Question> {
+    Some(match id {
+        1049 => Question::GroupFits,
+        1065 => Question::UsesGlobalMemory,
+        1113 => Question::FenceSuffices,
+        1118 => Question::AllArrive,
+        _ => return None,
+    })
+}
+
 const fn row(ids: &'static [u16], concern: Concern, meaning: &'static str, action: &'static str) -> Diagnostic {
     Diagnostic { ids, concern, meaning, action }
 }

@@ -431,9 +431,42 @@ static HELPERS: &[Replacement] = &[
         "Several of dpct's, such as `sort` and `unique`, work by key on two ranges, unlike their namesakes.",
     ),
     row(
-        "image_* create_image_wrapper sampling_info bindless_* create_bindless_image",
-        "`sycl::sampled_image` or `unsampled_image`, or plain memory",
-        "Images are optional in SYCL, and most formats have four channels.",
+        "image_accessor_ext",
+        "a `const T *` with the width, the height and the pitch, and for `read(x, y)` a load of \
+         `data[row * pitch + column]`, with each coordinate rounded down and passed through `sycl::clamp`",
+        "That is nearest filtering, clamped to the edge. For linear filtering, subtract 0.5 from each coordinate and \
+         `sycl::mix` the neighbours by its fraction.",
+    ),
+    row(
+        "sampling_info",
+        "nothing on the host, and its three modes in the code that reads",
+        "Multiply normalised coordinates by the size. `repeat` takes an index modulo the size, `clamp_to_edge` the \
+         nearest that is inside, and `clamp` gives 0 outside.",
+    ),
+    row(
+        "image_channel*",
+        "the element type of a pointer: `float`, or `sycl::uchar4` for four channels of 8 bits",
+        "A texture that was read as normalised floats also divided each integer by its type's largest value.",
+    ),
+    row(
+        "image_matrix* image_mem_wrapper* to_pitched_data",
+        "`sycl::malloc_device<T>(width * height, q)`, filled by `q.memcpy`",
+        "Its rows are then `width` elements apart.",
+    ),
+    row(
+        "image_data*",
+        "a struct of your own that holds the pointer, the width, the height and the pitch",
+        "dpct counts the pitch in bytes, and so the width of linear data.",
+    ),
+    row(
+        "image_wrapper* create_image_wrapper",
+        "the pointer to the data and its sizes, captured by the kernel in place of `get_access` and `get_sampler`",
+        "The helper copies device memory into its image, so a kernel that also writes the data needs a copy to read.",
+    ),
+    row(
+        "image_* bindless_* create_bindless_image destroy_bindless_image",
+        "plain memory, read through a pointer; or DPC++'s bindless images, where hardware filtering matters",
+        "Standard SYCL's `sampled_image` is optional, and most of its formats have four channels.",
     ),
     row(
         "command_graph* node_ptr begin_recording end_recording",

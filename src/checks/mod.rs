@@ -22,6 +22,10 @@ pub struct Input<'a> {
     pub targets: &'a Targets,
     pub declared: &'a Declared,
     pub wants_fixes: bool,
+    /// Repairs may be tried, so the outputs of its faulty kernels are wanted.
+    pub tries_repairs: bool,
+    /// A repair is being tried in it, so the outputs of its sound kernels are wanted too.
+    pub is_repaired: bool,
     /// Some selected rule needs the code to be executed.
     pub executes: bool,
     /// `--dump ir`.

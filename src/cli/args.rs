@@ -10,6 +10,7 @@ use clap_complete::Shell;
 
 use crate::advisory::Severity;
 use crate::api::devices::Device;
+use crate::api::diagnostics;
 use crate::config::Overrides;
 use crate::config::names::{Choice, macro_flag};
 use crate::driver::{MacroFlag, Options};
@@ -25,6 +26,29 @@ pub enum Dump {
     Ir,
     /// The whole witness of each advisory that has one
     Witness,
+}
+
+/// What `--explain` takes.
+#[derive(Clone, Copy)]
+pub enum Topic {
+    Rule(&'static Rule),
+    Comment(u16),
+}
+
+impl Choice for Topic {
+    const KIND: &str = <&Rule>::KIND;
+
+    fn all() -> impl Iterator<Item = Topic> {
+        <&Rule>::all().map(Topic::Rule)
+    }
+
+    fn name(self) -> &'static str {
+        if let Topic::Rule(rule) = self { rule.name } else { "DPCT1nnn" }
+    }
+
+    fn named(name: &str) -> Result<Topic, String> {
+        diagnostics::id_in(name).map_or_else(|| <&Rule>::named(name).map(Topic::Rule), |id| Ok(Topic::Comment(id)))
+    }
 }
 
 /// Finds the faults that a CUDA to SYCL migration leaves behind, from source alone
@@ -85,10 +109,10 @@ pub struct Args {
     /// The devices that the code must run on [default: the build's, or all known]
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = one_of::<&Device>(), help_heading = "Rules")]
     target: Vec<&'static Device>,
-    /// Print a rule's page
-    #[arg(long, value_name = "RULE", value_parser = one_of::<&Rule>(), conflicts_with_all = ["output", "record"])]
+    /// Print a rule's page, or what a comment such as DPCT1065 means
+    #[arg(long, value_name = "RULE", value_parser = one_of::<Topic>(), conflicts_with_all = ["output", "record"])]
     #[arg(hide_possible_values = true, help_heading = "Rules")]
-    pub explain: Option<&'static Rule>,
+    pub explain: Option<Topic>,
     /// List the rules
     #[arg(long, conflicts_with_all = ["explain", "output", "record"], help_heading = "Rules")]
     pub list_rules: bool,

@@ -41,7 +41,17 @@ impl FixArgs {
     }
 
     /// Lints with `lint`, which also applies the baseline and other filters, and makes the fixes asked for.
-    pub fn run(&self, options: &Options, lint: &Lint) -> Result<Fixed> {
+    /// With `shows_edits`, the repairs that are left on offer have been tried.
+    pub fn run(&self, options: &Options, lint: &Lint, shows_edits: bool) -> Result<Fixed> {
+        let options = &Options { memo: (self.is_on() || shows_edits).then(Default::default), ..options.clone() };
+        let mut fixed = self.make(options, lint)?;
+        if shows_edits {
+            fix::vet(&mut fixed.outcome, options, lint)?;
+        }
+        Ok(fixed)
+    }
+
+    fn make(&self, options: &Options, lint: &Lint) -> Result<Fixed> {
         let first = lint(options)?;
         if !self.is_on() {
             let note =

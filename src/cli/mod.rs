@@ -13,9 +13,9 @@ use clap::ColorChoice;
 
 use crate::config::text::Mistake;
 use crate::driver;
-use crate::lints::RULES;
+use crate::lints::{RULES, comment_page};
 use crate::report::{Format, Report, printable};
-use args::{Args, Dump};
+use args::{Args, Dump, Topic};
 use destination::Destinations;
 
 #[derive(Clone, Copy)]
@@ -41,7 +41,8 @@ fn run() -> Result<Status> {
         Err(usage) => return Ok(show_usage(&usage)),
     };
     match (args.explain, args.completions) {
-        (Some(rule), _) => print(rule.page)?,
+        (Some(Topic::Rule(rule)), _) => print(rule.page)?,
+        (Some(Topic::Comment(id)), _) => print(comment_page(id))?,
         (_, Some(shell)) => print(args::completions(shell))?,
         _ if args.list_rules => print(rule_list())?,
         _ if args.lsp => return serve(&args),
@@ -59,7 +60,8 @@ fn lint(args: &Args) -> Result<Status> {
     let destinations = Destinations::checked(args)?;
     let options = args.options();
     let pool = driver::pool(args.threads.map_or(0, usize::from))?;
-    let work = || args.fix.run(&options, &|options| pool.install(|| driver::run(options)));
+    let shows_edits = matches!(args.format, Format::Json | Format::Sarif);
+    let work = || args.fix.run(&options, &|options| pool.install(|| driver::run(options)), shows_edits);
     let fix::Fixed { outcome, diff, messages } = progress::shown_during(&options.progress, work)?;
     let report = Report::new(&outcome, &outcome.rules);
 

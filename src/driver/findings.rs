@@ -34,11 +34,13 @@ pub struct Findings<'a> {
 
 impl<'a> Findings<'a> {
     pub fn of(options: &Options, named: &Named, configs: &'a Configs) -> Result<Findings<'a>> {
-        let mut outcome = Outcome { failures: named.failures.clone(), ..Outcome::default() };
+        let sources = options.memo.as_ref().map(|memo| memo.sources.clone()).unwrap_or_default();
+        let mut outcome = Outcome { sources, failures: named.failures.clone(), ..Outcome::default() };
         let (mut groups, linted) = gather(options, named, configs, &outcome.sources, &mut outcome.failures)?;
         let (mut census, mut outline) = (Census::default(), Outline::default());
         for (_, facts) in &mut groups {
             census.merge(std::mem::take(&mut facts.census));
+            outcome.outputs.append(&mut facts.kernels.outputs);
             outcome.dump += &facts.kernels.dump;
             outline.merge(std::mem::take(&mut facts.outline));
         }
@@ -118,6 +120,9 @@ impl<'a> Findings<'a> {
         let (last, first): (Vec<_>, Vec<_>) = RULES.iter().copied().filter(is_needed).partition(|it| it.name == UNUSED);
         let found = groups.iter().flat_map(|(targets, facts)| self.check(&first, facts, targets, options)).collect();
         self.admit(found, &mut suppressions);
+        let is_unselected = |rule: &&Rule| rule.severity == Severity::Error && !lists(&self.outcome.rules, rule.name);
+        let off: Vec<_> = RULES.iter().copied().filter(is_unselected).filter(|_| options.memo.is_some()).collect();
+        self.outcome.unselected = groups.iter().flat_map(|(to, facts)| self.check(&off, facts, to, options)).collect();
 
         let gaps = self.outcome.census.sites().filter_map(|(_, span, gap)| gap.map(|_| span.file));
         let with_gaps: FxHashSet<FileId> = gaps.collect();

@@ -3,9 +3,11 @@
 mod batches;
 mod filter;
 mod findings;
+mod memo;
 mod threads;
 mod unit;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -13,6 +15,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use anyhow::Result;
 
 use crate::advisory::Advisory;
+use crate::checks::kernel::outputs::Outputs;
 use crate::config::{Configs, Overrides};
 use crate::coverage::Census;
 use crate::lints::Rule;
@@ -22,6 +25,7 @@ use crate::source::{FileId, Sources, Symbol, Unsaved};
 use filter::Filter;
 pub use filter::identity;
 use findings::Findings;
+pub use memo::Memo;
 pub use threads::pool;
 
 #[derive(Clone, Default)]
@@ -48,6 +52,10 @@ pub struct Options {
     pub wants_mended: bool,
     /// Whether to fill in [`Outcome::dump`].
     pub dumps: bool,
+    /// For runs that try fixes.
+    pub memo: Option<Arc<Memo>>,
+    /// The files in which this run tries repairs.
+    pub repaired: BTreeSet<PathBuf>,
     pub progress: Arc<Progress>,
 }
 
@@ -85,6 +93,10 @@ pub struct Outcome {
     pub is_failing: bool,
     /// What was found and is not reported: those in `left_out`, and those ignored by path.
     pub hidden: Vec<Advisory>,
+    /// With a memo: the errors of the rules that are off, which a repair must not add to either.
+    pub unselected: Vec<Advisory>,
+    /// With a memo: what the faulty and the repaired kernels store.
+    pub outputs: Vec<Arc<Outputs>>,
     pub left_out: LeftOut,
     /// With a baseline: the file of each of its places that was checked, and is faulty no more.
     pub mended: Option<Vec<String>>,

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::memo::Analysed;
 use super::{Options, batches};
 use crate::analysis::reuse::Runs;
 use crate::analysis::{self, Facts};
@@ -30,6 +31,9 @@ pub struct Results<F> {
     /// By [`File::key`].
     read: FxHashSet<usize>,
     runs: Runs,
+    /// Of one root: the files that it read, and those of the units that were linked in.
+    own: Vec<FileId>,
+    linked: Vec<FileId>,
 }
 
 /// Units with other targets, from another configuration file or build, are judged apart.
@@ -74,7 +78,7 @@ pub fn analyse_all(plan: &Plan, store: &Store, options: &Options) -> Results<ByT
                 let owns = |file: &Arc<File>| {
                     plan.reports_on(file) && owners.get(&file.key()).is_none_or(|owner| *owner == index)
                 };
-                (index, analyser.root(wave[index], &owns))
+                (index, analyser.root_once(wave[index], &owns))
             };
             let mut done: Vec<_> = batch.into_par_iter().with_max_len(1).map(analyse).collect();
             done.iter_mut().for_each(|(_, one)| analyser.runs.merge(std::mem::take(&mut one.runs)));
@@ -104,6 +108,24 @@ struct Analyser<'a> {
 }
 
 impl Analyser<'_> {
+    /// The same as [`Analyser::root`], from the memo if nothing that it read has changed.
+    fn root_once(&self, root: &Root, owns: &dyn Fn(&Arc<File>) -> bool) -> Results<Facts> {
+        let Some(memo) = &self.options.memo else { return self.root(root, owns) };
+        let main = self.store.id(&root.file);
+        if let Some((known, files)) = memo.recall(main, self.store) {
+            let mut results = Results { facts: known.facts.clone(), runs: known.runs.clone(), ..Results::default() };
+            files.iter().for_each(|file| self.note_read(file, &mut results));
+            self.options.progress.done.fetch_add(1, Ordering::Relaxed);
+            return results;
+        }
+        let results = self.root(root, owns);
+        if results.failures.is_empty() {
+            let (read, linked) = (results.own.clone(), results.linked.clone());
+            memo.keep(main, Analysed { read, linked, facts: results.facts.clone(), runs: results.runs.clone() });
+        }
+        results
+    }
+
     fn root(&self, root: &Root, owns: &dyn Fn(&Arc<File>) -> bool) -> Results<Facts> {
         let mut results = Results::<Facts>::default();
         self.note_read(&root.file, &mut results);
@@ -124,6 +146,7 @@ impl Analyser<'_> {
 
     fn note_read(&self, file: &Arc<File>, results: &mut Results<Facts>) {
         if results.read.insert(file.key()) {
+            results.own.extend(self.options.memo.as_ref().map(|_| self.store.id(file)));
             results.failures.extend(self.store.failure(&file.path));
             results.linted.extend(self.plan.reports_on(file).then(|| self.store.id(file)));
         }
@@ -133,7 +156,7 @@ impl Analyser<'_> {
         let mut configurations = Configurations::new(self.store, &root.file, flags, Assumptions::default(), owns);
         for configuration in &mut configurations {
             configuration.files.iter().for_each(|file| self.note_read(file, results));
-            let facts = self.configuration(root, flags, &configuration, &mut results.runs);
+            let facts = self.configuration(root, flags, &configuration, results);
             results.facts.merge(facts);
             if self.options.progress.is_abandoned() {
                 return;
@@ -160,13 +183,24 @@ impl Analyser<'_> {
         }
     }
 
-    fn configuration(&self, root: &Root, flags: &Flags, configuration: &Configuration, runs: &mut Runs) -> Facts {
+    fn configuration(
+        &self,
+        root: &Root,
+        flags: &Flags,
+        configuration: &Configuration,
+        results: &mut Results<Facts>,
+    ) -> Facts {
+        let (runs, linked_files) = (&mut results.runs, RefCell::new(&mut results.linked));
         let by_name = RefCell::new(FxHashMap::default());
         let by_file = RefCell::new(FxHashMap::default());
         let linked_outline = RefCell::new(Outline::default());
         let find = |name| {
             let other = self.linker.definer(root, name)?;
-            let parse = || self.linked(other, &configuration.assumptions, &mut linked_outline.borrow_mut());
+            let parse = || {
+                let ids = other.files().filter(|_| self.options.memo.is_some()).map(|file| self.store.id(file));
+                linked_files.borrow_mut().extend(ids);
+                self.linked(other, &configuration.assumptions, &mut linked_outline.borrow_mut())
+            };
             by_file.borrow_mut().entry(other.file.key()).or_insert_with(parse).clone()
         };
         let link = |name: Symbol| by_name.borrow_mut().entry(name).or_insert_with(|| find(name)).clone();
@@ -178,6 +212,8 @@ impl Analyser<'_> {
             targets: &root.targets,
             declared: &root.settings.declared,
             wants_fixes: self.options.wants_fixes,
+            tries_repairs: self.options.memo.is_some(),
+            is_repaired: configuration.files.iter().any(|file| self.options.repaired.contains(&file.path)),
             executes: self.plan.roots.iter().any(|root| root.settings.rules.iter().any(|rule| rule.needs_execution())),
             fast_math: flags.fast_math,
             default_sub_group_size: flags.default_sub_group_size,

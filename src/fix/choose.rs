@@ -16,6 +16,7 @@ pub struct Candidate {
     pub fix: Arc<Fix>,
     /// Of each advisory that offers it.
     pub places: Vec<Span>,
+    rules: Vec<&'static str>,
     pub mends_error: bool,
     /// The files that it edits, as they stand.
     pub files: Vec<Draft>,
@@ -25,6 +26,12 @@ pub struct Candidate {
 pub type Identity = (String, String, Vec<String>);
 
 impl Candidate {
+    /// Whether it is a repair, and the advisory offers it.
+    pub fn mends(&self, advisory: &Advisory) -> bool {
+        let mut offers = self.places.iter().zip(&self.rules);
+        !self.fix.scope.is_empty() && offers.any(|offer| offer == (&advisory.primary.span, &advisory.rule))
+    }
+
     pub fn identity(&self, outcome: &Outcome) -> Identity {
         let place = self.places[0];
         let file = outcome.sources.file(place.file);
@@ -61,7 +68,13 @@ impl Chooser {
     ) -> (Vec<Candidate>, BTreeSet<String>) {
         let (mut chosen, mut refusals) = (Vec::new(), BTreeSet::new());
         let (mut taken, hidden) = (Taken::default(), Hidden::of(outcome));
-        for (advisory, mut candidate) in offers(outcome) {
+        let mut all = offers(outcome, |advisory| advisory.fix.as_ref());
+        let failed = all.iter().filter(|(_, it)| !harmful.is_empty() && harmful.contains(&it.identity(outcome)));
+        let failed: FxHashSet<_> = failed.map(|(_, candidate)| Arc::as_ptr(&candidate.fix)).collect();
+        let has_failed =
+            |advisory: &Advisory| advisory.fix.as_ref().is_some_and(|it| failed.contains(&Arc::as_ptr(it)));
+        all.extend(offers(outcome, |advisory| advisory.fallback.as_ref().filter(|_| has_failed(advisory))));
+        for (advisory, mut candidate) in all {
             let is_allowed = self.with_unsafe || candidate.fix.review.is_none();
             if !is_allowed || (!harmful.is_empty() && harmful.contains(&candidate.identity(outcome))) {
                 continue;
@@ -114,22 +127,54 @@ impl Chooser {
     }
 }
 
-/// Each distinct fix, with the first advisory that offers it.
-fn offers(outcome: &Outcome) -> Vec<(&Advisory, Candidate)> {
+/// The repairs on offer, in batches that can be tried together. Their files are as they were read.
+pub fn repairs(outcome: &Outcome) -> Vec<Vec<Candidate>> {
+    let mut batches: Vec<(Taken, Vec<Candidate>)> = Vec::new();
+    for (_, mut candidate) in
+        offers(outcome, |advisory| advisory.fix.as_ref()).into_iter().filter(|(_, it)| !it.fix.scope.is_empty())
+    {
+        for file in candidate.fix.edits.iter().map(|edit| outcome.sources.file(edit.span.file)) {
+            let (name, bytes) = (file.name.clone(), Arc::<[u8]>::from(file.text.as_bytes()));
+            candidate.files.extend(file.path.clone().map(|path| Draft { path, name, original: bytes.clone(), bytes }));
+        }
+        let position = batches.iter_mut().position(|(taken, _)| taken.take(&candidate.fix)).unwrap_or_else(|| {
+            let mut taken = Taken::default();
+            taken.take(&candidate.fix);
+            batches.push((taken, Vec::new()));
+            batches.len() - 1
+        });
+        batches[position].1.push(candidate);
+    }
+    batches.into_iter().map(|(_, batch)| batch).collect()
+}
+
+/// Each distinct fix, with the first advisory that offers it. Repairs come first, as they move other code.
+fn offers<'a>(
+    outcome: &'a Outcome,
+    fix: impl Fn(&'a Advisory) -> Option<&'a Arc<Fix>>,
+) -> Vec<(&'a Advisory, Candidate)> {
     let mut offers: Vec<(&Advisory, Candidate)> = Vec::new();
     let mut positions = FxHashMap::default();
     for advisory in &outcome.advisories {
-        let Some(fix) = advisory.fix.as_ref().filter(|fix| !fix.edits.is_empty()) else { continue };
+        let Some(fix) = fix(advisory).filter(|fix| !fix.edits.is_empty()) else { continue };
         let position = *positions.entry(Arc::as_ptr(fix)).or_insert_with(|| {
             let mends_error = advisory.severity == Severity::Error;
             offers.push((
                 advisory,
-                Candidate { fix: Arc::clone(fix), places: Vec::new(), mends_error, files: Vec::new() },
+                Candidate {
+                    fix: Arc::clone(fix),
+                    places: Vec::new(),
+                    rules: Vec::new(),
+                    mends_error,
+                    files: Vec::new(),
+                },
             ));
             offers.len() - 1
         });
         offers[position].1.places.push(advisory.primary.span);
+        offers[position].1.rules.push(advisory.rule);
     }
+    offers.sort_by_key(|(_, candidate)| candidate.fix.scope.is_empty());
     offers
 }
 

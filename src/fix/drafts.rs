@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::choose::Candidate;
 use super::encoding;
 use crate::advisory::{Edit, Fix};
-use crate::source::{Sources, Unsaved};
+use crate::source::{Sources, Span, Unsaved};
 
 #[derive(Clone)]
 pub struct Draft {
@@ -35,6 +35,8 @@ pub struct Made {
 pub struct Drafts {
     pub(super) files: BTreeMap<PathBuf, Draft>,
     pub made: Vec<Made>,
+    /// What the last fixes did to each file: see [`growth`].
+    growths: BTreeMap<PathBuf, Vec<(Span, i32)>>,
 }
 
 impl Drafts {
@@ -76,18 +78,29 @@ impl Drafts {
         }
         for made in &mut drafts.made {
             let Some(growth) = growths.get(&made.files[0]) else { continue };
-            let before = growth.partition_point(|(end, _)| *end <= made.offset);
-            made.offset = made.offset.saturating_add_signed(growth[..before].last().map_or(0, |(_, total)| *total));
+            made.offset = shifted(made.offset, growth, |edit| edit.end <= made.offset);
         }
-        drafts
+        Drafts { growths, ..drafts }
+    }
+
+    /// Where a place now starts and ends, with what was put at its edges. `None` if the last fixes left its file alone.
+    pub(super) fn moved(&self, path: &Path, Span { start, end, .. }: Span) -> Option<(u32, u32)> {
+        let growth = self.growths.get(path)?;
+        let is_before = |edit: Span| edit.end <= start && edit.start < start;
+        Some((shifted(start, growth, is_before), shifted(end, growth, |edit| edit.end <= end)))
     }
 }
 
-/// For each edit, where it ends and how far the text after it moves.
-fn growth(edits: &[Edit]) -> Vec<(u32, i32)> {
+fn shifted(offset: u32, growth: &[(Span, i32)], is_before: impl Fn(Span) -> bool) -> u32 {
+    let before = growth.partition_point(|(edit, _)| is_before(*edit));
+    offset.saturating_add_signed(growth[..before].last().map_or(0, |(_, total)| *total))
+}
+
+/// For each edit, its place and how far the text after it moves.
+fn growth(edits: &[Edit]) -> Vec<(Span, i32)> {
     let totals = edits.iter().scan(0, |total, Edit { span, text }| {
         *total += text.len() as i32 - (span.end - span.start) as i32;
-        Some((span.end, *total))
+        Some((*span, *total))
     });
     totals.collect()
 }

@@ -11,6 +11,7 @@ mod interrupt;
 mod write;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use rustc_hash::FxHashSet;
@@ -20,7 +21,7 @@ use crate::limits::MAX_FIX_PASSES;
 use choose::{Candidate, Chooser};
 pub use drafts::{Drafts, Made};
 pub use encoding::with_line_endings;
-use harm::Harm;
+use harm::{Change, Harm};
 pub use hidden::Hidden;
 pub use write::replace;
 
@@ -54,7 +55,7 @@ pub fn settle(first: &Outcome, options: &Options, lint: &Lint, with_unsafe: bool
         }
         let mut pass = Pass { options, lint, before: outcome, drafts: &drafts, kept: Vec::new(), result: None };
         for (candidate, harm) in pass.keep_harmless(candidates.iter().collect())? {
-            harms.insert(candidate.refusal(outcome, &format!("it would add {}", harm.description)));
+            harms.insert(candidate.refusal(outcome, &harm.description));
             harmful.insert(candidate.identity(outcome));
         }
         if let Some((changed, outcome)) = pass.result {
@@ -62,6 +63,30 @@ pub fn settle(first: &Outcome, options: &Options, lint: &Lint, with_unsafe: bool
         }
     }
     bail!("the fixes had not settled after {MAX_FIX_PASSES} passes, so none was written; this is a bug in sycl-lint")
+}
+
+/// One run, with only the repairs that stand.
+pub fn run_vetted(options: &Options, lint: &Lint) -> Result<Outcome> {
+    let options = &Options { memo: Some(Arc::default()), ..options.clone() };
+    let mut outcome = lint(options)?;
+    vet(&mut outcome, options, lint)?;
+    Ok(outcome)
+}
+
+/// Withdraws the repairs that the analysis of their result does not bear out. `options` are those of the outcome.
+pub fn vet(outcome: &mut Outcome, options: &Options, lint: &Lint) -> Result<()> {
+    let (options, mut failed) = (&Options { wants_fixes: false, write_baseline: None, ..options.clone() }, Vec::new());
+    for batch in choose::repairs(outcome) {
+        let drafts = &Drafts::default();
+        let mut pass = Pass { options, lint, before: outcome, drafts, kept: Vec::new(), result: None };
+        failed.extend(pass.keep_harmless(batch.iter().collect())?.into_iter().map(|(blamed, _)| blamed.fix.clone()));
+    }
+    for advisory in &mut outcome.advisories {
+        if advisory.fix.as_ref().is_some_and(|fix| failed.iter().any(|other| Arc::ptr_eq(fix, other))) {
+            advisory.fix = advisory.fallback.take();
+        }
+    }
+    Ok(())
 }
 
 /// One round of fixes, all made to the same text.
@@ -80,15 +105,28 @@ impl<'a> Pass<'a> {
     fn keep_harmless(&mut self, mut batch: Vec<&'a Candidate>) -> Result<Vec<(&'a Candidate, Harm)>> {
         let tried = [&self.kept[..], &batch].concat();
         let drafts = self.drafts.with(&tried, &self.before.sources);
-        let after = (self.lint)(&Options { unsaved: drafts.unsaved(), ..self.options.clone() })?;
-        let Some(harm) = Harm::between(self.before, &after) else {
+        let unsaved = self.options.unsaved.clone().into_iter().chain(drafts.unsaved()).collect();
+        let repairs = tried.iter().filter(|candidate| !candidate.fix.scope.is_empty());
+        let repaired = repairs.flat_map(|repair| &repair.files).map(|file| file.path.clone()).collect();
+        let after = (self.lint)(&Options { unsaved, repaired, ..self.options.clone() })?;
+        let change = Change { before: self.before, after: &after, fixes: &tried, drafts: &drafts };
+        let failed = change.failed_repairs();
+        let is_at = |candidate: &Candidate| failed.iter().position(|(other, _)| std::ptr::eq(*other, candidate));
+        if batch.iter().any(|candidate| is_at(candidate).is_some()) {
+            let blamed = batch.extract_if(.., |candidate| is_at(candidate).is_some());
+            let mut blamed: Vec<_> = blamed.filter_map(|it| Some((it, failed[is_at(it)?].1.clone()))).collect();
+            blamed.extend(if batch.is_empty() { Vec::new() } else { self.keep_harmless(batch)? });
+            return Ok(blamed);
+        }
+        // A fix may also undo a repair that was kept before it.
+        let Some(harm) = change.harm().or(failed.into_iter().next().map(|(_, harm)| harm)) else {
             (self.kept, self.result) = (tried, Some((drafts, after)));
             return Ok(Vec::new());
         };
         if let [only] = batch[..] {
             return Ok(vec![(only, harm)]);
         }
-        // Each try lints everything, so the likeliest go first: fixes in the harmed files, and of those, of errors.
+        // The likeliest go first: fixes in the harmed files, and of those, of errors.
         let is_near = |candidate: &Candidate| candidate.files.iter().any(|file| harm.files.contains(&file.path));
         let rank = |candidate: &&Candidate| (!is_near(candidate), !candidate.mends_error);
         batch.sort_by_key(rank);

@@ -28,6 +28,7 @@ use super::diagnostics::{Linted, failure_text};
 use super::documents::Documents;
 use super::requests::{FixesWanted, View};
 use crate::driver::{self, Options, Outcome, Progress};
+use crate::fix;
 use crate::source::suffix::{HEADER_SUFFIXES, SOURCE_SUFFIXES};
 
 /// How long a hover waits for a run, before it makes do with the last one.
@@ -253,7 +254,7 @@ impl<'a> Server<'a> {
             Options { paths, unsaved, progress, force_exclude: true, wants_fixes: true, ..self.options.clone() };
         let events = self.events.clone();
         let run = move || {
-            let outcome = catch_unwind(AssertUnwindSafe(|| driver::run(&options)))
+            let outcome = catch_unwind(AssertUnwindSafe(|| fix::run_vetted(&options, &driver::run)))
                 .unwrap_or_else(|_| Err(anyhow!("internal error; this is a bug in sycl-lint")))
                 .unwrap_or_else(|error| Outcome { failures: vec![format!("{error:#}")], ..Outcome::default() });
             // The server may have ended meanwhile.

@@ -1,3 +1,6 @@
 //! Edits of source text.
 
+pub mod comments;
 pub mod dpct;
+pub mod repair;
+mod written;

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::iter::once;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
 use super::{FileId, Span};
 use crate::limits::MAX_FILE_BYTES;
@@ -79,16 +79,27 @@ impl SourceFile {
     }
 }
 
-#[derive(Debug, Default)]
+/// A clone is the same collection.
+#[derive(Clone, Debug, Default)]
 pub struct Sources {
-    files: RwLock<Vec<Arc<SourceFile>>>,
+    files: Arc<RwLock<Vec<Arc<SourceFile>>>>,
+    by_name: Arc<Mutex<rustc_hash::FxHashMap<String, Vec<FileId>>>>,
 }
 
 impl Sources {
+    /// A file that is added again, with the same text, keeps its id.
     pub fn add(&self, file: SourceFile) -> FileId {
+        let mut by_name = self.by_name.lock().expect("no holder of the lock panics");
+        let namesakes = by_name.entry(file.name.clone()).or_default();
+        let is_same = |known: Arc<SourceFile>| known.path == file.path && known.text == file.text;
+        if let Some(&known) = namesakes.iter().find(|&&id| is_same(self.file(id))) {
+            return known;
+        }
         let mut files = self.files.write().expect("no holder of the lock panics");
+        let id = FileId(files.len() as u32);
         files.push(Arc::new(file));
-        FileId(files.len() as u32 - 1)
+        namesakes.push(id);
+        id
     }
 
     pub fn file(&self, id: FileId) -> Arc<SourceFile> {

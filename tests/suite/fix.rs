@@ -241,7 +241,13 @@ fn a_fix_that_adds_an_error_or_a_gap_is_not_made_and_the_others_are() {
                 let span: Span = advisory.primary.span;
                 if outcome.sources.text(span) == "DPCT_PI_F" {
                     let edits = vec![Edit { span, text: text.to_owned() }];
-                    advisory.fix = Some(Arc::new(Fix { title: String::new(), review: None, note: None, edits }));
+                    advisory.fix = Some(Arc::new(Fix {
+                        title: String::new(),
+                        review: None,
+                        note: None,
+                        scope: Vec::new(),
+                        edits,
+                    }));
                 }
             }
         });

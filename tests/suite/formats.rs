@@ -53,6 +53,7 @@ fn advise(outcome: &mut Outcome, message: &str, primary: Label, related: Vec<Lab
         primary,
         related,
         fix: None,
+        fallback: None,
         witness: None,
         origin: None,
     });
@@ -103,7 +104,13 @@ fn repeats(count: u32, severity: impl Fn(u32) -> Severity) -> Outcome {
 
 fn fix(review: Option<&str>, edits: impl IntoIterator<Item = (Span, &'static str)>) -> Option<Arc<Fix>> {
     let edits = edits.into_iter().map(|(span, text)| Edit { span, text: text.to_owned() }).collect();
-    Some(Arc::new(Fix { title: "Mend it".to_owned(), review: review.map(str::to_owned), note: None, edits }))
+    Some(Arc::new(Fix {
+        title: "Mend it".to_owned(),
+        review: review.map(str::to_owned),
+        note: None,
+        scope: Vec::new(),
+        edits,
+    }))
 }
 
 fn results(log: &Value) -> &[Value] {

@@ -109,5 +109,5 @@ def streams(rng: Random) -> Scene:
     return Scene(body, line(value))
 
 
-SCENES: list[Maker] = [copies, copies, device_variables, atomics, shuffles]
-TRAPS: list[Maker] = [late_initial_value, streams]
+SCENES: list[Maker] = [copies, copies, device_variables, atomics, shuffles, streams]
+TRAPS: list[Maker] = [late_initial_value]

@@ -6,7 +6,7 @@ use crate::ir::host::{Accessor, Action, CommandId, Context, Event, Kind, Object,
 use crate::ir::term::PathId;
 use crate::source::Loc;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Deadlock {
     pub buffer: Named,
     /// The calls that lead to the wait, then the wait.

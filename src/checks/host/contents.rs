@@ -13,7 +13,7 @@ use crate::ir::term::CallId;
 use crate::source::Loc;
 use crate::witness::Witness;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct BlankRead {
     pub memory: Named,
     pub kind: Kind,
@@ -29,7 +29,7 @@ pub struct BlankRead {
     pub witness: Option<Witness>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct BackwardCopy {
     pub device: Named,
     /// It overwrites a kernel's results. If not, it reads memory that it should have filled.

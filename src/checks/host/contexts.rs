@@ -5,7 +5,7 @@ use crate::ir::host::{Action, Context, Host, Kind, Touch};
 use crate::ir::term::Terms;
 use crate::source::Loc;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ForeignMemory {
     pub memory: Named,
     /// The memory's context, and the one that it is used with.

@@ -5,7 +5,7 @@ use super::{Named, action_of, named, trail};
 use crate::ir::host::{Action, Event, Kind, Mode, RegionId, Target, Touch};
 use crate::source::Loc;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct StaleUse {
     pub memory: Named,
     pub mode: Mode,

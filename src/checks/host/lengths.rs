@@ -10,7 +10,7 @@ use crate::solve::Example;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct WrongLength {
     pub mistake: Mistake,
     pub kind: Kind,

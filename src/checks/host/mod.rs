@@ -26,7 +26,7 @@ use crate::ir::term::{CallId, Terms};
 use crate::source::{Loc, Symbol};
 use crate::witness::Witness;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Queues {
     pub early: Vec<EarlyUse>,
     pub misplaced: Vec<Misplaced>,

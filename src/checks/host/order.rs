@@ -15,7 +15,7 @@ use crate::source::{Loc, Symbol};
 
 const MOST_EVIDENCE: usize = 8;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct EarlyUse {
     pub cause: Cause,
     pub mode: Mode,
@@ -39,7 +39,7 @@ pub enum Cause {
     Buffer,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Unfinished {
     pub kind: Kind,
     pub writes: bool,

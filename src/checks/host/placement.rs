@@ -12,7 +12,7 @@ use crate::solve::{Example, unknowns};
 use crate::source::{Loc, Symbol};
 use crate::witness::Witness;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Misplaced {
     /// Device memory is touched by the host; any other, by a kernel.
     pub memory: Memory,

@@ -1,7 +1,10 @@
 //! The checks of one kernel and its launch.
 
 pub mod arithmetic;
+pub mod assurance;
+pub mod branching;
 pub mod convergence;
 pub mod launch;
 pub mod memory;
+pub mod outputs;
 pub mod width;

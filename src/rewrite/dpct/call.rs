@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::effects::Effect;
 use super::rewrite::{Text, text};
 use super::walk::{Parent, Walker};
-use super::written::Written;
+use crate::rewrite::written::Written;
 use crate::source::Span;
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Path, StmtKind, TemplateArg, TypeKind, UnaryOp};
 

@@ -6,6 +6,10 @@ use super::types::{Number, Ty};
 use super::walk::{Parent, Walker};
 use crate::syntax::ast::{ExprKind, StmtKind};
 
+const SHUFFLE: &str = "Use SYCL's own shuffle, with the same result in the edge lanes";
+const ALL_LANES: &str =
+    "check that the whole sub-group makes this call: SYCLomatic writes a full mask for `__activemask()` too";
+
 impl<'a> Walker<'a> {
     pub fn device_code_call(&self, call: &Call<'a>) -> Option<Rewrite> {
         let (text, title) = if let Some(operation) = call.name.strip_prefix("atomic_") {
@@ -15,8 +19,14 @@ impl<'a> Walker<'a> {
             (first_set_bit(zeros, text!["(8 * sizeof(", ty, ") + 1)"]), "Call SYCL's own function")
         } else if !call.template.is_empty() {
             return None;
+        } else if let Some(name) = call.name.strip_prefix("experimental::").filter(|it| it.contains("_sub_group")) {
+            let (mask, rest) = call.args.split_first()?;
+            if !matches!(mask.expr.kind, ExprKind::Int(0xffff_ffff, _)) {
+                return self.refuse("its mask may leave lanes out, and a SYCL shuffle needs the whole sub-group");
+            }
+            return Some(Rewrite::new(call.span(), self.shuffle(call, name, rest)?, SHUFFLE).reviewed(ALL_LANES));
         } else if call.name.contains("_sub_group") {
-            (self.shuffle(call)?, "Use SYCL's own shuffle, with the same result in the edge lanes")
+            (self.shuffle(call, call.name, &call.args)?, SHUFFLE)
         } else {
             (self.math(call)?, "Call SYCL's own function")
         };
@@ -170,8 +180,8 @@ impl<'a> Walker<'a> {
     }
 
     /// dpct shuffles within segments, and a lane whose source lies outside its segment keeps its own value.
-    fn shuffle(&self, call: &Call<'a>) -> Option<Text> {
-        let [group, value, offset, rest @ ..] = &call.args[..] else { return None };
+    fn shuffle(&self, call: &Call<'a>, name: &str, args: &[Arg<'a>]) -> Option<Text> {
+        let [group, value, offset, rest @ ..] = args else { return None };
         let (width, fixed_width): (Text, _) = match rest {
             [] => ("32".into(), Some(32)),
             [width] => (self.pure(width)?.operand(), literal(width).filter(|width| width.count_ones() == 1)),
@@ -179,7 +189,7 @@ impl<'a> Walker<'a> {
         };
         let lane = text![self.pure(group)?.operand(), ".get_local_linear_id()"];
         // dpct takes a lane as an `int`, and a distance or a mask as an `unsigned int`.
-        let by = match (call.name, self.value(offset.expr).number()) {
+        let by = match (name, self.value(offset.expr).number()) {
             _ if literal(offset).is_some_and(|value| i32::try_from(value).is_ok()) => offset.operand(),
             ("select_from_sub_group", Some(Number::Short | Number::Int)) => offset.operand(),
             ("select_from_sub_group", _) => text!["static_cast<int>(", offset.span, ")"],
@@ -191,7 +201,7 @@ impl<'a> Walker<'a> {
         let start = text![&lane, " / ", &width, " * ", &width];
         let within = text![&lane, " % ", &width];
         let operands = group.span.to(value.span);
-        let source = match call.name {
+        let source = match name {
             "select_from_sub_group" => text![start, " + ", by, " % ", &width],
             _ if self.pure(offset).is_none() => return None,
             "shift_sub_group_left" => text![&lane, " + (", within, " + ", &by, " < ", &width, " ? ", &by, " : 0)"],

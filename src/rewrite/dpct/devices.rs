@@ -6,9 +6,9 @@ use super::call::{Arg, Call, arguments};
 use super::rewrite::{Condition, Family, Group, QUEUE, Rewrite, Support, Text, text};
 use super::types::{Ty, initial_value, innermost, without_reference};
 use super::walk::{NO_REWRITE, Parent, Walker};
-use super::written::Written;
 use crate::api::dpct;
 use crate::api::pattern::matches_any;
+use crate::rewrite::written::Written;
 use crate::source::Span;
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Ident, TypeKind, Variable};
 
@@ -51,6 +51,11 @@ pub fn shared_queue() -> Text {
 
 pub fn queue_of(device: Text) -> Text {
     Text::when(Condition::SeveralDevices, text![Support::SharedQueue, "(", device, ")"], shared_queue())
+}
+
+/// A wait for a device's shared queue, and for any streams beside it.
+pub fn device_wait(queue: &Text) -> Text {
+    Text::when(Condition::HasStreams, text![Support::WaitForDevice, "(", queue, ")"], text![queue, ".wait_and_throw()"])
 }
 
 impl<'a> Walker<'a> {
@@ -153,9 +158,15 @@ impl<'a> Walker<'a> {
             ("in_order_queue" | "default_queue", []) => on_queue(queue.clone()),
             ("queues_wait_and_throw", []) => {
                 self.found.device_waits.insert((call.span(), None));
-                on_queue(text![queue, ".wait_and_throw()"])
+                on_queue(device_wait(queue))
             }
-            ("reset", []) => on_queue(text![queue, ".wait()"]),
+            ("reset", []) => on_queue(Text::when(Condition::HasStreams, device_wait(queue), text![queue, ".wait()"])),
+            ("create_queue" | "create_in_order_queue", []) if !self.uses_buffers() => {
+                on_queue(text![Support::CreateStream, "(", queue, ")"])
+            }
+            ("destroy_queue", [stream]) if self.has_pure_receiver(&call) => {
+                on_queue(text![Support::DestroyStream, "(", stream.span, ")"])
+            }
             ("get_context", []) => on_queue(text![queue, ".get_context()"]),
             ("get_device_info", [info]) => self.fill_info(&call, info, object)?,
             ("has_capability_or_fail", [_]) => self.capability_check(&call, object.into())?,

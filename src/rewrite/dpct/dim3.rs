@@ -6,7 +6,7 @@ use super::effects::Effect;
 use super::rewrite::{Family, Group, Obstacle, Reason, Rewrite, Text, text};
 use super::types::{Number, Ty, initial_value, innermost, without_reference};
 use super::walk::{Parent, Walker};
-use super::written::Written;
+use crate::rewrite::written::Written;
 use crate::sema::ScopeId;
 use crate::source::{Span, Symbol};
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Function, Init, Param, Type, TypeKind, Variable};

@@ -6,8 +6,8 @@ use super::effects::Effect;
 use super::rewrite::{Reason, Text, text};
 use super::types::{Number, Ty, without_reference};
 use super::walk::{Parent, Walker};
-use super::written::Written;
 use crate::api::pattern::matches_any;
+use crate::rewrite::written::Written;
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Function, Init, Lambda, StmtKind, Type, TypeKind, UnaryOp};
 
 const BOUND: Reason = "it may take a field by reference or address, and a range's elements are wider";

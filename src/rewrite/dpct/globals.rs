@@ -4,7 +4,7 @@ use super::call::{self, Arg, template_arguments};
 use super::devices::shared_queue;
 use super::rewrite::{Condition, Family, QUEUE, Rewrite, Support, Text, text};
 use super::walk::Walker;
-use super::written::Written;
+use crate::rewrite::written::Written;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, ExprKind, Ident, Init, TypeKind, Variable};
 

@@ -7,12 +7,12 @@ use super::Unit;
 use super::mentions::{INCLUDE_GUARD, Mentions};
 use super::plan::{Offer, Planner, all_of};
 use super::programs::{self, Extent};
-use super::written::{Files, Written};
 use crate::advisory::{Edit, Fix};
 use crate::api::dpct;
 use crate::api::headers::{self, Platform};
 use crate::api::pattern::matches_any;
 use crate::preprocess::Include;
+use crate::rewrite::written::{Files, Written};
 use crate::source::{Span, library, suffix};
 
 /// The others bring in oneMKL, oneDPL or oneDNN, which the code may use directly.
@@ -40,7 +40,7 @@ pub fn offers<'e>(planner: &Planner, extent: &dyn Fn() -> &'e Extent) -> Vec<(Sp
         }
         let fix = |review| {
             let (title, edits) = (TITLE.to_owned(), edits(include, &units, mentions, files)?);
-            Some(Offer::Fix(Arc::new(Fix { title, review, note: None, edits })))
+            Some(Offer::Fix(Arc::new(Fix { title, review, note: None, scope: Vec::new(), edits })))
         };
         // Other sources do not see what a source includes.
         let is_header = suffix::is_header(&programs::path(include.file, files.sources));

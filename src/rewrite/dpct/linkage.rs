@@ -4,6 +4,8 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::time::SystemTime;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,7 +19,7 @@ const MAX_ENTRIES: usize = 200_000;
 
 #[derive(Default)]
 pub struct Linkage {
-    files: Vec<Skimmed>,
+    files: Vec<Arc<Skimmed>>,
     positions: FxHashMap<PathBuf, usize>,
     /// For each file, the first of those that must agree with it about dpct.
     components: Vec<usize>,
@@ -28,11 +30,17 @@ pub struct Linkage {
 pub struct Skimmed {
     pub path: PathBuf,
     pub symbols: Symbols,
+    /// The file's length, and when it last changed.
+    stamp: (u64, Option<SystemTime>),
 }
+
+/// An editor lints after every edit, and `--fix` after every pass, while few files change on disk.
+static LAST: LazyLock<Mutex<Arc<Linkage>>> = LazyLock::new(Mutex::default);
 
 impl Linkage {
     /// Of the repositories that hold these folders.
-    pub fn around<'a>(folders: impl Iterator<Item = &'a Path>) -> Linkage {
+    pub fn around<'a>(folders: impl Iterator<Item = &'a Path>) -> Arc<Linkage> {
+        let last = Arc::clone(&LAST.lock().unwrap_or_else(PoisonError::into_inner));
         let mut linkage = Linkage::default();
         let folders: BTreeSet<&Path> = folders.collect();
         let mut paths = BTreeSet::new();
@@ -54,12 +62,22 @@ impl Linkage {
         }
         let is_code = |path: &Path| (suffix::is_source(path) || suffix::is_header(path)) && !suffix::is_cuda(path);
         let skim = |path: PathBuf| {
+            let stamp = path.metadata().map(|file| (file.len(), file.modified().ok())).ok()?;
+            if let Some(known) = last.positions.get(&path).map(|&at| &last.files[at]).filter(|it| it.stamp == stamp) {
+                return Some(Arc::clone(known));
+            }
             library::vendored(&path).is_none().then_some(())?;
-            Some(Skimmed { symbols: Symbols::of(&read_text(&path).ok()?), path })
+            Some(Arc::new(Skimmed { symbols: Symbols::of(&read_text(&path).ok()?), path, stamp }))
         };
         linkage.files = Vec::from_iter(paths).into_par_iter().filter(|path| is_code(path)).filter_map(skim).collect();
+        let is_same = linkage.files.iter().map(Arc::as_ptr).eq(last.files.iter().map(Arc::as_ptr));
+        if is_same && linkage.is_partial == last.is_partial {
+            return last;
+        }
         linkage.positions = linkage.files.iter().enumerate().map(|(at, file)| (file.path.clone(), at)).collect();
         linkage.components = linkage.components();
+        let linkage = Arc::new(linkage);
+        *LAST.lock().unwrap_or_else(PoisonError::into_inner) = Arc::clone(&linkage);
         linkage
     }
 
@@ -74,7 +92,7 @@ impl Linkage {
     /// The files that may share a program with one of these, in path order.
     pub fn linked_with(&self, paths: &[PathBuf]) -> impl Iterator<Item = &Skimmed> {
         let own: FxHashSet<usize> = paths.iter().filter_map(|path| self.component(path)).collect();
-        self.files.iter().zip(&self.components).filter(move |(_, at)| own.contains(at)).map(|(file, _)| file)
+        self.files.iter().zip(&self.components).filter(move |(_, at)| own.contains(at)).map(|(file, _)| &**file)
     }
 
     fn components(&self) -> Vec<usize> {
@@ -111,7 +129,7 @@ impl Linkage {
             let fitting = namesakes.filter(|&at| self.files[at].path.ends_with(&tail));
             beside.map_or_else(|| self.nearest(file, fitting), |&at| vec![at])
         };
-        let own = |file: &Skimmed| {
+        let own = |file: &Arc<Skimmed>| {
             let names = file.symbols.includes.iter().filter(|name| by_name.contains_key(&Path::new(name).file_name()));
             names.flat_map(|name| resolve(file, name)).collect()
         };

@@ -1,9 +1,9 @@
 //! dpct's queue, and the memory and event functions that work on a queue.
 
 use super::call::{Arg, Call};
-use super::devices::{queue_of, shared_queue};
+use super::devices::{device_wait, queue_of, shared_queue};
 use super::effects::Effect;
-use super::rewrite::{Condition, Family, QUEUE, Rewrite, Text, text};
+use super::rewrite::{Condition, Family, QUEUE, Rewrite, Support, Text, text};
 use super::types::{Ty, is_queue_accessor};
 use super::walk::Walker;
 use crate::syntax::ast::{ExprKind, UnaryOp};
@@ -15,8 +15,7 @@ impl<'a> Walker<'a> {
             let delete = Rewrite::new(span, text!["delete ", event.operand()], "Write `delete`");
             return (self.is_discarded(call) && !matches!(event.expr.kind, ExprKind::Int(..))).then_some(delete);
         }
-        // The pointers then stand for buffers, and the default queue is out-of-order.
-        if self.input.trivia.macro_names.contains(&"DPCT_USM_LEVEL_NONE".into()) {
+        if self.uses_buffers() {
             return self.refuse("`DPCT_USM_LEVEL_NONE` makes dpct use buffers and an out-of-order queue");
         }
         let text = match (call.name, &call.args[..]) {
@@ -24,10 +23,19 @@ impl<'a> Walker<'a> {
             ("get_default_context", []) => text![shared_queue(), ".get_context()"],
             ("dpct_free", [pointer, queue @ ..]) if queue.len() < 2 => self.free(call, pointer, queue.first()),
             ("sync_barrier", [event, queue @ ..]) if self.is_discarded(call) => {
-                let queue = match queue {
-                    [] => shared_queue(),
-                    [pointer] if self.points_to_shared_queue(pointer) => call.target(self.pure(pointer)?),
-                    _ => return self.refuse("it waits for the whole device only if that is the default queue"),
+                let (wait, queue) = match queue {
+                    [] => (device_wait(&shared_queue()), shared_queue()),
+                    [pointer] if self.points_to_shared_queue(pointer) => {
+                        let queue = call.target(self.pure(pointer)?);
+                        (device_wait(&queue), queue)
+                    }
+                    // It waits for the whole device only if that is the default queue.
+                    [pointer] => {
+                        let queue = text!["(", call.target(self.pure(pointer)?), ")"];
+                        let wait = device_wait(&shared_queue());
+                        (text!["(", &queue, " == ", shared_queue(), " ? ", wait, " : void())"], queue)
+                    }
+                    _ => return None,
                 };
                 // The event is now found after the wait.
                 if self.effect(event.expr) == Effect::Unknown {
@@ -35,11 +43,16 @@ impl<'a> Walker<'a> {
                 }
                 self.found.device_waits.insert((span, None));
                 let marker = text!["*", event.operand(), " = ", &queue, ".single_task([] {})"];
-                call.steps(|then| text![&queue, ".wait_and_throw()", then, marker])
+                call.steps(|then| text![wait, then, marker])
             }
-            _ => return self.transfer(call),
+            _ => return self.pitched(call).or_else(|| self.transfer(call)),
         };
         Some(Rewrite::of(Family::Queue, span, text))
+    }
+
+    /// dpct's pointers then stand for buffers, and its queues are out-of-order.
+    pub fn uses_buffers(&self) -> bool {
+        self.input.trivia.macro_names.contains(&"DPCT_USM_LEVEL_NONE".into())
     }
 
     fn points_to_shared_queue(&self, pointer: &Arg) -> bool {
@@ -53,9 +66,10 @@ impl<'a> Walker<'a> {
         self.found.device_waits.insert((call.span(), variable));
         let is_shared = queue.is_none_or(|queue| self.value(queue.expr) == Ty::SharedQueue);
         let steps = |pointer: Text, queue: Text, then: &str| {
-            let shared_wait = text![queue_of(text![&queue, ".get_device()"]), ".wait_and_throw()", then];
+            let shared_wait = text![device_wait(&queue_of(text![&queue, ".get_device()"])), then];
             let shared_wait = Text::when(Condition::UsesSharedQueue, shared_wait, "");
-            let rest = text![&queue, ".wait_and_throw()", then, "sycl::free(", pointer, ", ", &queue, ")"];
+            let own_wait = if is_shared { device_wait(&queue) } else { text![&queue, ".wait_and_throw()"] };
+            let rest = text![own_wait, then, "sycl::free(", pointer, ", ", &queue, ")"];
             if is_shared { rest } else { text![shared_wait, rest] }
         };
         if call.args.iter().all(|arg| self.effect(arg.expr) == Effect::Pure) {
@@ -67,6 +81,35 @@ impl<'a> Walker<'a> {
         let body = steps(memory.as_str().into(), own.as_str().into(), "; ");
         let queue = queue.map_or_else(shared_queue, |queue| queue.span.into());
         text![format!("[](void *{memory}, sycl::queue &{own}) {{ "), body, "; }(", pointer.span, ", ", queue, ")"]
+    }
+
+    /// The forms for rows of a pitch, given as a pointer and numbers.
+    fn pitched(&self, call: &Call<'a>) -> Option<Rewrite> {
+        let blocking = call.name.strip_prefix("async_");
+        let is_dpct = |arg: &Arg| matches!(self.value(arg.expr), Ty::Dpct(_));
+        let on = |queue: &[Arg]| queue.first().map_or_else(shared_queue, |queue| queue.span.into());
+        let (support, count, queue) = match (blocking.unwrap_or(call.name), &call.args[..]) {
+            ("dpct_malloc", [pitch, width, height, queue @ ..]) if queue.len() < 2 => {
+                let name = call.file.slice(pitch.span);
+                call.file.positions_in(self.pure(height)?.span).all(|at| call.file.text(at) != name).then_some(())?;
+                let size = |arg: &Arg| text!["static_cast<std::size_t>(", arg.span, ")"];
+                let bytes = text!["(", pitch.operand(), " = (", size(width), " + 31) / 32 * 32) * ", size(height)];
+                return Some(on_queue(call, queue, text!["sycl::malloc_device(", bytes, ", ", on(queue), ")"]));
+            }
+            ("dpct_memcpy", [_, _, _, _, _, _]) => (Support::CopyRows, 6, &[][..]),
+            ("dpct_memcpy", [_, _, _, _, _, _, direction, queue @ ..]) if is_dpct(direction) => {
+                self.pure(direction)?;
+                (Support::CopyRows, 6, queue)
+            }
+            ("dpct_memset", [_, _, _, _, _, queue @ ..]) => (Support::SetRows, 5, queue),
+            _ => return None,
+        };
+        let operands = &call.args[..count];
+        let is_plain = self.is_linear(call, &operands[0]) && !operands.iter().any(is_dpct);
+        (is_plain && queue.len() < 2 && !call.file.mentions("image_mem_wrapper")).then_some(())?;
+        let rows = text![support, "(", on(queue), ", ", operands[0].span.to(operands[count - 1].span), ")"];
+        let text = if blocking.is_none() { text!["sycl::event::wait(", rows, ")"] } else { rows };
+        self.is_discarded(call).then(|| on_queue(call, queue, text))
     }
 
     /// The forms for linear memory. With a queue of their own, they do not depend on dpct's.

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::written::Written;
 use crate::api::dpct;
 use crate::checks::source::names::{HelperKind, HelperUse};
+use crate::rewrite::written::Written;
 use crate::source::Span;
 
 /// The name that starts at each place: a macro, or the part after `dpct::`. A bare `dpct` has an empty one.

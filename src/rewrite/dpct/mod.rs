@@ -25,10 +25,10 @@ mod support;
 mod symbols;
 mod types;
 mod walk;
-mod written;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::written::Files;
 use crate::checks::Input;
 use crate::checks::source::names::{HelperKind, Names};
 use crate::preprocess::Include;
@@ -36,12 +36,11 @@ use crate::sema::{Entity, Index, ScopeId};
 use crate::source::{FileId, Span, Symbol};
 pub use plan::{Offer, Plan};
 use rewrite::{Group, Obstacle, Reason, Rewrite};
-use written::Files;
 
 const CONTESTED: Reason = "two builds, or two expansions of a macro, need different edits there";
 
 /// A translation unit in one configuration.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Unit {
     /// The main file comes first.
     files: Vec<FileId>,
@@ -57,7 +56,7 @@ struct Unit {
     profiles: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Migration {
     units: Vec<Unit>,
     rewrites: BTreeMap<Span, Rewrite>,

@@ -15,12 +15,12 @@ use super::streams::{self, OwnQueue};
 use super::supply::Supply;
 use super::support::{BLOCKS, Block};
 use super::walk::{NO_REWRITE, SKIPPED};
-use super::written::Files;
 use super::{Migration, devices, includes, spellings, types};
 use crate::advisory::Fix;
 use crate::api::dpct;
 use crate::checks::source::names::{HelperKind, Names};
 use crate::preprocess::Lexer;
+use crate::rewrite::written::Files;
 use crate::source::{FileId, Loc, Sources, Span};
 
 const ONE_DEVICE: Reason = "it selects a device, and an earlier run wrote the shared queue for only one";
@@ -223,9 +223,9 @@ impl<'a> Planner<'a> {
         if waits.peek().is_none() {
             return;
         }
-        let guard = Block::Queue.guard(&setting.suffixes[Block::Queue as usize]);
+        let guards = [Block::Queue, Block::Streams].map(|block| block.guard(&setting.suffixes[block as usize]));
         let files = self.all_files.iter().filter(|&file| self.mentions_word([file], "queue"));
-        let mut own: Vec<_> = files.flat_map(|&file| streams::own_queues(&self.files.get(file), &guard)).collect();
+        let mut own: Vec<_> = files.flat_map(|&file| streams::own_queues(&self.files.get(file), &guards)).collect();
         own.sort_by_cached_key(|queue| self.files.sources.order(queue.place));
         for &(place, variable) in waits {
             let is_covered = match (&own[..], variable) {
@@ -286,10 +286,12 @@ impl<'a> Planner<'a> {
             .iter()
             .filter(|_| has_queue && !has_several)
             .for_each(|&place| self.obstruct(QUEUE, place, ONE_DEVICE));
-        let mut on_queue = self.groups.get(&QUEUE).into_iter().flatten();
+        let names = |support| self.groups.get(&QUEUE).into_iter().flatten().any(|it| it.text.always_names(support));
+        let had_streams = self.is_in_program(&Block::Streams.guard(&suffixes[Block::Streams as usize]));
         Setting {
             several_devices: has_several || !selections.is_empty(),
-            uses_shared_queue: has_queue || on_queue.any(|rewrite| rewrite.text.always_names(Support::SharedQueue)),
+            uses_shared_queue: has_queue || names(Support::SharedQueue),
+            has_streams: had_streams || names(Support::CreateStream),
             suffixes,
         }
     }
@@ -342,6 +344,6 @@ impl<'a> Planner<'a> {
         let (support, note) = supply.edits(&rendered.needs)?;
         rendered.edits.extend(support);
         rendered.edits.sort_by_cached_key(|edit| sources.order(edit.span));
-        Ok(Arc::new(Fix { title: title.to_owned(), review, note, edits: rendered.edits }))
+        Ok(Arc::new(Fix { title: title.to_owned(), review, note, scope: Vec::new(), edits: rendered.edits }))
     }
 }

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::rewrite::{Condition, Piece, Rewrite, Text};
-use super::support::Block;
-use super::written::Files;
+use super::support::{BLOCKS, Block};
 use crate::advisory::Edit;
+use crate::rewrite::written::Files;
 use crate::source::{FileId, Span};
 
 /// What the whole program settles.
@@ -14,8 +14,9 @@ use crate::source::{FileId, Span};
 pub struct Setting {
     pub several_devices: bool,
     pub uses_shared_queue: bool,
+    pub has_streams: bool,
     /// For each [`Block`], what keeps its names apart from the program's own.
-    pub suffixes: [String; 3],
+    pub suffixes: [String; BLOCKS.len()],
 }
 
 #[derive(Default)]
@@ -72,6 +73,7 @@ impl Renderer<'_> {
                     let holds = match condition {
                         Condition::SeveralDevices => self.setting.several_devices,
                         Condition::UsesSharedQueue => self.setting.uses_shared_queue,
+                        Condition::HasStreams => self.setting.has_streams,
                     };
                     self.flatten(if holds { then } else { otherwise }, file, flat);
                 }

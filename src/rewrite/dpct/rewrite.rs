@@ -42,6 +42,12 @@ pub enum Support {
     AllDevices,
     DeviceNumber,
     DeviceVersion,
+    CreateStream,
+    DestroyStream,
+    WaitForDevice,
+    Streams,
+    CopyRows,
+    SetRows,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +56,8 @@ pub enum Condition {
     SeveralDevices,
     /// Something in the program submits to dpct's own queue.
     UsesSharedQueue,
+    /// The program has had dpct make more queues.
+    HasStreams,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 use super::rewrite::{ERROR_CODES, Family, Rewrite, Text, text};
 use super::types::{Number, Ty};
 use super::walk::Walker;
-use super::written::Written;
 use crate::api::pattern::matches_any;
+use crate::rewrite::written::Written;
 use crate::sema::{Entity, ScopeId};
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Function};

@@ -4,7 +4,7 @@
 //! Tokens are judged, so that skipped branches and sources without dpct count too. Doubt counts as a queue.
 
 use super::types::is_queue_accessor;
-use super::written::Written;
+use crate::rewrite::written::Written;
 use crate::source::Span;
 
 pub struct OwnQueue {
@@ -13,9 +13,10 @@ pub struct OwnQueue {
     pub variable: Option<String>,
 }
 
-/// `guard` is that of the shared queue's definition.
-pub fn own_queues(file: &Written, guard: &str) -> Vec<OwnQueue> {
-    let is_shared = |at: usize| file.branches(at).any(|branch| file.text(branch + 2) == guard);
+/// `guards` are those of the definitions of the shared queue and the streams.
+pub fn own_queues(file: &Written, guards: &[String]) -> Vec<OwnQueue> {
+    let is_shared =
+        |at: usize| file.branches(at).any(|branch| guards.iter().any(|guard| file.text(branch + 2) == guard));
     let opens_sycl = file.opens_namespace("sycl");
     let is_type = |at: usize| match file.before(at) {
         "::" => file.before(at - 1) == "sycl",

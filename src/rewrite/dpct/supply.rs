@@ -12,9 +12,9 @@ use crate::source::{FileId, Sources, Span, suffix};
 /// Where the support functions go in one program.
 pub struct Supply<'a> {
     /// Each unit that uses dpct, its site, and the blocks that it has already.
-    units: Vec<(&'a Unit, Option<Span>, [bool; 3])>,
-    texts: [String; 3],
-    suffixes: [String; 3],
+    units: Vec<(&'a Unit, Option<Span>, [bool; BLOCKS.len()])>,
+    texts: [String; BLOCKS.len()],
+    suffixes: [String; BLOCKS.len()],
     is_filtered: bool,
     sources: &'a Sources,
 }

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::Unit;
 use super::rewrite::Support;
-use super::written::Files;
 use crate::checks::Input;
+use crate::rewrite::written::Files;
 use crate::source::{Span, library};
 
 /// Functions that are added together. No block needs another, so their order is free.
@@ -16,9 +16,11 @@ pub enum Block {
     Devices,
     Version,
     Queue,
+    Streams,
+    Rows,
 }
 
-pub const BLOCKS: [Block; 3] = [Block::Devices, Block::Version, Block::Queue];
+pub const BLOCKS: [Block; 5] = [Block::Devices, Block::Version, Block::Queue, Block::Streams, Block::Rows];
 
 impl Support {
     pub fn block(self) -> Block {
@@ -26,11 +28,27 @@ impl Support {
             Support::SharedQueue | Support::SelectedDevice => Block::Queue,
             Support::AllDevices | Support::DeviceNumber => Block::Devices,
             Support::DeviceVersion => Block::Version,
+            Support::CreateStream | Support::DestroyStream | Support::WaitForDevice | Support::Streams => {
+                Block::Streams
+            }
+            Support::CopyRows | Support::SetRows => Block::Rows,
         }
     }
 
     pub fn name(self, suffix: &str) -> String {
-        let names = ["shared_queue", "selected_device", "all_devices", "device_number", "device_version"];
+        let names = [
+            "shared_queue",
+            "selected_device",
+            "all_devices",
+            "device_number",
+            "device_version",
+            "create_stream",
+            "destroy_stream",
+            "wait_for_device",
+            "all_streams",
+            "copy_rows",
+            "set_rows",
+        ];
         format!("{}{suffix}", names[self as usize])
     }
 }
@@ -94,6 +112,61 @@ REPORT  static std::mutex guard;
 }
 ";
 
+const STREAMS: &str = "\
+#include <list>
+#include <mutex>
+// The queues that stand for CUDA's streams. Each has the context of the shared queue that it was made from.
+inline auto &all_streams$() {
+  static struct {
+    std::mutex guard;
+    std::list<sycl::queue> queues;
+  } streams;
+  return streams;
+}
+inline sycl::queue *create_stream$(const sycl::queue &shared) {
+  const std::lock_guard<std::mutex> lock(all_streams$().guard);
+  const sycl::queue stream{shared.get_context(), shared.get_device(), PROPERTIES};
+  return &all_streams$().queues.emplace_back(stream);
+}
+inline void destroy_stream$(sycl::queue *&stream) {
+  const std::lock_guard<std::mutex> lock(all_streams$().guard);
+  all_streams$().queues.remove_if([&](const sycl::queue &queue) { return &queue == stream; });
+  stream = nullptr;
+}
+// Waits for a shared queue and for every stream on its device, as cudaDeviceSynchronize does.
+inline void wait_for_device$(sycl::queue &shared) {
+  std::unique_lock<std::mutex> lock(all_streams$().guard);
+  std::list<sycl::queue> streams = all_streams$().queues;
+  lock.unlock();
+  shared.wait_and_throw();
+  for (sycl::queue &stream : streams)
+    if (stream.get_device() == shared.get_device()) stream.wait_and_throw();
+}
+";
+
+const ROWS: &str = "\
+#include <cstddef>
+#include <vector>
+// Standard SYCL has no pitched memory, so these work row by row. Sizes are in bytes.
+inline std::vector<sycl::event> copy_rows$(sycl::queue queue, void *to, std::size_t to_pitch, const void *from,
+    std::size_t from_pitch, std::size_t width, std::size_t height) {
+  if (to_pitch == width && from_pitch == width) return {queue.memcpy(to, from, width * height)};
+  std::vector<sycl::event> rows;
+  for (std::size_t row = 0; row < height; ++row)
+    rows.push_back(queue.memcpy(static_cast<char *>(to) + row * to_pitch,
+                                static_cast<const char *>(from) + row * from_pitch, width));
+  return rows;
+}
+inline std::vector<sycl::event> set_rows$(sycl::queue queue, void *to, std::size_t pitch, int value, std::size_t width,
+    std::size_t height) {
+  if (pitch == width) return {queue.memset(to, value, width * height)};
+  std::vector<sycl::event> rows;
+  for (std::size_t row = 0; row < height; ++row)
+    rows.push_back(queue.memset(static_cast<char *>(to) + row * pitch, value, width));
+  return rows;
+}
+";
+
 const REPORT: &str = "  const auto report = [](sycl::exception_list errors) {
     for (const std::exception_ptr &error : errors) {
       try {
@@ -111,6 +184,10 @@ impl Block {
             Block::Devices => &[Support::AllDevices, Support::DeviceNumber],
             Block::Version => &[Support::DeviceVersion],
             Block::Queue => &[Support::SharedQueue, Support::SelectedDevice],
+            Block::Streams => {
+                &[Support::CreateStream, Support::DestroyStream, Support::WaitForDevice, Support::Streams]
+            }
+            Block::Rows => &[Support::CopyRows, Support::SetRows],
         }
     }
 
@@ -125,6 +202,8 @@ impl Block {
             Block::Version => VERSION,
             Block::Queue if several_devices => QUEUE_FOR_EACH_DEVICE,
             Block::Queue => ONE_QUEUE,
+            Block::Streams => STREAMS,
+            Block::Rows => ROWS,
         };
         let profiling = if profiles { ", sycl::property::queue::enable_profiling{}" } else { "" };
         let properties = format!("sycl::property_list{{sycl::property::queue::in_order{{}}{profiling}}}");

@@ -3,9 +3,9 @@
 use super::call::is_step;
 use super::rewrite::Group;
 use super::walk::Walker;
-use super::written::Written;
 use crate::api::pattern::matches_any;
 use crate::limits::MAX_REWRITE_DEPTH;
+use crate::rewrite::written::Written;
 use crate::sema::{Entity, Resolution, ScopeId};
 use crate::source::{Span, Symbol};
 use crate::syntax::ast::{

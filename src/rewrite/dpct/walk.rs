@@ -9,10 +9,11 @@ use super::devices::DeviceVariable;
 use super::dim3::Dims;
 use super::rewrite::{Group, Reason, Rewrite};
 use super::types::{Ty, innermost};
-use super::written::{Files, Written};
 use super::{Migration, Unit, spellings};
+use crate::api::pattern::matches_any;
 use crate::checks::Input;
 use crate::checks::source::names::Names;
+use crate::rewrite::written::{Files, Written};
 use crate::sema::{Entity, Index, Resolution, ScopeId};
 use crate::source::{FileId, Loc, Span, Symbol};
 use crate::syntax::ast::{Expr, ExprKind, Function, Ident, Item, Path, Stmt, StmtKind, Type, TypeKind, Variable};
@@ -20,6 +21,10 @@ use crate::syntax::visit::{self, Visit};
 
 pub const NO_REWRITE: Reason = "that use has no rewrite";
 pub const SKIPPED: Reason = "it is in an `#if` branch that this build skips";
+
+/// Of `cudaDeviceProp`. dpct's `device_info` has methods in their place.
+const CUDA_DEVICE_FIELDS: &str = "name major minor clockRate multiProcessorCount totalGlobalMem sharedMemPer* \
+    maxThreads* maxGridSize warpSize regsPer* memoryClockRate memoryBusWidth l2CacheSize integrated concurrentKernels";
 
 /// What holds an expression.
 #[derive(Clone, Copy)]
@@ -361,10 +366,17 @@ impl<'a> Walker<'a> {
         for &(name, extent, group) in &self.watched {
             for extent in if extent.is_some() { extent.as_slice() } else { &whole_files } {
                 let file = self.files.get(extent.file);
+                // SYCLomatic leaves a skipped branch as it is, and no build of the port can have compiled it.
+                let is_cuda_field = |at: usize| {
+                    matches_any(CUDA_DEVICE_FIELDS, file.text(at + 2))
+                        && file.text(at + 1) == "."
+                        && file.text(at + 3) != "("
+                };
                 let is_unseen = |&at: &usize| {
                     file.text(at) == name.as_str()
                         && file.directive(at) != Some("include")
                         && !self.seen.contains(&file.span(at))
+                        && !is_cuda_field(at)
                 };
                 for at in file.positions_in(*extent).filter(is_unseen) {
                     let is_skipped = file.condition(at).is_some() && !self.is_active(&file, at);

@@ -128,8 +128,11 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
 
     /// Scripts number their regions apart, and must agree on the input. Terms' numbers do not change between runs.
     fn input_key(&self, at: Address) -> u64 {
-        let root = self.script.region(at).map_or(0, |region| region.root.position());
-        (root as u64).rotate_right(20) ^ at.offset().cast_unsigned()
+        let root = match self.script.has_ranked_inputs {
+            true => self.script.rank(at).unwrap_or(0),
+            false => self.script.region(at).map_or(0, |region| region.root.position() as u64),
+        };
+        root.rotate_right(20) ^ at.offset().cast_unsigned()
     }
 
     fn binary(&mut self, op: BinaryOp, left: Slot, right: Slot, arithmetic: Arithmetic) -> Value {

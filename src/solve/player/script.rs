@@ -127,6 +127,7 @@ pub struct Script<'k> {
     pub sizes: Vec<Term>,
     /// A pointer in it holds only in the first iteration of one of the host's loops.
     needs_first_laps: bool,
+    pub(super) has_ranked_inputs: bool,
 }
 
 pub(super) fn bit(number: usize) -> u64 {
@@ -181,9 +182,25 @@ impl<'k> Script<'k> {
             loops: slice.loops,
             tests: slice.tests,
             needs_first_laps: slice.needs_first_laps,
+            has_ranked_inputs: false,
             bodies,
             uses,
         }
+    }
+
+    /// Makes what memory holds follow from its [rank](Script::rank), so that an edited kernel gets the same.
+    pub fn with_ranked_inputs(self) -> Script<'k> {
+        Script { has_ranked_inputs: true, ..self }
+    }
+
+    /// How many of the regions were made before the one that holds an address.
+    pub fn rank(&self, address: super::Address) -> Option<u64> {
+        let root = self.region(address)?.root;
+        Some(self.regions.iter().filter(|other| other.root < root).count() as u64)
+    }
+
+    pub fn stores_outside_local(&self, repeat: &Repeat) -> bool {
+        members(repeat.stored).any(|number| number == 63 || !self.regions[number].is_local)
     }
 
     /// The accesses in focus.

@@ -43,7 +43,7 @@ fn a_header_that_all_units_include_holds_it_once() {
 fn the_queue_stays_while_anything_else_needs_dpcts() {
     let with_user = |code: &str| format!("{USER}{code}");
     assert_left_alone(&[
-        &with_user("auto *stream = dpct::get_current_device().create_queue();"),
+        &with_user("auto *stream = dpct::get_current_device().create_out_of_order_queue();"),
         &with_user("dpct::device_vector<int> values(8);"),
         &with_user("void f(dpct::device_ext &device) {}"),
         &with_user("#ifdef _WIN32\nvoid f(void *p) { dpct::dpct_free(p); }\n#endif"),
@@ -159,9 +159,8 @@ fn repository(others: &[(&str, &str)]) -> Project {
 
 #[test]
 fn a_library_keeps_dpcts_queue_while_a_program_that_may_link_with_it_does() {
-    let test = |head: &str, call: &str| {
-        format!("{HEAD}{head}\nint main() {{ dpct::get_current_device().create_queue(); {call} }}\n")
-    };
+    let test =
+        |head: &str, call: &str| format!("{HEAD}{head}\nint main() {{ dpct::get_out_of_order_queue(); {call} }}\n");
     let wrapper = ("tools/wrap.cpp", "void finish();\nvoid wrapped() { finish(); }\n");
     for (text, others) in [
         (test("extern void finish();", "finish();"), &[][..]),
@@ -216,6 +215,16 @@ fn a_wait_for_the_whole_device_stays_once_the_program_has_a_queue_of_its_own() {
 fn the_help_for_a_stream_names_the_waits_that_miss_its_replacement() {
     let project = with_head(&[("main.cpp", "auto *s = dpct::get_current_device().create_queue();")]);
     assert!(project.run(&[]).stdout.contains("wait only for the queues that dpct made"));
+}
+
+#[test]
+fn the_waits_for_a_device_cover_its_streams() {
+    let wait = "void g() { dpct::get_current_device().queues_wait_and_throw(); }";
+    assert!(fixed(wait, &[]).contains("{ shared_queue().wait_and_throw(); }"));
+    let text = fixed(&format!("auto *f() {{ return dpct::get_current_device().create_queue(); }}\n{wait}"), &[]);
+    assert!(
+        text.contains("return create_stream(shared_queue());") && text.contains("{ wait_for_device(shared_queue()); }")
+    );
 }
 
 #[test]

@@ -85,8 +85,8 @@ fn memory_functions_still_wait() {
         ],
     );
     assert_left_alone(&[
-        "void f(char *a, char *b) { dpct::dpct_memcpy(a, 64, b, 64, 8, 8); }",
-        "void f(size_t pitch) { void *p = dpct::dpct_malloc(pitch, 8, 8); }",
+        "void f(dpct::pitched_data a, sycl::id<3> at, sycl::range<3> n) { dpct::dpct_memcpy(a, at, a, at, n); }",
+        "void f(size_t pitch) { void *p = dpct::dpct_malloc(pitch, 8, pitch); }",
         "#define DPCT_USM_LEVEL_NONE\nvoid f(char *a) { dpct::dpct_free(a, dpct::get_default_queue()); }",
     ]);
 }

@@ -13,14 +13,14 @@ const LONG_SUM: f64 = 64.0;
 const SINGLE: Type = Type::Float(Precision::Single);
 const DOUBLE: Type = Type::Float(Precision::Double);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Narrow {
     pub entry: Entry,
     pub loc: Loc,
     pub loss: Loss,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Loss {
     /// `terms` is `None` if the problem's size decides how many there are.
     Sum { precision: Precision, terms: Option<u64>, variable: Option<Ident>, header: Loc },

@@ -14,7 +14,7 @@ use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
 use crate::witness::Witness;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct WrongIdentity {
     /// `None` for a `sycl::reduction`.
     pub entry: Option<Entry>,

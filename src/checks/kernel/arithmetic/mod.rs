@@ -16,7 +16,7 @@ use crate::ir::host::Host;
 use crate::ir::term::{Op, Term, Terms};
 use crate::solve::Subject;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Numbers {
     pub overflows: Vec<Overflow>,
     pub narrow: Vec<Narrow>,

@@ -24,7 +24,7 @@ const LARGEST_RANGE: f64 = i32::MAX as f64;
 const LARGEST_BLOCK: f64 = 8.0;
 
 /// The wraps among one kernel's offsets, or among its counts.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Overflow {
     pub entry: Entry,
     /// The largest first.

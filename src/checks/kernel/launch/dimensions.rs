@@ -6,7 +6,7 @@ use crate::solve::{Example, Grid, spread, unknowns};
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Swap {
     /// The dimension that holds the extent, and the one in which the kernel needs it.
     pub given: usize,

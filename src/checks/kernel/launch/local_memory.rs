@@ -7,7 +7,7 @@ use crate::solve::{Example, inputs};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Overfull {
     /// The largest first.
     pub blocks: Vec<Block>,
@@ -17,7 +17,7 @@ pub struct Overfull {
     pub launch: Loc,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Block {
     pub bytes: i64,
     pub name: Option<Symbol>,

@@ -7,7 +7,7 @@ use crate::solve::Subject;
 use crate::source::Loc;
 use crate::witness::Witness;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Misuse {
     pub entry: Entry,
     pub loc: Loc,
@@ -15,7 +15,7 @@ pub struct Misuse {
     pub witness: Witness,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Lacking {
     /// The launch has no work-groups, and the kernel uses the local accessor that is made here.
     WorkGroups {

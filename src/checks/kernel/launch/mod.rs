@@ -23,7 +23,7 @@ use crate::solve::{Subject, inputs};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Shapes {
     invalid: Vec<Invalid>,
     pub oversized: Vec<Oversized>,

@@ -13,7 +13,7 @@ use crate::witness::Witness;
 /// What CUDA allows, and so the most that a check which is meant for the work-group lets through.
 const CUDA_LIMIT: i64 = 1024;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Oversized {
     pub local: Vec<i64>,
     pub witness: Witness,

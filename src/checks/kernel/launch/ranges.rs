@@ -11,7 +11,7 @@ use crate::witness::Witness;
 /// What devices give as their largest work-group.
 const LIMITS: [i64; 3] = [1024, 512, 256];
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Invalid {
     pub problem: Problem,
     /// As the program writes them, without padding.
@@ -23,7 +23,7 @@ pub struct Invalid {
     pub places: Places,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Problem {
     /// `dimension` is `None` where there is only one. `is_example` if the global range is one of many that the launch can have.
     Indivisible {

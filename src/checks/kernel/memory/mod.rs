@@ -19,8 +19,10 @@ mod unwritten;
 pub use bounds::Overrun;
 pub use global::GlobalRace;
 pub use hand_off::{HandOff, Weakness};
+pub use placement::lies_in;
 pub use race::Race;
 pub use scope::NarrowAtomic;
+pub use sizes::corners;
 pub use space::WrongSpace;
 pub use unset::UnsetVariable;
 pub use unwritten::UnwrittenLoad;
@@ -33,7 +35,7 @@ use crate::solve::{Subject, World};
 use crate::source::{Loc, Symbol};
 use crate::witness::{Marked, Witness, WorkItem};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Hazards {
     pub races: Vec<Race>,
     pub global_races: Vec<GlobalRace>,
@@ -178,7 +180,7 @@ fn play<'s>(
 }
 
 /// The calls from the kernel's own function down to this one, outermost first.
-fn calls(subject: &Subject, call: Option<CallId>) -> Vec<Loc> {
+pub(super) fn calls(subject: &Subject, call: Option<CallId>) -> Vec<Loc> {
     let stack = subject.terms.stack(call).take_while(|&call| Some(call) != subject.kernel.call);
     let mut calls: Vec<Loc> = stack.map(|call| subject.terms[call].loc).collect();
     calls.reverse();

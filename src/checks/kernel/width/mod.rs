@@ -12,6 +12,7 @@ mod whole;
 mod writers;
 
 use self::lanes::Arithmetic;
+pub use self::reach::ladder_length;
 use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::Entry;
 use crate::ir::kernel::Pin;

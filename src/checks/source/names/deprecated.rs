@@ -18,7 +18,7 @@ pub struct DeprecatedUse {
     pub rewrite: Option<Rewrite>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Deprecated {
     uses: FxHashMap<(Loc, &'static str), DeprecatedUse>,
     /// Places in macros where some expansion calls a like-named method of another class.

@@ -31,7 +31,7 @@ use crate::checks::Input;
 use crate::sema::{Index, ScopeId};
 use crate::source::{Loc, Span, Symbol};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct MathUse {
     pub function: Approximation,
     /// Where the last part of the name is written.
@@ -45,7 +45,7 @@ pub struct MathUse {
     pub fast_math: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct HelperUse {
     /// As messages write it: `dpct::dim3`, `dpct::device_ext::reset`, `dpct/dpct.hpp`.
     pub name: Symbol,
@@ -81,7 +81,7 @@ pub struct CudaUse {
     pub unseen: Option<Span>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Names {
     math: FxHashMap<Loc, MathUse>,
     helpers: FxHashMap<Loc, HelperUse>,

@@ -12,7 +12,7 @@ use crate::syntax::visit::{Visit, walk_function};
 pub const OUR_MARK: &str = "sycl-lint:";
 pub const CLANG_TIDY_MARK: &str = "NOLINT";
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Outline {
     /// Definitions outside any other function, by their extent.
     names: FxHashMap<Span, Name>,
@@ -31,7 +31,7 @@ struct Name {
 }
 
 /// A suppression that silences nothing.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Idle {
     pub span: Span,
     pub cause: Idleness,

@@ -38,7 +38,7 @@ pub enum Cause {
     Result,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Slip {
     pub loc: Loc,
     pub cause: Cause,
@@ -52,7 +52,7 @@ pub struct Slip {
 }
 
 /// A function or lambda with slips, and a kernel that runs it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Stray {
     pub function: Ident,
     pub slips: Vec<Slip>,
@@ -61,7 +61,7 @@ pub struct Stray {
     pub call: Option<Loc>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Precision {
     strays: FxHashMap<Loc, Stray>,
     /// The functions that mean to use double in some unit or configuration.

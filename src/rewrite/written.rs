@@ -53,7 +53,7 @@ pub struct Written {
 }
 
 impl Written {
-    fn new(file: FileId, source: Arc<SourceFile>) -> Written {
+    pub fn new(file: FileId, source: Arc<SourceFile>) -> Written {
         let mut written = Written { source: Arc::clone(&source), tokens: Vec::new(), comments: Vec::new() };
         let (mut directive, mut open) = (None, Vec::new());
         // The `#if`s that are open in a dead branch, counting its own.

@@ -1,0 +1,36 @@
+// One macro holds the whole tail.
+// fails at: 4 8 16
+#include <sycl/sycl.hpp>
+
+#include "../../check.hpp"
+
+#define WARP 32
+#define STEP(a, i, n) a[i] += a[(i) + n];
+#define WARP_SUM(a, i) \
+  do { \
+    if (i < WARP) { \
+      STEP(a, i, WARP) STEP(a, i, 16) STEP(a, i, 8) STEP(a, i, 4) STEP(a, i, 2) STEP(a, i, 1) \
+    } \
+  } while (0)
+
+int main() {
+  sycl::queue q;
+  int *in = sycl::malloc_shared<int>(1024, q), *out = sycl::malloc_shared<int>(8, q);
+  proof::fill_with_samples(in, 1024);
+  q.submit([&](sycl::handler &h) {
+    sycl::local_accessor<int, 1> tile(128, h);
+    h.parallel_for(sycl::nd_range<1>(1024, 128), [=](sycl::nd_item<1> it) {
+      const int t = it.get_local_id(0);
+      tile[t] = in[it.get_global_id(0)];
+      sycl::group_barrier(it.get_group());
+      if (t < 64) tile[t] += tile[t + 64];
+      sycl::group_barrier(it.get_group());
+      volatile int *shared = &tile[0];
+      WARP_SUM(shared, t);
+      if (t == 0) out[it.get_group(0)] = tile[0];
+    });
+  });
+  q.wait_and_throw();
+  proof::expect_each("out", out, 8, [](int group) { return proof::sum_of_samples(group * 128, 128); });
+  return proof::verdict();
+}

@@ -1,0 +1,32 @@
+// The tail has barriers, which only its warp reaches.
+#include <sycl/sycl.hpp>
+
+#include "../../check.hpp"
+
+int main() {
+  sycl::queue q;
+  int *in = sycl::malloc_shared<int>(1024, q), *out = sycl::malloc_shared<int>(8, q);
+  proof::fill_with_samples(in, 1024);
+  q.submit([&](sycl::handler &h) {
+    sycl::local_accessor<int, 1> tile(128, h);
+    h.parallel_for(sycl::nd_range<1>(1024, 128), [=](sycl::nd_item<1> it) {
+      const int t = it.get_local_id(0);
+      tile[t] = in[it.get_global_id(0)];
+      sycl::group_barrier(it.get_group());
+      if (t < 64) tile[t] += tile[t + 64];
+      sycl::group_barrier(it.get_group());
+      if (t < 32) {
+        tile[t] += tile[t + 32]; it.barrier();
+        tile[t] += tile[t + 16]; it.barrier();
+        tile[t] += tile[t + 8]; it.barrier();
+        tile[t] += tile[t + 4]; it.barrier();
+        tile[t] += tile[t + 2]; it.barrier();
+        tile[t] += tile[t + 1]; it.barrier();
+      }
+      if (t == 0) out[it.get_group(0)] = tile[0];
+    });
+  });
+  q.wait_and_throw();
+  proof::expect_each("out", out, 8, [](int group) { return proof::sum_of_samples(group * 128, 128); });
+  return proof::verdict();
+}

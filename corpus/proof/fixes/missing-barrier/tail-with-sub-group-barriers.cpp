@@ -1,0 +1,36 @@
+// The tail as CUDA writes it today, with `__syncwarp` between a load and a store.
+// fails at: 4 8 16
+#include <sycl/sycl.hpp>
+
+#include "../../check.hpp"
+
+int main() {
+  sycl::queue q;
+  int *in = sycl::malloc_shared<int>(1024, q), *out = sycl::malloc_shared<int>(8, q);
+  proof::fill_with_samples(in, 1024);
+  q.submit([&](sycl::handler &h) {
+    sycl::local_accessor<int, 1> tile(128, h);
+    h.parallel_for(sycl::nd_range<1>(1024, 128), [=](sycl::nd_item<1> it) {
+      const int t = it.get_local_id(0);
+      tile[t] = in[it.get_global_id(0)];
+      sycl::group_barrier(it.get_group());
+      if (t < 64) tile[t] += tile[t + 64];
+      sycl::group_barrier(it.get_group());
+      if (t < 32) {
+        auto warp = it.get_sub_group();
+        int sum = tile[t];
+#pragma unroll
+        for (int half = 32; half > 0; half /= 2) {
+          sum += tile[t + half];
+          sycl::group_barrier(warp);
+          tile[t] = sum;
+          sycl::group_barrier(warp);
+        }
+      }
+      if (t == 0) out[it.get_group(0)] = tile[0];
+    });
+  });
+  q.wait_and_throw();
+  proof::expect_each("out", out, 8, [](int group) { return proof::sum_of_samples(group * 128, 128); });
+  return proof::verdict();
+}

@@ -1,0 +1,119 @@
+//! What a kernel leaves in global memory when sub-groups of 32 run in lockstep, as CUDA's warps did. A repair must keep it.
+//!
+//! The two sides of a repair are analysed apart, so inputs and memory are known by the order in which the host made them.
+
+use std::collections::BTreeMap;
+
+use super::memory::corners;
+use crate::ir::term::{Deps, Num, Term, fingerprint};
+use crate::limits::{MOST_USES, OUTPUTS_ALLOWANCE};
+use crate::solve::Subject;
+use crate::solve::player::{Doubt, Effort, Focus, Observer, Repeat, Script, Touch};
+use crate::source::Span;
+
+const EFFORT: Effort = Effort { allowance: OUTPUTS_ALLOWANCE, has_small_indices: true };
+/// The first unknown fills some warps, and part of another. Each later one is a little larger.
+const FIRST_SIZE: i64 = 101;
+/// Enough values that a sum of the wrong elements differs.
+const CONTENTS: std::ops::Range<i64> = 1..30;
+/// Another fix of the same pass may change the last digits.
+const TOLERANCE: f64 = 1e-3;
+
+/// Of one work-group.
+#[derive(Debug)]
+pub struct Outputs {
+    pub launch: Span,
+    /// The kernel's accesses and collectives.
+    pub code: Vec<Span>,
+    /// A hash of the inputs and the work-group.
+    pub run: u64,
+    /// By region and offset. `None` is a value that the player cannot vouch for.
+    cells: BTreeMap<(u64, i64), Option<Num>>,
+    /// No real run stores to other places.
+    is_complete: bool,
+}
+
+impl Outputs {
+    pub fn of(subject: &Subject) -> Vec<Outputs> {
+        let Subject { terms, kernel, .. } = *subject;
+        let is_output = |&at: &usize| {
+            let access = &kernel.accesses[at];
+            access.stored.is_some() && terms[access.address].block.is_none()
+        };
+        let stores: Vec<usize> = (0..kernel.accesses.len()).filter(is_output).collect();
+        if !(1..=MOST_USES).contains(&stores.len()) {
+            return Vec::new();
+        }
+        let script = Script::new(subject, Focus { values: &stores, ..Focus::on(&stores) }).with_ranked_inputs();
+        let accesses = kernel.accesses.iter().flat_map(|access| [access.address].into_iter().chain(access.stored));
+        let asked: Vec<Term> = accesses.chain(kernel.global).collect();
+        let all = [&asked, &script.conditions, &kernel.local[..]].concat();
+        let mut unknowns = terms.reachable(all, |term| terms.depends(term, Deps::SYMBOL));
+        unknowns.sort_unstable();
+        let keys: Vec<u64> = unknowns.into_iter().filter_map(|term| terms.key(term)).collect();
+        let (shaping, mut question) = (subject.unknowns(&kernel.local), script.question(subject, &asked));
+        question.prefer(keys.iter().copied().filter(|key| !shaping.contains(key)).zip(FIRST_SIZE..).collect());
+        question.first_laps = true;
+        let Some(mut world) = question.world(subject.geometry(32), 0) else { return Vec::new() };
+        (world.sample.seed, world.sample.contents) = (0, CONTENTS.map(Num::Int).collect());
+        let inputs: Vec<_> = keys.iter().map(|key| world.sample.symbols.get(key).copied()).collect();
+        let setting = (inputs, world.sample.limit, world.sample.local, world.sample.groups, script.regions.len());
+        let places = kernel.accesses.iter().map(|it| it.loc).chain(kernel.collectives.iter().map(|it| it.loc));
+        let code: Vec<Span> = places.map(|loc| loc.site).collect();
+        let crews = corners(&mut world);
+        let play = |(number, crew)| {
+            let (launch, run) = (kernel.entry.loc().site, fingerprint((&setting, number)));
+            let outputs = Outputs { launch, code: code.clone(), run, cells: BTreeMap::new(), is_complete: true };
+            let mut recorder = Recorder { script: &script, outputs, has_stray_store: false };
+            let is_played = script.play(&mut world, &crew, EFFORT, &mut recorder);
+            (is_played && !recorder.has_stray_store).then_some(recorder.outputs)
+        };
+        crews.into_iter().enumerate().filter_map(play).collect()
+    }
+
+    /// Whether two plays of one [run](Outputs::run) surely leave memory different.
+    pub fn contradict(&self, other: &Outputs) -> bool {
+        let is_lost = |from: &Outputs, to: &Outputs| {
+            to.is_complete && from.cells.iter().any(|(at, value)| value.is_some() && !to.cells.contains_key(at))
+        };
+        let differs = |(at, value): (_, &Option<Num>)| match (*value, other.cells.get(at).copied().flatten()) {
+            (Some(Num::Int(a)), Some(Num::Int(b))) => a != b,
+            (Some(a), Some(b)) => (a.float() - b.float()).abs() > TOLERANCE * a.float().abs().max(1.0),
+            _ => false,
+        };
+        is_lost(self, other) || is_lost(other, self) || self.cells.iter().any(differs)
+    }
+}
+
+struct Recorder<'s> {
+    script: &'s Script<'s>,
+    outputs: Outputs,
+    /// A store went to a place that is not known, and so any value may be stale.
+    has_stray_store: bool,
+}
+
+/// Both sides of a repair get the same made-up input. What is not modelled, they may make up differently.
+fn is_sure(doubt: Doubt) -> bool {
+    (Doubt::INPUT | Doubt::RESIDUE | Doubt::FAR).contains(doubt)
+}
+
+impl<'s> Observer<'s> for Recorder<'s> {
+    fn touch(&mut self, touch: Touch<'s>) {
+        let (Some(stored), Outputs { cells, is_complete, .. }) = (&touch.stored, &mut self.outputs) else { return };
+        *is_complete &= is_sure(touch.active.doubts());
+        self.has_stray_store |= !is_sure(touch.address.doubts());
+        for lane in 0..touch.lanes {
+            let (at, is_made) = (touch.at(lane), is_sure(touch.active.doubt(lane)));
+            let Some(region) = self.script.rank(at).filter(|_| touch.active.holds(lane) || !is_made) else { continue };
+            let is_known = is_made && is_sure(stored.doubt(lane)) && touch.used.access.atomic.is_none();
+            cells.insert((region, at.offset()), is_known.then(|| stored.lanes.at(lane)));
+        }
+    }
+
+    fn skip(&mut self, repeat: &'s Repeat) {
+        if self.script.stores_outside_local(repeat) {
+            self.outputs.is_complete = false;
+            self.outputs.cells.clear();
+        }
+    }
+}

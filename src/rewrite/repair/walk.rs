@@ -1,0 +1,315 @@
+//! Edits the marked functions. Code that the whole work-group runs together is changed as little as can be.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+
+use super::body::{Body, Parts, children, descendants, enclosing};
+use super::effects::{self, Wait};
+use super::guard::Guard;
+use super::marks::{Mark, Request};
+use super::signature;
+use super::unit::{FunctionId, Unit};
+use super::writer::edited;
+use crate::advisory::Edit;
+use crate::limits::MOST_REPAIRED_FUNCTIONS;
+use crate::source::{Span, Symbol};
+use crate::syntax::ast::{Expr, Stmt, StmtKind};
+
+pub struct Plan {
+    pub edits: Vec<Edit>,
+    pub scope: Vec<Span>,
+}
+
+/// What the callers of a function need of it.
+#[derive(Clone, Default, PartialEq)]
+pub struct Demand {
+    /// It has no way to its work-group, so it takes that.
+    pub group: bool,
+    /// Only some of the work-group meant to call it, so it takes a flag.
+    pub flag: bool,
+    /// The parameters that hold nothing of use for the others.
+    pub stale: BTreeSet<Symbol>,
+}
+
+pub type Demands = BTreeMap<FunctionId, Demand>;
+
+impl Plan {
+    pub fn of(unit: &Unit, requests: &[&Request]) -> Option<Plan> {
+        let (mut marks, mut demands) = (BTreeMap::<_, BTreeSet<Mark>>::new(), Demands::new());
+        let dimensions = requests[0].dimensions;
+        for (&id, own) in requests.iter().flat_map(|request| &request.marks) {
+            marks.entry(id).or_default().extend(own);
+            demands.insert(id, Demand { group: unit.body(id)?.group().is_none(), ..Demand::default() });
+        }
+        let none = BTreeSet::new();
+        let (edits, calls) = loop {
+            (demands.len() <= MOST_REPAIRED_FUNCTIONS).then_some(())?;
+            let (before, mut edits, mut calls) = (demands.clone(), Vec::new(), Vec::new());
+            for &id in before.keys() {
+                let mut walk = Walk::new(unit, id, marks.get(&id).unwrap_or(&none), &mut demands, &mut calls)?;
+                walk.function()?;
+                edits.push((id, walk.names, walk.edits));
+            }
+            if demands == before {
+                break (edits, calls);
+            }
+        };
+        let mut plan = Plan { edits: Vec::new(), scope: Vec::new() };
+        for (id, names, mut edits) in edits {
+            let (body, demand) = (unit.body(id)?, &demands[&id]);
+            if demand.group || demand.flag {
+                let is_known = dimensions > 0 && requests.iter().all(|request| request.dimensions == dimensions);
+                (is_known || !demand.group).then_some(())?;
+                let calls = calls.iter().filter(|&&callee| callee == id).count();
+                let group = demand.group.then(|| format!("sycl::group<{dimensions}> {}", names.group));
+                let added: Vec<String> =
+                    group.into_iter().chain(demand.flag.then(|| format!("bool {}", names.flag))).collect();
+                edits = signature::extend(unit, body, &added, calls, joined(edits))?;
+            }
+            plan.edits.extend(in_real_file(unit, body, joined(edits)));
+            plan.scope.push(Some(body.function.loc.site).filter(|it| it.contains(body.extent)).unwrap_or(body.extent));
+        }
+        plan.edits.sort_by_cached_key(|edit| unit.input.sources.order(edit.span));
+        let are_apart = |pair: &[Edit]| pair[0].span.file != pair[1].span.file || pair[0].span.end < pair[1].span.start;
+        (!plan.edits.is_empty() && plan.edits.windows(2).all(are_apart)).then_some(plan)
+    }
+}
+
+/// In order, with those that touch as one.
+fn joined(mut edits: Vec<Edit>) -> Vec<Edit> {
+    edits.sort_by_key(|edit| edit.span);
+    edits.dedup_by(|next, last| {
+        let touches = last.span.end == next.span.start;
+        if touches {
+            last.span.end = next.span.end;
+            last.text += &next.text;
+        }
+        touches
+    });
+    edits
+}
+
+fn in_real_file(unit: &Unit, body: &Body, edits: Vec<Edit>) -> Vec<Edit> {
+    if body.macros.is_empty() || edits.is_empty() {
+        return edits;
+    }
+    let (old, text) = (&unit.input.sources.file(body.extent.file).text, &body.file.source.text);
+    let new = edited(text, Span { start: 0, end: text.len() as u32, ..body.extent }, &edits);
+    let length = |(a, b): (&str, &str)| (a == b).then_some(a.len());
+    let start: usize = old.split_inclusive('\n').zip(new.split_inclusive('\n')).map_while(length).sum();
+    let (old_rest, new_rest) = (old[start..].split_inclusive('\n'), new[start..].split_inclusive('\n'));
+    let same: usize = old_rest.rev().zip(new_rest.rev()).map_while(length).sum();
+    let span = Span { start: start as u32, end: (old.len() - same) as u32, ..body.extent };
+    vec![Edit { span, text: new[start..new.len() - same].replace("\r\n", "\n") }]
+}
+
+/// Of the parameters that a function may gain.
+pub struct Names {
+    pub group: String,
+    pub flag: String,
+}
+
+pub struct Walk<'w, 'u> {
+    pub unit: &'w Unit<'u>,
+    pub body: &'w Body<'w>,
+    pub marks: &'w BTreeSet<Mark>,
+    pub demand: Demand,
+    pub demands: &'w mut Demands,
+    /// The function of each call that has gained arguments.
+    pub calls: &'w mut Vec<FunctionId>,
+    pub names: Names,
+    /// The code for the work-group.
+    pub group: String,
+    /// Past this offset, no work-item waits for another.
+    pub horizon: u32,
+    /// The new names that are in scope.
+    pub in_scope: Vec<String>,
+    words: FxHashSet<Symbol>,
+    per_work_item: FxHashSet<Symbol>,
+    edits: Vec<Edit>,
+}
+
+impl<'w, 'u> Walk<'w, 'u> {
+    fn new(
+        unit: &'w Unit<'u>,
+        id: FunctionId,
+        marks: &'w BTreeSet<Mark>,
+        demands: &'w mut Demands,
+        calls: &'w mut Vec<FunctionId>,
+    ) -> Option<Walk<'w, 'u>> {
+        let (body, demand) = (unit.body(id)?, demands[&id].clone());
+        let all: Vec<&Stmt> = body.statements.iter().flat_map(descendants).collect();
+        all.iter().all(|stmt| !matches!(stmt.kind, StmtKind::Label(_) | StmtKind::Goto(_))).then_some(())?;
+        let is_wait = |stmt: &&&Stmt| match effects::wait(unit, body, stmt) {
+            Wait::Within => demand.flag,
+            other => other == Wait::Barrier,
+        };
+        let end = |place: Span| {
+            let mut around = enclosing(&body.statements, place).into_iter();
+            around.find(|stmt| matches!(stmt.kind, StmtKind::Loop(_))).map_or(place.end, |repeat| repeat.loc.site.end)
+        };
+        let waits = all.iter().filter(is_wait).map(|stmt| stmt.loc.site);
+        let horizon = waits.chain(marks.iter().map(|mark| mark.span())).map(end).max()?;
+        let written = body.tokens(body.place(body.extent)).filter(|&at| body.file.is_word(at));
+        let mut words = Parts::of(&body.statements).names;
+        words.extend(written.map(|at| Symbol::from(body.file.text(at))).chain(body.locals.keys().copied()));
+        let mut walk = Walk {
+            unit,
+            body,
+            marks,
+            demand,
+            demands,
+            calls,
+            names: Names { group: String::new(), flag: String::new() },
+            group: String::new(),
+            horizon,
+            in_scope: Vec::new(),
+            words,
+            per_work_item: effects::per_work_item(body),
+            edits: Vec::new(),
+        };
+        walk.names.group = walk.fresh("group");
+        walk.group = body.group().unwrap_or_else(|| walk.names.group.clone());
+        Some(walk)
+    }
+
+    /// A name that nothing here has.
+    pub fn fresh(&mut self, stem: &str) -> String {
+        let is_free = |name: &String| {
+            let symbol = Symbol::from(name.as_str());
+            !self.in_scope.contains(name)
+                && !self.words.contains(&symbol)
+                && !self.unit.input.trivia.macro_names.contains(&symbol)
+        };
+        let mut names = [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}{number}")));
+        let name = names.find(is_free).unwrap_or_default();
+        self.in_scope.push(name.clone());
+        name
+    }
+
+    pub fn barrier(&self) -> String {
+        format!("sycl::group_barrier({});", self.group)
+    }
+
+    pub fn has(&self, mark: fn(Span) -> Mark, stmt: &Stmt) -> bool {
+        self.marks.contains(&mark(stmt.loc.site))
+    }
+
+    pub fn holds_mark(&self, stmt: &Stmt) -> bool {
+        self.marks.iter().any(|mark| mark.is_within(stmt))
+    }
+
+    pub fn varies(&self, condition: &Expr) -> bool {
+        let known = self.unit.branching.varies(self.body.real(condition.loc.site));
+        let is_written_out = self.body.macros.iter().any(|(_, whole)| whole.contains(condition.loc.site));
+        let reads_id = || effects::reads_id(condition, &self.per_work_item);
+        match known {
+            // All the conditions of a macro have one place.
+            Some(true) if is_written_out => {
+                Parts::of_expr(condition).names.iter().any(|it| self.body.locals.contains_key(it))
+            }
+            Some(known) => known,
+            None => reads_id(),
+        }
+    }
+
+    /// Whether the work-items that come to a statement may not all take the same way through its own header.
+    fn parts(&self, stmt: &Stmt) -> bool {
+        match &stmt.kind {
+            StmtKind::If { condition, is_constexpr, .. } => !is_constexpr && self.varies(condition),
+            StmtKind::Switch { value, .. } => self.varies(value),
+            StmtKind::Loop(repeat) => repeat.condition.as_ref().is_some_and(|test| self.varies(test)),
+            _ => false,
+        }
+    }
+
+    /// Whether only some work-items may leave a statement by a jump of this kind.
+    fn loses_some(&self, stmt: &Stmt, is_kind: impl Fn(&Stmt) -> bool) -> bool {
+        let is_partial = |between: &[&Stmt]| between.iter().any(|outer| self.parts(outer));
+        effects::jumps(stmt).iter().any(|(jump, between)| is_kind(jump) && is_partial(between))
+    }
+
+    fn function(&mut self) -> Option<()> {
+        let statements = &self.body.statements[..];
+        let end = statements.partition_point(|stmt| stmt.loc.site.start < self.horizon);
+        let is_early = |jump: &Stmt| matches!(jump.kind, StmtKind::Return(_)) && jump.loc.site.end < self.horizon;
+        let start =
+            if self.demand.flag { Some(0) } else { statements.iter().position(|it| self.loses_some(it, is_early)) };
+        let Some(start) = start else { return self.block(statements) };
+        self.block(&statements[..start])?;
+        self.names.flag = self.fresh("active");
+        let edit = Guard::rest_of_function(self, &statements[start..], end - start)?;
+        self.edits.push(edit);
+        Some(())
+    }
+
+    fn block(&mut self, statements: &'w [Stmt]) -> Option<()> {
+        for (at, stmt) in statements.iter().enumerate() {
+            if self.has(Mark::Before, stmt) {
+                let is_apart = at == 0 || statements[at - 1].loc.site.end <= stmt.loc.site.start;
+                self.edits.push(self.body.insert_before(stmt, &self.barrier()).filter(|_| is_apart)?);
+            }
+            if self.holds_mark(stmt) {
+                self.statement(stmt)?;
+            }
+        }
+        Some(())
+    }
+
+    fn statement(&mut self, stmt: &'w Stmt) -> Option<()> {
+        let is_loop_jump = |jump: &Stmt| matches!(jump.kind, StmtKind::Break | StmtKind::Continue);
+        let is_whole = match &stmt.kind {
+            _ if self.has(Mark::Reach, stmt) && effects::wait(self.unit, self.body, stmt) == Wait::Barrier => {
+                return Some(());
+            }
+            _ if self.has(Mark::Split, stmt) && super::calls::pass_on(self, stmt)?.is_some() => return None,
+            _ if self.has(Mark::Split, stmt) || self.has(Mark::Widen, stmt) => false,
+            _ if self.has(Mark::Reach, stmt) => {
+                let edit = super::calls::pass_on(self, stmt)?;
+                self.edits.extend(edit);
+                return Some(());
+            }
+            StmtKind::Block(block) if self.body.is_braced(stmt) => return self.block(block),
+            StmtKind::If { .. } => !self.parts(stmt),
+            StmtKind::Loop(repeat) => !self.parts(stmt) && !self.loses_some(&repeat.body, is_loop_jump),
+            _ => return None,
+        };
+        if !is_whole {
+            let edit = Guard::statement(self, stmt)?;
+            self.edits.push(edit);
+            return Some(());
+        }
+        self.body.header(stmt)?;
+        children(stmt).into_iter().try_for_each(|branch| self.branch(stmt, branch))
+    }
+
+    /// The body of a loop, or an arm of an `if`. It gets braces if it may become several statements.
+    fn branch(&mut self, outer: &Stmt, branch: &'w Stmt) -> Option<()> {
+        let (statements, inside) = self.body.inside(branch)?;
+        let grows = [Mark::Before, Mark::Split, Mark::End].into_iter().any(|mark| self.has(mark, branch));
+        let needs_braces = grows && !self.body.is_braced(branch);
+        let insertion = |start, text| Edit { span: Span { start, end: start, ..inside }, text };
+        self.edits.extend(needs_braces.then(|| insertion(inside.start, " {".to_owned())));
+        let scope = self.in_scope.len();
+        self.block(statements)?;
+        self.in_scope.truncate(scope);
+        let (barrier, ends) = (self.barrier(), self.has(Mark::End, branch));
+        if needs_braces {
+            let (indent, own) =
+                (self.body.indentation(outer.loc.site.start).0, self.body.indentation(branch.loc.site.start));
+            let (inner, outer) =
+                if own.1 { (format!("\n{}", own.0), format!("\n{indent}")) } else { (" ".into(), " ".into()) };
+            let barrier = if ends { inner + &barrier } else { String::new() };
+            self.edits.push(insertion(inside.end, format!("{barrier}{outer}}}")));
+        } else if ends {
+            // Whoever skips ahead would miss it.
+            effects::jumps(branch).iter().all(|(jump, _)| !matches!(jump.kind, StmtKind::Continue)).then_some(())?;
+            let last = statements.last()?;
+            (self.body.tokens(Span { start: last.loc.site.end, ..inside }).all(|at| self.body.file.text(at) == ";"))
+                .then_some(())?;
+            self.edits.push(self.body.insert_after(last, &barrier));
+        }
+        Some(())
+    }
+}
