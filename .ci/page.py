@@ -1,6 +1,5 @@
 """Uses the HTML report as a reader would. Arguments: an empty folder, and perhaps a path for the README's picture."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -67,17 +66,10 @@ def keyboard(page: Page) -> None:
 
 
 def origins(page: Page) -> None:
-    page.select_option("[name=origin]", "inherited")
-    expect(page.locator("#shown .card")).to_have_count(1)
-
-
-def with_origin(file: Path) -> Path:
-    """The same page, as if its first error were the CUDA original's too."""
-    text = file.read_text().replace("<noscript data-", '<noscript data-origin="inherited" data-', 1)
-    text = re.sub(r"<label hidden>(Origin .*?</option>)", r"<label>\1<option>inherited</option>", text)
-    copy = file.with_name("origin.html")
-    copy.write_text(text)
-    return copy
+    page.select_option("[name=origin]", "introduced")
+    cards = page.locator("#shown .card")
+    expect(cards.filter(has_text="differs-from-cuda")).to_have_count(1)
+    expect(cards.filter(has_not_text="origin: introduced")).to_have_count(0)
 
 
 def text_stays_text(page: Page, folder: str) -> None:
@@ -104,6 +96,8 @@ def opens_at_once(browser: Browser, complaints: list[str]) -> None:
 
 def main() -> None:
     demo = {f"migrated/{path.name}": path.read_text() for path in Path("corpus/migrated").iterdir()}
+    original = {f"cuda/{path.name}": path.read_text() for path in Path("corpus/cuda").iterdir()}
+    original["sycl-lint.toml"] = 'cuda-source = "cuda"\n'
     native = HEADER + "float f(float x) { return sycl::native::exp(x); }\n"
     mixed = report("mixed", demo | {"other/a.cpp": native, "top.cpp": native})
     folder = "\"><img src=x onerror=alert(1)>&lt;'"
@@ -113,7 +107,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         filters(visit(browser, mixed, complaints))
         keyboard(visit(browser, mixed, complaints))
-        origins(visit(browser, with_origin(mixed), complaints))
+        origins(visit(browser, report("compared", demo | original), complaints))
         text_stays_text(visit(browser, hostile, complaints), folder)
         opens_at_once(browser, complaints)
         without_scripts = browser.new_page(java_script_enabled=False)

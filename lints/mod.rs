@@ -7,17 +7,18 @@ mod tokens;
 mod width_fixes;
 pub(crate) mod wording;
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use crate::advisory::{Advisory, Label, Severity};
 use crate::analysis::Facts;
 use crate::api::devices::Targets;
+use crate::compare::Comparison;
 use crate::coverage::Rules;
-use crate::source::{Loc, Sources};
+use crate::source::{FileId, Loc, Sources};
 
 macro_rules! rules {
     ($($rule:ident,)*) => {
-        $(mod $rule;)*
+        $(pub(crate) mod $rule;)*
         pub static RULES: &[&Rule] = &[$(&$rule::RULE),*];
     };
 }
@@ -50,6 +51,7 @@ rules! {
     oversized_local_memory,
     dimension_order,
     wrong_identity,
+    differs_from_cuda,
     index_overflow,
     narrow_accumulator,
     not_analysed,
@@ -75,15 +77,21 @@ pub struct Context<'a> {
     pub facts: &'a Facts,
     pub sources: &'a Sources,
     pub targets: &'a Targets,
-    /// `--cuda-source`.
-    pub cuda_source: Option<&'a Path>,
+    /// The folder of the CUDA original of a file.
+    pub cuda_source: &'a dyn Fn(FileId) -> Option<PathBuf>,
+    pub comparisons: &'a [Comparison],
 }
 
 impl Rule {
     /// Whether it reads what execution finds. A suppression is unused only if its rule, whichever it is, found nothing.
     pub fn needs_execution(&self) -> bool {
-        let of_any_rule =
-            [&not_analysed::RULE, &partly_analysed::RULE, &unused_suppression::RULE, &unresolved_dpct_comment::RULE];
+        let of_any_rule = [
+            &not_analysed::RULE,
+            &partly_analysed::RULE,
+            &unused_suppression::RULE,
+            &unresolved_dpct_comment::RULE,
+            &differs_from_cuda::RULE,
+        ];
         !Rules::named(self.name).is_empty() || of_any_rule.iter().any(|rule| rule.name == self.name)
     }
 

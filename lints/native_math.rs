@@ -21,12 +21,13 @@ pub static RULE: Rule = Rule {
 
 fn check(context: &Context) -> Vec<Advisory> {
     let uses: Vec<(Loc, &MathUse)> = context.facts.names.math().collect();
-    let mut originals = context.cuda_source.filter(|_| !uses.is_empty()).map(|it| Originals::new(it, context.sources));
+    let mut folders = FxHashMap::default();
     let (mut paired, mut advisories) = (FxHashMap::default(), Vec::new());
     // The expansions of a macro are one piece of text, with one original and one fix.
     for expansions in group_by(&uses, |(_, found)| (found.name, found.function)) {
         let MathUse { name, function, .. } = *expansions[0].1;
-        let original = originals.as_mut().map(|originals| {
+        let original = (context.cuda_source)(name.file).map(|folder| {
+            let originals = folders.entry(folder).or_insert_with_key(|it| Originals::new(it, context.sources));
             let in_file = paired.entry((name.file, function)).or_insert_with(|| originals.of(name.file, function));
             in_file.get(&name.start).copied().unwrap_or(Original::Unpaired)
         });

@@ -25,8 +25,12 @@ fn check(cx: &Context) -> Vec<Advisory> {
 fn variable(&UnsetVariable { entry, variable, read, test, effect, ref witness }: &UnsetVariable) -> Advisory {
     let name = variable.name;
     let message = match test {
-        None => format!("`{name}` is read before anything has set it, so the result depends on the compiler and the device"),
-        Some(_) => format!("`{name}` is never set if no element beats the value that the search starts from, and is stored all the same"),
+        None => {
+            format!("`{name}` is read before anything has set it, so the result depends on the compiler and the device")
+        }
+        Some(_) => format!(
+            "`{name}` is never set if no element beats the value that the search starts from, and is stored all the same"
+        ),
     };
     let help = format!("give `{name}` a value where it is declared");
     let mut advisory = RULE.advise(read, "nothing has written this", message, help).shown_by(witness);

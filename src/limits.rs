@@ -450,6 +450,116 @@ limits! {
             "work-items in a work-group that is drawn",
             "Its witness is only told";
     }
+    "Comparing with CUDA" {
+        TRACE_FUEL: u32 = 900_000,
+            "expressions in an entry point with all that it calls",
+            "The launches that follow are undecided";
+        SURE_INSTANCES: u32 = 2,
+            "launches of one kernel in an entry point that has used a third of those",
+            "The rest are undecided";
+        MOST_TRACES: usize = 8,
+            "passes over an entry point to learn which variables need an address",
+            "Its kernels are undecided";
+        MOST_PARTS: usize = 32,
+            "numbers in an object that is followed number by number",
+            "It is kept in memory";
+        MOST_PEELED: usize = 33,
+            "iterations of a loop that are worked out as constants",
+            "The rest are played";
+        DEEPEST_PARAMETER: u32 = 2,
+            "pointers followed from a parameter to make up its data",
+            "Data further off is not modelled";
+        RUN_VALUES: u64 = 30_000_000,
+            "values computed in one run of a program",
+            "Smaller inputs are tried, and then a sample of its work-groups";
+        PAIR_VALUES: u64 = 80_000_000,
+            "values computed in all the runs of one entry point and its original",
+            "Its launches are compared one at a time";
+        LAUNCH_VALUES: u64 = 20_000_000,
+            "values computed in a launch that is compared by itself",
+            "It is undecided. Past a quarter of them, only one work-group is tried";
+        FEWEST_ITEMS: i64 = 6,
+            "work-items that are run of that work-group, if they do nothing together",
+            "The rest are left out";
+        ALONE_VALUES: u64 = 150_000_000,
+            "values computed in all such launches of one entry point",
+            "The rest are undecided";
+        FULL_BYTES: u64 = 16 << 20,
+            "bytes in an array of a program that is run in full",
+            "A sample of its work-groups is run";
+        FULL_ITEMS: i64 = 1 << 20,
+            "work-items in a launch that is run in full",
+            "A sample of its work-groups is run";
+        SAMPLED_ITEMS: i64 = 1024,
+            "work-items run at the start of a sampled launch",
+            "Only its middle and last work-groups are run besides";
+        SAMPLED_ITERATIONS: u64 = 4096,
+            "iterations of a host loop in a sampled run",
+            "The arrays that it fills repeat what it has stored";
+        ALONE_ITERATIONS: u64 = 300,
+            "iterations of a host loop before a launch that is compared by itself",
+            "The arrays that it fills repeat what it has stored";
+        MOST_SAMPLED_LAUNCHES: usize = 16,
+            "launches of one entry point that are compared by themselves on several work-groups each",
+            "Each gets one work-group";
+        SAMPLED_REPEATS: u64 = 2,
+            "iterations of a host loop that launches, in a sampled run",
+            "The rest are left out";
+        LONGEST_PATTERN: u64 = 1 << 18,
+            "bytes that are repeated to fill an array in a sampled run",
+            "The rest of the array stays as it was";
+        LARGEST_OBJECT: u64 = 1 << 38,
+            "bytes in one array",
+            "The run ends";
+        MOST_OBJECTS: usize = 200_000,
+            "arrays and variables in memory in one run",
+            "The run ends";
+        MOST_PAGES: u64 = 20_000,
+            "pages of 512 bytes written in one run",
+            "The run ends";
+        PARAMETER_BYTES: u64 = 1 << 30,
+            "bytes in an array that a caller passes",
+            "An access past them is out of bounds";
+        POINTED_ARRAYS: u64 = 48,
+            "arrays behind an array of pointers that a caller passes",
+            "The rest are not modelled";
+        KEPT_LAUNCHES: usize = 48,
+            "launches of one run that are compared one by one",
+            "The rest count only through the program's outputs";
+        MOST_RESULTS: usize = 48,
+            "arrays of results that are compared in one run",
+            "The rest count only through what is printed";
+        SETTLED_VALUES: u64 = 24_000_000,
+            "values computed for an entry point all of whose kernels have an answer",
+            "No more inputs are tried";
+        WATCHED_VALUES: u64 = 8_000_000,
+            "values in a run that is played again to find races, or at another sub-group size",
+            "It is not played again";
+        LOGGED_VALUES: usize = 1 << 20,
+            "numbers of one launch that are searched for where a difference starts",
+            "Only the store is blamed";
+        MOST_ARGUMENTS: usize = 24,
+            "arguments on a command line that is tried",
+            "The program's kernels are undecided";
+        LIBRARY_CALLS: u64 = 32,
+            "calls of a library's entry point that are compared",
+            "No more are tried";
+        LIBRARY_TRIES: u64 = 400,
+            "sets of arguments tried to find those calls",
+            "No more are tried";
+        MOST_MODES: usize = 6,
+            "constants that an argument is tested against, and that are tried for it",
+            "The launches behind the others are compared by themselves";
+        MOST_ORIGINALS: usize = 500,
+            "sources in the CUDA original's folder that are all read",
+            "Only those in folders with a `.cu` file are";
+        MOST_SIGHTED: usize = 2000,
+            "entries of a folder among which a CUDA original is looked for, when none is given",
+            "The report does not suggest one";
+        MOST_LAUNCH_FUNCTIONS: usize = 8,
+            "functions of a launch among which its kernel is looked for",
+            "The kernel is undecided";
+    }
     "Fixes" {
         MAX_FIX_PASSES: usize = 100,
             "rounds of nested fixes",

@@ -17,7 +17,7 @@ inline void weigh(const float *distance, float *weight, int count,
   DPCT1118:0: Check that the whole work-group reaches this group function.
   */
   item_ct1.barrier(sycl::access::fence_space::local_space);
-  weight[i] = 0.5f * (tile[tid] + tile[tid > 0 ? tid - 1 : 0]);
+  weight[i] = sycl::mix(tile[tid], tile[tid > 0 ? tid - 1 : 0], 0.75f);
 }
 
 // One block for each row: the sum of its weights.

@@ -10,6 +10,7 @@ pub mod headers;
 pub mod host;
 pub mod math;
 pub mod memory;
+pub mod model;
 pub mod numbers;
 pub mod pattern;
 mod sycl;

@@ -155,8 +155,8 @@ pub struct Args {
 
     #[command(flatten)]
     pub fix: super::fix::FixArgs,
-    /// The CUDA original, which tells precise math from fast
-    #[arg(long, value_name = "DIR", help_heading = "Fixes")]
+    /// The CUDA original, to compare the port's results with and to tell precise math from fast
+    #[arg(long, value_name = "DIR", help_heading = "CUDA original")]
     cuda_source: Option<PathBuf>,
 }
 
@@ -205,6 +205,7 @@ impl Args {
             write_baseline: self.write_baseline.clone(),
             dumps: self.dump == Some(Dump::Ir),
             wants_mended: self.format == Format::Html,
+            wants_original: self.format == Format::Human,
             wants_fixes: self.wants_fixes(),
             ..Options::default()
         }

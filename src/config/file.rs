@@ -30,6 +30,7 @@ pub struct File {
     pub exclude: Patterns,
     pub per_file_ignores: FxHashMap<Word<PatternKey>, Vec<Word<&'static Rule>>>,
     pub baseline: Option<PathBuf>,
+    pub cuda_source: Option<PathBuf>,
     checks: Vec<Word<Function>>,
     collectives: FxHashMap<Word<Function>, Members>,
     launch_wrappers: FxHashMap<Word<Function>, Ranges>,

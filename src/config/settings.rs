@@ -43,6 +43,7 @@ pub struct Settings {
     pub flags: Flags,
     pub declared: Declared,
     pub baseline: Option<PathBuf>,
+    pub cuda_source: Option<PathBuf>,
     severities: Vec<(&'static str, Severity)>,
     excluded: Gitignore,
     ignored: Vec<(Gitignore, Vec<&'static Rule>)>,
@@ -54,6 +55,7 @@ impl Settings {
     pub fn load(path: &Path, working_directory: &Path, overrides: &Overrides) -> Result<Settings> {
         let folder = path.parent().unwrap_or(path);
         let mut file = File::read(path)?;
+        file.cuda_source.iter().try_for_each(|original| crate::compare::check_folder(&folder.join(original)))?;
         let ignores = file.per_file_ignores.drain();
         let ignored = ignores.map(|(paths, rules)| Ok((Patterns::of(&[&paths.0.0])?.0, values(rules))));
         Ok(Settings {
@@ -93,6 +95,7 @@ impl Settings {
             },
             declared,
             baseline: overrides.baseline.clone().or(file.baseline.map(|path| folder.join(path))),
+            cuda_source: file.cuda_source.map(|path| folder.join(path)),
             severities: file.severity.into_iter().map(|(rule, level)| (rule.0.0, level.0)).collect(),
             excluded: file.exclude.0,
             ignored: Vec::new(),

@@ -18,6 +18,8 @@ pub enum Cause {
     Overload(Symbol),
     /// A type or a trait that is out of sight.
     UnknownType(Symbol),
+    /// A class with bit-fields, virtual functions, or members that are nameless or out of sight.
+    UnknownLayout(Symbol),
     /// An `if constexpr` or a constraint whose value is not known.
     UnknownCondition,
     /// A call through a pointer, or of an object, whose target is not known.
@@ -56,6 +58,7 @@ impl Cause {
             Cause::MissingHeader(name) => format!("the header `{name}` was not found"),
             Cause::Overload(name) => format!("it is not known which overload of `{name}` is called"),
             Cause::UnknownType(name) => format!("the type `{name}` is not defined here"),
+            Cause::UnknownLayout(name) => format!("the layout of `{name}` is not known"),
             Cause::UnknownCondition => "the value of a compile-time condition is not known".to_owned(),
             Cause::IndirectCall => "it is not known what a call runs".to_owned(),
             Cause::Recursion(name) => format!("`{name}` calls itself"),
@@ -97,6 +100,7 @@ impl Cause {
             Cause::UnknownRange => "pass -I for the header that defines what makes them".to_owned(),
             Cause::UnknownSyclName(_)
             | Cause::IndirectCall
+            | Cause::UnknownLayout(_)
             | Cause::Recursion(_)
             | Cause::UnknownAddress
             | Cause::NoValidInput

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Cause, Gap, Rules, Undecided};
+use super::{Cause, Compared, Gap, Rules, Undecided};
 use crate::source::{Loc, Span, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +43,8 @@ pub struct Listed {
     pub undecided: Vec<Undecided>,
     /// Why it was not analysed, if it was meant to be.
     pub gap: Option<Gap>,
+    /// If there is a CUDA original.
+    pub comparison: Option<Compared>,
 }
 
 impl Listed {
@@ -57,6 +59,7 @@ impl Listed {
             status: Status::NotAnalysed,
             undecided: Vec::new(),
             gap: Some(gap),
+            comparison: None,
         }
     }
 }
@@ -127,6 +130,7 @@ impl Record {
             },
             undecided: undecided.into_iter().map(|((cause, loc), rules)| Undecided { rules, cause, loc }).collect(),
             gap: self.gap.clone().filter(|_| !was_run),
+            comparison: None,
         })
     }
 }

@@ -8,18 +8,21 @@ use rustc_hash::FxHashSet;
 
 use super::filter::identity::Identity;
 use super::filter::{Suppressions, UNUSED};
-use super::{Options, Outcome, unit};
+use super::{Options, Outcome, comparison, origins, unit};
 use crate::advisory::{Advisory, Label, Severity};
 use crate::analysis::Facts;
 use crate::api::devices::Targets;
 use crate::checks::source::outline::{Functions, Outline};
+use crate::compare::Comparison;
 use crate::config::{Configs, Databases, Settings, lists};
 use crate::coverage::{Census, Rules};
-use crate::lints::{Context, RULES, Rule};
+use crate::lints::{Context, RULES, Rule, differs_from_cuda};
 use crate::preprocess::Store;
 use crate::project::discover::{Loader, Plan};
 use crate::project::named::Named;
+use crate::project::original;
 use crate::source::nearby::Tree;
+use crate::source::path::relative;
 use crate::source::{FileId, Sources, Span, Symbol};
 
 pub struct Findings<'a> {
@@ -30,13 +33,16 @@ pub struct Findings<'a> {
     configs: &'a Configs,
     linted: FxHashSet<FileId>,
     helpers: FxHashSet<(Span, Symbol)>,
+    /// `None` if there is no CUDA original.
+    comparisons: Option<Vec<Comparison>>,
 }
 
 impl<'a> Findings<'a> {
     pub fn of(options: &Options, named: &Named, configs: &'a Configs) -> Result<Findings<'a>> {
         let sources = options.memo.as_ref().map(|memo| memo.sources.clone()).unwrap_or_default();
         let mut outcome = Outcome { sources, failures: named.failures.clone(), ..Outcome::default() };
-        let (mut groups, linted) = gather(options, named, configs, &outcome.sources, &mut outcome.failures)?;
+        let (mut groups, linted, comparisons) =
+            gather(options, named, configs, &outcome.sources, &mut outcome.failures)?;
         let (mut census, mut outline) = (Census::default(), Outline::default());
         for (_, facts) in &mut groups {
             census.merge(std::mem::take(&mut facts.census));
@@ -53,8 +59,15 @@ impl<'a> Findings<'a> {
         outcome.files.sort_by_cached_key(|file| outcome.sources.file(*file).name.clone());
         let paths: FxHashSet<_> = linted.iter().filter_map(|file| outcome.sources.file(*file).path.clone()).collect();
         outcome.skipped_files = named.skipped.iter().chain(&named.files).filter(|it| !paths.contains(*it)).count();
-        let mut findings =
-            Findings { outcome, functions: outline.functions(), bystanders: Vec::new(), configs, linted, helpers };
+        let mut findings = Findings {
+            outcome,
+            functions: outline.functions(),
+            bystanders: Vec::new(),
+            configs,
+            linted,
+            helpers,
+            comparisons,
+        };
         findings.outcome.rules = findings.rules_in_force(named);
         let is_linted = |span: Span| findings.linted.contains(&span.file);
         findings.outcome.census =
@@ -65,6 +78,7 @@ impl<'a> Findings<'a> {
             false => Suppressions::read(&outline, &findings.outcome.sources),
         };
         findings.judge(&groups, suppressions, named, options);
+        findings.outcome.sighted_original = options.wants_original.then(|| findings.sighted_original()).flatten();
         Ok(findings)
     }
 
@@ -96,6 +110,15 @@ impl<'a> Findings<'a> {
         Ok(self.outcome)
     }
 
+    /// That of the first launch's source.
+    fn sighted_original(&self) -> Option<String> {
+        let is_wanted = self.comparisons.is_none() && lists(&self.outcome.rules, differs_from_cuda::RULE.name);
+        let launch =
+            self.outcome.census.kernels.iter().find_map(|kernel| kernel.launches.first()).filter(|_| is_wanted)?;
+        let (folder, here) = (original::in_plain_sight(&self.path(launch.file))?, Path::new(".").canonicalize().ok()?);
+        Some(if folder == here { ".".to_owned() } else { relative(&folder, &here) })
+    }
+
     fn home(&self, advisory: &Advisory) -> Option<FileId> {
         let labels = std::iter::once(&advisory.primary).chain(&advisory.related);
         labels.map(|label| label.span.file).find(|file| self.linted.contains(file))
@@ -118,7 +141,12 @@ impl<'a> Findings<'a> {
         let in_comments = if is_on(UNUSED) { suppressions.rules() } else { FxHashSet::default() };
         let is_needed = |rule: &&Rule| is_on(rule.name) || in_comments.contains(rule.name);
         let (last, first): (Vec<_>, Vec<_>) = RULES.iter().copied().filter(is_needed).partition(|it| it.name == UNUSED);
-        let found = groups.iter().flat_map(|(targets, facts)| self.check(&first, facts, targets, options)).collect();
+        let mut found =
+            groups.iter().flat_map(|(targets, facts)| self.check(&first, facts, targets, options)).collect();
+        if let Some(comparisons) = &self.comparisons {
+            origins::answer(&mut self.outcome.census.kernels, comparisons);
+            origins::explain(&mut found, &mut self.outcome.census.kernels, comparisons);
+        }
         self.admit(found, &mut suppressions);
         let is_unselected = |rule: &&Rule| rule.severity == Severity::Error && !lists(&self.outcome.rules, rule.name);
         let off: Vec<_> = RULES.iter().copied().filter(is_unselected).filter(|_| options.memo.is_some()).collect();
@@ -138,7 +166,10 @@ impl<'a> Findings<'a> {
 
     fn check(&mut self, rules: &[&Rule], facts: &Facts, targets: &Targets, options: &Options) -> Vec<Advisory> {
         let sources = &self.outcome.sources;
-        let context = Context { facts, sources, targets, cuda_source: options.cuda_source.as_deref() };
+        let (configs, comparisons) = (self.configs, self.comparisons.as_deref().unwrap_or_default());
+        let configured = |file: FileId| configs.of(sources.file(file).path.as_deref()?).cuda_source.clone();
+        let cuda_source = &|file| options.cuda_source.clone().or_else(|| configured(file));
+        let context = Context { facts, sources, targets, cuda_source, comparisons };
         let mut all = Vec::new();
         for rule in rules {
             match unit::catch(|| (rule.check)(&context)) {
@@ -175,7 +206,7 @@ impl<'a> Findings<'a> {
     }
 }
 
-type Gathered = (Vec<(Targets, Facts)>, FxHashSet<FileId>);
+type Gathered = (Vec<(Targets, Facts)>, FxHashSet<FileId>, Option<Vec<Comparison>>);
 
 /// The facts of every unit, by the targets that they hold for, and the files to report on.
 fn gather(
@@ -194,7 +225,8 @@ fn gather(
     let mut results = unit::analyse_all(&plan, &store, options);
     ensure!(!options.progress.is_abandoned(), "the run was abandoned");
     failures.append(&mut results.failures);
-    Ok((results.facts, results.linted))
+    let comparisons = comparison::compare_all(&plan, &store, options, failures);
+    Ok((results.facts, results.linted, comparisons))
 }
 
 /// The rules that a kernel's status speaks of: those selected, or all if only its coverage is asked for.

@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Facts;
 use crate::analysis::reuse::Runs;
+use crate::compare::Comparison;
 use crate::preprocess::{File, Store};
-use crate::source::{FileId, Sources};
+use crate::source::{FileId, Sources, Symbol};
 
 #[derive(Default)]
 pub struct Memo {
@@ -17,7 +18,11 @@ pub struct Memo {
     pub(super) sources: Sources,
     /// By the main file.
     units: Mutex<FxHashMap<FileId, Vec<Arc<Analysed>>>>,
+    comparisons: Mutex<FxHashMap<Compared, Vec<Comparison>>>,
 }
+
+/// The files of a port and of its original, and the entry points.
+type Compared = (Vec<FileId>, Vec<Symbol>);
 
 pub(super) struct Analysed {
     /// Its own files, and those of the units that were linked in.
@@ -38,6 +43,16 @@ impl Memo {
         known.into_iter().find_map(|unit| {
             let (files, _) = unchanged(&unit.read).zip(unchanged(&unit.linked))?;
             Some((unit, files))
+        })
+    }
+
+    pub(super) fn comparisons(&self, key: Compared, compare: impl FnOnce() -> Vec<Comparison>) -> Vec<Comparison> {
+        let all = || self.comparisons.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = all().get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let found = compare();
+            all().insert(key, found.clone());
+            found
         })
     }
 

@@ -1,9 +1,11 @@
 //! One run, from paths to advisories.
 
 mod batches;
+mod comparison;
 mod filter;
 mod findings;
 mod memo;
+mod origins;
 mod threads;
 mod unit;
 
@@ -50,6 +52,8 @@ pub struct Options {
     pub wants_fixes: bool,
     /// Whether to fill in [`Outcome::mended`].
     pub wants_mended: bool,
+    /// Whether to fill in [`Outcome::sighted_original`].
+    pub wants_original: bool,
     /// Whether to fill in [`Outcome::dump`].
     pub dumps: bool,
     /// For runs that try fixes.
@@ -106,6 +110,8 @@ pub struct Outcome {
     pub helpers: usize,
     /// The helper of each dpct use that is reported, in no fixed order.
     pub reported_helpers: Vec<Symbol>,
+    /// The folder of a CUDA original that lies in plain sight, if none was given.
+    pub sighted_original: Option<String>,
     /// The configurations and baselines that were read.
     pub inputs: Vec<PathBuf>,
     pub new_baseline: Option<String>,

@@ -151,7 +151,12 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let values: Vec<Value> = args.iter().map(|arg| self.peek(&arg.operand, arg.loc)).collect();
         let is_in_flight = !self.on_device() && args.iter().any(|arg| self.is_in_flight(arg));
-        if !self.follows(choice, overloads, &values, is_in_flight) {
+        if self.is_exact() {
+            if let Some(cause) = self.obstacle(choice.function, &values) {
+                let result = self.stop(cause, loc);
+                return self.as_result(result, choice, overloads, loc).into();
+            }
+        } else if !self.follows(choice, overloads, &values, is_in_flight) {
             return self.pass_over(choice, overloads, &args, loc).into();
         }
         let Some(callee) = self.launching_callee(choice, overloads, &values) else {
@@ -390,7 +395,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let gives_up = self.gives_up(loc);
         // Host code still holds its launches around a statement that did not parse. Device code cannot be trusted.
-        if self.path == PathId::DEAD || gives_up || function.damage.is_some() && self.on_device() {
+        if self.path == PathId::DEAD || gives_up || function.damage.is_some() && self.on_device() && !self.is_exact() {
             self.unseen_code(if gives_up { Cause::Limit(Limit::DEEPEST_CALL) } else { Cause::Unparsed }, loc);
             return self.inert(None, &args.unwrap_or_default(), loc).into();
         }

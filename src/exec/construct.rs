@@ -13,6 +13,9 @@ use crate::syntax::ast::{Expr, ExprKind, Ident, Init, Type, TypeKind, Variable};
 
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn declare(&mut self, variable: &'a Variable) {
+        if self.is_exact() {
+            return self.exact_declare(variable);
+        }
         let (origin, name) = (std::ptr::from_ref(variable).cast(), variable.name);
         let referent = match (&variable.ty.kind, &variable.init) {
             (TypeKind::Reference(_), Some(Init::Value(init))) => Some(init),
@@ -67,6 +70,9 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn initial_value(&mut self, variable: &'a Variable, ty: &Ty<'a>) -> Value<'a> {
+        if self.is_exact() {
+            return self.exact_initial_value(variable, ty);
+        }
         let loc = variable.name.loc;
         match &variable.init {
             Some(Init::Value(init)) => {
@@ -94,6 +100,9 @@ impl<'a> Interpreter<'_, 'a> {
         operand: Operand<'a>,
         loc: Loc,
     ) -> Operand<'a> {
+        if self.is_exact() {
+            return self.exact_bind((origin, name), declared, operand, loc);
+        }
         let mut ty = self.ty(declared);
         if let (TypeKind::Reference(target), Operand::Place(place)) = (&declared.kind, &operand) {
             let converts = match (self.peek(&operand, loc), &ty) {
@@ -124,7 +133,9 @@ impl<'a> Interpreter<'_, 'a> {
     /// A place as a reference of this type sees it.
     pub(super) fn viewed_as(&mut self, place: Place, ty: &Ty<'a>) -> Place {
         match place {
-            Place::Memory(address) if !ty.is_open() => Place::Memory(self.typed(address, &ty.clone().pointer())),
+            Place::Memory(address) if !ty.is_open() && !self.is_exact() => {
+                Place::Memory(self.typed(address, &ty.clone().pointer()))
+            }
             other => other,
         }
     }
@@ -143,6 +154,9 @@ impl<'a> Interpreter<'_, 'a> {
         ty: Ty<'a>,
         value: Value<'a>,
     ) -> Operand<'a> {
+        if self.is_exact() {
+            return self.exact_variable(origin, name, ty, value);
+        }
         match value {
             Value::Reference(place) => Operand::Place(place),
             value => Operand::Place(Place::Private(self.allocate(origin, name, ty, value))),
@@ -167,6 +181,9 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn convert(&mut self, mut value: Value<'a>, ty: &Ty<'a>, loc: Loc) -> Value<'a> {
+        if self.is_exact() {
+            return self.exact_convert(value, ty, loc);
+        }
         // Strings that are joined make a new one.
         if let (&Value::Scalar(sum), Ty::Library(name, _)) = (&value, ty)
             && matches!(self.terms[sum].op, Op::Binary(..))
@@ -261,6 +278,9 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn construct(&mut self, ty: &Ty<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Value<'a> {
+        if self.is_exact() {
+            return self.make(ty, args, false, loc);
+        }
         match (ty, &args[..]) {
             (Ty::Class(class), _) => self.construct_class(class, args, loc),
             (Ty::Library(name, template_args), _) => {

@@ -123,6 +123,10 @@ impl<'a> Evaluator<'a> for Interpreter<'_, 'a> {
         }
     }
 
+    fn model_scope(&self) -> Option<sema::ScopeId> {
+        self.exact.as_ref().map(|exact| exact.models())
+    }
+
     fn integer(&self, number: Term) -> Option<i64> {
         self.terms.integer(number)
     }

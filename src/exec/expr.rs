@@ -42,6 +42,9 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub(super) fn term(&mut self, expr: &'a Expr) -> Term {
         let value = self.value(expr);
+        if self.is_exact() {
+            return self.exact_term(value, expr.loc);
+        }
         let value = self.as_number(value, true, expr.loc);
         self.scalar(&value, expr.loc)
     }
@@ -71,6 +74,7 @@ impl<'a> Interpreter<'_, 'a> {
         match operand {
             Operand::Value(value) => value.clone(),
             Operand::Place(Place::Private(place)) => self.read(place, loc),
+            &Operand::Place(Place::Memory(address)) if self.is_exact() => self.peek_memory(address),
             Operand::Place(Place::Memory(_)) => Value::Undefined,
         }
     }
@@ -85,6 +89,11 @@ impl<'a> Interpreter<'_, 'a> {
     fn evaluate(&mut self, expr: &'a Expr) -> Operand<'a> {
         self.spent += 1;
         let loc = expr.loc;
+        if self.is_exact()
+            && let Some(operand) = self.exact_expr(expr)
+        {
+            return operand;
+        }
         match &expr.kind {
             &ExprKind::Int(value, ty) => {
                 let ty = ty.map_or(Type::Unknown, |ty| Type::Int { bits: ty.bits, signed: ty.signed });
@@ -220,6 +229,12 @@ impl<'a> Interpreter<'_, 'a> {
             lambda.function.body.iter().filter(|_| may_copy).for_each(|body| names.block(body));
         });
         for name in names {
+            if self.is_exact() {
+                if let Some(Operand::Place(place)) = context.env.get(name).filter(|_| is_copied(name)).cloned() {
+                    context.env.bind(name, self.captured(place, lambda.function.name.loc));
+                }
+                continue;
+            }
             // A reference is captured as a copy of what it refers to.
             if let Some(&Operand::Place(Place::Memory(address))) = context.env.get(name).filter(|_| is_copied(name))
                 && !self.on_device()
@@ -271,8 +286,9 @@ impl<'a> Interpreter<'_, 'a> {
         }
         if let "++" | "--" = spelling {
             let (step, one) = (if spelling == "++" { BinaryOp::Add } else { BinaryOp::Sub }, self.terms.int(1, loc));
+            let before = if is_post && self.is_exact() { self.arg_value(&arg) } else { before };
             let after = self.assign(Some(step), arg.operand, Value::Scalar(one), loc);
-            return if is_post && matches!(before, Value::Scalar(_) | Value::Pointer(_)) {
+            return if is_post && (self.is_exact() || matches!(before, Value::Scalar(_) | Value::Pointer(_))) {
                 before.into()
             } else {
                 after
@@ -282,6 +298,7 @@ impl<'a> Interpreter<'_, 'a> {
         let (constant, with) = match op {
             Deref => return self.deref(value, arg.loc),
             Plus => return value.into(),
+            _ if self.is_exact() => return self.exact_unary(op, value, loc).into(),
             Neg => (0, BinaryOp::Sub),
             _ => (-1, BinaryOp::BitXor),
         };
@@ -295,6 +312,9 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn address_of(&mut self, operand: Operand<'a>, loc: Loc) -> Value<'a> {
+        if self.is_exact() {
+            return self.exact_address(operand, loc);
+        }
         match operand {
             Operand::Place(Place::Private(place)) => {
                 self.cells[place.cell.0].is_bare = false;
@@ -358,8 +378,9 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn select(&mut self, base: Operand<'a>, key: Key, loc: Loc) -> Operand<'a> {
-        match base {
+        match self.located(base) {
             Operand::Value(value) => self.project(value, key, loc).into(),
+            Operand::Place(Place::Memory(address)) if self.is_exact() => self.part_in_memory(address, key, loc),
             Operand::Place(Place::Memory(address)) => {
                 let part = self.address_of_part(address, key, loc);
                 self.note_part((address, part), Some(key));
@@ -403,6 +424,9 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn index(&mut self, base: Operand<'a>, index: Value<'a>, loc: Loc) -> Operand<'a> {
+        if self.is_exact() {
+            return self.exact_index(base, index, loc);
+        }
         // An accessor takes all its indices at once, as an `id`.
         let is_id = match index.shape() {
             Some(Shape::Plain) => self.on_device() && matches!(self.peek(&base, loc), Value::Scalar(_)),
@@ -475,6 +499,9 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn arithmetic(&mut self, op: BinaryOp, left: Value<'a>, right: Value<'a>, loc: Loc) -> Value<'a> {
+        if self.is_exact() {
+            return self.exact_arithmetic(op, left, right, loc);
+        }
         let dimensions =
             |value: &Value| matches!(value.shape(), Some(Shape::Range | Shape::Dim3)).then(|| value.elements().len());
         let compares =
@@ -523,6 +550,9 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn assign(&mut self, op: Option<BinaryOp>, target: Operand<'a>, value: Value<'a>, loc: Loc) -> Operand<'a> {
+        if self.is_exact() {
+            return self.exact_assign(op, target, value, loc);
+        }
         let held = self.peek(&target, loc);
         if let Value::Handle(Handle::Atomic(address, model)) = held {
             let stored = self.scalar(&value, loc);
@@ -576,7 +606,10 @@ impl<'a> Interpreter<'_, 'a> {
             value
         };
         match self.branch((test, Reason::Operand, condition.loc), |this| arm(this, then), |this| arm(this, otherwise)) {
-            (Some(a), Some(b)) => self.merge(a, b, loc, &mut |this, a, b| this.terms.add(Op::Select(test, a, b), loc)),
+            (Some(a), Some(b)) => {
+                let (a, b) = if self.is_exact() { self.unified(a, b, loc) } else { (a, b) };
+                self.merge(a, b, loc, &mut |this, a, b| this.terms.add(Op::Select(test, a, b), loc))
+            }
             (a, b) => a.or(b).unwrap_or(Value::Undefined),
         }
     }

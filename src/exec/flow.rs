@@ -270,6 +270,9 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn forget_mentioned(&mut self, damage: &Damage) {
+        if self.is_exact() {
+            return self.unseen_code(Cause::Unparsed, damage.loc);
+        }
         self.unseen_text(Cause::Unparsed, damage.loc);
         self.wait(Target::Buffers);
         for word in &damage.words {

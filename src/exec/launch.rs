@@ -252,7 +252,7 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// A kernel whose ranges are unknown.
-    fn blank_kernel(&mut self, entry: Entry, loc: Loc) -> Kernel {
+    pub(super) fn blank_kernel(&mut self, entry: Entry, loc: Loc) -> Kernel {
         let local = [(); 3].map(|()| self.terms.fresh(&[], loc));
         let global = local.map(|extent| {
             let groups = self.terms.fresh(&[], loc);
@@ -375,6 +375,9 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Lists a function that the kernel runs.
     pub(super) fn note_reached(&mut self, callee: &'a Function, call: Loc) {
+        if self.is_exact() {
+            return self.note_entered(callee);
+        }
         self.progress.read.insert(callee, callee);
         let (Some(kernel), function) = (&mut self.kernel, callee.name.last().ident) else { return };
         // What is called by its own name is a helper. What is called through a variable was handed to a wrapper.

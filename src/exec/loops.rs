@@ -11,6 +11,7 @@ use super::value::{Arg, Handle, Key, Operand, Place, Ty, Value};
 use crate::api::devices::MOST_SIZES;
 use crate::ir::host::Action;
 use crate::ir::kernel::{Counts, Kernel};
+use crate::ir::program;
 use crate::ir::term::{Departure, LoopId, Op, PathId, Reason, Term};
 use crate::limits::MOST_TABLE_LAPS;
 use crate::source::{Loc, Symbol};
@@ -26,6 +27,7 @@ struct Checkpoint {
     contexts: usize,
     host: HostCheckpoint,
     events: Option<Counts>,
+    effects: usize,
 }
 
 /// The position of the last of these statements that holds a `goto` to the label.
@@ -42,6 +44,20 @@ pub fn last_jump_to(label: Symbol, stmts: &[Stmt]) -> Option<usize> {
         finder.stmt(stmt);
         finder.1
     })
+}
+
+/// Whether some code holds a `break`.
+pub fn breaks(stmt: &Stmt) -> bool {
+    struct Finder(bool);
+    impl<'a> Visit<'a> for Finder {
+        fn stmt(&mut self, stmt: &'a Stmt) {
+            self.0 |= matches!(stmt.kind, StmtKind::Break);
+            visit::walk_stmt(self, stmt);
+        }
+    }
+    let mut finder = Finder(false);
+    finder.stmt(stmt);
+    finder.0
 }
 
 fn plain_name(expr: &Expr) -> Option<Symbol> {
@@ -91,6 +107,8 @@ impl<'a> Interpreter<'_, 'a> {
         let never = condition.is_some_and(|test| matches!(test.kind, ExprKind::Int(0, _) | ExprKind::Bool(false)));
         if repeat.tests_last && never {
             self.unrolled(1, |this, _| this.loop_body(&repeat.body));
+        } else if self.is_exact() && self.peel(repeat) {
+            // Its test stayed constant to the end.
         } else if let Some(laps) = self.table_laps(repeat) {
             self.unrolled(laps, |this, _| {
                 this.loop_body(&repeat.body);
@@ -144,7 +162,13 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn for_each(&mut self, stmt: &'a Stmt, variable: &'a Variable, range: &'a Expr, body: &'a Stmt) {
         let (env, loc) = (self.context.env.clone(), range.loc);
         let container = self.operand(range);
-        if let Some(ends) = self.iterators(&container, loc) {
+        let container = match range.kind {
+            ExprKind::List(_) => container,
+            _ if self.is_exact() => Operand::Place(self.place_of(container)),
+            _ => container,
+        };
+        let array = self.is_exact().then(|| self.array_ends(&container, loc)).flatten();
+        if let Some(ends) = array.or_else(|| self.iterators(&container, loc)) {
             self.iterate(stmt, (variable, body), ends, loc);
             self.context.env = env;
             return;
@@ -152,7 +176,7 @@ impl<'a> Interpreter<'_, 'a> {
         let value = self.muted(|this| this.load(container.clone(), loc));
         let listed = match (&value, &range.kind) {
             (Value::Handle(Handle::Sizes), _) => Some(MOST_SIZES),
-            (_, ExprKind::List(elements)) if elements.len() <= 8 => Some(elements.len()),
+            (_, ExprKind::List(elements)) if elements.len() <= 8 || self.is_exact() => Some(elements.len()),
             _ => None,
         };
         let run = |this: &mut Self, position: Term| {
@@ -238,7 +262,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
-    fn loop_body(&mut self, body: &'a Stmt) {
+    pub(super) fn loop_body(&mut self, body: &'a Stmt) {
         let mark = self.mark();
         self.block(std::slice::from_ref(body));
         if self.absorb(mark, |departure| departure == Departure::Continue) {
@@ -264,7 +288,9 @@ impl<'a> Interpreter<'_, 'a> {
         let (outer, env) = (self.in_loop, self.context.env.clone());
         loop {
             let checkpoint = self.checkpoint();
+            self.in_loop = outer;
             let id = self.terms.open_loop(header, outer);
+            self.is_exact().then(|| self.act(program::Action::Loop(id), &[], header));
             self.in_loop = Some(id);
             let carried: Vec<Value> = slots.iter().map(|&slot| self.carry(slot, id, header)).collect();
             let changes_start = self.journal.len();
@@ -301,6 +327,7 @@ impl<'a> Interpreter<'_, 'a> {
             contexts: self.contexts.len(),
             host: self.host.save(),
             events,
+            effects: self.exact.as_ref().map_or(0, |exact| exact.effects.len()),
         }
     }
 
@@ -309,6 +336,7 @@ impl<'a> Interpreter<'_, 'a> {
             self.cells[change.cell.0].value = change.old;
         }
         self.host.restore(&checkpoint.host);
+        self.exact.iter_mut().for_each(|exact| exact.effects.truncate(checkpoint.effects));
         self.path = checkpoint.mark.path;
         self.escapes.truncate(checkpoint.mark.escapes);
         self.undo_launches(checkpoint.kernels, checkpoint.contexts);

@@ -24,10 +24,15 @@ impl<'a> Interpreter<'_, 'a> {
         let (name, held) = (member.ident.name, self.peek(&receiver, loc));
         let template_args = self.template_args(member);
         self.require_member(&Arg { operand: receiver.clone(), loc }, name);
+        if let Some(result) =
+            held.class().and_then(|_| self.call_member(&receiver, &held, (name, &template_args), args.clone(), loc))
+        {
+            return result;
+        }
+        if self.is_exact() && !matches!(held, Value::Closure(_)) {
+            return self.exact_method(receiver, member.ident, args, loc);
+        }
         if held.class().is_some() {
-            if let Some(result) = self.call_member(&receiver, &held, (name, &template_args), args.clone(), loc) {
-                return result;
-            }
             let field = self.field(receiver.clone(), name, loc);
             if matches!(self.peek(&field, loc), Value::Closure(_) | Value::Functions(_) | Value::Record(_)) {
                 return self.call_value(field, args, loc);

@@ -9,6 +9,7 @@ mod call;
 mod constant;
 mod construct;
 mod evaluator;
+pub mod exact;
 mod expr;
 mod flow;
 mod given;
@@ -44,9 +45,11 @@ use crate::ir::host::Host;
 use crate::ir::host::Target;
 use crate::ir::kernel::Kernel;
 use crate::ir::term::{CallId, LoopId, PathId, Term, Terms};
-use crate::limits::{DEEPEST_CALL, DEEPEST_NESTING, FULL_OVERRUNS, HOST_FUEL, KERNEL_FUEL, Limit, MOST_TERMS};
+use crate::limits::{
+    DEEPEST_CALL, DEEPEST_NESTING, FULL_OVERRUNS, HOST_FUEL, KERNEL_FUEL, Limit, MOST_TERMS, TRACE_FUEL,
+};
 use crate::sema::prelude::*;
-use crate::sema::{Index, Memo};
+use crate::sema::{Index, Memo, ScopeId};
 use crate::source::{Loc, Span, Symbol};
 use crate::syntax::ast::{Function, Stmt};
 
@@ -159,6 +162,8 @@ struct Interpreter<'p, 'a> {
     /// The program has another way to go if a launch made now throws.
     has_fallback: bool,
     unseen: Unseen,
+    /// Set in exact execution.
+    exact: Option<Box<exact::Exact<'p, 'a>>>,
     spent: u32,
     spent_in_kernels: u64,
     /// How deep constants, types and calls are nested, as they can refer to themselves.
@@ -169,48 +174,53 @@ struct Interpreter<'p, 'a> {
 
 /// Runs a function with its parameters unknown, as host code or, if it launches nothing, as device code.
 pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress<'a>, root: &Body<'a>) -> (Terms, Vec<Kernel>, Host) {
-    let mut interpreter = Interpreter {
-        program,
-        progress,
-        terms: Terms::default(),
-        context: Context::at(root.scope),
-        frames: Vec::new(),
-        path: PathId::ROOT,
-        escapes: Vec::new(),
-        in_loop: None,
-        dry_runs: 0,
-        cells: Vec::new(),
-        latest: FxHashMap::default(),
-        journal: Vec::new(),
-        globals: FxHashMap::default(),
-        memo: Memo::default(),
-        types: TypeTable::default(),
-        closures: Vec::new(),
-        kernel: None,
-        kernels: Vec::new(),
-        entry: root.function,
-        contexts: Vec::new(),
-        captured: 0,
-        supplied: Vec::new(),
-        sizes_reordered: false,
-        read_exposed: false,
-        handed_over: None,
-        host: HostState::new(program.survey.asks_for_system_memory),
-        statics: FxHashMap::default(),
-        side_calls: Default::default(),
-        ranges: Default::default(),
-        has_fallback: false,
-        unseen: Unseen::default(),
-        spent: 0,
-        spent_in_kernels: 0,
-        depth: 0,
-        nesting: 0,
-    };
+    let mut interpreter = Interpreter::new(program, progress, root.function, root.scope);
     interpreter.run_root(root);
     (interpreter.terms, interpreter.kernels, interpreter.host.into_trace())
 }
 
-impl<'a> Interpreter<'_, 'a> {
+impl<'p, 'a> Interpreter<'p, 'a> {
+    fn new(program: Program<'p, 'a>, progress: &'p mut Progress<'a>, entry: &'a Function, scope: ScopeId) -> Self {
+        Interpreter {
+            program,
+            progress,
+            terms: Terms::default(),
+            context: Context::at(scope),
+            frames: Vec::new(),
+            path: PathId::ROOT,
+            escapes: Vec::new(),
+            in_loop: None,
+            dry_runs: 0,
+            cells: Vec::new(),
+            latest: FxHashMap::default(),
+            journal: Vec::new(),
+            globals: FxHashMap::default(),
+            memo: Memo::default(),
+            types: TypeTable::default(),
+            closures: Vec::new(),
+            kernel: None,
+            kernels: Vec::new(),
+            entry,
+            contexts: Vec::new(),
+            captured: 0,
+            supplied: Vec::new(),
+            sizes_reordered: false,
+            read_exposed: false,
+            handed_over: None,
+            host: HostState::new(program.survey.asks_for_system_memory),
+            statics: FxHashMap::default(),
+            side_calls: Default::default(),
+            ranges: Default::default(),
+            has_fallback: false,
+            unseen: Unseen::default(),
+            exact: None,
+            spent: 0,
+            spent_in_kernels: 0,
+            depth: 0,
+            nesting: 0,
+        }
+    }
+
     fn run_root(&mut self, root: &Body<'a>) {
         let function = root.function;
         let loc = function.name.loc;
@@ -266,6 +276,9 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn exhausted(&self) -> bool {
+        if self.is_exact() {
+            return self.spent > TRACE_FUEL;
+        }
         let fuel = if self.on_device() { KERNEL_FUEL } else { HOST_FUEL };
         self.spent > if self.progress.is_starved() { fuel / 32 } else { fuel }
     }
@@ -277,6 +290,9 @@ impl<'a> Interpreter<'_, 'a> {
     /// Whether code is too deep to follow. In a kernel that leaves a gap; running out of steps leaves its own.
     fn gives_up(&mut self, loc: Loc) -> bool {
         let is_too_deep = self.too_deep();
+        if is_too_deep && self.is_exact() {
+            self.stop(Cause::Limit(Limit::DEEPEST_CALL), loc);
+        }
         if is_too_deep && self.on_device() && !self.exhausted() {
             self.progress.gaps.push((loc.site, Gap::too_large()));
         }

@@ -26,6 +26,11 @@ impl<'a> Interpreter<'_, 'a> {
                 let sizes = [0, 1, 2].map(|position| args.get(position).map(|size| self.scalar(size, path.loc)));
                 Handle::WorkGroupSize(sizes, path.loc).into()
             }
+            _ if self.is_exact()
+                && let Some(value) = self.built_in_variable(name.last(), path.loc) =>
+            {
+                value
+            }
             ("kernel_function", [kernel]) => kernel.clone().into(),
             ("cin" | "cout" | "cerr", []) => Handle::Stream.into(),
             _ if path.segments.iter().any(|segment| segment.args.is_some()) => {
@@ -108,6 +113,9 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// A variable of a namespace, or a static member. Only a constant is trusted to keep its first value.
     fn global(&mut self, variable: &'a Variable, home: Context<'a>, args: &[Value<'a>], loc: Loc) -> Operand<'a> {
+        if self.is_exact() {
+            return self.exact_global(variable, home, args, loc);
+        }
         let origin = std::ptr::from_ref(variable).cast();
         let is_shared = variable.template.is_empty() && self.program.index.is_namespace(home.scope);
         if let Some(known) = self.globals.get(&origin).filter(|_| is_shared) {

@@ -153,6 +153,9 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// A constructor's `: member(args), Base(args)`.
     pub(super) fn run_initializers(&mut self, constructor: &'a ast::Function) {
+        if self.is_exact() {
+            return self.exact_initializers(constructor);
+        }
         let (Some(class), Some(object)) = (self.context.class.clone(), self.context.this.clone()) else { return };
         for (name, exprs) in &constructor.initializers {
             let args = self.args(exprs);

@@ -10,6 +10,9 @@ use crate::syntax::ast::Item;
 impl<'a> Interpreter<'_, 'a> {
     /// An operator as a member of its first operand, or in a namespace. `None` if the project defines none.
     pub(super) fn call_operator(&mut self, spelling: &str, operands: &[Operand<'a>], loc: Loc) -> Option<Operand<'a>> {
+        if self.is_exact() {
+            return self.exact_operator(spelling, operands, loc);
+        }
         let held: Vec<Value> = operands.iter().map(|operand| self.peek(operand, loc)).collect();
         let class = held.iter().find_map(Value::class)?;
         let name = Symbol::from(&format!("operator{spelling}"));

@@ -24,6 +24,9 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn call_overloads(&mut self, overloads: &Overloads<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Operand<'a> {
+        if self.is_exact() {
+            return self.exact_call(overloads, args, loc);
+        }
         let types: Vec<Ty> = args.iter().map(|arg| self.type_of(arg)).collect();
         let choices = self.candidates_for(overloads, Some(&types));
         let Some(first) = choices.first() else {

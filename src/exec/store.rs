@@ -78,7 +78,7 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn place_of(&mut self, operand: Operand<'a>) -> Place {
-        match operand {
+        match self.located(operand) {
             Operand::Place(place) => place,
             Operand::Value(value) => Place::Private(self.temporary(value)),
         }
@@ -86,6 +86,9 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// The value of an operand, as an expression uses it: an array decays to a pointer.
     pub(super) fn load(&mut self, operand: Operand<'a>, loc: Loc) -> Value<'a> {
+        if self.is_exact() {
+            return self.exact_load(operand, loc);
+        }
         match operand {
             Operand::Value(value) => value,
             Operand::Place(Place::Memory(address)) => Value::Scalar(self.load_memory(address, loc)),
@@ -241,6 +244,7 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn scalar(&mut self, value: &Value<'a>, loc: Loc) -> Term {
         match value {
             Value::Scalar(term) => self.terms.seen_from(self.path, *term),
+            _ if self.is_exact() => self.exact_scalar(value, loc),
             Value::Record(record) => {
                 let mut parts: Vec<Term> = record.fields.iter().map(|(_, field)| self.scalar(field, loc)).collect();
                 parts.extend(record.rest);
@@ -261,6 +265,7 @@ impl<'a> Interpreter<'_, 'a> {
             self.note_write(place, &value, loc);
         }
         match place {
+            Place::Memory(address) if self.is_exact() => self.put(*address, value, loc),
             Place::Memory(address) if !self.on_device() => self.host_store(*address, &value, loc),
             Place::Memory(address) => {
                 let stored = self.scalar(&value, loc);
@@ -354,6 +359,11 @@ impl<'a> Interpreter<'_, 'a> {
         loc: Loc,
         choose: &mut dyn FnMut(&mut Self, Term, Term) -> Term,
     ) -> Value<'a> {
+        if self.is_exact()
+            && let Some(merged) = self.exact_merge((&a, &b), loc, choose)
+        {
+            return merged;
+        }
         match (&a, &b) {
             (Value::Undefined, _) => b,
             (Value::Scalar(x), Value::Scalar(y)) if x != y => Value::Scalar(choose(self, *x, *y)),

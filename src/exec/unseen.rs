@@ -100,6 +100,9 @@ impl<'a> Interpreter<'_, 'a> {
     /// The same, with the reason why it is not followed. In a kernel it does only what its arguments allow, and the
     /// rules that this bears on are undecided.
     pub(super) fn opaque_for(&mut self, cause: Cause, key: Option<Symbol>, args: &[Arg<'a>], loc: Loc) -> Term {
+        if self.is_exact() {
+            return self.stop(cause, loc);
+        }
         if !self.on_device() {
             return self.unseen_host_call(key, args, loc);
         }
@@ -131,12 +134,17 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// A call that in a kernel neither waits nor hides an access that matters.
     pub(super) fn inert(&mut self, key: Option<Symbol>, args: &[Arg<'a>], loc: Loc) -> Term {
+        if self.is_exact() {
+            return self.terms.fresh(&[], loc);
+        }
         if self.on_device() { self.unseen_result(key, args, loc) } else { self.unseen_host_call(key, args, loc) }
     }
 
     /// Device code that may hold anything.
     pub(super) fn unseen_code(&mut self, cause: Cause, loc: Loc) {
-        if self.on_device() {
+        if self.is_exact() {
+            self.stop(cause, loc);
+        } else if self.on_device() {
             self.unseen_sync(loc);
             self.undecided(Rules::KERNEL, cause, loc);
         }

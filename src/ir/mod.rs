@@ -5,4 +5,5 @@ pub mod canon;
 pub mod dump;
 pub mod host;
 pub mod kernel;
+pub mod program;
 pub mod term;

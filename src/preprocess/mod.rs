@@ -28,9 +28,17 @@ pub use store::{File, Store};
 pub use survey::MarkKind;
 pub use token::{Token, TokenKind};
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::source::{FileId, Loc, Span, Symbol};
+
+/// A unit under its flags alone, whether or not it is SYCL, and the project files that it reads.
+pub fn once(store: &Store, main: &Arc<File>, flags: &Flags) -> (Preprocessed, Vec<Arc<File>>) {
+    let report = pass::run(store, main, flags, &Assumptions::default());
+    (report.output, report.files)
+}
 
 /// One translation unit under one choice of its unknown feature macros.
 #[derive(Debug, Default)]

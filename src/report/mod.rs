@@ -48,7 +48,7 @@ pub struct Report<'a> {
     outcome: &'a Outcome,
     rules: &'a [&'static Rule],
     coverage: Coverage<'a>,
-    kernels: kernels::Index<'a>,
+    kernels: crate::coverage::Index<'a>,
 }
 
 /// A span as a reader knows it. The end is exclusive.
@@ -61,7 +61,12 @@ struct Place {
 impl<'a> Report<'a> {
     /// `rules` are those that ran.
     pub fn new(outcome: &'a Outcome, rules: &'a [&'static Rule]) -> Report<'a> {
-        Report { outcome, rules, coverage: Coverage::of(outcome), kernels: kernels::Index::of(&outcome.census.kernels) }
+        Report {
+            outcome,
+            rules,
+            coverage: Coverage::of(outcome),
+            kernels: crate::coverage::Index::of(&outcome.census.kernels),
+        }
     }
 
     /// Only the formats for people use colour.

@@ -8,7 +8,7 @@ use super::terminal::position;
 use super::text::{counted, printable};
 use super::{Report, causes};
 use crate::advisory::{Advisory, Severity};
-use crate::coverage::Status;
+use crate::coverage::{Status, Verdict};
 use crate::driver::Outcome;
 
 /// How far the migration has come: what is left of dpct, and in how many files.
@@ -51,6 +51,19 @@ pub fn where_to_start(report: &Report) -> String {
     if rows.is_empty() { String::new() } else { table("Where to start:", rows.into_iter()) }
 }
 
+/// The commonest reasons why kernels were not compared with their CUDA original, or how to have them compared.
+pub fn about_original(outcome: &Outcome) -> String {
+    const MOST_REASONS: usize = 5;
+    let answers = outcome.census.kernels.iter().filter_map(|kernel| kernel.comparison.as_ref());
+    let reasons = tally(answers.filter(|it| it.verdict == Verdict::Undecided).filter_map(|it| it.reason.as_deref()));
+    let rows = reasons.iter().take(MOST_REASONS).map(|(reason, count)| (*count, printable(reason)));
+    match &outcome.sighted_original {
+        Some(folder) => format!("`--cuda-source {}` compares this port with the CUDA there.\n", printable(folder)),
+        None if reasons.is_empty() => String::new(),
+        None => table("Kernels that could not be compared with the CUDA:", rows),
+    }
+}
+
 /// The commonest first.
 fn tally<T: Ord>(items: impl Iterator<Item = T>) -> Vec<(T, usize)> {
     let mut counts = BTreeMap::new();
@@ -88,6 +101,7 @@ pub fn closing_line(report: &Report) -> String {
     let (coverage, left_out) = (&report.coverage, &report.outcome.left_out);
     let counts = severity_counts(&report.outcome.advisories);
     let mut line = format!("{counts} in {}; {}", counted(coverage.files, "file"), analysed(report));
+    line += &compared(report);
     let reasons = [
         (left_out.suppressed.len(), "suppressed"),
         (left_out.baselined.len(), "baselined"),
@@ -124,6 +138,22 @@ fn analysed(report: &Report) -> String {
         collectives.analysed,
         counted(collectives.total, "collective"),
     )
+}
+
+/// Empty with no CUDA original.
+fn compared(report: &Report) -> String {
+    let verdicts: Vec<Verdict> =
+        report.outcome.census.kernels.iter().filter_map(|it| Some(it.comparison.as_ref()?.verdict)).collect();
+    let [agree, differ, undecided] = Verdict::ALL.map(|verdict| verdicts.iter().filter(|&&it| it == verdict).count());
+    let ending = |count: usize| if count == 1 { "s" } else { "" };
+    match verdicts.is_empty() {
+        true => String::new(),
+        false => format!(
+            "; against the CUDA, {agree} agree{}, {differ} differ{}, {undecided} undecided",
+            ending(agree),
+            ending(differ)
+        ),
+    }
 }
 
 fn severity_counts(advisories: &[Advisory]) -> String {

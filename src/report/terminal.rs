@@ -35,6 +35,7 @@ pub fn human(report: &Report, colour: bool) -> Result<String> {
         recall(&mut out, report, errors)?;
         write!(out, "{}", summary::where_to_start(report))?;
     }
+    write!(out, "{}", summary::about_original(report.outcome))?;
     if entries.iter().any(|entry| entry.is_brief || !entry.repeats.is_empty()) {
         writeln!(out, "Repeats are folded; `--format concise` lists every advisory.")?;
     }

@@ -35,7 +35,10 @@ pub fn conditions(advisory: &Advisory) -> Option<String> {
     let conditions = wording::list(witness.conditions(), "and");
     let group = witness.work_items.first().filter(|first| first.group.iter().any(|&id| id != 0));
     let group = group.map(|first| format!(", in work-group {}", crate::witness::coordinates(&first.group)));
-    (!advisory.message.contains(&conditions)).then(|| conditions + &group.unwrap_or_default())
+    let is_given = |condition: String| advisory.message.contains(&condition.replace('`', ""));
+    let is_said = advisory.message.contains(&conditions)
+        || witness.global.is_empty() && witness.conditions().into_iter().all(is_given);
+    (!is_said).then(|| conditions + &group.unwrap_or_default())
 }
 
 pub fn dump(report: &Report) -> String {

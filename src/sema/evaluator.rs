@@ -112,6 +112,9 @@ pub trait Evaluator<'a>: Sized {
     /// Where a number is written.
     fn origin(&self, number: Number<'a, Self>) -> Loc;
 
+    /// The scope of the headers that stand for the libraries, in exact execution.
+    fn model_scope(&self) -> Option<ScopeId>;
+
     /// Runs `work`, and says how substitution went in it alone.
     fn substituting<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Substitution) {
         let outer = std::mem::take(&mut self.memo().substitution);

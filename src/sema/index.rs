@@ -93,6 +93,11 @@ impl<'a> Index<'a> {
         self.scope(scope).entities.get(&name).map_or(&[], Vec::as_slice)
     }
 
+    /// The values of an enumeration, in no fixed order.
+    pub fn enumerators(&self, scope: ScopeId) -> Vec<Entity<'a>> {
+        self.scope(scope).entities.values().flatten().copied().collect()
+    }
+
     pub(super) fn scope(&self, id: ScopeId) -> &Scope<'a> {
         &self.scopes[id.0 as usize]
     }

@@ -7,7 +7,7 @@ use super::prelude::*;
 use super::{Context, Evaluator, Precision, Ty, Value, View};
 use crate::api::types::{self, Holding};
 use crate::source::Symbol;
-use crate::syntax::ast::{Item, Packing, TypeKind};
+use crate::syntax::ast::{Class, Item, Packing, TypeKind};
 
 /// In bytes.
 #[derive(Clone, Copy)]
@@ -77,6 +77,9 @@ fn extent<'a, E: Evaluator<'a>>(evaluator: &mut E, ty: &Type<'a, E>) -> Option<E
             // A `vec` of three takes the room of four, and is aligned to its size (SYCL 2020 4.14.2.6).
             element.size.checked_mul(length.checked_next_power_of_two()?)?
         }
+        // Exact execution needs only that both programs agree, and stores nothing in an object out of sight.
+        Ty::Enum(_) if evaluator.model_scope().is_some() => 4,
+        Ty::Library(..) if evaluator.model_scope().is_some() => 8,
         _ => return None,
     };
     Some(Extent { size, alignment: size.clamp(1, 64) })
@@ -95,37 +98,56 @@ fn class_layout<'a, E: Evaluator<'a>>(evaluator: &mut E, class: &Instance<'a, E>
 }
 
 fn lay_out<'a, E: Evaluator<'a>>(evaluator: &mut E, class: &Instance<'a, E>) -> Option<ClassLayout> {
-    let definition = class.class;
-    // A member that is a nameless class, or that did not parse, takes room that the tree does not show.
-    let hides_data = |member: &Item| match member {
-        Item::Class(inner) => inner.name.last().ident.name.starts_with('('),
-        other => matches!(other, Item::Damaged(_)),
-    };
-    if definition.packing == Packing::Custom
-        || !definition.bases.is_empty()
-        || definition.members.iter().any(hides_data)
-        || !evaluator.may_spend(definition.members.len() as u32)
-    {
+    let is_exact = evaluator.model_scope().is_some();
+    // The checks do not follow the members of bases and of nameless classes.
+    let is_nameless =
+        |member: &Item| matches!(member, Item::Class(inner) if inner.name.last().ident.name.starts_with('('));
+    if class.class.bases.len() > usize::from(is_exact) || !is_exact && class.class.members.iter().any(is_nameless) {
         return None;
     }
-    let (mut whole, mut offsets) = (Extent { size: 0, alignment: 1 }, Vec::new());
-    for member in &definition.members {
-        let Item::Variable(member) = member else { continue };
-        if member.is_static {
-            continue;
+    let mut start = ClassLayout::empty();
+    if let [Ty::Class(base)] = &evaluator.base_types(class)[..] {
+        let base = class_layout(evaluator, base)?;
+        if !base.offsets.is_empty() {
+            start = ClassLayout { extent: base.extent, offsets: base.offsets.clone() };
         }
-        let ty = evaluator.member_type(class, member.name.name);
-        let own = extent(evaluator, &if matches!(member.ty.kind, TypeKind::Reference(_)) { ty.pointer() } else { ty })?;
-        let offset = if definition.packing == Packing::Union {
+    }
+    add_members(evaluator, class.class, start)
+}
+
+impl ClassLayout {
+    fn empty() -> ClassLayout {
+        ClassLayout { extent: Extent { size: 0, alignment: 1 }, offsets: Vec::new() }
+    }
+}
+
+fn add_members<'a, E: Evaluator<'a>>(evaluator: &mut E, class: &'a Class, start: ClassLayout) -> Option<ClassLayout> {
+    if class.packing == Packing::Custom || !evaluator.may_spend(class.members.len() as u32) {
+        return None;
+    }
+    let ClassLayout { extent: mut whole, mut offsets } = start;
+    for member in &class.members {
+        let own = match member {
+            Item::Variable(member) if !member.is_static => {
+                let (ty, _) = evaluator.substituting(|this| this.ty(&member.ty));
+                let ty = if matches!(member.ty.kind, TypeKind::Reference(_)) { ty.pointer() } else { ty };
+                ClassLayout { extent: extent(evaluator, &ty)?, offsets: vec![(member.name.name, 0)] }
+            }
+            Item::Class(inner) if class.lends_members_of(inner) => add_members(evaluator, inner, ClassLayout::empty())?,
+            // It takes room that the tree does not show.
+            Item::Damaged(_) => return None,
+            _ => continue,
+        };
+        let offset = if class.packing == Packing::Union {
             0
         } else {
-            whole.size.checked_next_multiple_of(own.alignment)?
+            whole.size.checked_next_multiple_of(own.extent.alignment)?
         };
         whole = Extent {
-            size: whole.size.max(offset.checked_add(own.size)?),
-            alignment: whole.alignment.max(own.alignment),
+            size: whole.size.max(offset.checked_add(own.extent.size)?),
+            alignment: whole.alignment.max(own.extent.alignment),
         };
-        offsets.push((member.name.name, offset));
+        offsets.extend(own.offsets.into_iter().map(|(name, within)| (name, offset + within)));
     }
     whole.size = whole.size.max(1).checked_next_multiple_of(whole.alignment)?;
     Some(ClassLayout { extent: whole, offsets })

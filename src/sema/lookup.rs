@@ -86,6 +86,27 @@ impl<'a> Index<'a> {
         project(self.find(scope, name, Reach::new(&Cell::new(0))))
     }
 
+    /// What the models declare for a library's name, and how many of its segments come after that. They leave out
+    /// most namespaces, so one that they lack is passed over.
+    pub fn modelled(&self, models: ScopeId, name: &External) -> Option<(Vec<Entity<'a>>, usize)> {
+        let is_type = matches!(
+            self.declared(models, name.path[0]),
+            [Entity::Class(..) | Entity::Alias(..) | Entity::Enum(_), ..]
+        );
+        let mut namespace =
+            Some(models).filter(|_| is_type || name.path.len() == 1 || crate::api::model::covers(&name.path[0]))?;
+        for (position, &segment) in name.path.iter().enumerate() {
+            let found =
+                [namespace, models].into_iter().map(|scope| self.members(scope, segment)).find(|it| !it.is_empty());
+            match found.as_deref() {
+                Some(&[Entity::Namespace(inner), ..]) => namespace = inner,
+                Some(entities) => return Some((entities.to_vec(), name.path.len() - position - 1)),
+                None => {}
+            }
+        }
+        None
+    }
+
     fn lookup_within(&self, scope: ScopeId, path: &Path, reach: Reach) -> Resolution<'a> {
         let names = |from: usize| path.segments[from..].iter().map(|segment| segment.ident.name);
         let first = path.segments[0].ident.name;

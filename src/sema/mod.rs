@@ -18,6 +18,7 @@ mod standard;
 mod templates;
 mod ty;
 
+pub use conversion::Rank;
 pub use deduction::Fit;
 pub use env::{Context, Env};
 pub use evaluator::{Evaluator, Memo, Substitution, Value, View};

@@ -294,6 +294,13 @@ fn find<'a, E: Evaluator<'a>>(evaluator: &mut E, path: &'a Path) -> Found<'a> {
     }
     let found = match evaluator.index().lookup(key.0, path) {
         Resolution::Project { entities, segment } => Found::Project(entities.into(), segment),
+        Resolution::External(name)
+            if let Some(models) = evaluator.model_scope()
+                && let Some((entities, after)) = evaluator.index().modelled(models, &name)
+                && let Some(segment) = path.segments.len().checked_sub(after + 1) =>
+        {
+            Found::Project(entities.into(), segment)
+        }
         Resolution::External(name) => Found::External(Rc::new(name)),
     };
     evaluator.memo().paths.insert(key, found.clone());

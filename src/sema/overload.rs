@@ -108,6 +108,18 @@ pub trait Overloading<'a>: Evaluator<'a> {
         self.memo().choices.entry(key).or_insert(chosen.into()).clone()
     }
 
+    /// How well a chosen function suits the argument that it suits least.
+    fn suitability(
+        &mut self,
+        choice: &Choice<'a, Self::Value>,
+        overloads: &Overloads<'a, Self::Value>,
+        args: &[Type<'a, Self>],
+    ) -> Rank {
+        let (candidate, _) =
+            self.substituting(|this| consider(this, (choice.function, choice.scope), overloads, Some(args)));
+        candidate.map_or(Rank::Impossible, |candidate| candidate.ranks.into_iter().min().unwrap_or(Rank::Exact))
+    }
+
     /// Whether some functions differ only in the types of numbers, as those for `float` and `double` do.
     fn differ_only_in_numbers(
         &mut self,

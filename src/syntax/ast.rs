@@ -271,6 +271,8 @@ pub struct Variable {
     pub ty: Type,
     pub is_extern: bool,
     pub is_static: bool,
+    /// CUDA's `__shared__`.
+    pub is_shared: bool,
     pub init: Option<Init>,
     /// Its initialiser is a list in braces.
     pub is_braced: bool,
@@ -474,5 +476,23 @@ impl BinaryOp {
         const SPELLINGS: [&str; 19] =
             ["+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "<=", ">", ">=", "==", "!=", "&&", "||", ","];
         SPELLINGS[self as usize]
+    }
+}
+
+impl Class {
+    /// Whether one of its classes has no name and is no member's type, so that its members are this class's own.
+    pub fn lends_members_of(&self, inner: &Class) -> bool {
+        let name = inner.name.last().ident.name;
+        let has_it = |mut ty: &Type| loop {
+            match &ty.kind {
+                TypeKind::Array(inner, _) | TypeKind::Pointer(inner) => ty = inner,
+                other => return matches!(other, TypeKind::Named(path) if path.last().ident.name == name),
+            }
+        };
+        let uses_it = |member: &Item| match member {
+            Item::Variable(variable) => has_it(&variable.ty),
+            other => matches!(other, Item::Alias(alias) if has_it(&alias.ty)),
+        };
+        name.starts_with('(') && !self.members.iter().any(uses_it)
     }
 }

@@ -26,13 +26,19 @@ use crate::preprocess::Token;
 #[derive(Default)]
 pub struct Parser {
     cache: cache::Cache,
+    keeps_tables: bool,
 }
 
 impl Parser {
+    /// One that also reads long lists of literals, whose values no check needs.
+    pub fn with_tables() -> Parser {
+        Parser { keeps_tables: true, ..Parser::default() }
+    }
+
     /// Never fails: code that does not parse becomes [`ast::Damage`]. The deepest code that is
     /// accepted needs a stack of 64 MB.
     pub fn parse(&self, tokens: &[Token]) -> ast::Unit {
-        unit::parse(tokens, &self.cache)
+        unit::parse(tokens, &self.cache, self.keeps_tables)
     }
 
     /// Drops the cached trees, to bound memory.

@@ -13,8 +13,8 @@ use super::scan::{Place, Reader};
 use crate::limits::MAX_NAMESPACE_DEPTH;
 use crate::preprocess::Token;
 
-pub fn parse(tokens: &[Token], cache: &Cache) -> Unit {
-    let reader = Reader::new(tokens, Names::default());
+pub fn parse(tokens: &[Token], cache: &Cache, keeps_tables: bool) -> Unit {
+    let reader = Reader { keeps_tables, ..Reader::new(tokens, Names::default()) };
     let whole = reader.code.whole();
     let mut walk = Walk { reader, cache, added: Vec::new(), repeats: FxHashMap::default() };
     let items = walk.items(whole, 0);
@@ -100,10 +100,10 @@ impl Walk<'_> {
         let hash = fingerprint(tokens);
         let repeat = *self.repeats.entry(hash).and_modify(|count| *count += 1).or_default();
         let key = Key { start: self.reader.loc(extent), tokens: tokens.len(), hash, repeat };
-        let names = &mut self.reader.names;
+        let (names, keeps_tables) = (&mut self.reader.names, self.reader.keeps_tables);
         let reading = self.cache.get(&key, names).unwrap_or_else(|| {
             // A reader of its own cannot see past these tokens, which are all that the key covers.
-            let mut reader = Reader::new(tokens, names.inner());
+            let mut reader = Reader { keeps_tables, ..Reader::new(tokens, names.inner()) };
             let items = reader.items_or_damage(reader.code.whole(), Place::Namespace);
             let reading = Arc::new(Reading { items, footprint: reader.names.into_footprint() });
             self.cache.insert(key, Arc::clone(&reading));

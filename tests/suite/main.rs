@@ -4,6 +4,7 @@ mod baseline;
 mod changes;
 mod cli;
 mod common;
+mod comparison;
 mod compile_database;
 mod configuration;
 mod cuda_source;

@@ -46,7 +46,9 @@ fn remaining(report: &Report, also: &str) -> Option<String> {
 impl Program {
     fn copy(path: &str) -> Program {
         let program = Program { project: Project::with(&[]), path: path.to_owned() };
-        for name in find("*.hpp").into_iter().chain(program.files()) {
+        let folder = path.rsplit_once('/').unwrap().0;
+        let original = ["sycl-lint.toml", "cuda/*"].map(|name| find(&format!("{folder}/{name}"))).concat();
+        for name in find("*.hpp").into_iter().chain(original).chain(program.files()) {
             program.project.write(&name, fs::read(corpus().join(&name)).unwrap());
         }
         program

@@ -72,6 +72,9 @@ def after_fixing(path: Path, linter: str) -> tuple[Program, bool]:
         (shutil.copytree if path.is_dir() else shutil.copy)(path, copy)
         for shared in SHARED_HEADERS:
             shutil.copy(shared, scratch)
+        if (path.parent / "cuda").is_dir():
+            shutil.copytree(path.parent / "cuda", copy.parent / "cuda")
+            shutil.copy(path.parent / "sycl-lint.toml", copy.parent)
         flags = (header(path, "flags") or "--fix --unsafe-fixes").split()
         command = [linter, *flags, "--fail-on", "error", str(copy)]
         run = subprocess.run(command, cwd=scratch, capture_output=True, text=True, check=False)

@@ -24,6 +24,9 @@ impl<'a> Interpreter<'_, 'a> {
         args: Vec<Arg<'a>>,
         loc: Loc,
     ) -> Operand<'a> {
+        if self.is_exact() {
+            return self.exact_library(name, template_args, args, loc);
+        }
         let last = name.last();
         if inventory::is_launch(name, !template_args.is_empty()) {
             let queue = self.queue_among(&args);

@@ -4,6 +4,7 @@
 //! still shows where the 32 was written. Loops are recurrences, as in gated SSA form.
 
 mod deps;
+pub mod exact;
 mod notes;
 mod number;
 mod path;
@@ -294,6 +295,14 @@ impl Terms {
         term
     }
 
+    /// The result of an [effect](super::program::Effect), which is new in each iteration of the loop around it.
+    pub fn result_in(&mut self, in_loop: Option<LoopId>, loc: Loc) -> Term {
+        let result = self.add(Op::Ticket, loc);
+        let node = &mut self.nodes[result.position()];
+        (node.in_loop, node.fingerprint) = (in_loop, fingerprint(("result", result.node)));
+        result
+    }
+
     /// The term that is made next.
     fn next(&self) -> Term {
         Term { node: self.nodes.len() as u32, ty: Type::Unknown }
@@ -459,6 +468,11 @@ impl Terms {
     /// The operations that were recorded after a term.
     pub fn since(&self, term: Term) -> impl Iterator<Item = Op> {
         self.nodes[term.position()..].iter().map(|node| node.op)
+    }
+
+    /// The terms from a position on, in the order in which they were made.
+    pub fn from(&self, position: usize) -> impl Iterator<Item = Term> + use<> {
+        (position as u32..self.nodes.len() as u32).map(|node| Term { node, ty: Type::Unknown })
     }
 
     /// The term without conversions.

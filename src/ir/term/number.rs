@@ -22,6 +22,8 @@ pub enum Function {
     CountOnes,
     TrailingZeros,
     ToFloat,
+    /// To the nearest number of a precision. Only exact execution makes it.
+    Round(Precision),
     ToInt {
         bits: u8,
         signed: bool,
@@ -88,6 +90,7 @@ impl Num {
             (Function::Exp2, _) => Num::Float(self.float().min(1000.0).exp2()),
             (Function::CountOnes, _) => Num::Int(self.int().count_ones().into()),
             (Function::TrailingZeros, _) => Num::Int(self.int().trailing_zeros().into()),
+            (Function::Round(precision), _) => Num::Float(super::exact::rounded(self.float(), precision)),
             (Function::ToFloat, _) => Num::Float(self.float()),
             (Function::ToInt { bits, signed }, _) => {
                 let spare = 64 - u32::from(bits.clamp(1, 64));

@@ -54,6 +54,8 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
             Code::Opaque(key) => self.unknown(Lanes::Same(self.world.content(key)), Doubt::UNMODELLED, key),
             Code::Unknown => self.unknown(same(0), Doubt::SKIPPED, 0),
             Code::Doubted(value) => self.value(value).doubted(Doubt::SKIPPED),
+            Code::Exact(exact) => self.exact(exact),
+            Code::Exit(number, inner) if self.whole.is_some() => self.on_entry(number, inner),
             Code::Query(query) => self.query(query),
             Code::Apply(function, operand) => {
                 let operand = self.value(operand);

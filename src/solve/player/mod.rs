@@ -16,6 +16,7 @@ mod run;
 mod script;
 mod slice;
 mod value;
+pub mod whole;
 
 use std::rc::Rc;
 

@@ -42,9 +42,11 @@ pub(super) struct Player<'s, 'p, 'w, O> {
     pub spent: u64,
     /// What the loop that is being played may spend.
     allowance: u64,
+    /// Set for a whole program.
+    pub whole: Option<super::whole::Numbers>,
 }
 
-struct Nobody;
+pub(super) struct Nobody;
 
 impl Observer<'_> for Nobody {
     fn touch(&mut self, _: Touch) {}
@@ -110,7 +112,7 @@ impl<O> Drop for Player<'_, '_, '_, O> {
 }
 
 impl<'s, 'p, 'w, O: Observer<'s>> Player<'s, 'p, 'w, O> {
-    fn new(
+    pub fn new(
         script: &'s Script<'s>,
         world: &'p mut World<'w>,
         crew: &'p Crew,
@@ -133,6 +135,7 @@ impl<'s, 'p, 'w, O: Observer<'s>> Player<'s, 'p, 'w, O> {
             spilled: [Doubt::empty(); 64],
             spent: script.nodes.len() as u64,
             allowance: effort.allowance,
+            whole: None,
         }
     }
 
@@ -247,7 +250,7 @@ impl<'s, 'p, 'w, O: Observer<'s>> Player<'s, 'p, 'w, O> {
         }
     }
 
-    fn begin_iteration(&mut self, number: usize, alive: &Value, variables: &[Value]) {
+    pub fn begin_iteration(&mut self, number: usize, alive: &Value, variables: &[Value]) {
         let repeat = &self.script.loops[number];
         self.clock += 1;
         self.stamps[number] = self.clock;
@@ -338,7 +341,7 @@ impl<'s, 'p, 'w, O: Observer<'s>> Player<'s, 'p, 'w, O> {
     }
 
     /// Gives the lanes that are `leaving` a loop the values that they take out of it.
-    fn leave(&mut self, repeat: &Repeat, exits: &mut [Option<Value>], leaving: &Lanes, taints: &Lanes) {
+    pub fn leave(&mut self, repeat: &Repeat, exits: &mut [Option<Value>], leaving: &Lanes, taints: &Lanes) {
         for (&(_, inner), exit) in repeat.exits.iter().zip(exits).filter(|_| !leaving.never()) {
             let inner = self.value(inner);
             let value = Value { taints: union(&inner.taints, taints), ..inner };

@@ -174,8 +174,22 @@ impl<'k> Script<'k> {
             addresses: watched().map(|used| used.access.address).collect(),
             conditions: paths.into_iter().map(|step| subject.terms[step].condition).collect(),
             tables: uses.iter().fold(0, |tables, used| tables | slice.nodes[used.address].sources),
-            views: RefCell::default(),
             is_lenient: focus.is_lenient,
+            bodies,
+            uses,
+            ..Script::of(slice)
+        }
+    }
+
+    /// The operations and loops of a slice, with no steps.
+    pub(super) fn of(slice: Slice) -> Script<'k> {
+        let (addresses, conditions, tables, views, is_lenient, bodies, uses) = Default::default();
+        Script {
+            addresses,
+            conditions,
+            tables,
+            views,
+            is_lenient,
             sizes: slice.sizes,
             regions: slice.regions,
             nodes: slice.nodes,

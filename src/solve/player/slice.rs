@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::addresses::{Identity, Traffic, Unit};
 use super::script::{Recurrence, Region, Regions, Repeat, Use, bit};
+use super::whole::{Exact, Results};
 use crate::api::Exchange;
 use crate::ir::term::{Arithmetic, Deps, Function, LoopId, Num, Op, PathId, Query, Scope, Term, Terms, Type};
 use crate::limits::DEEPEST_TERM;
@@ -47,6 +48,8 @@ pub enum Code {
     View(Slot, u64),
     /// A pointer that holds in the first iteration of one of the host's loops.
     FirstLap(LoopId, Slot),
+    /// Only whole programs have these.
+    Exact(Exact),
 }
 
 #[derive(Debug)]
@@ -85,15 +88,20 @@ pub struct Slice<'s, 'k> {
     pub loads: Vec<(usize, Slot)>,
     pub traffic: &'s Traffic,
     pub depth: u32,
+    /// The position of each loop in `loops`.
+    pub numbers: FxHashMap<LoopId, usize>,
+    /// Set for a whole program.
+    pub results: Option<Results>,
 }
 
 impl Code {
-    fn operands(self) -> [Option<Slot>; 3] {
+    pub fn operands(self) -> [Option<Slot>; 3] {
         match self {
             Code::Int(_) | Code::Float(_) | Code::Host(_) | Code::Opaque(_) | Code::Unknown | Code::Query(_) => {
                 [None; 3]
             }
             Code::Alive(_) => [None; 3],
+            Code::Exact(exact) => exact.operands(),
             Code::Apply(_, a) | Code::Input(a) | Code::Loaded(_, a) | Code::Recurrence(_, _, a) => {
                 [Some(a), None, None]
             }
@@ -129,6 +137,8 @@ impl<'s, 'k> Slice<'s, 'k> {
             loads,
             traffic: subject.traffic.get_or_init(|| Traffic::of(subject)),
             depth: 0,
+            numbers: FxHashMap::default(),
+            results: None,
         }
     }
 
@@ -177,7 +187,7 @@ impl<'s, 'k> Slice<'s, 'k> {
     }
 
     pub fn is_hosts(&self, term: Term) -> bool {
-        self.subject.kernel.call.is_none_or(|start| self.terms.predates(term, start))
+        self.results.is_none() && self.subject.kernel.call.is_none_or(|start| self.terms.predates(term, start))
     }
 
     pub fn number(&mut self, term: Term) -> Slot {
@@ -188,6 +198,7 @@ impl<'s, 'k> Slice<'s, 'k> {
     pub fn lower(&mut self, term: Term, unit: Option<Unit>) -> Slot {
         match self.terms[term].constant.filter(|_| unit.is_none()) {
             Some(Num::Int(value)) => return self.add(Code::Int(value)),
+            Some(real) if self.results.is_some() => return self.add(Code::Int(real.held())),
             Some(Num::Float(value)) => return self.add(Code::Float(value.to_bits())),
             None if let Some(&known) = self.made.get(&(term, unit)) => return known,
             None if self.depth > DEEPEST_TERM => return self.add(Code::Unknown),
@@ -195,6 +206,11 @@ impl<'s, 'k> Slice<'s, 'k> {
         }
         self.depth += 1;
         let slot = match (self.terms[term].op, unit) {
+            _ if self.results.is_some()
+                && let Some(slot) = self.exact(term) =>
+            {
+                slot
+            }
             (Op::Symbol(key), None) if self.terms.depends(term, Deps::OPAQUE) => self.add(Code::Opaque(key)),
             (_, None) if self.is_hosts(term) => self.add(Code::Host(term)),
             (Op::Select(test, a, b) | Op::Written { guard: test, new: a, old: b, .. }, _) => {
@@ -213,7 +229,8 @@ impl<'s, 'k> Slice<'s, 'k> {
                 let outer = self.nest(self.terms[id].parent).pop();
                 let slot = self.add_in(Code::Exit(number, value), outer);
                 self.loops[number].exits.push((slot, value));
-                if unit.is_none() && self.terms.depends(term, Deps::OPAQUE) { self.doubted(slot) } else { slot }
+                let is_opaque = unit.is_none() && self.results.is_none() && self.terms.depends(term, Deps::OPAQUE);
+                if is_opaque { self.doubted(slot) } else { slot }
             }
             (_, Some(unit)) => self.address(term, unit),
             (op, None) => self.operation(term, op),
@@ -262,6 +279,9 @@ impl<'s, 'k> Slice<'s, 'k> {
 
     fn test(&mut self, step: PathId) -> Slot {
         let condition = self.terms[step].condition;
+        if self.results.as_ref().is_some_and(|results| results.forced_steps.contains(&step)) {
+            return self.add(Code::Int(1));
+        }
         if !self.is_lenient || matches!(self.terms[condition].op, Op::Alive(_)) {
             return self.number(condition);
         }
@@ -286,10 +306,11 @@ impl<'s, 'k> Slice<'s, 'k> {
     }
 
     fn repeat(&mut self, id: LoopId) -> usize {
-        if let Some(known) = self.loops.iter().rposition(|repeat| repeat.id == id) {
+        if let Some(&known) = self.numbers.get(&id) {
             return known;
         }
         let number = self.loops.len();
+        self.numbers.insert(id, number);
         let alive = self.add_in(Code::Alive(number), Some(number));
         self.loops.push(Repeat {
             id,

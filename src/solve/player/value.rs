@@ -19,6 +19,10 @@ bitflags::bitflags! {
         const RESIDUE = 1 << 4;
         /// It is an address with a doubtful index above 1, which may lie past the array or the slice that is meant.
         const FAR = 1 << 5;
+        /// In a whole program, it follows from memory or a variable that nothing wrote.
+        const UNWRITTEN = 1 << 6;
+        /// No doubt: in a whole program, it is the host's and follows from what a kernel wrote.
+        const DEVICE = 1 << 7;
         /// An observer's own marks, which follow the values that it put them on.
         const MARKS = 0xffff << 8;
     }

@@ -91,6 +91,7 @@ impl Reader<'_> {
                     ty: Type { is_const: true, ..plain(TypeKind::Bool) },
                     is_extern: false,
                     is_static: false,
+                    is_shared: false,
                     init: self.expr(start + 3..end).map(Init::Value),
                 };
                 Some(vec![Item::Variable(Arc::new(concept))])
@@ -200,6 +201,8 @@ impl Reader<'_> {
         }
         let (init, end) = self.initializer(at..whole.extent.end)?;
         let (template, is_static) = (whole.template.clone(), whole.specifiers.is_static);
+        let mut asides = self.code.asides(whole.extent.start..whole.specifiers.extent.end + 1).iter();
+        let is_shared = asides.any(|aside| self.text(aside.extent.start) == "__shared__");
         Some((
             Variable {
                 name,
@@ -209,6 +212,7 @@ impl Reader<'_> {
                 ty,
                 is_extern: whole.specifiers.is_extern,
                 is_static,
+                is_shared,
                 init,
                 is_braced: end > at && self.kind(self.skip(at, EQUALS)) == Kind::LBrace,
             },
@@ -232,6 +236,7 @@ impl Reader<'_> {
             ty,
             is_extern: false,
             is_static,
+            is_shared: false,
             init,
             is_braced: false,
         })));

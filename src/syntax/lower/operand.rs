@@ -107,7 +107,7 @@ impl Reader<'_> {
                 _ => return false,
             }
         }
-        literals > MAX_LITERALS
+        literals > MAX_LITERALS && !self.keeps_tables
     }
 
     /// What the parentheses or braces of an initialiser hold.

@@ -300,6 +300,7 @@ impl Reader<'_> {
             ty,
             is_extern: false,
             is_static: false,
+            is_shared: false,
             init: None,
         };
         Some(Stmt { kind: StmtKind::Items(vec![Item::Variable(Arc::new(variable))]), loc: self.loc(extent) })

@@ -49,11 +49,21 @@ pub struct Reader<'a> {
     pub first_damage: Option<ParseError>,
     /// Why lowering is giving up, until that becomes damage.
     pub stop: Option<Stop>,
+    /// Long lists of literals are read like any other.
+    pub keeps_tables: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(tokens: &'a [Token], names: Names<'a>) -> Self {
-        Reader { code: Code::new(tokens), names, class: None, depth: 0, first_damage: None, stop: None }
+        Reader {
+            code: Code::new(tokens),
+            names,
+            class: None,
+            depth: 0,
+            first_damage: None,
+            stop: None,
+            keeps_tables: false,
+        }
     }
 
     pub fn kind(&self, at: usize) -> Kind {

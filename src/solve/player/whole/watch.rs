@@ -1,0 +1,90 @@
+//! Races, stray accesses and barriers that some miss, in the kernels of a whole program. They tell whether a fault
+//! that the checks find in a port was already in its original.
+
+use rustc_hash::FxHashMap;
+
+use crate::solve::player::Value;
+
+const WARP: usize = 32;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Faults: u8 {
+        /// Two warps of one work-group meet with no barrier between them.
+        const RACE = 1;
+        /// So do two lanes of one warp.
+        const WARP_RACE = 1 << 1;
+        const GROUP_RACE = 1 << 2;
+        const STRAY = 1 << 3;
+        const UNWRITTEN = 1 << 4;
+        /// Some miss a barrier and then go on, where CUDA allows only those that have returned to miss it.
+        const DIVERGENCE = 1 << 5;
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Visit {
+    group: u32,
+    barriers: u32,
+    lane: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct History {
+    store: Option<(Visit, u64)>,
+    /// The latest load, and one by another warp or work-group.
+    loads: [Option<Visit>; 2],
+}
+
+/// What one launch has done so far.
+#[derive(Default)]
+pub struct Watch {
+    pub faults: Faults,
+    places: FxHashMap<i64, History>,
+    group: u32,
+    barriers: u32,
+    absent: Vec<usize>,
+}
+
+impl Watch {
+    pub fn next_group(&mut self) {
+        self.group += 1;
+        self.absent.clear();
+    }
+
+    pub fn barrier(&mut self, active: &Value, lanes: usize) {
+        self.note_active(active);
+        self.barriers += 1;
+        self.absent = (0..lanes).filter(|&lane| !active.holds(lane)).collect();
+    }
+
+    pub fn note_active(&mut self, active: &Value) {
+        if self.absent.iter().any(|&lane| active.holds(lane)) {
+            self.faults |= Faults::DIVERGENCE;
+        }
+    }
+
+    /// `stored` is `None` for a load. Two stores of one value are no race.
+    pub fn access(&mut self, address: i64, lane: usize, stored: Option<u64>, is_local: bool) {
+        let now = Visit { group: self.group, barriers: self.barriers, lane };
+        let history = self.places.entry(address).or_default();
+        let store = history.store.filter(|(_, value)| Some(*value) != stored).map(|(visit, _)| visit);
+        let loads = history.loads.into_iter().flatten().filter(|_| stored.is_some());
+        for earlier in store.into_iter().chain(loads) {
+            self.faults |= match earlier {
+                Visit { group, .. } if group != now.group && is_local => Faults::empty(),
+                Visit { group, .. } if group != now.group => Faults::GROUP_RACE,
+                Visit { barriers, lane, .. } if barriers != now.barriers || lane == now.lane => Faults::empty(),
+                Visit { lane, .. } if lane / WARP == now.lane / WARP => Faults::WARP_RACE,
+                _ => Faults::RACE,
+            };
+        }
+        match (stored, history.loads[0]) {
+            (Some(value), _) => history.store = Some((now, value)),
+            (None, Some(latest)) if (latest.group, latest.lane / WARP) != (now.group, lane / WARP) => {
+                history.loads = [Some(now), Some(latest)]
+            }
+            (None, _) => history.loads[0] = Some(now),
+        }
+    }
+}

@@ -1,0 +1,366 @@
+//! A port beside its CUDA original: differences, answers, origins, and finding the original.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::common::{Project, Report, run_in};
+
+const RULE: &str = "differs-from-cuda";
+const SYCL: &str = "#include <sycl/sycl.hpp>\n";
+
+/// A library that stores `VALUE` for each `i` below `n`.
+const CUDA_LIBRARY: &str = "__global__ void map_kernel(const float *x, float *y, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] = VALUE;
+}
+void map(cudaStream_t stream, const float *x, float *y, int n) {
+  map_kernel<<<(n + 127) / 128, 128, 0, stream>>>(x, y, n);
+}
+";
+const SYCL_LIBRARY: &str = "void map(sycl::queue &q, const float *x, float *y, int n) {
+  q.parallel_for(sycl::range<1>(n), [=](sycl::id<1> id) {
+    int i = id[0];
+    y[i] = VALUE;
+  });
+}
+";
+
+/// A program that sums rows. `FILL` gives the host's array its data.
+const CUDA_PROGRAM: &str = "__global__ void sum_rows(const float *x, float *sums, int rows, int cols) {
+  int row = blockIdx.x * blockDim.x + threadIdx.x;
+  if (row >= rows) return;
+  float sum = 0;
+  for (int c = 0; c < cols; c++) sum += x[row * cols + c];
+  sums[row] = sum;
+}
+int main(int argc, char **argv) {
+  int rows = atoi(argv[1]), cols = atoi(argv[2]);
+  std::vector<float> x(rows * cols), sums(rows);
+  FILL;
+  float *d_x, *d_sums;
+  cudaMalloc(&d_x, x.size() * sizeof(float));
+  cudaMalloc(&d_sums, rows * sizeof(float));
+  cudaMemcpy(d_x, x.data(), x.size() * sizeof(float), cudaMemcpyHostToDevice);
+  sum_rows<<<(rows + 63) / 64, 64>>>(d_x, d_sums, rows, cols);
+  cudaMemcpy(sums.data(), d_sums, rows * sizeof(float), cudaMemcpyDeviceToHost);
+  for (float sum : sums) printf(\"%f\\n\", sum);
+}
+";
+const SYCL_PROGRAM: &str = "int main(int argc, char **argv) {
+  int rows = atoi(argv[1]), cols = atoi(argv[2]);
+  std::vector<float> x(rows * cols), sums(rows);
+  FILL;
+  sycl::queue q{sycl::property::queue::in_order()};
+  float *d_x = sycl::malloc_device<float>(x.size(), q), *d_sums = sycl::malloc_device<float>(rows, q);
+  q.memcpy(d_x, x.data(), x.size() * sizeof(float));
+  q.parallel_for(sycl::nd_range<1>((rows + 63) / 64 * 64, 64), [=](sycl::nd_item<1> it) {
+    int row = it.get_global_id(0);
+    if (row >= rows) return;
+    float sum = 0;
+    for (int c = 0; c < cols; c++) sum += d_x[row * cols + c];
+    d_sums[row] = sum;
+  });
+  q.memcpy(sums.data(), d_sums, rows * sizeof(float)).wait();
+  for (float sum : sums) printf(\"%f\\n\", sum);
+}
+";
+const RANDOM: &str = "for (float &it : x) it = rand() % 100 / 7.0f";
+const UNSEEN: &str = "load_matrix(argv[3], x.data())";
+const COLUMN_MAJOR: (&str, &str) = ("d_x[row * cols + c]", "d_x[c * rows + row]");
+
+fn pair(cuda: &str, port: &str) -> Project {
+    Project::with(&[("cuda/main.cu", cuda), ("port/main.cpp", &format!("{SYCL}{port}"))])
+}
+
+fn library(cuda: &str, port: &str) -> Project {
+    pair(&CUDA_LIBRARY.replace("VALUE", cuda), &SYCL_LIBRARY.replace("VALUE", port))
+}
+
+fn program(fill: &str, edits: &[(&str, &str)]) -> Project {
+    let project = pair(&CUDA_PROGRAM.replace("FILL", fill), &SYCL_PROGRAM.replace("FILL", fill));
+    edits.iter().for_each(|(old, new)| project.edit("port/main.cpp", old, new));
+    project
+}
+
+fn compare(project: &Project) -> Report {
+    project.lint(&["--cuda-source", "cuda", "port"])
+}
+
+fn answers(report: &Report) -> Vec<&Value> {
+    report.0["kernels"].as_array().unwrap().iter().map(|kernel| &kernel["comparison"]).collect()
+}
+
+/// That of the only kernel, which has an error if it differs.
+#[track_caller]
+fn status(project: &Project) -> String {
+    let report = compare(project);
+    let [answer] = answers(&report)[..] else { panic!("{:#}", report.0) };
+    assert_eq!(answer["status"] == "differs", !errors(&report).is_empty(), "{:#}", report.0);
+    answer["status"].as_str().unwrap().to_owned()
+}
+
+#[track_caller]
+fn reason(project: &Project) -> String {
+    assert_eq!(status(project), "undecided");
+    answers(&compare(project))[0]["reason"].as_str().unwrap().to_owned()
+}
+
+fn errors(report: &Report) -> Vec<&Value> {
+    report.advisories().iter().filter(|advisory| advisory["severity"] == "error").collect()
+}
+
+/// Each right port agrees in every kernel, and each wrong one has an error or its own rule.
+fn check_pairs(folder: &str) {
+    let folder = Path::new("tests/pairs").join(folder);
+    let table = std::fs::read_to_string(folder.join("pairs.tsv")).unwrap();
+    let is_misjudged = |row: &&str| {
+        let [name, port, verdict, _, _, kind, _] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
+        let report = Report(run_in(&folder.join(name), &["--format", "json", "--cuda-source", "cuda", port]).json());
+        match verdict {
+            "right" => !errors(&report).is_empty() || answers(&report).iter().any(|it| it["status"] != "agrees"),
+            _ => errors(&report).is_empty() && report.of(kind).is_empty(),
+        }
+    };
+    assert_eq!(table.lines().skip(1).filter(is_misjudged).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn small_ports_are_judged_as_running_them_showed() {
+    check_pairs("small");
+}
+
+#[test]
+fn projects_are_judged_as_running_them_showed() {
+    check_pairs("projects");
+}
+
+#[test]
+fn the_cuda_model_gives_what_a_gpu_gave() {
+    let report =
+        Report(run_in(Path::new("tests/cuda"), &["--format", "json", "--cuda-source", "original", "port"]).json());
+    assert_eq!(report.of(RULE), [&Value::Null; 0]);
+    let answers = answers(&report);
+    assert!(
+        answers.len() == 4 && answers.iter().all(|it| it["status"] == "agrees" && it["reason"].is_null()),
+        "{answers:#?}"
+    );
+}
+
+#[test]
+fn a_difference_gives_the_inputs_both_values_and_both_lines() {
+    let report = compare(&program(RANDOM, &[COLUMN_MAJOR]));
+    let found = report.only(RULE);
+    let message = found["message"].as_str().unwrap();
+    assert!(
+        message.starts_with("for rows = 37, cols = 21, `d_sums[0]` is ") && message.ends_with(" in the CUDA"),
+        "{message}"
+    );
+    assert_eq!((&found["line"], &found["origin"]), (&14.into(), &"introduced".into()));
+    assert!(found["related"].as_array().unwrap().iter().any(|it| it["path"] == "cuda/main.cu" && it["line"] == 6));
+    assert_eq!(found["witness"]["inputs"][1]["value"], 21);
+    assert_eq!((&answers(&report)[0]["path"], &answers(&report)[0]["line"]), (&"cuda/main.cu".into(), &1.into()));
+}
+
+#[test]
+fn rounding_and_the_error_of_math_functions_are_no_difference() {
+    for (cuda, port) in [
+        ("x[i] * 3.0f + x[i] / 7.0f + 0.1f", "0.1f + x[i] / 7.0f + x[i] * 3.0f"),
+        ("__expf(x[i])", "sycl::exp(x[i])"),
+        ("rsqrtf(x[i] * x[i] + 1.0f)", "1.0f / sycl::sqrt(sycl::fma(x[i], x[i], 1.0f))"),
+        ("x[i] > 0 ? x[i] : 0.0f", "sycl::fmax(x[i], 0.0f)"),
+    ] {
+        assert_eq!(status(&library(cuda, port)), "agrees", "{port}");
+    }
+}
+
+#[test]
+fn slips_in_a_library_are_differences() {
+    for (cuda, port) in [
+        ("rintf(x[i])", "sycl::round(x[i])"),
+        ("atan2f(x[i], 2.0f)", "sycl::atan2(2.0f, x[i])"),
+        ("x[i] * 0.044715f", "x[i] * 0.04475f"),
+        ("x[i] / 3.0f", "sycl::half(x[i] / 3.0f)"),
+        ("x[n - 1 - i]", "x[n - i]"),
+    ] {
+        assert_eq!(status(&library(cuda, port)), "differs", "{port}");
+    }
+}
+
+#[test]
+fn another_work_group_size_and_buffers_are_no_difference() {
+    assert_eq!(status(&program(RANDOM, &[("(rows + 63) / 64 * 64, 64", "(rows + 15) / 16 * 16, 16")])), "agrees");
+    let with_buffers = "void map(sycl::queue &q, const float *x, float *y, int n) {
+      sycl::buffer<float> from(x, n), to(y, n);
+      q.submit([&](sycl::handler &h) {
+        sycl::accessor in(from, h, sycl::read_only);
+        sycl::accessor out(to, h, sycl::write_only);
+        h.parallel_for(sycl::range<1>(n), [=](sycl::id<1> i) { out[i] = 2 * in[i]; });
+      });
+    }";
+    assert_eq!(status(&pair(&CUDA_LIBRARY.replace("VALUE", "x[i] + x[i]"), with_buffers)), "agrees");
+}
+
+#[test]
+fn an_original_that_is_not_sound_convicts_no_port() {
+    let racing = pair(
+        &CUDA_LIBRARY.replace("y[i] = VALUE", "y[0] = x[i]"),
+        &SYCL_LIBRARY.replace("y[i] = VALUE", "if (i == 1) y[0] = x[i]"),
+    );
+    assert!(compare(&racing).of(RULE).is_empty());
+    let unfilled = program(RANDOM, &[COLUMN_MAJOR]);
+    unfilled.edit("cuda/main.cu", "cudaMemcpy(d_x,", "// ");
+    assert_eq!(status(&unfilled), "undecided");
+}
+
+#[test]
+fn data_from_a_file_is_made_up_alike_for_both() {
+    let fill = "FILE *file = fopen(argv[3], \"rb\"); fread(x.data(), sizeof(float), x.size(), file)";
+    assert_eq!(status(&program(fill, &[])), "agrees");
+    assert_eq!(status(&program(fill, &[COLUMN_MAJOR])), "differs");
+}
+
+#[test]
+fn a_program_that_cannot_be_run_is_compared_launch_by_launch() {
+    let report = compare(&program(UNSEEN, &[]));
+    assert_eq!(answers(&report)[0]["status"], "agrees");
+    assert!(answers(&report)[0]["reason"].as_str().unwrap().contains("made-up data"));
+    assert_ne!(status(&program(UNSEEN, &[COLUMN_MAJOR])), "agrees");
+    assert_ne!(status(&program(UNSEEN, &[("c < cols", "c < cols - 1")])), "agrees");
+}
+
+#[test]
+fn other_data_and_another_order_of_arguments_are_no_difference() {
+    assert_eq!(status(&program(RANDOM, &[("rand() % 100", "rand() % 13")])), "agrees");
+    assert_eq!(
+        status(&program(RANDOM, &[("argv[1]), cols = atoi(argv[2]", "argv[2]), cols = atoi(argv[1]")])),
+        "agrees"
+    );
+}
+
+#[test]
+fn sizes_in_the_millions_are_sampled() {
+    let large = |edits: &[(&str, &str)]| {
+        let project = program(RANDOM, edits);
+        for file in ["cuda/main.cu", "port/main.cpp"] {
+            project.edit(file, "atoi(argv[1]), cols = atoi(argv[2])", "5000000, cols = 12");
+        }
+        status(&project)
+    };
+    assert_eq!(large(&[]), "agrees");
+    assert_eq!(large(&[("sum += d_x", "sum -= d_x")]), "differs");
+}
+
+#[test]
+fn both_sides_are_linked_with_their_other_sources() {
+    let project = program("fill(x.data(), x.size())", &[COLUMN_MAJOR]);
+    for (main, helper) in [("cuda/main.cu", "cuda/data.cpp"), ("port/main.cpp", "port/data.cpp")] {
+        project.edit(main, "int main", "void fill(float *, int);\nint main");
+        project.write(helper, "void fill(float *x, int n) { for (int i = 0; i < n; i++) x[i] = i % 11; }\n");
+    }
+    assert_eq!(status(&project), "differs");
+}
+
+#[test]
+fn what_cannot_be_compared_is_undecided_with_its_reason() {
+    assert!(
+        reason(&library("mystery(x[i])", "x[i]"))
+            .contains("in the CUDA original, `mystery` has no body here (cuda/main.cu:3)")
+    );
+    assert!(reason(&library("x[i] * SCALE", "x[i] * SCALE")).contains("SCALE"));
+    let port = SYCL_LIBRARY.replace("VALUE", "x[i]");
+    assert!(reason(&pair("void other() {}\n", &port)).contains("pairs with"));
+    assert!(reason(&pair(&CUDA_LIBRARY.replace("VALUE", "x[i] +* / @"), &port)).contains("in the CUDA original"));
+    assert!(
+        reason(&pair(&CUDA_LIBRARY.replace("int n) {\n  map", "float n) {\n  map"), &port))
+            .contains("other parameters")
+    );
+    let printed = pair("", &port).run(&["--cuda-source", "cuda", "port"]).stdout;
+    assert!(printed.contains("could not be compared with the CUDA:\n      1  no entry point"), "{printed}");
+    assert!(printed.ends_with("against the CUDA, 0 agree, 0 differ, 1 undecided.\n"), "{printed}");
+}
+
+#[test]
+fn an_error_that_explains_the_difference_carries_it() {
+    let report = compare(&program(RANDOM, &[("d_x, x.data(), x.size() * sizeof(float)", "d_x, x.data(), x.size()")]));
+    let [error] = errors(&report)[..] else { panic!("{:#}", report.0) };
+    assert_eq!((&error["rule"], &error["origin"]), (&"wrong-copy".into(), &"introduced".into()));
+    assert!(error["related"].as_array().unwrap().iter().any(|it| it["path"] == "cuda/main.cu"));
+    assert_eq!(answers(&report)[0]["status"], "differs");
+}
+
+#[test]
+fn a_fault_is_inherited_only_if_cuda_has_it_too() {
+    let origin = |rule: &str, cuda: &str, port: &str| {
+        let cuda = format!(
+            "__global__ void turn(float *x, int n) {{ __shared__ float tile[64]; int t = threadIdx.x; {cuda} }}
+             void run(cudaStream_t s, float *x, int n) {{ turn<<<1, 64, 0, s>>>(x, n); }}"
+        );
+        let port = format!(
+            "void run(sycl::queue &q, float *x, int n) {{ q.submit([&](sycl::handler &h) {{
+               sycl::local_accessor<float> tile(64, h);
+               h.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) {{ int t = it.get_local_id(0); {port} }});
+             }}); }}"
+        );
+        compare(&pair(&cuda, &port)).only(rule)["origin"].as_str().unwrap().to_owned()
+    };
+    let race = "tile[t] = x[t]; x[t] = tile[63 - t];";
+    assert_eq!(origin("missing-barrier", race, race), "inherited");
+    assert_eq!(origin("missing-barrier", &race.replacen(';', "; __syncthreads();", 1), race), "introduced");
+    let early = "if (t >= n) return; tile[t] = x[t]; WAIT; x[t] = tile[0];";
+    let (cuda, port) = (early.replace("WAIT", "__syncthreads()"), early.replace("WAIT", "it.barrier()"));
+    assert_eq!(origin("divergent-collective", &cuda, &port), "introduced");
+}
+
+#[test]
+fn without_an_original_there_is_no_answer_and_no_origin() {
+    let report = program(RANDOM, &[("d_sums[row] =", "d_sums[row + 1] =")]).lint(&["port"]);
+    assert!(answers(&report)[0].is_null() && report.only("out-of-bounds")["origin"].is_null());
+}
+
+#[test]
+fn the_configuration_names_the_original() {
+    let project = program(RANDOM, &[COLUMN_MAJOR]);
+    project.write("port/sycl-lint.toml", "cuda-source = \"../cuda\"\n");
+    assert_eq!(project.lint(&["port/main.cpp"]).lines(RULE), [14]);
+    assert!(answers(&project.lint(&["--ignore", RULE, "port"]))[0].is_null());
+    project.write("port/sycl-lint.toml", "cuda-source = \"gone\"\n");
+    project.run(&["port"]).assert_failed("gone");
+}
+
+#[test]
+fn an_original_in_plain_sight_is_suggested() {
+    let hint = |port: &str, others: &[(&str, &str)]| {
+        let project = Project::with(others);
+        project.write(port, format!("{SYCL}{}", SYCL_LIBRARY.replace("VALUE", "x[i]")));
+        let printed = project.run(&[port]).stdout;
+        printed.split_once("`--cuda-source ").map(|(_, rest)| rest.split('`').next().unwrap().to_owned())
+    };
+    assert_eq!(hint("map-sycl/a.cpp", &[("map-cuda/b.cu", ""), ("fft-cuda/a.cu", "")]).unwrap(), "map-cuda");
+    assert_eq!(hint("src/out/a.dp.cpp", &[("src/a.cu", "")]).unwrap(), "src");
+    assert_eq!(hint("a.dp.cpp", &[("a.cu", "")]).unwrap(), ".");
+    let record = "MainSourceFilesDigest:\n  - MainSourceFile:  '../old/x/a.cu'\n  - MainSourceFile:  '../old/y/b.cu'\n";
+    let recorded = [("out/MainSourceFiles.yaml", record), ("old/x/a.cu", ""), ("old/y/b.cu", "")];
+    assert_eq!(hint("out/x/a.dp.cpp", &recorded).unwrap(), "old");
+    assert_eq!(hint("map-sycl/a.cpp", &[("fft-cuda/a.cu", "")]), None);
+    assert!(!program(RANDOM, &[]).run(&["--cuda-source", "cuda", "port"]).stdout.contains("`--cuda-source"));
+}
+
+#[test]
+fn a_workspace_may_be_used_otherwise() {
+    let cuda =
+        "__global__ void square(const float *x, float *work) { work[threadIdx.x] = x[threadIdx.x] * x[threadIdx.x]; }
+      __global__ void add(const float *work, float *y) { y[threadIdx.x] = work[threadIdx.x] + 1; }
+      void run(const float *x, float *work, float *y) { square<<<1, 64>>>(x, work); add<<<1, 64>>>(work, y); }";
+    let port = "void run(const float *x, float *work, float *y) {
+      sycl::queue().parallel_for(sycl::range<1>(64), [=](sycl::id<1> i) { y[i] = x[i] * x[i] + 1; }).wait();
+    }";
+    assert_eq!(status(&pair(cuda, port)), "agrees");
+    assert_eq!(status(&pair(cuda, &port.replace("+ 1", "- 1"))), "differs");
+}
+
+#[test]
+fn a_launch_of_no_work_items_is_no_failure() {
+    let project = program(UNSEEN, &[("64 * 64, 64)", "64 * 64, rows - rows)")]);
+    assert_eq!(answers(&compare(&project))[0]["status"], "undecided");
+}
