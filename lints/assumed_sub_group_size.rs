@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 fn check(cx: &Context) -> Vec<Advisory> {
     let groups = group_by(&cx.facts.kernels.reliances, |reliance| reliance.evidence[0].at.site);
     let mended = |group: &Vec<&Reliance>| {
-        let (fix, fallback) = match (repair(cx, group, Assumption::Lockstep), repair(cx, group, Assumption::Reach)) {
+        let (fix, fallback) = match (barriers(cx, group), reductions(cx, group)) {
             (Some(barriers), _) => (Some(barriers), None),
             (_, Some(reduction)) => (Some(reduction), pin(cx, group)),
             _ => (pin(cx, group), None),
@@ -28,11 +28,19 @@ fn check(cx: &Context) -> Vec<Advisory> {
     groups.iter().map(mended).collect()
 }
 
-/// What makes a kernel right at every size, if this is all that it relies on.
-fn repair(cx: &Context, reliances: &[&Reliance], only: Assumption) -> Option<Arc<Fix>> {
+/// They make a kernel right at every size, if lockstep is all that it relies on.
+fn barriers(cx: &Context, reliances: &[&Reliance]) -> Option<Arc<Fix>> {
     let evidence = || reliances.iter().flat_map(|reliance| &reliance.evidence);
-    evidence().all(|found| found.assumption == only).then_some(())?;
+    evidence().all(|found| found.assumption == Assumption::Lockstep).then_some(())?;
     cx.facts.repairs.covering(evidence().map(|found| found.at.site))
+}
+
+/// The same for the length of its ladders.
+fn reductions(cx: &Context, reliances: &[&Reliance]) -> Option<Arc<Fix>> {
+    let evidence = || reliances.iter().flat_map(|reliance| &reliance.evidence);
+    evidence().all(|found| found.assumption.is_of_fold()).then_some(())?;
+    let ladders = evidence().filter(|found| found.assumption == Assumption::Reach);
+    cx.facts.repairs.covering(ladders.map(|found| found.at.site))
 }
 
 /// One attribute mends a kernel only if all its instances want the same size, and the host does not choose it.

@@ -78,7 +78,7 @@ fn help(split: &Split, site: &Site) -> String {
         }
         (Some(_), _) => {
             "keep every work-item going: put the test in a flag, guard only the loads and stores with it, and \
-             let idle work-items pass a neutral value"
+             let idle work-items pass a neutral value. They must still fill any local memory that the others read"
         }
         (None, Reason::Operand) => "make the call first, for every work-item, and use its result in the expression",
         (None, _) => {

@@ -91,6 +91,10 @@ impl<'a> Change<'a> {
         if is_lost {
             return Some(("its result could not be checked".to_owned(), false));
         }
+        // With its barriers mended, such a kernel would still be wrong, and nothing would say so.
+        if self.after.outputs.iter().any(|it| it.needs_idle && it.code.iter().any(|&place| lies_in(place, &new))) {
+            return Some(("the kernel would read local memory that idle work-items leave unfilled".to_owned(), false));
+        }
         self.changes_outputs(repair).then(|| ("it would change what the kernel stores".to_owned(), false))
     }
 

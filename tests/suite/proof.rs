@@ -118,6 +118,16 @@ fn fixing_leaves_nothing_of_the_rule_and_no_error_and_is_then_finished() {
 }
 
 #[test]
+fn a_repair_needs_no_pin() {
+    for pattern in ["fixes/missing-barrier/*", "fixes/divergent-collective/*", "fixes/*/ladder-to-reduction.cpp"] {
+        check_each(pattern, |program| {
+            program.fix();
+            program.text().contains("reqd_sub_group_size").then(|| "it was pinned".to_owned())
+        });
+    }
+}
+
+#[test]
 fn the_manual_lists_the_faults_that_the_device_cannot_show() {
     let manual = fs::read_to_string(corpus().join("README.md")).unwrap();
     check_each("twins/*/*.faulty.cpp", |program| {

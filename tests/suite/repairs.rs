@@ -108,19 +108,26 @@ fn idle_work_items_make_no_call_with_what_a_lambda_captured() {
 }
 
 #[test]
-fn only_a_ladder_with_every_rung_becomes_a_reduction() {
-    for (last, is_reduced) in [(1, true), (4, false)] {
+fn a_ladder_becomes_a_reduction_only_where_the_size_cannot_show() {
+    let total = "sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::memory_scope::device>(data[64])";
+    let row = "int sum = 0; for (int c = lane; c < n; c += sg.get_local_linear_range()) sum += data[64 + c];";
+    for (start, last, then, is_reduced) in [
+        ("int sum = s[t];", 1, format!("if (lane == 0) {total}.fetch_add(sum);"), true),
+        (row, 1, "if (lane == 0 && sg.get_group_linear_id() == 0) data[0] = sum;".to_owned(), true),
+        ("int sum = s[t];", 4, format!("if (lane == 0) {total}.fetch_add(sum);"), false),
+        ("int sum = s[t];", 1, format!("if (lane == 0) {total}.fetch_max(sum);"), false),
+        ("int sum = s[t];", 1, format!("if (lane == 0) {total}.fetch_add(sum * sum);"), false),
+        ("int sum = s[t];", 1, "if (lane == 0) data[64 + sg.get_group_linear_id()] = sum;".to_owned(), false),
+        ("int sum = s[t];", 1, "data[t] = s[t] / sum;".to_owned(), false),
+    ] {
         let code = format!(
-            "auto sg = it.get_sub_group(); int sum = s[t];
+            "auto sg = it.get_sub_group(); const int lane = sg.get_local_linear_id(); {start}
       for (int mask = 16; mask >= {last}; mask /= 2) sum += sycl::permute_group_by_xor(sg, sum, mask);
-      data[64 + sg.get_group_linear_id() * sg.get_local_linear_range() + sg.get_local_linear_id()] = sum;"
+      {then}"
         );
         let text = repaired("", &code);
-        assert_eq!(
-            (text.contains("reduce_over_group"), text.contains("reqd_sub")),
-            (is_reduced, !is_reduced),
-            "{text}"
-        );
+        let edits = (text.contains("reduce_over_group"), text.contains("reqd_sub_group_size"));
+        assert_eq!(edits, (is_reduced, !is_reduced), "{text}");
     }
 }
 
@@ -216,6 +223,19 @@ fn a_repair_that_brings_another_error_is_neither_offered_nor_made() {
           if (it.get_local_id(0) == 0) { s[1] = 0; mirror(&s[0], d, 0, it); } }); }); }";
     let said = assert_unrepaired("missing-barrier", &format!("{helper}\n{other}"), "mirror(&s[0], data + t, t, it);");
     assert!(said.contains("it would add an error of the rule divergent-collective"), "{said}");
+}
+
+#[test]
+fn an_early_return_stays_if_the_others_read_what_it_leaves_unfilled() {
+    let source =
+        program("", "data[64 + t] = s[63 - t];").replace("s[t] = data[t];", "if (t >= n % 64) return; s[t] = data[t];");
+    let project = Project::with(&[("a.cpp", &source)]);
+    let said = project.run(&[&FIX[..], &["--select", "divergent-collective"]].concat()).stderr;
+    assert!(said.contains("local memory that idle work-items leave unfilled"), "{said}");
+    assert_eq!(project.read("a.cpp"), source);
+
+    project.write("a.cpp", source.replace("63 - t", "t / 2"));
+    repair(&project);
 }
 
 #[test]

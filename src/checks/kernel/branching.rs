@@ -3,10 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::convergence::Divergence;
+use super::folds::Folds;
 use super::memory::{self, Race};
-use super::width::{Assumption, Note, Reliance, ladder_length};
+use super::width::{Assumption, Note, Reliance};
 use crate::ir::kernel::{Access, Entry};
-use crate::ir::term::{Deps, LoopId, PathId, Reason, Scope, Term};
+use crate::ir::term::{Deps, LoopId, PathId, Reason, Scope};
 use crate::solve::Subject;
 use crate::source::{Loc, Span};
 
@@ -20,8 +21,7 @@ pub struct Branching {
     /// By launch. `None` if a work-item may spin until another signals, or the instances disagree.
     dimensions: FxHashMap<Loc, Option<usize>>,
     pub ladders: Vec<Ladder>,
-    /// For the header of each loop of shuffles, whether every kernel that runs it means it to fold a whole sub-group.
-    folds: FxHashMap<Span, bool>,
+    pub folds: Folds,
 }
 
 /// Steps that rely on lockstep. The search for races, which asks more of its inputs, may not have found them.
@@ -35,42 +35,14 @@ pub struct Ladder {
 
 impl Branching {
     pub fn has_faults(&self) -> bool {
-        !self.dimensions.is_empty() || self.whole_folds().next().is_some()
-    }
-
-    pub fn whole_folds(&self) -> impl Iterator<Item = Span> {
-        self.folds.iter().filter(|(_, is_whole)| **is_whole).map(|(header, _)| *header)
-    }
-
-    /// A fold is meant for the sub-group if its width is all that counts on 32 lanes, and the sub-group's own ids say
-    /// who stores its result, and where.
-    fn examine_folds(&mut self, subject: &Subject, reliances: &[Reliance]) {
-        let Subject { terms, kernel, .. } = *subject;
-        let evidence = || reliances.iter().flat_map(|reliance| &reliance.evidence);
-        let is_placed = |(store, value): (&Access, Term)| {
-            let mut tests = terms.steps(store.path, kernel.root).map(|step| terms[step].condition);
-            !terms.depends(value, Deps::EXCHANGED)
-                || !terms.depends(store.address, Deps::LOCAL_X)
-                    && (terms.depends(store.address, Deps::LANE) || tests.any(|test| terms.depends(test, Deps::LANE)))
-        };
-        let is_alone = evidence().next().is_some()
-            && subject.pinned().is_none()
-            && evidence().all(|found| found.assumption == Assumption::Reach && found.width == 32)
-            && !evidence().flat_map(|found| &found.notes).any(|note| matches!(note, Note::Arithmetic(_)))
-            && kernel.stores().all(is_placed);
-        let shuffles = kernel.sub_group_collectives().filter(|collective| collective.exchange.is_shuffle());
-        for (shuffle, header) in shuffles.filter_map(|shuffle| Some((shuffle, terms[shuffle.in_loop?].header))) {
-            let has_every_rung = || ladder_length(subject, &[shuffle]) == Some(32);
-            *self.folds.entry(header.site).or_insert(true) &=
-                is_alone && evidence().any(|found| found.at == header) && has_every_rung();
-        }
+        !self.dimensions.is_empty() || self.folds.whole().next().is_some()
     }
 
     /// With what the kernel's checks found.
     pub fn examine(&mut self, subject: &Subject, divergences: &[Divergence], races: &[Race], reliances: &[Reliance]) {
         let Subject { terms, kernel, .. } = *subject;
         if !kernel.is_repeat {
-            self.examine_folds(subject, reliances);
+            self.folds.examine(subject, reliances);
         }
         let evidence = reliances.iter().flat_map(|reliance| &reliance.evidence);
         let lockstep: Vec<_> = evidence.filter(|found| matches!(found.assumption, Assumption::Lockstep)).collect();

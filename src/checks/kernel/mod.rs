@@ -4,6 +4,7 @@ pub mod arithmetic;
 pub mod assurance;
 pub mod branching;
 pub mod convergence;
+pub mod folds;
 pub mod launch;
 pub mod memory;
 pub mod outputs;

@@ -4,11 +4,13 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
 use super::memory::corners;
-use crate::ir::term::{Deps, Num, Term, fingerprint};
+use crate::ir::term::{Deps, Num, Term, Terms, fingerprint};
 use crate::limits::{MOST_USES, OUTPUTS_ALLOWANCE};
 use crate::solve::Subject;
-use crate::solve::player::{Doubt, Effort, Focus, Observer, Repeat, Script, Touch};
+use crate::solve::player::{Address, Doubt, Effort, Focus, Observer, Repeat, Script, Touch, Value};
 use crate::source::Span;
 
 const EFFORT: Effort = Effort { allowance: OUTPUTS_ALLOWANCE, has_small_indices: true };
@@ -31,20 +33,21 @@ pub struct Outputs {
     cells: BTreeMap<(u64, i64), Option<Num>>,
     /// No real run stores to other places.
     is_complete: bool,
+    /// Some output comes from a place in local memory that only idle work-items would have filled.
+    pub needs_idle: bool,
 }
 
 impl Outputs {
     pub fn of(subject: &Subject) -> Vec<Outputs> {
         let Subject { terms, kernel, .. } = *subject;
-        let is_output = |&at: &usize| {
-            let access = &kernel.accesses[at];
-            access.stored.is_some() && terms[access.address].block.is_none()
-        };
-        let stores: Vec<usize> = (0..kernel.accesses.len()).filter(is_output).collect();
-        if !(1..=MOST_USES).contains(&stores.len()) {
+        let stores: Vec<usize> =
+            (0..kernel.accesses.len()).filter(|&at| kernel.accesses[at].stored.is_some()).collect();
+        let is_output = |at: &usize| terms[kernel.accesses[*at].address].block.is_none();
+        let values: Vec<usize> = stores.iter().copied().filter(is_output).collect();
+        if values.is_empty() || stores.len() > MOST_USES {
             return Vec::new();
         }
-        let script = Script::new(subject, Focus { values: &stores, ..Focus::on(&stores) }).with_ranked_inputs();
+        let script = Script::new(subject, Focus { values: &values, ..Focus::on(&stores) }).with_ranked_inputs();
         let accesses = kernel.accesses.iter().flat_map(|access| [access.address].into_iter().chain(access.stored));
         let asked: Vec<Term> = accesses.chain(kernel.global).collect();
         let all = [&asked, &script.conditions, &kernel.local[..]].concat();
@@ -62,13 +65,21 @@ impl Outputs {
         let code: Vec<Span> = places.map(|loc| loc.site).collect();
         let crews = corners(&mut world);
         let play = |(number, crew)| {
-            let (launch, run) = (kernel.entry.loc().site, fingerprint((&setting, number)));
-            let outputs = Outputs { launch, code: code.clone(), run, cells: BTreeMap::new(), is_complete: true };
-            let mut recorder = Recorder { script: &script, outputs, has_stray_store: false };
-            let is_played = script.play(&mut world, &crew, EFFORT, &mut recorder);
-            (is_played && !recorder.has_stray_store).then_some(recorder.outputs)
+            let (launch, run, cells) = (kernel.entry.loc().site, fingerprint((&setting, number)), BTreeMap::new());
+            let outputs = Outputs { launch, code: code.clone(), run, cells, is_complete: true, needs_idle: false };
+            let is_filled = FxHashMap::default();
+            let mut recorder = Recorder { terms, script: &script, outputs, is_filled, has_stray_store: false };
+            if !script.play(&mut world, &crew, EFFORT, &mut recorder) || recorder.has_stray_store {
+                recorder.outputs.forget();
+            }
+            recorder.outputs
         };
-        crews.into_iter().enumerate().filter_map(play).collect()
+        crews.into_iter().enumerate().map(play).collect()
+    }
+
+    fn forget(&mut self) {
+        self.cells.clear();
+        self.is_complete = false;
     }
 
     /// Whether two plays of one [run](Outputs::run) surely leave memory different.
@@ -86,8 +97,11 @@ impl Outputs {
 }
 
 struct Recorder<'s> {
+    terms: &'s Terms,
     script: &'s Script<'s>,
     outputs: Outputs,
+    /// For each cell of local memory at which some work-item's store aims, whether one may have been made.
+    is_filled: FxHashMap<Address, bool>,
     /// A store went to a place that is not known, and so any value may be stale.
     has_stray_store: bool,
 }
@@ -97,10 +111,22 @@ fn is_sure(doubt: Doubt) -> bool {
     (Doubt::INPUT | Doubt::RESIDUE | Doubt::FAR).contains(doubt)
 }
 
-impl<'s> Observer<'s> for Recorder<'s> {
-    fn touch(&mut self, touch: Touch<'s>) {
-        let (Some(stored), Outputs { cells, is_complete, .. }) = (&touch.stored, &mut self.outputs) else { return };
+impl Recorder<'_> {
+    fn is_local(&self, touch: &Touch) -> bool {
+        self.terms[touch.used.access.address].block.is_some()
+    }
+
+    fn fill(&mut self, touch: &Touch) {
+        for lane in 0..touch.lanes {
+            let is_idle = !touch.active.holds(lane) && touch.active.doubt(lane).is_empty();
+            touch.cells(lane).for_each(|cell| *self.is_filled.entry(cell).or_default() |= !is_idle);
+        }
+    }
+
+    fn record(&mut self, touch: &Touch, stored: &Value) {
+        let Outputs { cells, is_complete, needs_idle, .. } = &mut self.outputs;
         *is_complete &= is_sure(touch.active.doubts());
+        *needs_idle |= touch.active_lanes().any(|lane| stored.doubt(lane).intersects(Doubt::MARKS));
         self.has_stray_store |= !is_sure(touch.address.doubts());
         for lane in 0..touch.lanes {
             let (at, is_made) = (touch.at(lane), is_sure(touch.active.doubt(lane)));
@@ -109,11 +135,30 @@ impl<'s> Observer<'s> for Recorder<'s> {
             cells.insert((region, at.offset()), is_known.then(|| stored.lanes.at(lane)));
         }
     }
+}
+
+impl<'s> Observer<'s> for Recorder<'s> {
+    fn touch(&mut self, touch: Touch<'s>) {
+        match &touch.stored {
+            _ if self.is_local(&touch) => self.fill(&touch),
+            Some(stored) => self.record(&touch, stored),
+            None => {}
+        }
+    }
+
+    fn marks(&mut self, touch: &Touch<'s>) -> Option<Vec<Doubt>> {
+        let is_hole =
+            |lane| touch.address.doubt(lane).is_empty() && self.is_filled.get(&touch.at(lane)) == Some(&false);
+        let mark = |lane| if is_hole(lane) { Doubt::mark(0) } else { Doubt::empty() };
+        self.is_local(touch).then(|| (0..touch.lanes).map(mark).collect())
+    }
 
     fn skip(&mut self, repeat: &'s Repeat) {
-        if self.script.stores_outside_local(repeat) {
-            self.outputs.is_complete = false;
-            self.outputs.cells.clear();
+        if self.script.stores_in(repeat).any(|region| region.is_local) {
+            self.is_filled.values_mut().for_each(|is_filled| *is_filled = true);
+        }
+        if self.script.stores_in(repeat).any(|region| !region.is_local) {
+            self.outputs.forget();
         }
     }
 }

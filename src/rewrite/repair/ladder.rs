@@ -4,14 +4,15 @@ use super::body::{enclosing, name_of};
 use super::unit::{Unit, last_name};
 use super::writer::Writer;
 use crate::advisory::Fix;
+use crate::ir::kernel::Update;
 use crate::source::{Span, suffix};
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, TypeKind};
 
 const REVIEW: &str = "the result now spans the sub-group, whatever its size, and every lane gets it; check that nothing \
                       counts on 32 lanes, or on how a NaN is treated";
 
-/// For the loop with this header. One in a header file may serve kernels that fold only part of a sub-group.
-pub fn reduction(unit: &Unit, header: Span) -> Option<Fix> {
+/// For the loop with this header, whose results these atomics gather. One in a header file may serve kernels that fold only part of a sub-group.
+pub fn reduction(unit: &Unit, header: Span, updates: &[Update]) -> Option<Fix> {
     let body = unit.body(unit.around(header)?).filter(|body| body.macros.is_empty())?;
     body.file.source.path.as_deref().is_some_and(suffix::is_source).then_some(())?;
     let stmt = enclosing(&body.statements, header).pop()?;
@@ -31,6 +32,12 @@ pub fn reduction(unit: &Unit, header: Span) -> Option<Fix> {
         },
         _ => return None,
     };
+    let own_update = match operator {
+        "plus" => Update::Combine(BinaryOp::Add),
+        "maximum" => Update::Extreme(BinaryOp::Gt),
+        _ => Update::Extreme(BinaryOp::Lt),
+    };
+    updates.iter().all(|update| *update == own_update).then_some(())?;
     let ExprKind::Call(callee, args) = &shuffle.kind else { return None };
     let [group, operand, _] = &args[..] else { return None };
     let folds = ["shift_group_left", "permute_group_by_xor", "shift_sub_group_left", "permute_sub_group_by_xor"];

@@ -60,8 +60,8 @@ impl Repairs {
             let fix = Arc::new(Fix { title: title.to_owned(), review, note: None, edits, scope });
             repairs.0.extend(related.iter().flat_map(|request| &request.places).map(|&place| (place, fix.clone())));
         }
-        for header in branching.whole_folds() {
-            repairs.0.extend(ladder::reduction(&unit, header).map(|fix| (header, Arc::new(fix))));
+        for (header, updates) in branching.folds.whole() {
+            repairs.0.extend(ladder::reduction(&unit, header, updates).map(|fix| (header, Arc::new(fix))));
         }
         for found in &hazards.hand_offs {
             repairs.0.extend(fences::around(&unit, found).map(|fix| (found.signal.site, Arc::new(fix))));

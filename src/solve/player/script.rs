@@ -213,8 +213,9 @@ impl<'k> Script<'k> {
         Some(self.regions.iter().filter(|other| other.root < root).count() as u64)
     }
 
-    pub fn stores_outside_local(&self, repeat: &Repeat) -> bool {
-        members(repeat.stored).any(|number| number == 63 || !self.regions[number].is_local)
+    /// The regions that a loop may store to.
+    pub fn stores_in(&self, repeat: &Repeat) -> impl Iterator<Item = &Region> {
+        self.regions.iter().enumerate().filter(|(number, _)| repeat.stored & bit(*number) != 0).map(|(_, it)| it)
     }
 
     /// The accesses in focus.

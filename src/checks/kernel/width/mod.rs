@@ -71,6 +71,13 @@ pub enum Assumption {
     Numbering,
 }
 
+impl Assumption {
+    /// Whether a ladder of the wrong length is enough to cause it.
+    pub fn is_of_fold(self) -> bool {
+        matches!(self, Assumption::Reach | Assumption::LostResult | Assumption::MixedResults)
+    }
+}
+
 /// A launch whose ranges count on a sub-group size.
 #[derive(Clone, Debug)]
 pub struct Mismatch {
