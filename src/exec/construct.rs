@@ -25,7 +25,8 @@ impl<'a> Interpreter<'_, 'a> {
         let bound = if let Some(init) = referent {
             let operand = self.operand(init);
             self.bind(origin, Some(name), &variable.ty, operand, init.loc)
-        } else if variable.is_static && !variable.ty.is_const {
+        } else if variable.is_static && (!variable.ty.is_const || matches!(variable.ty.kind, TypeKind::Pointer(_))) {
+            // A constant pointer too, as running its initialiser at each call would allocate again.
             self.static_variable(variable)
         } else {
             let ty = self.ty(&variable.ty);
