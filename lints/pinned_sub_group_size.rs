@@ -2,6 +2,7 @@
 
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
+use crate::api::devices::Device;
 use crate::checks::kernel::width::Requirement;
 
 pub static RULE: Rule = Rule {
@@ -14,20 +15,23 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context) -> Vec<Advisory> {
     let kernels = &cx.facts.kernels;
-    let is_unmet =
-        |pin: &&Requirement| kernels.stands(pin.entry) && !pin.is_queried && !cx.targets.lacking(pin.size).is_empty();
+    let is_unmet = |pin: &&Requirement| kernels.stands(pin.entry) && !pin.is_queried && !lacking(cx, pin).is_empty();
     group_by(kernels.requirements.iter().filter(is_unmet), |pin| pin.attribute.site)
         .iter()
         .map(|group| advise(cx, group))
         .collect()
 }
 
+fn lacking(cx: &Context, pin: &Requirement) -> Vec<&'static Device> {
+    cx.targets.lacking(pin.size).into_iter().filter(|device| !pin.is_for_spirv || device.runs_spirv()).collect()
+}
+
 fn advise(cx: &Context, pins: &[&Requirement]) -> Advisory {
-    let mut sizes: Vec<u32> = pins.iter().map(|pin| pin.size).collect();
-    sizes.sort_unstable();
-    sizes.dedup();
+    let mut sizes = pins.to_vec();
+    sizes.sort_by_key(|pin| pin.size);
+    sizes.dedup_by_key(|pin| pin.size);
     let failures =
-        sizes.iter().map(|&size| format!("{size}, which {} cannot run", wording::devices(&cx.targets.lacking(size))));
+        sizes.iter().map(|pin| format!("{}, which {} cannot run", pin.size, wording::devices(&lacking(cx, pin))));
     let message = format!(
         "the kernel requires sub-group (warp) size {}: the launch throws `kernel_not_supported` there",
         failures.collect::<Vec<_>>().join("; or ")

@@ -220,8 +220,14 @@ limits! {
         INSTANCES_FUEL: u32 = 300_000,
             "expressions evaluated in the different instances and launches of one kernel",
             "Undecided";
+        SHARED_INSTANCES_FUEL: u64 = 1_000_000,
+            "expressions evaluated in the instances and launches of one kernel, over all sources",
+            "Each further source runs one, and the rest are undecided";
         CALLEE_FUEL: u64 = 300_000,
             "expressions evaluated in all calls that give one launching function the same code",
+            "Later calls are undecided, and the function is run by itself";
+        FRUITLESS_CALL: u64 = 8_000,
+            "expressions evaluated in a call of a launching function that meets no launch",
             "Later calls are undecided, and the function is run by itself";
         REPEATS_FUEL: u32 = 100_000,
             "expressions evaluated in launches of one kernel that repeat an earlier one",
@@ -229,6 +235,9 @@ limits! {
         MOST_DEFINITIONS: u32 = 8,
             "levels of constants, aliases and classes compared to tell that a header's function was run on the same code",
             "The rest are taken to be the same";
+        TINY_FUNCTION: usize = 24,
+            "expressions in a host function of numbers that is followed however much has been spent",
+            "It counts as any other that leads to no command";
         SMALL_FUNCTION: usize = 300,
             "expressions in a host function that leads to no command",
             "Its result is unknown";
@@ -300,7 +309,7 @@ limits! {
             "values computed for all questions about one kernel",
             "Undecided";
         INSTANCES_VALUES: u64 = 100_000_000,
-            "values computed for all instances of one kernel",
+            "values computed for all instances of one kernel, over all sources",
             "Undecided";
         UNDECIDED_VALUES: u64 = 40_000_000,
             "values computed for instances of one kernel that stay undecided",

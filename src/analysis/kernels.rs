@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::reuse::Runs;
 use crate::checks::Input;
@@ -51,8 +51,6 @@ pub(super) struct Examiner<'e> {
     pub settings: u64,
     /// What this pass adds to the earlier ones.
     pub runs: Runs,
-    /// By family: the values that its instances have cost.
-    pub costs: FxHashMap<u64, u64>,
 }
 
 impl Kernels {
@@ -89,7 +87,12 @@ impl Kernels {
         for kernel in traces.iter().take_while(|_| !(input.is_abandoned)()) {
             let subject = Subject::new(terms, (kernel, host), targets, &host_memo);
             let known = (self.divergences.len(), self.memory.races.len(), self.reliances.len());
-            examiner.examine(&subject, self);
+            if let Some(limit) = examiner.examine(&subject, self) {
+                subject.undecided(Rules::KERNEL, Cause::Limit(limit), kernel.launched_at);
+            } else {
+                self.numbers.examine(&subject, host);
+                self.memory.examine_variables(&subject);
+            }
             let (divergences, races) = (&self.divergences[known.0..], &self.memory.races[known.1..]);
             self.assurances.examine(&subject, divergences, races);
             self.branching.examine(&subject, divergences, races, &self.reliances[known.2..]);
@@ -100,9 +103,9 @@ impl Kernels {
                 let subject = Subject::new(terms, (kernel, host), targets, &host_memo);
                 self.outputs.extend(Outputs::of(&subject).into_iter().map(Arc::new));
             }
+            self.requirements
+                .extend(width::requirement(&subject, &input.trivia.per_back_end).filter(|_| !kernel.is_repeat));
             self.shapes.examine(&subject, host);
-            self.numbers.examine(&subject, host);
-            self.memory.examine_variables(&subject);
         }
         self.numbers.examine_host(terms);
         let run_of = |at: usize| Subject::new(terms, (&traces[at], host), targets, &host_memo).any_run(traces[at].root);
@@ -120,7 +123,6 @@ impl Kernels {
     fn examine(&mut self, subject: &Subject) {
         self.divergences.extend(convergence::divergences(subject));
         self.disagreements.extend(convergence::disagreements(subject));
-        self.requirements.extend(width::requirement(subject));
         self.memory.examine(subject);
         let findings = width::examine(subject);
         self.reliances.extend(findings.reliance);
@@ -129,33 +131,36 @@ impl Kernels {
 }
 
 impl Examiner<'_> {
-    /// Runs the checks that play a kernel, unless their answer is known or the kernel has had its share.
-    fn examine(&mut self, subject: &Subject, kernels: &mut Kernels) {
+    /// Runs the checks that play a kernel, unless their answer is known. Gives the limit if the kernel has had its share.
+    fn examine(&mut self, subject: &Subject, kernels: &mut Kernels) -> Option<&'static Limit> {
         let kernel = subject.kernel;
         if kernel.is_repeat || kernel.layout.is_hierarchical {
-            return;
+            return None;
         }
         let likeness = likeness(subject.terms, kernel, subject.host).map(|hash| fingerprint((hash, self.settings)));
         let runs = || self.earlier.iter().copied().chain([&self.runs]);
         if let Some(undecided) = likeness.and_then(|key| runs().find_map(|runs| runs.faultless.get(&key))) {
-            kernels.requirements.extend(width::requirement(subject));
-            return undecided.iter().for_each(|it| subject.undecided(it.rules, it.cause, it.loc));
+            undecided.iter().for_each(|it| subject.undecided(it.rules, it.cause, it.loc));
+            return None;
         }
         let wasted: u64 = runs().filter_map(|runs| runs.wasted.get(&kernel.function)).sum();
         let family = if let Entry::Launch { family, .. } = kernel.entry { Some(family) } else { None };
-        let cost = family.and_then(|family| self.costs.get(&family).copied()).unwrap_or(0);
+        let cost: u64 = runs().filter_map(|runs| runs.values.get(&family?)).sum();
         let passed = [(cost, Limit::INSTANCES_VALUES), (wasted, Limit::UNDECIDED_VALUES)];
         if let Some((_, limit)) = passed.into_iter().find(|(spent, limit)| *spent >= limit.value) {
-            return subject.undecided(Rules::KERNEL, Cause::Limit(limit), kernel.launched_at);
+            return Some(limit);
         }
         let (known, faults) = (kernel.ledger.entries(), kernels.fault_count());
         kernels.examine(subject);
         let mut undecided = kernel.ledger.entries();
         undecided.retain(|entry| !known.contains(entry));
-        self.costs.extend(family.map(|family| (family, cost + subject.spent())));
-        if !undecided.is_empty() {
+        if let Some(family) = family {
+            *self.runs.values.entry(family).or_default() += subject.spent();
+        }
+        if !undecided.is_empty() && kernels.fault_count() == faults {
             *self.runs.wasted.entry(kernel.function).or_default() += subject.spent();
         }
         self.runs.faultless.extend(likeness.filter(|_| kernels.fault_count() == faults).map(|key| (key, undecided)));
+        None
     }
 }

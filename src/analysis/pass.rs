@@ -12,7 +12,7 @@ use crate::coverage::{Cause, Census, SiteKind};
 use crate::exec::{self, Program, Progress};
 use crate::inventory::{Body, Site, Survey};
 use crate::ir::dump::Dump;
-use crate::ir::kernel::Instance;
+use crate::ir::kernel::{Entry, Instance};
 use crate::ir::term::fingerprint;
 use crate::limits::MOST_LINKED;
 use crate::sema::{Index, ScopeId};
@@ -58,7 +58,7 @@ impl Pass {
             is_linked: globals.len() > 1,
             declared: input.declared,
             default_sub_group_size: input.default_sub_group_size,
-            spent_earlier: &|callee| earlier.iter().filter_map(|runs| runs.callees.get(&callee)).sum(),
+            spent_earlier: &|callee| earlier.iter().filter_map(|runs| runs.costs.get(&callee)).sum(),
         };
         let is_own = |body: &Body| globals.len() == 1 || index.ancestors(body.scope).last() == Some(globals[0]);
         let is_program = !index.declared(globals[0], Symbol::from("main")).is_empty();
@@ -67,7 +67,7 @@ impl Pass {
         let roots = if input.executes { roots(&survey, is_own) } else { Vec::new() };
         let holes = account::holes(input, &survey);
         let (mut digests, settings) = (Digests::new(program, &input.unit.items), settings(input, is_program));
-        let mut examiner = Examiner { earlier, settings, runs: Runs::default(), costs: Default::default() };
+        let mut examiner = Examiner { earlier, settings, runs: Runs::default() };
         let mut instances = Vec::new();
         let (mut done_elsewhere, mut done_here) = (FxHashSet::<Loc>::default(), Vec::new());
         for root in roots.into_iter().take_while(|_| !(input.is_abandoned)()) {
@@ -81,9 +81,10 @@ impl Pass {
             let (terms, traces, host) = exec::run(program, &mut progress, root);
             kernels.examine_root(&terms, &traces, &host, input, &mut examiner);
             // Another source may define a function whose result a check lacked.
-            let causes = traces.iter().flat_map(|kernel| kernel.ledger.entries()).map(|entry| entry.cause);
+            let launched = traces.iter().filter(|kernel| matches!(kernel.entry, Entry::Launch { .. }));
+            let causes = launched.flat_map(|kernel| kernel.ledger.entries()).map(|entry| entry.cause);
             progress.undefined.extend(causes.filter_map(|cause| match cause {
-                Cause::NoBody(name) if !index.named(name).is_empty() => Some(name),
+                Cause::NoBody(name) if is_only_declared(index, name) => Some(name),
                 _ => None,
             }));
             if input.dumps {
@@ -94,7 +95,7 @@ impl Pass {
             done_here.push((root, std::mem::take(&mut progress.read)));
         }
         let mut runs = examiner.runs;
-        runs.callees = std::mem::take(&mut progress.callees);
+        runs.costs = std::mem::take(&mut progress.costs);
         // What ran short of steps only because other roots had used them is tried again.
         for (root, read) in done_here.into_iter().filter(|_| !progress.is_starved()) {
             let bodies = read.values().filter_map(|function| survey.body(function));
@@ -114,6 +115,11 @@ impl Pass {
         let census = Account { input, program, progress, answers_for: &answers_for }.close();
         Pass { kernels, census, instances, runs, undefined }
     }
+}
+
+fn is_only_declared(index: &Index, name: Symbol) -> bool {
+    let named = index.named(name);
+    !named.is_empty() && named.iter().all(|(function, scope)| function.body.is_none() && index.is_namespace(*scope))
 }
 
 /// Where execution may start. Callers come first, since what they reach they know more about.

@@ -36,8 +36,10 @@ pub struct Runs {
     pub(super) faultless: FxHashMap<u64, Vec<Undecided>>,
     /// By kernel: the values spent on instances that stayed undecided.
     pub(super) wasted: FxHashMap<Loc, u64>,
-    /// See [`Progress::callees`](crate::exec::Progress::callees).
-    pub(super) callees: FxHashMap<u64, u64>,
+    /// By family: the values that its instances have cost.
+    pub(super) values: FxHashMap<u64, u64>,
+    /// See [`Progress::costs`](crate::exec::Progress::costs).
+    pub(super) costs: FxHashMap<u64, u64>,
 }
 
 impl Runs {
@@ -50,7 +52,8 @@ impl Runs {
 
     pub fn merge(&mut self, other: Runs) {
         other.roots.into_iter().for_each(|(root, runs)| runs.into_iter().for_each(|run| self.add(root, run)));
-        other.callees.into_iter().for_each(|(callee, spent)| *self.callees.entry(callee).or_default() += spent);
+        other.costs.into_iter().for_each(|(callee, spent)| *self.costs.entry(callee).or_default() += spent);
+        other.values.into_iter().for_each(|(family, values)| *self.values.entry(family).or_default() += values);
         self.faultless.extend(other.faultless);
         other.wasted.into_iter().for_each(|(kernel, values)| *self.wasted.entry(kernel).or_default() += values);
     }
@@ -127,14 +130,17 @@ impl<'p, 'a> Digests<'p, 'a> {
         if let Some(&known) = self.of_functions.get(&name) {
             return known;
         }
-        let (survey, mut digest) = (self.program.survey, 0);
+        let (survey, mut digest, mut copies) = (self.program.survey, 0, FxHashSet::default());
         for function in self.functions.get(&name).cloned().unwrap_or_default() {
             let (tree, mut names) = self.tree(function).clone();
             let class = survey.body(function).and_then(|body| self.program.index.class(body.scope));
             names.extend(class.map(|class| class.name.last().ident.name));
             // A declaration matters more once its definition is in sight.
             let defined = function.body.is_none().then(|| survey.matters(function.name.last().ident.name));
-            digest = fingerprint((digest, tree, defined, self.named(&names, MOST_DEFINITIONS)));
+            // Each linked unit has its own copy of a header's function.
+            if copies.insert(tree) {
+                digest = fingerprint((digest, tree, defined, self.named(&names, MOST_DEFINITIONS)));
+            }
         }
         self.of_functions.insert(name, digest);
         digest
@@ -164,9 +170,9 @@ impl<'p, 'a> Digests<'p, 'a> {
             digest = digest.wrapping_add(fingerprint((tree, self.named(&names, depth - 1))));
             // What a variable holds is told from every function that could set it.
             if matches!(item, Item::Variable(variable) if !variable.ty.is_const && !variable.is_extern) {
-                for user in self.program.survey.bodies.iter().filter(|body| body.mentions(name)) {
-                    digest = digest.wrapping_add(self.tree(user.function).0);
-                }
+                let users = self.program.survey.bodies.iter().filter(|body| body.mentions(name));
+                let trees: FxHashSet<u64> = users.map(|user| self.tree(user.function).0).collect();
+                digest = trees.into_iter().fold(digest, u64::wrapping_add);
             }
         }
         self.of_names.insert((name, depth), digest);

@@ -17,6 +17,13 @@ pub struct Device {
     pub local_memory: i64,
 }
 
+impl Device {
+    /// Whether DPC++ compiles for it through SPIR-V.
+    pub fn runs_spirv(&self) -> bool {
+        self.name.starts_with("intel")
+    }
+}
+
 /// The length of the longest list of sub-group sizes.
 pub const MOST_SIZES: usize = 5;
 

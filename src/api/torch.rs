@@ -6,7 +6,12 @@ use super::types::Builtin;
 pub const MACROS: &str = include_str!("torch_macros.h");
 
 pub fn is_header(name: &str) -> bool {
-    ["ATen/", "c10/", "torch/"].iter().any(|folder| name.starts_with(folder))
+    is_core_header(name) || name.starts_with("torch/")
+}
+
+/// The others may bring in Python's.
+pub fn is_core_header(name: &str) -> bool {
+    name.starts_with("ATen/") || name.starts_with("c10/")
 }
 
 /// `c10::ScalarType`, with its numbers (c10/core/ScalarType.h).

@@ -19,7 +19,7 @@ use crate::project::discover::{self, Plan, Root};
 use crate::project::link::Linker;
 
 use crate::api::devices::Targets;
-use crate::preprocess::{Assumptions, Configuration, Configurations, File, Flags, MarkKind, Store};
+use crate::preprocess::{self, Assumptions, Configuration, Configurations, File, Flags, MarkKind, Store};
 use crate::source::{FileId, Span, Symbol};
 use crate::syntax::{Parser, ast};
 
@@ -154,7 +154,7 @@ impl Analyser<'_> {
 
     fn unit(&self, root: &Root, flags: &Flags, owns: &dyn Fn(&Arc<File>) -> bool, results: &mut Results<Facts>) {
         let mut configurations = Configurations::new(self.store, &root.file, flags, Assumptions::default(), owns);
-        for configuration in &mut configurations {
+        for configuration in preprocess::needed(configurations.by_ref().fuse()) {
             configuration.files.iter().for_each(|file| self.note_read(file, results));
             let facts = self.configuration(root, flags, &configuration, results);
             results.facts.merge(facts);

@@ -9,7 +9,8 @@ use crate::coverage::{Cause, Gap, Rules};
 use crate::inventory::called_name;
 use crate::ir::term::{Call, Departure, Op, PathId, Term, Type, fingerprint};
 use crate::limits::{
-    CALLEE_FUEL, DEEPEST_ARGUMENT, DETAIL_FUEL, HOST_FUEL, LARGE_FUNCTION, Limit, MOST_RECURSIONS, SMALL_FUNCTION,
+    CALLEE_FUEL, DEEPEST_ARGUMENT, DETAIL_FUEL, FRUITLESS_CALL, HOST_FUEL, LARGE_FUNCTION, Limit, MOST_RECURSIONS,
+    SMALL_FUNCTION, TINY_FUNCTION,
 };
 use crate::sema::prelude::*;
 use crate::sema::{Meaning, functions};
@@ -163,15 +164,18 @@ impl<'a> Interpreter<'_, 'a> {
             let context = self.context_for(choice, overloads);
             return self.metered(choice.function, |this| this.invoke(choice, context, Some(args), loc));
         };
-        if (self.program.spent_earlier)(callee) + self.progress.callees.get(&callee).unwrap_or(&0) > CALLEE_FUEL {
+        if (self.program.spent_earlier)(callee) + self.progress.costs.get(&callee).unwrap_or(&0) > CALLEE_FUEL {
             self.undecided(Rules::OF_KERNELS, Cause::Limit(Limit::CALLEE_FUEL), loc);
             return self.pass_over(choice, overloads, &args, loc).into();
         }
-        let (context, before) = (self.context_for(choice, overloads), self.work());
+        let (context, before, launches) = (self.context_for(choice, overloads), self.work(), self.launches_met);
         let result = self.invoke(choice, context, Some(args), loc);
-        if self.dry_runs == 0 {
-            *self.progress.callees.entry(callee).or_default() += self.work().saturating_sub(before);
-        }
+        // Whether a function launches is judged by the names that it mentions, which in a large project says little.
+        let cost = match self.work().saturating_sub(before) {
+            cost if cost > FRUITLESS_CALL && self.launches_met == launches => CALLEE_FUEL + 1,
+            cost => cost * u64::from(self.dry_runs == 0),
+        };
+        *self.progress.costs.entry(callee).or_default() += cost;
         result
     }
 
@@ -247,7 +251,7 @@ impl<'a> Interpreter<'_, 'a> {
             self.progress.passed_over.insert(function);
         }
         if function.body.is_none() && self.on_device() {
-            self.progress.undefined.insert(name);
+            self.progress.undefined.extend(self.is_in_real_kernel().then_some(name));
             self.handed_over =
                 if matches!(function.result.kind, TypeKind::Other) { self.handed_over } else { Some(loc) };
         }
@@ -357,9 +361,11 @@ impl<'a> Interpreter<'_, 'a> {
             let takes_item = args.iter().any(|arg| matches!(arg, Value::Handle(Handle::Item(_) | Handle::Group(..))));
             function.damage.is_none() && (body.synchronises || takes_code || takes_item || self.spent < DETAIL_FUEL)
         } else {
+            let is_number = |arg: &Value| matches!(arg, Value::Scalar(term) if term.ty().is_number());
             body.launches
                 || takes_code
                 || !body.lambdas.is_empty()
+                || body.size <= TINY_FUNCTION && !args.is_empty() && args.iter().all(is_number)
                 || body.size <= SMALL_FUNCTION
                     && self.spent < HOST_FUEL / 2
                     && (is_in_flight || self.can_afford(function))

@@ -6,7 +6,7 @@ use crate::api;
 use crate::coverage::Cause;
 use crate::inventory::called_name;
 use crate::ir::host::{Action, Target};
-use crate::ir::term::{Departure, PathId, Reason, Step, Term};
+use crate::ir::term::{Departure, LoopId, PathId, Reason, Step, Term};
 use crate::limits::MOST_ABORTS;
 use crate::sema::prelude::*;
 use crate::source::{Loc, Symbol};
@@ -226,7 +226,9 @@ impl<'a> Interpreter<'_, 'a> {
     /// Whether a handler launches, or a loop that a success leaves goes round again.
     fn tries_again(&self, body: &[Stmt], handlers: &'a [Block]) -> bool {
         let leaves = body.last().is_some_and(|last| matches!(last.kind, StmtKind::Break | StmtKind::Return(_)));
-        leaves && self.in_loop.is_some() || handlers.iter().any(|handler| self.may_launch(handler))
+        let is_own =
+            |id: LoopId| self.frames.last().is_some_and(|it| it.function.loc.site.contains(self.terms[id].header.site));
+        leaves && self.in_loop.is_some_and(is_own) || handlers.iter().any(|handler| self.may_launch(handler))
     }
 
     fn may_launch(&self, block: &'a [Stmt]) -> bool {

@@ -9,7 +9,7 @@ use crate::coverage::{Cause, Gap, Record, Rules, Undecided};
 use crate::inventory::{Body, called_name, forwarded_call, takes_work_item};
 use crate::ir::kernel::{Entry, Kernel, Pin, Reached};
 use crate::ir::term::{PathId, Scope, Term, fingerprint};
-use crate::limits::{INSTANCES_FUEL, KERNEL_FUEL, Limit, MOST_TERMS, REPEATS_FUEL};
+use crate::limits::{INSTANCES_FUEL, KERNEL_FUEL, Limit, MOST_TERMS, REPEATS_FUEL, SHARED_INSTANCES_FUEL};
 use crate::sema::takes_class;
 use crate::source::{Loc, Span, Symbol};
 use crate::syntax::ast::{Attribute, BinaryOp, Function, Ident, TypeKind};
@@ -35,6 +35,7 @@ impl<'a> Interpreter<'_, 'a> {
         {
             args[0].operand = range.into();
         }
+        self.launches_met += 1;
         let (event, earlier) = (self.terms.fresh(&[], loc), self.kernels.len());
         self.follow_launch(name.loc, name.name == "parallel_for_work_group", &args, loc);
         if let Some(Kernel { layout, .. }) = self.kernels.get_mut(earlier) {
@@ -86,8 +87,7 @@ impl<'a> Interpreter<'_, 'a> {
             self.tie(choice.function, name).gap.get_or_insert(Gap::unparsed(damage));
             return;
         }
-        let family =
-            fingerprint((name, std::ptr::from_ref(choice.function), self.frames.last().map(|frame| frame.code)));
+        let family = fingerprint((name, choice.function.loc, self.frames.last().map(|frame| frame.code)));
         let given = self.given(args);
         let context_key = given.context.map(|context| fingerprint((family, context, self.has_fallback)));
         let is_repeat = context_key.is_some_and(|key| self.progress.contexts.contains(&key));
@@ -127,6 +127,7 @@ impl<'a> Interpreter<'_, 'a> {
         kernel_args.splice(..0, item.filter(|_| takes_item).map(|item| Arg { operand: item.into(), loc }));
         let cost = self.run_kernel(kernel, &choice, context, kernel_args);
         self.spent_in_kernels += u64::from(cost.unwrap_or(KERNEL_FUEL));
+        *self.progress.costs.entry(family).or_default() += u64::from(cost.unwrap_or(KERNEL_FUEL));
         let function = self.entry;
         let family = self.progress.families.entry(family).or_insert(Family { function, cost: 0, repeats_cost: 0 });
         *(if is_repeat { &mut family.repeats_cost } else { &mut family.cost }) += cost.unwrap_or(KERNEL_FUEL);
@@ -158,6 +159,9 @@ impl<'a> Interpreter<'_, 'a> {
         let (rules, limit) = match is_repeat {
             true if repeats_cost >= REPEATS_FUEL => (Rules::HOST, Limit::REPEATS_FUEL),
             false if cost >= INSTANCES_FUEL => (Rules::OF_KERNELS | Rules::HOST, Limit::INSTANCES_FUEL),
+            _ if (self.program.spent_earlier)(family) >= SHARED_INSTANCES_FUEL => {
+                (if is_repeat { Rules::HOST } else { Rules::OF_KERNELS | Rules::HOST }, Limit::SHARED_INSTANCES_FUEL)
+            }
             _ => return false,
         };
         let loc = self.launch_place(function, launch);

@@ -40,10 +40,10 @@ use self::unseen::Unseen;
 use self::value::{CellId, Closure, Context, Key, Operand, Overloads, Place, Ty, Value};
 use crate::api::declared::Declared;
 use crate::coverage::{Cause, Gap, Roster, Rules};
-use crate::inventory::{Body, FunctionKey, Survey};
+use crate::inventory::{Body, FunctionKey, Survey, takes_work_item};
 use crate::ir::host::Host;
 use crate::ir::host::Target;
-use crate::ir::kernel::Kernel;
+use crate::ir::kernel::{Entry, Kernel};
 use crate::ir::term::{CallId, LoopId, PathId, Term, Terms};
 use crate::limits::{
     DEEPEST_CALL, DEEPEST_NESTING, FULL_OVERRUNS, HOST_FUEL, KERNEL_FUEL, Limit, MOST_TERMS, TRACE_FUEL,
@@ -78,8 +78,9 @@ pub struct Progress<'a> {
     contexts: FxHashSet<u64>,
     chains: FxHashSet<u64>,
     families: FxHashMap<u64, launch::Family<'a>>,
-    /// The expressions evaluated under each function that leads to a launch, by a hash of it and the code it is given.
-    pub callees: FxHashMap<u64, u64>,
+    /// The expressions evaluated under each function that leads to a launch, by a hash of it and the code it is given,
+    /// and in each family of kernels.
+    pub costs: FxHashMap<u64, u64>,
     /// The variables that each loop was seen to change.
     changed_by: FxHashMap<*const Stmt, Vec<(Origin, Option<Key>)>>,
 }
@@ -100,7 +101,7 @@ pub struct Program<'p, 'a> {
     pub is_linked: bool,
     pub declared: &'p Declared,
     pub default_sub_group_size: Option<u32>,
-    /// What earlier units have spent on one of [`Progress::callees`].
+    /// What earlier units have spent on one of [`Progress::costs`].
     pub spent_earlier: &'p dyn Fn(u64) -> u64,
 }
 
@@ -166,6 +167,8 @@ struct Interpreter<'p, 'a> {
     exact: Option<Box<exact::Exact<'p, 'a>>>,
     spent: u32,
     spent_in_kernels: u64,
+    /// With those in dry runs, and those that were not followed.
+    launches_met: u64,
     /// How deep constants, types and calls are nested, as they can refer to themselves.
     depth: u32,
     /// How deep statements and expressions are nested, over all the calls on the stack.
@@ -216,6 +219,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
             exact: None,
             spent: 0,
             spent_in_kernels: 0,
+            launches_met: 0,
             depth: 0,
             nesting: 0,
         }
@@ -246,7 +250,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
         (self.path, self.spent) = (PathId::ROOT, 0);
         self.escapes.clear();
         self.wait(Target::Everything);
-        if launches && !crate::inventory::takes_work_item(function) {
+        if launches && !takes_work_item(function) {
             self.call_with_unknowns(callable, function.name.loc);
             if self.exhausted() {
                 let is_full = self.terms.count() > MOST_TERMS;
@@ -261,6 +265,12 @@ impl<'p, 'a> Interpreter<'p, 'a> {
 
     fn on_device(&self) -> bool {
         self.kernel.is_some()
+    }
+
+    /// Any other function that is run alone may be host code that shares a name with device code.
+    fn is_in_real_kernel(&self) -> bool {
+        let is_launched = |kernel: &Kernel| matches!(kernel.entry, Entry::Launch { .. });
+        self.kernel.as_ref().is_some_and(|kernel| is_launched(kernel) || takes_work_item(self.entry))
     }
 
     /// Records that `rules` cannot be decided for the running kernel or, in host code, for the root.

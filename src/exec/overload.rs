@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use super::Interpreter;
-use super::value::{Arg, Choice, Operand, Overloads, Ty, Value};
+use super::value::{Arg, Choice, Handle, Operand, Overloads, Ty, Value};
 use crate::coverage::Cause;
+use crate::inventory::takes_work_item;
 use crate::ir::term::Reason;
 use crate::sema::prelude::*;
 use crate::sema::{ScopeId, functions};
@@ -28,7 +29,14 @@ impl<'a> Interpreter<'_, 'a> {
             return self.exact_call(overloads, args, loc);
         }
         let types: Vec<Ty> = args.iter().map(|arg| self.type_of(arg)).collect();
-        let choices = self.candidates_for(overloads, Some(&types));
+        let mut choices = self.candidates_for(overloads, Some(&types));
+        // A kernel often shares its name with the host's wrappers, which would take the work-item as part of a pack.
+        if choices.len() > 1
+            && args.iter().any(|arg| matches!(self.peek(&arg.operand, loc), Value::Handle(Handle::Item(_))))
+        {
+            let kernels: Rc<[Choice]> = choices.iter().filter(|it| takes_work_item(it.function)).cloned().collect();
+            choices = if kernels.is_empty() { choices } else { kernels };
+        }
         let Some(first) = choices.first() else {
             self.doubt();
             let name = overloads.candidates.first().map(|(function, _)| function.name.last().ident.name);

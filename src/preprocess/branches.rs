@@ -58,6 +58,10 @@ impl Pass<'_> {
                 self.note_switches(span, &guard);
                 taken = Some((index, guard));
                 self.report.active.push(span);
+                if self.expansion.reads.iter().any(|name| self.per_back_end.contains(name)) {
+                    self.report.output.trivia.per_back_end.push(span);
+                    self.back_end_branch = self.back_end_branch.filter(|outer| outer.contains(span)).or(Some(span));
+                }
             } else {
                 skipped.push((span, guard));
             }

@@ -15,6 +15,7 @@ use super::goals::{self, Goal, keeping};
 use super::pairs::{self, Pair};
 use super::pass::{self, Refusal, Report};
 use super::prelude::{CUDA_COMPILER, DEVICE_PASS};
+use super::redundancy::Reach;
 use super::store::{File, Store};
 use super::survey::{Mark, MarkKind};
 use crate::api::cuda;
@@ -26,6 +27,7 @@ pub struct Configuration {
     pub assumptions: Assumptions,
     /// The project files that it reads.
     pub files: Vec<Arc<File>>,
+    pub(super) reach: Reach,
 }
 
 /// Code in a branch that may be compiled, but that no configuration reached.
@@ -288,10 +290,16 @@ impl<'a> Configurations<'a> {
             self.considered.clear();
         }
         self.analysed.extend(report.has_sycl.then(|| assumptions.clone()));
+        let reach = Reach::of(&report, self.store, self.owns);
         self.considered.extend(&report.active);
         self.reached.extend(&report.active);
         self.add_goals(report.skipped, &Rc::new(assumptions.clone()));
-        report.has_sycl.then_some(Configuration { preprocessed: report.output, assumptions, files: report.files })
+        report.has_sycl.then_some(Configuration {
+            preprocessed: report.output,
+            assumptions,
+            files: report.files,
+            reach,
+        })
     }
 
     fn add_goals(&mut self, mut skipped: Vec<Skipped>, met_under: &Rc<Assumptions>) {

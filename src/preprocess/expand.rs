@@ -221,6 +221,9 @@ impl<'p, 'a> Expander<'p, 'a> {
         if self.pass.is_library_macro(&definition) {
             self.pass.report.output.trivia.library_macros.push(MacroUse { name: definition.name, loc: name.token.loc });
         }
+        if self.mode == Mode::Code && self.pass.per_back_end.contains(&definition.name) {
+            self.pass.report.output.trivia.per_back_end.push(site);
+        }
         let expanded = vec![None; arguments.len()];
         let mut invocation = Invocation { definition: &definition, site, arguments, expanded };
         let mut replacement = self.substitute(&mut invocation, &definition.body)?;

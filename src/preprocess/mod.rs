@@ -14,6 +14,7 @@ mod macros;
 mod pairs;
 mod pass;
 mod prelude;
+mod redundancy;
 mod store;
 mod survey;
 #[cfg(test)]
@@ -24,6 +25,7 @@ pub use assumptions::Assumptions;
 pub use configurations::{Configuration, Configurations};
 pub use flags::{Flags, MacroFlag, SearchPath};
 pub use lexer::{Class, Lexeme, Lexer};
+pub use redundancy::needed;
 pub use store::{File, Store};
 pub use survey::MarkKind;
 pub use token::{Token, TokenKind};
@@ -57,6 +59,8 @@ pub struct Trivia {
     pub library_macros: Vec<MacroUse>,
     /// The unknown feature macros on which each active branch, or included file, depends.
     pub switches: Vec<Switch>,
+    /// The branches and macro expansions that differ when the code is compiled for NVIDIA's or AMD's GPUs.
+    pub per_back_end: Vec<Span>,
     /// The macros that the flags or the files define or undefine, in any branch but `#if 0`.
     pub macro_names: FxHashSet<Symbol>,
 }

@@ -44,6 +44,8 @@ pub(super) struct Report {
     /// Each `#error` or fall-back to CUDA that was met, and the condition that leads to it.
     pub errors: Vec<(Span, Rc<Condition>)>,
     pub has_sycl: bool,
+    /// The launches, collectives and widths in active text.
+    pub marks: Vec<(MarkKind, Span)>,
     /// A file read so far declares SYCL's classes for itself.
     declares_sycl: bool,
     pub steps: usize,
@@ -81,6 +83,10 @@ pub(super) struct Pass<'a> {
     pub guards: Vec<Rc<Condition>>,
     /// Macros that the flags or the files so far define or undefine somewhere.
     pub controlled: FxHashSet<Symbol>,
+    /// Those that name a back end, or are defined under a test of one that does.
+    pub per_back_end: FxHashSet<Symbol>,
+    /// The latest branch that such a test chose.
+    pub back_end_branch: Option<Span>,
     pub dpct_prelude: FileId,
     pub dpct_included: bool,
     /// A header was not found that the build may generate.
@@ -106,6 +112,8 @@ pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &
         expansion: Expansion::new(assumptions),
         guards: Vec::new(),
         controlled: FxHashSet::default(),
+        per_back_end: prelude::BACK_ENDS.into_iter().map(Symbol::from).collect(),
+        back_end_branch: None,
         dpct_prelude: store.id(&dpct),
         dpct_included: false,
         lacks_header: false,
@@ -256,7 +264,12 @@ impl Pass<'_> {
             }
             DirectiveKind::Endif => drop(self.guards.pop()),
             DirectiveKind::Define(definition) if self.declines(definition) => {}
-            DirectiveKind::Define(definition) => drop(self.macros.insert(definition.name, Arc::clone(definition))),
+            DirectiveKind::Define(definition) => {
+                if self.back_end_branch.is_some_and(|branch| branch.contains(directive.span)) {
+                    self.per_back_end.insert(definition.name);
+                }
+                self.macros.insert(definition.name, Arc::clone(definition));
+            }
             DirectiveKind::Undef(name) => drop(self.macros.remove(name)),
             DirectiveKind::Include => self.include(lexed, directive),
             DirectiveKind::Pragma => self.pragma(lexed.whole.file, &lexed.operands(directive)),
@@ -332,8 +345,12 @@ impl Report {
         if !frame.file.is_virtual() {
             self.output.trivia.comments.extend(frame.lexed.comments(range.clone()));
             let survey = &frame.file.survey;
-            let is_marked = || survey.marks(range).iter().any(|mark| mark.kind == MarkKind::Sycl);
+            let marks = survey.marks(range);
+            let is_marked = || marks.iter().any(|mark| mark.kind == MarkKind::Sycl);
             self.has_sycl = self.has_sycl || (survey.needs_sycl(self.declares_sycl) && is_marked());
+            let kept = marks.iter().filter(|mark| !matches!(mark.kind, MarkKind::Sycl | MarkKind::Notable));
+            self.marks
+                .extend(kept.map(|mark| (mark.kind, Span { start: mark.start, end: mark.end, ..frame.lexed.whole })));
         }
     }
 }

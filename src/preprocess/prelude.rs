@@ -109,6 +109,9 @@ pub const DPCT: &str = "\
 pub const DEVICE_PASS: &str = "__SYCL_DEVICE_ONLY__";
 pub const CUDA_COMPILER: &str = "__CUDACC__";
 
+/// What DPC++ defines for the code that it makes for each kind of device.
+pub const BACK_ENDS: [&str; 4] = ["__SPIR__", "__SPIRV__", "__NVPTX__", "__AMDGCN__"];
+
 /// How the names of other compilers, systems, processors and their libraries start, after any underscores.
 const RESERVED_PLATFORMS: &str = "CUDA NVCC NVPTX NVCOMPILER HIP HCC AMDGCN AMDGPU gfx MUSA METAL OPENCL OPENMP OPENACC \
     ACPP ADAPTIVECPP COMPUTECPP TRISYCL WIN MSC MSVC M_ MINGW CYGWIN APPLE MACH ANDROID FreeBSD NetBSD OpenBSD sun SUNPRO \

@@ -281,7 +281,7 @@ impl<'a> Surveyor<'a> {
             (value, ";") if before == "=" && could_be_width(value) && self.in_no_function() => {
                 self.mark(MarkKind::Width, last);
             }
-            (name, "(" | "<") if last.class == Class::Token(TokenKind::Word) => self.call(last, name),
+            (name, "(" | "<") if last.class == Class::Token(TokenKind::Word) => self.call(last, &before, name),
             _ => {}
         }
     }
@@ -298,11 +298,13 @@ impl<'a> Surveyor<'a> {
         }
     }
 
-    fn call(&mut self, at: Lexeme, name: &str) {
+    fn call(&mut self, at: Lexeme, before: &str, name: &str) {
         if ["get_local_", "get_global_", "get_group", "get_sub_group"].iter().any(|query| name.starts_with(query)) {
             self.mark_device_code(MarkKind::Notable, at);
         } else if api::is_launch_name(name) {
-            self.mark(MarkKind::Launch, at);
+            // Portability layers give their own functions these names.
+            let is_sycls = matches!(before, "." | "->" | "template" | "::") || name == "nd_launch";
+            self.mark(if is_sycls { MarkKind::Launch } else { MarkKind::Notable }, at);
         } else if api::is_collective_name(name) {
             self.mark_device_code(MarkKind::Collective, at);
         } else if name.ends_with("sub_group_size") {

@@ -23,13 +23,15 @@ struct Moving<'w, 'l> {
     /// The loops whose iteration may move. `None` while there is no launch yet.
     loops: Option<&'l [LoopId]>,
     group: [i64; 3],
+    /// The work-group's size may move too.
+    reshapes: bool,
 }
 
 impl<'w, 'l> Moving<'w, 'l> {
     fn new(mut world: World<'w>, loops: Option<&'l [LoopId]>) -> Self {
         (world.fuel, world.is_strict) = (AIM_VALUES, true);
         world.forget();
-        Moving { world, loops, group: [0; 3] }
+        Moving { world, loops, group: [0; 3], reshapes: false }
     }
 
     fn group(&self) -> [i64; 3] {
@@ -48,7 +50,7 @@ impl Assignment for Moving<'_, '_> {
     fn freedom(&self, leaf: Leaf) -> Option<(i64, i64)> {
         let (question, sample) = (self.world.question, &self.world.sample);
         match leaf {
-            Leaf::Symbol(key) if question.may_move(key, self.loops.is_some()) => {
+            Leaf::Symbol(key) if question.may_move(key, self.loops.is_some(), self.reshapes) => {
                 Some((*sample.symbols.get(&key)?, LARGEST_INPUT))
             }
             Leaf::Group(axis) => self.loops.map(|_| (self.group()[axis], sample.groups[axis] - 1)),
@@ -81,14 +83,14 @@ impl Assignment for Moving<'_, '_> {
 
 impl Question<'_> {
     /// Constants keep their values, and so do sizes that were picked to suit any kernel.
-    fn may_move(&self, key: u64, keeps_shape: bool) -> bool {
+    fn may_move(&self, key: u64, keeps_shape: bool, reshapes: bool) -> bool {
         let (subject, terms, kernel) = (self.subject, self.subject.terms, self.subject.kernel);
         let sets = |size: Term| {
             terms.key(terms.bare(size)) == Some(key) || keeps_shape && subject.leaves(size).contains(&Leaf::Symbol(key))
         };
         !(self.unseen.contains(&key)
             || self.round_divisors && self.divisors.contains(&key)
-            || kernel.local.into_iter().chain(kernel.pin.map(|pin| pin.size)).any(sets))
+            || kernel.local.into_iter().filter(|_| !reshapes).chain(kernel.pin.map(|pin| pin.size)).any(sets))
     }
 
     /// What makes a launch valid, for work-groups of this shape.
@@ -101,20 +103,22 @@ impl Question<'_> {
         self.constraints.iter().map(|&test| Goal::test(test, 0)).chain((0..3).filter_map(fills)).collect()
     }
 
-    /// The nearest sample to one that was refused, if the solver finds any.
-    pub(super) fn mend(&self, sample: &Sample, geometry: Geometry) -> Option<Sample> {
+    /// The nearest sample to one that was refused, if the solver finds any. As a last resort it `reshapes` the work-group.
+    pub(super) fn mend(&self, sample: &Sample, geometry: Geometry, reshapes: bool) -> Option<Sample> {
         let (terms, shape) = (self.subject.terms, self.subject.kernel.local);
         let mut world = World::host(self, geometry, sample);
         let local = shape.map(|extent| world.uniform(extent));
         world.set_ranges(local, sample.groups);
         // A work-group that follows the inputs divides the range in ways that only `check` can tell.
-        let follows = |extent: Term| terms[extent].constant.is_none() && terms.key(terms.bare(extent)).is_none();
+        let follows =
+            |extent: Term| terms[extent].constant.is_none() && (reshapes || terms.key(terms.bare(extent)).is_none());
         let mut goals = self.launch_goals(if shape.into_iter().any(follows) { [1; 3] } else { local });
-        if self.whole_sub_groups && follows(shape[X]) {
+        if self.whole_sub_groups && follows(shape[X]) && !self.is_settled(shape[X]) {
             let wanted = Values::multiples(geometry.size.into()).and(&Values::between(1, 1024));
             goals.push(Goal { term: shape[X], wanted, member: 0 });
         }
         let mut moving = Moving::new(world, None);
+        moving.reshapes = reshapes;
         let mut mended = meet(terms, &goals, &mut moving).then(|| moving.world.sample.clone())?;
         self.check(&mut mended, geometry).is_ok().then_some(mended)
     }

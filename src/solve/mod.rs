@@ -35,6 +35,8 @@ use crate::ir::term::{Deps, Num, Op, PathId, Term, Terms};
 use crate::limits::Limit;
 use crate::source::Loc;
 
+const WARP: u32 = 32;
+
 /// How a device divides a work-group into sub-groups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Geometry {
@@ -43,6 +45,12 @@ pub struct Geometry {
     pub offered: &'static [u32],
     /// A sub-group ends where a row of the work-group ends.
     pub splits_rows: bool,
+}
+
+impl Geometry {
+    fn on(device: Option<&'static Device>, size: u32) -> Geometry {
+        Geometry { size, offered: device.map_or(&[WARP], |device| device.sub_group_sizes), splits_rows: false }
+    }
 }
 
 /// What the kernels under one root all ask of its host code.
@@ -66,6 +74,7 @@ pub struct Subject<'k> {
     pub targets: &'k Targets,
     host_memo: &'k HostMemo,
     host_checks: OnceCell<Vec<Check>>,
+    chosen_device: OnceCell<Option<&'static Device>>,
     inquiry: Cell<Inquiry>,
     traffic: OnceCell<player::Traffic>,
     budget: Budget,
@@ -86,6 +95,7 @@ impl<'k> Subject<'k> {
             targets,
             host_memo,
             host_checks: OnceCell::new(),
+            chosen_device: OnceCell::new(),
             inquiry: Cell::default(),
             budget: kernel.ledger.budget(Limit::KERNEL_VALUES, Rules::KERNEL, kernel.entry.loc()),
         }
@@ -153,10 +163,30 @@ impl<'k> Subject<'k> {
         true
     }
 
-    /// Sub-groups of one size that run on from row to row, on the first target that offers the size.
+    /// Sub-groups of one size that run on from row to row, on a target that offers the size.
     pub fn geometry(&self, size: u32) -> Geometry {
-        let offered = self.targets.offering(size).first().map_or(&[32][..], |device| device.sub_group_sizes);
-        Geometry { size, offered, splits_rows: false }
+        let chosen = self.chosen_device().filter(|device| device.sub_group_sizes.contains(&size));
+        Geometry::on(chosen.or_else(|| self.targets.offering(size).first().copied()), size)
+    }
+
+    /// The geometry for a check that needs only one.
+    pub fn usual_geometry(&self) -> Geometry {
+        let largest = self.chosen_device().and_then(|device| device.sub_group_sizes.last().copied());
+        self.geometry(self.pinned().or(largest).unwrap_or(WARP))
+    }
+
+    /// The target that the host's tests of the device ask for, unless the first that offers a warp passes them.
+    pub fn chosen_device(&self) -> Option<&'static Device> {
+        *self.chosen_device.get_or_init(|| {
+            let (question, usual) = (self.ask_of_device()?, self.pinned().unwrap_or(WARP));
+            let passes = |device, size| question.accepts(Geometry::on(device, size));
+            if passes(self.targets.offering(usual).first().copied(), usual) {
+                return None;
+            }
+            let offering = self.pinned().map_or_else(|| self.targets.0.clone(), |size| self.targets.offering(size));
+            let passing = offering.into_iter().filter(|&device| passes(Some(device), device.sub_group_sizes[0]));
+            passing.min_by_key(|device| device.sub_group_sizes.len())
+        })
     }
 
     /// Whether some target offers the size that the kernel requires.

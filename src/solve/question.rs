@@ -204,6 +204,14 @@ impl<'k> Subject<'k> {
         })
     }
 
+    /// Asks about the host's tests of nothing but the device's sub-group sizes, if it makes any.
+    pub(super) fn ask_of_device(&self) -> Option<Question<'_>> {
+        let tests_device = |check: &&Check| check.leaves.is_empty() && self.terms.depends(check.test, Deps::DEVICE);
+        let tests = self.host_checks().iter().filter(tests_device).map(|check| (check.test, check.truth));
+        let constraints = Some(tests.collect::<Vec<_>>()).filter(|tests| !tests.is_empty())?;
+        Some(Question { constraints, ..self.ask(&[], &[]) })
+    }
+
     /// Asks about who is on `paths`, and about `values`.
     pub fn ask<'s>(&'s self, paths: &[PathId], values: &[Term]) -> Question<'s> {
         let (terms, kernel) = (self.terms, self.kernel);

@@ -12,6 +12,8 @@ use crate::syntax::ast::BinaryOp;
 /// Awkward sizes that leave a group partly filled, and round ones that pass checks for divisibility.
 const SIZES: [i64; 16] = [1, 1001, 64, 5, 100_003, 256, 2, 37, 1024, 7, 250, 4096, 3, 100, 1 << 20, 13];
 const ITERATIONS: [i64; 6] = [3, 0, 0, 1, 2, 4];
+/// What ends a loop of the host's that is too long to play.
+const FEW: [i64; 4] = [2, 1, 3, 4];
 const CONTENTS: [i64; 8] = [0, 1, 2, 3, 5, 13, 37, 100];
 /// The first sample is a large, round problem, as the questions about sub-group sizes need.
 pub const LARGE: i64 = 1 << 16;
@@ -84,6 +86,12 @@ impl<'s> Question<'s> {
         (!self.subject.is_exhausted()).then(|| World::new(self, geometry, self.aimed(sample, geometry, attempt)))
     }
 
+    /// Whether a device passes conditions that have no unknown.
+    pub(super) fn accepts(&self, geometry: Geometry) -> bool {
+        let mut host = World::host(self, geometry, &Sample::new(0));
+        self.constraints.iter().all(|&(test, truth)| (host.uniform(test) != 0) == truth)
+    }
+
     /// To fail is dear, and the questions about one launch mostly have the same conditions.
     fn new_sample(&self, geometry: Geometry, key: &SampleKey) -> Option<Sample> {
         let (subject, refused) = (self.subject, &self.subject.host_memo.refused);
@@ -101,7 +109,7 @@ impl<'s> Question<'s> {
     /// Unknowns that break a condition are drawn again, which keeps samples varied, and now and then solved for.
     fn sample(&self, geometry: Geometry, attempt: u64) -> Option<Sample> {
         let mut sample = Sample::new(attempt);
-        let mut stale = self.leaves.clone();
+        let (mut stale, mut counts) = (self.leaves.clone(), Vec::new());
         for repair in (0..MOST_REPAIRS).take_while(|_| !self.subject.is_exhausted()) {
             // Unknowns are told apart by position, as their keys differ from run to run.
             for (position, leaf) in stale.iter().enumerate() {
@@ -110,6 +118,9 @@ impl<'s> Question<'s> {
                 let seed = (attempt != 0 || repair != 0)
                     .then(|| Seed { turn, chance: fingerprint((attempt, repair, position)) });
                 match *leaf {
+                    Leaf::Symbol(key) if counts.contains(leaf) => {
+                        sample.symbols.extend([(key, pick(&FEW, seed.map_or(0, |seed| seed.turn)))])
+                    }
                     Leaf::Symbol(key) => drop(sample.symbols.insert(key, self.draw(key, geometry, seed, repair))),
                     Leaf::Limit => sample.limit = pick(&[1024, 512, 256], seed.map_or(0, |seed| seed.chance)),
                     Leaf::Loop(id) if self.is_hosts(id) && !(self.first_laps && repair == 0) => {
@@ -122,17 +133,36 @@ impl<'s> Question<'s> {
             let Err(broken) = self.check(&mut sample, geometry) else { return Some(sample) };
             if repair >= 3
                 && (repair + 1).is_power_of_two()
-                && let Some(mended) = self.mend(&sample, geometry)
+                && let Some(mended) = self.mend(&sample, geometry, repair > MOST_REPAIRS / 4)
             {
                 return Some(mended);
             }
             let is_drawn = |leaf: &Leaf| !matches!(leaf, Leaf::Group(_));
             stale = broken.iter().flat_map(|&term| self.subject.leaves(term).to_vec()).filter(is_drawn).collect();
+            if broken.is_empty() && counts.is_empty() {
+                counts = self.lap_counts();
+                stale.clone_from(&counts);
+            }
             if stale.is_empty() {
                 break;
             }
         }
         None
+    }
+
+    /// The unknowns that end the host's loops whose results are needed, as `argc` ends an option parser's.
+    fn lap_counts(&self) -> Vec<Leaf> {
+        let (subject, terms) = (self.subject, self.subject.terms);
+        let roots = self.constraints.iter().map(|&(test, _)| test).chain(self.grid).chain(subject.kernel.local);
+        let inputs = terms.reachable(roots, |term| terms[term].constant.is_none());
+        let tests = inputs.into_iter().filter_map(|term| match terms[term].op {
+            Op::Exit(id, _) => terms[id].stays,
+            _ => None,
+        });
+        let bounds =
+            tests.flat_map(|stays| terms.conjuncts(stays)).flat_map(|(test, _)| terms.operands(terms[test].op));
+        let keys = bounds.filter_map(|bound| terms.key(terms.bare(bound))).filter(|key| !self.unseen.contains(key));
+        keys.map(Leaf::Symbol).collect()
     }
 
     /// Gives unknowns distinct values that are multiples of the work-group's size. Those that are tested against a
@@ -199,7 +229,8 @@ impl<'s> Question<'s> {
     /// The value of one of the host's terms for these values of its unknowns, whether or not they make a valid launch.
     pub fn suppose(&self, term: Term, given: impl Fn(u64) -> i64) -> i64 {
         let symbols = self.subject.unknowns(&[term]).into_iter().map(|key| (key, given(key))).collect();
-        World::host(self, self.subject.geometry(32), &Sample { symbols, limit: 256, ..Sample::new(0) }).uniform(term)
+        World::host(self, self.subject.usual_geometry(), &Sample { symbols, limit: 256, ..Sample::new(0) })
+            .uniform(term)
     }
 
     /// On some attempts, moves a bound to the middle of the ids that it is compared with, if the host allows it.
@@ -244,7 +275,7 @@ impl<'s> Question<'s> {
             Some(X) if repair >= MOST_REPAIRS / 4 => &[8, 16, 32, 256, 512, 1024],
             Some(X) if matches!(kernel.entry, Entry::Alone(_)) => &[64],
             Some(X) => &[128, 64],
-            Some(axis) if kernel.axes_read[axis] => &[2, 4],
+            Some(axis) if kernel.axes_read[axis] && repair < MOST_REPAIRS / 2 => &[2, 4],
             Some(_) => &[1],
             None if self.unseen.contains(&key) => &[1, 2, 4, 8, 32, 64],
             None if self.round_divisors && self.divisors.contains(&key) => return 64,
@@ -270,6 +301,13 @@ impl<'s> Question<'s> {
         })
     }
 
+    /// Whether the host's checks leave a term one value, as a `case` does.
+    pub(super) fn is_settled(&self, term: Term) -> bool {
+        let terms = self.subject.terms;
+        let key = terms.key(terms.bare(term));
+        self.equations().any(|(solved, other)| Some(solved) == key && terms[other].constant.is_some())
+    }
+
     /// Meets each of those, which chance seldom would.
     fn equate(&self, sample: &mut Sample, geometry: Geometry) {
         for (key, other) in self.equations() {
@@ -278,7 +316,7 @@ impl<'s> Question<'s> {
         }
     }
 
-    /// Works out the ranges. On failure, gives the terms whose unknowns are at fault.
+    /// Works out the ranges. On failure, gives the terms whose unknowns are at fault, or none if that took too long.
     pub(super) fn check(&self, sample: &mut Sample, geometry: Geometry) -> Result<(), Vec<Term>> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
         self.equate(sample, geometry);
@@ -287,7 +325,7 @@ impl<'s> Question<'s> {
         if !host.is_exact() {
             return Err(Vec::new());
         }
-        let is_fixed = |term: Term| terms[term].constant.is_some();
+        let is_fixed = |term: Term| terms[term].constant.is_some() || self.is_settled(term);
         let volume = local.iter().fold(1i64, |volume, &extent| volume.saturating_mul(extent));
         if local.iter().any(|&extent| extent < 1)
             || volume > if kernel.local.into_iter().all(is_fixed) { LARGEST_GROUP } else { LARGEST_SAMPLED_GROUP }

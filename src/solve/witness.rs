@@ -28,7 +28,7 @@ impl Subject<'_> {
     /// For a fault that every run has, once it takes this path.
     pub fn any_run(&self, path: PathId) -> Witness {
         let range = self.kernel.layout.extent.unwrap_or(self.kernel.global);
-        let run = self.ask(&[path], &range).typical_run(self.geometry(self.pinned().unwrap_or(32)));
+        let run = self.ask(&[path], &range).typical_run(self.usual_geometry());
         Witness { sub_group_size: self.pinned(), ..run }
     }
 }

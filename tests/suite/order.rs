@@ -96,3 +96,18 @@ fn a_header_is_run_again_only_where_its_code_differs() {
         assert_eq!((report.rules(), runs), (vec!["invalid-nd-range"], 2));
     }
 }
+
+/// A portability layer whose launch needs two switches, and a source that has a fault only when the first is off.
+#[test]
+fn a_configuration_without_launches_is_analysed_where_the_source_has_code_for_it() {
+    let layer = "#include <sycl/sycl.hpp>\n#ifdef ON_GPU\ntemplate <class F> void each(sycl::queue &q, F f) {\n\
+        q.parallel_for(sycl::nd_range<1>(256, 64), f);\n}\n#else\ntemplate <class F> void each(sycl::queue &, F) {}\n#endif\n";
+    let plain = "#include \"layer.h\"\nvoid f(sycl::queue &q) {\n\
+        each(q, [](sycl::nd_item<1> it) { if (it.get_local_id(0) < 5) sycl::group_barrier(it.get_group()); });\n}\n";
+    let own = "#include \"layer.h\"\n#ifndef ON_GPU\nfloat g(float x) { return sycl::native::exp(x); }\n#endif\n";
+    let project = Project::with(&[("layer.h", layer), ("a.cpp", plain), ("b.cpp", plain), ("c.cpp", own)]);
+    assert_eq!(project.lint(&["."]).rules(), ["divergent-collective", "divergent-collective", "native-math"]);
+    let dump = project.run(&["--dump", "ir", "."]).stdout;
+    let units: Vec<&str> = dump.lines().filter(|line| line.starts_with("unit")).map(str::trim).collect();
+    assert!(!units.contains(&"unit b.cpp") && units.contains(&"unit b.cpp -DON_GPU"), "{units:?}");
+}

@@ -190,7 +190,7 @@ fn across_geometries<T>(
     };
     let is_launched = matches!(subject.kernel.entry, Entry::Launch { .. });
     if !size_matters {
-        return Some((search(subject.geometry(subject.pinned().unwrap_or(32)))?, None));
+        return Some((search(subject.usual_geometry())?, None));
     }
     if subject.pinned().is_none() && (subject.kernel.pin.is_some() || !is_launched || subject.is_for_one_vendor()) {
         // The size is chosen out of sight, so the fault must not hang on it.

@@ -153,7 +153,9 @@ impl Slice<'_, '_> {
             Link::Row(array) if address::dimension(terms, array).is_some() => {
                 return self.lower(array, Some(Unit { selects_row: true, ..unit }));
             }
-            Link::Row(array) if is_placed(self.subject, address, array) => (self.place(array).0, true),
+            Link::Row(array) if is_placed(self.subject, address, array) && self.element(array).0 => {
+                (self.place(array).0, true)
+            }
             Link::Row(array) => return self.view_of(array, 0),
             Link::Field(object, key) => {
                 let (placed, (is_bytes, _)) = (is_placed(self.subject, address, object), self.element(object));

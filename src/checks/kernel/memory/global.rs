@@ -147,7 +147,7 @@ pub fn find(subject: &Subject) -> Vec<GlobalRace> {
     let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE)
         || kernel.syncs.iter().any(|sync| sync.waits == Some(Scope::SubGroup));
     question.whole_sub_groups = size_matters;
-    let geometry = subject.geometry(subject.pinned().unwrap_or(32));
+    let geometry = subject.usual_geometry();
     let (sizes, goals) =
         (Sizes::of(subject, &stage.script, &[], &question), Goals::of(subject, &stage.script, EFFORT, false));
     let deciders = |(a, b): (usize, usize)| -> Vec<Term> {

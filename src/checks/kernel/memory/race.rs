@@ -88,7 +88,9 @@ fn races_in(subject: &Subject, space: Space) -> Option<Vec<Race>> {
     let is_size_hidden = subject.pinned().is_none()
         && (kernel.pin.is_some() || matches!(kernel.entry, Entry::Alone(_)) || subject.is_for_one_vendor());
     // Each is a size to look at, and one at which the race must show again.
+    let usual = subject.usual_geometry().size;
     let sizes = match subject.pinned() {
+        _ if subject.chosen_device().is_some() => vec![(usual, usual)],
         None if size_matters && is_size_hidden => vec![(32, 64)],
         None if size_matters => {
             let offered = subject.targets.sizes();
@@ -97,7 +99,7 @@ fn races_in(subject: &Subject, space: Space) -> Option<Vec<Race>> {
             sizes.dedup();
             sizes.into_iter().map(|size| (size, size)).collect()
         }
-        pinned => vec![(pinned.unwrap_or(32), pinned.unwrap_or(32))],
+        _ => vec![(usual, usual)],
     };
     let goals = Goals::of(subject, &stage.script, EFFORT, true);
     let mut search = Search { subject, stage: &stage, goals: &goals, question, found: Vec::new() };

@@ -48,7 +48,7 @@ fn judge(subject: &Subject, access: &Access) -> Option<NarrowAtomic> {
         return None;
     }
     let question = subject.ask(&[access.path], &[operand]);
-    let groups = question.typical(subject.geometry(subject.pinned().unwrap_or(32)))?.sample.groups;
+    let groups = question.typical(subject.usual_geometry())?.sample.groups;
     groups.iter().any(|&count| count > 1).then(|| NarrowAtomic {
         entry: kernel.entry,
         witness: subject.any_run(access.path),

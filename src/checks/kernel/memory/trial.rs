@@ -45,7 +45,7 @@ pub fn persistent<'s, T>(
     let mut question = script.question(subject, &[&script.sizes, &sizes::range(subject)[..], more].concat());
     let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE | Deps::EXCHANGED);
     (question.whole_sub_groups, question.first_laps) = (size_matters, true);
-    let geometry = subject.geometry(subject.pinned().unwrap_or(32));
+    let geometry = subject.usual_geometry();
     let (sizes, goals) = (Sizes::of(subject, script, more, &question), Goals::of(subject, script, effort, false));
     let size_of =
         |region: usize| stated_size(subject, script.regions[region].root).map_or_else(Vec::new, |(size, _)| size);
@@ -104,7 +104,9 @@ pub fn persistent<'s, T>(
         ];
         let family = family.into_iter().filter(|_| member == Member::Equal(1) && sizes.count() > 0);
         // What goes wrong at only some sub-group sizes is for the rules about those.
-        let widths = [16, 64].into_iter().filter(|_| size_matters && subject.pinned().is_none());
+        let widths = [16, 64]
+            .into_iter()
+            .filter(|_| size_matters && subject.pinned().is_none() && subject.chosen_device().is_none());
         let others = family.map(|other| (other, geometry)).chain(widths.map(|size| (member, subject.geometry(size))));
         for (other, geometry) in others {
             let Some((first, _)) = suspects.first() else { break };

@@ -139,6 +139,8 @@ pub struct Requirement {
     pub entry: Entry,
     /// The host asks the device before it launches.
     pub is_queried: bool,
+    /// The preprocessor gives other back ends something else.
+    pub is_for_spirv: bool,
     pub notes: Vec<Note>,
 }
 
@@ -155,12 +157,15 @@ fn device_test(subject: &Subject) -> Option<Loc> {
     steps.filter(|step| terms.depends(step.condition, Deps::DEVICE)).map(|step| terms[step.condition].loc).next()
 }
 
-pub fn requirement(subject: &Subject) -> Option<Requirement> {
+pub fn requirement(subject: &Subject, per_back_end: &[Span]) -> Option<Requirement> {
     let (kernel, is_queried) = (subject.kernel, device_test(subject).is_some());
     let pin = kernel.pin?;
+    let attribute = pin.loc?;
+    let bears_on_it = |span: &Span| span.contains(attribute.site) || attribute.site.contains(*span);
     Some(Requirement {
         size: subject.pinned()?,
-        attribute: pin.loc?,
+        attribute,
+        is_for_spirv: per_back_end.iter().any(bears_on_it),
         entry: kernel.entry,
         is_queried,
         notes: definitions(subject, pin.size),

@@ -4,7 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::lanes::Arithmetic;
 use super::{Assumption, Evidence, Note, decide, definitions};
-use crate::coverage::Rules;
+use crate::api::Exchange;
+use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::Collective;
 use crate::ir::term::{Deps, LoopId, PathId, Term, X};
 use crate::limits::ROW_SAMPLES;
@@ -115,6 +116,7 @@ pub fn evidence(subject: &Subject, arithmetic: &Arithmetic) -> Vec<Evidence> {
             witness: found.swap_remove(0).1,
         })
     };
+    note_open_butterflies(subject);
     shuffles(subject, narrowest.into())
         .filter(|shuffle| !arithmetic.bounds(shuffle.collective))
         .filter_map(|shuffle| {
@@ -122,6 +124,25 @@ pub fn evidence(subject: &Subject, arithmetic: &Arithmetic) -> Vec<Evidence> {
                 .filter(|_| subject.is_surely_taken(shuffle.collective.path, Rules::WIDTH))
         })
         .collect()
+}
+
+/// Leaves a butterfly undecided if inputs that the host accepts take it past the required size. Its callers may keep a
+/// rule that nobody wrote down.
+fn note_open_butterflies(subject: &Subject) {
+    let Some(size) = subject.pinned() else { return };
+    let is_open = |collective: &&Collective| {
+        collective.exchange == Exchange::Xor
+            && !is_fixed(subject, collective)
+            && !subject.terms.depends(collective.source, Deps::DATA | Deps::VARYING)
+    };
+    for collective in subject.kernel.sub_group_collectives().filter(is_open).take(1) {
+        let paths = vec![collective.path];
+        let shuffle = Shuffle { collective, question: subject.ask(&paths, &[collective.source]), paths };
+        if shuffle.overreach(subject.geometry(size), false).is_some() {
+            let cause = Cause::Unsupported("a shuffle that some inputs take past the end of its sub-group");
+            subject.undecided(Rules::WIDTH, cause, collective.loc);
+        }
+    }
 }
 
 /// The number of lanes that shuffles span when their distances are 1, 2, 4 and so on. `None` for any others.

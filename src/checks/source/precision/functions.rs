@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::conditions::{self, Fp64Guards};
 use super::scan::Scan;
 use super::summary::Summary;
+use crate::api::torch;
 use crate::checks::Input;
 use crate::checks::source::names::scopes::Scopes;
 use crate::checks::source::names::ty::{Ty, Value};
@@ -67,10 +68,13 @@ pub fn summarise<'a>(input: &Input, index: &'a Index<'a>, global: ScopeId, insta
     walker.observer
 }
 
-/// `<math.h>` brings the overloads of `std` into the global namespace, which `<cmath>` and SYCL's header do not.
+/// `<math.h>` brings the overloads of `std` into the global namespace, which `<cmath>`, SYCL's header and ATen's do
+/// not.
 fn may_include_math_h(input: &Input) -> bool {
     let is_harmless = |name: &str| {
-        name.ends_with("/sycl.hpp") || library::is_system(name) && !name.ends_with("math.h") && name != "complex.h"
+        name.ends_with("/sycl.hpp")
+            || torch::is_core_header(name) && !name.ends_with("math.h")
+            || library::is_system(name) && !name.ends_with("math.h") && name != "complex.h"
     };
     input.trivia.includes.iter().any(|include| include.file.is_none() && !is_harmless(&include.name))
 }
