@@ -291,7 +291,7 @@ limits! {
         MOST_RUNNING: u32 = u64::BITS,
             "commands that run at once",
             "The oldest is undecided";
-        MOST_WAITS: usize = 8,
+        MOST_WAITS: usize = 32,
             "waits that one command may miss",
             "It is undecided";
         MOST_COMPARISONS: u32 = 4_000,

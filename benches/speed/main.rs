@@ -3,6 +3,9 @@
 mod generate;
 #[path = "../../tests/suite/hostile/inputs.rs"]
 mod hostile;
+#[path = "../../corpus/accuracy/manifest.rs"]
+#[expect(dead_code, reason = "the accuracy command uses the rest")]
+mod manifest;
 mod measure;
 
 use std::path::{Path, PathBuf};
@@ -12,15 +15,16 @@ use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
 
 use generate::Axis;
+use manifest::CodeBase;
 use measure::{Cost, best_of};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
-    /// All of HeCBench's `src/*-sycl`, beside ast-grep
-    Tree,
+    /// Each code base as a whole, beside ast-grep
+    Trees,
     /// One small source, beside the compiler
     Sample,
-    /// Each source of llama.cpp's back end on its own, beside the compiler on the sample
+    /// Each source of ggml's back end on its own, beside the compiler on the sample
     Changed,
     /// The same for each of its headers
     Headers,
@@ -34,12 +38,9 @@ enum Part {
 struct Args {
     /// The parts to run [default: all but `headers`, which is slow]
     parts: Vec<Part>,
-    /// A checkout of HeCBench
+    /// Holds copies of the code bases, each under its name in `corpus/real/manifest.toml`. Missing ones are left out
     #[arg(long, value_name = "DIR")]
-    hecbench: Option<PathBuf>,
-    /// A checkout of llama.cpp
-    #[arg(long, value_name = "DIR")]
-    llama: Option<PathBuf>,
+    trees: Option<PathBuf>,
     /// A small SYCL source that compiles
     #[arg(long, value_name = "FILE")]
     sample: Option<PathBuf>,
@@ -58,11 +59,6 @@ struct Args {
     bench: bool,
 }
 
-enum Goal {
-    AtMost(f64),
-    AtLeast(f64),
-}
-
 fn main() -> Result<()> {
     let args = Args::parse();
     let wants = |part| args.parts.contains(&part) || (args.parts.is_empty() && part != Part::Headers);
@@ -71,24 +67,26 @@ fn main() -> Result<()> {
         let found = || given()?.canonicalize().with_context(|| format!("cannot read {flag}"));
         parts.iter().copied().any(wants).then(found).transpose()
     };
-    let hecbench = need(&args.hecbench, "--hecbench", &[Part::Tree])?;
-    let llama = need(&args.llama, "--llama", &[Part::Changed, Part::Headers])?;
+    let trees = need(&args.trees, "--trees", &[Part::Trees, Part::Changed, Part::Headers])?;
     let sample = need(&args.sample, "--sample", &[Part::Sample, Part::Changed, Part::Headers])?;
 
-    println!("| Measure | sycl-lint | Compared with | Ratio | Goal | Met |\n|---|---|---|---|---|---|");
-    if let Some(hecbench) = hecbench {
-        args.tree(&hecbench)?;
+    println!("| Measure | sycl-lint | Compared with | Ratio |\n|---|---|---|---|");
+    if let Some(trees) = trees.as_ref().filter(|_| wants(Part::Trees)) {
+        let code_bases = manifest::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus/real/manifest.toml"))?;
+        for code_base in code_bases.iter().filter(|it| trees.join(&it.name).is_dir()) {
+            args.tree(code_base, &trees.join(&code_base.name))?;
+        }
     }
     if let Some(sample) = sample {
         let compiler = best_of(args.runs, Command::new(&args.icpx).args(["-fsycl", "-fsyntax-only"]).arg(&sample), 0)?;
         if wants(Part::Sample) {
             let ours = best_of(20 * args.runs, args.lint().arg(&sample), 1)?;
             let figures = [time(ours.wall), format!("icpx: {}", time(compiler.wall))];
-            row("One sample, start to exit", figures, compiler.wall / ours.wall, Goal::AtLeast(500.0));
+            row("One sample, start to exit", figures, compiler.wall / ours.wall);
         }
         for (part, noun, suffix) in [(Part::Changed, "source", "cpp"), (Part::Headers, "header", "hpp")] {
-            if let Some(llama) = llama.as_ref().filter(|_| wants(part)) {
-                args.changed(llama, noun, suffix, compiler)?;
+            if let Some(trees) = trees.as_ref().filter(|_| wants(part)) {
+                args.changed(&trees.join("ggml"), noun, suffix, compiler)?;
             }
         }
     }
@@ -108,38 +106,40 @@ impl Args {
         command
     }
 
-    fn tree(&self, hecbench: &Path) -> Result<()> {
-        let folders = matching(hecbench, "src/*-sycl")?;
+    fn tree(&self, code_base: &CodeBase, root: &Path) -> Result<()> {
+        // By itself, ast-grep takes these for C, or for nothing.
+        const GLOBS: &str = "ruleDirs: []\nlanguageGlobs:\n  cpp: ['*.h', '*.H', '*.inc']\n";
+        let (paths, folder) = (code_base.paths_under(root)?, tempfile::tempdir()?);
+        let configuration = folder.path().join("sgconfig.yml");
+        std::fs::write(&configuration, GLOBS)?;
         let mut ast_grep = Command::new(&self.ast_grep);
-        ast_grep.args(["run", "-l", "cpp", "--kind", "goto_statement", "-j", "2"]);
-        let (mut one, mut two) = (self.lint(), self.lint());
-        let commands = [&mut ast_grep, one.args(["-j", "1"]), two.args(["-j", "2"])];
-        let [theirs, one, two] = commands.map(|it| best_of(self.runs, it.current_dir(hecbench).args(&folders), 1));
-        let (theirs, one, two) = (theirs?, one?, two?);
-        let figures = [time(two.cpu), format!("ast-grep: {}", time(theirs.cpu))];
-        row("HeCBench, CPU time", figures, two.cpu / theirs.cpu, Goal::AtMost(1.5));
-        row("HeCBench, memory", [memory(two.mebibytes), memory(500.0)], two.mebibytes / 500.0, Goal::AtMost(1.0));
-        let figures = [time(two.wall), format!("one thread: {}", time(one.wall))];
-        row("HeCBench, two threads", figures, one.wall / two.wall, Goal::AtLeast(1.7));
+        ast_grep.args(["run", "-l", "cpp", "--kind", "goto_statement", "-j", "2", "-c"]).arg(configuration);
+        let mut lint = self.lint();
+        lint.args(["-j", "2"]).args(code_base.defines.iter().map(|define| format!("-D{define}")));
+        let [theirs, ours] =
+            [&mut ast_grep, &mut lint].map(|it| best_of(self.runs, it.current_dir(root).args(&paths), 1));
+        let (theirs, ours) = (theirs?, ours?);
+        let title =
+            format!("{}: CPU time ({} on two threads, {})", code_base.name, time(ours.wall), memory(ours.mebibytes));
+        row(&title, [time(ours.cpu), format!("ast-grep: {}", time(theirs.cpu))], ours.cpu / theirs.cpu);
         Ok(())
     }
 
     /// There are many files, so each is run once.
-    fn changed(&self, llama: &Path, noun: &str, suffix: &str, compiler: Cost) -> Result<()> {
-        const SHARE: f64 = 0.05;
+    fn changed(&self, ggml: &Path, noun: &str, suffix: &str, compiler: Cost) -> Result<()> {
         const AS_HOOK: [&str; 3] = ["--force-exclude", "--named-only", "-DGGML_SYCL_WARP_SIZE=16"];
         let mut times = Vec::new();
-        for file in matching(llama, &format!("ggml/src/ggml-sycl/**/*.{suffix}"))? {
-            let cost = best_of(1, self.lint().current_dir(llama).args(AS_HOOK).arg(&file), 1)?;
+        for file in matching(ggml, &format!("src/ggml-sycl/**/*.{suffix}"))? {
+            let cost = best_of(1, self.lint().current_dir(ggml).args(AS_HOOK).arg(&file), 1)?;
             times.push((cost.wall, file.file_name().unwrap_or_default().display().to_string()));
         }
         times.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let within = times.partition_point(|(wall, _)| wall / compiler.wall <= SHARE);
         let (median, slowest) = (&times[times.len() / 2], &times[times.len() - 1]);
-        let of_all = format!("median; {within} of {} meet the goal", times.len());
-        for (which, wall) in [(of_all, median.0), (format!("slowest, `{}`", slowest.1), slowest.0)] {
+        for (which, wall) in
+            [(format!("median of {}", times.len()), median.0), (format!("slowest, `{}`", slowest.1), slowest.0)]
+        {
             let figures = [time(wall), format!("icpx on the sample: {}", time(compiler.wall))];
-            row(&format!("One llama.cpp {noun}: {which}"), figures, wall / compiler.wall, Goal::AtMost(SHARE));
+            row(&format!("One ggml {noun}: {which}"), figures, wall / compiler.wall);
         }
         Ok(())
     }
@@ -158,9 +158,9 @@ impl Args {
         let (small, large) = (small?, large?);
         let title = format!("{} {}", 10 * count, axis.noun());
         let figures = [time(large.cpu), format!("{count}: {}", time(small.cpu))];
-        row(&format!("{title}, CPU time"), figures, large.cpu / small.cpu, Goal::AtMost(12.0));
+        row(&format!("{title}, CPU time"), figures, large.cpu / small.cpu);
         let figures = [memory(large.mebibytes), format!("{count}: {}", memory(small.mebibytes))];
-        row(&format!("{title}, memory"), figures, large.mebibytes / small.mebibytes, Goal::AtMost(12.0));
+        row(&format!("{title}, memory"), figures, large.mebibytes / small.mebibytes);
         Ok(())
     }
 
@@ -175,7 +175,7 @@ impl Args {
         times.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (cpu, name) in times.into_iter().take(3) {
             let title = format!("Slowest of {} hostile inputs: {name}", hostile::INPUTS.len());
-            row(&title, [time(cpu), time(SECONDS.into())], cpu / f64::from(SECONDS), Goal::AtMost(1.0));
+            row(&title, [time(cpu), time(SECONDS.into())], cpu / f64::from(SECONDS));
         }
         Ok(())
     }
@@ -189,13 +189,9 @@ fn matching(root: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn row(measure: &str, [ours, other]: [String; 2], ratio: f64, goal: Goal) {
-    let (goal, is_met) = match goal {
-        Goal::AtMost(most) => (format!("≤ {most}"), ratio <= most),
-        Goal::AtLeast(least) => (format!("≥ {least}"), ratio >= least),
-    };
+fn row(measure: &str, [ours, other]: [String; 2], ratio: f64) {
     let decimals = (2.0 - ratio.log10().floor()).clamp(0.0, 3.0) as usize;
-    println!("| {measure} | {ours} | {other} | {ratio:.decimals$} | {goal} | {} |", if is_met { "yes" } else { "no" });
+    println!("| {measure} | {ours} | {other} | {ratio:.decimals$} |");
 }
 
 fn time(seconds: f64) -> String {

@@ -22,7 +22,7 @@ pub struct CodeBase {
     pub version: String,
     paths: Vec<String>,
     #[serde(default)]
-    defines: Vec<String>,
+    pub defines: Vec<String>,
     vendored: Vec<String>,
 }
 
@@ -43,7 +43,7 @@ impl CodeBase {
         self.vendored.iter().map(|pattern| Ok(Pattern::new(pattern)?)).collect()
     }
 
-    fn paths_under(&self, root: &Path) -> Result<Vec<PathBuf>> {
+    pub fn paths_under(&self, root: &Path) -> Result<Vec<PathBuf>> {
         let mut paths = Vec::new();
         for pattern in &self.paths {
             let found = glob::glob(&format!("{}/{pattern}", Pattern::escape(&root.to_string_lossy())))?;

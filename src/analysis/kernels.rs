@@ -89,6 +89,7 @@ impl Kernels {
             let known = (self.divergences.len(), self.memory.races.len(), self.reliances.len());
             if let Some(limit) = examiner.examine(&subject, self) {
                 subject.undecided(Rules::KERNEL, Cause::Limit(limit), kernel.launched_at);
+                self.mismatches.extend(width::shape_fault(&subject));
             } else {
                 self.numbers.examine(&subject, host);
                 self.memory.examine_variables(&subject);
@@ -157,7 +158,7 @@ impl Examiner<'_> {
         if let Some(family) = family {
             *self.runs.values.entry(family).or_default() += subject.spent();
         }
-        if !undecided.is_empty() && kernels.fault_count() == faults {
+        if !undecided.is_empty() {
             *self.runs.wasted.entry(kernel.function).or_default() += subject.spent();
         }
         self.runs.faultless.extend(likeness.filter(|_| kernels.fault_count() == faults).map(|key| (key, undecided)));

@@ -42,8 +42,10 @@ impl Facts {
 pub fn analyse(input: &Input, earlier: &[&Runs]) -> (Facts, Runs) {
     let mut index = Index::default();
     let global = index.add_unit(input.unit);
-    let Pass { kernels, census, instances, runs, .. } = pass::collect(input, &index, global, earlier);
-    let names = names::collect(input, &index, global);
+    let Pass { kernels, census, instances, mut runs, .. } = pass::collect(input, &index, global, earlier);
+    let (names, plain) =
+        names::collect(input, &index, global, &|hash| earlier.iter().any(|it| it.plain.contains(&hash)));
+    runs.plain.extend(plain);
     let precision = precision::Precision::of(input, &index, global, &instances);
     let migration = dpct::Migration::of(input, &index, global, &names);
     let repairs = Repairs::of(input, &kernels.memory, &kernels.divergences, &kernels.branching);

@@ -34,6 +34,8 @@ pub struct Runs {
     roots: FxHashMap<(Loc, u64), Vec<Run>>,
     /// What was left undecided in each trace that showed no fault, by its [likeness](crate::ir::canon::likeness).
     pub(super) faultless: FxHashMap<u64, Vec<Undecided>>,
+    /// The hashes of the declarations that use no name of interest.
+    pub(super) plain: FxHashSet<u64>,
     /// By kernel: the values spent on instances that stayed undecided.
     pub(super) wasted: FxHashMap<Loc, u64>,
     /// By family: the values that its instances have cost.
@@ -54,6 +56,7 @@ impl Runs {
         other.roots.into_iter().for_each(|(root, runs)| runs.into_iter().for_each(|run| self.add(root, run)));
         other.costs.into_iter().for_each(|(callee, spent)| *self.costs.entry(callee).or_default() += spent);
         other.values.into_iter().for_each(|(family, values)| *self.values.entry(family).or_default() += values);
+        self.plain.extend(other.plain);
         self.faultless.extend(other.faultless);
         other.wasted.into_iter().for_each(|(kernel, values)| *self.wasted.entry(kernel).or_default() += values);
     }

@@ -200,7 +200,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
-    fn cast_address(&mut self, mut address: Term, pointer: &Ty<'a>, loc: Loc) -> Term {
+    pub(in crate::exec) fn cast_address(&mut self, mut address: Term, pointer: &Ty<'a>, loc: Loc) -> Term {
         if self.on_device() {
             let unit = self.unit_of(&self.element(pointer));
             address = self.terms.add(Op::Apply(Function::Cast { unit }, address), loc);
@@ -471,10 +471,15 @@ impl<'a> Interpreter<'_, 'a> {
                 self.operand(right)
             }
             BinaryOp::And | BinaryOp::Or => {
-                let first = self.term(left);
+                // A string is true, as in `assert(ok && "why")`.
+                let truth = |this: &mut Self, side: &'a Expr| match side.kind {
+                    ExprKind::String => this.number(1, &Ty::Bool, side.loc),
+                    _ => this.term(side),
+                };
+                let first = truth(self, left);
                 let goes_on = if op == BinaryOp::And { first } else { self.terms.not(first) };
                 let (second, _) =
-                    self.branch((goes_on, Reason::Operand, left.loc), |this| Some(this.term(right)), |_| None);
+                    self.branch((goes_on, Reason::Operand, left.loc), |this| Some(truth(this, right)), |_| None);
                 self.terms.binary(op, first, second.flatten().unwrap_or(first), loc).into()
             }
             _ => {
@@ -506,6 +511,14 @@ impl<'a> Interpreter<'_, 'a> {
             |value: &Value| matches!(value.shape(), Some(Shape::Range | Shape::Dim3)).then(|| value.elements().len());
         let compares =
             matches!(op, BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge | BinaryOp::Eq | BinaryOp::Ne);
+        // An `id<1>` that is added to a pointer becomes a number.
+        let is_pointer = |side: &Value| match side {
+            Value::Scalar(term) => matches!(term.ty(), Type::Address(_)),
+            other => matches!(other, Value::Pointer(_)),
+        };
+        if is_pointer(&left) && dimensions(&right) == Some(1) {
+            return self.arithmetic(op, left, right.elements().remove(0), loc);
+        }
         if let Some(count) = dimensions(&left).or(dimensions(&right)).filter(|_| !compares) {
             let (ours, theirs) = (self.extents(&left, count, loc), self.extents(&right, count, loc));
             let extents: Vec<Term> =

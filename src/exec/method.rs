@@ -212,6 +212,15 @@ impl<'a> Interpreter<'_, 'a> {
             }
             return self.host_method(method, &template_args, &args, loc).into();
         }
+        // The extents of a tensor's accessor are the same for all work-items.
+        if let [object, dimension] = &args[..]
+            && torch::gives_extent(&name, 1)
+            && let inputs @ [object, dimension] = [self.arg_term(object), self.arg_term(dimension)]
+            && self.terms.key(object).is_some()
+            && self.terms.integer(dimension).is_some()
+        {
+            return self.terms.symbol(name, &inputs, loc).into();
+        }
         if args.len() == 1 {
             let object = self.arg_term(&args[0]);
             if self.terms.depends(object, Deps::DATA) {

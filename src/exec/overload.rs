@@ -29,14 +29,10 @@ impl<'a> Interpreter<'_, 'a> {
             return self.exact_call(overloads, args, loc);
         }
         let types: Vec<Ty> = args.iter().map(|arg| self.type_of(arg)).collect();
-        let mut choices = self.candidates_for(overloads, Some(&types));
-        // A kernel often shares its name with the host's wrappers, which would take the work-item as part of a pack.
-        if choices.len() > 1
-            && args.iter().any(|arg| matches!(self.peek(&arg.operand, loc), Value::Handle(Handle::Item(_))))
-        {
-            let kernels: Rc<[Choice]> = choices.iter().filter(|it| takes_work_item(it.function)).cloned().collect();
-            choices = if kernels.is_empty() { choices } else { kernels };
-        }
+        let choices = match self.kernels_among(overloads, &args) {
+            Some(kernels) => self.candidates_for(&kernels, Some(&types)),
+            None => self.candidates_for(overloads, Some(&types)),
+        };
         let Some(first) = choices.first() else {
             self.doubt();
             let name = overloads.candidates.first().map(|(function, _)| function.name.last().ident.name);
@@ -56,6 +52,17 @@ impl<'a> Interpreter<'_, 'a> {
             self.unseen_code(Cause::Overload(first.function.name.last().ident.name), loc);
         }
         self.pass_over(first, overloads, &args, loc).into()
+    }
+
+    /// A kernel often shares its name with the host's wrappers, whose packs would take any arguments and its work-item.
+    fn kernels_among(&mut self, overloads: &Overloads<'a>, args: &[Arg<'a>]) -> Option<Overloads<'a>> {
+        let has_pack = |function: &Function| function.params.iter().any(|param| param.is_pack);
+        let is_kernel = |function: &Function| takes_work_item(function) && function.params.len() == args.len();
+        let functions = || overloads.candidates.iter().map(|(function, _)| *function);
+        (self.on_device() && functions().any(has_pack) && functions().any(is_kernel)).then_some(())?;
+        args.iter().find(|arg| matches!(self.peek(&arg.operand, arg.loc), Value::Handle(Handle::Item(_))))?;
+        let candidates = overloads.candidates.iter().copied().filter(|(it, _)| takes_work_item(it) || !has_pack(it));
+        Some(Overloads { candidates: candidates.collect(), ..overloads.clone() })
     }
 
     /// Any of these may be the one that is called, and each launch among them is to be checked.

@@ -10,10 +10,17 @@ use rustc_hash::FxHashMap;
 use crate::preprocess::{Class, Lexer, TokenKind};
 use crate::source::{FileId, SourceFile, Sources, Span};
 
+type Lexed = FxHashMap<FileId, Rc<Written>>;
+
+thread_local! {
+    /// The files of this thread's latest unit, whose headers the next one is likely to share.
+    static LATEST: RefCell<Lexed> = RefCell::default();
+}
+
 /// Lexes each file on first use.
 pub struct Files<'a> {
     pub sources: &'a Sources,
-    lexed: RefCell<FxHashMap<FileId, Rc<Written>>>,
+    lexed: RefCell<Lexed>,
 }
 
 impl<'a> Files<'a> {
@@ -22,8 +29,15 @@ impl<'a> Files<'a> {
     }
 
     pub fn get(&self, file: FileId) -> Rc<Written> {
-        let lex = || Rc::new(Written::new(file, self.sources.file(file)));
+        let lex = || {
+            let (source, known) = (self.sources.file(file), LATEST.with_borrow(|latest| latest.get(&file).cloned()));
+            known.filter(|it| Arc::ptr_eq(&it.source, &source)).unwrap_or_else(|| Rc::new(Written::new(file, source)))
+        };
         Rc::clone(self.lexed.borrow_mut().entry(file).or_insert_with(lex))
+    }
+
+    pub fn keep_for_next_unit(&self) {
+        LATEST.set(self.lexed.borrow().clone());
     }
 
     /// The file, and the token in it that starts where `span` does.

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::limits::{MAX_DEAR_NESTING, MAX_NAMESPACE_DEPTH, MAX_PIECES, MAX_TREE_DEPTH};
@@ -12,6 +13,25 @@ use crate::source::{Loc, Symbol};
 #[derive(Debug, Default)]
 pub struct Unit {
     pub items: Vec<Item>,
+    /// For each function and class that stands in a namespace, by address: a hash of its tokens and their places.
+    pub(super) hashes: FxHashMap<usize, u64>,
+}
+
+impl Unit {
+    /// It is the same in every unit that holds the same declaration.
+    pub fn hash_of(&self, item: &Item) -> Option<u64> {
+        self.hashes.get(&item.address()?).copied()
+    }
+}
+
+impl Item {
+    pub(super) fn address(&self) -> Option<usize> {
+        match self {
+            Item::Function(function) => Some(Arc::as_ptr(function).addr()),
+            Item::Class(class) => Some(Arc::as_ptr(class).addr()),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -16,10 +16,11 @@ use crate::preprocess::Token;
 pub fn parse(tokens: &[Token], cache: &Cache, keeps_tables: bool) -> Unit {
     let reader = Reader { keeps_tables, ..Reader::new(tokens, Names::default()) };
     let whole = reader.code.whole();
-    let mut walk = Walk { reader, cache, added: Vec::new(), repeats: FxHashMap::default() };
+    let mut walk =
+        Walk { reader, cache, added: Vec::new(), repeats: FxHashMap::default(), hashes: FxHashMap::default() };
     let items = walk.items(whole, 0);
     cache.end_unit(walk.added);
-    Unit { items }
+    Unit { items, hashes: walk.hashes }
 }
 
 /// The start of a namespace or of `extern "C" {`, for which a macro may stand.
@@ -34,6 +35,7 @@ struct Walk<'a> {
     cache: &'a Cache,
     added: Vec<Key>,
     repeats: FxHashMap<u64, usize>,
+    hashes: FxHashMap<usize, u64>,
 }
 
 impl Walk<'_> {
@@ -111,6 +113,9 @@ impl Walk<'_> {
             reading
         });
         names.adopt(&reading.footprint);
+        if let ([only], 0) = (&reading.items[..], repeat) {
+            self.hashes.extend(only.address().map(|address| (address, hash)));
+        }
         reading
     }
 }

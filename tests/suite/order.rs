@@ -111,3 +111,12 @@ fn a_configuration_without_launches_is_analysed_where_the_source_has_code_for_it
     let units: Vec<&str> = dump.lines().filter(|line| line.starts_with("unit")).map(str::trim).collect();
     assert!(!units.contains(&"unit b.cpp") && units.contains(&"unit b.cpp -DON_GPU"), "{units:?}");
 }
+
+#[test]
+fn a_header_is_read_again_where_a_directive_changes_its_names() {
+    let header = "#include <sycl/sycl.hpp>\ninline float grow(float x) { return exp(x); }\n";
+    let plain = "#include \"grow.h\"\nsycl::queue q;\n";
+    let fast = "#include <sycl/sycl.hpp>\nusing namespace sycl::native;\n#include \"grow.h\"\n";
+    let report = Project::with(&[("grow.h", header), ("a.cpp", plain), ("b.cpp", fast)]).lint(&["."]);
+    assert_eq!(report.only("native-math")["path"], "grow.h");
+}

@@ -12,7 +12,7 @@ use crate::ir::term::{Departure, Function, Op, Scope, Term};
 use crate::sema::External;
 use crate::sema::prelude::*;
 use crate::source::Loc;
-use crate::syntax::ast::{BinaryOp, Ident};
+use crate::syntax::ast::{BinaryOp, Ident, UnaryOp};
 
 impl<'a> Interpreter<'_, 'a> {
     /// `written` is where the function's name stands.
@@ -74,6 +74,16 @@ impl<'a> Interpreter<'_, 'a> {
         if let ("declval", [Value::Type(ty)]) = (last.as_str(), template_args) {
             let unknown = Value::Scalar(self.terms.fresh(&[], loc));
             return self.convert(unknown, ty, loc).into();
+        }
+        if let ("c10", "load", [pointer]) = (name.path[0].as_str(), last.as_str(), &args[..])
+            && matches!((template_args, self.type_of(pointer)), ([], Ty::Pointer { .. } | Ty::Unknown))
+        {
+            return self.unary(UnaryOp::Deref, pointer.clone(), loc);
+        }
+        if let ("memcpy", [to, from, bytes], true) = (last.as_str(), &args[..], self.on_device())
+            && let Some(result) = self.copy_bytes([to, from], bytes, loc)
+        {
+            return result.into();
         }
         self.doubt();
         let ty = self.library_type(last, template_args.to_vec(), loc);
@@ -141,6 +151,31 @@ impl<'a> Interpreter<'_, 'a> {
             self.note_computed(result, last, &args);
         }
         result.into()
+    }
+
+    /// A kernel's `memcpy` of a fixed length. Its first and last bytes stand for it in global memory; in local memory
+    /// each byte would count.
+    fn copy_bytes(&mut self, ends: [&Arg<'a>; 2], bytes: &Arg<'a>, loc: Loc) -> Option<Term> {
+        let bytes = self.arg_term(bytes);
+        let last = self.terms.integer(bytes).filter(|&bytes| bytes > 0)? - 1;
+        let [to, from] = ends.map(|end| match self.peek(&end.operand, loc) {
+            Value::Scalar(address) => Some(Some(address)),
+            private => matches!(private, Value::Pointer(_) | Value::Undefined | Value::Record(_)).then_some(None),
+        });
+        let addresses = [to?, from?];
+        addresses.iter().flatten().all(|&it| self.terms[it].block.is_none() && !it.ty().is_number()).then_some(())?;
+        let copied = self.unseen_result(None, &ends.map(Arg::clone), loc);
+        for (address, stored) in [(addresses[1], None), (addresses[0], Some(copied))] {
+            let Some(address) = address else { continue };
+            let start = self.cast_address(address, &Ty::Int { bits: 8, signed: false }.pointer(), loc);
+            for offset in [0, last] {
+                let offset = self.terms.int(offset, loc);
+                let byte = self.terms.binary(BinaryOp::Add, start, offset, loc);
+                let result = stored.is_none().then(|| self.terms.add(Op::Load(byte), loc));
+                self.record_access(byte, (stored, result), None, loc);
+            }
+        }
+        Some(copied)
     }
 
     /// The collectives whose names are too common to tell them by.

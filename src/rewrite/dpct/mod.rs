@@ -96,6 +96,7 @@ impl Migration {
             let includes = names.helpers().filter(|(_, found)| found.kind == HelperKind::Include);
             unit.sites = support::sites(input, &includes.map(|(loc, _)| loc.site).collect::<Vec<_>>(), &files);
             migration = walk::walk(input, index, global, names, &files, &mut unit);
+            files.keep_for_next_unit();
         }
         migration.units.push(unit);
         migration

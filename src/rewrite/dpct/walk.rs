@@ -175,8 +175,11 @@ impl<'a> Visit<'a> for Walker<'a> {
         self.declare_template(&function.template);
         for param in &function.params {
             let is_free = owner.is_some_and(|owner| self.index.is_namespace(owner));
-            let ty = self.dim3_parameter(param, is_free).unwrap_or_else(|| self.written(&param.ty));
-            param.name.into_iter().for_each(|name| self.declare(name, self.in_every_build(ty.clone(), name)));
+            let dim3 = self.dim3_parameter(param, is_free);
+            let Some(name) = param.name else { continue };
+            // Nothing uses a prototype's parameters, and headers hold thousands.
+            let ty = function.body.as_ref().map(|_| dim3.unwrap_or_else(|| self.written(&param.ty)));
+            self.declare(name, ty.map_or(Ty::Unknown, |ty| self.in_every_build(ty, name)));
         }
         self.under(Parent::Other, |walker| visit::walk_function(walker, function));
         if is_outermost {

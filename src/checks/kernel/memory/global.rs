@@ -168,14 +168,17 @@ pub fn find(subject: &Subject) -> Vec<GlobalRace> {
         },
     );
     if !is_played {
-        subject.undecided(Rules::GLOBAL_RACE, Cause::NoValidInput, kernel.entry.loc());
+        subject.undecided(Rules::GLOBAL_RACE, Cause::NoValidInput, kernel.launched_at);
     }
     let mut kept: Vec<Found> = Vec::new();
     for (visit, mut found) in plays {
         found.retain(|new| kept.iter().all(|known| known.pair != new.pair));
         let family = [Member::Descending, Member::Large].into_iter().filter(|_| sizes.count() > 0);
+        let family = family.chain(sizes.has_open_shape().then_some(Member::Narrow));
         // What goes wrong at only some sub-group sizes is for the rules about those.
-        let widths = [16, 64].into_iter().filter(|_| size_matters && subject.pinned().is_none());
+        let widths = [16, 64]
+            .into_iter()
+            .filter(|_| size_matters && subject.pinned().is_none() && subject.chosen_device().is_none());
         for (member, other) in
             family.map(|it| (it, geometry)).chain(widths.map(|it| (Member::Ascending, subject.geometry(it))))
         {

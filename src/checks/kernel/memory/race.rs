@@ -156,13 +156,25 @@ fn races(stage: &Stage, world: &mut World) -> Vec<(Pair, Race)> {
 }
 
 impl Search<'_> {
-    /// Plays each sample that meets a new goal, at one sub-group size.
-    fn at(&mut self, (size, again): (u32, u32)) {
+    /// Plays each sample that meets a new goal, at one sub-group size. If none stores anything, as when a loop runs to a
+    /// quotient of two sizes, it tries the sizes in the opposite order.
+    fn at(&mut self, sizes: (u32, u32)) {
+        if !self.in_order(sizes, false) && self.question.deps.contains(Deps::SYMBOL) && !self.in_order(sizes, true) {
+            let cause = Cause::Unsupported("a kernel that stores nothing for any input that was tried");
+            self.subject.undecided(self.stage.rules, cause, self.subject.kernel.launched_at);
+        }
+    }
+
+    /// Says whether that settled anything.
+    fn in_order(&mut self, (size, again): (u32, u32), is_reversed: bool) -> bool {
         let (stage, geometry, mut plays) = (self.stage, self.subject.geometry(size), Vec::new());
-        let prefer =
-            |question: &mut Question, attempt| question.prefer_roomy(&stage.script.addresses, attempt == 0, None);
+        let prefer = |question: &mut Question, attempt| {
+            question.prefer_roomy(&stage.script.addresses, attempt == 0, is_reversed.then_some(geometry))
+        };
+        let mut is_idle = true;
         let play = |world: &mut World, visit| {
             let mut found = races(stage, world);
+            is_idle &= stage.was_idle();
             if !found.is_empty() {
                 let run = world.witness();
                 for (_, race) in &mut found {
@@ -173,18 +185,24 @@ impl Search<'_> {
             plays.push((visit, found));
         };
         if !self.goals.explore((&mut self.question, geometry), MOST_PLAYED, prefer, play) {
-            self.subject.undecided(stage.rules, Cause::NoValidInput, self.subject.kernel.entry.loc());
+            self.subject.undecided(stage.rules, Cause::NoValidInput, self.subject.kernel.launched_at);
+            return true;
         }
         for (visit, mut found) in plays {
             found.retain(|(pair, _)| self.found.iter().all(|(known, _)| known != pair));
             if !found.is_empty() && (self.question.deps.contains(Deps::SYMBOL) || size != again) {
                 let geometry = self.subject.geometry(again);
-                self.question.prefer_roomy(&stage.script.addresses, visit.attempt == 0, Some(geometry));
+                self.question.prefer_roomy(
+                    &stage.script.addresses,
+                    visit.attempt == 0,
+                    (!is_reversed).then_some(geometry),
+                );
                 self.confirm(&mut found, geometry, visit);
             }
             self.confirm_unseen(&mut found, geometry, visit);
             self.found.extend(found);
         }
+        !is_idle
     }
 
     /// Keeps the races that show whatever the constants that are out of sight, and leaves the others undecided.
@@ -206,6 +224,10 @@ impl Search<'_> {
     fn confirm(&self, found: &mut Vec<(Pair, Race)>, geometry: Geometry, visit: Visit) {
         let Some(mut world) = self.goals.revisit(&self.question, geometry, visit) else { return found.clear() };
         let repeated: Vec<Pair> = races(self.stage, &mut world).into_iter().map(|(pair, _)| pair).collect();
+        // Such a world is no evidence against a race.
+        if self.stage.space == Space::Local && (self.stage.was_idle() || world.members() == 1) {
+            return;
+        }
         let (terms, accesses) = (self.subject.terms, &self.subject.kernel.accesses);
         let stretch = |&(_, later): &Pair| (accesses[later].barriers, terms[accesses[later].address].block);
         let stretches: FxHashSet<_> = repeated.iter().map(stretch).collect();

@@ -27,6 +27,8 @@ pub struct Stage<'s> {
     pub script: Script<'s>,
     /// The stores that have met another, and a script that works out what they store.
     valued: RefCell<(Vec<usize>, Option<Script<'s>>)>,
+    /// The accesses that were made in the latest world.
+    made: RefCell<FxHashSet<usize>>,
 }
 
 impl<'s> Stage<'s> {
@@ -38,7 +40,22 @@ impl<'s> Stage<'s> {
     ) -> Option<Stage<'s>> {
         let script = super::script(subject, Focus { syncs: true, ..Focus::on(&positions) }, rules)?;
         let idioms = Idioms::new(subject, space, &positions);
-        Some(Stage { subject, space, rules, effort, positions, idioms, script, valued: RefCell::default() })
+        Some(Stage {
+            subject,
+            space,
+            rules,
+            effort,
+            positions,
+            idioms,
+            script,
+            valued: RefCell::default(),
+            made: RefCell::default(),
+        })
+    }
+
+    /// Whether the latest world led past every store, so that it could show nothing.
+    pub fn was_idle(&self) -> bool {
+        !self.made.borrow().iter().any(|&position| self.subject.kernel.accesses[position].stored.is_some())
     }
 
     /// Plays each crew, and describes the first conflict between each two accesses. While the data keeps everyone from
@@ -76,6 +93,7 @@ impl<'s> Stage<'s> {
             draws = if made.values().all(|&is_made| is_made) { 0 } else { draws - 1 };
             world.sample.seed = fingerprint((world.sample.seed, draws));
         }
+        self.made.replace(made.into_iter().filter_map(|(position, is_made)| is_made.then_some(position)).collect());
         found
     }
 }

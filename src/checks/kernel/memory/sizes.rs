@@ -24,6 +24,8 @@ pub enum Member {
     /// No two are alike, and each is larger, or smaller, than the one before.
     Ascending,
     Descending,
+    /// The same as `Ascending`, with a work-group as small as is usual.
+    Narrow,
     /// All are as large as an address allows.
     Large,
     /// Those that memory is sized by are large. The others are as small as can be: this, if they stand in an address.
@@ -98,6 +100,10 @@ impl<'s> Sizes<'s> {
         sizes
     }
 
+    pub fn has_open_shape(&self) -> bool {
+        !self.shaping.is_empty()
+    }
+
     pub fn count(&self) -> usize {
         self.keys.len()
     }
@@ -136,6 +142,7 @@ impl<'s> Sizes<'s> {
         let round = match member {
             _ if self.idle.contains(&key) => return SMALL[refusals],
             Member::Generous(_) if is_shaping && !target.sizing.contains(&key) => [16, 32, 64, 128, 256, 4][refusals],
+            Member::Narrow if is_shaping => [16, 32, 8, 64, 4, 256][refusals],
             Member::Equal(1) | Member::Generous(_) if is_shaping => [256, 32, 16, 8, 4, 1024][refusals],
             _ if is_shaping => [64, 16, 32, 8, 4, 256][refusals],
             Member::Generous(_) if target.sizing.contains(&key) => large,
@@ -152,7 +159,7 @@ impl<'s> Sizes<'s> {
             Member::Large if self.keys.len() > 3 => large.min(1 << 14),
             Member::Large => large,
             Member::Equal(factor) => scale * factor,
-            Member::Ascending => scale / 4 * prime(rank),
+            Member::Ascending | Member::Narrow => scale / 4 * prime(rank),
             Member::Descending => scale / 4 * prime(self.keys.len() - 1 - rank),
         };
         round + 3 * i64::from(filling.is_some())

@@ -89,7 +89,7 @@ pub fn persistent<'s, T>(
             },
         );
         if !is_played && member == Member::Equal(1) {
-            subject.undecided(rules, Cause::NoValidInput, subject.kernel.entry.loc());
+            subject.undecided(rules, Cause::NoValidInput, subject.kernel.launched_at);
         }
     }
     let mut kept = Vec::new();

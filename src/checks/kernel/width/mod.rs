@@ -195,6 +195,8 @@ pub fn examine(subject: &Subject) -> Findings {
         return Findings::default();
     }
     let arithmetic = Arithmetic::of(subject);
+    // It costs little, so it comes before the checks that may use up the kernel's budget.
+    let cut = shape_fault(subject);
     let mut evidence = [
         reach::evidence(subject, &arithmetic),
         lockstep::evidence(subject),
@@ -208,12 +210,7 @@ pub fn examine(subject: &Subject) -> Findings {
     let by_shape = one_sub_group(subject, launch, &mut evidence);
     let mut mismatches = [grid::mismatches(subject, launch), scratch::overflows(subject, launch)].concat();
     mismatches.extend(
-        evidence
-            .is_empty()
-            .then(|| {
-                decide(subject, || cut_short(subject, launch, range).or_else(|| ragged(&arithmetic, launch, range)))
-            })
-            .flatten(),
+        evidence.is_empty().then(|| cut.or_else(|| decide(subject, || ragged(&arithmetic, launch, range)))).flatten(),
     );
     mismatches.extend(by_shape);
     mismatches.iter_mut().for_each(|mismatch| mismatch.notes.extend(pin));
@@ -245,6 +242,11 @@ fn one_sub_group(subject: &Subject, launch: Loc, evidence: &mut Vec<Evidence>) -
 }
 
 /// A work-group whose shape leaves a sub-group smaller than the size that the kernel pins and uses.
+pub fn shape_fault(subject: &Subject) -> Option<Mismatch> {
+    let Entry::Launch { call, range, .. } = subject.kernel.entry else { return None };
+    decide(subject, || cut_short(subject, call, range)).filter(|_| subject.runs_on_a_target())
+}
+
 fn cut_short(subject: &Subject, launch: Loc, range: Loc) -> Option<Mismatch> {
     let (pinned, shape) = (subject.pinned()?, subject.shape()?);
     if shape[X] % i64::from(pinned) == 0 {

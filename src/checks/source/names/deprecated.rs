@@ -26,6 +26,10 @@ pub struct Deprecated {
 }
 
 impl Deprecated {
+    pub fn count(&self) -> usize {
+        self.uses.len() + self.ambiguous.len()
+    }
+
     pub fn merge(&mut self, other: Deprecated) {
         other.uses.into_values().for_each(|found| self.add(found.loc, found.form, found.rewrite));
         self.ambiguous.extend(other.ambiguous);

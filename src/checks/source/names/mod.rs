@@ -156,13 +156,21 @@ fn keep_least<T, K: Ord>(facts: &mut FxHashMap<Loc, T>, loc: Loc, found: T, rank
     }
 }
 
-pub fn collect<'a>(input: &Input<'a>, index: &'a Index<'a>, global: ScopeId) -> Names {
+/// Passes over each declaration whose [hash](crate::syntax::ast::Unit::hash_of) `was_plain`, and gives the hashes of the
+/// others that hold nothing.
+pub fn collect<'a>(
+    input: &Input<'a>,
+    index: &'a Index<'a>,
+    global: ScopeId,
+    was_plain: &dyn Fn(u64) -> bool,
+) -> (Names, Vec<u64>) {
     let mut names = Names { comments: comments::find(input), ..Names::default() };
     let sight = cuda::Sight::of(input);
-    let uses = uses::Uses::new(input, sight.is_complete(), &mut names);
-    let unresolved = walk::Walker::new(scopes::Scopes::new(index, global), uses).unit(input.unit).unresolved;
+    let uses = uses::Uses::new(input, sight.is_complete(), &mut names, was_plain);
+    let uses::Uses { unresolved, plain, .. } =
+        walk::Walker::new(scopes::Scopes::new(index, global), uses).unit(input.unit);
     deprecated::Finder { input, found: &mut names.deprecated }.old_namespace();
     helpers::add_from_tokens(input, &mut names);
     sight.judge(unresolved, &mut names);
-    names
+    (names, plain)
 }

@@ -34,6 +34,13 @@ pub struct Uses<'a, 'n> {
     template: Option<&'a Function>,
     names: &'n mut Names,
     pub unresolved: Unresolved,
+    /// Whether an earlier unit found nothing in the declaration with this hash, and those in which this one has.
+    was_plain: &'n dyn Fn(u64) -> bool,
+    pub plain: Vec<u64>,
+    /// The number of facts before the latest such declaration.
+    facts_before: usize,
+    /// A directive has given plain names a meaning that other units may not share.
+    is_opened: bool,
 }
 
 enum Target<'a> {
@@ -42,6 +49,17 @@ enum Target<'a> {
 }
 
 impl<'a> Observer<'a> for Uses<'a, '_> {
+    fn item(&mut self, item: &'a Item) -> bool {
+        let Some(hash) = self.input.unit.hash_of(item) else { return true };
+        self.facts_before = self.fact_count();
+        self.is_opened || !(self.was_plain)(hash)
+    }
+
+    fn leave_item(&mut self, item: &'a Item) {
+        let hash = self.input.unit.hash_of(item).filter(|_| self.fact_count() == self.facts_before);
+        self.plain.extend(hash);
+    }
+
     fn enter(&mut self, _: &Scopes<'a>, function: &'a Function, is_lambda: bool) {
         self.deprecated().attributes(function, is_lambda);
         if !is_lambda {
@@ -105,7 +123,14 @@ impl<'a> Observer<'a> for Uses<'a, '_> {
             Item::UsingNamespace(path) => (None, path, HelperKind::Namespace),
             _ => return,
         };
-        match scopes.meaning(target) {
+        let meaning = scopes.meaning(target);
+        self.is_opened |= match &meaning {
+            Meaning::External(spellings) => {
+                spellings[0].iter().any(|part| *part == "native" || *part == "half_precision")
+            }
+            other => matches!(other, Meaning::Helper(_)),
+        };
+        match meaning {
             Meaning::Helper(full) => self.names.add_helper(place(target), HelperUse::named(&full, kind)),
             Meaning::External(spellings) => {
                 self.deprecated().path(target, &spellings, true);
@@ -124,9 +149,32 @@ impl<'a> Observer<'a> for Uses<'a, '_> {
 }
 
 impl<'a, 'n> Uses<'a, 'n> {
-    pub fn new(input: &'n Input<'n>, sees_all: bool, names: &'n mut Names) -> Self {
-        let (introductions, unresolved) = Default::default();
-        Uses { input, sees_all, introductions, stored: None, template: None, names, unresolved }
+    pub fn new(input: &'n Input<'n>, sees_all: bool, names: &'n mut Names, was_plain: &'n dyn Fn(u64) -> bool) -> Self {
+        let (introductions, unresolved, plain, facts_before, is_opened) = Default::default();
+        let (stored, template) = (None, None);
+        Uses {
+            input,
+            sees_all,
+            introductions,
+            stored,
+            template,
+            names,
+            unresolved,
+            was_plain,
+            plain,
+            facts_before,
+            is_opened,
+        }
+    }
+
+    fn fact_count(&self) -> usize {
+        let (Names { math, helpers, cuda_cleared, deprecated, .. }, unresolved) = (&*self.names, &self.unresolved);
+        math.len()
+            + helpers.len()
+            + cuda_cleared.len()
+            + deprecated.count()
+            + unresolved.uses.len()
+            + unresolved.in_damage.len()
     }
 
     fn deprecated(&mut self) -> deprecated::Finder<'_> {

@@ -12,6 +12,11 @@ use crate::syntax::visit::{self, Visit};
 
 /// Each method is called before the walk goes into its node.
 pub trait Observer<'a> {
+    /// Returns whether to go into it.
+    fn item(&mut self, _: &'a Item) -> bool {
+        true
+    }
+    fn leave_item(&mut self, _: &'a Item) {}
     /// A function or lambda, once its parameters are declared.
     fn enter(&mut self, _: &Scopes<'a>, _: &'a Function, _is_lambda: bool) {}
     fn leave(&mut self, _: &'a Function) {}
@@ -42,6 +47,7 @@ pub struct Walker<'a, O> {
 impl<'a, O: Observer<'a>> Visit<'a> for Walker<'a, O> {
     fn item(&mut self, item: &'a Item) {
         match item {
+            _ if !self.observer.item(item) => return,
             Item::Namespace { name, items, .. } => self.scoped(|walker| {
                 let declared = name.map(|name| walker.scopes.index.declared(walker.scopes.current, name.name));
                 if let Some(&[Entity::Namespace(inner), ..]) = declared {
@@ -77,6 +83,7 @@ impl<'a, O: Observer<'a>> Visit<'a> for Walker<'a, O> {
             }
             Item::Variable(_) | Item::Damaged(_) => visit::walk_item(self, item),
         }
+        self.observer.leave_item(item);
     }
 
     fn function(&mut self, function: &'a Function) {
