@@ -9,7 +9,7 @@ use super::arguments::TemplateArguments;
 use super::functions::{self, Functions};
 use super::summary::{Candidate, Summary};
 use super::switches::Switches;
-use super::{Cause, Precision, Slip, Stray, edits};
+use super::{Cause, Precision, Promotion, Slip, Stray, edits};
 use crate::checks::Input;
 use crate::checks::source::names::ty::Ty;
 use crate::ir::kernel::Instance;
@@ -189,6 +189,12 @@ impl<'a> Judge<'_, 'a> {
         let possible = (self.resolve)(&candidate.operand);
         match &possible[..] {
             _ if possible.iter().any(is_single) => true,
+            // A template's own number is given to a function that only has a double form.
+            [] if candidate.operand.is_dependent()
+                && matches!(candidate.cause, Cause::Function(_, Promotion::OnlyDouble)) =>
+            {
+                data.has_float
+            }
             [] | [Ty::Unknown] => data.has_float && !data.is_opaque,
             _ => possible.contains(&Ty::Int) && !data.is_opaque,
         }
