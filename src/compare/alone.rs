@@ -10,6 +10,7 @@ use super::judge::{Mismatch, Pair, Played};
 use super::launches::have_one_shape;
 use super::search::{NARROW, Search};
 use super::values::{Likeness, Number};
+use super::{Kind, Shown};
 use crate::coverage::{Cause, Verdict};
 use crate::ir::program::{Launch, Program};
 use crate::limits::{ALONE_VALUES, Limit, MOST_SAMPLED_LAUNCHES};
@@ -221,7 +222,9 @@ impl Search<'_> {
         if pair.port.run.uses_sub_groups && !agreeing.is_empty() {
             pair.port = Played::new(&wholes[1], Trial { sub_group_size: NARROW, ..pair.port.trial.clone() }, &spent);
             for steps in agreeing.into_iter().filter(|steps| steps[1] < pair.port.run.launches.len()) {
-                if let Outcome::Apart(mismatch) = self.judge_launch(&pair, steps) {
+                if let Outcome::Apart(mismatch) = self.judge_launch(&pair, steps)
+                    && !matches!(mismatch.kind, Kind::Value { original: Shown::Undefined, .. })
+                {
                     self.add_difference(&pair, (&mismatch, None), Some(NARROW));
                 }
             }

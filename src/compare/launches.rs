@@ -25,7 +25,7 @@ pub struct Apart {
     /// Its position among those that ran.
     pub step: usize,
     pub mismatch: Mismatch,
-    /// The two had the same ranges and the same data, and wrote arrays of the same sizes.
+    /// The two had the same ranges and the same data, and wrote arrays of the same sizes and, it seems, layouts.
     pub is_alike: bool,
 }
 
@@ -57,6 +57,20 @@ impl Pair<'_> {
             positions.retain(|&at| self.have_stored(launches, objects, at) == [true; 2]);
         }
         positions
+    }
+
+    /// Whether two launches may have stored the same results in another layout, as partial sums may be.
+    fn may_be_rearranged(&self, launches: [&Launched; 2], objects: [&Object; 2]) -> bool {
+        let (mut stored, mut strays) = ([Vec::new(), Vec::new()], [false; 2]);
+        for at in self.positions(objects) {
+            let have_stored = self.have_stored(launches, objects, at);
+            for side in (0..2).filter(|&side| have_stored[side]) {
+                stored[side].extend(Number::in_object(objects[side], at).map(Number::roughly));
+                strays[side] |= !have_stored[1 - side];
+            }
+        }
+        stored.iter_mut().for_each(|values| values.sort_unstable());
+        strays == [true; 2] || stored[0] == stored[1]
     }
 
     /// The likeness of each array that two launches wrote, if they wrote as many of each size.
@@ -122,6 +136,8 @@ impl Pair<'_> {
                             mismatch.effects[1] =
                                 mismatch.effects[1].filter(|_| mismatch.launch == Some(launched.launch));
                             mismatch.launch = Some(launched.launch);
+                            let objects = [&other.written[their_array], &launched.written[our_array]];
+                            let is_alike = is_alike && !self.may_be_rearranged([other, launched], objects);
                             steps.first_apart =
                                 Some(Apart { launches: [other.launch, launched.launch], step, mismatch, is_alike });
                         }

@@ -50,6 +50,11 @@ impl Number {
         exact::magnitude(self.value, self.ty)
     }
 
+    /// The same for nearly all numbers that differ only by rounding.
+    pub fn roughly(self) -> i64 {
+        if matches!(self.ty, Type::Float(_)) { self.value >> 36 } else { self.value }
+    }
+
     pub fn is_modelled(self) -> bool {
         (self.doubts() - Doubt::UNWRITTEN).is_empty()
     }
@@ -220,6 +225,7 @@ fn settle(positions: &[Position], apart: &[(Position, [Number; 2])], [original, 
         let is_apart = theirs.distance(ours) > allowed && !is_tipped;
         is_loose |=
             !is_apart && theirs.distance(ours) > 0.1 * theirs.real().abs() && theirs.distance(ours) > 1e-3 && is_real;
+        is_loose |= !is_apart && !moved.is_finite();
         is_apart
     };
     let different: Vec<_> = apart.iter().filter(&mut differs).collect();

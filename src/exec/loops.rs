@@ -386,7 +386,8 @@ impl<'a> Interpreter<'_, 'a> {
     fn carry(&mut self, slot: Slot, of: LoopId, loc: Loc) -> Value<'a> {
         let value = self.slot_value(slot, loc);
         let carried = self.map_terms(&value, &mut |this, term| {
-            let first = this.terms.seen_from(this.path, term);
+            // Those who pass the loop by take this value out of it.
+            let first = if this.is_exact() { term } else { this.terms.seen_from(this.path, term) };
             this.terms.add_on(this.path, Op::Carried { of, first, next: None }, this.terms[first].loc)
         });
         self.set_slot(slot, carried.clone(), loc);

@@ -364,3 +364,32 @@ fn a_launch_of_no_work_items_is_no_failure() {
     let project = program(UNSEEN, &[("64 * 64, 64)", "64 * 64, rows - rows)")]);
     assert_eq!(answers(&compare(&project))[0]["status"], "undecided");
 }
+
+#[test]
+fn a_loop_in_a_branch_leaves_the_other_work_items_values_alone() {
+    let port = "[&] { float s = 0; if (i % 2) s = x[i]; else for (int k = 0; k < i % 3; k++) s += 2; return s; }()";
+    assert_eq!(status(&library("i % 2 ? x[i] : i % 3 * 2", port)), "agrees");
+}
+
+#[test]
+fn partial_results_may_be_laid_out_otherwise() {
+    let project = program(RANDOM, &[("d_sums[row] =", "d_sums[rows - 1 - row] =")]);
+    for file in ["cuda/main.cu", "port/main.cpp"] {
+        project.edit(file, "atoi(argv[1]), cols = atoi(argv[2])", "5000000, cols = 12");
+        project.edit(
+            file,
+            "for (float sum : sums) printf(\"%f\\n\", sum)",
+            "printf(\"%f\", std::reduce(sums.begin(), sums.end()))",
+        );
+    }
+    assert_ne!(status(&project), "differs");
+}
+
+#[test]
+fn dpct_s_atomics_may_be_given_their_type() {
+    let cuda = CUDA_LIBRARY.replace("y[i] = VALUE", "atomicAdd(&y[0], x[i])");
+    let add = "dpct::atomic_fetch_add<float, sycl::access::address_space::generic_space>(&y[0], x[i])";
+    let port = format!("#include <dpct/dpct.hpp>\n{}", SYCL_LIBRARY.replace("y[i] = VALUE", add));
+    assert_eq!(status(&pair(&cuda, &port)), "agrees");
+    assert_eq!(status(&pair(&cuda, &port.replace("fetch_add", "fetch_sub"))), "differs");
+}

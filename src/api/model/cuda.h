@@ -13,6 +13,7 @@ VECTORS(uint, unsigned) VECTORS(long, long) VECTORS(ulong, size_t) VECTORS(longl
 VECTORS(float, float) VECTORS(double, double)
 
 // Launches.
+uint3 __as_uint3(dim3 d) { return {d.x, d.y, d.z}; }
 dim3 __three(int first) { return dim3(__query(first), __query(first + 1), __query(first + 2)); }
 dim3 __get_threadIdx() { return __three(0); }
 dim3 __get_blockIdx() { return __three(3); }

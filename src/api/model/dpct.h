@@ -70,10 +70,6 @@ template <class T, int D> struct global_memory {
 template <class T, int D> using constant_memory = global_memory<T, D>;
 template <class T, int D> using shared_memory = global_memory<T, D>;
 
-// Their template arguments say where the memory is, which changes no value.
-#define ATOMIC(name, operation) template <auto... S> auto name(auto *p, auto x, auto...) { return __update(operation, p, x); }
-ATOMIC(atomic_fetch_add, __ADD) ATOMIC(atomic_fetch_sub, __SUBTRACT) ATOMIC(atomic_fetch_min, __MIN) ATOMIC(atomic_fetch_max, __MAX)
-ATOMIC(atomic_fetch_and, __AND) ATOMIC(atomic_fetch_or, __OR) ATOMIC(atomic_fetch_xor, __XOR) ATOMIC(atomic_exchange, __EXCHANGE)
 ATOMIC(atomic_fetch_compare_inc, __INCREMENT) ATOMIC(atomic_fetch_compare_dec, __DECREMENT)
 template <auto... S> auto atomic_compare_exchange_strong(auto *p, auto expected, auto x, auto...) { return __compare_exchange(p, expected, x); }
 

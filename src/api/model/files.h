@@ -43,6 +43,11 @@ struct ostream {
   operator bool() { return true; }
 };
 typedef ostream ofstream;
+// What it holds is for a name or a message.
+struct ostringstream {
+  template <class T> ostringstream operator<<(T) { return *this; }
+  string str() { return string(); }
+};
 ostream __standard_stream(int number) { ostream s; s.__stream = number; return s; }
 ostream __get_cout() { return __standard_stream(1); }
 ostream __get_cerr() { return __standard_stream(2); }

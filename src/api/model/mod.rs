@@ -22,7 +22,7 @@ const MACROS: &[&str] = &[
     "INFINITY=(1.0f/0.0f)",
     "HUGE_VALF=(1.0f/0.0f)",
     "HUGE_VAL=(1.0/0.0)",
-    "NAN=(0.0f/0.0f)",
+    "NAN=fabsf(0.0f/0.0f)",
     "RAND_MAX=2147483647",
     "CLOCKS_PER_SEC=1000000L",
     "M_LN10=2.30258509299404568402",
@@ -70,7 +70,7 @@ impl Dialect {
 
 /// Whether the headers stand for this outermost namespace. Another library's `sort` or `copy` is not theirs.
 pub fn covers(namespace: &str) -> bool {
-    const LIBRARIES: [&str; 7] = ["std", "sycl", "dpct", "syclcompat", "cub", "thrust", "cooperative_groups"];
+    const LIBRARIES: [&str; 8] = ["std", "cuda", "sycl", "dpct", "syclcompat", "cub", "thrust", "cooperative_groups"];
     // What `using namespace` leaves at the start of a name.
     const INNER: [&str; 8] = ["ext", "ONEAPI", "access", "info", "property", "native", "half_precision", "chrono"];
     LIBRARIES.contains(&namespace) || INNER.contains(&namespace)

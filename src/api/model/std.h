@@ -63,6 +63,7 @@ template <class E> size_t strtoul(const char *s, E, int) { return __parse(s); }
 template <class E> size_t strtoull(const char *s, E, int) { return __parse(s); }
 
 // Containers. Their iterators are pointers.
+struct __allocator { template <class... A> __allocator(A &&...) {} };
 template <class T> struct vector {
   typedef T value_type;
   typedef size_t size_type;
@@ -72,7 +73,8 @@ template <class T> struct vector {
   size_t __n, __room;
   vector() {}
   vector(size_t n) { resize(n); }
-  vector(size_t n, const T &x) { resize(n, x); }
+  template <class U> vector(size_t n, U x) { if constexpr (std::is_same_v<U, __allocator>) resize(n); else resize(n, x); }
+  vector(size_t n, T x, __allocator) { resize(n, x); }
   template <class U> vector(U *first, U *last) { insert(end(), first, last); }
   vector __duplicate() { return vector(begin(), end()); }
   void __append(const T &x) { push_back(x); }
@@ -173,8 +175,24 @@ template <class T> struct complex {
 };
 template <class T> complex<T> conj(complex<T> a) { return complex<T>(a.real(), -a.imag()); }
 
+template <class T, T N> struct integral_constant {
+  static constexpr T value = N;
+  operator T() { return N; }
+  T operator()() { return N; }
+};
 template <class A, class B> struct pair { A first; B second; };
 template <class A, class B> pair<A, B> make_pair(A a, B b) { return pair<A, B>{a, b}; }
+
+template <class A, class B> pair<A, B> __deduce_pair(A a, B b) { return make_pair(a, b); }
+template <class... A> struct tuple;
+template <class A, class B> struct tuple<A, B> { A first; B second; };
+template <class A, class B, class C> struct tuple<A, B, C> { A first; B second; C __third; };
+template <class... A> tuple<A...> make_tuple(A... a) { return tuple<A...>{a...}; }
+template <int N, class T> auto &get(T &all) {
+  if constexpr (N == 0) return all.first;
+  else if constexpr (N == 1) return all.second;
+  else return all.__third;
+}
 
 template <class T, class... D> struct unique_ptr {
   typedef std::remove_extent_t<T> element_type;
@@ -228,7 +246,7 @@ OPERATOR(minus, a - b, 1, T())
     static T lowest() { return low; } \
     static T epsilon() { return step; } \
     static T infinity() { return is_float ? 1.0 / 0.0 : 0.0; } \
-    static T quiet_NaN() { return 0.0 / 0.0; } \
+    static T quiet_NaN() { return fabs(0.0 / 0.0); } \
   };
 LIMITS(float, true, FLT_MIN, FLT_MAX, -FLT_MAX, FLT_EPSILON)
 LIMITS(double, true, DBL_MIN, DBL_MAX, -DBL_MAX, DBL_EPSILON)
@@ -268,6 +286,7 @@ template <class T, class U, class F> void transform(T *first, T *last, U *to, F 
 template <class T, class U, class F> U accumulate(T *first, T *last, U x, F f) { for (T *p = first; p != last; p++) x = f(x, *p); return x; }
 template <class T, class U> U accumulate(T *first, T *last, U x) { return accumulate(first, last, x, __plus()); }
 template <class T, class U> U reduce(T *first, T *last, U x) { return accumulate(first, last, x); }
+template <class T> T reduce(T *first, T *last) { return accumulate(first, last, T()); }
 template <class T, class U, class V> V inner_product(T *first, T *last, U *other, V x) { for (T *p = first; p != last; p++) x += *p * *other++; return x; }
 template <class T, class U, class V, class F = __plus> U *exclusive_scan(T *first, T *last, U *to, V x, F f = __plus()) {
   for (T *p = first; p != last; p++) { T next = *p; *to++ = x; x = f(x, next); }

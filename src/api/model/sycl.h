@@ -8,8 +8,16 @@ enum class address_space { global_space, local_space, constant_space, private_sp
 enum class rounding_mode { automatic, rte, rtz, rtp, rtn };
 typedef access_mode mode;
 struct __tag { template <class... A> __tag(A &&...) {} };
-typedef __tag property_list, context, platform, gpu_selector, cpu_selector, default_selector, async_handler, exception_list;
+typedef __tag context, platform, gpu_selector, cpu_selector, default_selector, async_handler, exception_list;
 struct __overwrites {};
+struct property_list {
+  bool __has_overwrites;
+  template <class... A> property_list(A...) : __has_overwrites((std::is_same_v<A, __overwrites> || ...)) {}
+};
+struct stream {
+  template <class... A> stream(A &&...) {}
+  template <class T> stream operator<<(T) { return *this; }
+};
 namespace property {
 typedef __tag no_init;
 namespace queue { typedef __tag in_order, enable_profiling; }
@@ -187,6 +195,8 @@ template <class T, int N> struct vec {
   COMPONENT(x, 0) COMPONENT(y, 1) COMPONENT(z, 2) COMPONENT(w, 3) COMPONENT(r, 0) COMPONENT(g, 1) COMPONENT(b, 2) COMPONENT(a, 3)
   COMPONENT(s0, 0) COMPONENT(s1, 1) COMPONENT(s2, 2) COMPONENT(s3, 3) COMPONENT(s4, 4) COMPONENT(s5, 5) COMPONENT(s6, 6) COMPONENT(s7, 7)
   COMPONENT(s8, 8) COMPONENT(s9, 9) COMPONENT(sA, 10) COMPONENT(sB, 11) COMPONENT(sC, 12) COMPONENT(sD, 13) COMPONENT(sE, 14) COMPONENT(sF, 15)
+  vec<T, (N + 1) / 2> lo() { vec<T, (N + 1) / 2> v; for (int i = 0; i < (N + 1) / 2; i++) v[i] = __s[i]; return v; }
+  vec<T, (N + 1) / 2> hi() { vec<T, (N + 1) / 2> v; for (int i = 0; i < (N + 1) / 2; i++) v[i] = __s[(N + 1) / 2 + i]; return v; }
   static size_t size() { return N; }
   template <class U> void load(size_t at, U *p) { for (int i = 0; i < N; i++) __s[i] = p[at * N + i]; }
   template <class U> void store(size_t at, U *p) { for (int i = 0; i < N; i++) p[at * N + i] = __s[i]; }
@@ -235,6 +245,8 @@ template <class T> T *__new(size_t n, int space) {
   template <class T = void, class... A> T *malloc_##kind(size_t n, A &&...) { return __new<T>(n, space); } \
   template <class T = void, class... A> T *aligned_alloc_##kind(size_t, size_t n, A &&...) { return __new<T>(n, space); }
 ALLOCATE(device, 1) ALLOCATE(shared, 1) ALLOCATE(host, 0)
+template <class T = void, class K> T *malloc(size_t n, queue &, K) { return __new<T>(n, 1); }
+template <class T, auto... A> using usm_allocator = __allocator;
 
 // Buffers and accessors.
 struct handler;
@@ -346,9 +358,10 @@ template <class T> T *__place(T *p) { return p; }
 template <class T> T *__place(__atomic_at<T> &x) { return x.__at; }
 template <class T> auto atomic_load(T &x, auto...) { return *__place(x); }
 template <class T> void atomic_store(T &x, auto value, auto...) { *__place(x) = value; }
-#define OLD_ATOMIC(name, operation) template <class T> auto name(T &x, auto value) { return __update(operation, __place(x), value); }
-OLD_ATOMIC(atomic_fetch_add, __ADD) OLD_ATOMIC(atomic_fetch_sub, __SUBTRACT) OLD_ATOMIC(atomic_fetch_min, __MIN) OLD_ATOMIC(atomic_fetch_max, __MAX)
-OLD_ATOMIC(atomic_fetch_and, __AND) OLD_ATOMIC(atomic_fetch_or, __OR) OLD_ATOMIC(atomic_fetch_xor, __XOR) OLD_ATOMIC(atomic_exchange, __EXCHANGE)
+// dpct's take a pointer. Their template arguments say where the memory is, which changes no value.
+#define ATOMIC(name, operation) template <auto... S> auto name(auto &&x, auto value, auto...) { return __update(operation, __place(x), value); }
+ATOMIC(atomic_fetch_add, __ADD) ATOMIC(atomic_fetch_sub, __SUBTRACT) ATOMIC(atomic_fetch_min, __MIN) ATOMIC(atomic_fetch_max, __MAX)
+ATOMIC(atomic_fetch_and, __AND) ATOMIC(atomic_fetch_or, __OR) ATOMIC(atomic_fetch_xor, __XOR) ATOMIC(atomic_exchange, __EXCHANGE)
 template <class T, class F> struct reducer {
   T *__at;
   F __f;
@@ -366,9 +379,14 @@ template <class T, class F> struct reducer {
   void operator++(int) { combine(1); }
 };
 template <class T, class F> reducer<T, F> reduction(T *p, F f) { return {p, f}; }
-template <class T, class F> reducer<T, F> reduction(T *p, F f, __overwrites) { *p = f.template __identity<T>(); return {p, f}; }
-template <class T, class U, class F> reducer<T, F> reduction(T *p, U, F f) { if (!__is_number<U>()) __unsupported(); return {p, f}; }
-template <class T, class F> reducer<T, F> reduction(T *p, T first, F f, __overwrites) { *p = first; return {p, f}; }
+template <class T, class U, class F> reducer<T, F> reduction(T *p, U identity, F f, property_list properties) {
+  if (properties.__has_overwrites) *p = identity;
+  return {p, f};
+}
+template <class T, class U, class V> auto reduction(T *p, U u, V v) {
+  if constexpr (__is_number<U>() || std::is_same_v<U, T>) return reduction(p, v);
+  else return reduction(p, u.template __identity<T>(), u, v);
+}
 template <class T, class... A> auto reduction(buffer<T, 1> &b, handler &, A... a) { return reduction(b.__p, a...); }
 
 // Devices and queues. The device is the same small one as CUDA's model has.

@@ -125,6 +125,8 @@ impl<'a> Interpreter<'_, 'a> {
         let ends = !function.template.is_empty()
             || self.is_model(function.name.loc)
             || args.iter().any(|arg| matches!(arg, &Value::Scalar(it) if self.terms[it].constant.is_some()));
+        // A host's recursion that branches would use up the trace.
+        let ends = ends && (self.spent < TRACE_FUEL / 8 || self.state().launch.is_some());
         match function.body {
             None => Some(Cause::NoBody(name)),
             _ if on_stack >= if ends { MOST_RECURSIONS } else { 2 } => Some(Cause::Recursion(name)),

@@ -20,6 +20,9 @@ impl<'a> Interpreter<'_, 'a> {
         let from = number.ty();
         let function = match (from, to) {
             _ if from == to => return number,
+            (Type::Address(_), Type::Float(_)) | (Type::Float(_), Type::Address(_)) => {
+                return self.stop(Cause::Unsupported("a pointer as a floating-point number"), loc);
+            }
             (_, Type::Bool) => {
                 let zero = self.constant(0, from, loc);
                 return self.calculate(BinaryOp::Ne, number, zero, loc);

@@ -210,6 +210,13 @@ impl<'a> Interpreter<'_, 'a> {
                 return converted;
             }
         }
+        if let [only] = &args[..]
+            && class.name() == "uint3"
+            && self.peek(&only.operand, loc).class().is_some_and(|it| it.name() == "dim3")
+        {
+            let converted = self.call_model("__as_uint3", vec![only.operand.clone()], loc);
+            return self.load(converted, loc);
+        }
         if self.is_undeduced(class) {
             let guide = format!("__deduce_{}", class.name());
             let made = match self.is_model(class.class.name.loc) {
