@@ -97,7 +97,7 @@ impl Rule {
 
     /// An advisory of this rule at `loc`, with the macro definition behind it as evidence.
     pub fn advise(&self, loc: Loc, label: impl Into<String>, message: String, help: String) -> Advisory {
-        let primary = Label { span: loc.site, message: label.into() };
+        let primary = Label { span: loc.site, message: label.into(), gives_number: false };
         let mut advisory = Advisory {
             rule: self.name,
             severity: self.severity,

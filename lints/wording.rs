@@ -122,7 +122,10 @@ pub fn relate_notes(advisory: &mut Advisory, notes: &[Note]) {
             Note::Shape(loc) => (loc, "the work-group is sized here"),
             Note::Pin(loc) => (loc, "the size is pinned here"),
         };
-        advisory.relate(loc, message);
+        match note {
+            Note::Definition(_) | Note::Shape(_) => advisory.relate_number(loc, message),
+            _ => advisory.relate(loc, message),
+        }
     }
 }
 

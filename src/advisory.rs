@@ -49,6 +49,8 @@ impl Origin {
 pub struct Label {
     pub span: Span,
     pub message: String,
+    /// It only tells where a number comes from, so the fault does not spread to its function.
+    pub gives_number: bool,
 }
 
 /// Puts `text` in place of `span`. Lines in `text` end in `\n`, whatever the file's do.
@@ -106,6 +108,12 @@ impl Advisory {
         }
     }
 
+    pub fn relate_number(&mut self, loc: Loc, message: &str) {
+        let known = self.related.len();
+        self.relate(loc, message);
+        self.related[known..].iter_mut().for_each(|label| label.gives_number = true);
+    }
+
     /// The place in a macro's definition that wrote the primary code.
     pub fn macro_body(&self) -> Option<Span> {
         self.related.first().filter(|label| label.message == IN_MACRO).map(|label| label.span)
@@ -119,7 +127,7 @@ impl Advisory {
 
     fn relate_span(&mut self, span: Span, message: String) {
         if span != self.primary.span && self.related.iter().all(|label| label.span != span) {
-            self.related.push(Label { span, message });
+            self.related.push(Label { span, message, gives_number: false });
         }
     }
 }

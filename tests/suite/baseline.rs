@@ -138,6 +138,27 @@ fn a_new_kernel_that_counts_on_an_old_width_is_new() {
 }
 
 #[test]
+fn a_caller_that_only_gives_sizes_does_not_bring_a_fault_back() {
+    let launch = "#include <sycl/sycl.hpp>
+void total(sycl::queue &q, const float *in, float *out, int lanes, int rows) {
+  sycl::range<2> block(rows, lanes);
+  q.parallel_for(sycl::nd_range<2>(block, block), [=](sycl::nd_item<2> it) {
+    int id = it.get_local_id(1), row = it.get_local_id(0);
+    float sum = in[row * 32 + id];
+    for (int step = 16; step > 0; step /= 2) sum += sycl::shift_group_left(it.get_sub_group(), sum, step);
+    if (id == 0) out[row] = sum;
+  });
+}
+";
+    let caller = "void run(sycl::queue &q, float *in, float *out) { total(q, in, out, 32, 4); }\n";
+    let project = Project::with(&[("a.cpp", format!("{launch}{caller}").as_str())]);
+    assert_eq!(project.lint(&[]).rules(), ["assumed-sub-group-size"]);
+    assert_eq!(project.run(&["--write-baseline", FILE]).status, 0);
+    project.edit("a.cpp", "void run(", "void start(");
+    assert_eq!(news(&project), NONE);
+}
+
+#[test]
 fn mending_the_first_use_of_a_name_does_not_bring_back_the_others() {
     let project = baselined();
     project.edit("src/port.cpp", "cudaFree(data);", "");

@@ -40,7 +40,11 @@ fn add_file(outcome: &mut Outcome, name: &str, text: &str) -> FileId {
 
 fn label(outcome: &Outcome, file: FileId, code: &str, message: &str) -> Label {
     let start = outcome.sources.file(file).text.find(code).unwrap() as u32;
-    Label { span: Span { file, start, end: start + code.len() as u32 }, message: message.to_owned() }
+    Label {
+        span: Span { file, start, end: start + code.len() as u32 },
+        message: message.to_owned(),
+        gives_number: false,
+    }
 }
 
 fn advise(outcome: &mut Outcome, message: &str, primary: Label, related: Vec<Label>) {
@@ -95,7 +99,11 @@ fn repeats(count: u32, severity: impl Fn(u32) -> Severity) -> Outcome {
     let mut outcome = Outcome::default();
     let file = add_file(&mut outcome, "a.cpp", &"f();\n".repeat(count as usize));
     for line in 0..count {
-        let primary = Label { span: Span { file, start: line * 5, end: line * 5 + 1 }, message: String::new() };
+        let primary = Label {
+            span: Span { file, start: line * 5, end: line * 5 + 1 },
+            message: String::new(),
+            gives_number: false,
+        };
         advise(&mut outcome, "fault", primary, Vec::new());
         outcome.advisories[line as usize].severity = severity(line);
     }
@@ -323,7 +331,11 @@ fn any_span_renders() {
         let file = add_file(&mut outcome, "a.cpp", &text);
         let mut labels = std::iter::repeat_with(|| {
             let (a, b) = (*random.choice(&offsets).unwrap(), *random.choice(&offsets).unwrap());
-            Label { span: Span { file, start: a.min(b), end: a.max(b) }, message: "here".to_owned() }
+            Label {
+                span: Span { file, start: a.min(b), end: a.max(b) },
+                message: "here".to_owned(),
+                gives_number: false,
+            }
         });
         advise(&mut outcome, "fault", labels.next().unwrap(), labels.take(2).collect());
         assert_eq!(render(&outcome, Format::Human).matches("here").count(), 3, "{text:?}");

@@ -59,8 +59,8 @@ impl Identity {
         for (at, advisory) in advisories.into_iter().enumerate() {
             let (primary, evidence) = (advisory.primary.span, advisory.related.iter().map(|label| label.span));
             let (own, written) = (functions.around(primary), bare(primary));
-            let users = evidence.clone().filter(|_| LISTING_USERS.contains(&advisory.rule));
-            let mut reached: BTreeSet<_> = users.map(|span| functions.around(span)).filter(|it| *it != own).collect();
+            let users = advisory.related.iter().filter(|it| LISTING_USERS.contains(&advisory.rule) && !it.gives_number);
+            let mut reached: BTreeSet<_> = users.map(|it| functions.around(it.span)).filter(|it| *it != own).collect();
             reached.insert(String::new());
             spans.extend(reached.into_iter().map(|reaches| (at, advisory.rule, primary, reaches)));
             let repeats = evidence.filter(|&span| bare(span) == written);
