@@ -189,16 +189,16 @@ fn decided_branches_stay_out() {
 #[test]
 fn the_host_pass_is_read_only_for_a_launch() {
     assert_gives("#ifdef __SYCL_DEVICE_ONLY__\n#define W 32\n#else\n#define W 4\n#endif\nW", &["32"]);
-    assert_gives("#ifndef __SYCL_DEVICE_ONLY__\nsingle_task()\n#endif", &["", "single_task ( )"]);
+    assert_gives("#ifndef __SYCL_DEVICE_ONLY__\nq.single_task()\n#endif", &["", "q . single_task ( )"]);
 }
 
 #[test]
 fn the_cuda_compiler_is_assumed_only_for_a_sycl_launch() {
     assert_gives("#ifdef __CUDACC__\nKokkos::parallel_for()\n#endif", &[""]);
-    assert_gives("#ifdef __CUDACC__\nsingle_task(sycl::a)\n#endif", &["", "single_task ( sycl :: a )"]);
+    assert_gives("#ifdef __CUDACC__\nq.single_task(sycl::a)\n#endif", &["", "q . single_task ( sycl :: a )"]);
     assert_gives(
-        "#if __CUDACC__ || A\nsingle_task(sycl::a)\n#endif\n#if __CUDACC__\nx\n#endif",
-        &["", "single_task ( sycl :: a )"],
+        "#if __CUDACC__ || A\nq.single_task(sycl::a)\n#endif\n#if __CUDACC__\nx\n#endif",
+        &["", "q . single_task ( sycl :: a )"],
     );
 }
 
