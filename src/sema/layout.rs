@@ -149,6 +149,9 @@ fn add_members<'a, E: Evaluator<'a>>(evaluator: &mut E, class: &'a Class, start:
         };
         offsets.extend(own.offsets.into_iter().map(|(name, within)| (name, offset + within)));
     }
+    if let Packing::Aligned(bytes) = class.packing {
+        whole.alignment = whole.alignment.max(bytes);
+    }
     whole.size = whole.size.max(1).checked_next_multiple_of(whole.alignment)?;
     Some(ClassLayout { extent: whole, offsets })
 }

@@ -222,6 +222,8 @@ pub struct Class {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Packing {
     Natural,
+    /// As `Natural`, and the whole is aligned to at least so many bytes.
+    Aligned(u32),
     Union,
     /// By bit-fields, attributes or a table of virtual functions, which the tree does not keep.
     Custom,

@@ -59,13 +59,22 @@ impl Reader<'_> {
             matches!(token.text.as_str(), "alignas" | "__align__" | "__declspec" | "aligned" | "packed" | "virtual")
         };
         let has_macro = head.name.as_ref().is_some_and(|name| name.start > head.key + 1);
-        if has_macro
-            || self.outermost(self.inside(open)).any(is_bit_field)
-            || self.code.tokens(head.key..head.end + 1).iter().any(is_custom)
-        {
+        if has_macro || self.outermost(self.inside(open)).any(is_bit_field) {
             return Packing::Custom;
         }
-        if self.text(head.key) == "union" { Packing::Union } else { Packing::Natural }
+        let (tokens, is_union) = (self.code.tokens(head.key..head.end + 1), self.text(head.key) == "union");
+        let Some(at) = tokens.iter().position(is_custom) else {
+            return if is_union { Packing::Union } else { Packing::Natural };
+        };
+        let is_of_whole = !is_union && tokens[..at].iter().all(|token| token.text != "{");
+        match &tokens[at..] {
+            [name, _, bytes, close, rest @ ..]
+                if is_of_whole && name.text.contains("align") && close.text == ")" && !rest.iter().any(is_custom) =>
+            {
+                bytes.text.parse().map_or(Packing::Custom, Packing::Aligned)
+            }
+            _ => Packing::Custom,
+        }
     }
 
     /// File ids depend on thread timing, so the name is made from the class's text and offsets.
