@@ -2,7 +2,7 @@
 
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
-use crate::checks::kernel::memory::GlobalRace;
+use crate::checks::kernel::memory::{GlobalRace, LateReset};
 
 pub static RULE: Rule = Rule {
     name: "global-race",
@@ -14,7 +14,20 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context) -> Vec<Advisory> {
     let found = &cx.facts.kernels.memory.global_races;
-    group_by(found, |race| race.kernel.site).iter().map(|races| advise(races)).collect()
+    let resets = group_by(&cx.facts.kernels.memory.late_resets, |reset| reset.store.spelling);
+    let resets = resets.iter().map(|all| advise_reset(all[0]));
+    group_by(found, |race| race.kernel.site).iter().map(|races| advise(races)).chain(resets).collect()
+}
+
+fn advise_reset(reset: &LateReset) -> Advisory {
+    let message = "one work-group resets this counter while the others update it. Each access is atomic, but nothing \
+                   orders work-groups, so the reset may wipe out their updates";
+    let help = "reset it before the launch, with a `memset` or in an earlier kernel";
+    let mut advisory =
+        RULE.advise(reset.store, "reset here", message.to_owned(), help.to_owned()).shown_by(&reset.witness);
+    advisory.relate(reset.update, "another work-group may come here first");
+    wording::relate_launch(&mut advisory, reset.entry);
+    advisory
 }
 
 fn advise(races: &[&GlobalRace]) -> Advisory {

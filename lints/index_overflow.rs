@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::tokens::{outer_tokens, tokens};
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Edit, Fix, Severity};
@@ -23,7 +25,15 @@ const MOST_SITES: usize = 8;
 fn check(cx: &Context) -> Vec<Advisory> {
     let kernels = &cx.facts.kernels;
     let standing = kernels.numbers.overflows.iter().filter(|overflow| kernels.stands(overflow.entry));
-    group_by(standing, |overflow| overflow.sites[0].origin.spelling).iter().map(|all| advise(cx, all)).collect()
+    // An instance for `float` cannot tell its data from its scales, but one for `half` can.
+    let sites = standing.clone().flat_map(|overflow| &overflow.sites);
+    let aside: FxHashSet<Span> = sites.filter(|site| site.is_aside).map(|site| site.loc.spelling).collect();
+    let of_bulk = |overflow: &Overflow| {
+        let sites: Vec<Site> = overflow.sites.iter().filter(|it| !aside.contains(&it.loc.spelling)).cloned().collect();
+        (!sites.is_empty()).then_some(Overflow { entry: overflow.entry, sites })
+    };
+    let kept: Vec<Overflow> = standing.filter_map(of_bulk).collect();
+    group_by(&kept, |overflow| overflow.sites[0].origin.spelling).iter().map(|all| advise(cx, all)).collect()
 }
 
 fn advise(cx: &Context, all: &[&Overflow]) -> Advisory {
@@ -52,6 +62,12 @@ fn advise(cx: &Context, all: &[&Overflow]) -> Advisory {
             format!("this 64-bit value is cut to 32 bits, and {when}"),
             "keep it in `int64_t` or `size_t`, or check the size before the launch".to_owned(),
         ),
+        Wrap::Sum => (
+            "a 32-bit sum",
+            "this sum is computed in 32 bits, and it wraps for the largest sizes that the host's check lets through"
+                .to_owned(),
+            "round up in `int64_t`, or lower the limit by the step".to_owned(),
+        ),
         Wrap::Range => (
             "more work-items than an `int` holds",
             format!("DPC++ by default throws `errc::nd_range` for a range of 2^31 work-items, and {when}"),
@@ -67,7 +83,9 @@ fn advise(cx: &Context, all: &[&Overflow]) -> Advisory {
             Intent::WideProduct(loc) => advisory.relate(loc, "these sizes are multiplied in 64 bits here"),
             Intent::WideSize(loc) => advisory.relate(loc, "this size has 64 bits"),
             Intent::LargeBranch(loc) => advisory.relate(loc, "the launch is for the sizes that 32 bits cannot index"),
+            Intent::Allowed(loc) => advisory.relate(loc, "the size may be the largest `int`"),
         }
+        site.parameter.into_iter().for_each(|loc| advisory.relate(loc, "this parameter cuts a size to 32 bits"));
     }
     wording::relate_launch(&mut advisory, all[0].entry);
     advisory.fix = widen(cx, &sites);
@@ -134,7 +152,7 @@ fn edits_for(cx: &Context, site: &Site) -> Option<Vec<Edit>> {
                 .any(|(text, _)| is_narrow_type(text));
             (between.trim() == "=" && !is_cast && !edits.is_empty()).then_some(edits)
         }
-        Wrap::Range => None,
+        Wrap::Sum | Wrap::Range => None,
     }
 }
 

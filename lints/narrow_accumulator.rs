@@ -45,6 +45,14 @@ fn advise(all: &[&Narrow]) -> Advisory {
             advisory.relate(store, "the result is stored as a double");
             advisory
         }
+        Loss::FloatQuotient { ty } => {
+            let message = format!(
+                "this quotient is computed in `float` even when `{}` is `double`, so it keeps 7 of 16 digits",
+                ty.name
+            );
+            let help = format!("convert the dividend to `{}`", ty.name);
+            RULE.advise(first.loc, "rounded to `float`", message, help)
+        }
     };
     all.iter().take(8).for_each(|narrow| advisory.relate(narrow.loc, "and so is this"));
     wording::relate_launch(&mut advisory, first.entry);

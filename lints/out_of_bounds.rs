@@ -2,7 +2,7 @@
 
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
-use crate::checks::kernel::memory::Overrun;
+use crate::checks::kernel::memory::{Overrun, Unguarded};
 use crate::checks::kernel::width::{LaunchFault, Note};
 
 pub static RULE: Rule = Rule {
@@ -23,7 +23,29 @@ fn check(cx: &Context) -> Vec<Advisory> {
     let found = kernels.memory.overruns.iter().filter(|found| kernels.stands(found.entry)).filter(is_new);
     // One missing guard takes a work-item out of every array that it touches.
     let by_kernel = group_by(found, |found| (found.kernel.site, found.is_local.then_some(found.memory.site)));
-    by_kernel.iter().map(|overruns| advise(overruns)).collect()
+    let is_untold = |found: &&Unguarded| by_kernel.iter().all(|overruns| overruns[0].kernel != found.kernel);
+    let unguarded = kernels.memory.unguarded.iter().filter(|found| kernels.stands(found.entry)).filter(is_untold);
+    let unguarded = group_by(unguarded, |found| found.kernel.site);
+    by_kernel.iter().map(|all| advise(all)).chain(unguarded.iter().map(|all| advise_unguarded(all))).collect()
+}
+
+fn advise_unguarded(all: &[&Unguarded]) -> Advisory {
+    let first = all[0];
+    let (verb, noun) = if first.is_store { ("writes", "store") } else { ("reads", "load") };
+    let other = if first.is_same_array { "another access to this array" } else { "another store" };
+    let place = match first.values {
+        Some((index, limit)) => format!("at index {index} of {limit}{}", wording::inputs(&first.witness)),
+        None => "at the indices that the test turns away".to_owned(),
+    };
+    let message = format!("this {noun} lacks the test that guards {other} at the same index, so it {verb} {place}");
+    let help = "put it under the same test".to_owned();
+    let mut advisory = RULE.advise(first.loc, "this has no guard", message, help).shown_by(&first.witness);
+    advisory.relate(first.guard, "the index is tested here");
+    advisory.relate(first.guarded, "for this access");
+    first.calls.iter().for_each(|&call| advisory.relate(call, "through this call"));
+    all[1..].iter().for_each(|other| advisory.relate(other.loc, "this has no guard either"));
+    wording::relate_launch(&mut advisory, first.entry);
+    advisory
 }
 
 fn advise(overruns: &[&Overrun]) -> Advisory {

@@ -74,14 +74,21 @@ fn allocation(reads: &[&BlankRead]) -> Advisory {
 }
 
 fn local(loads: &[&UnwrittenLoad]) -> Advisory {
-    let UnwrittenLoad { entry, actor, element, memory, effect, witness } = loads[0];
+    let UnwrittenLoad { entry, actor, element, memory, effect, is_deserted, witness } = loads[0];
     let message = format!(
         "{} reads {}, which no work-item has written{}. Local memory starts with whatever an earlier work-group left there",
         wording::work_item(actor),
         wording::element(element),
         wording::inputs(witness)
     );
-    let help = "store to every slot that is read, and call `sycl::group_barrier` before others read it; or read only the slots that were written";
+    let help = match is_deserted {
+        true => {
+            "let the work-items past the end fill their slots too: guard only their own results, and do not return early"
+        }
+        false => {
+            "store to every slot that is read, and call `sycl::group_barrier` before others read it; or read only the slots that were written"
+        }
+    };
     let mut advisory = RULE.advise(actor.loc, "nothing has written this", message, help.to_owned()).shown_by(witness);
     actor.calls.iter().for_each(|&call| advisory.relate(call, "through this call"));
     advisory.relate(*effect, "this result depends on it");

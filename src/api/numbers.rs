@@ -27,6 +27,12 @@ impl Operator {
     }
 }
 
+/// Whether a function of C's gives a `float` whatever it is given.
+pub fn gives_float(name: &str) -> bool {
+    let is_math = |stem: &str| matches!(stem, "fmax" | "fmin" | "fabs" | "sqrt") || super::is_c_math(stem);
+    name.strip_suffix('f').is_some_and(is_math)
+}
+
 /// The least and the greatest value of an integer type.
 pub fn integer_range(bits: u8, signed: bool) -> (i128, i128) {
     let count = 1i128 << bits.clamp(1, 64);
@@ -39,6 +45,8 @@ pub enum SizeQuery {
     Total,
     /// Whether 32 bits can index it.
     FitsInt,
+    /// The distance between its elements in one dimension.
+    Stride,
 }
 
 /// PyTorch's and ggml's functions and methods.
@@ -46,6 +54,7 @@ pub fn size_query(name: &str) -> Option<SizeQuery> {
     match name {
         "numel" | "nbytes" | "ggml_nelements" | "ggml_nbytes" => Some(SizeQuery::Total),
         "canUse32BitIndexMath" | "can_use_32bit_indexing" | "with_32bit_indexing" => Some(SizeQuery::FitsInt),
+        "stride" => Some(SizeQuery::Stride),
         _ => None,
     }
 }

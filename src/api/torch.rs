@@ -46,6 +46,11 @@ pub fn element_type(number: i64) -> Option<Builtin> {
     ELEMENTS.iter().find(|(_, known, _)| *known == number).map(|(.., ty)| *ty)
 }
 
+/// Whether a call is the mark that [`MACROS`] put where `float` stands for `double` too.
+pub fn marks_double(owner: &str, name: &str) -> bool {
+    (owner, name) == ("c10", "or_double")
+}
+
 /// Whether a method of a tensor or an iterator gives an `int64_t`.
 pub fn gives_extent(method: &str, arguments: usize) -> bool {
     matches!((method, arguments), ("numel" | "dim" | "ndimension" | "storage_offset", 0) | ("size" | "stride", 1))

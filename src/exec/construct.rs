@@ -31,6 +31,7 @@ impl<'a> Interpreter<'_, 'a> {
         } else {
             let ty = self.ty(&variable.ty);
             let value = self.initial_value(variable, &ty);
+            self.note_float_quotient(variable, &value);
             let is_own = !variable.is_static && !matches!(value, Value::Reference(_));
             let bound = self.variable(origin, Some(name), ty, value);
             let is_copy = match &variable.init {
@@ -125,6 +126,9 @@ impl<'a> Interpreter<'_, 'a> {
         let value =
             if is_reference { self.muted(|this| this.load(operand, loc)) } else { self.load_for(&ty, operand, loc) };
         let value = self.convert(value, &ty, loc);
+        if let (&Value::Scalar(number), Ty::Int { bits: 32, .. }, Some(name)) = (&value, &ty, name) {
+            self.terms.note_parameter(number, loc, name.loc);
+        }
         let is_own = !is_reference && !matches!(value, Value::Reference(_));
         let bound = self.variable(origin, name, ty, value);
         is_own.then(|| self.add_to_scope(&bound, true, loc));

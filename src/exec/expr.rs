@@ -117,6 +117,9 @@ impl<'a> Interpreter<'_, 'a> {
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right, loc),
             ExprKind::Assign(op, target, value) => {
                 let value = self.value(value);
+                if op.is_none() && self.assign_tied(target, &value, loc) {
+                    return value.into();
+                }
                 let target = self.operand(target);
                 self.assign(*op, target, value, loc)
             }
@@ -125,7 +128,7 @@ impl<'a> Interpreter<'_, 'a> {
             }
             ExprKind::Call(callee, args) => {
                 let result = self.call(callee, args, loc);
-                self.note_size_query(callee, &result);
+                self.note_size_query(callee, args, &result);
                 result
             }
             ExprKind::Member { base, member, arrow } => {
@@ -560,6 +563,20 @@ impl<'a> Interpreter<'_, 'a> {
     fn extents(&mut self, value: &Value<'a>, count: usize, loc: Loc) -> Vec<Term> {
         let elements = value.elements();
         (0..count).map(|position| self.scalar(elements.get(position).unwrap_or(value), loc)).collect()
+    }
+
+    /// `std::tie(a, b) = tuple`, if the tuple's elements are known. Says whether it was that.
+    fn assign_tied(&mut self, target: &'a Expr, tuple: &Value<'a>, loc: Loc) -> bool {
+        let ExprKind::Call(callee, parts) = &target.kind else { return false };
+        let is_tie = !self.is_exact() && crate::inventory::called_name(callee).is_some_and(|name| name.name == "tie");
+        if !is_tie || !matches!(tuple.shape(), Some(Shape::Plain)) || tuple.elements().len() != parts.len() {
+            return false;
+        }
+        for (part, element) in parts.iter().zip(tuple.elements()) {
+            let part = self.operand(part);
+            self.assign(None, part, element, loc);
+        }
+        true
     }
 
     fn assign(&mut self, op: Option<BinaryOp>, target: Operand<'a>, value: Value<'a>, loc: Loc) -> Operand<'a> {

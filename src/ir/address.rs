@@ -2,6 +2,7 @@
 //! it points to.
 
 use super::term::{Function, Op, Term, Terms, Type};
+use crate::limits::MOST_ADDRESS_STEPS;
 use crate::syntax::ast::{BinaryOp, Ident};
 
 /// How an address follows from another.
@@ -65,6 +66,30 @@ pub fn chain(terms: &Terms, address: Term) -> impl Iterator<Item = Term> {
 
 pub fn root(terms: &Terms, address: Term) -> Term {
     chain(terms, address).last().unwrap_or(address)
+}
+
+/// The numbers that are added to a root to make an address, without their conversions. Those that are 0 are left out.
+pub fn addends(terms: &Terms, address: Term) -> Vec<Term> {
+    let index = |outer: Term| match link(terms, outer) {
+        Link::Index { index, is_backward: false, .. } => Some(index),
+        _ => None,
+    };
+    summands(terms, chain(terms, address).filter_map(index).collect())
+}
+
+/// The same for some numbers.
+pub fn summands(terms: &Terms, mut pending: Vec<Term>) -> Vec<Term> {
+    let mut found = Vec::new();
+    while let Some(term) = pending.pop().map(|term| terms.bare(term)) {
+        match terms[term].op {
+            _ if terms.integer(term) == Some(0) => {}
+            Op::Binary(BinaryOp::Add, a, b) if pending.len() + found.len() < MOST_ADDRESS_STEPS => {
+                pending.extend([a, b])
+            }
+            _ => found.push(term),
+        }
+    }
+    found
 }
 
 /// The other roots that an address has when a branch is taken, or a loop swaps pointers.

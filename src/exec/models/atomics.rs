@@ -81,7 +81,7 @@ impl<'a> Interpreter<'_, 'a> {
         let Some(operand) = operands.first() else { return self.atomic_load(address, model, loc) };
         let stored = self.arg_term(operand);
         let update = match name.trim_start_matches("atomic_") {
-            "fetch_add" => Update::Combine(BinaryOp::Add),
+            "fetch_add" | "atomicAdd" => Update::Combine(BinaryOp::Add),
             "fetch_sub" => Update::Combine(BinaryOp::Sub),
             "fetch_and" => Update::Combine(BinaryOp::BitAnd),
             "fetch_or" => Update::Combine(BinaryOp::BitOr),

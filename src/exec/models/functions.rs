@@ -54,6 +54,10 @@ impl<'a> Interpreter<'_, 'a> {
         if let Some(limit) = self.numeric_limit(name, template_args, loc) {
             return limit.into();
         }
+        if api::torch::marks_double(&name.path[0], &last) {
+            self.terms.notes.double_paths.push(self.path);
+            return Value::Undefined.into();
+        }
         self.note_identity(name, &args, loc);
         if let ("move" | "forward" | "ref" | "cref" | "as_const", [only]) = (last.as_str(), &args[..]) {
             return if last == "move" { self.move_from(only.operand.clone(), loc) } else { only.operand.clone() };
@@ -85,6 +89,10 @@ impl<'a> Interpreter<'_, 'a> {
         {
             return result.into();
         }
+        let args = match (last.as_str(), template_args) {
+            ("ceil_div" | "round_up", [Value::Type(ty @ Ty::Int { .. })]) => self.converted_args(args, ty),
+            _ => args,
+        };
         self.doubt();
         let ty = self.library_type(last, template_args.to_vec(), loc);
         let Ty::Library(class, class_args) = &ty else {
@@ -151,6 +159,14 @@ impl<'a> Interpreter<'_, 'a> {
             self.note_computed(result, last, &args);
         }
         result.into()
+    }
+
+    fn converted_args(&mut self, args: Vec<Arg<'a>>, ty: &Ty<'a>) -> Vec<Arg<'a>> {
+        let convert = |arg: Arg<'a>| {
+            let value = self.arg_value(&arg);
+            Arg { operand: self.convert(value, ty, arg.loc).into(), ..arg }
+        };
+        args.into_iter().map(convert).collect()
     }
 
     /// A kernel's `memcpy` of a fixed length. Its first and last bytes stand for it in global memory; in local memory
@@ -249,6 +265,9 @@ impl<'a> Interpreter<'_, 'a> {
                     && (api::is_atomic_update(last) || last.ends_with("load") || last.ends_with("store")) =>
             {
                 Value::Scalar(self.atomic_function(name, template_args, (address, rest), loc))
+            }
+            ("atomicAdd", [address, rest @ ..]) if name.path[0] == "cutlass" && self.on_device() => {
+                Value::Scalar(self.atomic_function(name, &[], (address, rest), loc))
             }
             ("bit_cast", [only]) if let [Value::Type(ty), ..] = template_args => match self.arg_value(only) {
                 Value::Scalar(bits) => Value::Scalar(self.typed(bits, ty)),

@@ -6,9 +6,9 @@ use crate::exec::Interpreter;
 use crate::exec::value::{Arg, Handle, Operand, Ty, Value};
 use crate::inventory::{self, called_name};
 use crate::ir::term::{Fold, Num, Op, PathId, Term, Type};
-use crate::sema::External;
+use crate::sema::{External, Precision};
 use crate::source::Loc;
-use crate::syntax::ast::{BinaryOp, Expr};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Init, TypeKind, Variable};
 
 /// Known numbers are finite, so the largest one stands in.
 const INFINITY: f64 = f64::MAX;
@@ -91,12 +91,40 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
-    pub fn note_size_query(&mut self, callee: &'a Expr, result: &Operand<'a>) {
+    /// Notes `T x = 1.0f / n` in a kernel, where `T` is a name for `float` and `n` is whole or a float in any instance.
+    pub fn note_float_quotient(&mut self, variable: &Variable, value: &Value<'a>) {
+        let (Some(Init::Value(init)), TypeKind::Named(ty), &Value::Scalar(quotient)) =
+            (&variable.init, &variable.ty.kind, value)
+        else {
+            return;
+        };
+        let ExprKind::Binary(BinaryOp::Div, dividend, divisor) = &init.kind else { return };
+        let Op::Binary(BinaryOp::Div, _, by) = self.terms[quotient].op else { return };
+        let is_fixed = match &divisor.kind {
+            _ if matches!(by.ty(), Type::Int { .. }) => true,
+            ExprKind::Call(callee, _) => called_name(callee).is_some_and(|name| numbers::gives_float(&name.name)),
+            _ => false,
+        };
+        if is_fixed
+            && matches!(dividend.kind, ExprKind::Float { is_double: false, .. })
+            && quotient.ty() == Type::Float(Precision::Single)
+            && self.terms[by].constant.is_none()
+            && self.on_device()
+            && !self.terms.notes.double_paths.is_empty()
+        {
+            self.terms.notes.float_quotients.insert(quotient, ty.last().ident);
+        }
+    }
+
+    pub fn note_size_query(&mut self, callee: &'a Expr, args: &[Expr], result: &Operand<'a>) {
         let (Operand::Value(Value::Scalar(answer)), false) = (result, self.on_device()) else { return };
         match called_name(callee).and_then(|name| numbers::size_query(&name.name)) {
             Some(SizeQuery::Total) => drop(self.terms.notes.totals.insert(self.terms[*answer].fingerprint)),
             Some(SizeQuery::FitsInt) => self.terms.notes.width_checks.push((*answer, self.path)),
-            None => {}
+            Some(SizeQuery::Stride) if matches!(args, [Expr { kind: ExprKind::Int(0, _), .. }]) => {
+                self.terms.notes.outer_strides.insert(self.terms[*answer].fingerprint);
+            }
+            Some(SizeQuery::Stride) | None => {}
         }
     }
 }

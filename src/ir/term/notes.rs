@@ -13,6 +13,8 @@ pub struct Notes {
     conversions: FxHashMap<Term, Vec<Conversion>>,
     /// The fingerprints of the numbers that count all of a tensor.
     pub totals: FxHashSet<u64>,
+    /// Those of the strides of a tensor's first dimension.
+    pub outer_strides: FxHashSet<u64>,
     /// The answers to a framework's question whether 32 bits can index a tensor, with the path that asks.
     pub width_checks: Vec<(Term, PathId)>,
     /// The comparisons with something that a large constant went into, oldest first.
@@ -25,6 +27,10 @@ pub struct Notes {
     pub reductions: Vec<Fold>,
     /// The types of pointers to integers of 32 bits or more. Such arrays mostly hold indices and counts.
     pub table_types: FxHashSet<Type>,
+    /// The paths on which a dispatch over types is run for `float`, and not for the `double` that it has too.
+    pub double_paths: Vec<PathId>,
+    /// On those: the quotients that are floats whatever the type of the variables that they initialise.
+    pub float_quotients: FxHashMap<Term, Ident>,
     /// The blocks of local memory that a command group asks for.
     pub local_accessors: FxHashSet<Term>,
 }
@@ -36,6 +42,8 @@ pub struct Conversion {
     /// The library asks for the type, as a `range` does, so it says nothing of the program's intent.
     pub is_implied: bool,
     pub loc: Loc,
+    /// The parameter whose type asks for it.
+    pub parameter: Option<Loc>,
     /// How many terms there were by then.
     pub position: usize,
 }
@@ -66,7 +74,7 @@ impl Terms {
             _ => return,
         };
         if self[number].constant.is_none() {
-            let conversion = Conversion { narrows, is_implied: false, loc, position: self.count() };
+            let conversion = Conversion { narrows, is_implied: false, loc, parameter: None, position: self.count() };
             self.notes.conversions.entry(number).or_default().push(conversion);
         }
     }
@@ -75,6 +83,14 @@ impl Terms {
     pub fn imply_conversion(&mut self, number: Term, loc: Loc) {
         let latest = self.notes.conversions.get_mut(&number).and_then(|all| all.last_mut());
         latest.filter(|latest| latest.loc == loc).into_iter().for_each(|latest| latest.is_implied = true);
+    }
+
+    /// Says that a parameter asked for the conversion of `number` at `loc`, if there was one just now.
+    pub fn note_parameter(&mut self, number: Term, loc: Loc, parameter: Loc) {
+        let (now, latest) = (self.count(), self.notes.conversions.get_mut(&number).and_then(|all| all.last_mut()));
+        if let Some(latest) = latest.filter(|latest| latest.loc == loc && latest.position == now) {
+            latest.parameter.get_or_insert(parameter);
+        }
     }
 
     /// In program order.

@@ -25,7 +25,7 @@ pub use addresses::{identities, stated_size};
 pub use footprint::Footprint;
 pub use memory::Address;
 pub use run::{Effort, Probe};
-pub use script::{Focus, Regions, Repeat, Script, Use};
+pub use script::{Focus, Region, Regions, Repeat, Script, Use};
 pub use value::{Doubt, Value};
 
 use super::Lanes;

@@ -26,13 +26,26 @@ pub enum Loss {
     Sum { precision: Precision, terms: Option<u64>, variable: Option<Ident>, header: Loc },
     /// `store` is where the result is kept as a double.
     ThroughFloat { store: Loc },
+    /// A float initialises a variable of this type, which is `double` in another instance.
+    FloatQuotient { ty: Ident },
 }
 
 /// `results` are all the terms that the kernel's stores are computed from.
 pub fn find(magnitudes: &Magnitudes, results: &[Term]) -> Vec<Narrow> {
     let entry = magnitudes.subject.kernel.entry;
     let sums = results.iter().filter_map(|&term| Some((magnitudes.terms[term].loc, long_sum(magnitudes, term)?)));
-    sums.chain(through_float(magnitudes)).map(|(loc, loss)| Narrow { entry, loc, loss }).collect()
+    let all = sums.chain(through_float(magnitudes)).chain(float_quotients(magnitudes, results));
+    all.map(|(loc, loss)| Narrow { entry, loc, loss }).collect()
+}
+
+fn float_quotients(magnitudes: &Magnitudes, results: &[Term]) -> Vec<(Loc, Loss)> {
+    let (terms, notes) = (magnitudes.terms, &magnitudes.terms.notes);
+    let has_double = || notes.double_paths.iter().any(|&path| terms.passes(magnitudes.subject.kernel.root, path));
+    if notes.float_quotients.is_empty() || !has_double() {
+        return Vec::new();
+    }
+    let loss = |&term: &Term| Some((terms[term].loc, Loss::FloatQuotient { ty: *notes.float_quotients.get(&term)? }));
+    results.iter().filter_map(loss).collect()
 }
 
 fn long_sum(magnitudes: &Magnitudes, sum: Term) -> Option<Loss> {

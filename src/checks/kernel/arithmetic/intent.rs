@@ -4,8 +4,8 @@ use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
 
-use super::closure;
 use super::magnitude::{Magnitude, Magnitudes, has_bits, ordered};
+use super::{closure, is_same};
 use crate::ir::term::{Function, Op, PathId, Term, Terms};
 use crate::limits::MOST_CHECK_TERMS;
 use crate::source::Loc;
@@ -23,6 +23,8 @@ pub enum Intent {
     WideSize(Loc),
     /// The launch is the one for sizes that failed this check.
     LargeBranch(Loc),
+    /// This check lets the size be the largest `int`.
+    Allowed(Loc),
 }
 
 /// What the host compares with the limits of 32 bits on its way to a launch.
@@ -75,6 +77,19 @@ pub fn large_branch(terms: &Terms, launch: PathId) -> Option<Loc> {
     let mut checks = terms.notes.width_checks.iter();
     let asks_again = checks.any(|&(_, path)| terms.passes(path, step) && terms.passes(launch, path));
     (!asks_again).then_some(terms[step].loc)
+}
+
+/// The host's check that lets a size be as large as an `int` can, if no other keeps it lower.
+pub fn allowance(magnitudes: &Magnitudes, size: Term) -> Option<Loc> {
+    let terms = magnitudes.terms;
+    terms.notes.large_comparisons.first()?;
+    let steps = terms.steps(magnitudes.subject.kernel.root, PathId::ROOT);
+    let limits = steps.flat_map(|step| terms.conjuncts(terms[step].condition)).filter_map(|test| {
+        let (_, limit) = ordered(terms, test).filter(|&(value, _)| is_same(terms, value, size))?;
+        Some((terms.integer(limit), terms[test.0].loc))
+    });
+    let (limit, check) = limits.min_by_key(|&(limit, _)| limit)?;
+    (limit == Some(i32::MAX.into())).then_some(check)
 }
 
 /// For a comparison with about 2^31 or 2^32, or with a share of that: the value, the limit, and the truth if it fits.

@@ -6,11 +6,12 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashSet;
 
-use super::closure;
-use super::intent::{Checked, Intent, is_wide_on_purpose, large_branch};
+use super::intent::{Checked, Intent, allowance, is_wide_on_purpose, large_branch};
 use super::magnitude::{Magnitude, Magnitudes, has_bits};
+use super::{closure, is_same};
 use crate::api::numbers::integer_range;
 use crate::coverage::{Cause, Rules};
+use crate::ir::address;
 use crate::ir::host::{Extent, Host, Object};
 use crate::ir::kernel::Entry;
 use crate::ir::term::{Deps, Function, Op, Term, Terms, Type};
@@ -43,6 +44,10 @@ pub struct Site {
     pub sizes: Option<Vec<Symbol>>,
     /// The 32-bit variables that hold it on its way.
     pub holders: Vec<Ident>,
+    /// The parameter that cuts it, or one of its factors, to 32 bits.
+    pub parameter: Option<Loc>,
+    /// It is an offset into scales or statistics beside data of fewer bits, which are far fewer than the data.
+    pub is_aside: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +55,8 @@ pub enum Wrap {
     Product,
     /// A 64-bit value is converted to 32 bits.
     Narrowing,
+    /// A size is added to, as when it is rounded up.
+    Sum,
     /// The launch has too many work-items.
     Range,
 }
@@ -81,7 +88,8 @@ pub fn find(magnitudes: &Magnitudes, host: &Host) -> Vec<Overflow> {
     let addresses: Vec<Term> = (addresses.chain(passed))
         .filter(|&address| terms[address].block.is_none() && seen.insert(terms[address].fingerprint))
         .collect();
-    let all = [search.counts(&addresses), search.range().into_iter().collect(), search.offsets(&addresses)];
+    let range = search.range().or_else(|| search.large_range());
+    let all = [search.counts(&addresses), range.into_iter().collect(), search.offsets(&addresses), search.strides()];
     let all = all.into_iter().filter(|sites| !sites.is_empty());
     all.map(|sites| Overflow { entry: kernel.entry, sites }).collect()
 }
@@ -110,7 +118,52 @@ impl Search<'_> {
             is_signed: true,
             sizes: None,
             holders: Vec::new(),
+            parameter: None,
+            is_aside: false,
         })
+    }
+
+    /// A count of work-groups times their size, in a launch that is only for sizes which 32 bits cannot index.
+    fn large_range(&self) -> Option<Site> {
+        let (terms, kernel) = (self.terms, self.magnitudes.subject.kernel);
+        (0..3).find_map(|axis| {
+            let (term, ty) = (kernel.global[axis], terms.arithmetic(kernel.global[axis]).ty);
+            let Op::Binary(BinaryOp::Mul, a, b) = terms[term].op else { return None };
+            let (_, groups) = [(a, b), (b, a)].into_iter().find(|&(it, _)| is_same(terms, it, kernel.local[axis]))?;
+            let count = self.magnitudes.of(groups);
+            let is_cut = has_bits(ty, 32) && count.degree() == 1 && count.scale >= 1.0 && count.wide.is_some();
+            (is_cut && terms.integer(kernel.local[axis]) != Some(1)).then_some(())?;
+            let holders = terms[term].name.filter(|_| has_bits(term.ty(), 32)).into_iter().collect();
+            let cut = Cut { term, wrap: Wrap::Product, loc: terms[term].loc, ty, holders, widened: None };
+            Some(Site { sizes: None, ..self.site(cut, Intent::LargeBranch(self.large_branch()?)) })
+        })
+    }
+
+    /// A tensor's outermost stride that is cut, and handed to code out of sight. It is there to be multiplied by an index.
+    fn strides(&self) -> Vec<Site> {
+        let (terms, kernel) = (self.terms, self.magnitudes.subject.kernel);
+        let is_stride =
+            |term: &&Term| has_bits(term.ty(), 32) && terms.notes.outer_strides.contains(&terms[**term].fingerprint);
+        let mut seen = FxHashSet::default();
+        let site = |&term: &Term| {
+            let (cut, magnitude) = (self.cut(term)?, self.magnitudes.of(term));
+            let intent = Intent::WideSize(magnitude.wide?);
+            (!self.is_checked(&magnitude)).then(|| Site { sizes: None, ..self.site(cut, intent) })
+        };
+        kernel.escaped.iter().filter(is_stride).filter(|&&term| seen.insert(term)).filter_map(site).collect()
+    }
+
+    /// A size that the host lets reach the largest `int`, and then adds to in an `int`.
+    fn padded(&self, term: Term) -> Option<Site> {
+        let (terms, ty) = (self.terms, self.terms.arithmetic(term).ty);
+        let (Op::Binary(BinaryOp::Add, a, b), Type::INT) = (terms[term].op, ty) else { return None };
+        let check = [(a, b), (b, a)].into_iter().find_map(|(size, step)| {
+            let is_step = self.magnitudes.of(step).degree() < self.magnitudes.of(size).degree().max(1)
+                || terms.depends(step, Deps::DEVICE);
+            (is_step && terms.integer(step).is_none_or(|step| step > 0)).then(|| allowance(self.magnitudes, size))?
+        })?;
+        let cut = Cut { term, wrap: Wrap::Sum, loc: terms[term].loc, ty, holders: Vec::new(), widened: None };
+        Some(Site { sizes: None, ..self.site(cut, Intent::Allowed(check)) })
     }
 
     /// The length of the array that an address lies in.
@@ -138,7 +191,7 @@ impl Search<'_> {
                 if !seen.insert(term) {
                     continue;
                 }
-                match self.count(term, greatest) {
+                match self.count(term, greatest).or_else(|| self.padded(term)) {
                     Some(site) => sites.push(site),
                     None => pending.extend(growing_operands(terms, term)),
                 }
@@ -196,7 +249,8 @@ impl Search<'_> {
                 && volume.over(magnitude).is_none_or(|rest| rest.degree() == 0 && rest.scale <= 0.25)
         };
         let spans_problem = |term: Term| terms.depends(term, Deps::GROUP | Deps::DATA);
-        let (mut cuts, mut wide) = (Vec::new(), Vec::new());
+        let element = |address: Term| terms.stride(address::root(terms, address));
+        let (mut cuts, mut wide, mut has_small_elements) = (Vec::new(), Vec::new(), false);
         for &address in addresses {
             let (mut own, before) = (Vec::new(), wide.len());
             for part in summands(terms, address) {
@@ -208,6 +262,7 @@ impl Search<'_> {
                     _ => {}
                 }
             }
+            has_small_elements |= (!own.is_empty() || wide.len() > before) && matches!(element(address), Some(1 | 2));
             // Beside a 64-bit term, the others are offsets within one row or plane.
             cuts.extend(own.into_iter().filter(|_| wide.len() == before));
         }
@@ -221,7 +276,11 @@ impl Search<'_> {
                 continue;
             }
             match self.offset_intent(address, &cut, &wide) {
-                Some(intent) if has_bits(cut.ty, 32) => sites.push(self.site(cut, intent)),
+                Some(intent) if has_bits(cut.ty, 32) => {
+                    let is_aside =
+                        matches!(intent, Intent::WideSize(_)) && has_small_elements && element(address) == Some(4);
+                    sites.push(Site { is_aside, ..self.site(cut, intent) });
+                }
                 Some(_) => {
                     let cause = Cause::Unsupported("an offset whose type is out of sight");
                     magnitudes.subject.undecided(Rules::INDEX_OVERFLOW, cause, cut.loc);
@@ -328,7 +387,19 @@ impl Search<'_> {
         };
         let sizes = names.collect::<Option<Vec<_>>>().filter(is_plain);
         let (origin, is_signed) = (self.terms[cut.term].loc, !cut.ty.is_unsigned());
-        Site { wrap: cut.wrap, loc: cut.loc, origin, intent, is_signed, sizes, holders: cut.holders }
+        let parameter = self.parameter(&cut);
+        let Cut { wrap, loc, holders, .. } = cut;
+        Site { wrap, loc, origin, intent, is_signed, sizes, holders, parameter, is_aside: false }
+    }
+
+    fn parameter(&self, cut: &Cut) -> Option<Loc> {
+        let terms = self.terms;
+        if cut.wrap == Wrap::Narrowing {
+            return terms.conversions(cut.term).iter().find(|to| to.loc == cut.loc)?.parameter;
+        }
+        terms.operands(terms[cut.term].op).find_map(|factor| {
+            terms.conversions(factor).iter().rfind(|to| to.position <= cut.term.position())?.parameter
+        })
     }
 }
 

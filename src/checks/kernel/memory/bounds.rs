@@ -2,14 +2,16 @@
 
 use super::trial::{self, Suspect};
 use super::{Actor, Element, cast, play, sizes};
+use crate::checks::kernel::arithmetic::ordered;
 use crate::coverage::Rules;
 use crate::ir::address;
 use crate::ir::kernel::{Access, Entry};
-use crate::ir::term::{Deps, Num};
-use crate::limits::BOUNDS_ALLOWANCE;
-use crate::solve::player::{Crew, Doubt, Effort, Focus, Observer, Script, Touch, stated_size};
+use crate::ir::term::{Deps, Num, Op, Term};
+use crate::limits::{BOUNDS_ALLOWANCE, MOST_ADDRESS_STEPS};
+use crate::solve::player::{Address, Crew, Doubt, Effort, Focus, Observer, Region, Script, Touch, stated_size};
 use crate::solve::{Subject, World};
 use crate::source::Loc;
+use crate::syntax::ast::BinaryOp;
 use crate::witness::{Marked, Part, Witness};
 
 /// Data that leaves the largest remainder for a round modulus.
@@ -75,10 +77,33 @@ impl<'s> Observer<'s> for Bounds<'s, '_> {
                 region: at.region(),
                 is_before: at.offset() < 0,
                 is_residue: !touch.address.doubt(lane).is_empty(),
+                is_foreseen: at.offset() >= 0 && is_clamped_to_side(self.subject, used.access.address, region.root),
                 detail,
             });
         }
     }
+}
+
+/// Whether an index is `min(i, n)` for a side `n` of its array, which is one too far, and says that `i` gets there.
+fn is_clamped_to_side(subject: &Subject, address: Term, root: Term) -> bool {
+    let terms = subject.terms;
+    let Some((size, _)) = stated_size(subject, root) else { return false };
+    let sides: Vec<u64> = size.iter().flat_map(|&it| terms.factors(it)).map(|it| terms[it].fingerprint).collect();
+    let is_side = |term: Term| sides.contains(&terms[terms.bare(term)].fingerprint);
+    let mut pending = address::addends(terms, address);
+    while let Some(term) = pending.pop() {
+        match terms[terms.bare(term)].op {
+            _ if !terms.depends(term, Deps::VARYING | Deps::GROUP) => {}
+            Op::Binary(BinaryOp::Add | BinaryOp::Mul, a, b) if pending.len() < MOST_ADDRESS_STEPS => {
+                pending.extend([a, b])
+            }
+            Op::Select(test, a, b) if ordered(terms, (test, true)) == Some((a, b)) && (is_side(a) || is_side(b)) => {
+                return true;
+            }
+            _ => {}
+        }
+    }
+    false
 }
 
 /// Whether an access is in memory of a stated size, and the launch is well enough known to say who makes it.
@@ -91,6 +116,31 @@ fn is_bounded(subject: &Subject, access: &Access) -> bool {
     access.stored.or(access.result).is_some()
         && roots.any(|root| stated_size(subject, root).is_some())
         && (kernel.layout.dimensions > 0 || !tests.any(|term| terms.depends(term, ids)))
+}
+
+/// The positions of the accesses that leave a block of bytes which the host sizes and the kernel carves up.
+pub fn strays<'t, 's: 't>(
+    script: &'s Script<'s>,
+    world: &mut World,
+    touches: impl Iterator<Item = &'t Touch<'s>>,
+) -> Vec<usize> {
+    let subject = world.question.subject;
+    let is_carved = |region: &Region| {
+        let Some((size, Some(1))) = stated_size(subject, region.root) else { return false };
+        let keys = subject.unknowns(&size);
+        region.is_local && !keys.is_empty() && keys.iter().all(|key| world.sample.symbols.contains_key(key))
+    };
+    let carved: Vec<bool> = script.regions.iter().map(is_carved).collect();
+    if !carved.contains(&true) {
+        return Vec::new();
+    }
+    let bytes = script.bytes(world);
+    let is_outside = |at: Address| {
+        carved.get(at.region()) == Some(&true)
+            && bytes[at.region()].is_some_and(|bytes| !(0..bytes).contains(&at.offset()))
+    };
+    let outside = touches.filter(|touch| touch.active_lanes().any(|lane| is_outside(touch.at(lane))));
+    outside.map(|touch| touch.used.position).collect()
 }
 
 pub fn find(subject: &Subject) -> Vec<Overrun> {

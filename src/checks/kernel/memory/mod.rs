@@ -7,12 +7,14 @@ mod hand_off;
 mod idioms;
 mod placement;
 mod race;
+mod reset;
 mod samples;
 mod scope;
 mod shadow;
 mod sizes;
 mod space;
 mod trial;
+mod unguarded;
 mod unset;
 mod unwritten;
 
@@ -21,9 +23,11 @@ pub use global::GlobalRace;
 pub use hand_off::{HandOff, Weakness};
 pub use placement::lies_in;
 pub use race::Race;
+pub use reset::LateReset;
 pub use scope::NarrowAtomic;
 pub use sizes::corners;
 pub use space::WrongSpace;
+pub use unguarded::Unguarded;
 pub use unset::UnsetVariable;
 pub use unwritten::UnwrittenLoad;
 
@@ -45,6 +49,8 @@ pub struct Hazards {
     pub overruns: Vec<Overrun>,
     pub unwritten_loads: Vec<UnwrittenLoad>,
     pub unset_variables: Vec<UnsetVariable>,
+    pub unguarded: Vec<Unguarded>,
+    pub late_resets: Vec<LateReset>,
 }
 
 impl Hazards {
@@ -57,6 +63,8 @@ impl Hazards {
         self.overruns.extend(other.overruns);
         self.unset_variables.extend(other.unset_variables);
         self.unwritten_loads.extend(other.unwritten_loads);
+        self.unguarded.extend(other.unguarded);
+        self.late_resets.extend(other.late_resets);
     }
 
     pub fn count(&self) -> usize {
@@ -71,16 +79,21 @@ impl Hazards {
             + unwritten_loads.len()
     }
 
-    /// This needs no play, and depends on the values that are stored.
+    /// These need no play, and may depend on the values that are stored.
     pub fn examine_variables(&mut self, subject: &Subject) {
         self.unset_variables.extend(unset::find(subject));
+        if !subject.kernel.is_repeat && !subject.kernel.layout.is_hierarchical {
+            self.unguarded.extend(unguarded::find(subject));
+            self.late_resets.extend(reset::find(subject));
+        }
     }
 
     pub fn examine(&mut self, subject: &Subject) {
         let (races, hand_offs) = (race::find(subject), hand_off::find(subject));
         // A load that comes too early, or data that is handed over too weakly, is told of once.
         let is_racy = |loc: Loc| races.iter().any(|race| race.earlier.loc == loc || race.later.loc == loc);
-        self.unwritten_loads.extend(unwritten::find(subject).into_iter().filter(|load| !is_racy(load.actor.loc)));
+        let is_own = |load: &UnwrittenLoad| load.is_deserted || !is_racy(load.actor.loc);
+        self.unwritten_loads.extend(unwritten::find(subject).into_iter().filter(is_own));
         let is_handed =
             |loc: Loc| hand_offs.iter().any(|told| [told.store, told.signal, told.gate, told.load].contains(&loc));
         let is_new = |race: &GlobalRace| ![race.earlier.loc, race.later.loc].into_iter().any(is_handed);

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bounds::strays;
 use super::idioms::Idioms;
 use crate::api::memory::Space;
 use crate::coverage::{Cause, Rules};
@@ -88,7 +89,15 @@ impl<'s> Stage<'s> {
                     self.subject.terms[repeat.id].header,
                 );
             }
-            found.extend(conflicts.iter().filter(|conflict| pairs.insert(conflict.pair())).filter_map(&describe));
+            // An access that leaves its block has sizes or data that the program does not take, and meets others by chance.
+            let strays = match conflicts.is_empty() {
+                true => Vec::new(),
+                false => strays(valued.as_ref().unwrap_or(&self.script), world, log.entries.iter().map(|it| &it.touch)),
+            };
+            let stays_inside = |(a, b): (usize, usize)| !strays.contains(&a) && !strays.contains(&b);
+            let new =
+                conflicts.iter().filter(|conflict| stays_inside(conflict.pair()) && pairs.insert(conflict.pair()));
+            found.extend(new.filter_map(&describe));
             log.made.iter().for_each(|(&position, &is_made)| *made.entry(position).or_insert(false) |= is_made);
             draws = if made.values().all(|&is_made| is_made) { 0 } else { draws - 1 };
             world.sample.seed = fingerprint((world.sample.seed, draws));

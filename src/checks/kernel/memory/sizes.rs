@@ -6,13 +6,14 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::term::{Deps, Op, Term, X};
+use crate::checks::kernel::arithmetic::ordered;
+use crate::ir::term::{Deps, Op, PathId, Term, X};
 use crate::solve::player::{Crew, Script, Use};
 use crate::solve::{Geometry, Question, Subject, World};
 
 /// The values that a large unknown, and a small one, are given in turn until the host's checks accept them.
-const SCALES: [i64; 6] = [1024, 128, 16, 4, 1 << 14, 1 << 20];
-const SMALL: [i64; 6] = [1, 2, 4, 16, 64, 256];
+const SCALES: [i64; 7] = [1024, 128, 16, 4, 1 << 14, 1 << 20, 1 << 12];
+const SMALL: [i64; 7] = [1, 2, 4, 16, 64, 256, 1 << 16];
 const PRIMES: [i64; 8] = [3, 7, 11, 19, 29, 41, 53, 67];
 /// How many work-items are played at each end of a plain range, by its number of dimensions.
 const ENDS: [i64; 4] = [1, 16, 4, 3];
@@ -115,6 +116,21 @@ impl<'s> Sizes<'s> {
         let is_apart = |key: &u64| !self.keys.contains(key) || is_residue && self.ranging.contains(key);
         super::trial::are_sides(self.subject, size)
             && used.iter().chain(&self.ranging).all(|key| sides.contains(key) || is_apart(key))
+            && !self.are_compared(&sides)
+    }
+
+    /// Whether the host tests one of some unknowns against another. Samples pass over a test that only sets a status.
+    fn are_compared(&self, keys: &[u64]) -> bool {
+        let Subject { terms, kernel, .. } = *self.subject;
+        let tests = terms.steps(kernel.root, PathId::ROOT).map(|step| terms[step].condition);
+        let among = |term: Term| {
+            self.subject.unknowns(&[term]).into_iter().filter(|key| keys.contains(key)).collect::<Vec<_>>()
+        };
+        let inputs = terms.reachable(tests, |input| terms.depends(input, Deps::SYMBOL));
+        inputs.into_iter().filter_map(|input| ordered(terms, (input, true))).any(|(less, more)| {
+            let (less, more) = (among(less), among(more));
+            !less.is_empty() && !more.is_empty() && less.iter().all(|key| !more.contains(key))
+        })
     }
 
     /// If the host rounds an unknown up to whole work-groups: the least power of two that fills one.
@@ -141,10 +157,12 @@ impl<'s> Sizes<'s> {
         let large = if refusals == 0 { target.largest } else { scale };
         let round = match member {
             _ if self.idle.contains(&key) => return SMALL[refusals],
-            Member::Generous(_) if is_shaping && !target.sizing.contains(&key) => [16, 32, 64, 128, 256, 4][refusals],
-            Member::Narrow if is_shaping => [16, 32, 8, 64, 4, 256][refusals],
-            Member::Equal(1) | Member::Generous(_) if is_shaping => [256, 32, 16, 8, 4, 1024][refusals],
-            _ if is_shaping => [64, 16, 32, 8, 4, 256][refusals],
+            Member::Generous(_) if is_shaping && !target.sizing.contains(&key) => {
+                [16, 32, 64, 128, 256, 4, 1024][refusals]
+            }
+            Member::Narrow if is_shaping => [16, 32, 8, 64, 4, 256, 1024][refusals],
+            Member::Equal(1) | Member::Generous(_) if is_shaping => [256, 32, 16, 8, 4, 1024, 512][refusals],
+            _ if is_shaping => [64, 16, 32, 8, 4, 256, 1024][refusals],
             Member::Generous(_) if target.sizing.contains(&key) => large,
             Member::Generous(least) => {
                 let first = if self.ranging.contains(&key) {
@@ -214,8 +232,9 @@ impl<'s> Sizes<'s> {
         let hosts = inputs.into_iter().filter(|&input| kernel.call.is_some_and(|start| terms.predates(input, start)));
         hosts.into_iter().any(|input| match terms[input].op {
             Op::Exit(id, _) => terms[id].stays.is_none_or(|stays| {
-                terms[stays].in_loop < Some(id)
-                    || !self.subject.unknowns(&[stays]).iter().all(|&key| host.is_input(key))
+                // A loop may double the work-group up to a limit that a getter gives.
+                let is_chosen = |key: &u64| host.is_input(*key) || self.shaping.contains(key);
+                terms[stays].in_loop < Some(id) || !self.subject.unknowns(&[stays]).iter().all(is_chosen)
             }),
             _ => false,
         })

@@ -17,6 +17,8 @@ pub struct Suspect<'s, T> {
     pub is_before: bool,
     /// Its index is data, taken modulo a number.
     pub is_residue: bool,
+    /// The kernel's own code provides for the case in which it shows, so no unwritten rule keeps sizes from that.
+    pub is_foreseen: bool,
     pub detail: T,
 }
 
@@ -71,7 +73,9 @@ pub fn persistent<'s, T>(
                         continue;
                     }
                     let all = [&size[..], &deciders].concat();
-                    if rules == Rules::OUT_OF_BOUNDS && !suspect.is_before && sizes.is_unrelated(&size, &deciders) {
+                    // Data that is wrapped at the wrong side leaves the right one with no bearing.
+                    let may_fit = !suspect.is_before && !(suspect.is_residue && member != Member::Equal(1));
+                    if rules == Rules::OUT_OF_BOUNDS && may_fit && sizes.is_unrelated(&size, &deciders) {
                         continue;
                     } else if !sizes.hold(world, &all) {
                         subject.undecided(rules, Cause::NoValidInput, suspect.used.access.loc);
@@ -79,7 +83,9 @@ pub fn persistent<'s, T>(
                     }
                     let witness = world.witness_of(&all);
                     let is_alike = |batch: &&mut Batch<T>| {
-                        (batch.member, batch.visit, batch.suspects[0].0.region) == (member, visit, suspect.region)
+                        let first = &batch.suspects[0].0;
+                        (batch.member, batch.visit, first.region, first.is_foreseen)
+                            == (member, visit, suspect.region, suspect.is_foreseen)
                     };
                     match batches.iter_mut().find(is_alike) {
                         Some(batch) => batch.suspects.push((suspect, witness)),
@@ -102,7 +108,8 @@ pub fn persistent<'s, T>(
             Member::Descending,
             Member::Equal(15),
         ];
-        let family = family.into_iter().filter(|_| member == Member::Equal(1) && sizes.count() > 0);
+        let is_open = member == Member::Equal(1) && sizes.count() > 0 && !suspects[0].0.is_foreseen;
+        let family = family.into_iter().filter(|_| is_open);
         // What goes wrong at only some sub-group sizes is for the rules about those.
         let widths = [16, 64]
             .into_iter()

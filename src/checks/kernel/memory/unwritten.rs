@@ -11,7 +11,7 @@ use super::{Actor, Element, cast, hand_off, play, sizes};
 use crate::coverage::{Cause, Rules};
 use crate::ir::address::{self, Link};
 use crate::ir::kernel::{Access, Entry, Update};
-use crate::ir::term::{Deps, Op, Term};
+use crate::ir::term::{Departure, Deps, Op, PathId, Reason, Term};
 use crate::limits::{Limit, RACE_ALLOWANCE};
 use crate::solve::player::{Address, Crew, Doubt, Effort, Focus, Observer, Regions, Repeat, Script, Touch};
 use crate::solve::{Subject, World};
@@ -29,6 +29,8 @@ pub struct UnwrittenLoad {
     pub memory: Loc,
     /// A store to global memory that depends on the value.
     pub effect: Loc,
+    /// The work-item that would have written it has returned.
+    pub is_deserted: bool,
     pub witness: Witness,
 }
 
@@ -170,6 +172,19 @@ fn followed(subject: &Subject) -> Vec<usize> {
     local().filter(is_followed).map(|(at, _)| at).collect()
 }
 
+/// Whether the work-items past the end of the problem return before they do their part in filling a block.
+fn is_deserted(subject: &Subject, block: Term) -> bool {
+    let (terms, kernel) = (subject.terms, subject.kernel);
+    let is_tail = |step: PathId| {
+        let deps = terms[terms[step].condition].deps;
+        matches!(terms[step].reason, Reason::Stayed { departure: Departure::Return, .. })
+            && deps.contains(Deps::GROUP | Deps::MEMBER)
+            && !deps.contains(Deps::DATA)
+    };
+    let mut stores = kernel.stores().filter(|(store, _)| terms[store.address].block == Some(block));
+    stores.all(|(store, _)| terms.steps(store.path, kernel.root).any(is_tail))
+}
+
 fn watch<'s, 'w>(
     subject: &'s Subject<'s>,
     script: &'s Script<'s>,
@@ -211,7 +226,7 @@ pub fn find(subject: &Subject) -> Vec<UnwrittenLoad> {
     let loads = |world: &mut World| {
         let mut found: Vec<Suspect<UnwrittenLoad>> = Vec::new();
         let varies = script.conditions.iter().chain(&script.addresses).any(|&term| terms.depends(term, Deps::GROUP));
-        for crew in sizes::corners(world).iter().take(if varies { 2 } else { 1 }) {
+        for (corner, crew) in sizes::corners(world).iter().take(if varies { 2 } else { 1 }).enumerate() {
             if watch(subject, &script, world, crew).loads.is_empty() {
                 continue;
             }
@@ -222,12 +237,14 @@ pub fn find(subject: &Subject) -> Vec<UnwrittenLoad> {
                     && let Some(region) = script.regions.iter().position(|region| region.root == root)
                 {
                     let (entry, memory, witness) = (kernel.entry, terms[root].loc, Witness::default());
+                    let is_deserted = corner > 0 && is_deserted(subject, root);
                     found.push(Suspect {
                         used,
                         region,
                         is_before: false,
                         is_residue: false,
-                        detail: UnwrittenLoad { entry, actor, element, memory, effect, witness },
+                        is_foreseen: is_deserted,
+                        detail: UnwrittenLoad { entry, actor, element, memory, effect, is_deserted, witness },
                     });
                 }
             }

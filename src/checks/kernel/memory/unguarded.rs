@@ -1,0 +1,186 @@
+//! Accesses past the end of an array whose size only the kernel's own guards state.
+//!
+//! `if (i < n)` before `a[i]` says that `a` ends at `n`, and that `i` may pass it. So another access at `i` needs the
+//! same test.
+
+use rustc_hash::FxHashSet;
+
+use crate::coverage::Rules;
+use crate::ir::address;
+use crate::ir::kernel::{Access, Entry};
+use crate::ir::term::{Departure, Deps, Op, PathId, Reason, Term};
+use crate::limits::{MOST_TRIED, MOST_USES};
+use crate::solve::Subject;
+use crate::solve::player::stated_size;
+use crate::source::Loc;
+use crate::syntax::ast::BinaryOp;
+use crate::witness::Witness;
+
+#[derive(Clone, Debug)]
+pub struct Unguarded {
+    pub entry: Entry,
+    /// The name of the kernel's own function.
+    pub kernel: Loc,
+    pub loc: Loc,
+    pub is_store: bool,
+    pub calls: Vec<Loc>,
+    /// The test, and the access that has it.
+    pub guard: Loc,
+    pub guarded: Loc,
+    pub is_same_array: bool,
+    /// The index and its limit, unless data decides the index.
+    pub values: Option<(i64, i64)>,
+    pub witness: Witness,
+}
+
+/// A test that an index which spans the problem is below a size.
+#[derive(Clone, Copy)]
+struct Guard {
+    step: PathId,
+    index: Term,
+    limit: Term,
+}
+
+/// An access to global memory of no stated size.
+struct Place<'k> {
+    access: &'k Access,
+    root: u64,
+    addends: Vec<Term>,
+}
+
+pub fn find(subject: &Subject) -> Vec<Unguarded> {
+    let (terms, kernel) = (subject.terms, subject.kernel);
+    let mut seen = FxHashSet::default();
+    let mut guards = Vec::new();
+    for access in kernel.accesses.iter().filter(|_| kernel.accesses.len() <= MOST_USES) {
+        let steps = terms.steps(access.path, kernel.root).take_while(|&step| seen.insert(step));
+        guards.extend(steps.flat_map(|step| guards_in(subject, step)));
+    }
+    if guards.is_empty() {
+        return Vec::new();
+    }
+    let places: Vec<Place> = kernel.accesses.iter().filter_map(|access| Place::of(subject, access)).collect();
+    let mut suspects: Vec<(Guard, &Place, &Place)> = Vec::new();
+    for guard in guards {
+        let (inside, outside): (Vec<&Place>, Vec<&Place>) = (places.iter())
+            .filter(|place| place.ends_at(subject, guard))
+            .partition(|place| terms.passes(place.access.path, guard.step));
+        for bare in outside {
+            if let Some(model) = inside.iter().find(|model| lacks(subject, guard, model, bare))
+                && suspects.iter().all(|(.., known)| known.access.loc != bare.access.loc)
+            {
+                suspects.push((guard, model, bare));
+            }
+        }
+    }
+    suspects
+        .into_iter()
+        .take(MOST_TRIED)
+        .filter_map(|(guard, model, bare)| confirm(subject, guard, model, bare))
+        .collect()
+}
+
+fn guards_in(subject: &Subject, step: PathId) -> Vec<Guard> {
+    use BinaryOp::{Ge, Gt, Le, Lt};
+    let terms = subject.terms;
+    let is_choice = matches!(
+        terms[step].reason,
+        Reason::Branch | Reason::Operand | Reason::Stayed { departure: Departure::Return | Departure::Continue, .. }
+    );
+    if !is_choice || !terms.depends(terms[step].condition, Deps::GROUP | Deps::DATA) {
+        return Vec::new();
+    }
+    let guard = |(test, truth): (Term, bool)| {
+        let (index, limit) = match (terms[test].op, truth) {
+            (Op::Binary(Lt, a, b), true) | (Op::Binary(Ge, a, b), false) => (a, b),
+            (Op::Binary(Gt, a, b), true) | (Op::Binary(Le, a, b), false) => (b, a),
+            _ => return None,
+        };
+        let is_size = !terms.depends(limit, Deps::VARYING | Deps::GROUP | Deps::DATA | Deps::OPAQUE)
+            && terms[limit].constant.is_none()
+            && terms[limit].in_loop <= subject.kernel.in_loop;
+        let spans = terms.depends(index, Deps::VARYING) && terms.depends(index, Deps::GROUP | Deps::DATA);
+        (is_size && spans).then_some(Guard { step, index: terms.bare(index), limit: terms.bare(limit) })
+    };
+    terms.conjuncts(terms[step].condition).into_iter().filter_map(guard).collect()
+}
+
+impl<'k> Place<'k> {
+    fn of(subject: &Subject, access: &'k Access) -> Option<Place<'k>> {
+        let terms = subject.terms;
+        (terms[access.address].block.is_none() && access.stored.or(access.result).is_some()).then_some(())?;
+        let root = Some(address::root(terms, access.address)).filter(|&root| stated_size(subject, root).is_none())?;
+        Some(Place { access, root: terms[root].fingerprint, addends: address::addends(terms, access.address) })
+    }
+
+    /// The addends besides the guard's index, if it has that.
+    fn rest(&self, subject: &Subject, guard: Guard) -> Option<Vec<Term>> {
+        let (terms, mut rest) = (subject.terms, self.addends.clone());
+        for part in address::summands(terms, vec![guard.index]) {
+            rest.swap_remove(rest.iter().position(|&own| terms[own].fingerprint == terms[part].fingerprint)?);
+        }
+        Some(rest)
+    }
+
+    /// Whether it is at the guard's index, in an array or in a row that is as long as the limit.
+    fn ends_at(&self, subject: &Subject, guard: Guard) -> bool {
+        let terms = subject.terms;
+        let is_row =
+            |&offset: &Term| terms.factors(offset).any(|it| terms[it].fingerprint == terms[guard.limit].fingerprint);
+        self.rest(subject, guard).is_some_and(|rest| rest.iter().all(is_row))
+    }
+}
+
+/// Whether `bare` should have the guard that `model` has, and has nothing in its stead.
+fn lacks(subject: &Subject, guard: Guard, model: &Place, bare: &Place) -> bool {
+    let terms = subject.terms;
+    let is_scattered = terms.depends(guard.index, Deps::DATA);
+    // Another array may be padded, but not for an index that data decides.
+    let is_twin =
+        |place: &Place| place.access.stored.is_some() && place.rest(subject, guard).is_some_and(|rest| rest.is_empty());
+    let may_guard = |step: PathId| {
+        let condition = terms[step].condition;
+        match terms.passes(model.access.path, step) {
+            true => is_scattered && terms.depends(condition, Deps::DATA) && terms.depends(condition, Deps::VARYING),
+            false => terms.depends(condition, Deps::GROUP | Deps::DATA | Deps::OPAQUE),
+        }
+    };
+    (model.root == bare.root || is_scattered && is_twin(model) && is_twin(bare))
+        && !terms.steps(bare.access.path, subject.kernel.root).any(may_guard)
+}
+
+/// Finds a launch in which the index passes the limit. Data can make it do so in any.
+fn confirm(subject: &Subject, guard: Guard, model: &Place, bare: &Place) -> Option<Unguarded> {
+    let (terms, kernel, access) = (subject.terms, subject.kernel, bare.access);
+    let (values, witness) = if terms.depends(guard.index, Deps::DATA) {
+        (None, subject.any_run(access.path))
+    } else {
+        // The range may be tied to the size out of sight.
+        super::sizes::range(subject)
+            .into_iter()
+            .find(|&extent| terms[extent].constant.is_none() && subject.related(extent, guard.limit))?;
+        let question = subject.ask(&[access.path], &[guard.index, guard.limit]);
+        let search = || {
+            question.search(subject.usual_geometry(), access.path, |world, point, active| {
+                let (index, limit) = (world.value(guard.index, point), world.uniform(guard.limit));
+                let is_past = |&member: &usize| active.holds(member) && limit > 0 && index.at(member).int() >= limit;
+                let (member, mut witness) = ((0..world.members()).find(is_past)?, world.witness());
+                witness.add_member(&world.group(), member);
+                Some((Some((index.at(member).int(), limit)), witness))
+            })
+        };
+        subject.decide(Rules::OUT_OF_BOUNDS, access.loc, search)?
+    };
+    Some(Unguarded {
+        entry: kernel.entry,
+        kernel: super::own_function(subject),
+        loc: access.loc,
+        is_store: access.stored.is_some(),
+        calls: super::calls(subject, access.call),
+        guard: terms[guard.step].loc,
+        guarded: model.access.loc,
+        is_same_array: model.root == bare.root,
+        values,
+        witness,
+    })
+}
