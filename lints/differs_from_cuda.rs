@@ -41,6 +41,9 @@ fn advise(difference: &Difference) -> Advisory {
         }
         Kind::Endless => ("never ends", "compare the loop's step and test with the original's"),
         Kind::Stray => ("outside the array", "compare the index and the array's size with the original's"),
+        Kind::Ragged => {
+            ("the launch throws", "round the range up to a multiple of the work-group, as the original does")
+        }
         Kind::Undefined => ("undefined here", "look for a lost copy, launch or initialisation"),
     };
     let mut advisory = RULE.advise(difference.port, label, sentence(difference), help.to_owned());
@@ -50,7 +53,7 @@ fn advise(difference: &Difference) -> Advisory {
     if let Some(array) = difference.array {
         advisory.relate(array, "the array is made here");
     }
-    if let Some(launch) = difference.launch {
+    if let Some(launch) = difference.launch.filter(|&it| it != difference.port) {
         advisory.relate(launch, "in this launch");
     }
     if let (Some(loc), Kind::Value { original, port, .. }) = (difference.original, &difference.kind) {
@@ -95,6 +98,7 @@ fn sentence(difference: &Difference) -> String {
         }
         Kind::Endless => "this loop never ends, and the CUDA original does".to_owned(),
         Kind::Stray => "this writes or copies outside an array, and the CUDA original does not".to_owned(),
+        Kind::Ragged => "the work-group does not divide this range, and the CUDA original rounds it up".to_owned(),
         Kind::Undefined => {
             "this follows from memory that nothing wrote, and in the CUDA original nothing does".to_owned()
         }

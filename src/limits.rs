@@ -484,12 +484,18 @@ limits! {
         PAIR_VALUES: u64 = 80_000_000,
             "values computed in all the runs of one entry point and its original",
             "Its launches are compared one at a time";
-        LAUNCH_VALUES: u64 = 20_000_000,
+        LAUNCH_VALUES: u64 = 12_000_000,
             "values computed in a launch that is compared by itself",
-            "It is undecided. Past a quarter of them, only one work-group is tried";
+            "Its loops are cut short. Past half of them, only one work-group is tried";
         FEWEST_ITEMS: i64 = 6,
             "work-items that are run of that work-group, if they do nothing together",
             "The rest are left out";
+        BRIEF_LOOP: u64 = 32,
+            "iterations of a kernel's loop, when its launch has gone past those values",
+            "The rest are left out, and its answer says so";
+        BRIEF_ITERATIONS: u64 = 400,
+            "iterations of all its loops together",
+            "Each later loop makes two";
         ALONE_VALUES: u64 = 150_000_000,
             "values computed in all such launches of one entry point",
             "The rest are undecided";
@@ -538,15 +544,21 @@ limits! {
         MOST_RESULTS: usize = 48,
             "arrays of results that are compared in one run",
             "The rest count only through what is printed";
-        SETTLED_VALUES: u64 = 24_000_000,
+        SETTLED_VALUES: u64 = 12_000_000,
             "values computed for an entry point all of whose kernels have an answer",
             "No more inputs are tried";
+        OPTION_VALUES: u64 = 100_000_000,
+            "values computed to try a program's options, one at a time",
+            "The rest keep their defaults";
         WATCHED_VALUES: u64 = 8_000_000,
             "values in a run that is played again to find races, or at another sub-group size",
             "It is not played again";
         LOGGED_VALUES: usize = 1 << 20,
             "numbers of one launch that are searched for where a difference starts",
             "Only the store is blamed";
+        MOST_DIFFERENCES: usize = 4,
+            "kernels of one program that are shown to differ, each on the original's results of those before it",
+            "The rest show once those are mended";
         MOST_ARGUMENTS: usize = 24,
             "arguments on a command line that is tried",
             "The program's kernels are undecided";

@@ -3,7 +3,10 @@
 //! Launches that store the same numbers in the same places agree. If they do not, the data may be such as no run
 //! gives them, or their arrays may be wrongly paired, so that alone is no error.
 
-use std::cell::Cell;
+use std::cell::{Cell, LazyCell};
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
 
 use super::inputs::{self, Calls};
 use super::judge::{Mismatch, Pair, Played};
@@ -14,20 +17,40 @@ use super::{Kind, Shown};
 use crate::coverage::{Cause, Verdict};
 use crate::ir::program::{Launch, Program};
 use crate::limits::{ALONE_VALUES, Limit, MOST_SAMPLED_LAUNCHES};
-use crate::solve::player::whole::{Alone, Data, End, Launched, Object, Share, Trial};
+use crate::solve::player::whole::{self, Alone, Data, End, Launched, Object, Share, Trial};
 
 /// The host's sizes in each round: ragged, small, round, large enough to be divided by a work-group's, and tiny.
 const SIZES: [&[i64]; 5] = [&[37, 19, 21, 26], &[4, 5, 6, 8], &[32, 40, 48], &[512, 1024], &[2, 3]];
+/// The later ones are only for launches that the first so many say nothing of, as products of them may overflow.
+const PLAIN_SIZES: usize = 3;
 /// A launch is left in peace once it has agreed in so many rounds.
 const ENOUGH: u32 = 2;
 const AGREES: &str = "it was compared by itself, on made-up data";
+const AGREES_BRIEFLY: &str = "it was compared by itself, on made-up data, with its long loops cut short";
+/// If more launches than this run out of fuel together, there is none to try each again at length.
+const FEW: usize = 3;
+
+/// How the data of a launch is made up. See [`Alone`].
+#[derive(Clone, Copy)]
+struct Way {
+    keeps_data: bool,
+    fills_sizes: bool,
+}
+
+/// Each is tried with arrays paired by name, and then by order.
+const WAYS: [Way; 3] = [
+    Way { keeps_data: true, fills_sizes: false },
+    Way { keeps_data: false, fills_sizes: false },
+    Way { keeps_data: false, fills_sizes: true },
+];
 
 enum Outcome {
     Same,
     Apart(Mismatch),
     /// It writes other arrays.
     Unpaired,
-    Idle,
+    /// Other data may show more.
+    Idle(String),
     Unknown(String),
 }
 
@@ -41,8 +64,11 @@ struct Tally {
     /// It has been played; and the original's kernel stored nothing, as what the host gave it may be all zeros.
     has_run: bool,
     is_idle: bool,
-    /// How often it has run out of fuel.
+    /// Whether it has run out of fuel, and how often. Among many launches, each starts as if it had once.
+    is_dear: bool,
     overruns: u32,
+    /// It has agreed with no loop cut short.
+    is_whole: bool,
 }
 
 impl Tally {
@@ -50,7 +76,8 @@ impl Tally {
         match self.overruns {
             _ if !self.is_open || self.is_apart || self.same >= enough => Share::Nothing,
             0 => Share::Sample,
-            1 | 2 => Share::Least,
+            1 => Share::Least,
+            2 | 3 => Share::Brief,
             _ => Share::Nothing,
         }
     }
@@ -99,7 +126,12 @@ impl Search<'_> {
         let are_many = self.standings.iter().filter(|it| it.verdict.is_none()).count() > MOST_SAMPLED_LAUNCHES;
         let mut tallies = vec![Tally { is_apart: true, overruns: are_many.into(), ..Tally::default() }; rivals.len()];
         let mut ranks = programs.map(|program| vec![Vec::new(); program.launches.len()]);
-        for (keeps_data, is_ranked) in [(true, false), (true, true), (false, false), (false, true)] {
+        let counts = programs.map(|program| inputs::argument_counts(program)[0]);
+        let sizes = LazyCell::new(|| {
+            let [theirs, ours] = programs.map(|it| whole::sizes(it).into_values().collect::<FxHashSet<_>>());
+            Rc::new(&theirs & &ours)
+        });
+        for (Way { keeps_data, fills_sizes }, is_ranked) in WAYS.into_iter().flat_map(|it| [(it, false), (it, true)]) {
             for ((tally, standing), rivals) in tallies.iter_mut().zip(&self.standings).zip(&rivals) {
                 let is_left = standing.verdict.is_none()
                     && !standing.is_suspect
@@ -111,13 +143,15 @@ impl Search<'_> {
                 *tally = Tally {
                     is_open,
                     is_apart: is_left && !is_open,
-                    overruns: tally.overruns.min(1),
+                    overruns: if tally.is_idle && !tally.is_dear { 0 } else { tally.overruns.min(2) },
+                    is_dear: tally.is_dear,
                     ..Tally::default()
                 };
             }
             for round in 0..SIZES.len() {
                 let has_each_run = tallies.iter().all(|tally| tally.has_run || !tally.is_open);
-                let enough = if has_each_run && self.spent.get() + ALONE_VALUES / 2 < budget { ENOUGH } else { 1 };
+                let has_time = has_each_run && self.spent.get() + ALONE_VALUES / 2 < budget;
+                let enough = if has_time && round < PLAIN_SIZES { ENOUGH } else { 1 };
                 let ours: Vec<Share> = tallies.iter().map(|tally| tally.share(enough)).collect();
                 if ours.iter().all(|&share| share == Share::Nothing) || self.spent.get() > budget {
                     break;
@@ -127,10 +161,17 @@ impl Search<'_> {
                     rivals.iter().for_each(|&rival| theirs[rival] = theirs[rival].max(share));
                 }
                 let trials = [(theirs, 0), (ours, 1)].map(|(shares, side)| {
-                    let alone = Alone { shares, keeps_data, ranks: is_ranked.then(|| ranks[side].clone()) };
-                    Trial { alone: Some(alone), ..self.round(round, programs[side], calls) }
+                    let (ranks, sizes) =
+                        (is_ranked.then(|| ranks[side].clone()), fills_sizes.then(|| Rc::clone(&sizes)));
+                    let alone = Alone { shares, keeps_data, ranks, sizes };
+                    Trial { alone: Some(alone), ..self.round(round, counts[side], calls) }
                 });
+                let before: Vec<u32> = tallies.iter().map(|tally| tally.overruns).collect();
                 let seen = self.play_round(trials, &rivals, &mut tallies);
+                let dear: Vec<_> =
+                    tallies.iter_mut().zip(before).filter(|(it, before)| it.overruns > *before).collect();
+                let least = if dear.len() > FEW { 2 } else { 0 };
+                dear.into_iter().for_each(|(tally, _)| tally.overruns = tally.overruns.max(least));
                 for (side, launch, origins) in seen.into_iter().filter(|_| !is_ranked) {
                     ranks[side][launch] = origins;
                 }
@@ -138,18 +179,19 @@ impl Search<'_> {
             for (tally, standing) in tallies.iter().zip(&mut self.standings).filter(|(tally, _)| tally.same > 0) {
                 standing.is_suspect = tally.is_apart;
                 if !tally.is_apart {
-                    (standing.verdict, standing.remark) = (Some(Verdict::Agrees), Some(AGREES.to_owned()));
+                    let remark = if tally.is_whole { AGREES } else { AGREES_BRIEFLY };
+                    (standing.verdict, standing.remark) = (Some(Verdict::Agrees), Some(remark.to_owned()));
                 }
             }
         }
     }
 
-    fn round(&self, round: usize, program: &Program, calls: Option<&Calls>) -> Trial {
+    fn round(&self, round: usize, argument_count: usize, calls: Option<&Calls>) -> Trial {
         let (seed, sizes) = (round as u64, SIZES[round]);
         // A library's arrays have no end, and may hold sizes.
         let indices = sizes.iter().min().filter(|_| calls.is_none()).map_or(16, |least| least.cast_unsigned().min(16));
         let data = Data { seed, indices, is_positive: round != 2, is_coarse: false, sizes };
-        let on_command_line = || vec![sizes[0]; inputs::argument_counts(program)[0]];
+        let on_command_line = || vec![sizes[0]; argument_count];
         Trial { data, is_sampled: true, ..self.trial(calls.map_or_else(on_command_line, |calls| calls.with(data))) }
     }
 
@@ -177,9 +219,12 @@ impl Search<'_> {
             let theirs = &pair.original.run.launches[other];
             let is_dear = |it: &Launched| {
                 matches!(it.failure, Some(End::Stopped(Cause::Limit(Limit::LAUNCH_VALUES | Limit::MOST_PAGES), _)))
+                    || matches!(theirs.failure, Some(End::Endless(..)))
             };
             tally.has_run = true;
-            tally.overruns += u32::from(is_dear(theirs) || is_dear(launched));
+            if is_dear(theirs) || is_dear(launched) {
+                (tally.is_dear, tally.overruns) = (true, tally.overruns + 1);
+            }
             tally.has_other_names |= !have_same_keys([theirs, launched]);
             if matches!(outcome, Outcome::Same) || rivals[launched.launch].len() == 1 {
                 standing.original = Some(theirs.launch);
@@ -188,6 +233,7 @@ impl Search<'_> {
                 Outcome::Same => {
                     agreeing.extend((tally.same == 0).then_some([other, step]));
                     tally.same += 1;
+                    tally.is_whole |= !theirs.was_cut && !launched.was_cut;
                     continue;
                 }
                 Outcome::Apart(_) => {
@@ -196,11 +242,9 @@ impl Search<'_> {
                 Outcome::Unpaired => {
                     "the arrays that it writes could not be paired with those of the original's kernel".to_owned()
                 }
-                Outcome::Idle => {
+                Outcome::Idle(reason) => {
                     tally.is_idle = true;
-                    standing
-                        .remark
-                        .get_or_insert("the original's kernel stores nothing on the data that was tried".to_owned());
+                    standing.remark.get_or_insert(reason);
                     continue;
                 }
                 Outcome::Unknown(reason) => {
@@ -219,7 +263,8 @@ impl Search<'_> {
             played.run.launches.iter().map(origins).collect()
         };
         let seen = [&pair.original, &pair.port].into_iter().enumerate().flat_map(origins).collect();
-        if pair.port.run.uses_sub_groups && !agreeing.is_empty() {
+        self.spent.set(self.spent.get() + spent.get());
+        if self.has_errors && pair.port.run.uses_sub_groups && !agreeing.is_empty() {
             pair.port = Played::new(&wholes[1], Trial { sub_group_size: NARROW, ..pair.port.trial.clone() }, &spent);
             for steps in agreeing.into_iter().filter(|steps| steps[1] < pair.port.run.launches.len()) {
                 if let Outcome::Apart(mismatch) = self.judge_launch(&pair, steps)
@@ -229,7 +274,6 @@ impl Search<'_> {
                 }
             }
         }
-        self.spent.set(self.spent.get() + spent.get());
         seen
     }
 
@@ -240,13 +284,16 @@ impl Search<'_> {
         if let Some((_, reason)) =
             [1, 0].into_iter().find_map(|side| self.why(side, launches[side].failure?, runs[side]))
         {
-            return Outcome::Unknown(reason);
+            let is_invalid = launches.iter().any(|it| matches!(it.failure, Some(End::InvalidLaunch(_))));
+            return if is_invalid { Outcome::Idle(reason) } else { Outcome::Unknown(reason) };
         }
         // Other work-groups were played, so only what both stored can be compared, and a sum over groups cannot.
         let is_partial = launches.iter().any(|it| it.played.is_some()) && !have_one_shape(launches[0], launches[1]);
         let [theirs, ours] = launches.map(by_key);
-        if theirs.is_empty() || ours.is_empty() && is_partial {
-            return Outcome::Idle;
+        if (0..2).all(|side| self.wholes[side].program.does_nothing(launches[side].launch)) {
+            return Outcome::Same;
+        } else if theirs.is_empty() || ours.is_empty() && is_partial {
+            return Outcome::Idle("the original's kernel stores nothing on the data that was tried".to_owned());
         } else if !theirs.iter().map(|(key, _)| key).eq(ours.iter().map(|(key, _)| key)) {
             return Outcome::Unpaired;
         }
@@ -256,6 +303,12 @@ impl Search<'_> {
             match pair.stored_likeness((steps, [theirs, ours]), is_partial) {
                 Likeness::Same(count) => same += count,
                 Likeness::Unknown(reason) => return Outcome::Unknown(pair.explained(reason)),
+                Likeness::Differs(..) if launches.iter().any(|it| it.was_cut) => {
+                    return Outcome::Unknown("its loops are too long to run, and unlike the original's".to_owned());
+                }
+                Likeness::Differs(..) if launches[0].strays > 0 || launches[0].reads_astray => {
+                    return Outcome::Idle("the original's kernel goes out of bounds on made-up data".to_owned());
+                }
                 Likeness::Differs(at, numbers) => {
                     let mismatch = Mismatch { launch: Some(launches[1].launch), ..pair.mismatch(objects, at, numbers) };
                     return Outcome::Apart(mismatch);
@@ -263,7 +316,7 @@ impl Search<'_> {
             }
         }
         match same {
-            0 => Outcome::Unknown("it stores no number that can be compared, on the data that was tried".to_owned()),
+            0 => Outcome::Idle("it stores no number that can be compared, on the data that was tried".to_owned()),
             _ if launches[0].strays != launches[1].strays && !is_partial => Outcome::Unknown(
                 "on made-up data, it stores out of bounds otherwise than the original's kernel".to_owned(),
             ),

@@ -66,6 +66,8 @@ pub enum Kind {
     Endless,
     /// A store or a copy outside its array.
     Stray,
+    /// A work-group that does not divide its range.
+    Ragged,
     /// The host's next step follows from memory that nothing wrote.
     Undefined,
 }

@@ -2,11 +2,13 @@
 
 use std::cell::{Cell, OnceCell};
 
+use super::launches::have_one_shape;
 use super::values::{self, Likeness, Number, Position};
 use super::{Kind, printed};
+use crate::api::model::Primitive;
 use crate::coverage::Cause;
-use crate::ir::program::Program;
-use crate::ir::term::exact;
+use crate::ir::program::{Action, Program};
+use crate::ir::term::{PathId, exact};
 use crate::solve::player::whole::{End, Object, Rounding, Run, Trial, Whole};
 use crate::source::Loc;
 
@@ -46,6 +48,10 @@ impl<'w> Played<'w> {
         let run = whole.play(&trial);
         spent.set(spent.get() + run.spent);
         Played { whole, trial, run, variants: Default::default(), spent }
+    }
+
+    pub fn again(&self, trial: Trial) -> Played<'w> {
+        Played::new(self.whole, trial, self.spent)
     }
 
     pub fn program(&self) -> &'w Program {
@@ -181,9 +187,29 @@ impl Pair<'_> {
             (_, Some(effect)) => (Kind::Stray, Some(effect), None, self.port.launch_of(Some(effect))),
             (End::Endless(loc, launch), _) => (Kind::Endless, None, Some(loc), launch),
             (End::Undefined(loc), _) => (Kind::Undefined, None, Some(loc), None),
+            (End::InvalidLaunch(loc), _) => {
+                // Only an original that rounds its range up is surely meant for these sizes.
+                let (launch, items) = self.port.run.ragged?;
+                let theirs = self.original.run.launches.get(self.port.run.launches.len())?;
+                (theirs.items() > items).then_some((Kind::Ragged, None, Some(loc), Some(launch)))?
+            }
             _ => return None,
         };
         Some(Mismatch { kind, effects: [None, effect], loc, launch })
+    }
+
+    /// Whether a kernel's store misses its array whatever the data, in a launch with the original's ranges.
+    pub fn strays_on_any_data(&self, failure: &Mismatch) -> bool {
+        let (Kind::Stray, Some(launch), Some(effect)) = (&failure.kind, failure.launch, failure.effects[1]) else {
+            return false;
+        };
+        let (program, effect) = (self.port.program(), &self.port.program().effects[effect]);
+        let address = effect.args[usize::from(matches!(effect.action, Action::Call(Primitive::Atomic)))];
+        let tests = program.terms.steps(effect.path, PathId::ROOT).map(|step| program.terms[step].condition);
+        let steps = self.original.run.launches.iter().zip(&self.port.run.launches);
+        let mut own = steps.filter(|(_, ours)| ours.launch == launch).peekable();
+        let is_alike = own.peek().is_some() && own.all(|(theirs, ours)| have_one_shape(theirs, ours));
+        effect.stored_type().is_some() && is_alike && !tests.chain([address]).any(|it| program.depends_on_data(it))
     }
 
     /// What a library leaves in its caller's arrays, and what it returns.

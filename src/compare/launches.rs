@@ -65,7 +65,8 @@ impl Pair<'_> {
         for at in self.positions(objects) {
             let have_stored = self.have_stored(launches, objects, at);
             for side in (0..2).filter(|&side| have_stored[side]) {
-                stored[side].extend(Number::in_object(objects[side], at).map(Number::roughly));
+                stored[side]
+                    .extend(Number::in_object(objects[side], at).map(|it| it.is_defined().then(|| it.roughly())));
                 strays[side] |= !have_stored[1 - side];
             }
         }
@@ -73,13 +74,19 @@ impl Pair<'_> {
         strays == [true; 2] || stored[0] == stored[1]
     }
 
-    /// The likeness of each array that two launches wrote, if they wrote as many of each size.
+    /// The likeness of each array that two launches wrote.
     fn step(&self, steps: [usize; 2]) -> Option<Vec<(Likeness, [usize; 2])>> {
         let launches = [&self.original.run.launches[steps[0]], &self.port.run.launches[steps[1]]];
         let likeness = |[theirs, ours]: [usize; 2]| {
             let positions = self.common(launches, [&launches[0].written[theirs], &launches[1].written[ours]]);
             self.likeness(&positions, [&Pair::written(steps[0], theirs), &Pair::written(steps[1], ours)])
         };
+        Some(self.written_in_pairs(steps)?.into_iter().map(|objects| (likeness(objects), objects)).collect())
+    }
+
+    /// The arrays that two launches wrote, if they wrote as many of each size.
+    pub fn written_in_pairs(&self, steps: [usize; 2]) -> Option<Vec<[usize; 2]>> {
+        let launches = [&self.original.run.launches[steps[0]], &self.port.run.launches[steps[1]]];
         let mut left: Vec<usize> = (0..launches[1].written.len()).collect();
         let (mut found, mut unmatched) = (Vec::new(), Vec::new());
         // Arrays of one size may have been allocated in another order.
@@ -106,8 +113,7 @@ impl Pair<'_> {
             };
             found.push([theirs, left.remove(suits(true).or(suits(false))?)]);
         }
-        (left.is_empty() && !found.is_empty())
-            .then(|| found.into_iter().map(|objects| (likeness(objects), objects)).collect())
+        (left.is_empty() && !found.is_empty()).then_some(found)
     }
 
     pub fn steps(&self) -> Steps {

@@ -5,6 +5,8 @@
 
 mod alone;
 mod answer;
+mod commands;
+mod further;
 mod inputs;
 mod judge;
 mod launches;

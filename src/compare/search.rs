@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use super::inputs::{self, Calls};
 use super::judge::{Mismatch, Outputs, Pair, Played};
-use super::{Answer, Comparison, Difference, Kind, Side};
+use super::launches::Apart;
+use super::{Answer, Comparison, Difference, Kind, Side, commands};
 use crate::coverage::{Cause, Compared, Verdict};
 use crate::ir::program::{Element, Given, Launch, Parameter};
 use crate::ir::term::Type;
@@ -17,12 +18,12 @@ pub const WARP: i64 = 32;
 pub const NARROW: i64 = 16;
 const SIDES: [&str; 2] = ["the CUDA original", "the port"];
 
-/// Compares the functions of some names.
-pub fn compare(original: &Side, port: &Side, names: &[Symbol]) -> Vec<Comparison> {
-    names.iter().flat_map(|&name| compare_overloads(original, port, name)).collect()
+/// Compares the functions of some names in an original and its port. `has_errors` if other rules find some there.
+pub fn compare(sides: [&Side; 2], names: &[Symbol], has_errors: bool) -> Vec<Comparison> {
+    names.iter().flat_map(|&name| compare_overloads(sides, name, has_errors)).collect()
 }
 
-fn compare_overloads(original: &Side, port: &Side, name: Symbol) -> Vec<Comparison> {
+fn compare_overloads([original, port]: [&Side; 2], name: Symbol, has_errors: bool) -> Vec<Comparison> {
     let (theirs, ours) = (original.entries(name), port.entries(name));
     if theirs.len() != ours.len() {
         return vec![Comparison::undecided(format!(
@@ -39,7 +40,7 @@ fn compare_overloads(original: &Side, port: &Side, name: Symbol) -> Vec<Comparis
             return Comparison::default();
         }
         match original.trace(theirs) {
-            Ok(theirs) => Search::new(&[theirs, ours].map(Whole::new), port.sources).run(name),
+            Ok(theirs) => Search::new(&[theirs, ours].map(Whole::new), port.sources, has_errors).run(name),
             Err(cause) => Comparison::undecided(format!("in the CUDA original, {}", cause.reason())),
         }
     };
@@ -67,11 +68,13 @@ pub struct Search<'s> {
     /// The first of the weightiest reasons for giving up.
     reason: Option<(u8, String)>,
     pub is_program: bool,
+    /// Only other rules' errors need the runs that watch for races, or have narrow sub-groups.
+    pub has_errors: bool,
 }
 
 /// What came of one input.
 #[derive(PartialEq)]
-enum Tried {
+pub enum Tried {
     Refused,
     TooLarge,
     /// No other input would do better.
@@ -80,7 +83,7 @@ enum Tried {
 }
 
 impl<'s> Search<'s> {
-    fn new(wholes: &'s [Whole; 2], sources: &'s Sources) -> Search<'s> {
+    fn new(wholes: &'s [Whole; 2], sources: &'s Sources, has_errors: bool) -> Search<'s> {
         let standings = vec![Standing::default(); wholes[1].program.launches.len()];
         Search {
             wholes,
@@ -90,6 +93,7 @@ impl<'s> Search<'s> {
             differences: Vec::new(),
             reason: None,
             is_program: false,
+            has_errors,
         }
     }
 
@@ -134,46 +138,13 @@ impl<'s> Search<'s> {
     }
 
     /// Once every launch has an answer, less is spent on looking for the input that overturns one.
-    fn goes_on(&self) -> bool {
+    pub fn goes_on(&self) -> bool {
         let is_settled = self.standings.iter().all(|it| it.verdict.is_some());
-        self.differences.iter().all(|it| it.sub_group_size.is_some())
-            && self.spent.get() < if is_settled { SETTLED_VALUES } else { PAIR_VALUES }
+        !self.differs() && self.spent.get() < if is_settled { SETTLED_VALUES } else { PAIR_VALUES }
     }
 
-    fn command_lines(&mut self) {
-        let original = &self.wholes[0];
-        let lines = inputs::argument_counts(&original.program)
-            .into_iter()
-            .flat_map(|count| (0..).map_while(move |row| inputs::first_command_line(count, row)));
-        let mut best = None;
-        for line in lines {
-            // The first launch shows that the arguments are taken.
-            let run = original.play(&Trial { is_sampled: true, ends_at_launch: true, ..self.trial(line.clone()) });
-            self.spent.set(self.spent.get() + run.spent);
-            let launches = run.counts.iter().any(|&count| count > 0);
-            self.note_end(0, run.end, &run);
-            if launches || self.spent.get() > PAIR_VALUES / 4 {
-                best = launches.then_some((line.len(), run));
-                break;
-            }
-        }
-        let Some((count, run)) = best else {
-            return self
-                .give_up(0, "no arguments were found with which the CUDA original launches a kernel".to_owned());
-        };
-        let lines = inputs::command_lines(&original.program, &run, count);
-        let mut too_large = Vec::new();
-        for line in lines {
-            match (self.goes_on() && too_large.len() < 2).then(|| self.attempt(self.trial(line.clone()), false)) {
-                Some(Tried::TooLarge) => too_large.push(line),
-                Some(Tried::Hopeless) => return,
-                _ => {}
-            }
-        }
-        let is_open = self.standings.iter().any(|it| it.verdict.is_none()) && self.differences.is_empty();
-        if let Some(line) = too_large.into_iter().next().filter(|_| is_open) {
-            self.attempt(Trial { is_sampled: true, ..self.trial(line) }, false);
-        }
+    pub fn differs(&self) -> bool {
+        self.differences.iter().any(|it| it.sub_group_size.is_none())
     }
 
     fn calls(&mut self, calls: &Calls) {
@@ -187,7 +158,7 @@ impl<'s> Search<'s> {
         }
     }
 
-    fn give_up(&mut self, weight: u8, reason: String) {
+    pub fn give_up(&mut self, weight: u8, reason: String) {
         if self.reason.as_ref().is_none_or(|(known, _)| weight > *known) {
             self.reason = Some((weight, reason));
         }
@@ -221,14 +192,14 @@ impl<'s> Search<'s> {
     }
 
     /// Records why a run did not come to its end, and says whether that is for its size.
-    fn note_end(&mut self, side: usize, end: End, run: &Run) -> bool {
+    pub fn note_end(&mut self, side: usize, end: End, run: &Run) -> bool {
         if let Some((weight, reason)) = self.why(side, end, run) {
             self.give_up(weight, reason);
         }
         matches!(end, End::TooLarge(_) | End::Stopped(Cause::Limit(_), _))
     }
 
-    fn attempt(&mut self, trial: Trial, is_lenient: bool) -> Tried {
+    pub fn attempt(&mut self, trial: Trial, is_lenient: bool) -> Tried {
         let (wholes, spent) = (self.wholes, Cell::new(0));
         let tried = self.play_both(wholes, (trial, is_lenient), &spent);
         self.spent.set(self.spent.get() + spent.get());
@@ -259,17 +230,22 @@ impl<'s> Search<'s> {
             .any(|it| matches!(it.run.end, End::Stopped(cause, _) if !matches!(cause, Cause::Limit(_))));
         let mut pair = Pair { original, port, is_lenient };
         let is_sound = self.weigh(&pair, None);
-        if pair.original.run.spent < WATCHED_VALUES
+        if self.has_errors
+            && pair.original.run.spent < WATCHED_VALUES
             && self.standings.iter().any(|it| it.was_run && it.faults.is_none_or(|[_, own]| own.is_empty()))
         {
-            self.watch(&pair, spent);
+            self.watch(&pair);
         }
-        if pair.port.run.uses_sub_groups
+        if self.has_errors
+            && pair.port.run.uses_sub_groups
             && self.differences.is_empty()
             && (trial.is_sampled || spent.get() < WATCHED_VALUES)
         {
+            // It is left out of the budget, so that the answers do not depend on other rules.
+            let before = spent.get();
             pair.port = Played::new(&wholes[1], Trial { sub_group_size: NARROW, ..pair.port.trial.clone() }, spent);
             self.weigh(&pair, Some(NARROW));
+            spent.set(before);
         }
         match (is_large && !trial.is_sampled, is_sound) {
             (true, _) => Tried::TooLarge,
@@ -280,10 +256,9 @@ impl<'s> Search<'s> {
     }
 
     /// Plays both again, and notes the races and stray accesses in each pair of kernels.
-    fn watch(&mut self, pair: &Pair, spent: &Cell<u64>) {
+    fn watch(&mut self, pair: &Pair) {
         let [theirs, ours] =
             [&pair.original, &pair.port].map(|it| it.whole.play(&Trial { watches: true, ..it.trial.clone() }));
-        spent.set(spent.get() + theirs.spent + ours.spent);
         for (launch, standing) in self.standings.iter_mut().enumerate().filter(|(launch, _)| ours.counts[*launch] > 0) {
             let Some(original) = standing.original.filter(|&it| theirs.counts[it] > 0) else { continue };
             let [known, own] = standing.faults.unwrap_or_default();
@@ -326,7 +301,13 @@ impl<'s> Search<'s> {
                 && ours.launches.len() == 1
                 && theirs.launches.len() == 1
         };
-        let failure = pair.failure().filter(|it| (is_whole || is_first(it)) && is_given_the_same && !pair.is_lenient);
+        let is_real = |it: &Mismatch| {
+            is_whole
+                || is_first(it)
+                || matches!(it.kind, Kind::Ragged) && ours.launches.is_empty()
+                || pair.strays_on_any_data(it)
+        };
+        let failure = pair.failure().filter(|it| is_real(it) && is_given_the_same && !pair.is_lenient);
         let apart = steps.first_apart.as_ref();
         let alone = apart.filter(|it| it.is_alike && self.is_program && !(agrees && is_used(it.launches[1])));
         let found = match (failure.as_ref(), whole.filter(|_| is_given_the_same)) {
@@ -337,12 +318,20 @@ impl<'s> Search<'s> {
             ),
             _ => alone.map(|it| &it.mismatch),
         };
-        if let Some(mismatch) = found {
+        // A kernel that differs earlier does not explain another's stray stores.
+        let earlier = alone.map(|it| &it.mismatch).filter(|it| {
+            is_sound && failure.as_ref().is_some_and(|own| own.launch != it.launch && pair.strays_on_any_data(own))
+        });
+        for mismatch in found.into_iter().chain(earlier).filter(|it| commands::counts(&pair.port.trial, it)) {
             let step = apart.filter(|it| Some(it.launches[1]) == mismatch.launch).map(|it| [it.step; 2]);
             self.add_difference(pair, (mismatch, step), sub_group_size);
         }
         if sub_group_size.is_some() {
             return is_sound;
+        }
+        let is_blamed = |it: &&Apart| self.standings[it.launches[1]].verdict == Some(Verdict::Differs);
+        if let Some(first) = alone.filter(is_blamed) {
+            self.look_further(pair, first.launches[1]);
         }
         for (launch, standing) in self.standings.iter_mut().enumerate().filter(|(launch, _)| ours.counts[*launch] > 0) {
             let twin = steps.agreeing.iter().find(|[_, own]| *own == launch).map(|[theirs, _]| *theirs);

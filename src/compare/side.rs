@@ -1,11 +1,12 @@
 //! One of the two programs: its units with the libraries' models, and its entry points.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use crate::coverage::Cause;
-use crate::exec::exact::{self, Entry, Linked};
+use crate::exec::exact::{self, Entry, InMemory, Linked};
 use crate::ir::program::Program;
 use crate::sema::{Index, Precision, ScopeId};
 use crate::source::{FileId, Sources, Symbol};
@@ -25,6 +26,7 @@ pub struct Side<'a> {
     models: ScopeId,
     model_file: FileId,
     pub sources: &'a Sources,
+    in_memory: RefCell<InMemory>,
 }
 
 /// The names that functions use, other than their own.
@@ -47,7 +49,7 @@ impl<'a> Side<'a> {
         let mut index = Index::default();
         let scope = index.add_unit(&models.unit);
         let globals = units.iter().map(|unit| index.add_unit(unit)).collect();
-        Side { index, globals, models: scope, model_file: models.file, sources }
+        Side { index, globals, models: scope, model_file: models.file, sources, in_memory: RefCell::default() }
     }
 
     /// The first unit's functions that host code in another unit could call.
@@ -92,7 +94,11 @@ impl<'a> Side<'a> {
     }
 
     pub(super) fn trace(&self, entry: &Entry<'a>) -> Result<Program, Cause> {
-        let Side { index, globals, models, model_file, sources } = self;
-        exact::trace(Linked { index, globals, models: *models, model_file: *model_file, sources }, entry)
+        let Side { index, globals, models, model_file, sources, in_memory } = self;
+        exact::trace(
+            Linked { index, globals, models: *models, model_file: *model_file, sources },
+            entry,
+            &mut in_memory.borrow_mut(),
+        )
     }
 }

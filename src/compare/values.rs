@@ -59,6 +59,10 @@ impl Number {
         (self.doubts() - Doubt::UNWRITTEN).is_empty()
     }
 
+    pub fn is_defined(self) -> bool {
+        self.doubts().is_empty()
+    }
+
     /// Whether it says anything that another program has the same.
     pub fn is_telling(self) -> bool {
         self.doubts().is_empty() && self.real().is_finite()

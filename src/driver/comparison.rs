@@ -7,7 +7,9 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Options, unit};
+use super::{Options, origins, unit};
+use crate::analysis::Facts;
+use crate::api::devices::Targets;
 use crate::api::model::Dialect;
 use crate::compare::{self, Comparison, Models, Side};
 use crate::config::lists;
@@ -17,7 +19,7 @@ use crate::preprocess::{self, Assumptions, Configurations, File, Flags, MacroFla
 use crate::project::definers::{Definers, is_cuda};
 use crate::project::discover::{Plan, Root};
 use crate::project::link::Linker;
-use crate::source::{Symbol, suffix};
+use crate::source::{FileId, Symbol, suffix};
 use crate::syntax::{Parser, ast};
 
 struct Comparer<'a> {
@@ -25,6 +27,8 @@ struct Comparer<'a> {
     options: &'a Options,
     linker: Linker<'a>,
     parser: Parser,
+    /// The files in which the other rules find errors.
+    faulty: FxHashSet<FileId>,
     models: [OnceLock<Models>; 2],
 }
 
@@ -58,6 +62,7 @@ fn folder<'o>(options: &'o Options, root: &'o Root) -> Option<&'o Path> {
 pub fn compare_all(
     plan: &Plan,
     store: &Store,
+    facts: &[(Targets, Facts)],
     options: &Options,
     failures: &mut Vec<String>,
 ) -> Option<Vec<Comparison>> {
@@ -72,7 +77,8 @@ pub fn compare_all(
         originals.entry(folder).or_insert_with(|| Definers::of_original(folder, store));
     }
     let (linker, parser) = (Linker::new(plan, store), Parser::with_tables());
-    let comparer = Comparer { store, options, linker, parser, models: Default::default() };
+    let faulty = origins::faulty_files(facts, store.sources);
+    let comparer = Comparer { store, options, linker, parser, faulty, models: Default::default() };
     let sources = roots.par_iter().filter(|(root, _)| suffix::is_source(&root.file.path));
     let mut jobs: Vec<Job> = sources.map(|(root, folder)| comparer.job(root, &originals[folder])).collect();
     // A program is read with the flags of the source that has its `main`.
@@ -146,7 +152,8 @@ impl<'a> Comparer<'a> {
     fn compare(&self, original: &Units, port: &Units, names: &[Symbol]) -> Vec<Comparison> {
         let ids = |units: &Units| units.read.iter().map(|file| self.store.id(file)).collect::<Vec<_>>();
         let compare = || {
-            let found = compare::compare(&self.side(original, Dialect::Cuda), &self.side(port, Dialect::Sycl), names);
+            let sides = [&self.side(original, Dialect::Cuda), &self.side(port, Dialect::Sycl)];
+            let found = compare::compare(sides, names, ids(port).iter().any(|file| self.faulty.contains(file)));
             found
                 .into_iter()
                 .map(|it| Comparison { files: ids(port), has_streams: original.has_streams, ..it })
@@ -167,6 +174,10 @@ impl<'a> Comparer<'a> {
         Side::new(models, &units.trees, self.store.sources)
     }
 
+    fn configurations<'c>(&'c self, file: &'c Arc<File>, flags: &'c Flags) -> Configurations<'c> {
+        Configurations::new(self.store, file, flags, Assumptions::default(), &|_| false)
+    }
+
     /// It gets the user's own `-D` and `-I`. A macro that picks the SYCL back end picks CUDA's here.
     fn original(&self, job: &Job, first: &Arc<File>, is_program: bool) -> Units {
         let mut flags = job.root.settings.flags.clone();
@@ -177,15 +188,15 @@ impl<'a> Comparer<'a> {
         }
         let flags = with_macros_of(Dialect::Cuda, &flags);
         let definer = |name| job.originals.definer(name, first).cloned();
-        self.linked(first, is_program, &|file| preprocess::once(self.store, file, &flags), &definer)
+        self.linked(first, is_program, &|file| self.configurations(file, &flags).into_default(), &definer)
     }
 
     /// It gets the flags of its build too.
     fn port(&self, job: &Job, first: &Arc<File>, is_program: bool) -> Units {
         let flags = with_macros_of(Dialect::Sycl, &job.root.flags[0]);
         let read = |file: &Arc<File>| {
-            let as_sycl = Configurations::new(self.store, file, &flags, Assumptions::default(), &|_| false).next();
-            as_sycl.map_or_else(|| preprocess::once(self.store, file, &flags), |it| (it.preprocessed, it.files))
+            let as_sycl = self.configurations(file, &flags).next();
+            as_sycl.map_or_else(|| self.configurations(file, &flags).into_default(), |it| (it.preprocessed, it.files))
         };
         let definer = |name| {
             let ported = || Some(&self.linker.definer(job.root, name)?.file).filter(|it| !it.survey.defines("main"));

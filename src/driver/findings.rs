@@ -225,7 +225,7 @@ fn gather(
     let mut results = unit::analyse_all(&plan, &store, options);
     ensure!(!options.progress.is_abandoned(), "the run was abandoned");
     failures.append(&mut results.failures);
-    let comparisons = comparison::compare_all(&plan, &store, options, failures);
+    let comparisons = comparison::compare_all(&plan, &store, &results.facts, options, failures);
     Ok((results.facts, results.linted, comparisons))
 }
 

@@ -2,12 +2,17 @@
 
 use std::cmp::Reverse;
 
+use rustc_hash::FxHashSet;
+
+use super::unit;
 use crate::advisory::{Advisory, Origin, Severity};
+use crate::analysis::Facts;
+use crate::api::devices::Targets;
 use crate::compare::{Answer, Comparison, Difference, Kind, Shown};
 use crate::coverage::{Compared, Index, Listed, Verdict};
-use crate::lints::differs_from_cuda;
+use crate::lints::{Context, RULES, differs_from_cuda};
 use crate::solve::player::whole::Faults;
-use crate::source::Span;
+use crate::source::{FileId, Sources, Span};
 
 /// The rules whose faults in a kernel change what the player computes, and those that do so anywhere in a program.
 const EXPLAIN_KERNEL: [&str; 8] = [
@@ -21,6 +26,18 @@ const EXPLAIN_KERNEL: [&str; 8] = [
     "wrong-identity",
 ];
 const EXPLAIN_PROGRAM: [&str; 2] = ["uninitialised-memory", "wrong-copy"];
+
+/// The files with errors, for which a comparison must find origins and evidence.
+pub fn faulty_files(facts: &[(Targets, Facts)], sources: &Sources) -> FxHashSet<FileId> {
+    let mut files = FxHashSet::default();
+    for (targets, facts) in facts {
+        let context = Context { facts, sources, targets, cuda_source: &|_| None, comparisons: &[] };
+        let rules = RULES.iter().filter(|rule| rule.severity == Severity::Error);
+        let errors = rules.flat_map(|rule| unit::catch(|| (rule.check)(&context)).unwrap_or_default());
+        files.extend(errors.flat_map(|it| it.related.into_iter().chain([it.primary])).map(|label| label.span.file));
+    }
+    files
+}
 
 /// The kernel among the functions that a launch enters.
 fn kernel_among(kernels: &[Listed], functions: &[Span]) -> Option<usize> {

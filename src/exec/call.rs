@@ -66,6 +66,11 @@ impl<'a> Interpreter<'_, 'a> {
             Value::Closure(closure) => self.call_closure(&closure, Vec::new(), args, loc),
             Value::Type(ty) => self.construct(&ty, args, loc).into(),
             Value::Scalar(constant) if args.is_empty() && self.is_integral_constant(constant) => constant.into(),
+            Value::Scalar(_) | Value::Undefined if self.is_exact() => {
+                let pointer = self.load(callable, loc);
+                let pointer = self.scalar(&pointer, loc);
+                self.call_pointed(pointer, 0, &args, loc)
+            }
             Value::Handle(Handle::Operator(tag)) => self.apply_operator(tag, &args, loc).into(),
             held => match self.call_member(&callable, &held, (Symbol::from("operator()"), &[]), args.clone(), loc) {
                 Some(result) => result,

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::kernel::Kernel;
@@ -33,6 +34,33 @@ impl Program {
     /// The effects that begin its launches.
     pub fn begins(&self) -> impl Iterator<Item = &Effect> {
         self.effects.iter().filter(|effect| matches!(effect.action, Action::Call(Primitive::Begin)))
+    }
+
+    /// Whether a launch's kernel has no effect, whatever it is given.
+    pub fn does_nothing(&self, launch: usize) -> bool {
+        use Primitive::{Begin, End, NextGroup};
+        let is_idle = |action| matches!(action, Action::Loop(_) | Action::Call(Begin | NextGroup | End));
+        self.effects.iter().all(|it| it.launch != Some(launch) || it.action.is_pure() || is_idle(it.action))
+    }
+
+    pub fn is_hosts(&self, term: Term) -> bool {
+        !self.launches.iter().any(|launch| launch.terms.contains(&term.position()))
+    }
+
+    /// Whether a term follows from what a kernel loads or exchanges.
+    pub fn depends_on_data(&self, term: Term) -> bool {
+        let (mut pending, mut seen) = (vec![term], FxHashSet::default());
+        let results: FxHashMap<usize, &Effect> =
+            self.effects.iter().filter_map(|effect| Some((effect.result?.position(), effect))).collect();
+        while let Some(term) = pending.pop() {
+            match results.get(&term.position()) {
+                _ if self.is_hosts(term) || !seen.insert(term.position()) => {}
+                Some(Effect { action: Action::Call(Primitive::Query | Primitive::NextGroup), .. }) => {}
+                Some(_) => return true,
+                None => pending.extend(self.terms.operands(self.terms[term].op)),
+            }
+        }
+        false
     }
 
     /// Whether a term is only a value passed on: converted, or chosen in place of a default.

@@ -164,7 +164,18 @@ impl<'a> Configurations<'a> {
     }
 
     /// The default configuration, or the nearest that meets no avoidable `#error`.
-    fn first(&mut self, mut assumptions: Assumptions) -> Option<Configuration> {
+    fn first(&mut self, assumptions: Assumptions) -> Option<Configuration> {
+        let (report, assumptions) = self.avoid_errors(assumptions);
+        self.accept(report, assumptions)
+    }
+
+    /// The tokens and files of the default configuration, whether or not it has any SYCL.
+    pub fn into_default(mut self) -> (Preprocessed, Vec<Arc<File>>) {
+        let (report, _) = self.avoid_errors(Assumptions::default());
+        (report.output, report.files)
+    }
+
+    fn avoid_errors(&mut self, mut assumptions: Assumptions) -> (Report, Assumptions) {
         loop {
             let report = self.pass(&assumptions);
             let before = assumptions.clone();
@@ -188,7 +199,7 @@ impl<'a> Configurations<'a> {
                 }
             }
             if assumptions == before {
-                return self.accept(report, assumptions);
+                return (report, assumptions);
             }
         }
     }

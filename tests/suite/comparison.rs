@@ -393,3 +393,160 @@ fn dpct_s_atomics_may_be_given_their_type() {
     assert_eq!(status(&pair(&cuda, &port)), "agrees");
     assert_eq!(status(&pair(&cuda, &port.replace("fetch_add", "fetch_sub"))), "differs");
 }
+
+/// The same edit in both programs.
+fn in_both(project: &Project, old: &str, new: &str) {
+    ["cuda/main.cu", "port/main.cpp"].into_iter().for_each(|file| project.edit(file, old, new));
+}
+
+const ARGUMENTS: &str = "int rows = atoi(argv[1]), cols = atoi(argv[2]);";
+
+#[test]
+fn options_are_tried() {
+    for parser in [
+        "for (int c; (c = getopt(argc, argv, \"vr:c:\")) != -1;) if (c == 'c') cols = atoi(optarg);",
+        "for (int i = 1; i < argc; i++) if (!strcmp(argv[i], \"--cols\")) cols = atoi(argv[i + 1]);",
+    ] {
+        for (index, expected) in [("row * cols + c", "agrees"), ("row * rows + c", "differs")] {
+            let project = program(RANDOM, &[("row * cols + c", index)]);
+            in_both(&project, ARGUMENTS, &format!("int rows = 8, cols = 8; {parser}"));
+            assert_eq!(status(&project), expected, "{parser}");
+        }
+    }
+}
+
+#[test]
+fn a_range_must_be_rounded_up_only_if_the_original_s_is() {
+    let project = program(RANDOM, &[("(rows + 63) / 64 * 64, 64", "rows, 64")]);
+    let differences =
+        |project: &Project| project.lint(&["--select", RULE, "--cuda-source", "cuda", "port"]).lines(RULE);
+    assert_eq!(differences(&project), [9]);
+    project.edit("cuda/main.cu", "(rows + 63) / 64, 64", "rows / 4, 4");
+    assert!(differences(&project).is_empty());
+}
+
+/// Two kernels on integers, whose temporaries in the port have the types `FIRST` and `SECOND`.
+fn two_steps(first: &str, second: &str) -> Project {
+    let cuda = "__global__ void raise(int *x, int by) { x[threadIdx.x] = threadIdx.x + by; }
+      __global__ void lower(int *x, int *y) { y[threadIdx.x] = x[threadIdx.x] - 2; }
+      int main(int argc, char **argv) {
+        int by = atoi(argv[1]), *x, *y;
+        cudaMallocManaged(&x, 64), cudaMallocManaged(&y, 64);
+        raise<<<1, 16>>>(x, by);
+        lower<<<1, 16>>>(x, y);
+        for (int i = 0; i < 16; i++) printf(\"%d\", y[i]);
+      }";
+    let port = "int main(int argc, char **argv) {
+        sycl::queue q;
+        int by = atoi(argv[1]), *x = sycl::malloc_shared<int>(16, q), *y = sycl::malloc_shared<int>(16, q);
+        sycl::nd_range<1> all(16, 16);
+        q.parallel_for(all, [=](sycl::nd_item<1> it) { int i = it.get_local_id(0); FIRST t = i + by; x[i] = t; }).wait();
+        q.parallel_for(all, [=](sycl::nd_item<1> it) { int i = it.get_local_id(0); SECOND t = x[i] - 2; y[i] = t; }).wait();
+        for (int i = 0; i < 16; i++) printf(\"%d\", y[i]);
+      }";
+    pair(cuda, &port.replace("FIRST", first).replace("SECOND", second))
+}
+
+#[test]
+fn integers_that_pass_through_floats_lose_digits() {
+    assert_eq!(compare(&two_steps("int", "float")).lines(RULE), [7]);
+    assert!(compare(&two_steps("double", "long")).of(RULE).is_empty());
+}
+
+#[test]
+fn a_later_kernel_is_blamed_only_for_a_fault_of_its_own() {
+    assert_eq!(compare(&two_steps("float", "int")).lines(RULE), [6]);
+    assert_eq!(compare(&two_steps("float", "float")).lines(RULE), [6, 7]);
+}
+
+#[test]
+fn an_accessor_gives_only_what_it_was_asked_for() {
+    let differs = |access: &str, value: &str| {
+        let port = format!(
+            "void map(sycl::queue &q, const float *x, float *y, int n) {{
+               sycl::buffer<float> to(y, n);
+               q.submit([&](sycl::handler &h) {{
+                 auto out = {access};
+                 h.parallel_for(sycl::range<1>(n), [=](sycl::id<1> id) {{ int i = id[0]; out[i] = {}; }});
+               }});
+             }}",
+            value.replace("y[", "out[")
+        );
+        let project = pair(&CUDA_LIBRARY.replace("VALUE", value), &port);
+        !project.lint(&["--select", RULE, "--cuda-source", "cuda", "port"]).of(RULE).is_empty()
+    };
+    for discarding in [
+        "to.get_access<sycl::access::mode::discard_write>(h)",
+        "sycl::accessor(to, h, sycl::read_write, sycl::no_init)",
+    ] {
+        assert!(differs(discarding, "x[i] + y[i]") && !differs(discarding, "x[i]"), "{discarding}");
+    }
+    assert!(!differs("to.get_access<sycl::access::mode::read_write>(h, sycl::range<1>(n))", "x[i] + y[i]"));
+    assert!(differs("to.get_access<sycl::access::mode::read_write>(h, sycl::range<1>(n - 1))", "x[i] + y[i]"));
+}
+
+#[test]
+fn a_kernel_may_be_chosen_through_a_pointer() {
+    let cuda = "__global__ void twice(const float *x, float *y) { y[threadIdx.x] = 2 * x[threadIdx.x]; }
+      __global__ void halve(const float *x, float *y) { y[threadIdx.x] = x[threadIdx.x] / 2; }
+      void run(const float *x, float *y, bool up) {
+        void (*kernel)(const float *, float *) = halve;
+        if (up) kernel = twice;
+        kernel<<<1, 64>>>(x, y);
+      }";
+    let port = "void run(const float *x, float *y, bool up) {
+      sycl::queue().parallel_for(sycl::range<1>(64), [=](sycl::id<1> i) { y[i] = x[i] * (up ? 2.0f : 0.5f); }).wait();
+    }";
+    assert_eq!(status(&pair(cuda, port)), "agrees");
+    assert_eq!(status(&pair(cuda, &port.replace("(up ?", "(!up ?"))), "differs");
+}
+
+#[test]
+fn sizes_that_were_never_read_are_made_up() {
+    let unread = |edits: &[(&str, &str)]| {
+        let project = program(UNSEEN, edits);
+        in_both(&project, ARGUMENTS, "char name[99] = {}; read_name(name); int rows = strlen(name), cols = 5;");
+        status(&project)
+    };
+    assert_eq!(unread(&[]), "agrees");
+    assert_eq!(unread(&[COLUMN_MAJOR]), "undecided");
+}
+
+#[test]
+fn a_kernel_that_runs_too_long_is_cut_short_and_says_so() {
+    let long = |step: &str| {
+        let sum = |step| format!("[&] {{ float s = 0; for (int k = 0; k < 90000000; k++) s += {step}; return s; }}()");
+        answers(&compare(&library(&sum("x[k % n]"), &sum(step))))[0].clone()
+    };
+    let same = long("x[k % n]");
+    assert!(same["status"] == "agrees" && same["reason"].as_str().unwrap().contains("cut short"), "{same}");
+    assert_eq!(long("x[k % n] * 2")["status"], "undecided");
+}
+
+#[test]
+fn kernels_that_do_nothing_agree() {
+    let cuda = "__global__ void idle() {}\nint main() { idle<<<1, 1>>>(); }";
+    let port = "int main() { sycl::queue().single_task([] {}).wait(); }";
+    assert_eq!(status(&pair(cuda, port)), "agrees");
+}
+
+#[test]
+fn both_sides_avoid_an_error_directive_alike() {
+    let choice = "#if defined(SINGLE)\ntypedef float real;\n#else\n#error choose a type\n#endif\n";
+    let [cuda, port] = [CUDA_LIBRARY, SYCL_LIBRARY].map(|it| format!("{choice}{}", it.replace("float", "real")));
+    assert_eq!(status(&pair(&cuda.replace("VALUE", "x[i]"), &port.replace("VALUE", "-x[i]"))), "differs");
+}
+
+#[test]
+fn a_long_loop_that_fits_the_budget_is_run_to_its_end() {
+    for fill in [
+        "for (float &it : x) it = 1",
+        "for (size_t i = x.size(); i-- > 0;) x[i] = 1",
+        "for (int i = 0; i < x.size(); i++) x[i] = 1",
+    ] {
+        // No sample of the work-groups has this row.
+        let project = program(fill, &[("d_sums[row] = sum", "d_sums[row] = row == 1500 ? 0 : sum")]);
+        in_both(&project, ARGUMENTS, "int rows = 4000, cols = 2;");
+        assert_eq!(status(&project), "differs", "{fill}");
+    }
+}

@@ -128,7 +128,8 @@ template <class T> unsigned __match_any_sync(unsigned mask, T x) { return __matc
   template <class T, class U> T name##_system(T *p, U x) { return __update(operation, p, x); }
 ATOMIC(atomicAdd, __ADD) ATOMIC(atomicSub, __SUBTRACT) ATOMIC(atomicMin, __MIN) ATOMIC(atomicMax, __MAX) ATOMIC(atomicAnd, __AND)
 ATOMIC(atomicOr, __OR) ATOMIC(atomicXor, __XOR) ATOMIC(atomicExch, __EXCHANGE) ATOMIC(atomicInc, __INCREMENT) ATOMIC(atomicDec, __DECREMENT)
-template <class T, class U, class V> T atomicCAS(T *p, U expected, V x) { return __compare_exchange(p, expected, x); }
+#define SWAP(name) template <class T, class U, class V> T name(T *p, U expected, V x) { return __compare_exchange(p, expected, x); }
+SWAP(atomicCAS) SWAP(atomicCAS_block) SWAP(atomicCAS_system)
 
 // Loads, and bits.
 #define LOAD(name) template <class T> T name(const T *p) { return *p; }

@@ -83,7 +83,17 @@ struct ifstream {
   operator bool() { return true; }
 };
 
-// No option is given, so each has its default.
-int getopt(auto...) { return -1; }
-int getopt_long(auto...) { return -1; }
-int __get_optind() { return 1; }
+// Options have one letter each, and come first.
+char *optarg;
+int optind = 1, opterr, optopt;
+int getopt(int count, char **words, const char *letters) {
+  __options(letters);
+  if (optind >= count || words[optind][0] != '-') return -1;
+  const char *letter = strchr(letters, words[optind++][1]);
+  if (!letter) return '?';
+  if (letter[1] == ':') optarg = words[optind++];
+  return *letter;
+}
+int getopt_long(int count, char **words, const char *letters, auto...) { return getopt(count, words, letters); }
+struct option { const char *name; int has_arg; int *flag; int val; };
+enum { no_argument, required_argument, optional_argument };

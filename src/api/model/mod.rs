@@ -28,6 +28,9 @@ const MACROS: &[&str] = &[
     "M_LN10=2.30258509299404568402",
     "M_LOG10E=0.43429448190325182765",
     "M_2_SQRTPI=1.12837916709551257390",
+    "UINT8_C(n)=n",
+    "UINT16_C(n)=n",
+    "INT32_C(n)=n",
     "UINT32_C(n)=n##u",
     "UINT64_C(n)=n##ul",
     "INT64_C(n)=n##l",
@@ -92,7 +95,8 @@ pub enum Primitive {
     Set,
     /// `__repeat(to, element, size, count)` fills an array with copies of one element.
     Repeat,
-    /// `__begin(groups x, y, z, work-group x, y, z, bytes of dynamic local memory)` starts a launch.
+    /// `__begin(groups x, y, z, work-group x, y, z, bytes of dynamic local memory)` starts a launch. If the
+    /// work-group does not divide the range, the number of work-items follows.
     Begin,
     /// `__next_group()` makes the lanes the members of the next work-group. It is false after the last.
     NextGroup,
@@ -125,6 +129,10 @@ pub enum Primitive {
     Unknown,
     /// `__bits(value, T())`: a number with the bits of another.
     Bits,
+    /// `__discard(address)`: until it is called with null, a kernel finds nothing in that array but what it has stored.
+    Discard,
+    /// `__options(letters)` only shows the options that a program takes, as `getopt` is given them.
+    Options,
 }
 
 impl Primitive {
@@ -151,6 +159,8 @@ impl Primitive {
             "__parse" => Parse,
             "__unknown" => Unknown,
             "__bits" => Bits,
+            "__discard" => Discard,
+            "__options" => Options,
             _ => return None,
         })
     }

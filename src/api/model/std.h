@@ -51,6 +51,10 @@ int toupper(int c) { return c >= 'a' && c <= 'z' ? c - 32 : c; }
 int tolower(int c) { return c >= 'A' && c <= 'Z' ? c + 32 : c; }
 char *strdup(const char *s) { return strcpy((char *)malloc(strlen(s) + 1), s); }
 char *strchr(const char *s, int c) { while (*s && *s != c) s++; return *s == c ? (char *)s : (char *)0; }
+char *strstr(const char *s, const char *part) {
+  while (*s && strncmp(s, part, strlen(part))) s++;
+  return *s || !*part ? (char *)s : (char *)0;
+}
 double atof(const char *s) { return __parse(s); }
 int atoi(const char *s) { return __parse(s); }
 long atol(const char *s) { return __parse(s); }
@@ -316,6 +320,15 @@ template <class T, class F> void sort(T *first, T *last, F before) {
       for (long j = i; j >= gap && before(first[j], first[j - gap]); j -= gap) swap(first[j], first[j - gap]);
 }
 template <class T> void sort(T *first, T *last) { sort(first, last, __less()); }
+template <class T, class F> void stable_sort(T *first, T *last, F before) {
+  for (T *p = first; p != last; p++)
+    for (T *q = p; q != first && before(*q, q[-1]); q--) swap(*q, q[-1]);
+}
+template <class T> void stable_sort(T *first, T *last) { stable_sort(first, last, __less()); }
+template <class T, class F> void qsort(T *first, size_t n, size_t size, F compare) {
+  if (size != sizeof(T)) __unsupported();
+  sort(first, first + n, [&](T &a, T &b) { return compare(&a, &b) < 0; });
+}
 
 // Random numbers are a user's data, so every generator and seed gives the same ones.
 double __unit() { return (__random() >> 11) / 9007199254740992.0; }

@@ -250,23 +250,30 @@ template <class T, auto... A> using usm_allocator = __allocator;
 
 // Buffers and accessors.
 struct handler;
+struct __no_init {};
+__no_init __get_no_init() { return __no_init(); }
 template <class T, int D> struct buffer;
 template <class T, int D> struct __view {
   typedef T value_type;
   T *__p;
   id<D> __offset;
   range<D> __range, __whole;
+  // It was given a range, outside which it has no elements.
+  bool __is_part = false;
   __view() {}
   __view(range<D> r, handler &) : __p(__new<T>(r.size(), 2)), __range(r), __whole(r) {}
-  template <class U, class... A> __view(buffer<U, D> &b, A &&...a) : __p(b.__p), __range(b.__range), __whole(b.__range) { (__take(a), ...); }
-  void __take(range<D> r) { __range = r; }
+  template <class U, class... A> __view(buffer<U, D> &b, A &&...a) : __p(b.__p), __range(b.__range), __whole(b.__range) {
+    (__take(a), ...);
+    if constexpr ((std::is_same_v<A, handler> || ...) && (std::is_same_v<A, __no_init> || ...)) if (size() == __whole.size()) __discard(__p);
+  }
+  void __take(range<D> r) { __range = r; __is_part = true; }
   void __take(id<D> offset) { __offset = offset; }
   // A number is a range, unless it is one of the tags, which have no type.
   template <class A> void __take(A &a) { if constexpr (__is_number<A>()) __unsupported(); }
   T &operator[](id<D> i) { return __p[(i + __offset).__linear(__whole)]; }
   T &operator[](item<D> it) { return (*this)[it.get_id()]; }
   auto &operator[](size_t i) {
-    if constexpr (D == 1) return __p[i + __offset[0]];
+    if constexpr (D == 1) return __p[__is_part && i >= __range[0] ? -1 : i + __offset[0]];
     else if constexpr (D == 2) return __p + (i + __offset[0]) * __whole[1] + __offset[1];
     else return __plane(i);
   }
@@ -307,7 +314,10 @@ template <class T, int D = 1> struct buffer {
   template <class U, class... A> buffer(U *p, range<D> r, A...) : __p((T *)p), __range(r) {}
   template <class U> buffer(U *first, U *last) : buffer(range<D>(last - first)) { copy(first, last, __p); }
   buffer(vector<T> &v) : __p(v.data()), __range(v.size()) {}
-  template <auto... M> __view<T, D> get_access(auto &&...a) { return __view<T, D>(*this, a...); }
+  template <access_mode M = access_mode::read_write, auto... R> __view<T, D> get_access(auto &&...a) {
+    if constexpr (M == access_mode::discard_write || M == access_mode::discard_read_write) return __view<T, D>(*this, a..., __no_init());
+    else return __view<T, D>(*this, a...);
+  }
   __view<T, D> get_host_access(auto &&...a) { return __view<T, D>(*this, a...); }
   void set_write_back(bool writes = true) { if (!writes) __move_to(__new<T>(size(), 1)); }
   void set_final_data(T *p = 0) { __move_to(p ? p : __new<T>(size(), 1)); }
@@ -421,8 +431,8 @@ struct event {
 struct __commands {
   template <class Name = void, int D, class... A> event parallel_for(nd_range<D> r, A... a) {
     range<D> global = r.__global, local = r.__local, groups = global / local;
-    bool divides = (groups * local).size() == global.size();
-    __begin(groups.__axis(0), groups.__axis(1), groups.__axis(2), divides ? local.__axis(0) : 0, local.__axis(1), local.__axis(2), 0);
+    size_t ragged = (groups * local).size() == global.size() ? 0 : global.size();
+    __begin(groups.__axis(0), groups.__axis(1), groups.__axis(2), local.__axis(0), local.__axis(1), local.__axis(2), 0, ragged);
     while (__next_group()) __call_kernel(nd_item<D>(), a...);
     __end();
     return event();
@@ -469,7 +479,7 @@ struct handler : __commands {
 };
 struct queue : __commands {
   template <class... A> queue(A &&...) {}
-  template <class F> event submit(F f) { handler h; f(h); return event(); }
+  template <class F> event submit(F f) { handler h; f(h); __discard(0); return event(); }
   void wait() {}
   void wait_and_throw() {}
   void throw_asynchronous() {}

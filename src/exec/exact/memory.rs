@@ -169,6 +169,7 @@ impl<'a> Interpreter<'_, 'a> {
     /// The member or element of the object at an address.
     pub(in crate::exec) fn part_in_memory(&mut self, address: Term, key: Key, loc: Loc) -> Operand<'a> {
         let whole = self.type_at(address);
+        let mut selected = None;
         let (ty, offset, is_indirect) = match (&whole, key) {
             (Ty::Class(class), Key::Field(name)) => {
                 let members = self.members(class);
@@ -177,6 +178,7 @@ impl<'a> Interpreter<'_, 'a> {
                 let (Some((member, ty)), Some(offset)) = (member, offset) else {
                     return self.stop(Cause::UnknownLayout(class.name()), loc).into();
                 };
+                selected = Some(member.name).filter(|it| !self.is_model(it.loc));
                 (ty.clone(), offset, is_reference(member))
             }
             (Ty::Array(element, _), Key::Index(at)) if let Some(size) = self.size_of(element) => {
@@ -187,6 +189,7 @@ impl<'a> Interpreter<'_, 'a> {
         };
         let (part, pointer) = (self.displaced(address, offset, loc), self.tag(&ty.pointer()));
         let part = if is_indirect { self.obtain(Action::Load, &[part], pointer, loc) } else { part.with_type(pointer) };
+        self.state().member = selected.map(|name| (part, name));
         Operand::Place(Place::Memory(part))
     }
 
@@ -223,7 +226,11 @@ impl<'a> Interpreter<'_, 'a> {
             }
             _ if ty.is_number() || matches!(ty, Ty::Pointer { .. }) => {
                 let tag = self.tag(&ty);
-                Value::Scalar(self.obtain(Action::Load, &[address], tag, loc))
+                let loaded = self.obtain(Action::Load, &[address], tag, loc);
+                if let Some((_, name)) = self.state().member.take().filter(|(member, _)| *member == address) {
+                    self.terms.name(loaded, name);
+                }
+                Value::Scalar(loaded)
             }
             _ => Value::Undefined,
         }
@@ -385,6 +392,7 @@ impl<'a> Interpreter<'_, 'a> {
     pub(in crate::exec) fn exact_scalar(&mut self, value: &Value<'a>, loc: Loc) -> Term {
         match value {
             Value::Pointer(variable) => self.spill(variable, loc),
+            Value::Functions(functions) if functions.this.is_none() => self.function_address(functions, loc),
             Value::Closure(_) | Value::Functions(_) => self.stop(Cause::Unsupported("a function as a value"), loc),
             _ => self.terms.fresh(&[], loc),
         }
@@ -409,6 +417,10 @@ impl<'a> Interpreter<'_, 'a> {
             }
             (Value::Closure(x), Value::Closure(y)) if Rc::ptr_eq(x, y) => a.clone(),
             (Value::Functions(x), Value::Functions(y)) if Rc::ptr_eq(x, y) => a.clone(),
+            (Value::Functions(_), Value::Functions(_) | Value::Scalar(_)) | (Value::Scalar(_), Value::Functions(_)) => {
+                let (x, y) = (self.scalar(a, loc), self.scalar(b, loc));
+                Value::Scalar(choose(self, x, y))
+            }
             (Value::Undefined, _) | (_, Value::Undefined) | (Value::Reference(_), Value::Reference(_)) => return None,
             (Value::Scalar(_), Value::Scalar(_)) | (Value::Handle(_), Value::Handle(_)) => return None,
             (Value::Record(x), Value::Record(y)) if x.rest.is_some() == y.rest.is_some() => return None,

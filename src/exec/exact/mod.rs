@@ -14,6 +14,7 @@ mod library;
 mod memory;
 mod numbers;
 mod objects;
+mod pointers;
 mod variables;
 
 use std::rc::Rc;
@@ -23,7 +24,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::entry::Entry;
 use self::memory::Members;
 use super::store::Origin;
-use super::value::{CellId, ClassType, Operand};
+use super::value::{CellId, ClassType, Operand, Overloads};
 use super::{Interpreter, Progress};
 use crate::api::declared::Declared;
 use crate::api::model::Primitive;
@@ -35,7 +36,7 @@ use crate::ir::term::{PathId, Term, Type};
 use crate::limits::{Limit, MOST_TRACES};
 use crate::sema::{Index, ScopeId};
 use crate::source::{FileId, Loc, Sources, Symbol};
-use crate::syntax::ast::Function;
+use crate::syntax::ast::{Function, Ident};
 
 /// A program's units, and the headers that stand for its libraries.
 #[derive(Clone, Copy)]
@@ -66,12 +67,20 @@ pub(super) struct Exact<'p, 'a> {
     members: FxHashMap<*const ClassType<'a>, Rc<Members<'a>>>,
     /// How many launches have run each function as their kernel.
     instances: FxHashMap<*const Function, u32>,
+    /// The functions that pointers hold, each as its position and one.
+    pointed: Vec<Rc<Overloads<'a>>>,
+    /// The address of the member that was selected last, whose name a load from there gets.
+    member: Option<(Term, Ident)>,
     /// How many of the effects no dry run made.
     settled: usize,
 }
 
+/// The variables whose address is needed. What one entry point has shown saves the next its first passes.
+#[derive(Default)]
+pub struct InMemory(FxHashSet<Origin>);
+
 /// An error is a limit that the entry point goes past.
-pub fn trace<'a>(linked: Linked<'_, 'a>, entry: &Entry<'a>) -> Result<Program, Cause> {
+pub fn trace<'a>(linked: Linked<'_, 'a>, entry: &Entry<'a>, learnt: &mut InMemory) -> Result<Program, Cause> {
     let (survey, declared, mut progress) = (Survey::default(), Declared::default(), Progress::default());
     let program = super::Program {
         index: linked.index,
@@ -81,18 +90,19 @@ pub fn trace<'a>(linked: Linked<'_, 'a>, entry: &Entry<'a>) -> Result<Program, C
         default_sub_group_size: None,
         spent_earlier: &|_| 0,
     };
-    let mut in_memory = FxHashSet::default();
     for _ in 0..MOST_TRACES {
-        let (mut this, known) =
-            (Interpreter::new(program, &mut progress, entry.function, entry.scope), in_memory.len());
+        let (mut this, known) = (Interpreter::new(program, &mut progress, entry.function, entry.scope), learnt.0.len());
         let loc = entry.function.name.loc;
         this.kernel = Some(this.blank_kernel(kernel::Entry::Alone(loc.site), loc));
-        this.exact = Some(Box::new(Exact::new(linked, in_memory)));
+        this.exact = Some(Box::new(Exact::new(linked, std::mem::take(&mut learnt.0))));
         this.enter(entry);
         let is_cut = this.exhausted();
-        let Exact { mut prologue, mut effects, launches, parameters, in_memory: learnt, settled, .. } =
+        let Exact { mut prologue, mut effects, launches, parameters, in_memory, settled, .. } =
             *this.exact.take().expect("it was just set");
-        if learnt.len() == known {
+        learnt.0 = in_memory;
+        if is_cut && launches.is_empty() {
+            return Err(Cause::Limit(Limit::TRACE_FUEL));
+        } else if learnt.0.len() == known {
             if is_cut {
                 cut(&mut effects, settled, loc);
             }
@@ -101,7 +111,6 @@ pub fn trace<'a>(linked: Linked<'_, 'a>, entry: &Entry<'a>) -> Result<Program, C
             let model_file = linked.model_file;
             return Ok(Program { terms: this.terms, kernel, effects: prologue, launches, parameters, model_file });
         }
-        in_memory = learnt;
     }
     Err(Cause::Limit(Limit::MOST_TRACES))
 }
@@ -154,6 +163,8 @@ impl<'p, 'a> Exact<'p, 'a> {
             texts,
             members,
             instances: FxHashMap::default(),
+            pointed: Vec::new(),
+            member: None,
             settled: 0,
         }
     }

@@ -171,7 +171,8 @@ impl<'a> Interpreter<'_, 'a> {
     /// The definition, in some unit, of a variable that is only declared here.
     fn definition(&self, variable: &'a Variable) -> Option<(&'a Variable, Context<'a>)> {
         let linked = self.linked();
-        let entities = linked.globals.iter().flat_map(|&global| linked.index.declared(global, variable.name.name));
+        let scopes = linked.globals.iter().chain([&linked.models]);
+        let entities = scopes.flat_map(|&global| linked.index.declared(global, variable.name.name));
         entities.copied().find_map(|entity| match entity {
             Entity::Variable(found, scope) if !found.is_extern || found.init.is_some() => {
                 Some((found, Context::at(scope)))

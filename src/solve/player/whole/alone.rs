@@ -4,12 +4,16 @@
 //! know is made up from its name, so that a port and its original get the same. So is what a kernel reads of an earlier
 //! launch's results, so that no launch depends on another.
 
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::End;
 use super::machine::{Machine, Outcome};
 use super::memory::{Blank, Cell, Object};
 use crate::api::model::Space;
 use crate::ir::program::{Action, Program};
-use crate::ir::term::{Term, Type, exact, fingerprint};
+use crate::ir::term::{Op, Term, Type, exact, fingerprint};
 use crate::limits::PARAMETER_BYTES;
 use crate::solve::player::Doubt;
 use crate::source::Symbol;
@@ -22,6 +26,8 @@ pub struct Alone {
     pub keeps_data: bool,
     /// For each launch the origins of its arrays, if these go by the order of their allocation and not by name.
     pub ranks: Option<Vec<Vec<usize>>>,
+    /// The host's integers with these keys are made up if they are zero, as sizes are when their input was not read.
+    pub sizes: Option<Rc<FxHashSet<u64>>>,
 }
 
 /// How much of a launch is played.
@@ -32,6 +38,8 @@ pub enum Share {
     Sample,
     /// One work-group, and only a few of its work-items if they do nothing together.
     Least,
+    /// The same, with its long loops cut short.
+    Brief,
 }
 
 /// The same for `x`, `d_x`, `h_x` and `x_dev`.
@@ -54,6 +62,22 @@ fn key_of_name(name: Symbol) -> u64 {
 /// The key from which a value that the host does not know is made up.
 pub(super) fn key_of_value(program: &Program, value: Term) -> Option<u64> {
     program.holder(value).map(|holder| key_of_name(holder.name))
+}
+
+/// The host's named integers that may be sizes: the key of each, by the position of its term.
+pub fn sizes(program: &Program) -> FxHashMap<usize, u64> {
+    let terms = &program.terms;
+    let launching: FxHashSet<_> = program.begins().flat_map(|begin| terms.nest(begin.in_loop)).collect();
+    let key = |term: Term| {
+        let (node, name) = (&terms[term], terms[term].name?);
+        let is_size = node.constant.is_none()
+            && name.loc.site.file != program.model_file
+            && !matches!(node.op, Op::Carried { .. })
+            && node.in_loop.is_none_or(|it| launching.contains(&it))
+            && program.is_hosts(term);
+        is_size.then(|| (term.position(), key_of_name(name.name)))
+    };
+    terms.from(0).filter_map(key).collect()
 }
 
 impl Object {

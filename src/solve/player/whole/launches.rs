@@ -11,7 +11,8 @@ use crate::coverage::Cause;
 use crate::ir::program::Action;
 use crate::ir::term::{Term, Type, exact};
 use crate::limits::{
-    FEWEST_ITEMS, FULL_ITEMS, KEPT_LAUNCHES, LARGEST_OBJECT, LOGGED_VALUES, LONGEST_PATTERN, SAMPLED_ITEMS,
+    BRIEF_ITERATIONS, BRIEF_LOOP, FEWEST_ITEMS, FULL_ITEMS, KEPT_LAUNCHES, LARGEST_OBJECT, LOGGED_VALUES,
+    LONGEST_PATTERN, SAMPLED_ITEMS,
 };
 use crate::solve::Lanes;
 use crate::solve::player::Doubt;
@@ -42,6 +43,10 @@ pub struct Running {
     pub failure: Option<End>,
     pub strays: u64,
     pub keys: FxHashMap<usize, u64>,
+    pub reads_astray: bool,
+    was_cut: bool,
+    /// If its long loops are cut short, the iterations that all its loops have made.
+    pub laps: Option<u64>,
 }
 
 fn coordinate(linear: i64, sizes: [i64; 3], axis: usize) -> i64 {
@@ -63,6 +68,10 @@ impl Machine<'_> {
             _ if args.iter().any(|arg| !doubts_of(arg, 0).is_empty()) => {
                 (0, 1, Some(End::Stopped(Cause::UnknownRange, effect.loc)))
             }
+            _ if let Some(items @ 1..) = args.get(7).map(|it| it.int(0)) => {
+                self.run.ragged = Some((launch, items));
+                (0, 1, Some(End::InvalidLaunch(effect.loc)))
+            }
             (Some(count @ ..=0xffff_ffff), Some(lanes @ 1..=LARGEST_GROUP)) => (count, lanes, None),
             _ => (0, 1, Some(End::InvalidLaunch(effect.loc))),
         };
@@ -72,7 +81,7 @@ impl Machine<'_> {
         let (first, share) = ((SAMPLED_ITEMS / lanes).max(2), alone.map(|alone| alone.shares[launch]));
         let mut waiting: Vec<i64> = match self.trial.is_sampled {
             _ if share == Some(Share::Nothing) || count == 0 => Vec::new(),
-            _ if share == Some(Share::Least) => vec![if self.trial.data.seed % 2 == 1 { count / 2 } else { 0 }],
+            _ if share >= Some(Share::Least) => vec![if self.trial.data.seed % 2 == 1 { count / 2 } else { 0 }],
             true if count > first + 2 => {
                 [0, count - 1, count / 2].into_iter().chain((1..first).filter(|&it| it != count / 2)).collect()
             }
@@ -83,7 +92,7 @@ impl Machine<'_> {
         if !self.trial.is_reversed || self.trial.is_sampled {
             waiting.reverse();
         }
-        let members: Vec<i64> = match share == Some(Share::Least) && lanes > FEWEST_ITEMS && !self.cooperates(at) {
+        let members: Vec<i64> = match share >= Some(Share::Least) && lanes > FEWEST_ITEMS && !self.cooperates(at) {
             true => (0..FEWEST_ITEMS).map(|nth| nth * (lanes - 1) / (FEWEST_ITEMS - 1)).collect(),
             false => (0..lanes).collect(),
         };
@@ -114,6 +123,9 @@ impl Machine<'_> {
             failure,
             strays: 0,
             keys: FxHashMap::default(),
+            reads_astray: false,
+            was_cut: false,
+            laps: (share == Some(Share::Brief)).then_some(0),
         });
         Ok(())
     }
@@ -124,6 +136,23 @@ impl Machine<'_> {
         let effects = &self.program.effects[begin..];
         let mut own = effects.iter().take_while(|effect| effect.launch == effects[0].launch);
         own.any(|effect| matches!(effect.action, Action::Call(Barrier | Shuffle | Ballot | Count)))
+    }
+
+    /// Counts an iteration of a kernel's own loop that would go on, and says whether the loop ends there.
+    pub fn cuts_kernel_loop(&mut self, lap: u64) -> bool {
+        let Some(Running { laps: Some(laps), was_cut, .. }) = &mut self.running else { return false };
+        *laps += 1;
+        let is_cut = lap > if *laps > BRIEF_ITERATIONS { 1 } else { BRIEF_LOOP };
+        *was_cut |= is_cut;
+        is_cut
+    }
+
+    /// Whether the work-groups that have been played show that the rest will use up the run's fuel.
+    pub fn is_hopeless(&self) -> bool {
+        let Some(running) = self.running.as_ref().filter(|_| !self.trial.is_sampled) else { return false };
+        let (spent, fuel) = (self.spent - running.started_at, self.trial.fuel);
+        let each = spent / running.played.len().max(1) as u64;
+        spent > fuel / 16 && each.saturating_mul(running.waiting.len() as u64) > 2 * fuel
     }
 
     pub fn next_group(&mut self) -> bool {
@@ -143,17 +172,14 @@ impl Machine<'_> {
         true
     }
 
-    pub fn end_launch(&mut self) -> Outcome<()> {
+    pub fn end_launch(&mut self, at: usize) -> Outcome<()> {
         let mut stored = std::mem::take(&mut self.stored);
         stored.retain(|&number| self.memory.objects[number].is_global());
         stored.sort_unstable();
         let alone = self.trial.alone.as_ref();
         let own_keys: Vec<_> = stored.iter().map(|&number| alone.map(|_| self.key_of_array(number))).collect();
-        let Some(Running { launch, lanes, groups, local, played, doubt, watch, failure, strays, keys, .. }) =
-            self.running.take()
-        else {
-            return Ok(());
-        };
+        let Some(running) = self.running.take() else { return Ok(()) };
+        let Running { launch, lanes, groups, local, played, doubt, watch, failure, strays, keys, .. } = running;
         self.run.faults[launch] |= watch.faults;
         let items = groups.into_iter().chain(local).fold(1, i64::saturating_mul);
         let played = Some((played, lanes)).filter(|(played, _)| ((played.len() * lanes) as i64) < items);
@@ -163,6 +189,13 @@ impl Machine<'_> {
         for (number, key) in stored.into_iter().zip(own_keys) {
             let object = &mut self.memory.objects[number];
             (object.is_fresh, object.spilled) = (alone.is_none(), object.spilled | doubt);
+            let place = (self.run.launches.len(), written.len(), object.size);
+            for mend in self.trial.mends.iter().filter(|it| (it.step, it.array, it.size) == place) {
+                for &((offset, ty), number) in &mend.numbers {
+                    let cell = Cell::new(exact::encode(number, ty), Doubt::DEVICE, at);
+                    object.write(offset, exact::size(ty), cell, &mut self.memory.made);
+                }
+            }
             if is_kept {
                 self.spent += 4 * object.page_count() as u64;
                 written.push(Object { key: key.or(object.key), ..object.clone() });
@@ -188,6 +221,8 @@ impl Machine<'_> {
                 failure,
                 strays,
                 arrays,
+                reads_astray: running.reads_astray,
+                was_cut: running.was_cut,
             });
         }
         let mut locals = std::mem::take(&mut self.locals);

@@ -4,13 +4,14 @@ use rustc_hash::FxHashMap;
 
 use super::launches::Running;
 use super::memory::{Blank, Cell, Memory, Object, PAGE};
-use super::{End, Faults, Parsed, Printed, Rounder, Run, Share, Trial, alone};
+use super::{Alone, End, Faults, Parsed, Printed, Rounder, Run, Share, Trial, alone};
 use crate::api::model::{Math, Primitive, Space};
 use crate::coverage::Cause;
 use crate::ir::program::{Action, Effect, Given, Program};
 use crate::ir::term::{Term, Type, exact, fingerprint};
 use crate::limits::{
     FULL_BYTES, LARGEST_OBJECT, LAUNCH_VALUES, LONGEST_PATTERN, Limit, MOST_OBJECTS, MOST_PAGES, MOST_RESULTS,
+    PARAMETER_BYTES,
 };
 use crate::solve::Lanes;
 use crate::solve::player::Doubt;
@@ -51,6 +52,8 @@ pub struct Machine<'m> {
     pointers: FxHashMap<i64, Symbol>,
     /// The addresses that were taken since the latest call with no model, with the effects that took them.
     pub lent: Vec<(i64, usize)>,
+    /// The arrays whose contents the running command has given up.
+    discarded: Vec<usize>,
 }
 
 pub fn doubts_of(value: &Value, lane: usize) -> Doubt {
@@ -81,6 +84,7 @@ impl<'m> Machine<'m> {
             arguments,
             pointers,
             lent: Vec::new(),
+            discarded: Vec::new(),
         }
     }
 
@@ -102,17 +106,21 @@ impl<'m> Machine<'m> {
         self.running.as_ref().map_or(1, |running| running.lanes)
     }
 
-    /// Fails if more has been spent than is allowed. A launch that is played alone has an allowance of its own.
-    pub fn check_fuel(&self, spent: u64, loc: Loc) -> Outcome<()> {
-        let limit = match self.running.as_ref().zip(self.trial.alone.as_ref()) {
+    /// What may be spent, since when, and the limit that says so. A launch that is played alone has its own.
+    pub fn allowance(&self) -> (u64, u64, &'static Limit) {
+        match self.running.as_ref().zip(self.trial.alone.as_ref()) {
             Some((running, alone)) => {
-                let allowance =
-                    if alone.shares[running.launch] == Share::Least { LAUNCH_VALUES } else { LAUNCH_VALUES / 4 };
-                (spent - running.started_at > allowance).then_some(Limit::LAUNCH_VALUES)
+                let is_least = alone.shares[running.launch] >= Share::Least;
+                (if is_least { LAUNCH_VALUES } else { LAUNCH_VALUES / 2 }, running.started_at, Limit::LAUNCH_VALUES)
             }
-            None => (spent > self.trial.fuel).then_some(Limit::RUN_VALUES),
-        };
-        limit.map_or(Ok(()), |limit| Err(End::Stopped(Cause::Limit(limit), loc)))
+            None => (self.trial.fuel, 0, Limit::RUN_VALUES),
+        }
+    }
+
+    /// Fails if more has been spent than is allowed.
+    pub fn check_fuel(&self, spent: u64, loc: Loc) -> Outcome<()> {
+        let (allowed, since, limit) = self.allowance();
+        if spent - since > allowed { Err(End::Stopped(Cause::Limit(limit), loc)) } else { Ok(()) }
     }
 
     pub fn is_sampling_host(&self) -> bool {
@@ -258,9 +266,10 @@ impl<'m> Machine<'m> {
             Given::Array(element) => {
                 self.memory.add_seeded(element, trial.data, fingerprint((position, 1)), parameter.name)
             }
-            Given::ArgumentCount => trial.arguments.len() as i64 + 1,
+            Given::ArgumentCount => (trial.arguments.len() + trial.option.iter().len()) as i64 + 1,
             Given::Arguments => {
-                let texts = std::iter::once("main".to_owned()).chain(trial.arguments.iter().map(i64::to_string));
+                let words = std::iter::once("main").chain(trial.option.map(|it| it.as_str())).map(str::to_owned);
+                let texts = words.chain(trial.arguments.iter().map(i64::to_string));
                 let first = self.memory.objects.len();
                 let addresses: Vec<i64> = texts.map(|text| self.text(text.as_bytes(), at)).chain([0]).collect();
                 self.arguments = first + 1..self.memory.objects.len();
@@ -286,12 +295,20 @@ impl<'m> Machine<'m> {
     #[inline]
     fn read(&mut self, address: i64, size: usize, lane: usize) -> Cell {
         let Some((number, offset)) = self.memory.find(address, size as u64, lane) else {
+            self.running.iter_mut().for_each(|running| running.reads_astray = true);
             return Cell::doubtful(Doubt::UNWRITTEN);
         };
         let object = &mut self.memory.objects[number];
         let cell = object.load(offset, size, &mut self.memory.made);
         match &mut self.running {
             _ if self.trial.alone.is_some() => {}
+            Some(running)
+                if self.discarded.contains(&number)
+                    && cell.writer().and_then(|it| self.program.effects[it].launch) != Some(running.launch) =>
+            {
+                self.note_input(number);
+                return cell.with(Doubt::UNWRITTEN);
+            }
             Some(_) if object.is_new_input => self.note_input(number),
             Some(running) if cell.doubt().contains(Doubt::DEVICE) && cell.writer() != running.latest_writer => {
                 running.latest_writer = cell.writer();
@@ -462,7 +479,11 @@ impl<'m> Machine<'m> {
             Print | Exit | Read if self.is_alone() => {}
             Unknown if self.is_alone_on_host() => return number(exact::held(1.0)),
             Print if self.running.is_none() => self.print(at, active, args),
-            Print | Barrier => {}
+            Print | Barrier | Options => {}
+            Discard => match self.memory.near(args[0].int(0)) {
+                Some(number) => self.discarded.extend((active.holds(0) && !self.is_alone()).then_some(number)),
+                None => self.discarded.clear(),
+            },
             Unknown => return Ok(Some(Value { lanes: same(0), taints: same(Doubt::UNMODELLED.bits().into()) })),
             Bits => {
                 let (from, to) = (effect.args[0].ty(), effect.args[1].ty());
@@ -505,12 +526,19 @@ impl<'m> Machine<'m> {
                         if size > FULL_BYTES && !self.trial.is_sampled {
                             return Err(super::End::TooLarge(effect.loc));
                         }
-                        let size = if self.is_alone() { size.min(LARGEST_OBJECT) } else { size };
+                        let size = match &self.trial.alone {
+                            Some(Alone { sizes: Some(_), .. }) if size == 0 || !doubt.is_empty() => PARAMETER_BYTES,
+                            Some(_) => size.min(LARGEST_OBJECT),
+                            None => size,
+                        };
                         return number(self.add(Object::new(size, space, at))?);
                     }
                     Begin => self.begin(at, args)?,
+                    NextGroup if self.is_hopeless() => {
+                        return Err(super::End::Stopped(Cause::Limit(Limit::RUN_VALUES), effect.loc));
+                    }
                     NextGroup => return number(self.next_group().into()),
-                    End => self.end_launch()?,
+                    End => self.end_launch(at)?,
                     Read => self.memory.near(args[0].int(0)).into_iter().for_each(|number| self.note_result(number)),
                     Random => {
                         self.draws += 1;

@@ -76,6 +76,23 @@ impl Blank {
         }
     }
 
+    fn read(&self, offset: u64, size: usize) -> Cell {
+        let join = |whole: Cell, (at, byte): (usize, Cell)| Cell {
+            bytes: whole.bytes | byte.bytes << (8 * at),
+            ..whole.with(byte.doubt())
+        };
+        if let Blank::Pattern(bytes) = self {
+            if let [only] = bytes[..] {
+                return Cell { bytes: only.bytes * (0x0101_0101_0101_0101 >> (64 - 8 * size)), ..only };
+            }
+            let start = (offset % bytes.len() as u64) as usize;
+            if let Some(cells) = bytes.get(start..start + size) {
+                return cells.iter().copied().enumerate().fold(cells[0], join);
+            }
+        }
+        (1..size).map(|at| (at, self.byte(offset + at as u64))).fold(self.byte(offset), join)
+    }
+
     fn page(&self, number: u64) -> Rc<Page> {
         if let Blank::Pattern(bytes) = self
             && let [only] = bytes[..]
@@ -146,7 +163,7 @@ impl Object {
         let start = (offset % PAGE) as usize;
         let cell = match self.pages.0.get(&(offset / PAGE)) {
             Some(page) if start + size <= PAGE as usize => page.read(start, size),
-            _ if size == 1 => self.blank.byte(offset),
+            None if start + size <= PAGE as usize => self.blank.read(offset, size),
             _ => (1..size).fold(self.read(offset, 1), |whole, at| {
                 let byte = self.read(offset + at as u64, 1);
                 Cell { bytes: whole.bytes | byte.bytes << (8 * at), ..whole.with(byte.doubt()) }

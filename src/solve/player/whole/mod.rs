@@ -4,6 +4,7 @@
 //! are [exact](crate::ir::term::exact), and the effects go to a machine with real memory.
 
 mod alone;
+mod forecast;
 mod launches;
 mod machine;
 mod memory;
@@ -18,12 +19,12 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-pub use self::alone::{Alone, Share};
+pub use self::alone::{Alone, Share, sizes};
 pub use self::memory::{Cell, Object};
 use self::numbers::Rounder;
 pub use self::numbers::Rounding;
 pub(super) use self::numbers::{Exact, Numbers};
-pub use self::run::{End, Launched, Parsed, Printed, Run, Trial};
+pub use self::run::{End, Launched, Mend, Parsed, Printed, Run, Trial};
 pub use self::seeded::Data;
 pub use self::watch::Faults;
 use super::run::{Nobody, Player};
@@ -48,6 +49,7 @@ pub(super) struct Results {
     pub forced_steps: FxHashSet<PathId>,
     forced_conditions: FxHashSet<Term>,
     guesses: FxHashMap<Term, u64>,
+    sizes: FxHashMap<usize, u64>,
 }
 
 impl Results {
@@ -60,12 +62,12 @@ impl Results {
         let stays =
             forced_steps.iter().map(|&step| &terms[step]).filter(|it| matches!(it.reason, Reason::Stayed { .. }));
         let forced_conditions = stays.map(|step| step.condition).collect();
-        let is_hosts = |term: &Term| !program.launches.iter().any(|launch| launch.terms.contains(&term.position()));
         let is_unknown =
             |term: &Term| matches!(terms[*term].op, Op::Symbol(_) | Op::Mix(..)) && terms.unseen_name(*term).is_none();
-        let unknowns = terms.from(0).take_while(|_| is_alone).filter(is_unknown).filter(is_hosts);
+        let unknowns = terms.from(0).take_while(|_| is_alone).filter(is_unknown).filter(|&it| program.is_hosts(it));
         let guesses = unknowns.map(|term| (term, alone::key_of_value(program, term).unwrap_or(0))).collect();
-        Results { effects, pending: Vec::new(), forced_steps, forced_conditions, guesses }
+        let sizes = if is_alone { sizes(program) } else { FxHashMap::default() };
+        Results { effects, pending: Vec::new(), forced_steps, forced_conditions, guesses, sizes }
     }
 }
 
@@ -126,10 +128,12 @@ impl Whole {
             let (crew, mut nobody) = (Crew::Group([0; 3]), Nobody);
             let effort = Effort { allowance: 0, has_small_indices: false };
             let mut player = Player::new(&staged.script, &mut world, &crew, effort, &mut nobody);
-            player.whole = Some(Numbers { rounder: Rounder(trial.rounding), data: trial.data, unmodelled: None });
+            let sizes = trial.alone.as_ref().and_then(|alone| alone.sizes.clone());
+            player.whole =
+                Some(Numbers { rounder: Rounder(trial.rounding), data: trial.data, sizes, unmodelled: None });
             let mut machine = machine::Machine::new(&self.program, trial);
             let end = player.perform(staged, staged.bodies.len() - 1, &mut machine).err().unwrap_or(End::Exited(0));
-            machine.finish(end, player.spent, player.whole.and_then(|numbers| numbers.unmodelled))
+            machine.finish(end, player.spent, player.whole.as_ref().and_then(|numbers| numbers.unmodelled))
         })
     }
 }
@@ -191,6 +195,12 @@ impl Slice<'_, '_> {
                 && !matches!(term.ty(), Type::Address(_)) =>
             {
                 Exact::Guess(key, term.ty())
+            }
+            _ if let (Some(&key), Type::Int { bits: 32.., .. }) = (results.sizes.get(&term.position()), term.ty()) => {
+                self.results.as_mut()?.sizes.remove(&term.position());
+                let value = self.number(term);
+                self.results.as_mut()?.sizes.insert(term.position(), key);
+                Exact::Size(key, value)
             }
             Op::Ticket if let Some(&at) = results.effects.get(&term) => {
                 let level = self.nest(self.terms[term].in_loop).pop();

@@ -3,16 +3,20 @@
 //! What may differ between two right programs is found by playing again with each inexact result moved by an ulp:
 //! always up, always down, or either way. A value is moved the same way wherever it is computed.
 
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
 use super::Data;
 use crate::api::model::{Accuracy, Math};
 use crate::ir::term::exact::{self, held, real};
 use crate::ir::term::{Num, Term, Type, fingerprint};
 use crate::sema::Precision;
 use crate::solve::Lanes;
-use crate::solve::player::Observer;
 use crate::solve::player::run::Player;
 use crate::solve::player::slice::Slot;
 use crate::solve::player::value::{Value, same, union};
+use crate::solve::player::{Doubt, Observer};
 use crate::syntax::ast::BinaryOp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,13 +29,15 @@ pub enum Exact {
     Doubtful(u32, Option<Term>),
     /// A number of the host's that is made up from this key.
     Guess(u64, Type),
+    /// An integer of the host's that may be made up from this key if it is zero.
+    Size(u64, Slot),
 }
 
 impl Exact {
     pub fn operands(self) -> [Option<Slot>; 3] {
         match self {
             Exact::Binary(_, _, a, b) => [Some(a), Some(b), None],
-            Exact::Convert(_, _, a) => [Some(a), None, None],
+            Exact::Convert(_, _, a) | Exact::Size(_, a) => [Some(a), None, None],
             Exact::Result(_) | Exact::Doubtful(..) | Exact::Guess(..) => [None; 3],
         }
     }
@@ -47,10 +53,11 @@ pub enum Rounding {
 }
 
 /// What the player of a whole program knows of its numbers.
-#[derive(Clone, Copy)]
 pub struct Numbers {
     pub rounder: Rounder,
     pub data: Data,
+    /// As in [`Alone`](super::Alone).
+    pub sizes: Option<Rc<FxHashSet<u64>>>,
     /// The first term with no model whose value was needed.
     pub unmodelled: Option<Term>,
 }
@@ -124,7 +131,16 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
             }
             // Nobody was on the effect's path, so nobody uses its result.
             Exact::Result(_) => Value::exact(same(0)),
-            Exact::Guess(key, ty) => Value::exact(same(self.whole.map_or(0, |numbers| numbers.data.setting(ty, key)))),
+            Exact::Guess(key, ty) => Value::exact(same(self.whole.as_ref().map_or(0, |it| it.data.setting(ty, key)))),
+            Exact::Size(key, value) => match (self.value(value), &self.whole) {
+                (value, Some(Numbers { sizes: Some(sizes), data, .. }))
+                    if (value.lanes.never() || !(value.doubts() - Doubt::DEVICE).is_empty())
+                        && sizes.contains(&key) =>
+                {
+                    Value::exact(same(data.setting(Type::INT, key)))
+                }
+                (value, _) => value,
+            },
             Exact::Doubtful(doubt, term) => {
                 self.whole.iter_mut().for_each(|numbers| numbers.unmodelled = numbers.unmodelled.or(term));
                 Value { lanes: same(0), taints: same(doubt.into()) }
@@ -174,12 +190,12 @@ fn binary(rounder: Rounder, op: BinaryOp, ty: Type, a: &Lanes, b: &Lanes) -> Lan
             a.zip_to_whole(b, |a, b| rounder.binary(op, ty, a.int(), b.int()))
         }
         _ => of! {
-            SINGLE: Add Sub Mul Div;
-            DOUBLE: Add Sub Mul Div;
-            Type::INT: Add Sub Mul Lt Eq Ne Ge BitAnd;
-            Type::UNSIGNED: Add Mul Lt BitAnd BitXor;
-            Type::LONG: Add Mul Lt;
-            Type::SIZE: Add Mul Lt;
+            SINGLE: Add Sub Mul Div Lt Gt;
+            DOUBLE: Add Sub Mul Div Lt Gt;
+            Type::INT: Add Sub Mul Div Rem Lt Le Gt Ge Eq Ne BitAnd Shl Shr;
+            Type::UNSIGNED: Add Sub Mul Div Rem Lt Eq BitAnd BitOr BitXor Shl Shr;
+            Type::LONG: Add Mul Div Rem Lt;
+            Type::SIZE: Add Mul Div Rem Lt BitAnd BitOr BitXor Shl Shr;
         },
     }
 }

@@ -1,17 +1,21 @@
 //! What a play of a whole program is given, and what it leaves.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashSet;
 
 use super::{Alone, Data, Faults, Object, Rounding};
 use crate::coverage::Cause;
 use crate::ir::term::{Term, Type};
 use crate::solve::player::Doubt;
-use crate::source::Loc;
+use crate::source::{Loc, Symbol};
 
 #[derive(Clone, Debug, Default)]
 pub struct Trial {
     /// The numbers on the command line, or one for each of the entry point's parameters.
     pub arguments: Vec<i64>,
+    /// A word such as `-n`, which comes first on the command line.
+    pub option: Option<Symbol>,
     pub data: Data,
     pub rounding: Rounding,
     /// Work-groups run from last to first, and so do the lanes of a store or an atomic.
@@ -27,7 +31,19 @@ pub struct Trial {
     pub watches: bool,
     /// The launch for [`Run::log`], by its position among those that run.
     pub logs: Option<usize>,
+    pub mends: Rc<[Mend]>,
     pub fuel: u64,
+}
+
+/// Numbers that replace what a launch has left in an array.
+#[derive(Debug)]
+pub struct Mend {
+    /// The positions of the launch in [`Run::launches`] and of the array in [`Launched::written`].
+    pub step: usize,
+    pub array: usize,
+    pub size: u64,
+    /// Each after its offset and type.
+    pub numbers: Vec<((u64, Type), i64)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -65,6 +81,15 @@ pub struct Launched {
     pub failure: Option<End>,
     pub strays: u64,
     pub arrays: Vec<(u64, usize)>,
+    /// Whether it read outside an array, and whether one of its loops was cut short.
+    pub reads_astray: bool,
+    pub was_cut: bool,
+}
+
+impl Launched {
+    pub fn items(&self) -> i64 {
+        self.groups.into_iter().chain(self.local).fold(1, i64::saturating_mul)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -110,6 +135,8 @@ pub struct Run {
     pub stray: Option<usize>,
     /// For a store, the effect that made that array.
     pub overrun: Option<usize>,
+    /// A launch whose work-group does not divide its range, and its number of work-items.
+    pub ragged: Option<(usize, i64)>,
     pub parsed: Vec<Parsed>,
     /// For each of the program's launches.
     pub faults: Vec<Faults>,

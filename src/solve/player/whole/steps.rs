@@ -3,13 +3,10 @@
 use smallvec::SmallVec;
 
 use super::machine::{Machine, Outcome};
-use super::{End, Exact, Staged, Step};
-use crate::api::model::Primitive;
-use crate::ir::program::{Action, Program};
+use super::{End, Staged, Step};
 use crate::limits::{ALONE_ITERATIONS, SAMPLED_ITERATIONS, SAMPLED_REPEATS};
-use crate::solve::Lanes;
 use crate::solve::player::run::Player;
-use crate::solve::player::slice::{Code, Slot};
+use crate::solve::player::slice::Slot;
 use crate::solve::player::value::{Value, same, union};
 use crate::solve::player::{Doubt, Observer};
 use crate::syntax::ast::BinaryOp;
@@ -42,10 +39,17 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
                 is_nobodys = Some(operation.active);
                 continue;
             }
-            let args: SmallVec<[Value; 4]> = operation.args.iter().map(|&arg| self.value(arg)).collect();
-            machine.spent = self.spent;
-            let result = machine.perform(operation.effect, &active, &args);
-            self.spent = machine.spent;
+            let mut perform = |args: &[Value], this: &mut Self| {
+                machine.spent = this.spent;
+                let result = machine.perform(operation.effect, &active, args);
+                this.spent = machine.spent;
+                result
+            };
+            let result = match operation.args[..] {
+                [only] => perform(&[self.value(only)], self),
+                [first, second] => perform(&[self.value(first), self.value(second)], self),
+                ref all => perform(&all.iter().map(|&arg| self.value(arg)).collect::<SmallVec<[Value; 4]>>(), self),
+            };
             if let Some((slot, result)) = operation.result.zip(result?) {
                 self.set(slot, result);
             }
@@ -73,8 +77,8 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
         let mut next = Vec::with_capacity(variables.len());
         let (mut alive, mut running) = (Value::exact(same(1)), same(1));
         let mut exits: Vec<Option<Value>> = vec![None; repeat.exits.len()];
-        let stretch = machine.begin_loop(body.launches);
-        for lap in 1.. {
+        let (stretch, start) = (machine.begin_loop(body.launches), self.spent);
+        for lap in 1u64.. {
             self.begin_iteration(number, &alive, &variables);
             self.perform(staged, number, machine)?;
             let mut stays = self.value(repeat.stays);
@@ -94,7 +98,10 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
                 } else {
                     machine.count_lap() > if machine.is_alone() { ALONE_ITERATIONS } else { SAMPLED_ITERATIONS }
                 };
-            let staying = if is_cut { same(0) } else { running.combine(BinaryOp::And, &stays.lanes) };
+            let mut staying = if is_cut { same(0) } else { running.combine(BinaryOp::And, &stays.lanes) };
+            if !staying.never() && header.site.file != machine.program.model_file && machine.cuts_kernel_loop(lap) {
+                staying = same(0);
+            }
             alive = Value { lanes: staying.clone(), taints: union(&alive.taints, &stays.taints) };
             if !repeat.exits.is_empty() {
                 self.leave(repeat, &mut exits, &running.combine(BinaryOp::Ne, &staying), &alive.taints);
@@ -114,6 +121,12 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
                 return Err(End::Endless(header, machine.running_launch()));
             }
             machine.check_fuel(self.spent, header)?;
+            if lap.is_power_of_two()
+                && let Some(laps) = machine.affordable_laps(lap, self.spent - start)
+                && self.outlasts(machine.program, number, (&running, laps), (&variables, &next))
+            {
+                machine.check_fuel(u64::MAX, header)?;
+            }
             std::mem::swap(&mut variables, &mut next);
             next.clear();
         }
@@ -124,29 +137,5 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
             value.into_iter().for_each(|value| self.set(slot, value));
         }
         Ok(())
-    }
-
-    /// Whether some lane's test follows only from variables that have stopped changing.
-    fn is_endless(&self, program: &Program, number: usize, running: &Lanes, (now, next): (&[Value], &[Value])) -> bool {
-        let repeat = &self.script.loops[number];
-        let (mut pending, mut seen, mut stuck) = (vec![repeat.stays], Vec::new(), running.clone());
-        while let Some(slot) = pending.pop() {
-            let node = &self.script.nodes[slot];
-            if node.level != Some(number) || seen.contains(&slot) {
-                continue;
-            }
-            seen.push(slot);
-            match node.code {
-                Code::Recurrence(..) if let Some(at) = repeat.recurrences.iter().position(|it| it.slot == slot) => {
-                    stuck = stuck.combine(BinaryOp::And, &now[at].lanes.combine(BinaryOp::Eq, &next[at].lanes));
-                    pending.push(repeat.recurrences[at].next);
-                }
-                Code::Exact(Exact::Result(at))
-                    if matches!(program.effects[at].action, Action::Call(Primitive::Query)) => {}
-                Code::Exact(Exact::Result(_)) | Code::Exit(..) => return false,
-                code => pending.extend(code.operands().into_iter().flatten()),
-            }
-        }
-        !stuck.never()
     }
 }
