@@ -2,7 +2,7 @@
 
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
-use crate::checks::kernel::memory::{Overrun, Unguarded};
+use crate::checks::kernel::memory::{Overrun, PrivateOverrun, Unguarded};
 use crate::checks::kernel::width::{LaunchFault, Note};
 
 pub static RULE: Rule = Rule {
@@ -26,7 +26,20 @@ fn check(cx: &Context) -> Vec<Advisory> {
     let is_untold = |found: &&Unguarded| by_kernel.iter().all(|overruns| overruns[0].kernel != found.kernel);
     let unguarded = kernels.memory.unguarded.iter().filter(|found| kernels.stands(found.entry)).filter(is_untold);
     let unguarded = group_by(unguarded, |found| found.kernel.site);
-    by_kernel.iter().map(|all| advise(all)).chain(unguarded.iter().map(|all| advise_unguarded(all))).collect()
+    let private = kernels.memory.private_overruns.iter().filter(|found| kernels.stands(found.entry));
+    let private = group_by(private, |found| found.array.loc.spelling);
+    let stated = by_kernel.iter().map(|all| advise(all)).chain(private.iter().map(|all| advise_private(all[0])));
+    stated.chain(unguarded.iter().map(|all| advise_unguarded(all))).collect()
+}
+
+fn advise_private(&PrivateOverrun { entry, loc, array, index, length, ref witness }: &PrivateOverrun) -> Advisory {
+    let side = if index < 0 { "before the start" } else { "past the end" };
+    let message = format!("this is `{}[{index}]`, {side} of a private array that holds {length}", array.name);
+    let help = "match the array's length and the loop's bounds".to_owned();
+    let mut advisory = RULE.advise(loc, format!("this is {side}"), message, help).shown_by(witness);
+    advisory.relate(array.loc, "the array is sized here");
+    wording::relate_launch(&mut advisory, entry);
+    advisory
 }
 
 fn advise_unguarded(all: &[&Unguarded]) -> Advisory {

@@ -137,6 +137,7 @@ impl<'a> Interpreter<'_, 'a> {
             }
             ExprKind::Index(base, index) => {
                 let (array, index) = (self.operand(base), self.value(index));
+                self.note_private_subscript(base, &array, &index, loc);
                 let element = self.index(array, index, loc);
                 self.note_subscript(base, &element);
                 element
@@ -270,7 +271,10 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn unary(&mut self, op: UnaryOp, arg: Arg<'a>, loc: Loc) -> Operand<'a> {
         use UnaryOp::*;
         let spelling = match op {
-            AddressOf => return self.address_of(arg.operand, loc).into(),
+            AddressOf => {
+                self.forget_subscript(arg.loc);
+                return self.address_of(arg.operand, loc).into();
+            }
             Neg => "-",
             Plus => "+",
             BitNot => "~",

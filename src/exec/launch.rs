@@ -279,6 +279,7 @@ impl<'a> Interpreter<'_, 'a> {
             collectives,
             accesses,
             escaped,
+            subscripts: Vec::new(),
             reached: Vec::new(),
             syncs: Vec::new(),
             barriers: 0,

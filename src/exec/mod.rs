@@ -24,6 +24,7 @@ mod objects;
 mod operators;
 mod overload;
 mod store;
+mod subscripts;
 mod types;
 mod unseen;
 mod value;

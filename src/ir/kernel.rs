@@ -32,6 +32,8 @@ pub struct Kernel {
     pub accesses: Vec<Access>,
     /// Everything that orders them, in program order.
     pub syncs: Vec<Sync>,
+    /// Where it indexes a private array, unless an input decides the index or it is a constant that fits.
+    pub subscripts: Vec<Subscript>,
     /// What was passed to functions whose bodies were not followed.
     pub escaped: Vec<Term>,
     pub reached: Vec<Reached>,
@@ -183,6 +185,16 @@ pub struct Access {
 }
 
 #[derive(Clone, Copy, Debug)]
+pub struct Subscript {
+    /// Its declaration.
+    pub array: Ident,
+    pub length: i64,
+    pub index: Term,
+    pub path: PathId,
+    pub loc: Loc,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub struct Atomic {
     pub model: Atomicity,
     pub update: Update,
@@ -239,6 +251,7 @@ pub struct Counts {
     collectives: usize,
     accesses: usize,
     syncs: usize,
+    subscripts: usize,
     escaped: usize,
     pub barriers: u32,
     fences: u32,
@@ -250,6 +263,7 @@ impl Kernel {
             collectives: self.collectives.len(),
             accesses: self.accesses.len(),
             syncs: self.syncs.len(),
+            subscripts: self.subscripts.len(),
             escaped: self.escaped.len(),
             barriers: self.barriers,
             fences: self.fences,
@@ -260,6 +274,7 @@ impl Kernel {
         self.collectives.truncate(counts.collectives);
         self.accesses.truncate(counts.accesses);
         self.syncs.truncate(counts.syncs);
+        self.subscripts.truncate(counts.subscripts);
         self.escaped.truncate(counts.escaped);
         (self.barriers, self.fences) = (counts.barriers, counts.fences);
     }

@@ -149,6 +149,7 @@ impl<'a> Interpreter<'_, 'a> {
         // A sub-buffer has an offset before its range.
         let range = match (values.iter().rfind(|value| matches!(value.shape(), Some(Shape::Range))), container, args) {
             (Some(range), ..) => Some(range.clone()),
+            (_, Some(_), [_, _, _]) if matches!(values[2].shape(), Some(Shape::Plain)) => Some(values[2].clone()),
             (_, Some(data), [_]) if let Some(Extent::Elements(length)) = self.region_mut(data).length => {
                 Some(Value::range([length]))
             }

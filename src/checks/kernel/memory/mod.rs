@@ -6,6 +6,7 @@ mod global;
 mod hand_off;
 mod idioms;
 mod placement;
+mod private;
 mod race;
 mod reset;
 mod samples;
@@ -22,6 +23,7 @@ pub use bounds::Overrun;
 pub use global::GlobalRace;
 pub use hand_off::{HandOff, Weakness};
 pub use placement::lies_in;
+pub use private::PrivateOverrun;
 pub use race::Race;
 pub use reset::LateReset;
 pub use scope::NarrowAtomic;
@@ -50,6 +52,7 @@ pub struct Hazards {
     pub unwritten_loads: Vec<UnwrittenLoad>,
     pub unset_variables: Vec<UnsetVariable>,
     pub unguarded: Vec<Unguarded>,
+    pub private_overruns: Vec<PrivateOverrun>,
     pub late_resets: Vec<LateReset>,
 }
 
@@ -64,6 +67,7 @@ impl Hazards {
         self.unset_variables.extend(other.unset_variables);
         self.unwritten_loads.extend(other.unwritten_loads);
         self.unguarded.extend(other.unguarded);
+        self.private_overruns.extend(other.private_overruns);
         self.late_resets.extend(other.late_resets);
     }
 
@@ -84,6 +88,7 @@ impl Hazards {
         self.unset_variables.extend(unset::find(subject));
         if !subject.kernel.is_repeat && !subject.kernel.layout.is_hierarchical {
             self.unguarded.extend(unguarded::find(subject));
+            self.private_overruns.extend(private::find(subject));
             self.late_resets.extend(reset::find(subject));
         }
     }
