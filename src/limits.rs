@@ -424,7 +424,7 @@ limits! {
             "sets of input data played in one such sample, while the data keeps every work-item from some access",
             "No witness there";
         MOST_TRIED: usize = 3,
-            "samples played for bounds, unwritten memory or global races",
+            "samples played for bounds, unwritten memory or global races; suspect subscripts or missing guards tried",
             "No witness there";
         MOST_REFUSED: usize = 8,
             "samples that the host's checks refuse",

@@ -65,3 +65,8 @@ pub fn gives_data(method: &str) -> bool {
 pub fn is_device_property(member: &str) -> bool {
     matches!(member, "sub_group_sizes" | "max_work_group_size")
 }
+
+/// Whether a member of the same counts the device's execution units or their threads.
+pub fn counts_hardware(member: &str) -> bool {
+    matches!(member, "gpu_eu_count" | "gpu_eu_count_per_subslice" | "gpu_eu_simd_width" | "gpu_hw_threads_per_eu")
+}

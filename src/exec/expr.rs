@@ -370,6 +370,11 @@ impl<'a> Interpreter<'_, 'a> {
             {
                 self.host_query(&member.ident.name, &[], loc).map(Operand::from)
             }
+            (None, Value::Undefined) if !self.on_device() && torch::counts_hardware(&member.ident.name) => {
+                let count = self.terms.symbol(member.ident.name, &[], loc);
+                self.terms.notes.hardware_counts.insert(self.terms[count].fingerprint);
+                Some(count.into())
+            }
             _ => None,
         };
         constant.unwrap_or_else(|| self.field(base, member.ident.name, loc))

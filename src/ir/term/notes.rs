@@ -15,6 +15,8 @@ pub struct Notes {
     pub totals: FxHashSet<u64>,
     /// Those of the strides of a tensor's first dimension.
     pub outer_strides: FxHashSet<u64>,
+    /// Those of the counts of a device's parts, which are no sizes of the problem.
+    pub hardware_counts: FxHashSet<u64>,
     /// The answers to a framework's question whether 32 bits can index a tensor, with the path that asks.
     pub width_checks: Vec<(Term, PathId)>,
     /// The comparisons with something that a large constant went into, oldest first.

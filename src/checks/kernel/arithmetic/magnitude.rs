@@ -218,6 +218,7 @@ impl<'s> Magnitudes<'s> {
                 self.size(term).guessed()
             }
             Op::Symbol(_) if terms.depends(term, Deps::UNSEEN | Deps::DEVICE) => Magnitude::small(),
+            Op::Symbol(key) if terms.notes.hardware_counts.contains(&key) => Magnitude::small(),
             Op::Symbol(_) => self.size(term),
             Op::Load(_) | Op::Mix(..) | Op::Ticket if matches!(term.ty(), Type::Int { .. }) => {
                 self.size(term).guessed()

@@ -6,7 +6,7 @@ use crate::checks::kernel::arithmetic::ordered;
 use crate::coverage::Rules;
 use crate::ir::kernel::{Entry, Subscript};
 use crate::ir::term::{Deps, Op, PathId, Term};
-use crate::limits::{DEEPEST_INDEX, MOST_TRIED};
+use crate::limits::{MOST_ADDRESS_STEPS, MOST_TRIED};
 use crate::solve::Subject;
 use crate::source::Loc;
 use crate::syntax::ast::{BinaryOp, Ident};
@@ -25,7 +25,8 @@ pub struct PrivateOverrun {
 pub fn find(subject: &Subject) -> Vec<PrivateOverrun> {
     let mut seen = FxHashSet::default();
     let may_leave = |it: &&Subscript| {
-        span(subject, it.index, it.path, DEEPEST_INDEX).is_some_and(|(low, high)| low < 0 || high >= it.length)
+        span(subject, it.index, it.path, &mut { MOST_ADDRESS_STEPS })
+            .is_some_and(|(low, high)| low < 0 || high >= it.length)
             && is_decided(subject, it.path)
             && seen.insert(it.array.loc)
     };
@@ -33,9 +34,10 @@ pub fn find(subject: &Subject) -> Vec<PrivateOverrun> {
 }
 
 /// The least and the greatest value of an index that is a sum of counters, as far as their own loops' tests tell.
-fn span(subject: &Subject, index: Term, path: PathId, depth: u32) -> Option<(i64, i64)> {
-    let (terms, depth) = (subject.terms, depth.checked_sub(1)?);
-    let (index, of) = (terms.bare(index), |term: Term| span(subject, term, path, depth));
+fn span(subject: &Subject, index: Term, path: PathId, fuel: &mut usize) -> Option<(i64, i64)> {
+    *fuel = fuel.checked_sub(1)?;
+    let (terms, index) = (subject.terms, subject.terms.bare(index));
+    let mut of = |term: Term| span(subject, term, path, fuel);
     match terms[index].op {
         _ if let Some(value) = terms.integer(index) => Some((value, value)),
         Op::Binary(BinaryOp::Add, a, b) => {

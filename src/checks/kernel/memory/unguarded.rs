@@ -34,10 +34,10 @@ pub struct Unguarded {
 }
 
 /// A test that an index which spans the problem is below a size.
-#[derive(Clone, Copy)]
 struct Guard {
     step: PathId,
     index: Term,
+    summands: Vec<Term>,
     limit: Term,
 }
 
@@ -60,24 +60,21 @@ pub fn find(subject: &Subject) -> Vec<Unguarded> {
         return Vec::new();
     }
     let places: Vec<Place> = kernel.accesses.iter().filter_map(|access| Place::of(subject, access)).collect();
-    let mut suspects: Vec<(Guard, &Place, &Place)> = Vec::new();
-    for guard in guards {
+    let mut suspects: Vec<(&Guard, &Place, &Place)> = Vec::new();
+    for guard in &guards {
         let (inside, outside): (Vec<&Place>, Vec<&Place>) = (places.iter())
             .filter(|place| place.ends_at(subject, guard))
             .partition(|place| terms.passes(place.access.path, guard.step));
         for bare in outside {
-            if let Some(model) = inside.iter().find(|model| lacks(subject, guard, model, bare))
+            if suspects.len() < MOST_TRIED
+                && let Some(model) = inside.iter().find(|model| lacks(subject, guard, model, bare))
                 && suspects.iter().all(|(.., known)| known.access.loc != bare.access.loc)
             {
                 suspects.push((guard, model, bare));
             }
         }
     }
-    suspects
-        .into_iter()
-        .take(MOST_TRIED)
-        .filter_map(|(guard, model, bare)| confirm(subject, guard, model, bare))
-        .collect()
+    suspects.into_iter().filter_map(|(guard, model, bare)| confirm(subject, guard, model, bare)).collect()
 }
 
 fn guards_in(subject: &Subject, step: PathId) -> Vec<Guard> {
@@ -100,7 +97,12 @@ fn guards_in(subject: &Subject, step: PathId) -> Vec<Guard> {
             && terms[limit].constant.is_none()
             && terms[limit].in_loop <= subject.kernel.in_loop;
         let spans = terms.depends(index, Deps::VARYING) && terms.depends(index, Deps::GROUP | Deps::DATA);
-        (is_size && spans).then_some(Guard { step, index: terms.bare(index), limit: terms.bare(limit) })
+        (is_size && spans).then(|| Guard {
+            step,
+            index: terms.bare(index),
+            summands: address::summands(terms, vec![index]),
+            limit: terms.bare(limit),
+        })
     };
     terms.conjuncts(terms[step].condition).into_iter().filter_map(guard).collect()
 }
@@ -114,16 +116,20 @@ impl<'k> Place<'k> {
     }
 
     /// The addends besides the guard's index, if it has that.
-    fn rest(&self, subject: &Subject, guard: Guard) -> Option<Vec<Term>> {
-        let (terms, mut rest) = (subject.terms, self.addends.clone());
-        for part in address::summands(terms, vec![guard.index]) {
-            rest.swap_remove(rest.iter().position(|&own| terms[own].fingerprint == terms[part].fingerprint)?);
+    fn rest(&self, subject: &Subject, guard: &Guard) -> Option<Vec<Term>> {
+        let terms = subject.terms;
+        let place_of = |among: &[Term], part: Term| {
+            among.iter().position(|&own| terms[own].fingerprint == terms[part].fingerprint)
+        };
+        let mut rest = place_of(&self.addends, *guard.summands.first()?).map(|_| self.addends.clone())?;
+        for &part in &guard.summands {
+            rest.swap_remove(place_of(&rest, part)?);
         }
         Some(rest)
     }
 
     /// Whether it is at the guard's index, in an array or in a row that is as long as the limit.
-    fn ends_at(&self, subject: &Subject, guard: Guard) -> bool {
+    fn ends_at(&self, subject: &Subject, guard: &Guard) -> bool {
         let terms = subject.terms;
         let is_row =
             |&offset: &Term| terms.factors(offset).any(|it| terms[it].fingerprint == terms[guard.limit].fingerprint);
@@ -132,7 +138,7 @@ impl<'k> Place<'k> {
 }
 
 /// Whether `bare` should have the guard that `model` has, and has nothing in its stead.
-fn lacks(subject: &Subject, guard: Guard, model: &Place, bare: &Place) -> bool {
+fn lacks(subject: &Subject, guard: &Guard, model: &Place, bare: &Place) -> bool {
     let terms = subject.terms;
     let is_scattered = terms.depends(guard.index, Deps::DATA);
     // Another array may be padded, but not for an index that data decides.
@@ -150,7 +156,7 @@ fn lacks(subject: &Subject, guard: Guard, model: &Place, bare: &Place) -> bool {
 }
 
 /// Finds a launch in which the index passes the limit. Data can make it do so in any.
-fn confirm(subject: &Subject, guard: Guard, model: &Place, bare: &Place) -> Option<Unguarded> {
+fn confirm(subject: &Subject, guard: &Guard, model: &Place, bare: &Place) -> Option<Unguarded> {
     let (terms, kernel, access) = (subject.terms, subject.kernel, bare.access);
     let (values, witness) = if terms.depends(guard.index, Deps::DATA) {
         (None, subject.any_run(access.path))
