@@ -74,7 +74,7 @@ pub fn persistent<'s, T>(
                     }
                     let all = [&size[..], &deciders].concat();
                     // Data that is wrapped at the wrong side leaves the right one with no bearing.
-                    let may_fit = !suspect.is_before && !(suspect.is_residue && member != Member::Equal(1));
+                    let may_fit = !suspect.is_before && (!suspect.is_residue || member == Member::Equal(1));
                     if rules == Rules::OUT_OF_BOUNDS && may_fit && sizes.is_unrelated(&size, &deciders) {
                         continue;
                     } else if !sizes.hold(world, &all) {
