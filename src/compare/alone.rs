@@ -297,16 +297,17 @@ impl Search<'_> {
         } else if !theirs.iter().map(|(key, _)| key).eq(ours.iter().map(|(key, _)| key)) {
             return Outcome::Unpaired;
         }
-        let mut same = 0;
+        // A launch is played with narrow sub-groups only once it has agreed on the same data.
+        let (mut same, is_narrow) = (0, pair.port.trial.sub_group_size == NARROW);
         for (&(_, theirs), &(_, ours)) in theirs.iter().zip(&ours) {
             let objects = [&launches[0].written[theirs], &launches[1].written[ours]];
             match pair.stored_likeness((steps, [theirs, ours]), is_partial) {
                 Likeness::Same(count) => same += count,
                 Likeness::Unknown(reason) => return Outcome::Unknown(pair.explained(reason)),
-                Likeness::Differs(..) if launches.iter().any(|it| it.was_cut) => {
+                Likeness::Differs(..) if !is_narrow && launches.iter().any(|it| it.was_cut) => {
                     return Outcome::Unknown("its loops are too long to run, and unlike the original's".to_owned());
                 }
-                Likeness::Differs(..) if launches[0].strays > 0 || launches[0].reads_astray => {
+                Likeness::Differs(..) if !is_narrow && (launches[0].strays > 0 || launches[0].reads_astray) => {
                     return Outcome::Idle("the original's kernel goes out of bounds on made-up data".to_owned());
                 }
                 Likeness::Differs(at, numbers) => {

@@ -90,6 +90,11 @@ impl Number {
         }
     }
 
+    /// No tolerance should call these the same.
+    fn is_far_from(self, other: Number) -> bool {
+        self.distance(other) > 0.1 * self.real().abs() && self.distance(other) > 1e-3
+    }
+
     pub fn is_near(self, other: Number, ulps: f64) -> bool {
         let distance = self.distance(other);
         distance == 0.0 || distance.is_finite() && distance <= ulps * self.epsilon() * self.real().abs()
@@ -155,13 +160,27 @@ pub fn likeness(positions: &[Position], [original, port]: [Reader; 2]) -> Likene
             apart.push((at, [theirs, ours]));
         }
     }
-    if !apart.is_empty() {
+    if are_within_rounding(&apart, original) {
+        same += apart.len();
+    } else {
         match settle(positions, &apart, [original, port]) {
             Likeness::Same(_) => same += apart.len(),
             other => return other,
         }
     }
     unknown.map_or(Likeness::Same(same), Likeness::Unknown)
+}
+
+/// Whether the original's own rounding explains every gap. Each rounding takes a run, so no more are tried than needed.
+fn are_within_rounding(apart: &[(Position, [Number; 2])], original: Reader) -> bool {
+    let is_explained = |&(at, [theirs, ours]): &(Position, [Number; 2])| {
+        let covers = |variant| {
+            let moved = original(Some(variant), at).filter(|it| it.is_defined()).map(|it| theirs.distance(it));
+            moved.is_some_and(|moved| moved.is_finite() && theirs.distance(ours) <= MARGIN * moved)
+        };
+        theirs.epsilon() > 0.0 && ours.is_defined() && !theirs.is_far_from(ours) && ROUNDINGS.rev().any(covers)
+    };
+    apart.iter().all(is_explained)
 }
 
 /// How far other roundings move a number.
@@ -227,8 +246,7 @@ fn settle(positions: &[Position], apart: &[(Position, [Number; 2])], [original, 
                 port(Some(it), at).is_some_and(|it| theirs.is_near(it, NEAR)) && own > 0.001 * ours.real().abs()
             });
         let is_apart = theirs.distance(ours) > allowed && !is_tipped;
-        is_loose |=
-            !is_apart && theirs.distance(ours) > 0.1 * theirs.real().abs() && theirs.distance(ours) > 1e-3 && is_real;
+        is_loose |= !is_apart && theirs.is_far_from(ours) && is_real;
         is_loose |= !is_apart && !moved.is_finite();
         is_apart
     };

@@ -100,7 +100,7 @@ pub fn trace<'a>(linked: Linked<'_, 'a>, entry: &Entry<'a>, learnt: &mut InMemor
         let Exact { mut prologue, mut effects, launches, parameters, in_memory, settled, .. } =
             *this.exact.take().expect("it was just set");
         learnt.0 = in_memory;
-        if is_cut && launches.is_empty() {
+        if is_cut && launches.iter().all(|launch| launch.terms.is_empty()) {
             return Err(Cause::Limit(Limit::TRACE_FUEL));
         } else if learnt.0.len() == known {
             if is_cut {
