@@ -550,3 +550,24 @@ fn a_long_loop_that_fits_the_budget_is_run_to_its_end() {
         assert_eq!(status(&project), "differs", "{fill}");
     }
 }
+
+#[test]
+fn a_dear_first_iteration_is_not_taken_for_them_all() {
+    // Noting the two large inputs falls to the port's first loads.
+    let body = "float s = 0; for (int k = 0; k < 900; k++) s += a[k * 64 + i] * b[k * 64 + i]; out[i] = s;";
+    let host = "int main() { const int n = 1 << 16; std::vector<float> x(n), y(n), z(64);
+      x[0] = y[0] = 3;";
+    let cuda = format!(
+        "__global__ void dot(float *a, float *b, float *out) {{ int i = threadIdx.x; {body} }}
+         {host} float *a, *b, *out; cudaMalloc(&a, 4 * n), cudaMalloc(&b, 4 * n), cudaMalloc(&out, 256);
+         cudaMemcpy(a, x.data(), 4 * n, cudaMemcpyDefault), cudaMemcpy(b, y.data(), 4 * n, cudaMemcpyDefault);
+         dot<<<1, 64>>>(a, b, out); }}"
+    );
+    let port = format!(
+        "{host} sycl::buffer<float> from(x), by(y), to(z);
+         sycl::queue().submit([&](sycl::handler &h) {{ sycl::accessor a(from, h), b(by, h), out(to, h);
+           h.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) {{ int i = it.get_local_id(0); {body} }});
+         }}); }}"
+    );
+    assert_eq!(status(&pair(&cuda, &port.replace("s +=", "s -="))), "differs");
+}

@@ -23,7 +23,7 @@ impl Machine<'_> {
         let fuel = self.allowance().0;
         // Such loops are cut short anyway.
         let is_cut = self.is_sampling_host() || self.running.as_ref().is_some_and(|it| it.laps.is_some());
-        (!is_cut && laps > 1 && spent > fuel / 128).then(|| (2 * fuel * laps / spent).cast_signed())
+        (!is_cut && spent > fuel / 128).then(|| (2 * fuel * laps / spent).cast_signed())
     }
 }
 

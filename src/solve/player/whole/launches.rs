@@ -34,7 +34,9 @@ pub struct Running {
     /// The local ids in x, y and z, and the linear one.
     ids: [Lanes; 4],
     dynamic_memory: i64,
+    /// What had been spent at its start, and after its first work-group, which also pays for what the others only use.
     pub started_at: u64,
+    first_done_at: Option<u64>,
     /// The doubts about which stores it makes.
     pub doubt: Doubt,
     pub latest_writer: Option<usize>,
@@ -117,6 +119,7 @@ impl Machine<'_> {
             ids,
             dynamic_memory,
             started_at,
+            first_done_at: None,
             doubt,
             latest_writer: None,
             watch: Watch::default(),
@@ -150,8 +153,8 @@ impl Machine<'_> {
     /// Whether the work-groups that have been played show that the rest will use up the run's fuel.
     pub fn is_hopeless(&self) -> bool {
         let Some(running) = self.running.as_ref().filter(|_| !self.trial.is_sampled) else { return false };
-        let (spent, fuel) = (self.spent - running.started_at, self.trial.fuel);
-        let each = spent / running.played.len().max(1) as u64;
+        let (spent, fuel) = (running.first_done_at.map_or(0, |since| self.spent - since), self.trial.fuel);
+        let each = spent / (running.played.len().max(2) - 1) as u64;
         spent > fuel / 16 && each.saturating_mul(running.waiting.len() as u64) > 2 * fuel
     }
 
@@ -161,6 +164,7 @@ impl Machine<'_> {
             && self.trial.alone.is_none()
             && self.spent - running.started_at > self.trial.fuel / 16;
         let Some(group) = running.waiting.pop().filter(|_| !is_dear) else { return false };
+        running.first_done_at = running.first_done_at.or((running.played.len() == 1).then_some(self.spent));
         running.played.push(group);
         running.watch.next_group();
         for &number in &self.locals {

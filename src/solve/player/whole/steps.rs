@@ -77,7 +77,7 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
         let mut next = Vec::with_capacity(variables.len());
         let (mut alive, mut running) = (Value::exact(same(1)), same(1));
         let mut exits: Vec<Option<Value>> = vec![None; repeat.exits.len()];
-        let (stretch, start) = (machine.begin_loop(body.launches), self.spent);
+        let (stretch, mut start) = (machine.begin_loop(body.launches), self.spent);
         for lap in 1u64.. {
             self.begin_iteration(number, &alive, &variables);
             self.perform(staged, number, machine)?;
@@ -121,8 +121,11 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
                 return Err(End::Endless(header, machine.running_launch()));
             }
             machine.check_fuel(self.spent, header)?;
-            if lap.is_power_of_two()
-                && let Some(laps) = machine.affordable_laps(lap, self.spent - start)
+            // The first iteration also pays for what the others only use.
+            if lap == 1 {
+                start = self.spent;
+            } else if lap.is_power_of_two()
+                && let Some(laps) = machine.affordable_laps(lap - 1, self.spent - start)
                 && self.outlasts(machine.program, number, (&running, laps), (&variables, &next))
             {
                 machine.check_fuel(u64::MAX, header)?;
