@@ -178,6 +178,15 @@ impl<'a> Comparer<'a> {
         Configurations::new(self.store, file, flags, Assumptions::default(), &|_| false)
     }
 
+    /// A source under its flags. It avoids an `#error` only as the port does, lest it turn into another back end.
+    fn like_port(&self, job: &Job, file: &Arc<File>, flags: &Flags) -> Read {
+        self.configurations(file, flags).into_default(|assumed| {
+            let flags = with_macros_of(Dialect::Sycl, &job.root.flags[0]);
+            let ports = self.configurations(&job.root.file, &flags).into_assumptions().as_flags();
+            assumed.as_flags().iter().all(|flag| ports.contains(flag) && !flag.contains("SYCL"))
+        })
+    }
+
     /// It gets the user's own `-D` and `-I`. A macro that picks the SYCL back end picks CUDA's here.
     fn original(&self, job: &Job, first: &Arc<File>, is_program: bool) -> Units {
         let mut flags = job.root.settings.flags.clone();
@@ -188,7 +197,7 @@ impl<'a> Comparer<'a> {
         }
         let flags = with_macros_of(Dialect::Cuda, &flags);
         let definer = |name| job.originals.definer(name, first).cloned();
-        self.linked(first, is_program, &|file| self.configurations(file, &flags).into_default(), &definer)
+        self.linked(first, is_program, &|file| self.like_port(job, file, &flags), &definer)
     }
 
     /// It gets the flags of its build too.
@@ -196,7 +205,7 @@ impl<'a> Comparer<'a> {
         let flags = with_macros_of(Dialect::Sycl, &job.root.flags[0]);
         let read = |file: &Arc<File>| {
             let as_sycl = self.configurations(file, &flags).next();
-            as_sycl.map_or_else(|| self.configurations(file, &flags).into_default(), |it| (it.preprocessed, it.files))
+            as_sycl.map_or_else(|| self.like_port(job, file, &flags), |it| (it.preprocessed, it.files))
         };
         let definer = |name| {
             let ported = || Some(&self.linker.definer(job.root, name)?.file).filter(|it| !it.survey.defines("main"));

@@ -169,10 +169,18 @@ impl<'a> Configurations<'a> {
         self.accept(report, assumptions)
     }
 
-    /// The tokens and files of the default configuration, whether or not it has any SYCL.
-    pub fn into_default(mut self) -> (Preprocessed, Vec<Arc<File>>) {
-        let (report, _) = self.avoid_errors(Assumptions::default());
+    /// The tokens and files of the default configuration, whether or not it has any SYCL. It avoids an `#error` only
+    /// by assumptions that `suit`.
+    pub fn into_default(mut self, suit: impl FnOnce(&Assumptions) -> bool) -> (Preprocessed, Vec<Arc<File>>) {
+        let (report, assumed) = self.avoid_errors(Assumptions::default());
+        let is_kept = assumed == Assumptions::default() || suit(&assumed);
+        let report = if is_kept { report } else { self.pass(&Assumptions::default()) };
         (report.output, report.files)
+    }
+
+    /// What the default configuration assumes to avoid an `#error`.
+    pub fn into_assumptions(mut self) -> Assumptions {
+        self.avoid_errors(Assumptions::default()).1
     }
 
     fn avoid_errors(&mut self, mut assumptions: Assumptions) -> (Report, Assumptions) {

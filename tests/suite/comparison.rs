@@ -571,3 +571,10 @@ fn a_dear_first_iteration_is_not_taken_for_them_all() {
     );
     assert_eq!(status(&pair(&cuda, &port.replace("s +=", "s -="))), "differs");
 }
+
+#[test]
+fn the_original_is_not_taken_for_another_back_end_to_avoid_an_error_directive() {
+    let choice = "#ifdef OTHER\n#define GAIN 3\n#else\n#error unknown compiler\n#define GAIN 2\n#endif\n";
+    let cuda = format!("{choice}{}", CUDA_LIBRARY.replace("VALUE", "x[i] * GAIN"));
+    assert_eq!(status(&pair(&cuda, &SYCL_LIBRARY.replace("VALUE", "x[i] * 2"))), "agrees");
+}
