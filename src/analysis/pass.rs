@@ -92,17 +92,18 @@ impl Pass {
             }
             account::enter(&mut progress.roster, &traces, &host, &holes);
             instances.extend(traces.into_iter().map(|it| Instance { entry: it.entry, reached: it.reached }));
-            done_here.push((root, std::mem::take(&mut progress.read)));
+            let (read, named) = (std::mem::take(&mut progress.read), std::mem::take(&mut progress.named));
+            // What ran short of steps only because other roots had used them is tried again.
+            done_here.extend((!progress.is_starved()).then_some((root, read, named)));
         }
         let mut runs = examiner.runs;
         runs.costs = std::mem::take(&mut progress.costs);
-        // What ran short of steps only because other roots had used them is tried again.
-        for (root, read) in done_here.into_iter().filter(|_| !progress.is_starved()) {
+        for (root, read, named) in done_here {
             let bodies = read.values().filter_map(|function| survey.body(function));
             let covered = bodies.filter(|body| is_covered(body, &survey, &progress, is_program));
             let covered = covered.map(|body| name_of(body.function)).collect();
             let read = digests.read_by(root, read.into_values());
-            runs.add((name_of(root.function), settings), Run { read, covered });
+            runs.add((name_of(root.function), settings), Run { read, covered, named: digests.named_by(named) });
         }
         kernels.shapes.imported = survey.imported(index);
         let mut undefined: Vec<Symbol> = progress.undefined.iter().copied().collect();

@@ -1,8 +1,8 @@
 //! The roots that have been run, so that one is not run again in another unit or configuration that would show it the
 //! same code. Facts are merged over the whole run, so what it found the first time still stands.
 //!
-//! A run reads the functions that it calls, and the constants, aliases and classes that those name. Each is known by
-//! its place and a hash of its tree.
+//! A run reads the functions that it calls, and the constants, aliases and classes that it looks up. Each is known by a
+//! hash of its tree.
 
 use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
@@ -14,7 +14,7 @@ use crate::coverage::Undecided;
 use crate::exec::Program;
 use crate::inventory::{Body, FunctionKey};
 use crate::ir::term::fingerprint;
-use crate::limits::MOST_DEFINITIONS;
+use crate::sema::{ScopeId, functions};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{Expr, ExprKind, Function, Item, Path, Stmt, Type, TypeKind};
 use crate::syntax::visit::{self, Visit};
@@ -26,6 +26,8 @@ pub struct Run {
     pub read: Vec<(Loc, u64)>,
     /// Those of them that need no run of their own.
     pub covered: Vec<Loc>,
+    /// The names that it looked up, each with its [`Digests::definition`].
+    pub named: Vec<(Symbol, u64)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -47,7 +49,7 @@ pub struct Runs {
 impl Runs {
     pub fn add(&mut self, root: (Loc, u64), run: Run) {
         let known = self.roots.entry(root).or_default();
-        if !known.iter().any(|other| other.read == run.read) {
+        if !known.iter().any(|other| other.read == run.read && other.named == run.named) {
             known.push(run);
         }
     }
@@ -63,7 +65,10 @@ impl Runs {
 
     /// A run of this root that read nothing that differs here.
     pub fn alike(&self, root: (Loc, u64), digests: &mut Digests) -> Option<&Run> {
-        self.roots.get(&root)?.iter().find(|run| run.read.iter().all(|&(name, digest)| digests.of(name) == digest))
+        self.roots.get(&root)?.iter().rev().find(|run| {
+            run.read.iter().all(|&(name, digest)| digests.of(name) == digest)
+                && run.named.iter().all(|&(name, digest)| digests.definition(name) == digest)
+        })
     }
 }
 
@@ -75,20 +80,20 @@ pub fn name_of(function: &Function) -> Loc {
 pub struct Digests<'p, 'a> {
     program: Program<'p, 'a>,
     /// A header that is included twice has two functions at one place.
-    functions: FxHashMap<Loc, SmallVec<[&'a Function; 1]>>,
+    functions: FxHashMap<Loc, SmallVec<[(&'a Function, ScopeId); 1]>>,
     /// What is declared outside functions and classes, but for functions.
     definitions: FxHashMap<Symbol, Vec<&'a Item>>,
     of_functions: FxHashMap<Loc, u64>,
-    of_trees: FxHashMap<FunctionKey, (u64, Vec<Symbol>)>,
-    of_names: FxHashMap<(Symbol, u32), u64>,
+    of_trees: FxHashMap<FunctionKey, u64>,
+    of_names: FxHashMap<Symbol, u64>,
 }
 
 impl<'p, 'a> Digests<'p, 'a> {
     pub fn new(program: Program<'p, 'a>, items: &'a [Item]) -> Digests<'p, 'a> {
         let (functions, definitions, of_functions, of_trees, of_names) = Default::default();
         let mut digests = Digests { program, functions, definitions, of_functions, of_trees, of_names };
-        for &(function, _) in program.index.functions() {
-            digests.functions.entry(name_of(function)).or_default().push(function);
+        for &(function, scope) in program.index.functions() {
+            digests.functions.entry(name_of(function)).or_default().push((function, scope));
         }
         digests.list(items);
         digests
@@ -128,75 +133,74 @@ impl<'p, 'a> Digests<'p, 'a> {
         names.into_iter().map(|name| (name, self.of(name))).collect()
     }
 
-    /// A hash of the function of this name, and of the definitions that it names. It is 0 if there is none here.
+    /// What the names that a run looked up stand for.
+    pub fn named_by(&mut self, names: FxHashSet<Symbol>) -> Vec<(Symbol, u64)> {
+        let mut names: Vec<Symbol> = names.into_iter().collect();
+        names.sort_unstable_by_key(|name| name.address());
+        names.into_iter().map(|name| (name, self.definition(name))).collect()
+    }
+
+    /// A hash of the function of this name, and of its class. It is 0 if there is none here.
     fn of(&mut self, name: Loc) -> u64 {
         if let Some(&known) = self.of_functions.get(&name) {
             return known;
         }
-        let (survey, mut digest, mut copies) = (self.program.survey, 0, FxHashSet::default());
-        for function in self.functions.get(&name).cloned().unwrap_or_default() {
-            let (tree, mut names) = self.tree(function).clone();
-            let class = survey.body(function).and_then(|body| self.program.index.class(body.scope));
-            names.extend(class.map(|class| class.name.last().ident.name));
+        let (Program { index, survey, .. }, mut digest, mut copies) = (self.program, 0, FxHashSet::default());
+        for (function, scope) in self.functions.get(&name).cloned().unwrap_or_default() {
+            let tree = self.tree(function);
+            let class = index.class(scope).map(|class| self.definition(class.name.last().ident.name));
             // A declaration matters more once its definition is in sight.
-            let defined = function.body.is_none().then(|| survey.matters(function.name.last().ident.name));
+            let namesakes = functions(index.declared(scope, function.name.last().ident.name));
+            let is_defined = function.body.is_none()
+                && namesakes.iter().any(|(other, _)| survey.body(other).is_some_and(Body::is_active));
             // Each linked unit has its own copy of a header's function.
             if copies.insert(tree) {
-                digest = fingerprint((digest, tree, defined, self.named(&names, MOST_DEFINITIONS)));
+                digest = fingerprint((digest, tree, is_defined, class));
             }
         }
         self.of_functions.insert(name, digest);
         digest
     }
 
-    fn tree(&mut self, function: &'a Function) -> &(u64, Vec<Symbol>) {
-        self.of_trees.entry(function).or_insert_with(|| Tree::of(|tree| tree.function(function)))
+    fn tree(&mut self, function: &'a Function) -> u64 {
+        *self.of_trees.entry(function).or_insert_with(|| Tree::of(|tree| tree.function(function)))
     }
 
-    fn named(&mut self, names: &[Symbol], depth: u32) -> u64 {
-        let mut digest = 0;
-        for &name in names.iter().filter(|_| depth > 0) {
-            if self.definitions.contains_key(&name) {
-                digest = fingerprint((digest, name, self.definition(name, depth)));
-            }
-        }
-        digest
-    }
-
-    fn definition(&mut self, name: Symbol, depth: u32) -> u64 {
-        if let Some(&known) = self.of_names.get(&(name, depth)) {
+    /// A hash of the constants, aliases and classes of this name. It is 0 if there is none here.
+    fn definition(&mut self, name: Symbol) -> u64 {
+        let Some(items) = self.definitions.get(&name) else { return 0 };
+        if let Some(&known) = self.of_names.get(&name) {
             return known;
         }
-        let mut digest = 0_u64;
-        for item in self.definitions[&name].clone() {
-            let (tree, names) = Tree::of(|tree| tree.item(item));
-            digest = digest.wrapping_add(fingerprint((tree, self.named(&names, depth - 1))));
-            // What a variable holds is told from every function that could set it.
+        // An alias may be declared again and again. A using-declaration by itself is of a function or a library's name.
+        let (items, mut trees) = (items.clone(), FxHashSet::default());
+        for &item in items.iter().filter(|_| !items.iter().all(|item| matches!(item, Item::Using(_)))) {
+            trees.insert(Tree::of(|tree| tree.item(item)));
+            // What a variable holds is told from every function that sets it.
             if matches!(item, Item::Variable(variable) if !variable.ty.is_const && !variable.is_extern) {
-                let users = self.program.survey.bodies.iter().filter(|body| body.mentions(name));
-                let trees: FxHashSet<u64> = users.map(|user| self.tree(user.function).0).collect();
-                digest = trees.into_iter().fold(digest, u64::wrapping_add);
+                let survey = self.program.survey;
+                trees.extend(survey.assignments_to(name).iter().map(|it| self.tree(it.function)));
+                trees.insert(fingerprint((survey.is_changed(name), survey.is_addressed(name))));
             }
         }
-        self.of_names.insert((name, depth), digest);
+        let digest = trees.into_iter().fold(0, u64::wrapping_add);
+        self.of_names.insert(name, digest);
         digest
     }
 }
 
-/// Hashes a piece of the tree, and lists the names in it. A class's methods are left out.
+/// Hashes a piece of the tree. A class's methods are left out.
 #[derive(Default)]
 struct Tree {
     hasher: FxHasher,
-    names: Vec<Symbol>,
-    seen: FxHashSet<Symbol>,
     in_function: bool,
 }
 
 impl Tree {
-    fn of(walk: impl FnOnce(&mut Tree)) -> (u64, Vec<Symbol>) {
+    fn of(walk: impl FnOnce(&mut Tree)) -> u64 {
         let mut tree = Tree::default();
         walk(&mut tree);
-        (tree.hasher.finish(), tree.names)
+        tree.hasher.finish()
     }
 }
 
@@ -226,7 +230,9 @@ impl<'a> Visit<'a> for Tree {
 
     fn expr(&mut self, expr: &'a Expr) {
         let hasher = &mut self.hasher;
-        (discriminant(&expr.kind), expr.loc.spelling).hash(hasher);
+        discriminant(&expr.kind).hash(hasher);
+        // Two declarations of one alias differ only in their places.
+        self.in_function.then(|| expr.loc.spelling.hash(hasher));
         match &expr.kind {
             ExprKind::Int(value, _) => value.hash(hasher),
             ExprKind::Float { value, is_double } => (value.to_bits(), is_double).hash(hasher),
@@ -248,10 +254,7 @@ impl<'a> Visit<'a> for Tree {
     }
 
     fn path(&mut self, path: &'a Path) {
-        for name in path.segments.iter().map(|segment| segment.ident.name) {
-            name.hash(&mut self.hasher);
-            self.names.extend(self.seen.insert(name).then_some(name));
-        }
+        path.segments.iter().for_each(|segment| segment.ident.name.hash(&mut self.hasher));
         visit::walk_path(self, path);
     }
 }

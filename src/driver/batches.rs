@@ -3,8 +3,11 @@
 
 use rustc_hash::FxHashSet;
 
+/// Every unit of a batch runs the roots that are new to it, so a larger one repeats more.
+const MOST_DOUBLINGS: usize = 3;
+
 /// Given the files that each unit may read, the units of each batch. The first holds all that share no file with an
-/// earlier unit. The rest double in size, since each adds less than the one before.
+/// earlier unit. The rest double in size up to a cap, since each adds less than the one before.
 pub fn of<F: Iterator<Item = usize>>(units: impl Iterator<Item = F>) -> Vec<Vec<usize>> {
     let (mut batches, mut read) = (vec![Vec::new()], FxHashSet::default());
     for (unit, files) in units.enumerate() {
@@ -12,7 +15,7 @@ pub fn of<F: Iterator<Item = usize>>(units: impl Iterator<Item = F>) -> Vec<Vec<
         let last = batches.len() - 1;
         match shared {
             0 => batches[0].push(unit),
-            _ if last > 0 && batches[last].len() < 1 << last => batches[last].push(unit),
+            _ if last > 0 && batches[last].len() < 1 << last.min(MOST_DOUBLINGS) => batches[last].push(unit),
             _ => batches.push(vec![unit]),
         }
     }

@@ -69,6 +69,8 @@ pub struct Progress<'a> {
     pub roster: Roster,
     /// The functions that have been called or passed over since this was last taken.
     pub read: FxHashMap<FunctionKey, &'a Function>,
+    /// Likewise the names that have been looked up outside functions.
+    pub named: FxHashSet<Symbol>,
     /// How many roots and kernels have run out of fuel.
     overruns: u32,
     /// The functions that device code calls, and that are declared but not defined.
@@ -180,6 +182,7 @@ struct Interpreter<'p, 'a> {
 pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress<'a>, root: &Body<'a>) -> (Terms, Vec<Kernel>, Host) {
     let mut interpreter = Interpreter::new(program, progress, root.function, root.scope);
     interpreter.run_root(root);
+    interpreter.progress.named.extend(interpreter.memo.looked_up.drain(..));
     (interpreter.terms, interpreter.kernels, interpreter.host.into_trace())
 }
 

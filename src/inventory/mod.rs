@@ -3,6 +3,7 @@
 
 mod assignments;
 mod kernels;
+mod mention;
 mod walker;
 
 use std::cell::OnceCell;
@@ -11,6 +12,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::kernels::{Candidate, forwarded_call};
+use self::mention::Mention;
 use self::walker::Walker;
 use super::coverage::SiteKind;
 use crate::api;
@@ -54,7 +56,7 @@ pub struct Body<'a> {
     /// It is a kernel, or holds a lambda that is one, unless something calls that.
     pub is_candidate: bool,
     pub holds_candidate: bool,
-    mentions: FxHashSet<Symbol>,
+    mentions: FxHashMap<Symbol, Mention>,
 }
 
 #[derive(Debug, Default)]
@@ -78,9 +80,8 @@ pub struct Survey<'a> {
     methods: FxHashMap<Symbol, Vec<usize>>,
     asking: Vec<usize>,
     launching: FxHashSet<Symbol>,
-    active: FxHashSet<Symbol>,
     /// The positions of the bodies that mention each defined name.
-    callers: FxHashMap<Symbol, Vec<usize>>,
+    callers: FxHashMap<Symbol, Vec<(usize, Mention)>>,
     /// The members and globals that some function allocates memory for.
     allocated: FxHashMap<*const Variable, (Memory, Loc)>,
     assignments: OnceCell<assignments::Assignments<'a>>,
@@ -195,13 +196,15 @@ impl<'a> Survey<'a> {
                     (memory == Memory::Device && stays_on_host(index, home)).then_some((variable.name.name, home)),
                 );
             }
-            survey.asks_for_system_memory |= system_memory.iter().any(|name| mentions.contains(name));
+            survey.asks_for_system_memory |= system_memory.iter().any(|name| mentions.contains_key(name));
             survey.lambdas.extend(lambdas.iter().copied());
             survey
                 .defaults
                 .extend(function.params.iter().filter_map(|param| Some((param.name?.loc, param.default.as_ref()?))));
             survey.positions.insert(function, survey.bodies.len());
-            survey.asking.extend(mentions.contains(&Symbol::from("sub_group_sizes")).then_some(survey.bodies.len()));
+            survey
+                .asking
+                .extend(mentions.contains_key(&Symbol::from("sub_group_sizes")).then_some(survey.bodies.len()));
             if index.class(scope).is_some() {
                 survey.methods.entry(function.name.last().ident.name).or_default().push(survey.bodies.len());
             }
@@ -217,7 +220,7 @@ impl<'a> Survey<'a> {
                 commands,
                 is_candidate,
                 holds_candidate: false,
-                waits: waits.iter().any(|name| mentions.contains(name)),
+                waits: waits.iter().any(|name| mentions.contains_key(name)),
                 mentions,
             });
             survey.add_candidates(index, walker.candidates);
@@ -235,26 +238,24 @@ impl<'a> Survey<'a> {
         survey.taken.extend(walker.taken);
         survey.defined = survey.bodies.iter().map(Body::name).collect();
         for (position, body) in survey.bodies.iter().enumerate() {
-            let callees = body.mentions.iter().filter(|name| survey.defined.contains(name));
-            callees.for_each(|&name| survey.callers.entry(name).or_default().push(position));
+            let callees = body.mentions.iter().filter(|(name, _)| survey.defined.contains(name));
+            callees.for_each(|(&name, &mention)| survey.callers.entry(name).or_default().push((position, mention)));
         }
         survey.outside = walker.sites;
         survey.lambdas.extend(walker.lambdas);
         survey.declared = declared;
-        survey.spread(|body| &mut body.launches);
+        survey.spread(index, |body| &mut body.launches);
 
-        survey.spread(|body| &mut body.synchronises);
-        survey.spread(|body| &mut body.waits);
+        survey.spread(index, |body| &mut body.synchronises);
+        survey.spread(index, |body| &mut body.waits);
         for body in &mut survey.bodies {
             let sees = |&(name, home): &(Symbol, ScopeId)| {
                 body.mentions(name) && index.ancestors(body.scope).any(|outer| outer == home)
             };
             body.commands = body.commands || on_device.iter().any(sees);
         }
-        survey.spread(|body| &mut body.commands);
+        survey.spread(index, |body| &mut body.commands);
         survey.follow_operators(index);
-        let is_active = |body: &&Body| body.launches || body.synchronises || body.commands || body.is_candidate;
-        survey.active = survey.bodies.iter().filter(is_active).map(Body::name).collect();
         survey.launching = survey.bodies.iter().filter(|body| body.launches).map(Body::name).collect();
         survey
     }
@@ -290,13 +291,13 @@ impl<'a> Survey<'a> {
         }
         for (position, body) in self.bodies.iter_mut().enumerate().filter(|(_, body)| !takes_work_item(body.function)) {
             for &(class, operator) in &operators {
-                if body.mentions(class) && body.mentions.insert(operator) {
-                    self.callers.entry(operator).or_default().push(position);
+                if body.mentions(class) && body.mentions.insert(operator, Mention::ANY) != Some(Mention::ANY) {
+                    self.callers.entry(operator).or_default().push((position, Mention::ANY));
                 }
             }
         }
-        self.spread(|body| &mut body.launches);
-        self.spread(|body| &mut body.commands);
+        self.spread(index, |body| &mut body.launches);
+        self.spread(index, |body| &mut body.commands);
     }
 
     pub fn body(&self, function: &Function) -> Option<&Body<'a>> {
@@ -317,7 +318,7 @@ impl<'a> Survey<'a> {
         for body in &self.bodies {
             names.remove(&body.name());
         }
-        self.bodies.iter().flat_map(|body| body.mentions.intersection(&names)).copied().collect()
+        self.bodies.iter().flat_map(|body| body.mentions.keys()).filter(|name| names.contains(name)).copied().collect()
     }
 
     /// Whether a method does nothing, and another class has one of its name, which may override it.
@@ -332,11 +333,6 @@ impl<'a> Survey<'a> {
     /// Whether a function's address may be taken, so that it can be called out of sight.
     pub fn is_taken(&self, body: &Body) -> bool {
         self.taken.contains(&body.name())
-    }
-
-    /// Whether a function of this name is defined here, and bears on launches, collectives or commands.
-    pub fn matters(&self, name: Symbol) -> bool {
-        self.active.contains(&name)
     }
 
     pub fn leads_to_launch(&self, name: Symbol) -> bool {
@@ -360,7 +356,7 @@ impl<'a> Survey<'a> {
         bodies.iter().enumerate().for_each(|(at, body)| by_name.entry(body.name()).or_default().0.push(at));
         let callees = |at: usize| {
             let body: &Body = bodies[at];
-            body.mentions.iter().copied().filter(move |&name| name != body.name())
+            body.mentions.keys().copied().filter(move |&name| name != body.name())
         };
         for name in (0..bodies.len()).flat_map(callees) {
             by_name.entry(name).and_modify(|(_, callers)| *callers += 1);
@@ -388,13 +384,15 @@ impl<'a> Survey<'a> {
         ordered
     }
 
-    fn spread(&mut self, flag: for<'b> fn(&'b mut Body<'a>) -> &'b mut bool) {
+    fn spread(&mut self, index: &Index, flag: for<'b> fn(&'b mut Body<'a>) -> &'b mut bool) {
         let mut seen = FxHashSet::default();
         let mut pending: Vec<usize> = (0..self.bodies.len()).filter(|&at| *flag(&mut self.bodies[at])).collect();
         while let Some(callee) = pending.pop() {
-            let name = self.bodies[callee].name();
-            for &caller in self.callers.get(&name).filter(|_| seen.insert(name)).into_iter().flatten() {
-                if !std::mem::replace(flag(&mut self.bodies[caller]), true) {
+            let Body { function, scope, .. } = self.bodies[callee];
+            let (name, accepted) = (self.bodies[callee].name(), Mention::accepted_by(index, function, scope));
+            let callers = self.callers.get(&name).filter(|_| seen.insert((name, accepted)));
+            for &(caller, mention) in callers.into_iter().flatten() {
+                if mention.meets(accepted) && !std::mem::replace(flag(&mut self.bodies[caller]), true) {
                     pending.push(caller);
                 }
             }
@@ -404,7 +402,12 @@ impl<'a> Survey<'a> {
 
 impl Body<'_> {
     pub fn mentions(&self, name: Symbol) -> bool {
-        self.mentions.contains(&name)
+        self.mentions.contains_key(&name)
+    }
+
+    /// Whether it bears on launches, collectives or commands.
+    pub fn is_active(&self) -> bool {
+        self.launches || self.synchronises || self.commands || self.is_candidate
     }
 
     /// Whether it requires a sub-group size.

@@ -1,8 +1,9 @@
 //! Lists what one function, or the code outside all functions, holds and mentions.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::kernels::{self, Candidate};
+use super::mention::Mention;
 use super::{FunctionKey, Site, assignments, called_name, collective, is_launch, takes_commands, takes_work_item};
 use crate::api;
 use crate::api::host::{self, Memory};
@@ -25,11 +26,13 @@ pub struct Walker<'i, 'a> {
     pub called: Vec<Symbol>,
     /// The names that are used and not called, and the callee of the latest call.
     pub taken: Vec<Symbol>,
-    callee: *const Expr,
+    callee: (*const Expr, &'a [Expr]),
+    /// The latest path that is an expression, and so is listed already.
+    named: *const Path,
     pub sites: Vec<Site>,
     pub lambdas: Vec<(FunctionKey, bool)>,
     pub size: usize,
-    pub mentions: FxHashSet<Symbol>,
+    pub mentions: FxHashMap<Symbol, Mention>,
     pub commands: bool,
     /// The calls of methods that are commands if their object is a queue, with the object's name.
     pub transfers: Vec<(Symbol, Option<Symbol>)>,
@@ -53,7 +56,8 @@ impl<'i, 'a> Walker<'i, 'a> {
             candidates: Vec::new(),
             called: Vec::new(),
             taken: Vec::new(),
-            callee: std::ptr::null(),
+            callee: (std::ptr::null(), &[]),
+            named: std::ptr::null(),
             sites,
             lambdas,
             size: 0,
@@ -84,6 +88,11 @@ impl<'i, 'a> Walker<'i, 'a> {
             self.add(SiteKind::Code, function.name.last().ident.loc);
         }
         self.damage = outer;
+    }
+
+    /// What an expression is called with, if it is.
+    fn arguments_of(&self, expr: &Expr) -> Option<&'a [Expr]> {
+        std::ptr::eq(self.callee.0, expr).then_some(self.callee.1)
     }
 
     fn note_assignment(&mut self, name: Symbol, value: &Expr) {
@@ -173,7 +182,7 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
                         }
                     }
                 }
-                self.callee = &raw const **callee;
+                self.callee = (&raw const **callee, args);
                 self.called.extend(called_name(callee).map(|name| name.name));
                 match (&callee.kind, called_name(callee)) {
                     (ExprKind::Member { base, .. }, Some(method))
@@ -194,8 +203,16 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
                 }
                 _ => {}
             },
-            ExprKind::Name(path) if !std::ptr::eq(self.callee, expr) => self.taken.push(path.last().ident.name),
-            ExprKind::Member { member, .. } => drop(self.mentions.insert(member.ident.name)),
+            ExprKind::Name(path) => {
+                let (name, args) = (path.last().ident.name, self.arguments_of(expr));
+                self.taken.extend(args.is_none().then_some(name));
+                self.mentions.entry(name).or_default().add(Mention::of_name(self.index, self.scope, path, args));
+                self.named = &raw const **path;
+            }
+            ExprKind::Member { member, .. } => {
+                let mention = Mention::of_member(self.arguments_of(expr));
+                self.mentions.entry(member.ident.name).or_default().add(mention);
+            }
             _ => {}
         }
         visit::walk_expr(self, expr);
@@ -207,7 +224,9 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
     }
 
     fn path(&mut self, path: &'a Path) {
-        self.mentions.insert(path.last().ident.name);
+        if !std::ptr::eq(self.named, path) {
+            self.mentions.insert(path.last().ident.name, Mention::ANY);
+        }
         visit::walk_path(self, path);
     }
 

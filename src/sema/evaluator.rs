@@ -184,6 +184,8 @@ pub struct Memo<'a, V: Value<'a>> {
     pub(super) substitution: Substitution,
     pub(super) classes: Vec<Rc<ClassType<'a, V>>>,
     pub(super) paths: FxHashMap<(ScopeId, *const Path), Found<'a>>,
+    /// The names in those paths.
+    pub looked_up: Vec<Symbol>,
     /// By template, enclosing class and arguments.
     pub(super) instances: FxHashMap<Within<'a, V, (ScopeId, u64)>, Ty<'a, V>>,
     pub(super) bases: FxHashMap<ClassKey<'a, V>, Types<'a, V>>,
@@ -214,6 +216,7 @@ impl<'a, V: Value<'a>> Default for Memo<'a, V> {
             choices,
         ) = Default::default();
         Memo {
+            looked_up: Vec::new(),
             substitution,
             classes,
             paths,

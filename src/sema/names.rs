@@ -303,6 +303,7 @@ fn find<'a, E: Evaluator<'a>>(evaluator: &mut E, path: &'a Path) -> Found<'a> {
         }
         Resolution::External(name) => Found::External(Rc::new(name)),
     };
+    evaluator.memo().looked_up.extend(path.segments.iter().map(|segment| segment.ident.name));
     evaluator.memo().paths.insert(key, found.clone());
     found
 }

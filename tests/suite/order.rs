@@ -97,6 +97,27 @@ fn a_header_is_run_again_only_where_its_code_differs() {
     }
 }
 
+#[test]
+fn names_that_a_header_does_not_use_do_not_run_it_again() {
+    let project = Project::with(&[("fill.h", HEADER), ("sizes.h", "#define TOTAL 1024\nconstexpr int extra = 0;\n")]);
+    for (number, own) in ["", "static int q = 1;", "using std::min; int data = 2;"].iter().enumerate() {
+        project.write(&format!("{number}.cpp"), format!("#include \"sizes.h\"\n#include \"fill.h\"\n{own}\n"));
+    }
+    assert_eq!(project.run(&["--dump", "ir"]).stdout.matches("root fill").count(), 1);
+}
+
+#[test]
+fn a_namesake_of_a_launching_method_leads_to_no_launch() {
+    let source = "#include <sycl/sycl.hpp>
+        struct Field { sycl::queue q; float *at; void max(int part = 0) { q.single_task([p = at] { *p = 1; }); } };
+        int by_function(int max, int b) { return std::max(max, b); }
+        int by_arity(Box box) { return box.max(1, 2); }
+        void by_method(Field field) { field.max(); }";
+    let dump = Project::with(&[("a.cpp", source)]).run(&["--dump", "ir"]).stdout;
+    let roots = ["by_function", "by_arity", "by_method"].map(|name| dump.contains(&format!("root {name}")));
+    assert_eq!(roots, [false, false, true]);
+}
+
 /// A portability layer whose launch needs two switches, and a source that has a fault only when the first is off.
 #[test]
 fn a_configuration_without_launches_is_analysed_where_the_source_has_code_for_it() {

@@ -145,6 +145,11 @@ impl Walker<'_> {
     }
 
     fn is_switched(&self, name: Ident) -> bool {
+        let key = (name.loc, self.function.map(|function| function.loc.site));
+        *self.switched.borrow_mut().entry(key).or_insert_with(|| self.may_differ_by_build(name))
+    }
+
+    fn may_differ_by_build(&self, name: Ident) -> bool {
         let Some((file, at)) = self.files.token(name.loc.spelling) else { return false };
         let user = self.function.map(|function| function.loc.site).filter(|user| user.file == name.loc.spelling.file);
         // Another branch may declare the name in another way.

@@ -1,6 +1,6 @@
 //! One pass over a unit, which hands each use of dpct, and of a variable of its types, to the module that knows it.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -60,6 +60,8 @@ pub struct Walker<'a> {
     pub refusal: Cell<Option<Reason>>,
     /// The macros that every build defines alike.
     pub fixed_macros: FxHashSet<Symbol>,
+    /// Whether another build may declare a name in another way, for each function that uses it.
+    pub switched: RefCell<FxHashMap<(Loc, Option<Span>), bool>>,
     unit_files: Vec<FileId>,
     namesakes: FxHashMap<Symbol, Vec<&'a Function>>,
     /// The project has a namespace of its own that hides `sycl` or `std`.
@@ -96,6 +98,7 @@ pub fn walk<'a>(
         declarators: FxHashMap::default(),
         refusal: Cell::new(None),
         fixed_macros: fixed_macros(&unit.files, files),
+        switched: RefCell::default(),
         unit_files: unit.files.clone(),
         namesakes: FxHashMap::default(),
         hiding_namespace: None,
