@@ -232,9 +232,6 @@ limits! {
         REPEATS_FUEL: u32 = 100_000,
             "expressions evaluated in launches of one kernel that repeat an earlier one",
             "Undecided for the host's rules";
-        MOST_DEFINITIONS: u32 = 8,
-            "levels of constants, aliases and classes compared to tell that a header's function was run on the same code",
-            "The rest are taken to be the same";
         TINY_FUNCTION: usize = 24,
             "expressions in a host function of numbers that is followed however much has been spent",
             "It counts as any other that leads to no command";
@@ -588,6 +585,9 @@ limits! {
         MOST_REPAIRED_FUNCTIONS: usize = 32,
             "functions that one repair changes",
             "No repair is offered";
+        MOST_COMPARED_INSTANCES: usize = 3,
+            "faulty instances of one kernel whose outputs are compared before and after a repair",
+            "The others are checked for faults only";
         OUTPUTS_ALLOWANCE: u64 = 800_000,
             "values computed in one loop to compare a kernel's outputs before and after a repair",
             "What follows from its other iterations is not compared";

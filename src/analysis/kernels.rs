@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reuse::Runs;
 use crate::checks::Input;
@@ -20,9 +20,9 @@ use crate::ir::canon::likeness;
 use crate::ir::host::Host;
 use crate::ir::kernel::{Entry, Kernel};
 use crate::ir::term::{Terms, fingerprint};
-use crate::limits::Limit;
+use crate::limits::{Limit, MOST_COMPARED_INSTANCES};
 use crate::solve::{HostMemo, Subject};
-use crate::source::Span;
+use crate::source::{Loc, Span};
 
 #[derive(Clone, Debug, Default)]
 pub struct Kernels {
@@ -84,7 +84,8 @@ impl Kernels {
         examiner: &mut Examiner,
     ) {
         let (host_memo, targets) = (HostMemo::default(), input.targets);
-        for kernel in traces.iter().take_while(|_| !(input.is_abandoned)()) {
+        let mut compared: FxHashMap<Option<Loc>, usize> = FxHashMap::default();
+        for (position, kernel) in traces.iter().enumerate().take_while(|_| !(input.is_abandoned)()) {
             let subject = Subject::new(terms, (kernel, host), targets, &host_memo);
             let known = (self.divergences.len(), self.memory.races.len(), self.reliances.len());
             if let Some(limit) = examiner.examine(&subject, self) {
@@ -98,11 +99,15 @@ impl Kernels {
             self.assurances.examine(&subject, divergences, races);
             self.branching.examine(&subject, divergences, races, &self.reliances[known.2..]);
             let is_faulty = known != (self.divergences.len(), self.memory.races.len(), self.reliances.len());
-            let is_wanted = input.tries_repairs && is_faulty || input.is_repaired && !kernel.collectives.is_empty();
-            if is_wanted && !kernel.is_repeat {
+            // An edit moves every place, and leaves the order of a root's launches.
+            let key = fingerprint((terms.stack(kernel.call).last().map(|root| terms[root].callee), position));
+            let alike = compared.entry(kernel.accesses.last().map(|access| access.loc)).or_default();
+            let is_wanted = input.tries_repairs && is_faulty && *alike < MOST_COMPARED_INSTANCES;
+            if (is_wanted || input.repaired.is_some_and(|kernels| kernels.contains(&key))) && !kernel.is_repeat {
+                *alike += usize::from(is_faulty);
                 // With a budget of its own, so that no check has less than in a plain run.
                 let subject = Subject::new(terms, (kernel, host), targets, &host_memo);
-                self.outputs.extend(Outputs::of(&subject).into_iter().map(Arc::new));
+                self.outputs.extend(Outputs::of(&subject, key).into_iter().map(Arc::new));
             }
             self.requirements
                 .extend(width::requirement(&subject, &input.trivia.per_back_end).filter(|_| !kernel.is_repeat));

@@ -24,8 +24,8 @@ pub struct Input<'a> {
     pub wants_fixes: bool,
     /// Repairs may be tried, so the outputs of its faulty kernels are wanted.
     pub tries_repairs: bool,
-    /// A repair is being tried in it, so the outputs of its sound kernels are wanted too.
-    pub is_repaired: bool,
+    /// In a unit that holds repairs: the keys of the launches whose outputs are compared.
+    pub repaired: Option<&'a rustc_hash::FxHashSet<u64>>,
     /// Some selected rule needs the code to be executed.
     pub executes: bool,
     /// `--dump ir`.

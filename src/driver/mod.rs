@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 
 use crate::advisory::Advisory;
 use crate::checks::kernel::outputs::Outputs;
@@ -60,6 +61,8 @@ pub struct Options {
     pub memo: Option<Arc<Memo>>,
     /// The files in which this run tries repairs.
     pub repaired: BTreeSet<PathBuf>,
+    /// The [keys](Outputs::key) of the outputs that it is compared with.
+    pub compared: FxHashSet<u64>,
     pub progress: Arc<Progress>,
 }
 

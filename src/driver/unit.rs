@@ -204,6 +204,7 @@ impl Analyser<'_> {
             by_file.borrow_mut().entry(other.file.key()).or_insert_with(parse).clone()
         };
         let link = |name: Symbol| by_name.borrow_mut().entry(name).or_insert_with(|| find(name)).clone();
+        let is_repaired = configuration.files.iter().any(|file| self.options.repaired.contains(&file.path));
         let input = Input {
             unit: &self.parser.parse(&configuration.preprocessed.tokens),
             tokens: &configuration.preprocessed.tokens,
@@ -213,7 +214,7 @@ impl Analyser<'_> {
             declared: &root.settings.declared,
             wants_fixes: self.options.wants_fixes,
             tries_repairs: self.options.memo.is_some(),
-            is_repaired: configuration.files.iter().any(|file| self.options.repaired.contains(&file.path)),
+            repaired: is_repaired.then_some(&self.options.compared),
             executes: self.plan.roots.iter().any(|root| root.settings.rules.iter().any(|rule| rule.needs_execution())),
             fast_math: flags.fast_math,
             default_sub_group_size: flags.default_sub_group_size,

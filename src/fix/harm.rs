@@ -102,8 +102,9 @@ impl<'a> Change<'a> {
         let runs_it = |old: &&Arc<Outputs>| old.code.iter().any(|&place| lies_in(place, &repair.fix.scope));
         self.before.outputs.iter().filter(runs_it).any(|old| {
             let [launch] = self.moved(&[old.launch])[..] else { return false };
-            // Instances of a template may share a launch and its inputs.
-            let is_alike = |new: &&Arc<Outputs>| new.run == old.run && new.launch.head() == launch.head();
+            // Configurations may share a launch and its inputs.
+            let is_alike =
+                |new: &&Arc<Outputs>| (new.key, new.run) == (old.key, old.run) && new.launch.head() == launch.head();
             let mut alike = self.after.outputs.iter().filter(is_alike).peekable();
             alike.peek().is_some() && alike.all(|new| old.contradict(new))
         })

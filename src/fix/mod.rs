@@ -108,7 +108,8 @@ impl<'a> Pass<'a> {
         let unsaved = self.options.unsaved.clone().into_iter().chain(drafts.unsaved()).collect();
         let repairs = tried.iter().filter(|candidate| !candidate.fix.scope.is_empty());
         let repaired = repairs.flat_map(|repair| &repair.files).map(|file| file.path.clone()).collect();
-        let after = (self.lint)(&Options { unsaved, repaired, ..self.options.clone() })?;
+        let compared = self.before.outputs.iter().map(|outputs| outputs.key).collect();
+        let after = (self.lint)(&Options { unsaved, repaired, compared, ..self.options.clone() })?;
         let change = Change { before: self.before, after: &after, fixes: &tried, drafts: &drafts };
         let failed = change.failed_repairs();
         let is_at = |candidate: &Candidate| failed.iter().position(|(other, _)| std::ptr::eq(*other, candidate));

@@ -24,6 +24,8 @@ const TOLERANCE: f64 = 1e-3;
 /// Of one work-group.
 #[derive(Debug)]
 pub struct Outputs {
+    /// Tells the launch again after an edit.
+    pub key: u64,
     pub launch: Span,
     /// The kernel's accesses and collectives.
     pub code: Vec<Span>,
@@ -38,7 +40,7 @@ pub struct Outputs {
 }
 
 impl Outputs {
-    pub fn of(subject: &Subject) -> Vec<Outputs> {
+    pub fn of(subject: &Subject, key: u64) -> Vec<Outputs> {
         let Subject { terms, kernel, .. } = *subject;
         let stores: Vec<usize> =
             (0..kernel.accesses.len()).filter(|&at| kernel.accesses[at].stored.is_some()).collect();
@@ -66,7 +68,7 @@ impl Outputs {
         let crews = corners(&mut world);
         let play = |(number, crew)| {
             let (launch, run, cells) = (kernel.entry.loc().site, fingerprint((&setting, number)), BTreeMap::new());
-            let outputs = Outputs { launch, code: code.clone(), run, cells, is_complete: true, needs_idle: false };
+            let outputs = Outputs { key, launch, code: code.clone(), run, cells, is_complete: true, needs_idle: false };
             let is_filled = FxHashMap::default();
             let mut recorder = Recorder { terms, script: &script, outputs, is_filled, has_stray_store: false };
             if !script.play(&mut world, &crew, EFFORT, &mut recorder) || recorder.has_stray_store {
