@@ -83,7 +83,7 @@ fn advise(reliances: &[&Reliance]) -> Advisory {
     let needs = match assumption {
         Assumption::Relay => "a lane or an iteration for each sub-group (warp)".to_owned(),
         _ if is_queried => "sub-groups (warps) of the size that the host takes from the device's list".to_owned(),
-        Assumption::Reach | Assumption::Lockstep if also.is_empty() => {
+        Assumption::Reach | Assumption::Lockstep | Assumption::Stall if also.is_empty() => {
             format!("sub-groups (warps) of at least {width}")
         }
         _ => format!("sub-groups (warps) of {width}"),
@@ -137,6 +137,7 @@ fn label(Evidence { assumption, width, .. }: &Evidence) -> String {
         Assumption::Relay => "this gathers only some of the sub-groups' results".to_owned(),
         Assumption::ShortScan => format!("this scans only {width} lanes"),
         Assumption::LastLane => format!("this looks for the last of {width} lanes"),
+        Assumption::Stall => format!("this steps by 0 with fewer than {width} lanes"),
         Assumption::Stride => format!("lanes step {width} at a time here"),
         Assumption::Numbering => format!("this takes {width} work-items for one warp"),
     }
@@ -152,6 +153,7 @@ fn consequence(assumption: Assumption) -> &'static str {
         Assumption::ShortScan => "the later lanes get only part of their sum",
         Assumption::Relay => "it does not read one result for each, so some are dropped or never written",
         Assumption::LastLane => "that lane does not exist, or is not the last",
+        Assumption::Stall => "the loop's step rounds down to 0, so it never ends",
         Assumption::Stride => "elements are skipped or handled twice",
         Assumption::Numbering => {
             "what the code takes for one warp is not one sub-group, so the wrong work-items are combined"
@@ -168,6 +170,7 @@ fn fix(assumption: Assumption) -> &'static str {
             "use `sycl::reduce_over_group`; or take the steps out of their branch, and make each a guarded load into a \
              private variable, `sycl::group_barrier(item.get_group())`, a guarded store, and that barrier again"
         }
+        Assumption::Stall => "give each lane several parts of an element, so that the step is at least 1",
         Assumption::Relay => {
             "loop over all `sg.get_group_linear_range()` results, or reduce over the work-group with \
              `sycl::reduce_over_group`"

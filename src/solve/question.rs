@@ -257,6 +257,14 @@ impl<'k> Subject<'k> {
                 .filter(|check| check.ties && check.leaves.iter().any(|leaf| inputs.contains(leaf)));
             inputs.extend(ties.flat_map(|check| check.leaves.iter().copied()).collect::<Vec<_>>());
         }
+        // Nor can it through an unknown that a `case` has left one value.
+        let is_case = |check: &&Check| check.ties && check.leaves.len() == 1;
+        let cases: Vec<Leaf> = self.host_checks().iter().filter(is_case).map(|check| check.leaves[0]).collect();
+        let bounded = self.host_checks().iter().filter(|check| {
+            check.leaves.iter().any(|leaf| inputs.contains(leaf))
+                && check.leaves.iter().all(|leaf| inputs.contains(leaf) || cases.contains(leaf))
+        });
+        inputs.extend(bounded.flat_map(|check| check.leaves.iter().copied()).collect::<Vec<_>>());
         let closed = self.host_checks().iter().filter(|check| check.leaves.iter().all(|leaf| inputs.contains(leaf)));
         constraints.extend(closed.map(|check| (check.test, check.truth)));
         for &(test, _) in &constraints {

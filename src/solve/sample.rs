@@ -301,11 +301,17 @@ impl<'s> Question<'s> {
         })
     }
 
-    /// Whether the host's checks leave a term one value, as a `case` does.
+    /// Whether a term follows from the counters of the host's loops, and from inputs that its checks leave one value,
+    /// as a `case` does.
     pub(super) fn is_settled(&self, term: Term) -> bool {
         let terms = self.subject.terms;
-        let key = terms.key(terms.bare(term));
-        self.equations().any(|(solved, other)| Some(solved) == key && terms[other].constant.is_some())
+        let is_given = |key| self.equations().any(|(solved, other)| solved == key && terms[other].constant.is_some());
+        let is_settled = |leaf: &Leaf| match *leaf {
+            Leaf::Symbol(key) => is_given(key),
+            Leaf::Loop(_) => true,
+            Leaf::Limit | Leaf::Group(_) => false,
+        };
+        !terms.depends(term, Deps::DEVICE) && self.subject.leaves(term).iter().all(is_settled)
     }
 
     /// Meets each of those, which chance seldom would.

@@ -161,25 +161,32 @@ impl<'h> Player<'h> {
         })
     }
 
+    /// A bit that no running command has. If there is none, the oldest command that matters least makes room.
+    fn free_bit(&mut self) -> u64 {
+        let (host, taken) = (self.host, self.running.iter().fold(0, |all, running| all | running.bit));
+        let in_turn = (0..MOST_RUNNING).map(|step| 1 << ((self.submitted + step) % MOST_RUNNING));
+        let free = in_turn.into_iter().find(|bit| taken & bit == 0);
+        self.submitted += 1;
+        free.unwrap_or_else(|| {
+            let is_settled = |at: &usize| {
+                let later = || self.running[at + 1..].iter().flat_map(|it| &it.touches);
+                let is_repeated = |(region, _): &(RegionId, &Touch)| later().any(|it| it.0 == *region);
+                self.running[*at].blamed.is_some() || self.running[*at].touches.iter().all(is_repeated)
+            };
+            let settled = (0..self.running.len()).find(is_settled);
+            let dropped = self.running.remove(settled.unwrap_or(0));
+            if settled.is_none() {
+                let cause = coverage::Cause::Limit(Limit::MOST_RUNNING);
+                host.undecided(Rules::MISSING_WAIT, cause, self.command(&dropped).name);
+            }
+            dropped.bit
+        })
+    }
+
     fn submit(&mut self, id: CommandId, event: &'h Event, lap: Option<Lap>) {
         let (host, command) = (self.host, &self.host.commands[id.0]);
-        let bit = 1 << (self.submitted % MOST_RUNNING);
-        self.submitted += 1;
+        let bit = self.free_bit();
         self.signalled &= !bit;
-        // The oldest command makes room. That leaves its memory unchecked, unless later commands touch it too.
-        if let Some(oldest) = self.running.iter().position(|running| running.bit == bit) {
-            let oldest = self.running.remove(oldest);
-            let is_repeated = |(region, _): &(RegionId, &Touch)| {
-                self.running.iter().any(|it| it.touches.iter().any(|it| it.0 == *region))
-            };
-            if !oldest.touches.iter().all(is_repeated) && oldest.blamed.is_none() {
-                host.undecided(
-                    Rules::MISSING_WAIT,
-                    coverage::Cause::Limit(Limit::MOST_RUNNING),
-                    self.command(&oldest).name,
-                );
-            }
-        }
         self.running.iter_mut().for_each(|running| running.after &= !bit);
         self.covered.iter_mut().for_each(|covered| *covered &= !bit);
         let by_order = self.select(|_, earlier| {

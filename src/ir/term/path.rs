@@ -184,7 +184,12 @@ impl Terms {
 
     /// Splits a condition into tests that must all hold: each a term, and the truth it must have.
     pub fn conjuncts(&self, condition: Term) -> Vec<(Term, bool)> {
-        let (mut pending, mut found) = (vec![(condition, true)], Vec::new());
+        self.literals(condition, true)
+    }
+
+    /// The same for a condition that must have this truth.
+    pub fn literals(&self, condition: Term, truth: bool) -> Vec<(Term, bool)> {
+        let (mut pending, mut found) = (vec![(condition, truth)], Vec::new());
         while let Some((term, truth)) = pending.pop() {
             match (self[term].op, truth) {
                 (Op::Apply(Function::Not, inner), _) => pending.push((inner, !truth)),

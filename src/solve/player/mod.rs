@@ -89,4 +89,7 @@ pub trait Observer<'s> {
 
     /// Iterations of a loop are left out here.
     fn skip(&mut self, _: &'s Repeat) {}
+
+    /// Those iterations may pass by a barrier that none of the played ones does.
+    fn miss_syncs(&mut self, _: &'s Repeat) {}
 }

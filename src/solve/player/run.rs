@@ -310,13 +310,13 @@ impl<'s, 'p, 'w, O: Observer<'s>> Player<'s, 'p, 'w, O> {
             let jump = may_jump.then(|| self.distance_to_end(number, &running, (&variables, &next))).flatten();
             let Some(distance) = jump else {
                 self.begin_iteration(number, &alive, &variables);
-                self.skip(repeat, body.is_some());
+                self.skip(repeat, body.is_some(), false);
                 self.leave(repeat, &mut exits, &running, &union(&alive.taints, &same(Doubt::SKIPPED.bits().into())));
                 break;
             };
             is_last_stretch = true;
             if distance > 0 {
-                self.skip(repeat, body.is_some());
+                self.skip(repeat, body.is_some(), true);
                 self.begin_iteration(number, &alive, &advanced(repeat, (&variables, &next), distance - 1));
                 let stays = self.value(repeat.stays).lanes;
                 let staying = running.combine(BinaryOp::And, &stays);
@@ -333,10 +333,13 @@ impl<'s, 'p, 'w, O: Observer<'s>> Player<'s, 'p, 'w, O> {
         }
     }
 
-    fn skip(&mut self, repeat: &'s Repeat, is_seen: bool) {
+    fn skip(&mut self, repeat: &'s Repeat, is_seen: bool, is_resumed: bool) {
         if is_seen {
             self.spill(repeat.stored, Doubt::SKIPPED);
             self.observer.skip(repeat);
+            if repeat.has_changing_sync && !(is_resumed && repeat.has_monotone_syncs) {
+                self.observer.miss_syncs(repeat);
+            }
         }
     }
 

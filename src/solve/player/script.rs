@@ -92,6 +92,8 @@ pub struct Repeat {
     pub id: LoopId,
     /// It holds a barrier or a collective that some iterations may pass by.
     pub has_changing_sync: bool,
+    /// The tests that decide so turn at most once, so its first and last iterations show both ways.
+    pub(super) has_monotone_syncs: bool,
     /// The regions that it stores to.
     pub(super) stored: Regions,
     /// Those of them in which the places change from one iteration to the next, or may.
@@ -298,7 +300,10 @@ fn arrange<'k>(slice: &mut Slice<'_, 'k>, uses: &[Use<'k>], syncs: &[(&'k Sync, 
             if !matches!(bodies[body].last(), Some(&Step::Loop(last)) if last == number) {
                 bodies[body].push(Step::Loop(number));
             }
-            let (repeat, changes) = (&mut slice.loops[number], changing & bit(number) != 0);
+            let changes = changing & bit(number) != 0;
+            let is_monotone = !changes || matches!(step, Step::Use(_)) || turns_once(slice, path, number);
+            let repeat = &mut slice.loops[number];
+            repeat.has_monotone_syncs &= is_monotone;
             repeat.has_changing_test |= changes;
             if let Step::Use(used) = step {
                 let used = &uses[used];
@@ -329,6 +334,32 @@ fn changing_tests(slice: &Slice, path: PathId) -> Loops {
         Some(node.loops & !own.map_or(0, bit))
     };
     terms.steps(path, slice.subject.kernel.root).filter_map(changes).fold(0, |all, loops| all | loops)
+}
+
+/// Whether the tests on a path compare only what goes steadily up or down with a loop's counters.
+fn turns_once(slice: &Slice, path: PathId, number: usize) -> bool {
+    use crate::syntax::ast::BinaryOp::{Add, And, Div, Ge, Gt, Le, Lt, Mul, Or, Sub};
+    let steps = slice.subject.terms.steps(path, slice.subject.kernel.root);
+    let mut pending: Vec<Slot> = steps.filter_map(|step| slice.tests.get(&step).copied()).collect();
+    let mut seen = FxHashSet::default();
+    while let Some(slot) = pending.pop() {
+        let node = &slice.nodes[slot];
+        match node.code {
+            _ if node.loops & bit(number) == 0 || !seen.insert(slot) => {}
+            Code::Recurrence(..) if node.level == Some(number) => {
+                if !slice.loops[number].recurrences.iter().any(|it| it.slot == slot && it.is_counter) {
+                    return false;
+                }
+            }
+            Code::Binary(Add | Sub | Mul | Div | Lt | Le | Gt | Ge | And | Or, ..)
+            | Code::Apply(..)
+            | Code::Select(..)
+            | Code::Recurrence(..)
+            | Code::Alive(_) => pending.extend(node.code.operands().into_iter().flatten()),
+            _ => return false,
+        }
+    }
+    true
 }
 
 fn is_counted(slice: &Slice, number: usize) -> bool {

@@ -315,6 +315,7 @@ impl<'s, 'k> Slice<'s, 'k> {
         self.loops.push(Repeat {
             id,
             has_changing_sync: false,
+            has_monotone_syncs: true,
             stored: 0,
             swept: 0,
             moves: false,

@@ -68,7 +68,9 @@ impl Launch<'_> {
             let start = |key: u64| drawn(key).filter(|_| may_move(key) && suspects <= SOLVED);
             let mut solution = Overrides::new(example, &start);
             // A check that has an unknown of its own can be met through that unknown, unless it ties the two.
-            let binds = |&&(check, _): &&(Term, bool)| solution.value(check, 0).is_some() || self.ties(check);
+            let binds = |&&(check, truth): &&(Term, bool)| {
+                solution.value(check, 0).is_some() || self.ties(check) && !self.has_way_round((check, truth), &keys)
+            };
             let mut all: Vec<Goal> = checks.iter().filter(binds).map(|&check| Goal::test(check, 0)).collect();
             all.extend_from_slice(goals);
             meet(terms, &all, &mut solution).then_some(())?;
@@ -127,7 +129,20 @@ impl Launch<'_> {
 
     /// Whether a check that has unknowns of its own may still make a size a multiple of something.
     fn ties(&self, check: Term) -> bool {
-        self.has(check, &[BinaryOp::Rem, BinaryOp::BitAnd, BinaryOp::Eq, BinaryOp::Ne])
+        use BinaryOp::{BitAnd, Eq, Ge, Gt, Le, Lt, Ne, Rem};
+        let terms = self.subject.terms;
+        let is_unknown = |side: Term| terms.key(terms.bare(side)).is_some();
+        let is_bound = matches!(terms[check].op, Op::Binary(Lt | Le | Gt | Ge, a, b) if is_unknown(a) || is_unknown(b));
+        !is_bound && self.has(check, &[Rem, BitAnd, Eq, Ne])
+    }
+
+    /// Whether a check holds if a test of other unknowns goes one way, as one inside a branch does. Only a warning
+    /// counts on that.
+    fn has_way_round(&self, (check, truth): (Term, bool), keys: &[u64]) -> bool {
+        let terms = self.subject.terms;
+        let is_apart = |test: Term| unknowns(terms, [test]).iter().all(|key| !keys.contains(key));
+        let failing = terms.literals(check, !truth);
+        self.trusts_presets && failing.iter().any(|&(test, _)| terms[test].constant.is_none() && is_apart(test))
     }
 
     fn has(&self, check: Term, operators: &[BinaryOp]) -> bool {

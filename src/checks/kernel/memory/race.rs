@@ -15,11 +15,12 @@ use crate::api::memory::Space;
 use crate::coverage::{Cause, Rules};
 use crate::ir::address;
 use crate::ir::kernel::{Entry, Sync};
-use crate::ir::term::{Deps, Scope, Term};
+use crate::ir::term::{Deps, Op, Reason, Scope, Term};
 use crate::limits::{MOST_DRAWS, MOST_PLAYED, RACE_ALLOWANCE};
 use crate::solve::player::{Crew, Effort};
 use crate::solve::{Geometry, Question, Subject, World};
 use crate::source::Loc;
+use crate::syntax::ast::BinaryOp;
 use crate::witness::Witness;
 
 const EFFORT: Effort = Effort { allowance: RACE_ALLOWANCE, has_small_indices: true };
@@ -156,13 +157,26 @@ fn races(stage: &Stage, world: &mut World) -> Vec<(Pair, Race)> {
 }
 
 impl Search<'_> {
-    /// Plays each sample that meets a new goal, at one sub-group size. If none stores anything, as when a loop runs to a
-    /// quotient of two sizes, it tries the sizes in the opposite order.
+    /// Plays each sample that meets a new goal, at one sub-group size. If none stores anything, or a quotient of two
+    /// sizes decides who does, it tries the sizes in the opposite order.
     fn at(&mut self, sizes: (u32, u32)) {
-        if !self.in_order(sizes, false) && self.question.deps.contains(Deps::SYMBOL) && !self.in_order(sizes, true) {
+        let has_stored = self.in_order(sizes, false);
+        let is_open = !has_stored && self.question.deps.contains(Deps::SYMBOL);
+        let has_quotient = self.stage.script.watched().any(|used| self.counts_by_quotient(used.position));
+        if (is_open || has_quotient) && !self.in_order(sizes, true) && is_open {
             let cause = Cause::Unsupported("a kernel that stores nothing for any input that was tried");
             self.subject.undecided(self.stage.rules, cause, self.subject.kernel.launched_at);
         }
+    }
+
+    /// Whether a store is in a loop that runs to a quotient of two sizes, which is zero for one order of them.
+    fn counts_by_quotient(&self, position: usize) -> bool {
+        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        let access = &kernel.accesses[position];
+        let is_size = |term: Term| terms.key(terms.bare(term)).is_some();
+        let is_quotient = |bound: Term| matches!(terms[terms.bare(bound)].op, Op::Binary(BinaryOp::Div, a, b) if is_size(a) && is_size(b));
+        let mut tests = terms.steps(access.path, kernel.root).filter(|&step| terms[step].reason == Reason::LoopTest);
+        access.stored.is_some() && tests.any(|step| terms.operands(terms[terms[step].condition].op).any(is_quotient))
     }
 
     /// Says whether that settled anything.
@@ -234,7 +248,11 @@ impl Search<'_> {
         // A race that this work-group is too small to show stands with the others between the same barriers.
         found.retain(|(pair, race)| {
             let is_too_wide = race.earlier.member.max(race.later.member) >= world.members();
-            repeated.contains(pair) || is_too_wide && race.space == Space::Local && stretches.contains(&stretch(pair))
+            let is_left_out = |position| !self.stage.was_made(position) && self.counts_by_quotient(position);
+            repeated.contains(pair)
+                || is_left_out(pair.0)
+                || is_left_out(pair.1)
+                || is_too_wide && race.space == Space::Local && stretches.contains(&stretch(pair))
         });
     }
 }

@@ -12,7 +12,7 @@ use super::idioms::Idioms;
 use crate::api::memory::Space;
 use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::Sync;
-use crate::ir::term::{Deps, Num, Scope, fingerprint};
+use crate::ir::term::{Departure, Deps, Num, Reason, Scope, fingerprint};
 use crate::limits::Limit;
 use crate::solve::player::{Address, Crew, Doubt, Effort, Focus, Observer, Repeat, Script, Touch, Value};
 use crate::solve::{Subject, World};
@@ -57,6 +57,11 @@ impl<'s> Stage<'s> {
     /// Whether the latest world led past every store, so that it could show nothing.
     pub fn was_idle(&self) -> bool {
         !self.made.borrow().iter().any(|&position| self.subject.kernel.accesses[position].stored.is_some())
+    }
+
+    /// Whether some work-item made the access at this position in the latest world.
+    pub fn was_made(&self, position: usize) -> bool {
+        self.made.borrow().contains(&position)
     }
 
     /// Plays each crew, and describes the first conflict between each two accesses. While the data keeps everyone from
@@ -197,12 +202,11 @@ impl<'s> Observer<'s> for Log<'s> {
 
     fn skip(&mut self, repeat: &'s Repeat) {
         // The iterations that are left out may hold a barrier that the others pass by.
-        let Subject { terms, kernel, .. } = *self.subject;
-        let is_inside = |sync: &&Sync| terms.nest(sync.in_loop).any(|id| id == repeat.id);
-        if kernel.syncs.iter().filter(is_inside).any(|sync| self.idioms.orders(sync)) {
-            self.interval += 1;
-            self.unfinished.extend(repeat.has_changing_sync.then_some(repeat));
-        }
+        self.interval += u32::from(self.has_barrier(repeat));
+    }
+
+    fn miss_syncs(&mut self, repeat: &'s Repeat) {
+        self.unfinished.extend(self.has_barrier(repeat).then_some(repeat));
     }
 }
 
@@ -222,6 +226,22 @@ impl<'s> Log<'s> {
             unfinished: Vec::new(),
             made: FxHashMap::default(),
         }
+    }
+
+    /// If a loop can end by its test, the play goes on as a run that never came to a `return` in it, nor to a barrier
+    /// on the way to one.
+    fn has_barrier(&self, repeat: &Repeat) -> bool {
+        let Subject { terms, kernel, .. } = *self.subject;
+        let steps = || terms.steps(terms[repeat.id].back, terms[repeat.id].top).map(|step| terms[step].reason);
+        let precedes_return = |sync: &Sync| {
+            let leads_out = |reason| match reason {
+                Reason::Stayed { departure: Departure::Return, taken, .. } => terms.passes(sync.path, taken),
+                _ => false,
+            };
+            steps().any(|reason| reason == Reason::LoopTest) && steps().any(leads_out)
+        };
+        let mut inside = kernel.syncs.iter().filter(|sync| terms.nest(sync.in_loop).any(|id| id == repeat.id));
+        inside.any(|sync| self.idioms.orders(sync) && !precedes_return(sync))
     }
 
     /// The conflicts among the members of the first work-group, and those between work-groups.

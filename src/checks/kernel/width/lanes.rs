@@ -150,6 +150,7 @@ impl<'s> Arithmetic<'s> {
     pub fn evidence(&self) -> Vec<Evidence> {
         let by_term = self.live.iter().filter_map(|&term| {
             self.last_lane(term)
+                .or_else(|| self.stalled(term))
                 .or_else(|| self.stride(term))
                 .or_else(|| self.packed_lanes(term))
                 .or_else(|| self.rows_as_sub_groups(term))
@@ -343,6 +344,23 @@ impl<'s> Arithmetic<'s> {
             return None;
         }
         let evidence = self.found(Assumption::Stride, (term, step), width, |size| self.misplaces(width, size))?;
+        Some(Evidence { at: terms[of].header, ..evidence })
+    }
+
+    /// `i += WIDTH / lanes_for_each`, where the required size is too small to make that 1.
+    fn stalled(&self, term: Term) -> Option<Evidence> {
+        let (subject, terms) = (self.subject, self.subject.terms);
+        let (Op::Carried { of, .. }, (_, step)) = (terms[term].op, terms.induction(term)?) else { return None };
+        let Op::Binary(BinaryOp::Div, lanes, each) = terms[terms.bare(step)].op else { return None };
+        let (size, pin) = (subject.pinned()?, terms[terms.bare(subject.kernel.pin?.size)].loc.spelling);
+        let is_bounded = terms.operands(terms[terms[of].stays?].op).any(|side| terms.bare(side) == term);
+        let is_from_pin = terms.factors(lanes).any(|factor| terms[factor].loc.spelling == pin);
+        (terms.integer(step) == Some(0) && is_bounded && is_from_pin).then_some(())?;
+        let (lanes, each) = (terms.integer(lanes)?, terms.integer(each)?);
+        let is_enough = |width: &u32| lanes.saturating_mul((*width).into()) >= each.saturating_mul(size.into());
+        let width = USUAL_WIDTHS.into_iter().filter(is_enough).min()?;
+        let mut evidence = self.found(Assumption::Stall, (term, step), width, |size| size < width)?;
+        evidence.notes.push(Note::Arithmetic(terms[terms.bare(step)].loc));
         Some(Evidence { at: terms[of].header, ..evidence })
     }
 

@@ -51,6 +51,8 @@ pub struct Evidence {
 /// How a kernel relies on a width, most telling first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Assumption {
+    /// A loop's step is a share of the width, and rounds to zero.
+    Stall,
     /// A shuffle reads a lane that does not exist.
     Reach,
     /// Work-items hand values over in local memory with no barrier that spans them.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::lanes::Arithmetic;
 use super::{Assumption, Evidence, Note, decide, definitions};
 use crate::api::Exchange;
-use crate::coverage::{Cause, Rules};
+use crate::coverage::Rules;
 use crate::ir::kernel::Collective;
 use crate::ir::term::{Deps, LoopId, PathId, Term, X};
 use crate::limits::ROW_SAMPLES;
@@ -116,8 +116,8 @@ pub fn evidence(subject: &Subject, arithmetic: &Arithmetic) -> Vec<Evidence> {
             witness: found.swap_remove(0).1,
         })
     };
-    note_open_butterflies(subject);
     shuffles(subject, narrowest.into())
+        .chain(open_butterfly(subject))
         .filter(|shuffle| !arithmetic.bounds(shuffle.collective))
         .filter_map(|shuffle| {
             decide(subject, || evidence(&shuffle))
@@ -126,23 +126,16 @@ pub fn evidence(subject: &Subject, arithmetic: &Arithmetic) -> Vec<Evidence> {
         .collect()
 }
 
-/// Leaves a butterfly undecided if inputs that the host accepts take it past the required size. Its callers may keep a
-/// rule that nobody wrote down.
-fn note_open_butterflies(subject: &Subject) {
-    let Some(size) = subject.pinned() else { return };
+/// The first butterfly whose length follows from the inputs, in a kernel that requires a size.
+fn open_butterfly<'s>(subject: &'s Subject) -> Option<Shuffle<'s>> {
     let is_open = |collective: &&Collective| {
         collective.exchange == Exchange::Xor
             && !is_fixed(subject, collective)
             && !subject.terms.depends(collective.source, Deps::DATA | Deps::VARYING)
     };
-    for collective in subject.kernel.sub_group_collectives().filter(is_open).take(1) {
-        let paths = vec![collective.path];
-        let shuffle = Shuffle { collective, question: subject.ask(&paths, &[collective.source]), paths };
-        if shuffle.overreach(subject.geometry(size), false).is_some() {
-            let cause = Cause::Unsupported("a shuffle that some inputs take past the end of its sub-group");
-            subject.undecided(Rules::WIDTH, cause, collective.loc);
-        }
-    }
+    let collective = subject.kernel.sub_group_collectives().find(is_open).filter(|_| subject.pinned().is_some())?;
+    let paths = vec![collective.path];
+    Some(Shuffle { collective, question: subject.ask(&paths, &[collective.source]), paths })
 }
 
 /// The number of lanes that shuffles span when their distances are 1, 2, 4 and so on. `None` for any others.
