@@ -10,7 +10,7 @@ use crate::api::host::Memory;
 use crate::api::torch;
 use crate::ir::host::{Copies, Extent, Mode};
 use crate::ir::kernel::Update;
-use crate::ir::term::{Departure, Function, Num, Op, PathId, Reason, Term, Type, fingerprint};
+use crate::ir::term::{Departure, Deps, Function, Num, Op, PathId, Reason, Term, Type, fingerprint};
 use crate::sema::Precision;
 use crate::sema::prelude::*;
 use crate::source::{Loc, Symbol};
@@ -455,6 +455,9 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let index = self.as_number(index, false, loc);
         let position = self.scalar(&index, loc);
+        if self.is_copied_array(&base, &held, loc) {
+            return self.select(base, self.index_key(position), loc);
+        }
         let start = match (held, base) {
             // On the host it is taken for a pointer, which is the same wherever it is read.
             (_, Operand::Place(Place::Memory(row)))
@@ -474,6 +477,16 @@ impl<'a> Interpreter<'_, 'a> {
             (_, base) => return self.select(base, self.index_key(position), loc),
         };
         Operand::Place(Place::Memory(self.terms.binary(BinaryOp::Add, start, position, loc)))
+    }
+
+    /// Whether it is an array in a variable that was copied from memory, and so no longer a part of that memory.
+    fn is_copied_array(&mut self, base: &Operand<'a>, held: &Value<'a>, loc: Loc) -> bool {
+        let (Operand::Place(Place::Private(member)), &Value::Scalar(contents)) = (base, held) else { return false };
+        let is_copy = match self.on_device() {
+            true => self.terms.depends(contents, Deps::DATA),
+            false => self.cells[member.cell.0].memory == Memory::Stack,
+        };
+        is_copy && !member.keys.is_empty() && matches!(self.declared_type(member, loc), Ty::Array(..))
     }
 
     fn binary(&mut self, op: BinaryOp, left: &'a Expr, right: &'a Expr, loc: Loc) -> Operand<'a> {
