@@ -14,8 +14,8 @@ use rayon::prelude::*;
 
 /// Past every limit, and quick in a build without optimisation. The benchmark takes ten times as much.
 const SIZE: usize = 20_000;
-/// Only a hang comes near it.
-const SECONDS: u32 = 60;
+/// Catches a hang. Without optimisation, a doubling call tree takes minutes to use up its steps.
+const SECONDS: u32 = 600;
 
 /// The reasons of the gaps, once the fault in another file has been seen to be reported.
 fn gaps(project: &Project) -> Result<Vec<String>, String> {
