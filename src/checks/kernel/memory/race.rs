@@ -163,7 +163,8 @@ impl Search<'_> {
         let has_stored = self.in_order(sizes, false);
         let is_open = !has_stored && self.question.deps.contains(Deps::SYMBOL);
         let has_quotient = self.stage.script.watched().any(|used| self.counts_by_quotient(used.position));
-        if (is_open || has_quotient) && !self.in_order(sizes, true) && is_open {
+        let is_settled = (is_open || has_quotient) && self.in_order(sizes, true);
+        if is_open && !is_settled {
             let cause = Cause::Unsupported("a kernel that stores nothing for any input that was tried");
             self.subject.undecided(self.stage.rules, cause, self.subject.kernel.launched_at);
         }
