@@ -335,6 +335,9 @@ limits! {
         MOST_REPAIRS: u64 = 48,
             "changes to one sample to pass the host's checks",
             "The sample is dropped";
+        MOST_RELAXATIONS: u32 = 3,
+            "times that a kernel is checked again without the host's checks that no sample has passed",
+            "Undecided";
         MOST_CHECKS: usize = 256,
             "host checks that a sample must pass",
             "The nearest are kept";

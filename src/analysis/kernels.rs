@@ -20,7 +20,7 @@ use crate::ir::canon::likeness;
 use crate::ir::host::Host;
 use crate::ir::kernel::{Entry, Kernel};
 use crate::ir::term::{Terms, fingerprint};
-use crate::limits::{Limit, MOST_COMPARED_INSTANCES};
+use crate::limits::{Limit, MOST_COMPARED_INSTANCES, MOST_RELAXATIONS};
 use crate::solve::{HostMemo, Subject};
 use crate::source::{Loc, Span};
 
@@ -158,15 +158,31 @@ impl Examiner<'_> {
         }
         let (known, faults) = (kernel.ledger.entries(), kernels.fault_count());
         kernels.examine(subject);
+        let spent = subject.spent() + examine_relaxed(subject, kernels.fault_count() - faults, MOST_RELAXATIONS);
         let mut undecided = kernel.ledger.entries();
         undecided.retain(|entry| !known.contains(entry));
         if let Some(family) = family {
-            *self.runs.values.entry(family).or_default() += subject.spent();
+            *self.runs.values.entry(family).or_default() += spent;
         }
         if !undecided.is_empty() {
-            *self.runs.wasted.entry(kernel.function).or_default() += subject.spent();
+            *self.runs.wasted.entry(kernel.function).or_default() += spent;
         }
         self.runs.faultless.extend(likeness.filter(|_| kernels.fault_count() == faults).map(|key| (key, undecided)));
         None
     }
+}
+
+/// Decides the checks for which no input was found, if they find no more than `faults` on inputs that break the host's
+/// tests. Most such launches are of an instance that the host never picks. Gives the values that this cost.
+fn examine_relaxed(subject: &Subject, faults: usize, rounds: u32) -> u64 {
+    let ledger = &subject.kernel.ledger;
+    let is_open = rounds > 0 && ledger.entries().iter().any(|entry| entry.cause == Cause::NoValidInput);
+    let Some(relaxed) = is_open.then(|| subject.relaxed()).flatten() else { return 0 };
+    let (open, mut found) = (ledger.reopen(Cause::NoValidInput), Kernels::default());
+    found.examine(&relaxed);
+    if found.fault_count() > faults {
+        open.into_iter().for_each(|entry| ledger.record(entry.rules, entry.cause, entry.loc));
+        return relaxed.spent();
+    }
+    relaxed.spent() + examine_relaxed(&relaxed, faults, rounds - 1)
 }

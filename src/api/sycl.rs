@@ -231,3 +231,8 @@ pub fn is_c_math(name: &str) -> bool {
     ];
     NAMES.contains(&name) || name.strip_suffix('f').is_some_and(|name| NAMES.contains(&name))
 }
+
+/// Whether a method with so many arguments is the one by which a kernel gives a value to a `sycl::reduction`.
+pub fn adds_to_reducer(method: &str, arguments: usize) -> bool {
+    (method, arguments) == ("combine", 1)
+}

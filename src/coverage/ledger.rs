@@ -38,6 +38,12 @@ impl Ledger {
         }
     }
 
+    /// Takes out the entries with this cause, for a caller that has another way to decide them.
+    #[must_use]
+    pub fn reopen(&self, cause: Cause) -> Vec<Undecided> {
+        self.0.borrow_mut().extract_if(.., |entry| entry.cause == cause).collect()
+    }
+
     /// Gives the fault, if there is one, and records an undecided answer.
     pub fn settle<F>(&self, answer: Answer<F>) -> Option<F> {
         match answer {

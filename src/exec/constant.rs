@@ -84,23 +84,37 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn size_of_operand(&mut self, operand: &'a TemplateArg, loc: Loc) -> Term {
-        let ty = match (bare_path(operand), operand) {
+        let size = if let TemplateArg::Expr(Expr { kind: ExprKind::Expansion(pack), .. }) = operand {
+            match self.operand(pack) {
+                Operand::Value(Value::Pack(elements)) => self.terms.int(elements.len() as i64, loc),
+                _ => self.unseen(None, loc),
+            }
+        } else {
+            let ty = self.type_of_operand(operand, loc);
+            self.bytes_in(&ty, bare_path(operand).map(|path| path.last().ident.name), loc)
+        };
+        size.with_type(Type::SIZE)
+    }
+
+    pub(super) fn alignment_of_operand(&mut self, operand: &'a TemplateArg, loc: Loc) -> Term {
+        let ty = self.type_of_operand(operand, loc);
+        match self.alignment_of(&ty) {
+            Some(bytes) => self.terms.int(bytes.into(), loc),
+            None => self.terms.unseen(("alignof", bare_path(operand).map(|path| path.last().ident.name)), loc),
+        }
+        .with_type(Type::SIZE)
+    }
+
+    fn type_of_operand(&mut self, operand: &'a TemplateArg, loc: Loc) -> Ty<'a> {
+        match (bare_path(operand), operand) {
             (Some(path), _) => match self.meaning(path) {
                 Meaning::Known(Operand::Value(Value::Type(ty))) => ty,
                 Meaning::Known(operand) => self.type_of(&Arg { operand, loc }),
                 Meaning::External(name, args) => self.library_type(name.last(), args, loc),
             },
             (None, TemplateArg::Type(ty)) => self.ty(ty),
-            (None, TemplateArg::Expr(Expr { kind: ExprKind::Expansion(pack), .. })) => {
-                let count = match self.operand(pack) {
-                    Operand::Value(Value::Pack(elements)) => self.terms.int(elements.len() as i64, loc),
-                    _ => self.unseen(None, loc),
-                };
-                return count.with_type(Type::SIZE);
-            }
             (None, TemplateArg::Expr(expr)) => self.decltype(expr),
-        };
-        self.bytes_in(&ty, bare_path(operand).map(|path| path.last().ident.name), loc).with_type(Type::SIZE)
+        }
     }
 
     /// The size of a type, which is spelled `name`.

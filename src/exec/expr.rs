@@ -171,6 +171,7 @@ impl<'a> Interpreter<'_, 'a> {
                 self.note_sizeof(size);
                 size.into()
             }
+            ExprKind::AlignOf(operand) => self.alignment_of_operand(operand, loc).into(),
             ExprKind::New(ty, args) => {
                 let (ty, args) = (self.ty(ty), self.args(args));
                 self.new_object(std::ptr::from_ref(expr).cast(), ty, args, loc).into()

@@ -231,6 +231,7 @@ impl<'a> Interpreter<'_, 'a> {
         let is_inert = matches!(self.type_of(&args[0]), Ty::Library(class, _) if types::is_known(&class))
             && (args.len() == 1 || name.starts_with("get_"))
             && !api::suggests_barrier(&name);
+        let is_inert = is_inert || api::adds_to_reducer(&name, args.len() - 1);
         if is_inert { self.inert(Some(name), &args, loc) } else { self.opaque(Some(name), &args, loc) }.into()
     }
 

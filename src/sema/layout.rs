@@ -28,6 +28,10 @@ pub trait Layouts<'a>: Evaluator<'a> {
         Some(extent(self, ty)?.size)
     }
 
+    fn alignment_of(&mut self, ty: &Type<'a, Self>) -> Option<u32> {
+        Some(extent(self, ty)?.alignment)
+    }
+
     fn offset_of(&mut self, class: &Instance<'a, Self>, member: Symbol) -> Option<u32> {
         class_layout(self, class)?.offsets.iter().find(|(name, _)| *name == member).map(|(_, offset)| *offset)
     }

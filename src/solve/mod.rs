@@ -62,8 +62,8 @@ pub struct HostMemo {
     /// The leaves of a term: all of them, and those among its nearest inputs.
     leaves: RefCell<FxHashMap<Term, Rc<[Leaf]>>>,
     near_leaves: RefCell<FxHashMap<Term, Rc<[Leaf]>>>,
-    /// Hashes of the conditions for which no sample was found.
-    refused: RefCell<FxHashSet<u64>>,
+    /// By a hash of the conditions for which no sample was found, the tests that were in the way.
+    refused: RefCell<FxHashMap<u64, Vec<Term>>>,
 }
 
 /// A kernel, with what is needed to ask questions about it.
@@ -74,6 +74,9 @@ pub struct Subject<'k> {
     pub targets: &'k Targets,
     host_memo: &'k HostMemo,
     host_checks: OnceCell<Vec<Check>>,
+    /// The host's tests that samples need not pass, and those that they have failed to.
+    waived: FxHashSet<Term>,
+    unmet: RefCell<FxHashSet<Term>>,
     chosen_device: OnceCell<Option<&'static Device>>,
     inquiry: Cell<Inquiry>,
     traffic: OnceCell<player::Traffic>,
@@ -95,10 +98,21 @@ impl<'k> Subject<'k> {
             targets,
             host_memo,
             host_checks: OnceCell::new(),
+            waived: FxHashSet::default(),
+            unmet: RefCell::default(),
             chosen_device: OnceCell::new(),
             inquiry: Cell::default(),
             budget: kernel.ledger.budget(Limit::KERNEL_VALUES, Rules::KERNEL, kernel.entry.loc()),
         }
+    }
+
+    /// The same kernel without the host's tests that no sample has passed, if there are any. It has more inputs than the
+    /// real one, so what is clean here is clean there. A fault here has no witness.
+    pub fn relaxed(&self) -> Option<Subject<'k>> {
+        let unmet = self.unmet.borrow();
+        self.host_checks().iter().find(|check| unmet.contains(&check.test))?;
+        let waived = self.waived.union(&unmet).copied().collect();
+        Some(Subject { waived, ..Subject::new(self.terms, (self.kernel, self.host), self.targets, self.host_memo) })
     }
 
     /// Records that `rules` could not be decided for this kernel.

@@ -45,7 +45,7 @@ impl Leaf {
 /// A test that the host makes before the launch.
 #[derive(Clone)]
 pub struct Check {
-    test: Term,
+    pub(super) test: Term,
     truth: bool,
     leaves: Rc<[Leaf]>,
     /// It is about remainders or equality, among a few unknowns.
@@ -174,7 +174,7 @@ impl<'k> Subject<'k> {
     }
 
     /// The host's tests on the way to the launch, with their inputs; the nearest and simplest if there are many.
-    fn host_checks(&self) -> &[Check] {
+    pub(super) fn host_checks(&self) -> &[Check] {
         let terms = self.terms;
         let with_leaves = |(test, truth): (Term, bool)| {
             let visited = Cell::new(0);
@@ -197,6 +197,7 @@ impl<'k> Subject<'k> {
             steps
                 .flat_map(|step| terms.conjuncts(terms[step].condition))
                 .take(MOST_CHECKS)
+                .filter(|(test, _)| !self.waived.contains(test))
                 .filter_map(|check| {
                     self.host_memo.checks.borrow_mut().entry(check).or_insert_with(|| with_leaves(check)).clone()
                 })

@@ -98,16 +98,19 @@ impl<'s> Question<'s> {
         let preferred = self.preferred.iter().map(fingerprint).fold(0, u64::wrapping_add);
         let conditions =
             fingerprint((key, &self.constraints, self.grid, subject.kernel.local, self.first_laps, preferred));
-        if refused.borrow().contains(&conditions) {
-            return None;
-        }
-        let sample = self.sample(geometry, key.attempt);
-        refused.borrow_mut().extend((sample.is_none() && !subject.is_exhausted()).then_some(conditions));
-        sample
+        let known = refused.borrow().get(&conditions).cloned();
+        let unmet = match known.map_or_else(|| self.sample(geometry, key.attempt), Err) {
+            Ok(sample) => return Some(sample),
+            Err(unmet) => unmet,
+        };
+        subject.unmet.borrow_mut().extend(&unmet);
+        refused.borrow_mut().extend((!subject.is_exhausted()).then_some((conditions, unmet)));
+        None
     }
 
     /// Unknowns that break a condition are drawn again, which keeps samples varied, and now and then solved for.
-    fn sample(&self, geometry: Geometry, attempt: u64) -> Option<Sample> {
+    /// On failure, gives the tests that the last draw does not pass.
+    fn sample(&self, geometry: Geometry, attempt: u64) -> Result<Sample, Vec<Term>> {
         let mut sample = Sample::new(attempt);
         let (mut stale, mut counts) = (self.leaves.clone(), Vec::new());
         for repair in (0..MOST_REPAIRS).take_while(|_| !self.subject.is_exhausted()) {
@@ -130,12 +133,12 @@ impl<'s> Question<'s> {
                 }
             }
             sample.seed = fingerprint((attempt, repair));
-            let Err(broken) = self.check(&mut sample, geometry) else { return Some(sample) };
+            let Err(broken) = self.check(&mut sample, geometry) else { return Ok(sample) };
             if repair >= 3
                 && (repair + 1).is_power_of_two()
                 && let Some(mended) = self.mend(&sample, geometry, repair > MOST_REPAIRS / 4)
             {
-                return Some(mended);
+                return Ok(mended);
             }
             let is_drawn = |leaf: &Leaf| !matches!(leaf, Leaf::Group(_));
             stale = broken.iter().flat_map(|&term| self.subject.leaves(term).to_vec()).filter(is_drawn).collect();
@@ -147,7 +150,11 @@ impl<'s> Question<'s> {
                 break;
             }
         }
-        None
+        let is_unmet = |&&(test, truth): &&(Term, bool)| {
+            let mut host = World::host(self, geometry, &sample);
+            (host.uniform(test) != 0) != truth || !host.is_exact()
+        };
+        Err(self.constraints.iter().filter(is_unmet).map(|&(test, _)| test).collect())
     }
 
     /// The unknowns that end the host's loops whose results are needed, as `argc` ends an option parser's.
@@ -333,8 +340,9 @@ impl<'s> Question<'s> {
         }
         let is_fixed = |term: Term| terms[term].constant.is_some() || self.is_settled(term);
         let volume = local.iter().fold(1i64, |volume, &extent| volume.saturating_mul(extent));
+        let is_given = |term: Term| is_fixed(term) || self.subject.leaves(term).is_empty();
         if local.iter().any(|&extent| extent < 1)
-            || volume > if kernel.local.into_iter().all(is_fixed) { LARGEST_GROUP } else { LARGEST_SAMPLED_GROUP }
+            || volume > if kernel.local.into_iter().all(is_given) { LARGEST_GROUP } else { LARGEST_SAMPLED_GROUP }
         {
             return Err(kernel.local.to_vec());
         }

@@ -419,6 +419,7 @@ pub enum ExprKind {
     Designated(Ident, Box<Expr>),
     Lambda(Arc<Lambda>),
     SizeOf(Box<TemplateArg>),
+    AlignOf(Box<TemplateArg>),
     New(Box<Type>, Vec<Expr>),
     Throw(Option<Box<Expr>>),
     /// `pattern...`.

@@ -37,7 +37,8 @@ pub enum Kind {
     Concept,
     NamedCast,
     SizeOf,
-    /// `alignof`, `typeid` or `noexcept`.
+    AlignOf,
+    /// `typeid` or `noexcept`.
     Query,
     New,
     Delete,
@@ -129,7 +130,8 @@ const SPELLINGS: &[(Kind, &str)] = &[
     (Kind::Concept, "concept"),
     (Kind::NamedCast, "static_cast const_cast reinterpret_cast dynamic_cast"),
     (Kind::SizeOf, "sizeof"),
-    (Kind::Query, "alignof _Alignof __alignof __alignof__ typeid noexcept"),
+    (Kind::AlignOf, "alignof _Alignof __alignof __alignof__"),
+    (Kind::Query, "typeid noexcept"),
     (Kind::New, "new"),
     (Kind::Delete, "delete"),
     (Kind::Throw, "throw"),
@@ -243,7 +245,18 @@ impl Kind {
         use Kind::*;
         matches!(
             self,
-            Name | Number | Char | String | Constant | Builtin | NamedCast | SizeOf | Query | New | Not | Tilde
+            Name | Number
+                | Char
+                | String
+                | Constant
+                | Builtin
+                | NamedCast
+                | SizeOf
+                | AlignOf
+                | Query
+                | New
+                | Not
+                | Tilde
         )
     }
 

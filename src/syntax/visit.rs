@@ -138,7 +138,7 @@ pub fn walk_expr<'a>(v: &mut impl Visit<'a>, expr: &'a Expr) {
             walk_exprs(v, lambda.init_captures.iter().map(|(_, value)| value));
             v.function(&lambda.function);
         }
-        ExprKind::SizeOf(operand) => walk_template_args(v, [&**operand]),
+        ExprKind::SizeOf(operand) | ExprKind::AlignOf(operand) => walk_template_args(v, [&**operand]),
         ExprKind::Throw(operand) => walk_exprs(v, operand.as_deref()),
         ExprKind::Block(block) => v.block(block),
         ExprKind::CudaLaunch { callee, config, args } => {

@@ -33,6 +33,7 @@ union Either { int whole; char bytes[6]; };
 template <class T, int N> struct Tile { T cells[N][N + 1]; };
 constexpr float weights[5] = {};
 CHECK(sizeof(Padded) == 24 && sizeof(Either) == 8)
+CHECK(alignof(Padded) == 8 && alignof(Tile<float, 16>) == 4)
 CHECK(sizeof(Tile<float, 16>) == 1088)
 CHECK(sizeof(weights) / sizeof(weights[0]) == 5)
 CHECK(sizeof(std::array<short, 3>) == 6)

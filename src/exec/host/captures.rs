@@ -33,7 +33,7 @@ impl<'a> Visit<'a> for MemberUse<'_> {
 
     fn expr(&mut self, expr: &'a Expr) {
         let is_use = match &expr.kind {
-            ExprKind::SizeOf(_) => return,
+            ExprKind::SizeOf(_) | ExprKind::AlignOf(_) => return,
             ExprKind::Lambda(inner) => {
                 self.hidden.extend(inner.captures.iter().map(|(name, _)| *name));
                 false

@@ -85,7 +85,7 @@ impl<'a> Interpreter<'_, 'a> {
                 self.note_use(start, Extent::One, Mode::Read, loc)
             }
             (Class::Vector, _) if args.is_empty() => drop(self.host.change().empty.insert(region)),
-            (Class::Vector, _) if args.len() <= 2 => self.region_mut(region).length = count.map(Extent::Elements),
+            (Class::Vector, _) => self.region_mut(region).length = count.map(Extent::Elements),
             (Class::SmartPointer { makes: true, .. }, _) => {
                 let is_array = matches!(template_args, [Value::Type(Ty::Array(..)), ..]);
                 self.region_mut(region).length = count.filter(|_| is_array).map(Extent::Elements);

@@ -182,6 +182,21 @@ impl Terms {
         term.with_type(variable.ty)
     }
 
+    /// The lesser and the greater side of a comparison that has this truth.
+    pub fn ordered(&self, (test, truth): (Term, bool)) -> Option<(Term, Term)> {
+        match self[test].op {
+            Op::Binary(op @ (BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge), a, b) => {
+                Some(if matches!(op, BinaryOp::Lt | BinaryOp::Le) == truth { (a, b) } else { (b, a) })
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether such a comparison also keeps its sides from being equal.
+    pub fn is_strict(&self, (test, truth): (Term, bool)) -> bool {
+        matches!(self[test].op, Op::Binary(BinaryOp::Lt | BinaryOp::Gt, ..)) == truth
+    }
+
     /// Splits a condition into tests that must all hold: each a term, and the truth it must have.
     pub fn conjuncts(&self, condition: Term) -> Vec<(Term, bool)> {
         self.literals(condition, true)

@@ -27,6 +27,7 @@ impl Reader<'_> {
             Atom::Statements => ExprKind::Block(self.inner_block(self.inside(start + 1))?),
             Atom::Query => match (self.kind(start), self.template_argument(self.inside(start + 1))?) {
                 (Kind::SizeOf, operand) => ExprKind::SizeOf(Box::new(operand)),
+                (Kind::AlignOf, operand) => ExprKind::AlignOf(Box::new(operand)),
                 (_, operand) => ExprKind::Other(vec![self.as_expr(operand, self.inside(start + 1))]),
             },
             Atom::New => self.new_expression(extent)?,

@@ -109,7 +109,7 @@ impl Reader<'_> {
             Kind::LParen => (Atom::Parenthesized, self.after(at)),
             Kind::LBracket => (Atom::Lambda, self.after(self.lambda_parts(at)?.tail.end)),
             Kind::SizeOf if next == Kind::Ellipsis => (Atom::Opaque, self.expect(at + 2, Kind::LParen)?),
-            Kind::SizeOf | Kind::Query => (Atom::Query, self.expect(at + 1, Kind::LParen)?),
+            Kind::SizeOf | Kind::AlignOf | Kind::Query => (Atom::Query, self.expect(at + 1, Kind::LParen)?),
             Kind::Ellipsis => (Atom::Opaque, at + 1),
             Kind::Requires => (Atom::Opaque, self.expect(self.skip(at + 1, Kind::LParen), Kind::LBrace)?),
             Kind::Throw => (Atom::Throw, self.throw_end(at, limit)),

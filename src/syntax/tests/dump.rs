@@ -176,6 +176,7 @@ fn expr(it: &Expr) -> String {
         }
         ExprKind::Fold(op, pattern) => form("fold", &[op.spelling().to_owned(), expr(pattern)]),
         ExprKind::Requires(_) => form("requires", &[]),
+        ExprKind::AlignOf(operand) => form("alignof", &[argument(operand)]),
         ExprKind::SizeOf(operand) => form("sizeof", &[argument(operand)]),
         ExprKind::New(to, args) => form("new", &[ty(to), list(args, expr)]),
         ExprKind::Throw(operand) => form("throw", &[list(operand.as_deref(), expr)]),

@@ -3,7 +3,6 @@
 //! A maximum that starts from 0 is right for the counts and distances that most are taken of, so it is left alone. What
 //! is reported is wrong whatever the data means: the author cannot have wanted that constant in the result.
 
-use super::magnitude::ordered;
 use super::{closure, copied, is_same};
 use crate::api::numbers::{Operator, integer_range};
 use crate::ir::kernel::Entry;
@@ -148,7 +147,7 @@ fn combination(terms: &Terms, term: Term) -> Option<(Operator, Term, Term)> {
         Op::Written { path, new, old, .. } => (terms[path].condition, new, old),
         _ => return None,
     };
-    let (less, more) = terms.conjuncts(test).into_iter().find_map(|test| ordered(terms, test))?;
+    let (less, more) = terms.conjuncts(test).into_iter().find_map(|test| terms.ordered(test))?;
     let is_order = |low: Term, high: Term| is_same(terms, less, low) && is_same(terms, more, high);
     [(Operator::Minimum, is_order(a, b)), (Operator::Maximum, is_order(b, a))]
         .into_iter()
@@ -255,12 +254,12 @@ fn local_block(terms: &Terms, value: Term) -> Option<Term> {
 fn is_bound(terms: &Terms, test: Term) -> bool {
     terms.depends(test, Deps::VARYING)
         && !terms.depends(test, Deps::DATA)
-        && terms.conjuncts(test).into_iter().all(|test| ordered(terms, test).is_some())
+        && terms.conjuncts(test).into_iter().all(|test| terms.ordered(test).is_some())
 }
 
 /// Whether a test may keep a work-item from the places past the end of the data.
 fn knows_the_end(terms: &Terms, test: Term) -> bool {
-    let conjuncts = terms.conjuncts(test).into_iter().filter(|&test| ordered(terms, test).is_some());
+    let conjuncts = terms.conjuncts(test).into_iter().filter(|&test| terms.ordered(test).is_some());
     conjuncts.map(|(test, _)| terms[test].deps).any(|deps| {
         deps.intersects(Deps::VARYING) && deps.intersects(Deps::SYMBOL | Deps::GROUP) && !deps.contains(Deps::DATA)
     })

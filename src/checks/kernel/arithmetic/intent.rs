@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
 
-use super::magnitude::{Magnitude, Magnitudes, has_bits, ordered};
+use super::magnitude::{Magnitude, Magnitudes, has_bits};
 use super::{closure, is_same};
 use crate::ir::term::{Function, Op, PathId, Term, Terms};
 use crate::limits::MOST_CHECK_TERMS;
@@ -85,7 +85,7 @@ pub fn allowance(magnitudes: &Magnitudes, size: Term) -> Option<Loc> {
     terms.notes.large_comparisons.first()?;
     let steps = terms.steps(magnitudes.subject.kernel.root, PathId::ROOT);
     let limits = steps.flat_map(|step| terms.conjuncts(terms[step].condition)).filter_map(|test| {
-        let (_, limit) = ordered(terms, test).filter(|&(value, _)| is_same(terms, value, size))?;
+        let (_, limit) = terms.ordered(test).filter(|&(value, _)| is_same(terms, value, size))?;
         Some((terms.integer(limit), terms[test.0].loc))
     });
     let (limit, check) = limits.min_by_key(|&(limit, _)| limit)?;
@@ -99,7 +99,7 @@ fn size_check(terms: &Terms, test: Term) -> Option<(Term, Term, bool)> {
         is_limit(term)
             || matches!(terms[terms.bare(term)].op, Op::Binary(BinaryOp::Div | BinaryOp::Sub, whole, _) if is_limit(whole))
     };
-    let (less, more) = ordered(terms, (test, true)).filter(|_| terms[test].constant.is_none())?;
+    let (less, more) = terms.ordered((test, true)).filter(|_| terms[test].constant.is_none())?;
     [(less, more, true), (more, less, false)].into_iter().find(|&(_, limit, _)| is_share(limit))
 }
 

@@ -117,7 +117,7 @@ impl<'s> Magnitudes<'s> {
             for path in kernel.accesses.iter().map(|access| access.path) {
                 let steps = terms.steps(path, PathId::ROOT).take_while(|&step| seen.insert(step));
                 for test in steps.flat_map(|step| terms.conjuncts(terms[step].condition)) {
-                    let Some((value, limit)) = ordered(terms, test) else { continue };
+                    let Some((value, limit)) = terms.ordered(test) else { continue };
                     let is_fixed = terms[limit].constant.is_some();
                     let moves = |term: Term| {
                         terms.depends(term, Deps::VARYING | Deps::GROUP) || terms[term].in_loop > kernel.in_loop
@@ -231,7 +231,8 @@ impl<'s> Magnitudes<'s> {
             Op::Binary(op, left, right) => self.binary(term, op, left, right),
             Op::Select(test, a, b) => {
                 let (first, second) = (self.of(a), self.of(b));
-                let is_minimum = ordered(terms, (test, true))
+                let is_minimum = terms
+                    .ordered((test, true))
                     .is_some_and(|(less, more)| is_same(terms, less, a) && is_same(terms, more, b));
                 if is_minimum == first.exceeds(&second) { second.guessed() } else { first.guessed() }
             }
@@ -316,21 +317,11 @@ impl<'s> Magnitudes<'s> {
             span.over(self.of(step))
         };
         let tests = terms[id].stays.into_iter().flat_map(|stays| terms.conjuncts(stays));
-        let counts = tests.filter_map(|test| counted(ordered(terms, test)?));
+        let counts = tests.filter_map(|test| counted(terms.ordered(test)?));
         counts.reduce(|a, b| if a.exceeds(&b) { b } else { a }).unwrap_or_else(Magnitude::small)
     }
 }
 
 pub fn has_bits(ty: Type, wanted: u8) -> bool {
     matches!(ty, Type::Int { bits, .. } if bits == wanted)
-}
-
-/// The lesser and the greater side of a comparison that has this truth.
-pub fn ordered(terms: &Terms, (test, truth): (Term, bool)) -> Option<(Term, Term)> {
-    match (terms[test].op, truth) {
-        (Op::Binary(BinaryOp::Lt | BinaryOp::Le, a, b), true)
-        | (Op::Binary(BinaryOp::Gt | BinaryOp::Ge, a, b), false) => Some((a, b)),
-        (Op::Binary(BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge, a, b), _) => Some((b, a)),
-        _ => None,
-    }
 }

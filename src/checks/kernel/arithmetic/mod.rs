@@ -9,7 +9,6 @@ mod overflow;
 pub use accumulator::{Loss, Narrow};
 pub use identity::{Flaw, Role, WrongIdentity};
 pub use intent::Intent;
-pub(super) use magnitude::ordered;
 pub use overflow::{Overflow, Site, Wrap};
 
 use self::magnitude::Magnitudes;

@@ -2,7 +2,6 @@
 
 use super::trial::{self, Suspect};
 use super::{Actor, Element, cast, play, sizes};
-use crate::checks::kernel::arithmetic::ordered;
 use crate::coverage::Rules;
 use crate::ir::address;
 use crate::ir::kernel::{Access, Entry};
@@ -97,7 +96,7 @@ fn is_clamped_to_side(subject: &Subject, address: Term, root: Term) -> bool {
             Op::Binary(BinaryOp::Add | BinaryOp::Mul, a, b) if pending.len() < MOST_ADDRESS_STEPS => {
                 pending.extend([a, b])
             }
-            Op::Select(test, a, b) if ordered(terms, (test, true)) == Some((a, b)) && (is_side(a) || is_side(b)) => {
+            Op::Select(test, a, b) if terms.ordered((test, true)) == Some((a, b)) && (is_side(a) || is_side(b)) => {
                 return true;
             }
             _ => {}

@@ -263,6 +263,19 @@ impl Search<'_> {
         )
     }
 
+    /// Whether two paths both need an id in the whole launch to have the same value.
+    fn are_for_one_work_item(&self, a: PathId, b: PathId) -> bool {
+        let terms = self.subject.terms;
+        let picks = |path: PathId| {
+            let tests = terms.steps(path, self.subject.kernel.root).flat_map(|it| terms.conjuncts(terms[it].condition));
+            let equalities =
+                tests.filter(|&(test, truth)| truth && matches!(terms[test].op, Op::Binary(BinaryOp::Eq, ..)));
+            let of_ids = equalities.map(|(test, _)| &terms[test]).filter(|it| it.deps.contains(Deps::MEMBER));
+            of_ids.map(|test| (test.fingerprint, test.deps.contains(Deps::GROUP) || test.deps.contains(Deps::DATA)))
+        };
+        picks(a).any(|pick| pick.1 && picks(b).any(|other| other == pick))
+    }
+
     /// `test` gives what lets a work-item on to a path.
     fn behind_flag(&self, gate: usize, test: impl Fn(PathId) -> Option<Term>) -> Option<HandOff> {
         // With no launch in sight, the pointers may all be to local memory.
@@ -282,7 +295,9 @@ impl Search<'_> {
             let is_handed = |store: usize, signal: usize| {
                 let Access { address, stored, path, barriers, .. } = self.accesses[store];
                 let is_own_slot = terms[address].fingerprint == loaded.fingerprint
-                    && (terms.depends(address, Deps::GROUP) || terms.depends(address, Deps::VARYING) && is_one_group)
+                    && (terms.depends(address, Deps::GROUP)
+                        || terms.depends(address, Deps::VARYING) && is_one_group
+                        || self.are_for_one_work_item(path, self.accesses[load].path))
                     && !terms.depends(address, Deps::DATA);
                 self.is_plain(store)
                     && stored.is_some()

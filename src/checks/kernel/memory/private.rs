@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::checks::kernel::arithmetic::ordered;
 use crate::coverage::Rules;
 use crate::ir::kernel::{Entry, Subscript};
 use crate::ir::term::{Deps, Op, PathId, Term};
@@ -56,10 +55,9 @@ fn span(subject: &Subject, index: Term, path: PathId, fuel: &mut usize) -> Optio
             let (BinaryOp::Add, step) = terms.induction(index)? else { return None };
             let (first, step) = (terms.integer(first)?, terms.integer(step).filter(|&step| step > 0)?);
             let tests = terms.steps(path, subject.kernel.root).flat_map(|it| terms.conjuncts(terms[it].condition));
-            let ends = tests.filter_map(|(test, truth)| {
-                let (_, end) = ordered(terms, (test, truth)).filter(|&(less, _)| terms.bare(less) == index)?;
-                let is_strict = matches!(terms[test].op, Op::Binary(BinaryOp::Lt | BinaryOp::Gt, ..)) == truth;
-                terms.integer(end)?.checked_sub(is_strict.into())
+            let ends = tests.filter_map(|test| {
+                let (_, end) = terms.ordered(test).filter(|&(less, _)| terms.bare(less) == index)?;
+                terms.integer(end)?.checked_sub(terms.is_strict(test).into())
             });
             Some((first, first + ends.min()?.checked_sub(first).filter(|&room| room >= 0)? / step * step))
         }

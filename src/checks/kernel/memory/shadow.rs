@@ -75,7 +75,7 @@ impl<'s> Stage<'s> {
         let (values, valued) = &mut *self.valued.borrow_mut();
         let (mut found, mut pairs, mut made) = (Vec::new(), FxHashSet::default(), FxHashMap::default());
         while draws > 0 {
-            let mut log = Log::new(self.subject, world, self.space, &self.idioms);
+            let mut log = Log::new(self, world);
             for (position, crew) in crews.iter().enumerate() {
                 (log.group, log.follows_unseen) = (position, false);
                 super::play(valued.as_ref().unwrap_or(&self.script), world, (crew, self.effort), self.rules, &mut log);
@@ -129,6 +129,8 @@ struct Log<'s> {
     subject: &'s Subject<'s>,
     idioms: &'s Idioms,
     space: Space,
+    /// The memory is local, or a barrier that misses it says that the work-group shares it.
+    is_within_groups: bool,
     sub_groups: Vec<Range<usize>>,
     entries: Vec<Entry<'s>>,
     weak_barriers: Vec<&'s Sync>,
@@ -211,11 +213,12 @@ impl<'s> Observer<'s> for Log<'s> {
 }
 
 impl<'s> Log<'s> {
-    fn new(subject: &'s Subject<'s>, world: &World, space: Space, idioms: &'s Idioms) -> Log<'s> {
+    fn new<'k: 's>(stage: &'s Stage<'k>, world: &World) -> Log<'s> {
         Log {
-            subject,
-            idioms,
-            space,
+            subject: stage.subject,
+            idioms: &stage.idioms,
+            space: stage.space,
+            is_within_groups: stage.rules != Rules::GLOBAL_RACE,
             sub_groups: world.sub_groups.clone(),
             entries: Vec::new(),
             weak_barriers: Vec::new(),
@@ -358,7 +361,7 @@ impl<'l> Shadow<'l> {
         let is_near = !place.intersects(Doubt::FAR | Doubt::SKIPPED);
         (place.is_empty()
             || self.is_offset_by_data(mark)
-            || is_data(place) && is_near && (self.log.space == Space::Local || self.is_meant_to_collide(mark)))
+            || is_data(place) && is_near && (self.log.is_within_groups || self.is_meant_to_collide(mark)))
             && (is_data(presence) || !presence.contains(Doubt::SKIPPED))
     }
 

@@ -6,7 +6,6 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::checks::kernel::arithmetic::ordered;
 use crate::ir::term::{Deps, Op, PathId, Term, X};
 use crate::solve::player::{Crew, Script, Use};
 use crate::solve::{Geometry, Question, Subject, World};
@@ -127,7 +126,7 @@ impl<'s> Sizes<'s> {
             self.subject.unknowns(&[term]).into_iter().filter(|key| keys.contains(key)).collect::<Vec<_>>()
         };
         let inputs = terms.reachable(tests, |input| terms.depends(input, Deps::SYMBOL));
-        inputs.into_iter().filter_map(|input| ordered(terms, (input, true))).any(|(less, more)| {
+        inputs.into_iter().filter_map(|input| terms.ordered((input, true))).any(|(less, more)| {
             let (less, more) = (among(less), among(more));
             !less.is_empty() && !more.is_empty() && less.iter().all(|key| !more.contains(key))
         })

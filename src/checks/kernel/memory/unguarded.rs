@@ -13,7 +13,6 @@ use crate::limits::{MOST_TRIED, MOST_USES};
 use crate::solve::Subject;
 use crate::solve::player::stated_size;
 use crate::source::Loc;
-use crate::syntax::ast::BinaryOp;
 use crate::witness::Witness;
 
 #[derive(Clone, Debug)]
@@ -36,6 +35,7 @@ pub struct Unguarded {
 /// A test that an index which spans the problem is below a size.
 struct Guard {
     step: PathId,
+    test: Term,
     index: Term,
     summands: Vec<Term>,
     limit: Term,
@@ -78,7 +78,6 @@ pub fn find(subject: &Subject) -> Vec<Unguarded> {
 }
 
 fn guards_in(subject: &Subject, step: PathId) -> Vec<Guard> {
-    use BinaryOp::{Ge, Gt, Le, Lt};
     let terms = subject.terms;
     let is_choice = matches!(
         terms[step].reason,
@@ -87,18 +86,15 @@ fn guards_in(subject: &Subject, step: PathId) -> Vec<Guard> {
     if !is_choice || !terms.depends(terms[step].condition, Deps::GROUP | Deps::DATA) {
         return Vec::new();
     }
-    let guard = |(test, truth): (Term, bool)| {
-        let (index, limit) = match (terms[test].op, truth) {
-            (Op::Binary(Lt, a, b), true) | (Op::Binary(Ge, a, b), false) => (a, b),
-            (Op::Binary(Gt, a, b), true) | (Op::Binary(Le, a, b), false) => (b, a),
-            _ => return None,
-        };
+    let guard = |test: (Term, bool)| {
+        let (index, limit) = terms.ordered(test).filter(|_| terms.is_strict(test))?;
         let is_size = !terms.depends(limit, Deps::VARYING | Deps::GROUP | Deps::DATA | Deps::OPAQUE)
             && terms[limit].constant.is_none()
             && terms[limit].in_loop <= subject.kernel.in_loop;
         let spans = terms.depends(index, Deps::VARYING) && terms.depends(index, Deps::GROUP | Deps::DATA);
         (is_size && spans).then(|| Guard {
             step,
+            test: test.0,
             index: terms.bare(index),
             summands: address::summands(terms, vec![index]),
             limit: terms.bare(limit),
@@ -151,8 +147,15 @@ fn lacks(subject: &Subject, guard: &Guard, model: &Place, bare: &Place) -> bool 
             false => terms.depends(condition, Deps::GROUP | Deps::DATA | Deps::OPAQUE),
         }
     };
+    // A store that has a value of its own for the indices past the limit means to fill padding.
+    let fills_padding = || {
+        let inputs = terms.reachable(bare.access.stored, |input| terms.depends(input, Deps::VARYING));
+        let is_choice = |test: Term| terms.conjuncts(test).into_iter().any(|(it, _)| it == guard.test);
+        inputs.into_iter().any(|input| matches!(terms[input].op, Op::Select(test, ..) | Op::Written { guard: test, .. } if is_choice(test)))
+    };
     (model.root == bare.root || is_scattered && is_twin(model) && is_twin(bare))
         && !terms.steps(bare.access.path, subject.kernel.root).any(may_guard)
+        && !fills_padding()
 }
 
 /// Finds a launch in which the index passes the limit. Data can make it do so in any.

@@ -189,7 +189,9 @@ impl<'a> Typing<'_, 'a> {
         use BinaryOp::{Add, Comma, Div, Mul, Sub};
         match &expr.kind {
             _ if self.is_spent() => Value::default(),
-            ExprKind::Int(..) | ExprKind::Bool(_) | ExprKind::SizeOf(_) => Value::constant(Ty::Int),
+            ExprKind::Int(..) | ExprKind::Bool(_) | ExprKind::SizeOf(_) | ExprKind::AlignOf(_) => {
+                Value::constant(Ty::Int)
+            }
             ExprKind::Float { is_double, .. } => Value::constant(if *is_double { Ty::Double } else { Ty::Float }),
             ExprKind::Name(path) => self.named(path, false),
             ExprKind::This => Ty::Class(self.scopes.current, [].into()).holder().into(),

@@ -150,7 +150,7 @@ impl<'a> Scan<'_, 'a> {
             }
             ExprKind::Cast(ty, operand) => self.cast(expr, ty, operand, whole),
             ExprKind::Call(callee, args) if let Some(value) = self.math(expr, callee, args, whole) => value,
-            ExprKind::SizeOf(_) => Value::constant(Ty::Int),
+            ExprKind::SizeOf(_) | ExprKind::AlignOf(_) => Value::constant(Ty::Int),
             ExprKind::Lambda(_) | ExprKind::Block(_) => Value::default(),
             _ => self.other(expr, whole),
         }
