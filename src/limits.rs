@@ -568,12 +568,21 @@ limits! {
         LIBRARY_TRIES: u64 = 400,
             "sets of arguments tried to find those calls",
             "No more are tried";
+        AIMED_TRIES: u64 = 3,
+            "calls that are aimed at a launch which those leave without an answer",
+            "It is compared by itself";
+        AIMED_VALUES: u64 = 400_000_000,
+            "values computed in all the aimed calls of one entry point",
+            "The launches that are left are compared by themselves";
+        LARGEST_AIMED: i64 = 4096,
+            "as the size in an aimed call",
+            "A launch that needs more is compared by itself";
         MOST_MODES: usize = 6,
             "constants that an argument is tested against, and that are tried for it",
             "The launches behind the others are compared by themselves";
         MOST_ORIGINALS: usize = 500,
             "sources in the CUDA original's folder that are all read",
-            "Only those in folders with a `.cu` file are";
+            "Only those in folders with a `.cu` file, or with `cuda` in their names, are";
         MOST_SIGHTED: usize = 2000,
             "entries of a folder among which a CUDA original is looked for, when none is given",
             "The report does not suggest one";

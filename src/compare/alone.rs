@@ -17,7 +17,7 @@ use super::{Kind, Shown};
 use crate::coverage::{Cause, Verdict};
 use crate::ir::program::{Launch, Program};
 use crate::limits::{ALONE_VALUES, Limit, MOST_SAMPLED_LAUNCHES};
-use crate::solve::player::whole::{self, Alone, Data, End, Launched, Object, Share, Trial};
+use crate::solve::player::whole::{Alone, Data, End, Launched, Object, Share, Trial};
 
 /// The host's sizes in each round: ragged, small, round, large enough to be divided by a work-group's, and tiny.
 const SIZES: [&[i64]; 5] = [&[37, 19, 21, 26], &[4, 5, 6, 8], &[32, 40, 48], &[512, 1024], &[2, 3]];
@@ -49,6 +49,8 @@ enum Outcome {
     Apart(Mismatch),
     /// It writes other arrays.
     Unpaired,
+    /// It runs on past the end of an array, where the original's kernel ends inside it.
+    Runaway,
     /// Other data may show more.
     Idle(String),
     Unknown(String),
@@ -119,7 +121,7 @@ fn have_same_keys(launches: [&Launched; 2]) -> bool {
 impl Search<'_> {
     /// `calls` gives a library's arguments.
     pub fn launch_by_launch(&mut self, calls: Option<&Calls>) {
-        let programs = self.wholes.each_ref().map(|whole| &whole.program);
+        let (wholes, programs) = (self.wholes, self.wholes.each_ref().map(|whole| &whole.program));
         let (budget, rivals) =
             (self.spent.get() + ALONE_VALUES, (0..self.standings.len()).map(|it| rivals(programs, it)));
         let rivals: Vec<Vec<usize>> = rivals.collect();
@@ -128,7 +130,7 @@ impl Search<'_> {
         let mut ranks = programs.map(|program| vec![Vec::new(); program.launches.len()]);
         let counts = programs.map(|program| inputs::argument_counts(program)[0]);
         let sizes = LazyCell::new(|| {
-            let [theirs, ours] = programs.map(|it| whole::sizes(it).into_values().collect::<FxHashSet<_>>());
+            let [theirs, ours] = wholes.each_ref().map(|it| it.sizes().values().copied().collect::<FxHashSet<_>>());
             Rc::new(&theirs & &ours)
         });
         for (Way { keeps_data, fills_sizes }, is_ranked) in WAYS.into_iter().flat_map(|it| [(it, false), (it, true)]) {
@@ -187,10 +189,10 @@ impl Search<'_> {
     }
 
     fn round(&self, round: usize, argument_count: usize, calls: Option<&Calls>) -> Trial {
-        let (seed, sizes) = (round as u64, SIZES[round]);
+        let (seed, sizes, offsets) = (round as u64, SIZES[round], calls.map_or(0, |calls| calls.offsets));
         // A library's arrays have no end, and may hold sizes.
         let indices = sizes.iter().min().filter(|_| calls.is_none()).map_or(16, |least| least.cast_unsigned().min(16));
-        let data = Data { seed, indices, is_positive: round != 2, is_coarse: false, sizes };
+        let data = Data { seed, indices, first_index: 0, offsets, is_positive: round != 2, is_coarse: false, sizes };
         let on_command_line = || vec![sizes[0]; argument_count];
         Trial { data, is_sampled: true, ..self.trial(calls.map_or_else(on_command_line, |calls| calls.with(data))) }
     }
@@ -242,6 +244,9 @@ impl Search<'_> {
                 Outcome::Unpaired => {
                     "the arrays that it writes could not be paired with those of the original's kernel".to_owned()
                 }
+                Outcome::Runaway => {
+                    "by itself on made-up data, it runs on out of bounds, and the original's kernel does not".to_owned()
+                }
                 Outcome::Idle(reason) => {
                     tally.is_idle = true;
                     standing.remark.get_or_insert(reason);
@@ -281,6 +286,10 @@ impl Search<'_> {
     fn judge_launch(&self, pair: &Pair, steps: [usize; 2]) -> Outcome {
         let runs = [&pair.original.run, &pair.port.run];
         let launches = [0, 1].map(|side| &runs[side].launches[steps[side]]);
+        let is_endless = matches!(launches[1].failure, Some(End::Stopped(Cause::Limit(_), _) | End::Endless(..)));
+        if is_endless && launches[1].reads_astray && launches[0].failure.is_none() && !launches[0].reads_astray {
+            return Outcome::Runaway;
+        }
         if let Some((_, reason)) =
             [1, 0].into_iter().find_map(|side| self.why(side, launches[side].failure?, runs[side]))
         {

@@ -1,6 +1,8 @@
 //! The inputs that are tried: small and ragged sizes, round ones, and the numbers that the original itself names.
 
-use crate::ir::program::{Given, Program};
+use rustc_hash::FxHashMap;
+
+use crate::ir::program::{Action, Element, Given, Program};
 use crate::ir::term::{Num, Op, Term, Type, fingerprint};
 use crate::limits::{MOST_ARGUMENTS, MOST_MODES};
 use crate::solve::player::whole::{Data, Run, Trial};
@@ -121,14 +123,37 @@ pub struct Call {
 pub struct Calls {
     kinds: Vec<Given>,
     constants: Vec<[Vec<i64>; 2]>,
+    /// As in [`Data`].
+    pub offsets: u64,
+}
+
+/// A bit for each array of integers two of whose elements bound one loop, as the offsets of a sparse matrix's rows do.
+fn offsets(program: &Program) -> u64 {
+    let terms = &program.terms;
+    let loads = program.effects.iter().filter(|effect| matches!(effect.action, Action::Load));
+    let addresses: FxHashMap<Term, Term> = loads.filter_map(|load| Some((load.result?, load.args[0]))).collect();
+    let holds_integers = |at: &usize| matches!(&program.parameters[*at].kind, Given::Array(Element { parts, .. }) if matches!(parts[..], [(_, Given::Number(Type::Int { bits: 32.., .. }))]));
+    let candidates: Vec<usize> = (0..program.parameters.len().min(64)).filter(holds_integers).collect();
+    let mut found = 0;
+    for effect in program.effects.iter().filter(|_| !candidates.is_empty()) {
+        let Action::Loop(id) = effect.action else { continue };
+        let bounds = terms.reachable(terms[id].stays, |_| true).into_iter().filter_map(|it| addresses.get(&it));
+        let sources: Vec<Vec<Term>> = bounds.map(|&address| terms.reachable([address], |_| true)).collect();
+        for &at in &candidates {
+            let count = sources.iter().filter(|it| it.contains(&program.parameters[at].term)).count();
+            found |= u64::from(count == 2) << at;
+        }
+    }
+    found
 }
 
 impl Calls {
-    pub fn of(program: &Program) -> Calls {
+    pub fn of(program: &Program, port: &Program) -> Calls {
         let all = || program.parameters.iter();
         Calls {
             kinds: all().map(|it| it.kind.clone()).collect(),
             constants: all().map(|it| constants_beside(program, it.term)).collect(),
+            offsets: offsets(program) | offsets(port),
         }
     }
 
@@ -155,7 +180,15 @@ impl Calls {
         } else {
             ODD_SIZES[(seed / 3) as usize % ODD_SIZES.len()]
         };
-        let mut data = Data { seed, indices: 2, is_positive: seed % 2 == 1, is_coarse: seed % 4 >= 2, sizes: &FEW };
+        let mut data = Data {
+            seed,
+            indices: 2,
+            first_index: 0,
+            offsets: self.offsets,
+            is_positive: seed % 2 == 1,
+            is_coarse: seed % 4 >= 2,
+            sizes: &FEW,
+        };
         let integers = self.kinds.iter().filter(|kind| matches!(kind, Given::Number(Type::Int { .. }))).count();
         let mut least = i64::MAX;
         let mut argument = |(at, kind): (usize, &Given)| {

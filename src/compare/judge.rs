@@ -9,7 +9,7 @@ use crate::api::model::Primitive;
 use crate::coverage::Cause;
 use crate::ir::program::{Action, Program};
 use crate::ir::term::{PathId, exact};
-use crate::solve::player::whole::{End, Object, Rounding, Run, Trial, Whole};
+use crate::solve::player::whole::{End, Faults, Object, Rounding, Run, Trial, Whole};
 use crate::source::Loc;
 
 /// A run, and its variants once they are needed.
@@ -86,6 +86,13 @@ impl<'w> Played<'w> {
         let ends_well = self.trial.is_sampled || !matches!(self.run.end, End::Exited(status) if status != 0);
         ends_well && self.run.stray.is_none() && (self.trial.is_sampled || !printed::complains(&self.run))
     }
+
+    /// Whether its work-items race in a caller's array. Updates that commute give one result in either order, so only
+    /// watching shows it.
+    pub fn overlaps(&self) -> bool {
+        let watched = self.again(Trial { watches: true, fuel: 4 * self.trial.fuel, ..self.trial.clone() });
+        watched.run.faults.iter().any(|it| it.contains(Faults::OVERLAP))
+    }
 }
 
 pub struct Pair<'w> {
@@ -116,7 +123,12 @@ impl Pair<'_> {
     }
 
     pub fn likeness(&self, positions: &[Position], [theirs, ours]: [Selector; 2]) -> Likeness {
-        let original = |variant, at| Number::in_object(theirs(self.original.variant(variant))?, at);
+        // What is no number in a caller's array shows data that no caller passes, such as a count of zero to divide by.
+        let original = |variant: Option<usize>, at| {
+            let object = theirs(self.original.variant(variant))?;
+            let is_callers = variant.is_none() && object.key.is_some() && self.original.trial.alone.is_none();
+            Number::in_object(object, at).filter(|it| !is_callers || it.is_finite())
+        };
         let port = |variant, at| Number::in_object(ours(self.port.variant(variant))?, at);
         self.original.spent.set(self.original.spent.get() + 40 * positions.len() as u64);
         values::likeness(positions, [&original, &port])
@@ -209,7 +221,7 @@ impl Pair<'_> {
         let steps = self.original.run.launches.iter().zip(&self.port.run.launches);
         let mut own = steps.filter(|(_, ours)| ours.launch == launch).peekable();
         let is_alike = own.peek().is_some() && own.all(|(theirs, ours)| have_one_shape(theirs, ours));
-        effect.stored_type().is_some() && is_alike && !tests.chain([address]).any(|it| program.depends_on_data(it))
+        effect.stored_type().is_some() && is_alike && !program.depends_on_data(tests.chain([address]).collect())
     }
 
     /// What a library leaves in its caller's arrays, and what it returns.

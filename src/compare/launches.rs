@@ -74,6 +74,34 @@ impl Pair<'_> {
         strays == [true; 2] || stored[0] == stored[1]
     }
 
+    /// Whether the port's launch stored where the original has yet to, as one that does the work of several does.
+    fn is_ahead(&self, step: usize, [theirs, ours]: [usize; 2]) -> bool {
+        let launches = [&self.original.run.launches[step], &self.port.run.launches[step]];
+        let objects = [&launches[0].written[theirs], &launches[1].written[ours]];
+        let is_new = |&at: &Position| {
+            Number::in_object(objects[0], at).is_some_and(|it| it.writer.is_none() && !it.is_defined())
+                && self.have_stored(launches, objects, at) == [false, true]
+        };
+        self.common(launches, objects).iter().any(is_new)
+    }
+
+    /// Whether one program repeats a kernel far more often than the other, so that their results may well differ. A
+    /// loop of launches that has moved into a kernel is no such case.
+    pub fn repeats_otherwise(&self, steps: &Steps) -> bool {
+        let busiest = |(side, played): (usize, &Played)| {
+            let (program, counts) = (played.program(), &played.run.counts);
+            let each = program.begins().filter_map(|begin| {
+                let (launch, depth) = (begin.launch?, program.terms.nest(begin.in_loop).count());
+                Some((counts[launch], depth, steps.agreeing.iter().any(|it| it[side] == launch)))
+            });
+            each.max().unwrap_or_default()
+        };
+        let mut both = [(0, &self.original), (1, &self.port)].map(busiest);
+        both.sort_unstable();
+        let [(fewer, outer, _), (more, inner, has_twin)] = both;
+        more >= 2 * fewer.max(2) && (has_twin || inner <= outer)
+    }
+
     /// The likeness of each array that two launches wrote.
     fn step(&self, steps: [usize; 2]) -> Option<Vec<(Likeness, [usize; 2])>> {
         let launches = [&self.original.run.launches[steps[0]], &self.port.run.launches[steps[1]]];
@@ -131,7 +159,8 @@ impl Pair<'_> {
                 steps.alike.extend(is_alike.then_some(launched.launch));
                 let arrays = self.step([step; 2]).unwrap_or_default();
                 is_same = arrays.iter().all(|it| matches!(it.0, Likeness::Same(_)))
-                    && arrays.iter().any(|it| matches!(it.0, Likeness::Same(1..)));
+                    && arrays.iter().any(|it| matches!(it.0, Likeness::Same(1..)))
+                    && !(theirs.len() > ours.len() && arrays.iter().any(|it| self.is_ahead(step, it.1)));
                 steps.agreeing.extend(is_same.then_some([other.launch, launched.launch]));
                 is_in_step = is_same || other.written.is_empty() && launched.written.is_empty();
                 for (likeness, [their_array, our_array]) in arrays {

@@ -3,6 +3,7 @@
 //! Entry points are paired, traced by [exact execution](crate::exec::exact), and played on the same inputs. A
 //! difference counts only where the original's value is defined and stays put under any rounding and any order.
 
+mod aim;
 mod alone;
 mod answer;
 mod commands;
@@ -20,4 +21,4 @@ mod values;
 pub use answer::{Answer, Comparison, Difference, Kind, Shown};
 pub use math::{Original, Originals, check_folder};
 pub use search::compare;
-pub use side::{Models, Side};
+pub use side::{Export, Models, Side};

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::inputs::{self, Calls};
 use super::judge::{Mismatch, Outputs, Pair, Played};
 use super::launches::Apart;
-use super::{Answer, Comparison, Difference, Kind, Side, commands};
+use super::{Answer, Comparison, Difference, Export, Kind, Side, commands};
 use crate::coverage::{Cause, Compared, Verdict};
 use crate::ir::program::{Element, Given, Launch, Parameter};
 use crate::ir::term::Type;
@@ -18,12 +18,32 @@ pub const WARP: i64 = 32;
 pub const NARROW: i64 = 16;
 const SIDES: [&str; 2] = ["the CUDA original", "the port"];
 
-/// Compares the functions of some names in an original and its port. `has_errors` if other rules find some there.
-pub fn compare(sides: [&Side; 2], names: &[Symbol], has_errors: bool) -> Vec<Comparison> {
-    names.iter().flat_map(|&name| compare_overloads(sides, name, has_errors)).collect()
+/// Compares some functions of an original and its port. `has_errors` if other rules find some there.
+///
+/// An inner one is compared only for the launches that whole runs of its callers leave open.
+pub fn compare(sides: [&Side; 2], exports: &[Export], has_errors: bool) -> Vec<Comparison> {
+    let mut found: Vec<Comparison> = Vec::new();
+    for &Export { is_inner, name } in exports {
+        let answers = || found.iter().flat_map(|it| &it.answers);
+        let is_open = |launch: Span| {
+            let is_settled = |it: &Answer| it.compared.verdict != Verdict::Undecided && it.compared.reason.is_none();
+            !is_inner || !answers().any(|it| it.launch == launch && is_settled(it))
+        };
+        let is_untraced = found.iter().any(|it| it.answers.is_empty() && it.reason.is_some());
+        if answers().next().is_none() || is_untraced || answers().any(|it| is_open(it.launch)) {
+            let more = compare_overloads(sides, name, &is_open, has_errors);
+            found.extend(more);
+        }
+    }
+    found
 }
 
-fn compare_overloads([original, port]: [&Side; 2], name: Symbol, has_errors: bool) -> Vec<Comparison> {
+fn compare_overloads(
+    [original, port]: [&Side; 2],
+    name: Symbol,
+    is_open: &dyn Fn(Span) -> bool,
+    has_errors: bool,
+) -> Vec<Comparison> {
     let (theirs, ours) = (original.entries(name), port.entries(name));
     if theirs.len() != ours.len() {
         return vec![Comparison::undecided(format!(
@@ -36,7 +56,7 @@ fn compare_overloads([original, port]: [&Side; 2], name: Symbol, has_errors: boo
             Ok(program) => program,
             Err(cause) => return Comparison::undecided(format!("in the port, {}", cause.reason())),
         };
-        if ours.launches.is_empty() && name != "main" {
+        if !ours.launches.iter().any(|it| is_open(it.loc.site)) && name != "main" {
             return Comparison::default();
         }
         match original.trace(theirs) {
@@ -107,8 +127,9 @@ impl<'s> Search<'s> {
         } else if theirs.parameters.len() == ours.parameters.len()
             && theirs.parameters.iter().zip(&ours.parameters).all(are_alike)
         {
-            let calls = Calls::of(theirs);
+            let calls = Calls::of(theirs, ours);
             self.calls(&calls);
+            self.aimed_calls(&calls);
             self.launch_by_launch(Some(&calls));
         } else {
             self.give_up(3, format!("`{name}` takes other parameters in the CUDA original"));
@@ -220,6 +241,15 @@ impl<'s> Search<'s> {
             return Tried::Refused;
         }
         let port = Played::new(&wholes[1], Trial { fuel: 2 * trial.fuel, ..trial.clone() }, spent);
+        // What follows a launch that is known to differ says nothing of any other.
+        if self
+            .standings
+            .iter()
+            .zip(&port.run.counts)
+            .any(|(it, &count)| count > 0 && it.verdict == Some(Verdict::Differs))
+        {
+            return Tried::Refused;
+        }
         let is_large = self.note_end(1, port.run.end, &port.run);
         if inputs::are_in_other_order([original.program(), port.program()], [&original.run, &port.run]) {
             self.give_up(3, "the two programs take their arguments in another order".to_owned());
@@ -288,10 +318,7 @@ impl<'s> Search<'s> {
             self.standings[launched.launch].original.get_or_insert(other.launch);
         }
         let is_used = |launch: usize| ours.consumed.contains(&launch) || outputs.writers.contains(&launch);
-        let most = |counts: &[u64]| counts.iter().copied().max().unwrap_or(0);
-        let (fewer, more) =
-            (most(&theirs.counts).min(most(&ours.counts)), most(&theirs.counts).max(most(&ours.counts)));
-        let repeats_otherwise = self.is_program && more >= 2 * fewer.max(2);
+        let repeats_otherwise = self.is_program && pair.repeats_otherwise(&steps);
         let launches = ours.counts.iter().any(|&count| count > 0);
         let whole = outputs.mismatch.as_ref().filter(|_| launches || !self.is_program).filter(|_| !repeats_otherwise);
         // A sampled run is a real one up to the end of its first launch.
@@ -318,6 +345,10 @@ impl<'s> Search<'s> {
             ),
             _ => alone.map(|it| &it.mismatch),
         };
+        if found.is_some() && !self.is_program && pair.original.overlaps() {
+            self.give_up(2, "the original's work-items race on the inputs that were tried".to_owned());
+            return false;
+        }
         // A kernel that differs earlier does not explain another's stray stores.
         let earlier = alone.map(|it| &it.mismatch).filter(|it| {
             is_sound && failure.as_ref().is_some_and(|own| own.launch != it.launch && pair.strays_on_any_data(own))

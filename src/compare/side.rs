@@ -19,6 +19,14 @@ pub struct Models {
     pub file: FileId,
 }
 
+/// A function that other units may call.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Export {
+    pub name: Symbol,
+    /// Its own source uses it too.
+    pub is_inner: bool,
+}
+
 pub struct Side<'a> {
     index: Index<'a>,
     /// The first is that of the unit with the entry points.
@@ -66,19 +74,22 @@ impl<'a> Side<'a> {
         })
     }
 
-    /// The names of those that are written in a file, and that none of its other functions uses.
-    pub fn outermost(&self, file: FileId) -> Vec<Symbol> {
+    /// Those that are written in a file. One that the file itself uses is a helper, which may count on its callers,
+    /// unless a header declares it.
+    pub fn exports(&self, file: FileId) -> Vec<Export> {
         let mut mentions = Mentions::default();
         for (function, _) in self.index.functions().iter().filter(|(function, _)| function.loc.site.file == file) {
             mentions.1 = Some(name_of(function));
             function.body.iter().for_each(|body| mentions.block(body));
         }
         let own = self.exported().filter(|(function, _)| function.loc.site.file == file);
-        let mut names: Vec<Symbol> =
-            own.map(|(function, _)| name_of(function)).filter(|it| !mentions.0.contains(it)).collect();
+        let mut names: Vec<Symbol> = own.map(|(function, _)| name_of(function)).collect();
         names.sort_unstable();
         names.dedup();
-        names
+        let is_declared =
+            |name| self.index.named(name).iter().any(|(it, _)| it.body.is_none() && it.loc.site.file != file);
+        let exports = names.into_iter().map(|name| Export { name, is_inner: mentions.0.contains(&name) });
+        exports.filter(|it| !it.is_inner || is_declared(it.name)).collect()
     }
 
     /// The overloads of a name, in the order of their definitions. A template comes with floats and with doubles.

@@ -65,7 +65,11 @@ impl Number {
 
     /// Whether it says anything that another program has the same.
     pub fn is_telling(self) -> bool {
-        self.doubts().is_empty() && self.real().is_finite()
+        self.doubts().is_empty() && self.is_finite()
+    }
+
+    pub fn is_finite(self) -> bool {
+        self.real().is_finite()
     }
 
     /// A printed double may have been a float.

@@ -11,7 +11,7 @@ use super::{Options, origins, unit};
 use crate::analysis::Facts;
 use crate::api::devices::Targets;
 use crate::api::model::Dialect;
-use crate::compare::{self, Comparison, Models, Side};
+use crate::compare::{self, Comparison, Export, Models, Side};
 use crate::config::lists;
 use crate::limits::MOST_LINKED;
 use crate::lints::differs_from_cuda;
@@ -39,6 +39,8 @@ struct Job<'a> {
     originals: &'a Definers,
     /// The source with the `main` that calls into it, if the original has one too.
     main: Option<Arc<File>>,
+    /// What the source assumes to avoid an `#error`, as flags.
+    assumed: OnceLock<Vec<String>>,
 }
 
 /// The sources that are linked, and all the files that they read.
@@ -101,7 +103,7 @@ impl<'a> Comparer<'a> {
         let plain = || neighbours.only_program().or(originals.only_program().filter(|file| !is_cuda(file)));
         let main = own.or_else(|| Some(&self.linker.definer(root, name)?.file)).or_else(plain);
         let main = main.filter(|main| originals.counterpart(name, &main.path).is_some()).cloned();
-        Job { root, neighbours, originals, main }
+        Job { root, neighbours, originals, main, assumed: OnceLock::new() }
     }
 
     fn each(
@@ -129,7 +131,11 @@ impl<'a> Comparer<'a> {
         let Some((ours, theirs)) = job.main.as_ref().and_then(|main| Some((main, original(main)?))) else {
             return Vec::new();
         };
-        self.compare(&self.original(job, theirs, true), &self.port(job, ours, true), &[name])
+        self.compare(
+            &self.original(job, theirs, true),
+            &self.port(job, ours, true),
+            &[Export { name, is_inner: false }],
+        )
     }
 
     fn library(&self, job: &Job) -> Vec<Comparison> {
@@ -139,28 +145,28 @@ impl<'a> Comparer<'a> {
             return Vec::new();
         }
         let port = self.port(job, file, false);
-        let names = self.side(&port, Dialect::Sycl).outermost(self.store.id(file));
-        let mut paired: Vec<_> = names.into_iter().filter_map(|name| Some((original(name)?, name))).collect();
-        paired.sort_by_key(|(file, name)| (&file.path, name.as_str()));
-        let compare = |of_one_file: &[(&Arc<File>, Symbol)]| {
-            let names: Vec<Symbol> = of_one_file.iter().map(|(_, name)| *name).collect();
-            self.compare(&self.original(job, of_one_file[0].0, false), &port, &names)
+        let exports = self.side(&port, Dialect::Sycl).exports(self.store.id(file));
+        let mut paired: Vec<_> = exports.into_iter().filter_map(|it| Some((original(it.name)?, it))).collect();
+        paired.sort_by_key(|(file, export)| (&file.path, export.is_inner, export.name.as_str()));
+        let compare = |of_one_file: &[(&Arc<File>, Export)]| {
+            let exports: Vec<Export> = of_one_file.iter().map(|(_, export)| *export).collect();
+            self.compare(&self.original(job, of_one_file[0].0, false), &port, &exports)
         };
         paired.chunk_by(|a, b| Arc::ptr_eq(a.0, b.0)).flat_map(compare).collect()
     }
 
-    fn compare(&self, original: &Units, port: &Units, names: &[Symbol]) -> Vec<Comparison> {
+    fn compare(&self, original: &Units, port: &Units, exports: &[Export]) -> Vec<Comparison> {
         let ids = |units: &Units| units.read.iter().map(|file| self.store.id(file)).collect::<Vec<_>>();
         let compare = || {
             let sides = [&self.side(original, Dialect::Cuda), &self.side(port, Dialect::Sycl)];
-            let found = compare::compare(sides, names, ids(port).iter().any(|file| self.faulty.contains(file)));
+            let found = compare::compare(sides, exports, ids(port).iter().any(|file| self.faulty.contains(file)));
             found
                 .into_iter()
                 .map(|it| Comparison { files: ids(port), has_streams: original.has_streams, ..it })
                 .collect()
         };
         match &self.options.memo {
-            Some(memo) => memo.comparisons(([ids(port), ids(original)].concat(), names.to_vec()), compare),
+            Some(memo) => memo.comparisons(([ids(port), ids(original)].concat(), exports.to_vec()), compare),
             None => compare(),
         }
     }
@@ -181,8 +187,10 @@ impl<'a> Comparer<'a> {
     /// A source under its flags. It avoids an `#error` only as the port does, lest it turn into another back end.
     fn like_port(&self, job: &Job, file: &Arc<File>, flags: &Flags) -> Read {
         self.configurations(file, flags).into_default(|assumed| {
-            let flags = with_macros_of(Dialect::Sycl, &job.root.flags[0]);
-            let ports = self.configurations(&job.root.file, &flags).into_assumptions().as_flags();
+            let ports = job.assumed.get_or_init(|| {
+                let flags = with_macros_of(Dialect::Sycl, &job.root.flags[0]);
+                self.configurations(&job.root.file, &flags).into_assumptions().as_flags()
+            });
             assumed.as_flags().iter().all(|flag| ports.contains(flag) && !flag.contains("SYCL"))
         })
     }
@@ -196,7 +204,9 @@ impl<'a> Comparer<'a> {
             }
         }
         let flags = with_macros_of(Dialect::Cuda, &flags);
-        let definer = |name| job.originals.definer(name, first).cloned();
+        // A source with no SYCL that the port takes from the original's own tree serves both.
+        let shared = |name| Some(&self.linker.definer(job.root, name)?.file).filter(|it| job.originals.may_share(it));
+        let definer = |name| job.originals.definer(name, first).or_else(|| shared(name)).cloned();
         self.linked(first, is_program, &|file| self.like_port(job, file, &flags), &definer)
     }
 

@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Facts;
 use crate::analysis::reuse::Runs;
-use crate::compare::Comparison;
+use crate::compare::{Comparison, Export};
 use crate::preprocess::{File, Store};
-use crate::source::{FileId, Sources, Symbol};
+use crate::source::{FileId, Sources};
 
 #[derive(Default)]
 pub struct Memo {
@@ -22,7 +22,7 @@ pub struct Memo {
 }
 
 /// The files of a port and of its original, and the entry points.
-type Compared = (Vec<FileId>, Vec<Symbol>);
+type Compared = (Vec<FileId>, Vec<Export>);
 
 pub(super) struct Analysed {
     /// Its own files, and those of the units that were linked in.

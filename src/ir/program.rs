@@ -47,9 +47,9 @@ impl Program {
         !self.launches.iter().any(|launch| launch.terms.contains(&term.position()))
     }
 
-    /// Whether a term follows from what a kernel loads or exchanges.
-    pub fn depends_on_data(&self, term: Term) -> bool {
-        let (mut pending, mut seen) = (vec![term], FxHashSet::default());
+    /// Whether one of some terms follows from what a kernel loads or exchanges.
+    pub fn depends_on_data(&self, mut pending: Vec<Term>) -> bool {
+        let mut seen = FxHashSet::default();
         let results: FxHashMap<usize, &Effect> =
             self.effects.iter().filter_map(|effect| Some((effect.result?.position(), effect))).collect();
         while let Some(term) = pending.pop() {
@@ -104,6 +104,10 @@ pub struct Effect {
 }
 
 impl Effect {
+    pub fn fills(&self) -> bool {
+        matches!(self.action, Action::Call(Primitive::Set | Primitive::Repeat))
+    }
+
     /// The type of the number that it leaves in memory.
     pub fn stored_type(&self) -> Option<Type> {
         match self.action {
@@ -141,14 +145,14 @@ pub enum Action {
 impl Action {
     /// Whether it does nothing but give its result.
     pub fn is_pure(self) -> bool {
-        use Primitive::{Ballot, Bits, Count, Query, Shuffle, Unknown};
+        use Primitive::{Ballot, Bits, Count, Mapped, Query, Shuffle, Unknown};
         matches!(
             self,
             Action::Load
                 | Action::Reserve(..)
                 | Action::Text(_)
                 | Action::Math(_)
-                | Action::Call(Query | Shuffle | Ballot | Count | Unknown | Bits)
+                | Action::Call(Query | Shuffle | Ballot | Count | Unknown | Bits | Mapped)
         )
     }
 }

@@ -12,20 +12,28 @@ use crate::preprocess::{File, Store};
 use crate::source::nearby::{self, Distance};
 use crate::source::{Symbol, suffix, walk};
 
-pub struct Definers(FxHashMap<Symbol, Vec<Arc<File>>>);
+pub struct Definers {
+    by_name: FxHashMap<Symbol, Vec<Arc<File>>>,
+    /// The folder, if it is so large that only some of its sources were read.
+    sampled: Option<PathBuf>,
+}
 
 impl Definers {
     /// Those of a CUDA original.
     pub fn of_original(folder: &Path, store: &Store) -> Definers {
         let top = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
         let mut paths: Vec<PathBuf> = walk::sample(&top, None, usize::MAX).filter(|it| suffix::is_source(it)).collect();
-        if paths.len() > MOST_ORIGINALS {
+        let is_large = paths.len() > MOST_ORIGINALS;
+        if is_large {
             let folder_of = |path: &PathBuf| path.with_file_name("");
             let with_cuda: FxHashSet<_> = paths.iter().filter(|path| suffix::is_cuda(path)).map(folder_of).collect();
-            paths.retain(|path| with_cuda.contains(&folder_of(path)));
+            let is_named_so =
+                |folder: PathBuf| folder.file_name().is_some_and(|it| it.to_string_lossy().contains("cuda"));
+            paths.retain(|path| with_cuda.contains(&folder_of(path)) || is_named_so(folder_of(path)));
         }
         let files = paths.par_iter().filter_map(|path| store.open(path));
-        Definers::of(files.filter(|file| !file.survey.is_sycl || suffix::is_cuda(&file.path)).collect())
+        let files = files.filter(|file| !file.survey.is_sycl || suffix::is_cuda(&file.path)).collect();
+        Definers { sampled: is_large.then_some(top), ..Definers::of(files) }
     }
 
     /// Those in a port's own folder.
@@ -42,11 +50,17 @@ impl Definers {
                 definers.entry(name).or_default().push(Arc::clone(&file));
             }
         }
-        Definers(definers)
+        Definers { by_name: definers, sampled: None }
     }
 
     fn all(&self, name: Symbol) -> &[Arc<File>] {
-        self.0.get(&name).map_or(&[], Vec::as_slice)
+        self.by_name.get(&name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a source that was not read could be one of these.
+    pub fn may_share(&self, file: &File) -> bool {
+        let is_inside = self.sampled.as_ref().is_some_and(|top| file.path.starts_with(top));
+        is_inside && !file.survey.is_sycl && !file.survey.defines("main")
     }
 
     /// The source with `main`, if there is just one.

@@ -27,11 +27,16 @@ template <class F, class... A> void __launch(dim3 grid, dim3 block, size_t bytes
 }
 
 // The runtime.
-enum cudaError_t { cudaSuccess };
+enum cudaError_t { cudaSuccess, cudaErrorInvalidValue, cudaErrorMemoryAllocation };
 typedef cudaError_t cudaError;
 enum cudaMemcpyKind { cudaMemcpyHostToHost, cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice, cudaMemcpyDefault };
 struct CUstream_st {};
 typedef CUstream_st *cudaStream_t, *cudaEvent_t;
+template <class F> cudaError_t cudaLaunchKernel(F kernel, dim3 grid, dim3 block, void **arguments, size_t bytes = 0, cudaStream_t = 0) {
+  __launch_packed(grid, block, bytes, kernel, arguments);
+  return cudaSuccess;
+}
+template <class... A> cudaError_t cudaLaunchCooperativeKernel(A... a) { return cudaLaunchKernel(a...); }
 #define NOTHING(name) template <class... A> cudaError_t name(A &&...) { return cudaSuccess; }
 NOTHING(cudaFree) NOTHING(cudaFreeHost) NOTHING(cudaFreeAsync) NOTHING(cudaDeviceSynchronize) NOTHING(cudaThreadSynchronize)
 NOTHING(cudaGetLastError) NOTHING(cudaPeekAtLastError) NOTHING(cudaSetDevice) NOTHING(cudaDeviceReset)
@@ -163,10 +168,13 @@ unsigned __umulhi(unsigned a, unsigned b) { return mul_hi(a, b); }
 size_t __umul64hi(size_t a, size_t b) { return mul_hi(a, b); }
 unsigned __sad(int a, int b, unsigned c) { return abs_diff(a, b) + c; }
 unsigned __usad(unsigned a, unsigned b, unsigned c) { return abs_diff(a, b) + c; }
-unsigned __funnelshift_l(unsigned low, unsigned high, unsigned by) { return ((size_t)high << 32 | low) << (by & 31) >> 32; }
-unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) { return ((size_t)high << 32 | low) >> (by & 31); }
+unsigned __funnelshift_l(unsigned low, unsigned high, unsigned by) { return __funnel_left(low, high, by); }
+unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) { return __funnel_right(low, high, by); }
 unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) { return __permute_bytes(low, high, selector); }
-int __dp4a(int a, int b, int c) { for (int i = 0; i < 32; i += 8) c += (int8_t)(a >> i) * (int8_t)(b >> i); return c; }
+int __dp4a(int a, int b, int c) { return __dot_bytes(a, b, c); }
+unsigned __dp4a(unsigned a, unsigned b, unsigned c) { return __dot_bytes(a, b, c); }
+// For integers it halves the sum.
+int __hadd(int a, int b) { return hadd(a, b); }
 unsigned umin(unsigned a, unsigned b) { return min(a, b); }
 unsigned umax(unsigned a, unsigned b) { return max(a, b); }
 

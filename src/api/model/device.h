@@ -21,6 +21,16 @@ template <class T> bool isnan(T x) { return x != x; }
 template <class T> bool isfinite(T x) { return x - x == 0; }
 template <class T> bool isinf(T x) { return x == x && !isfinite(x); }
 template <class T> bool signbit(T x) { return copysign((T)1, x) < 0; }
+template <class T> bool isless(T a, T b) { return a < b; }
+template <class T> bool islessequal(T a, T b) { return a <= b; }
+template <class T> bool isgreater(T a, T b) { return a > b; }
+template <class T> bool isgreaterequal(T a, T b) { return a >= b; }
+template <class T> bool isequal(T a, T b) { return a == b; }
+template <class T> bool isnotequal(T a, T b) { return a != b; }
+template <class T> T maxmag(T a, T b) { return fabs(a) > fabs(b) ? a : fabs(b) > fabs(a) ? b : fmax(a, b); }
+template <class T> T minmag(T a, T b) { return fabs(a) < fabs(b) ? a : fabs(b) < fabs(a) ? b : fmin(a, b); }
+template <class T> int ilogb(T x) { return logb(x); }
+int ilogbf(float x) { return logb(x); }
 template <class T> long lround(T x) { return round(x); }
 template <class T> long lrint(T x) { return rint(x); }
 template <class T> long llrint(T x) { return rint(x); }
@@ -53,11 +63,31 @@ template <class T> T mul_hi(T a, T b) {
   size_t middle = ah * bl + (al * bl >> 32);
   return ah * bh + (middle >> 32) + (al * bh + (unsigned)middle >> 32) - (a < 0 ? b : 0) - (b < 0 ? a : 0);
 }
+template <class T> T mad_hi(T a, T b, T c) { return mul_hi(a, b) + c; }
+template <class T> T hadd(T a, T b) { return (a >> 1) + (b >> 1) + (a & b & 1); }
+template <class T> T rhadd(T a, T b) { return (a >> 1) + (b >> 1) + ((a | b) & 1); }
+template <class T> T add_sat(T a, T b) {
+  T most = numeric_limits<T>::max(), least = numeric_limits<T>::min();
+  return b > 0 && a > most - b ? most : b < 0 && a < least - b ? least : (T)(a + b);
+}
+template <class T> T sub_sat(T a, T b) {
+  T most = numeric_limits<T>::max(), least = numeric_limits<T>::min();
+  return b < 0 && a > most + b ? most : b > 0 && a < least + b ? least : (T)(a - b);
+}
 int __builtin_popcount(unsigned x) { return popcount(x); }
 int __builtin_popcountll(size_t x) { return popcount(x); }
 int __builtin_clz(unsigned x) { return clz(x); }
 int __builtin_ctz(unsigned x) { return ctz(x); }
 }
+#define UPSAMPLE(High, Low, Wide) Wide upsample(High high, Low low) { return (Wide)high << 8 * sizeof(Low) | low; }
+UPSAMPLE(uint8_t, uint8_t, uint16_t) UPSAMPLE(int8_t, uint8_t, short) UPSAMPLE(uint16_t, uint16_t, unsigned) UPSAMPLE(short, uint16_t, int)
+UPSAMPLE(unsigned, unsigned, size_t) UPSAMPLE(int, unsigned, long)
+template <class T> int countl_zero(T x) { return clz(x); }
+template <class T> int countr_zero(T x) { return ctz(x); }
+template <class T> T rotl(T x, int by) { return rotate(x, by); }
+template <class T> T rotr(T x, int by) { return rotate(x, -by); }
+template <class T> T lerp(T a, T b, T t) { return mix(a, b, t); }
+template <class T> T fract(T x, T *whole) { *whole = floor(x); return x - floor(x); }
 template <class T> void sincos(T x, T *s, T *c) { *s = sin(x); *c = cos(x); }
 template <class T> T sincos(T x, T *c) { *c = cos(x); return sin(x); }
 void sincosf(float x, float *s, float *c) { sincos(x, s, c); }
@@ -111,6 +141,13 @@ unsigned __permute_bytes(unsigned low, unsigned high, unsigned selector) {
   unsigned bytes = 0;
   for (int i = 0; i < 4; i++) bytes |= (((size_t)high << 32 | low) >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
   return bytes;
+}
+unsigned __funnel_left(unsigned low, unsigned high, unsigned by) { return ((size_t)high << 32 | low) << (by & 31) >> 32; }
+unsigned __funnel_right(unsigned low, unsigned high, unsigned by) { return ((size_t)high << 32 | low) >> (by & 31); }
+// The bytes of each operand have its sign.
+template <class A, class B, class C> C __dot_bytes(A a, B b, C sum) {
+  for (int i = 0; i < 32; i += 8) sum += (a << i >> 24) * (b << i >> 24);
+  return sum;
 }
 void __copy_rows(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height) {
   for (size_t row = 0; row < height; row++) __copy((char *)to + row * to_pitch, (char *)from + row * from_pitch, width);

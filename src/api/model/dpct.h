@@ -95,6 +95,11 @@ template <class T> T shift_sub_group_right(unsigned, sub_group g, T x, unsigned 
 template <class T> T permute_sub_group_by_xor(unsigned, sub_group g, T x, unsigned mask, int width = 32) { return permute_sub_group_by_xor(g, x, mask, width); }
 template <class T> unsigned match_any_over_sub_group(sub_group, unsigned mask, T x) { return __match(mask, x); }
 unsigned byte_level_permute(unsigned low, unsigned high, unsigned selector) { return __permute_bytes(low, high, selector); }
+unsigned funnelshift_l(unsigned low, unsigned high, unsigned by) { return __funnel_left(low, high, by); }
+unsigned funnelshift_r(unsigned low, unsigned high, unsigned by) { return __funnel_right(low, high, by); }
+template <class A, class B, class C> auto dp4a(A a, B b, C c) {
+  return __dot_bytes(a, b, (std::conditional_t<std::is_unsigned_v<A> && std::is_unsigned_v<B>, unsigned, int>)c);
+}
 template <class T> int ffs(T x) { return x ? ctz(x) + 1 : 0; }
 template <class T> T reverse_bits(T x) {
   T reversed = 0;

@@ -72,6 +72,7 @@ impl Math {
             "tan" => (1, Precise, |x, _, _| libm::tan(x)),
             "sinpi" => (1, Precise, |x, _, _| libm::sin(PI * x)),
             "cospi" => (1, Precise, |x, _, _| libm::cos(PI * x)),
+            "tanpi" => (1, Precise, |x, _, _| libm::tan(PI * x)),
             "asin" => (1, Precise, |x, _, _| libm::asin(x)),
             "acos" => (1, Precise, |x, _, _| libm::acos(x)),
             "atan" => (1, Precise, |x, _, _| libm::atan(x)),

@@ -131,6 +131,8 @@ pub enum Primitive {
     Bits,
     /// `__discard(address)`: until it is called with null, a kernel finds nothing in that array but what it has stored.
     Discard,
+    /// `__mapped(address)`: the address at which a device sees the host's memory. It reaches the same bytes.
+    Mapped,
     /// `__options(letters)` only shows the options that a program takes, as `getopt` is given them.
     Options,
 }
@@ -160,6 +162,7 @@ impl Primitive {
             "__unknown" => Unknown,
             "__bits" => Bits,
             "__discard" => Discard,
+            "__mapped" => Mapped,
             "__options" => Options,
             _ => return None,
         })

@@ -136,7 +136,24 @@ template <class T, size_t N> struct array {
   T *end() { return __items + N; }
   T &operator[](size_t i) { return __items[i]; }
   T &at(size_t i) { return __items[i]; }
+  T &front() { return __items[0]; }
+  T &back() { return __items[N - 1]; }
   void fill(T x) { for (size_t i = 0; i < N; i++) __items[i] = x; }
+};
+
+template <class T, auto... N> struct span {
+  T *__first;
+  size_t __n;
+  span() {}
+  span(T *first, size_t n) : __first(first), __n(n) {}
+  span(vector<T> &all) : __first(all.data()), __n(all.size()) {}
+  size_t size() { return __n; }
+  bool empty() { return __n == 0; }
+  T *data() { return __first; }
+  T *begin() { return __first; }
+  T *end() { return __first + __n; }
+  T &operator[](size_t i) { return __first[i]; }
+  span subspan(size_t start, size_t n) { return span(__first + start, n); }
 };
 
 // Its text is never changed in place.
@@ -175,8 +192,15 @@ template <class T> struct complex {
   complex operator+(complex b) { return complex(__real + b.__real, __imaginary + b.__imaginary); }
   complex operator-(complex b) { return complex(__real - b.__real, __imaginary - b.__imaginary); }
   complex operator*(complex b) { return complex(__real * b.__real - __imaginary * b.__imaginary, __real * b.__imaginary + __imaginary * b.__real); }
+  complex operator/(complex b) { complex p = *this * conj(b); return complex(p.__real / norm(b), p.__imaginary / norm(b)); }
   void operator+=(complex b) { *this = *this + b; }
+  void operator-=(complex b) { *this = *this - b; }
+  void operator*=(complex b) { *this = *this * b; }
+  void operator/=(complex b) { *this = *this / b; }
 };
+template <class T> T norm(complex<T> a) { return a.real() * a.real() + a.imag() * a.imag(); }
+template <class T> T arg(complex<T> a) { return atan2(a.imag(), a.real()); }
+template <class T> complex<T> polar(T length, T angle) { return complex<T>(length * cos(angle), length * sin(angle)); }
 template <class T> complex<T> conj(complex<T> a) { return complex<T>(a.real(), -a.imag()); }
 
 template <class T, T N> struct integral_constant {
@@ -187,6 +211,13 @@ template <class T, T N> struct integral_constant {
 template <class A, class B> struct pair { A first; B second; };
 template <class A, class B> pair<A, B> make_pair(A a, B b) { return pair<A, B>{a, b}; }
 
+template <class T> pair<T, T> minmax(T a, T b) { return b < a ? make_pair(b, a) : make_pair(a, b); }
+template <class A, class B> struct __tied {
+  A *__a;
+  B *__b;
+  template <class P> void operator=(P both) { *__a = both.first; *__b = both.second; }
+};
+template <class A, class B> __tied<A, B> tie(A &a, B &b) { return {&a, &b}; }
 template <class A, class B> pair<A, B> __deduce_pair(A a, B b) { return make_pair(a, b); }
 template <class... A> struct tuple;
 template <class A, class B> struct tuple<A, B> { A first; B second; };
@@ -311,6 +342,16 @@ template <class T> T *max_element(T *first, T *last) { T *best = first; for (T *
 template <class T> T *min_element(T *first, T *last) { T *best = first; for (T *p = first; p != last; p++) if (*p < *best) best = p; return best; }
 template <class T, class F> T *min_element(T *first, T *last, F before) { T *best = first; for (T *p = first; p != last; p++) if (before(*p, *best)) best = p; return best; }
 template <class T, class F> T *max_element(T *first, T *last, F before) { T *best = first; for (T *p = first; p != last; p++) if (before(*best, *p)) best = p; return best; }
+template <class T, class F> T *partition_point(T *first, T *last, F is_before) {
+  while (first != last) {
+    T *middle = first + (last - first) / 2;
+    if (is_before(*middle)) first = middle + 1;
+    else last = middle;
+  }
+  return first;
+}
+template <class T, class U> T *lower_bound(T *first, T *last, U x) { return partition_point(first, last, [=](T it) { return it < x; }); }
+template <class T, class U> T *upper_bound(T *first, T *last, U x) { return partition_point(first, last, [=](T it) { return !(x < it); }); }
 template <class T> bool is_sorted(T *first, T *last) { for (long i = 1; i < last - first; i++) if (first[i] < first[i - 1]) return false; return true; }
 template <class T> void reverse(T *first, T *last) { for (long i = 0; i < (last - first) / 2; i++) swap(first[i], last[-1 - i]); }
 template <class T, class G> void shuffle(T *first, T *last, G &&) { for (long i = 1; i < last - first; i++) swap(first[i], first[__random() % (i + 1)]); }

@@ -1,4 +1,5 @@
-// SYCL 2020. Every command runs at once, and a buffer is the host memory that it is given: other rules check order.
+// SYCL 2020. Every command runs at once, and a buffer is the host memory that it is given, at another address: other rules
+// check order.
 
 enum class memory_order { relaxed, acquire, release, acq_rel, seq_cst };
 enum class memory_scope { work_item, sub_group, work_group, device, system };
@@ -165,7 +166,11 @@ template <class G, class U, class V, class F> V *joint_exclusive_scan(G, U *firs
   return exclusive_scan(first, last, to, f.template __identity<V>(), f);
 }
 template <class G, class U, class V, class F> V *joint_inclusive_scan(G, U *first, U *last, V *to, F f) { return inclusive_scan(first, last, to, f); }
+template <class G, class T, class F> bool joint_any_of(G, T *first, T *last, F f) { return count_if(first, last, f) > 0; }
+template <class G, class T, class F> bool joint_none_of(G, T *first, T *last, F f) { return count_if(first, last, f) == 0; }
+template <class G, class T, class F> bool joint_all_of(G, T *first, T *last, F f) { return count_if(first, last, f) == last - first; }
 template <class F, class T> constexpr T known_identity_v = F::template __identity<T>();
+template <class F, class T> struct known_identity { static constexpr T value = F::template __identity<T>(); };
 struct sub_group_mask {
   size_t __bits;
   template <class T> void extract_bits(T &bits, size_t first = 0) { bits = __bits >> first; }
@@ -311,9 +316,9 @@ template <class T, int D = 1> struct buffer {
   T *__p;
   range<D> __range;
   buffer(range<D> r) : __p(__new<T>(r.size(), 1)), __range(r) {}
-  template <class U, class... A> buffer(U *p, range<D> r, A...) : __p((T *)p), __range(r) {}
+  template <class U, class... A> buffer(U *p, range<D> r, A...) : __p(__mapped((T *)p)), __range(r) {}
   template <class U> buffer(U *first, U *last) : buffer(range<D>(last - first)) { copy(first, last, __p); }
-  buffer(vector<T> &v) : __p(v.data()), __range(v.size()) {}
+  buffer(vector<T> &v) : __p(__mapped(v.data())), __range(v.size()) {}
   template <access_mode M = access_mode::read_write, auto... R> __view<T, D> get_access(auto &&...a) {
     if constexpr (M == access_mode::discard_write || M == access_mode::discard_read_write) return __view<T, D>(*this, a..., __no_init());
     else return __view<T, D>(*this, a...);
@@ -494,3 +499,5 @@ int float2int_rn(float x) { return rint(x); }
 int float2int_rz(float x) { return x; }
 int float2int_rd(float x) { return floor(x); }
 int float2int_ru(float x) { return ceil(x); }
+half float2half_rn(float x) { return x; }
+float half2float(half x) { return x; }

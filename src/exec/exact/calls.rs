@@ -110,7 +110,7 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// The types of a function's result and parameters.
-    fn signature_of(&mut self, choice: &Choice<'a>) -> Vec<Ty<'a>> {
+    pub(super) fn signature_of(&mut self, choice: &Choice<'a>) -> Vec<Ty<'a>> {
         self.within(Context::at(choice.scope), |this| {
             this.bind_function_template(choice.function, &choice.template_args);
             let types = std::iter::once(&choice.function.result).chain(choice.function.params.iter().map(|it| &it.ty));

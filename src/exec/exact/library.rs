@@ -29,6 +29,7 @@ impl<'a> Interpreter<'_, 'a> {
         match (name.as_str(), template_args, &args[..]) {
             ("move" | "forward" | "as_const" | "ref" | "cref", _, [only]) => only.operand.clone(),
             ("__call_kernel", _, _) => self.call_kernel(args, loc),
+            ("__launch_packed", _, [launch @ .., addresses]) => self.launch_packed(launch, addresses, loc),
             ("__unsupported", ..) => self.unsupported("this use of a library", loc),
             ("__is_plain", [Value::Type(ty)], []) => {
                 let is_plain = !matches!(ty, Ty::Class(class) if self.members(class).owns_memory);
@@ -121,7 +122,7 @@ impl<'a> Interpreter<'_, 'a> {
             (Count, _) => Type::INT,
             (NextGroup, _) => Type::Bool,
             (Parse | Unknown, _) => DOUBLE,
-            (Atomic, [_, _, operand, _]) | (Bits, [_, operand]) => operand.ty(),
+            (Atomic, [_, _, operand, _]) | (Bits, [_, operand]) | (Mapped, [operand]) => operand.ty(),
             _ => {
                 self.launch_boundary(primitive, &numbers, loc);
                 return Value::Undefined;
@@ -152,6 +153,24 @@ impl<'a> Interpreter<'_, 'a> {
             let launch = &mut self.state().launches[launch];
             (launch.pin, launch.terms.end) = (pin, end);
         }
+    }
+
+    /// `__launch_packed(grid, block, bytes, kernel, addresses)`: the kernel's parameters say what lies at each address.
+    fn launch_packed(&mut self, launch: &[Arg<'a>], addresses: &Arg<'a>, loc: Loc) -> Operand<'a> {
+        let mut values: Vec<Value> = launch.iter().map(|arg| self.arg_value(arg)).collect();
+        let kernel = match values.last() {
+            Some(Value::Functions(kernel)) => self.candidates_for(kernel, None).first().cloned(),
+            _ => None,
+        };
+        let Some(kernel) = kernel else { return self.stop(Cause::IndirectCall, loc).into() };
+        for (at, ty) in (0..).zip(self.signature_of(&kernel).into_iter().skip(1)) {
+            let position = Value::Scalar(self.terms.int(at, loc));
+            let slot = self.exact_index(addresses.operand.clone(), position, loc);
+            let address = self.operand_number(slot, loc);
+            let address = self.typed(address, &ty.decayed().pointer());
+            values.push(self.fetch(address, loc));
+        }
+        self.call_model("__launch", values.into_iter().map(Operand::from).collect(), loc)
     }
 
     /// `__call_kernel(item, rest..., kernel)`: of the rest, a kernel takes the reductions, and properties may pin it.

@@ -64,8 +64,7 @@ pub(super) fn key_of_value(program: &Program, value: Term) -> Option<u64> {
     program.holder(value).map(|holder| key_of_name(holder.name))
 }
 
-/// The host's named integers that may be sizes: the key of each, by the position of its term.
-pub fn sizes(program: &Program) -> FxHashMap<usize, u64> {
+pub(super) fn sizes(program: &Program) -> FxHashMap<usize, u64> {
     let terms = &program.terms;
     let launching: FxHashSet<_> = program.begins().flat_map(|begin| terms.nest(begin.in_loop)).collect();
     let key = |term: Term| {

@@ -104,6 +104,9 @@ impl Machine<'_> {
             self.add(Object::new(args[6].int(0).cast_unsigned().min(LARGEST_OBJECT), Space::Local, at))?;
         (self.epoch, self.spent) = (self.epoch + 1, self.spent + 8 * lanes as u64);
         self.stored.clear();
+        if self.run.counts[launch] == 0 && !self.is_alone() {
+            self.note_small_inputs();
+        }
         self.run.counts[launch] += 1;
         if self.trial.ends_at_launch && count > 0 {
             return Err(End::Launched);
@@ -193,6 +196,7 @@ impl Machine<'_> {
         for (number, key) in stored.into_iter().zip(own_keys) {
             let object = &mut self.memory.objects[number];
             (object.is_fresh, object.spilled) = (alone.is_none(), object.spilled | doubt);
+            object.has_had_results = true;
             let place = (self.run.launches.len(), written.len(), object.size);
             for mend in self.trial.mends.iter().filter(|it| (it.step, it.array, it.size) == place) {
                 for &((offset, ty), number) in &mend.numbers {
@@ -258,22 +262,17 @@ impl Machine<'_> {
                 match self
                     .memory
                     .find(address, exact::size(ty) as u64, lane)
-                    .map(|(number, _)| self.memory.objects[number].space)
+                    .map(|(number, _)| &self.memory.objects[number])
                 {
                     None => running.watch.faults |= Faults::STRAY,
-                    Some(Space::Private) => {}
-                    Some(space) => {
+                    Some(Object { space: Space::Private, .. }) => {}
+                    Some(object) => {
                         running.watch.faults.set(
                             Faults::UNWRITTEN,
                             running.watch.faults.contains(Faults::UNWRITTEN)
                                 || !is_store && value.doubt(lane).contains(Doubt::UNWRITTEN),
                         );
-                        running.watch.access(
-                            address,
-                            lane,
-                            is_store.then(|| value.int(lane).cast_unsigned()),
-                            space == Space::Local,
-                        );
+                        running.watch.access(address, lane, is_store.then(|| value.int(lane).cast_unsigned()), object);
                     }
                 }
             }

@@ -25,6 +25,8 @@ const ACCESS: u64 = 6;
 const NEW_PAGE: u64 = 400;
 /// Smaller objects are counters and flags, which a port may well start in another way.
 const LEAST_INPUT: u64 = 32;
+/// The bytes of arguments that CUDA lets a kernel take.
+const LARGEST_ARGUMENT: u64 = 4096;
 const LONGEST_TEXT: i64 = 512;
 const COMPLAINTS: [&str; 4] = ["fail", "mismatch", "incorrect", "wrong"];
 
@@ -264,7 +266,8 @@ impl<'m> Machine<'m> {
         match &parameter.kind {
             Given::Number(_) | Given::Choice(_) => trial.arguments.get(position).copied().unwrap_or(0),
             Given::Array(element) => {
-                self.memory.add_seeded(element, trial.data, fingerprint((position, 1)), parameter.name)
+                let is_ascending = trial.data.offsets.unbounded_shr(position as u32) & 1 == 1;
+                self.memory.add_seeded(element, (trial.data, is_ascending), fingerprint((position, 1)), parameter.name)
             }
             Given::ArgumentCount => (trial.arguments.len() + trial.option.iter().len()) as i64 + 1,
             Given::Arguments => {
@@ -316,6 +319,10 @@ impl<'m> Machine<'m> {
                 self.run.consumed.extend(writer.filter(|&launch| launch != running.launch));
             }
             None if object.is_fresh && cell.doubt().contains(Doubt::DEVICE) => self.note_result(number),
+            // What a kernel leaves as it was filled is part of its result.
+            None if object.has_had_results && cell.writer().is_some_and(|it| self.program.effects[it].fills()) => {
+                return cell.with(Doubt::DEVICE);
+            }
             _ => {}
         }
         cell
@@ -331,6 +338,14 @@ impl<'m> Machine<'m> {
             self.spent += object.size.min(1 << 18);
             self.run.inputs.extend(Some(object.digest()).filter(|&digest| digest != 0));
         }
+    }
+
+    /// A small array may reach a kernel among its arguments, and change before the program ends.
+    pub fn note_small_inputs(&mut self) {
+        let is_small = |it: &&Object| {
+            it.space == Space::Private && it.is_new_input && (LEAST_INPUT..=LARGEST_ARGUMENT).contains(&it.size)
+        };
+        self.run.held.extend(self.memory.objects.iter().filter(is_small).map(Object::digest));
     }
 
     fn note_result(&mut self, number: usize) {
@@ -490,6 +505,10 @@ impl<'m> Machine<'m> {
                 let lanes = args[0].lanes.map_to_whole(|value| exact::decode(exact::encode(value.int(), from), to));
                 return Ok(Some(Value { lanes, taints: args[0].taints.clone() }));
             }
+            Mapped => {
+                let lanes = args[0].lanes.map_to_whole(|address| Memory::mapped(address.int()));
+                return Ok(Some(Value { lanes, taints: args[0].taints.clone() }));
+            }
             Copy | Set | Repeat => {
                 for lane in self.order() {
                     let doubt = args.iter().fold(doubts_of(active, lane), |all, arg| all | doubts_of(arg, lane));
@@ -642,6 +661,7 @@ impl<'m> Machine<'m> {
             let object = &mut self.memory.objects[number];
             (object.is_fresh, object.copied_by) = (object.is_fresh || has_results, Some(at));
             object.is_new_input |= is_input;
+            object.has_had_results |= has_results;
         }
         self.touch(number, offset + bytes);
         self.fill(number, offset, (&source.0, source.1), bytes, at)

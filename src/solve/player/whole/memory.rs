@@ -14,6 +14,8 @@ use crate::source::Symbol;
 
 pub const PAGE: u64 = 512;
 const OFFSET_BITS: u32 = 40;
+/// Set in the second address that every object has.
+const MAPPED: i64 = 1 << 60;
 const DOUBT_BITS: u32 = 8;
 
 /// Some bytes, lowest first, with the doubts of them all and the writer of the first.
@@ -46,6 +48,14 @@ impl Cell {
     pub fn with(self, doubt: Doubt) -> Cell {
         Cell { shadow: self.shadow | doubt.bits() & 0xff, ..self }
     }
+
+    /// So many single bytes as one cell.
+    fn joined(size: usize, byte: impl Fn(usize) -> Cell) -> Cell {
+        (1..size).fold(byte(0), |whole, at| {
+            let next = byte(at);
+            Cell { bytes: whole.bytes | next.bytes << (8 * at), ..whole.with(next.doubt()) }
+        })
+    }
 }
 
 #[derive(Clone)]
@@ -77,20 +87,16 @@ impl Blank {
     }
 
     fn read(&self, offset: u64, size: usize) -> Cell {
-        let join = |whole: Cell, (at, byte): (usize, Cell)| Cell {
-            bytes: whole.bytes | byte.bytes << (8 * at),
-            ..whole.with(byte.doubt())
-        };
         if let Blank::Pattern(bytes) = self {
             if let [only] = bytes[..] {
                 return Cell { bytes: only.bytes * (0x0101_0101_0101_0101 >> (64 - 8 * size)), ..only };
             }
             let start = (offset % bytes.len() as u64) as usize;
             if let Some(cells) = bytes.get(start..start + size) {
-                return cells.iter().copied().enumerate().fold(cells[0], join);
+                return Cell::joined(size, |at| cells[at]);
             }
         }
-        (1..size).map(|at| (at, self.byte(offset + at as u64))).fold(self.byte(offset), join)
+        Cell::joined(size, |at| self.byte(offset + at as u64))
     }
 
     fn page(&self, number: u64) -> Rc<Page> {
@@ -122,8 +128,9 @@ pub struct Object {
     pub(super) stride: u64,
     /// A store with these doubts may have hit any of it.
     pub spilled: Doubt,
-    /// It has results of a kernel that the host has not yet read.
+    /// It has results of a kernel that the host has not yet read; and it has ever had any.
     pub(super) is_fresh: bool,
+    pub(super) has_had_results: bool,
     /// The host has stored to it since it was last counted as an input.
     pub(super) is_new_input: bool,
     pub is_written: bool,
@@ -149,6 +156,7 @@ impl Object {
             stride: 0,
             spilled: Doubt::empty(),
             is_fresh: false,
+            has_had_results: false,
             is_new_input: false,
             is_written: false,
             touched: (0, 0),
@@ -164,10 +172,7 @@ impl Object {
         let cell = match self.pages.0.get(&(offset / PAGE)) {
             Some(page) if start + size <= PAGE as usize => page.read(start, size),
             None if start + size <= PAGE as usize => self.blank.read(offset, size),
-            _ => (1..size).fold(self.read(offset, 1), |whole, at| {
-                let byte = self.read(offset + at as u64, 1);
-                Cell { bytes: whole.bytes | byte.bytes << (8 * at), ..whole.with(byte.doubt()) }
-            }),
+            _ => Cell::joined(size, |at| self.read(offset + at as u64, 1)),
         };
         cell.with(self.spilled)
     }
@@ -311,23 +316,30 @@ impl Memory {
         address + ((objects as i64) << OFFSET_BITS)
     }
 
+    /// Another address of the same bytes, so that a pointer into a buffer is never one into the host's array.
+    pub fn mapped(address: i64) -> i64 {
+        address | MAPPED
+    }
+
     /// The object that an address lies in or near.
     #[inline]
     pub fn near(&self, address: i64) -> Option<usize> {
-        let number = (address.wrapping_add(1 << (OFFSET_BITS - 1)) >> OFFSET_BITS).wrapping_sub(1) as usize;
+        let number = ((address & !MAPPED).wrapping_add(1 << (OFFSET_BITS - 1)) >> OFFSET_BITS).wrapping_sub(1) as usize;
         (number < self.objects.len()).then_some(number)
     }
 
     /// How far an address lies from the start of an object.
     pub fn offset(&self, address: i64, number: usize) -> i64 {
-        address.wrapping_sub(Memory::moved(0, number as u64 + 1))
+        (address & !MAPPED).wrapping_sub(Memory::moved(0, number as u64 + 1))
     }
 
     /// The object and the offset of some bytes, if they lie inside one.
     #[inline]
     pub fn find(&self, address: i64, size: u64, lane: usize) -> Option<(usize, u64)> {
-        let (number, offset) =
-            ((address >> OFFSET_BITS).wrapping_sub(1) as usize, address.cast_unsigned() % (1 << OFFSET_BITS));
+        let (number, offset) = (
+            ((address & !MAPPED) >> OFFSET_BITS).wrapping_sub(1) as usize,
+            address.cast_unsigned() % (1 << OFFSET_BITS),
+        );
         let object = self.objects.get(number)?;
         let (start, room) =
             if object.stride == 0 { (0, object.size) } else { (object.stride * lane as u64, object.stride) };

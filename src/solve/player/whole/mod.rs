@@ -19,7 +19,7 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-pub use self::alone::{Alone, Share, sizes};
+pub use self::alone::{Alone, Share};
 pub use self::memory::{Cell, Object};
 use self::numbers::Rounder;
 pub use self::numbers::Rounding;
@@ -53,8 +53,8 @@ pub(super) struct Results {
 }
 
 impl Results {
-    fn of(program: &Program, is_alone: bool) -> Results {
-        let terms = &program.terms;
+    fn of(whole: &Whole, is_alone: bool) -> Results {
+        let (program, terms) = (&whole.program, &whole.program.terms);
         let effects =
             program.effects.iter().enumerate().filter_map(|(at, effect)| Some((effect.result?, at))).collect();
         let leading = program.begins().filter(|_| is_alone).flat_map(|begin| terms.steps(begin.path, PathId::ROOT));
@@ -66,7 +66,7 @@ impl Results {
             |term: &Term| matches!(terms[*term].op, Op::Symbol(_) | Op::Mix(..)) && terms.unseen_name(*term).is_none();
         let unknowns = terms.from(0).take_while(|_| is_alone).filter(is_unknown).filter(|&it| program.is_hosts(it));
         let guesses = unknowns.map(|term| (term, alone::key_of_value(program, term).unwrap_or(0))).collect();
-        let sizes = if is_alone { sizes(program) } else { FxHashMap::default() };
+        let sizes = if is_alone { whole.sizes().clone() } else { FxHashMap::default() };
         Results { effects, pending: Vec::new(), forced_steps, forced_conditions, guesses, sizes }
     }
 }
@@ -102,6 +102,7 @@ pub struct Whole {
     pub program: Program,
     /// As it runs, and for launches that are played alone.
     stagings: [OnceCell<Staged>; 2],
+    sizes: OnceCell<FxHashMap<usize, u64>>,
 }
 
 fn with_subject<T>(program: &Program, work: impl FnOnce(&Subject) -> T) -> T {
@@ -111,14 +112,19 @@ fn with_subject<T>(program: &Program, work: impl FnOnce(&Subject) -> T) -> T {
 
 impl Whole {
     pub fn new(program: Program) -> Whole {
-        Whole { program, stagings: Default::default() }
+        Whole { program, stagings: Default::default(), sizes: OnceCell::new() }
+    }
+
+    /// The host's named integers that may be sizes: the key of each, by the position of its term.
+    pub fn sizes(&self) -> &FxHashMap<usize, u64> {
+        self.sizes.get_or_init(|| alone::sizes(&self.program))
     }
 
     pub fn play(&self, trial: &Trial) -> Run {
         with_subject(&self.program, |subject| {
             let staged = self.stagings[usize::from(trial.alone.is_some())].get_or_init(|| {
                 let mut slice = Slice::new(subject, false);
-                slice.results = Some(Results::of(&self.program, trial.alone.is_some()));
+                slice.results = Some(Results::of(self, trial.alone.is_some()));
                 let operations = slice_effects(&mut slice, &self.program);
                 let bodies = arrange(&slice, &self.program, operations);
                 Staged { script: Script::of(slice), bodies }

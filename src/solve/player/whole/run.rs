@@ -128,7 +128,7 @@ pub struct Run {
     /// What the parameters point to, at the end.
     pub arrays: Vec<Object>,
     pub printed: Vec<Printed>,
-    /// A hash of each array that the host gave to the device, and of each that it held at the end.
+    /// A hash of each array that the host gave to the device, and of each that it held at a launch or at the end.
     pub inputs: Vec<u64>,
     pub held: Vec<u64>,
     /// The first store or copy outside its array, by its effect.

@@ -12,8 +12,11 @@ use crate::source::Symbol;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Data {
     pub seed: u64,
-    /// Integers that could be indices stay below this.
+    /// Integers that could be indices take so many values, from 0 or from 1.
     pub indices: u64,
+    pub first_index: u64,
+    /// A bit for each parameter whose array holds offsets, which start at zero and never fall.
+    pub offsets: u64,
     pub is_positive: bool,
     /// Floating-point numbers are sixteenths, so that sums are exact and rounding meets ties.
     pub is_coarse: bool,
@@ -24,6 +27,7 @@ pub struct Data {
 pub struct Seeded {
     data: Data,
     key: u64,
+    is_ascending: bool,
     element: Element,
     /// For each part that is a pointer, the address of the first of the arrays that it points to, and their number.
     targets: Vec<Option<(i64, u64)>>,
@@ -38,6 +42,13 @@ impl Data {
             }
             (_, count) => self.sizes[(fingerprint((key, self.seed)) % count) as usize],
         }
+    }
+
+    /// Rows are a few elements long or many, and some are empty.
+    fn offset(self, position: u64, key: u64) -> i64 {
+        let step = if self.seed % 3 == 1 { 1 + self.indices / 3 } else { 1 };
+        let spare = if position == 0 { 0 } else { fingerprint(fingerprint((key, self.seed))) % (step + 1) };
+        (position * step + spare).min(self.indices.saturating_sub(1)).cast_signed()
     }
 
     pub fn number(self, ty: Type, key: u64) -> i64 {
@@ -55,7 +66,7 @@ impl Data {
             // These are as often packed bits as they are indices.
             Type::Int { signed: false, .. } if !self.is_positive => exact::decode(hash >> 32, ty),
             Type::Bool => (hash & 1).cast_signed(),
-            _ => (hash % self.indices.max(1)).cast_signed(),
+            _ => (self.first_index + hash % self.indices.max(1)).cast_signed(),
         }
     }
 }
@@ -68,6 +79,7 @@ impl Seeded {
         let (start, kind) = &self.element.parts[at];
         let key = self.key ^ (offset - within + u64::from(*start));
         let bytes = match kind {
+            &Given::Number(ty) if self.is_ascending => exact::encode(self.data.offset(position, key), ty),
             &Given::Number(ty) => exact::encode(self.data.number(ty, key), ty),
             Given::Choice(values) => values.get(fingerprint(key) as usize % values.len().max(1))?.cast_unsigned(),
             _ => Memory::moved(self.targets[at].filter(|(_, count)| position < *count)?.0, position).cast_unsigned(),
@@ -78,19 +90,20 @@ impl Seeded {
 
 impl Memory {
     /// An array of made-up data. Those of one key hold the same in every program.
-    pub fn add_seeded(&mut self, element: &Element, data: Data, key: u64, name: Symbol) -> i64 {
+    pub fn add_seeded(&mut self, element: &Element, (data, is_ascending): (Data, bool), key: u64, name: Symbol) -> i64 {
         // A struct with many pointers is seldom one of an array.
         let pointers = element.parts.iter().filter(|(_, part)| matches!(part, Given::Array(_))).count();
         let pointing = if pointers <= 2 { POINTED_ARRAYS } else { 1 };
         let target = |(start, part): &(u32, Given)| {
             let Given::Array(inner) = part else { return None };
-            let arrays = (0..pointing).map(|at| self.add_seeded(inner, data, fingerprint((key, start, at)), name));
+            let arrays =
+                (0..pointing).map(|at| self.add_seeded(inner, (data, false), fingerprint((key, start, at)), name));
             // Only arrays with no pointers of their own lie next to each other.
             let addresses: Vec<i64> = arrays.take(if inner.has_pointers() { 1 } else { usize::MAX }).collect();
             Some((*addresses.first()?, addresses.len() as u64))
         };
         let targets = element.parts.iter().map(target).collect();
-        let blank = Blank::Seeded(Rc::new(Seeded { data, key, element: element.clone(), targets }));
+        let blank = Blank::Seeded(Rc::new(Seeded { data, key, is_ascending, element: element.clone(), targets }));
         self.add(Object { blank, key: Some(key), name: Some(name), ..Object::new(PARAMETER_BYTES, Space::Device, 0) })
     }
 }

@@ -3,6 +3,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Object;
+use crate::api::model::Space;
 use crate::solve::player::Value;
 
 const WARP: usize = 32;
@@ -19,6 +21,8 @@ bitflags::bitflags! {
         const UNWRITTEN = 1 << 4;
         /// Some miss a barrier and then go on, where CUDA allows only those that have returned to miss it.
         const DIVERGENCE = 1 << 5;
+        /// A race in a caller's array, as when a stride is shorter than a row. Lanes of one warp must both store.
+        const OVERLAP = 1 << 6;
     }
 }
 
@@ -65,19 +69,22 @@ impl Watch {
     }
 
     /// `stored` is `None` for a load. Two stores of one value are no race.
-    pub fn access(&mut self, address: i64, lane: usize, stored: Option<u64>, is_local: bool) {
+    pub fn access(&mut self, address: i64, lane: usize, stored: Option<u64>, object: &Object) {
         let now = Visit { group: self.group, barriers: self.barriers, lane };
         let history = self.places.entry(address).or_default();
         let store = history.store.filter(|(_, value)| Some(*value) != stored).map(|(visit, _)| visit);
         let loads = history.loads.into_iter().flatten().filter(|_| stored.is_some());
-        for earlier in store.into_iter().chain(loads) {
-            self.faults |= match earlier {
-                Visit { group, .. } if group != now.group && is_local => Faults::empty(),
+        let stores = store.map(|visit| (visit, stored.is_some()));
+        for (earlier, both_store) in stores.into_iter().chain(loads.map(|visit| (visit, false))) {
+            let race = match earlier {
+                Visit { group, .. } if group != now.group && object.space == Space::Local => Faults::empty(),
                 Visit { group, .. } if group != now.group => Faults::GROUP_RACE,
                 Visit { barriers, lane, .. } if barriers != now.barriers || lane == now.lane => Faults::empty(),
                 Visit { lane, .. } if lane / WARP == now.lane / WARP => Faults::WARP_RACE,
                 _ => Faults::RACE,
             };
+            let overlaps = object.key.is_some() && !race.is_empty() && (both_store || race != Faults::WARP_RACE);
+            self.faults |= if overlaps { race | Faults::OVERLAP } else { race };
         }
         match (stored, history.loads[0]) {
             (Some(value), _) => history.store = Some((now, value)),
