@@ -335,6 +335,12 @@ limits! {
         MOST_REPAIRS: u64 = 48,
             "changes to one sample to pass the host's checks",
             "The sample is dropped";
+        THOROUGH_FAILURES: u32 = 6,
+            "samples of one kernel that are dropped in a row after all those changes",
+            "The next get fewer, until one passes";
+        FEW_REPAIRS: u64 = 4,
+            "changes to such a sample",
+            "The sample is dropped";
         MOST_RELAXATIONS: u32 = 3,
             "times that a kernel is checked again without the host's checks that no sample has passed",
             "Undecided";

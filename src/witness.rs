@@ -83,7 +83,8 @@ impl Witness {
             (*id, rest) = (rest % extent, rest / extent);
         }
         let padded = [&[0; 3], group].concat();
-        self.work_items.push(WorkItem { group: padded[padded.len() - id.len()..].to_vec(), id });
+        let group = padded[padded.len() - id.len()..].to_vec();
+        self.work_items.extend((!id.is_empty()).then_some(WorkItem { group, id }));
     }
 
     /// Two members of the first work-group that meet at one address.

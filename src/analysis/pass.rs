@@ -72,7 +72,8 @@ impl Pass {
         let (mut done_elsewhere, mut done_here) = (FxHashSet::<Loc>::default(), Vec::new());
         for root in roots.into_iter().take_while(|_| !(input.is_abandoned)()) {
             let key = (name_of(root.function), settings);
-            if done_elsewhere.contains(&key.0) || is_covered(root, &survey, &progress, is_program) {
+            let is_too_large = progress.too_large.contains(&std::ptr::from_ref(root.function));
+            if is_too_large || done_elsewhere.contains(&key.0) || is_covered(root, &survey, &progress, is_program) {
                 continue;
             } else if let Some(run) = earlier.iter().find_map(|runs| runs.alike(key, &mut digests)) {
                 done_elsewhere.extend(run.covered.iter().chain([&key.0]));

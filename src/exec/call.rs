@@ -9,8 +9,8 @@ use crate::coverage::{Cause, Gap, Rules};
 use crate::inventory::called_name;
 use crate::ir::term::{Call, Departure, Op, PathId, Term, Type, fingerprint};
 use crate::limits::{
-    CALLEE_FUEL, DEEPEST_ARGUMENT, DETAIL_FUEL, FRUITLESS_CALL, HOST_FUEL, LARGE_FUNCTION, Limit, MOST_RECURSIONS,
-    SMALL_FUNCTION, TINY_FUNCTION,
+    CALLEE_FUEL, DEEPEST_ARGUMENT, DETAIL_FUEL, FRUITLESS_CALL, HOST_FUEL, KERNEL_FUEL, LARGE_FUNCTION, Limit,
+    MOST_RECURSIONS, SMALL_FUNCTION, TINY_FUNCTION,
 };
 use crate::sema::prelude::*;
 use crate::sema::{Meaning, functions};
@@ -422,6 +422,7 @@ impl<'a> Interpreter<'_, 'a> {
             (self.frames.last().map_or(0, |it| it.code), self.stage(choice, context.class.as_ref(), &values));
         let passed = if self.on_device() { 0 } else { self.code_passed(choice, context.class.as_ref(), &values) };
         let code = if passed == 0 { outer } else { fingerprint((outer, passed)) };
+        let is_early = self.on_device() && self.spent < KERNEL_FUEL / 64;
         self.within(context, |this| {
             let (instance, outer) = (this.bind_own_template(choice), this.host.scope_size());
             this.bind_params(choice, args, loc);
@@ -439,6 +440,8 @@ impl<'a> Interpreter<'_, 'a> {
         self.rejoin(mark);
         if !self.exhausted() && self.dry_runs == 0 {
             self.progress.finished.insert(key);
+        } else if is_early && self.spent > KERNEL_FUEL {
+            self.progress.too_large.insert(key);
         }
         self.read(&result, loc).into()
     }

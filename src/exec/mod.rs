@@ -71,6 +71,8 @@ pub struct Progress<'a> {
     pub read: FxHashMap<FunctionKey, &'a Function>,
     /// Likewise the names that have been looked up outside functions.
     pub named: FxHashSet<Symbol>,
+    /// The device functions in which one call used nearly all of a kernel's steps.
+    pub too_large: FxHashSet<FunctionKey>,
     /// How many roots and kernels have run out of fuel.
     overruns: u32,
     /// The functions that device code calls, and that are declared but not defined.

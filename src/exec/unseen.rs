@@ -10,7 +10,7 @@ use crate::inventory::{FunctionKey, takes_work_item};
 use crate::ir::term::{Departure, Deps, Function as Unary, Op, Reason, Term, Type};
 use crate::limits::{CHEAP_CALL, DEEPEST_ARGUMENT, FUNCTION_FUEL, SIDE_CALL_FUEL};
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{BinaryOp, Function, TypeKind};
+use crate::syntax::ast::{BinaryOp, Function, Lambda, TypeKind};
 
 /// Host calls that lead to no command: parsers, reference solutions, logs. Few bear on a launch, and some are long.
 #[derive(Default)]
@@ -226,7 +226,7 @@ impl<'a> Interpreter<'_, 'a> {
                 (Value::Undefined, Operand::Place(Place::Private(target))) => {
                     self.forget(target.clone(), &[result], loc)
                 }
-                (Value::Closure(closure), _) if self.on_device() || !self.is_device_code(&closure.lambda.function) => {
+                (Value::Closure(closure), _) if self.on_device() || !self.is_device_code(closure.lambda, name) => {
                     let perhaps = (self.terms.fresh(&[], loc), Reason::Branch, loc);
                     self.branch(perhaps, |this| this.call_with_unknowns(value, loc), |_| ());
                 }
@@ -250,7 +250,12 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
-    fn is_device_code(&self, lambda: &Function) -> bool {
-        takes_work_item(lambda) || self.program.survey.lambdas.get(&std::ptr::from_ref(lambda)) == Some(&false)
+    /// A lambda with parameters that copies its captures is a kernel's body, if its `receiver` launches.
+    fn is_device_code(&self, lambda: &Lambda, receiver: Option<Symbol>) -> bool {
+        let (survey, function) = (self.program.survey, &lambda.function);
+        let copies = !lambda.by_reference && lambda.captures.iter().all(|(_, by_reference)| !by_reference);
+        let is_body = || copies && !function.params.is_empty() && receiver.is_some_and(|it| survey.leads_to_launch(it));
+        takes_work_item(function)
+            || survey.lambdas.get(&std::ptr::from_ref(function)).map_or_else(is_body, |launches| !launches)
     }
 }

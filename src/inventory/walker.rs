@@ -1,6 +1,6 @@
 //! Lists what one function, or the code outside all functions, holds and mentions.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::kernels::{self, Candidate};
 use super::mention::Mention;
@@ -10,7 +10,9 @@ use crate::api::host::{self, Memory};
 use crate::coverage::SiteKind;
 use crate::sema::{Entity, Index, Resolution, ScopeId};
 use crate::source::{Loc, Span, Symbol};
-use crate::syntax::ast::{Damage, Expr, ExprKind, Function, Item, ParseError, Path, Variable};
+use crate::syntax::ast::{
+    Damage, Expr, ExprKind, Function, Item, ParseError, Path, Stmt, StmtKind, Type, TypeKind, Variable,
+};
 use crate::syntax::visit::{self, Visit};
 
 pub struct Walker<'i, 'a> {
@@ -27,8 +29,11 @@ pub struct Walker<'i, 'a> {
     /// The names that are used and not called, and the callee of the latest call.
     pub taken: Vec<Symbol>,
     callee: (*const Expr, &'a [Expr]),
-    /// The latest path that is an expression, and so is listed already.
+    /// The latest path that makes no object, and so is listed already.
     named: *const Path,
+    /// The parameters and variables that are in scope, and in order those that hide no other.
+    locals: FxHashSet<Symbol>,
+    declarations: Vec<Symbol>,
     pub sites: Vec<Site>,
     pub lambdas: Vec<(FunctionKey, bool)>,
     pub size: usize,
@@ -58,6 +63,8 @@ impl<'i, 'a> Walker<'i, 'a> {
             taken: Vec::new(),
             callee: (std::ptr::null(), &[]),
             named: std::ptr::null(),
+            locals: FxHashSet::default(),
+            declarations: Vec::new(),
             sites,
             lambdas,
             size: 0,
@@ -71,8 +78,10 @@ impl<'i, 'a> Walker<'i, 'a> {
 
     pub fn enter(&mut self, function: &'a Function) {
         let outer = std::mem::replace(&mut self.damage, function.damage);
-        let earlier = self.sites.len();
+        let (earlier, locals) = (self.sites.len(), self.declarations.len());
+        function.params.iter().filter_map(|param| param.name).for_each(|name| self.declare(name.name));
         visit::walk_function(self, function);
+        self.end_scope(locals);
         let params = function.params.iter().filter_map(|param| Some((param.name?, &param.ty)));
         let named = params.chain([(function.name.last().ident, &function.result)]);
         self.queues.extend(named.filter(|(_, ty)| takes_commands(ty)).map(|(name, _)| name.name));
@@ -88,6 +97,16 @@ impl<'i, 'a> Walker<'i, 'a> {
             self.add(SiteKind::Code, function.name.last().ident.loc);
         }
         self.damage = outer;
+    }
+
+    fn declare(&mut self, name: Symbol) {
+        self.declarations.extend(self.locals.insert(name).then_some(name));
+    }
+
+    fn end_scope(&mut self, outer: usize) {
+        for name in self.declarations.drain(outer..) {
+            self.locals.remove(&name);
+        }
     }
 
     /// What an expression is called with, if it is.
@@ -205,8 +224,10 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
             },
             ExprKind::Name(path) => {
                 let (name, args) = (path.last().ident.name, self.arguments_of(expr));
-                self.taken.extend(args.is_none().then_some(name));
-                self.mentions.entry(name).or_default().add(Mention::of_name(self.index, self.scope, path, args));
+                if path.global || path.segments.len() > 1 || !self.locals.contains(&name) {
+                    self.taken.extend(args.is_none().then_some(name));
+                    self.mentions.entry(name).or_default().add(Mention::of_name(self.index, self.scope, path, args));
+                }
                 self.named = &raw const **path;
             }
             ExprKind::Member { member, .. } => {
@@ -221,6 +242,30 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
     fn variable(&mut self, variable: &'a Variable) {
         self.queues.extend(takes_commands(&variable.ty).then_some(variable.name.name));
         visit::walk_variable(self, variable);
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        let outer = self.declarations.len();
+        visit::walk_stmt(self, stmt);
+        let StmtKind::Items(items) = &stmt.kind else { return self.end_scope(outer) };
+        for item in items {
+            match item {
+                Item::Variable(variable) if !variable.is_extern && !variable.is_static => {
+                    self.declare(variable.name.name)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn ty(&mut self, ty: &'a Type) {
+        if let TypeKind::Reference(target) = &ty.kind
+            && let TypeKind::Named(path) = &target.kind
+        {
+            self.mentions.entry(path.last().ident.name).or_default();
+            self.named = &raw const **path;
+        }
+        visit::walk_type(self, ty);
     }
 
     fn path(&mut self, path: &'a Path) {

@@ -77,6 +77,8 @@ pub struct Subject<'k> {
     /// The host's tests that samples need not pass, and those that they have failed to.
     waived: FxHashSet<Term>,
     unmet: RefCell<FxHashSet<Term>>,
+    /// How many samples in a row were not found.
+    failures: Cell<u32>,
     chosen_device: OnceCell<Option<&'static Device>>,
     inquiry: Cell<Inquiry>,
     traffic: OnceCell<player::Traffic>,
@@ -100,6 +102,7 @@ impl<'k> Subject<'k> {
             host_checks: OnceCell::new(),
             waived: FxHashSet::default(),
             unmet: RefCell::default(),
+            failures: Cell::new(0),
             chosen_device: OnceCell::new(),
             inquiry: Cell::default(),
             budget: kernel.ledger.budget(Limit::KERNEL_VALUES, Rules::KERNEL, kernel.entry.loc()),

@@ -6,7 +6,7 @@ use super::question::Leaf;
 use super::{Geometry, Point, Question, World};
 use crate::ir::kernel::Entry;
 use crate::ir::term::{Deps, LoopId, Num, Op, Term, X, fingerprint};
-use crate::limits::MOST_REPAIRS;
+use crate::limits::{FEW_REPAIRS, MOST_REPAIRS, THOROUGH_FAILURES};
 use crate::syntax::ast::BinaryOp;
 
 /// Awkward sizes that leave a group partly filled, and round ones that pass checks for divisibility.
@@ -100,9 +100,13 @@ impl<'s> Question<'s> {
             fingerprint((key, &self.constraints, self.grid, subject.kernel.local, self.first_laps, preferred));
         let known = refused.borrow().get(&conditions).cloned();
         let unmet = match known.map_or_else(|| self.sample(geometry, key.attempt), Err) {
-            Ok(sample) => return Some(sample),
+            Ok(sample) => {
+                subject.failures.set(0);
+                return Some(sample);
+            }
             Err(unmet) => unmet,
         };
+        subject.failures.update(|count| count + 1);
         subject.unmet.borrow_mut().extend(&unmet);
         refused.borrow_mut().extend((!subject.is_exhausted()).then_some((conditions, unmet)));
         None
@@ -113,7 +117,9 @@ impl<'s> Question<'s> {
     fn sample(&self, geometry: Geometry, attempt: u64) -> Result<Sample, Vec<Term>> {
         let mut sample = Sample::new(attempt);
         let (mut stale, mut counts) = (self.leaves.clone(), Vec::new());
-        for repair in (0..MOST_REPAIRS).take_while(|_| !self.subject.is_exhausted()) {
+        // Most such launches are of an instance that the host never picks.
+        let repairs = if self.subject.failures.get() < THOROUGH_FAILURES { MOST_REPAIRS } else { FEW_REPAIRS };
+        for repair in (0..repairs).take_while(|_| !self.subject.is_exhausted()) {
             // Unknowns are told apart by position, as their keys differ from run to run.
             for (position, leaf) in stale.iter().enumerate() {
                 // Over the attempts, each goes through all its usual values in turn.

@@ -2,7 +2,7 @@
 
 use super::{Geometry, Question, Subject, World};
 use crate::ir::term::{Deps, Op, PathId, Term, Terms};
-use crate::witness::{Input, Witness};
+use crate::witness::{Input, Witness, WorkItem};
 
 impl Subject<'_> {
     /// The witness of a launch with these inputs, in which the ranges' terms have these values.
@@ -45,6 +45,21 @@ impl Question<'_> {
 impl World<'_> {
     pub fn witness(&self) -> Witness {
         self.witness_of(&self.question.asked)
+    }
+
+    /// With one member of the work-group that has been entered. A plain range knows it by its global id.
+    pub fn witness_with(&self, member: usize) -> Witness {
+        let (mut witness, group, local) = (self.witness(), self.group(), self.sample.local);
+        let global_id = |axis: usize| {
+            group[axis] * local[axis] + member as i64 / local[axis + 1..].iter().product::<i64>() % local[axis]
+        };
+        match witness.global.len() {
+            rank @ 1.. if witness.local.is_empty() => {
+                witness.work_items.push(WorkItem { group: Vec::new(), id: (3 - rank..3).map(global_id).collect() })
+            }
+            _ => witness.add_member(&group, member),
+        }
+        witness
     }
 
     /// Of the inputs, it has those of `deciders` and of the ranges.

@@ -200,6 +200,7 @@ pub struct Terms {
     nodes: Vec<Node>,
     loops: Vec<Loop>,
     steps: Vec<Step>,
+    shortcuts: Vec<path::Shortcut>,
     /// Each with the first term made in it.
     calls: Vec<(Call, Term)>,
     guards: FxHashMap<(PathId, PathId), Term>,

@@ -102,7 +102,7 @@ impl Num {
     }
 
     /// An operation as C++ computes it.
-    #[inline]
+    #[inline(always)]
     pub fn compute(self, op: BinaryOp, other: Num, Arithmetic { ty, wraps }: Arithmetic) -> Num {
         use BinaryOp::*;
         let (Num::Int(a), Num::Int(b), Type::Int { bits, signed }) = (self, other, ty) else {

@@ -24,6 +24,14 @@ pub struct Step {
     pub call: Option<CallId>,
 }
 
+/// For a step, an earlier one on its path and how far back that is. The distances are those of a skew-binary list, so
+/// any earlier step is found in logarithmic time.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shortcut {
+    to: PathId,
+    length: u32,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     Branch,
@@ -103,10 +111,28 @@ impl Terms {
             Some(known) if known.is_true() => step.parent,
             Some(_) => PathId::DEAD,
             None => {
+                let first = self.shortcut(step.parent);
+                let second = self.shortcut(first.to);
+                self.shortcuts.push(match first.length == second.length {
+                    true => Shortcut { to: second.to, length: 2 * first.length + 1 },
+                    false => Shortcut { to: step.parent, length: 1 },
+                });
                 self.steps.push(step);
                 PathId(self.steps.len() as u32)
             }
         }
+    }
+
+    fn shortcut(&self, path: PathId) -> Shortcut {
+        (path.0 as usize).checked_sub(1).map_or(Shortcut { to: PathId::ROOT, length: 0 }, |at| self.shortcuts[at])
+    }
+
+    /// The first step of `path` that was taken after `base`, which must be less.
+    fn first_after(&self, mut path: PathId, base: PathId) -> PathId {
+        while self[path].parent > base {
+            path = Some(self.shortcut(path).to).filter(|&far| far > base).unwrap_or(self[path].parent);
+        }
+        path
     }
 
     /// The steps of `path` that were taken after `base`, last first.
@@ -148,7 +174,8 @@ impl Terms {
 
     /// Whether everyone on `path` has come through `earlier`.
     pub fn passes(&self, path: PathId, earlier: PathId) -> bool {
-        earlier == PathId::ROOT || self.steps(path, PathId::ROOT).find(|&step| step <= earlier) == Some(earlier)
+        let leads_on = || path == earlier || path > earlier && self[self.first_after(path, earlier)].parent == earlier;
+        earlier == PathId::ROOT || path != PathId::DEAD && leads_on()
     }
 
     /// Whether the two paths take opposite sides of one condition.
@@ -158,9 +185,11 @@ impl Terms {
             if a == PathId::DEAD || b == PathId::DEAD {
                 return true;
             } else if a > b {
-                (forks.0, a) = (a, self[a].parent);
+                forks.0 = self.first_after(a, b);
+                a = self[forks.0].parent;
             } else {
-                (forks.1, b) = (b, self[b].parent);
+                forks.1 = self.first_after(b, a);
+                b = self[forks.1].parent;
             }
         }
         let negates = |x: PathId, y: PathId| self[self[x].condition].op == Op::Apply(Function::Not, self[y].condition);

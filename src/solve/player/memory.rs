@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::table::Table;
 use super::value::{Doubt, join};
 use crate::ir::term::Num;
 
@@ -70,17 +71,19 @@ pub(super) enum Content {
 
 #[derive(Default)]
 pub(super) struct Memory {
-    cells: FxHashMap<Address, Cell>,
+    cells: Table<Cell>,
 }
 
 impl Memory {
+    #[inline]
     pub fn store(&mut self, start: Address, (size, grain): (i64, i64), value: Num, taint: i64) {
-        self.cells.extend(start.cells(size, grain).map(|cell| (cell, Cell { value, taint, start, size })));
+        start.cells(size, grain).for_each(|cell| self.cells.insert(cell, Cell { value, taint, start, size }));
     }
 
+    #[inline]
     pub fn load(&self, start: Address, (size, grain): (i64, i64)) -> Content {
         let (mut found, mut is_whole, mut hash, mut taint) = (None, true, start.0 as u64, 0);
-        for cell in start.cells(size, grain).map(|cell| self.cells.get(&cell)) {
+        for cell in start.cells(size, grain).map(|cell| self.cells.get(cell)) {
             is_whole &= cell.is_some_and(|cell| (cell.start, cell.size) == (start, size));
             if let Some(cell) = cell {
                 (found, hash, taint) = (Some(cell), hash.rotate_left(7) ^ cell.value.bits(), join(taint, cell.taint));

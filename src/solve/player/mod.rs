@@ -15,6 +15,7 @@ mod memory;
 mod run;
 mod script;
 mod slice;
+mod table;
 mod value;
 pub mod whole;
 
@@ -26,6 +27,7 @@ pub use footprint::Footprint;
 pub use memory::Address;
 pub use run::{Effort, Probe};
 pub use script::{Focus, Region, Regions, Repeat, Script, Use};
+pub use table::Table;
 pub use value::{Doubt, Value};
 
 use super::Lanes;
@@ -63,6 +65,12 @@ impl Touch<'_> {
     #[inline]
     pub fn at(&self, lane: usize) -> Address {
         Address(self.address.int(lane))
+    }
+
+    /// The lowest and the highest address, of active and other lanes alike.
+    pub fn hull(&self) -> [Address; 2] {
+        let widen = |[low, high]: [Address; 2], at: Address| [low.min(at), high.max(at)];
+        (1..self.address.lanes.count()).map(|lane| self.at(lane)).fold([self.at(0); 2], widen)
     }
 
     pub fn active_lanes(&self) -> impl Iterator<Item = usize> {

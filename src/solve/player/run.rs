@@ -181,6 +181,7 @@ impl<'s, 'p, 'w, O: Observer<'s>> Player<'s, 'p, 'w, O> {
         }
     }
 
+    #[inline]
     fn read(&self, touch: &Touch, lane: usize, spilled: Doubt) -> (Num, i64) {
         let (at, used) = (touch.at(lane), touch.used);
         let (value, known) = match self.memory.load(at, (used.size, used.grain)) {

@@ -63,7 +63,7 @@ impl Memo {
         (*owner == term && *at == place).then_some(value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_latest(&mut self, term: Term, place: Place, value: Lanes) {
         let position = &mut self.positions[term.position()];
         match self.latest.get_mut(*position as usize) {

@@ -14,8 +14,8 @@ use rayon::prelude::*;
 
 /// Past every limit, and quick in a build without optimisation. The benchmark takes ten times as much.
 const SIZE: usize = 20_000;
-/// Catches a hang. Without optimisation, a doubling call tree takes minutes to use up its steps.
-const SECONDS: u32 = 600;
+/// Catches a hang, in a build without optimisation on a busy machine.
+const SECONDS: u32 = 180;
 
 /// The reasons of the gaps, once the fault in another file has been seen to be reported.
 fn gaps(project: &Project) -> Result<Vec<String>, String> {

@@ -46,7 +46,12 @@ struct Bounds<'s, 'b> {
 
 impl<'s> Observer<'s> for Bounds<'s, '_> {
     fn touch(&mut self, touch: Touch<'s>) {
-        let used = touch.used;
+        let (used, [low, high]) = (touch.used, touch.hull());
+        let fits =
+            |bytes: &Option<i64>| bytes.is_none_or(|bytes| low.offset() >= 0 && high.offset() + used.size <= bytes);
+        if low.region() == high.region() && self.bytes.get(low.region()).is_none_or(fits) {
+            return;
+        }
         let outside = |lane: usize| {
             let at = touch.at(lane);
             let bytes = (*self.bytes.get(at.region())?)?;

@@ -81,8 +81,7 @@ fn confirm(subject: &Subject, &Subscript { array, length, index, path, loc }: &S
         question.search(subject.usual_geometry(), path, |world, point, active| {
             let index = world.value(index, point).at(0).int();
             let member = (0..world.members()).find(|&member| active.holds(member) && !(0..length).contains(&index))?;
-            let mut witness = world.witness();
-            witness.add_member(&world.group(), member);
+            let witness = world.witness_with(member);
             Some(PrivateOverrun { entry: subject.kernel.entry, loc, array, index, length, witness })
         })
     };

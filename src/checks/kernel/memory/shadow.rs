@@ -14,7 +14,7 @@ use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::Sync;
 use crate::ir::term::{Departure, Deps, Num, Reason, Scope, fingerprint};
 use crate::limits::Limit;
-use crate::solve::player::{Address, Crew, Doubt, Effort, Focus, Observer, Repeat, Script, Touch, Value};
+use crate::solve::player::{Crew, Doubt, Effort, Focus, Observer, Repeat, Script, Table, Touch, Value};
 use crate::solve::{Subject, World};
 
 /// The accesses to one address space that may race, ready to be played.
@@ -249,8 +249,8 @@ impl<'s> Log<'s> {
 
     /// The conflicts among the members of the first work-group, and those between work-groups.
     fn findings(&self) -> Findings<'_> {
-        let (cells, positions, met, findings) = Default::default();
-        let mut shadow = Shadow { log: self, is_across: false, positions, cells, met, findings };
+        let (cells, claims, met, findings) = Default::default();
+        let mut shadow = Shadow { log: self, is_across: false, claims, cells, met, findings };
         let first = self.entries.partition_point(|entry| entry.group == 0);
         for interval in self.entries[..first].chunk_by(|a, b| a.interval == b.interval) {
             shadow.compare(interval.iter());
@@ -275,12 +275,19 @@ struct Cell<'l> {
     loads: Marks<'l>,
 }
 
+/// Who touches an address that is stored to.
+#[derive(Clone, Copy)]
+enum Claim {
+    Party(u32),
+    /// Several do, so it has a [`Cell`], at this position.
+    Contested(u32),
+}
+
 struct Shadow<'l> {
     log: &'l Log<'l>,
     /// The parties are work-groups, and not the members of one.
     is_across: bool,
-    /// Cells are large, so the table holds only their positions.
-    positions: FxHashMap<Address, u32>,
+    claims: Table<Claim>,
     cells: Vec<Cell<'l>>,
     met: FxHashSet<(usize, usize)>,
     findings: Findings<'l>,
@@ -313,34 +320,56 @@ impl<'l> Shadow<'l> {
     fn compare(&mut self, entries: impl Iterator<Item = &'l Entry<'l>> + Clone) {
         let stores = entries.clone().map(|entry| entry.touch.used).filter(|used| used.access.stored.is_some());
         let stored = stores.fold(0, |regions, used| regions | used.regions);
-        for entry in entries.filter(|entry| entry.touch.used.regions & stored != 0) {
-            let (touch, idiom) = (&entry.touch, self.log.idioms.of(entry.touch.used.position));
-            let is_plain = touch.address.is_exact() && touch.active.is_exact();
-            let doubts = if is_plain { Doubt::empty() } else { touch.address.doubts() };
-            if self.log.space == Space::Local && doubts - Doubt::FAR == Doubt::UNMODELLED {
-                self.log.subject.undecided(Rules::MISSING_BARRIER, Cause::UnknownAddress, touch.used.access.loc);
-            }
-            self.positions.reserve(touch.lanes);
-            for member in touch.active_lanes() {
-                let mark = Mark { entry, member };
-                if touch.at(member).is_wild() || !is_plain && !self.is_believed(mark) {
-                    continue;
-                }
-                for cell in touch.cells(member) {
-                    let position = *self.positions.entry(cell).or_insert(self.cells.len() as u32) as usize;
-                    if position == self.cells.len() {
-                        self.cells.push(Cell::default());
-                    }
-                    match (touch.used.access.stored, idiom.is_atomic) {
-                        (None, _) => self.load(position, mark),
-                        (Some(_), true) => self.update(position, mark),
-                        (Some(_), false) => self.store(position, mark),
-                    }
+        let entries = entries.filter(|entry| entry.touch.used.regions & stored != 0);
+        for is_store in [true, false] {
+            let kind = entries.clone().filter(|entry| entry.touch.used.access.stored.is_some() == is_store);
+            kind.for_each(|entry| self.claim(entry));
+        }
+        if !self.cells.is_empty() {
+            entries.for_each(|entry| self.replay(entry));
+        }
+        self.claims.clear();
+        self.cells.clear();
+    }
+
+    /// Finds the few addresses that several parties touch. Stores must come before loads.
+    fn claim(&mut self, entry: &'l Entry<'l>) {
+        let touch = &entry.touch;
+        if self.log.space == Space::Local && touch.address.doubts() - Doubt::FAR == Doubt::UNMODELLED {
+            self.log.subject.undecided(Rules::MISSING_BARRIER, Cause::UnknownAddress, touch.used.access.loc);
+        }
+        let is_store = touch.used.access.stored.is_some();
+        for member in touch.active_lanes() {
+            let party = self.party(Mark { entry, member }) as u32;
+            for cell in touch.cells(member) {
+                let claim = match is_store {
+                    true => Some(self.claims.get_or_insert_with(cell, || Claim::Party(party))),
+                    false => self.claims.get_mut(cell),
+                };
+                if let Some(claim) = claim.filter(|claim| matches!(claim, Claim::Party(first) if *first != party)) {
+                    *claim = Claim::Contested(self.cells.len() as u32);
+                    self.cells.push(Cell::default());
                 }
             }
         }
-        self.positions.clear();
-        self.cells.clear();
+    }
+
+    /// Follows an access in the contested cells.
+    fn replay(&mut self, entry: &'l Entry<'l>) {
+        let (touch, idiom) = (&entry.touch, self.log.idioms.of(entry.touch.used.position));
+        let is_plain = touch.address.is_exact() && touch.active.is_exact();
+        for member in touch.active_lanes() {
+            let mark = Mark { entry, member };
+            for cell in touch.cells(member) {
+                let Some(&Claim::Contested(position)) = self.claims.get(cell) else { continue };
+                match (touch.used.access.stored, idiom.is_atomic) {
+                    _ if touch.at(member).is_wild() || !is_plain && !self.is_believed(mark) => {}
+                    (None, _) => self.load(position as usize, mark),
+                    (Some(_), true) => self.update(position as usize, mark),
+                    (Some(_), false) => self.store(position as usize, mark),
+                }
+            }
+        }
     }
 
     /// Indices from the user's data are taken not to collide, unless the kernel counts with them, or wraps them.

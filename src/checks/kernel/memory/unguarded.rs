@@ -173,9 +173,8 @@ fn confirm(subject: &Subject, guard: &Guard, model: &Place, bare: &Place) -> Opt
             question.search(subject.usual_geometry(), access.path, |world, point, active| {
                 let (index, limit) = (world.value(guard.index, point), world.uniform(guard.limit));
                 let is_past = |&member: &usize| active.holds(member) && limit > 0 && index.at(member).int() >= limit;
-                let (member, mut witness) = ((0..world.members()).find(is_past)?, world.witness());
-                witness.add_member(&world.group(), member);
-                Some((Some((index.at(member).int(), limit)), witness))
+                let member = (0..world.members()).find(is_past)?;
+                Some((Some((index.at(member).int(), limit)), world.witness_with(member)))
             })
         };
         subject.decide(Rules::OUT_OF_BOUNDS, access.loc, search)?

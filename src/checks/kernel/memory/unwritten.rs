@@ -4,8 +4,6 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::FxHashSet;
-
 use super::trial::{self, Suspect};
 use super::{Actor, Element, cast, hand_off, play, sizes};
 use crate::coverage::{Cause, Rules};
@@ -13,7 +11,7 @@ use crate::ir::address::{self, Link};
 use crate::ir::kernel::{Access, Entry, Update};
 use crate::ir::term::{Departure, Deps, Op, PathId, Reason, Term};
 use crate::limits::{Limit, RACE_ALLOWANCE};
-use crate::solve::player::{Address, Crew, Doubt, Effort, Focus, Observer, Regions, Repeat, Script, Touch};
+use crate::solve::player::{Crew, Doubt, Effort, Focus, Observer, Regions, Repeat, Script, Table, Touch};
 use crate::solve::{Subject, World};
 use crate::source::Loc;
 use crate::witness::{Marked, Part, Witness};
@@ -39,7 +37,7 @@ struct Written<'s, 'w> {
     subject: &'s Subject<'s>,
     script: &'s Script<'s>,
     crew: (&'w Crew, [i64; 3]),
-    cells: FxHashSet<Address>,
+    cells: Table<()>,
     /// The regions that have been stored to, those in which any cell may have been, and those that skipped iterations
     /// store to.
     touched: Regions,
@@ -55,7 +53,7 @@ impl Written<'_, '_> {
     fn is_unwritten(&self, touch: &Touch, lane: usize) -> bool {
         let (at, presence) = (touch.at(lane), touch.active.doubt(lane) - Doubt::MARKS);
         let is_inside = |bytes: &Option<i64>| at.offset() >= 0 && bytes.is_none_or(|bytes| at.offset() < bytes);
-        touch.cells(lane).all(|cell| !self.cells.contains(&cell))
+        touch.cells(lane).all(|cell| self.cells.get(cell).is_none())
             && self.script.region(at).is_some_and(|region| region.is_local)
             && is_inside(&self.bytes[at.region()])
             && (presence.is_empty() || presence - Doubt::UNMODELLED == Doubt::INPUT && !self.is_partly_written(touch))
@@ -116,7 +114,7 @@ impl<'s> Observer<'s> for Written<'s, '_> {
         }
         for lane in (0..touch.lanes).filter(|&lane| touch.active.holds(lane) || !touch.active.doubt(lane).is_empty()) {
             self.blurred |= if self.script.region(touch.at(lane)).is_none() { used.regions } else { 0 };
-            self.cells.extend(touch.cells(lane));
+            touch.cells(lane).for_each(|cell| self.cells.insert(cell, ()));
         }
     }
 

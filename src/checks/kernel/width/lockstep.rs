@@ -14,7 +14,7 @@ use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::{Access, Collective, Sync};
 use crate::ir::term::{Deps, Op, Scope, Term};
 use crate::limits::{BOUNDS_ALLOWANCE, Limit, MOST_LOCKSTEP_ACCESSES};
-use crate::solve::player::{Address, Crew, Effort, Focus, Observer, Script, Touch, Value};
+use crate::solve::player::{Crew, Effort, Focus, Observer, Script, Table, Touch, Value};
 use crate::solve::{Geometry, Question, Subject};
 use crate::syntax::ast::BinaryOp;
 
@@ -44,7 +44,7 @@ type Handover = (usize, usize);
 /// The observer. For each store and load that meet, it keeps one pair of work-items at each distance in powers of two.
 struct Meetings<'p> {
     phase: &'p Phase<'p>,
-    last_store: FxHashMap<Address, (usize, usize)>,
+    last_store: Table<(usize, usize)>,
     distances: FxHashMap<Handover, usize>,
     found: Vec<Meeting>,
 }
@@ -54,10 +54,12 @@ impl Observer<'_> for Meetings<'_> {
         let (phase, access) = (self.phase, touch.used.access);
         let position = phase.positions.partition_point(|&earlier| earlier < touch.used.position);
         if access.stored.is_some() {
-            return self.last_store.extend(touch.active_lanes().map(|member| (touch.at(member), (position, member))));
+            return touch
+                .active_lanes()
+                .for_each(|member| self.last_store.insert(touch.at(member), (position, member)));
         }
         for reader in touch.active_lanes().take_while(|_| !self.last_store.is_empty()) {
-            if let Some(&(store, writer)) = self.last_store.get(&touch.at(reader))
+            if let Some(&(store, writer)) = self.last_store.get(touch.at(reader))
                 && let Some(distance) = (writer ^ reader).checked_ilog2()
                 && let known = self.distances.entry((store, position)).or_default()
                 && std::mem::replace(known, *known | 1 << distance) >> distance & 1 == 0
@@ -92,12 +94,8 @@ impl Phase<'_> {
 
     fn play(&self, geometry: Geometry) -> Option<Vec<Meeting>> {
         let mut world = self.question.typical(geometry)?;
-        let mut meetings = Meetings {
-            phase: self,
-            last_store: FxHashMap::default(),
-            distances: FxHashMap::default(),
-            found: Vec::new(),
-        };
+        let mut meetings =
+            Meetings { phase: self, last_store: Table::default(), distances: FxHashMap::default(), found: Vec::new() };
         let effort = Effort { allowance: BOUNDS_ALLOWANCE, has_small_indices: false };
         if !self.script.play(&mut world, &Crew::Group([0; 3]), effort, &mut meetings) {
             self.subject.undecided(

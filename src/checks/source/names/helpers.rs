@@ -1,16 +1,28 @@
 //! The uses of dpct that the tree does not hold, and the code that is dpct itself.
 
-use rustc_hash::FxHashSet;
+use std::cell::LazyCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{HelperKind, HelperUse, Names};
 use crate::api::dpct;
 use crate::checks::Input;
-use crate::preprocess::{Include, Token, TokenKind};
+use crate::preprocess::{Token, TokenKind};
 use crate::source::{Loc, Span, Symbol};
 
 /// Adds includes, macros and what the parser dropped, then drops what lies in a project's own copy of the library.
 pub fn add_from_tokens(input: &Input, names: &mut Names) {
-    for include in input.trivia.includes.iter().filter(|include| includes_library(input, include)) {
+    let definitions = LazyCell::new(|| library_definitions(input.tokens));
+    // A project may keep the name for a header of its own that holds nothing of the library.
+    let mut defines_library = FxHashMap::default();
+    let mut is_library = |file| {
+        *defines_library.entry(file).or_insert_with(|| {
+            let files = input.trivia.with_included([file]);
+            definitions.iter().any(|definition| files.contains(&definition.file))
+        })
+    };
+    let includes = input.trivia.includes.iter().filter(|include| dpct::is_header(&include.name));
+    for include in includes.filter(|include| include.file.is_none_or(&mut is_library)) {
         let name = include.name.as_str().into();
         let found = HelperUse { name, kind: HelperKind::Include, replacement: &dpct::INCLUDE };
         names.add_helper(Loc::plain(include.span), found);
@@ -21,23 +33,10 @@ pub fn add_from_tokens(input: &Input, names: &mut Names) {
         }
     }
     add_dropped(input.tokens, names);
-    if names.helpers.is_empty() {
-        return;
-    }
-    let definitions = library_definitions(input.tokens);
     names.helpers.retain(|loc, found| {
         let in_prelude = input.sources.file(loc.spelling.file).path.is_none() && found.kind != HelperKind::Macro;
         !in_prelude && !definitions.iter().any(|definition| definition.contains(loc.site))
     });
-}
-
-/// A project may keep the name for a header of its own that holds nothing of the library.
-fn includes_library(input: &Input, include: &Include) -> bool {
-    let defines_library = |file| {
-        let files = input.trivia.with_included([file]);
-        library_definitions(input.tokens).iter().any(|definition| files.contains(&definition.file))
-    };
-    dpct::is_header(&include.name) && include.file.is_none_or(defines_library)
 }
 
 /// Qualified names in function types, `static_assert`, `catch` and code that did not parse.
