@@ -1,13 +1,9 @@
-//! A whole run meets no internal error, and every label lies in a file.
+//! Any source, with markup at the end of each line, goes through `sema`, the solver and the player to the HTML page.
 
 #![no_main]
 
-use sycl_lint::driver;
-use sycl_lint_fuzz::{assert_in_bounds, options, with_source};
+use sycl_lint_fuzz::{check_run, options, with_source};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| with_source(bytes, |text| {
-    let outcome = driver::run(&options(&text)).unwrap();
-    assert!(outcome.failures.is_empty(), "{:?}", outcome.failures);
-    let labels = outcome.advisories.iter().flat_map(|advisory| advisory.related.iter().chain([&advisory.primary]));
-    labels.for_each(|label| assert_in_bounds(&outcome.sources, label.span));
+    check_run(&options(&text.replace(";\n", "; // <fuzz>\n")));
 }));

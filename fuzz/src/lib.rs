@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use rayon::ThreadPool;
 use sycl_lint::driver::{self, Options};
-
 use sycl_lint::preprocess::{Assumptions, Configurations, Flags, Store, Token};
+use sycl_lint::report::{Format, Report};
 use sycl_lint::source::nearby::Tree;
 use sycl_lint::source::{Sources, Span, Unsaved};
 
@@ -42,6 +42,16 @@ pub fn options(text: &str) -> Options {
     Options { paths: vec![MAIN.clone()], unsaved: unsaved(text), wants_fixes: true, ..Options::default() }
 }
 
+/// A whole run meets no internal error, every label lies in a file, and the page holds the source as text.
+pub fn check_run(options: &Options) {
+    let outcome = driver::run(options).unwrap();
+    assert!(outcome.failures.is_empty(), "{:?}", outcome.failures);
+    let labels = outcome.advisories.iter().flat_map(|advisory| advisory.related.iter().chain([&advisory.primary]));
+    labels.for_each(|label| assert_in_bounds(&outcome.sources, label.span));
+    let page = Report::new(&outcome, &outcome.rules).render(Format::Html, false).unwrap();
+    assert!(!page.contains("<fuzz"));
+}
+
 /// Shows `visit` the tokens of each configuration.
 pub fn preprocess(text: &str, visit: impl Fn(&Sources, &[Token])) {
     let (sources, flags) = (Sources::default(), Flags::default());
@@ -49,7 +59,7 @@ pub fn preprocess(text: &str, visit: impl Fn(&Sources, &[Token])) {
     let main = store.open(&MAIN).unwrap();
     let mut configurations = Configurations::new(&store, &main, &flags, Assumptions::default(), &|_| true);
     configurations.by_ref().for_each(|configuration| visit(&sources, &configuration.preprocessed.tokens));
-    let unreached = configurations.unreached().into_iter().flat_map(|site| [site.name, site.directive]);
+    let unreached = configurations.unreached().into_iter().flat_map(|it| [it.site, it.directive]);
     let refused = configurations.refusals.iter().flat_map(|refusal| [refusal.site, refusal.cause]);
     unreached.chain(refused).for_each(|span| assert_in_bounds(&sources, span));
 }

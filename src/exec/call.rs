@@ -256,9 +256,11 @@ impl<'a> Interpreter<'_, 'a> {
             self.progress.passed_over.insert(function);
         }
         if function.body.is_none() && self.on_device() {
-            self.progress.undefined.extend(self.is_in_real_kernel().then_some(name));
-            self.handed_over =
-                if matches!(function.result.kind, TypeKind::Other) { self.handed_over } else { Some(loc) };
+            let is_constructor = matches!(function.result.kind, TypeKind::Other);
+            // Where types are in doubt, a value is converted to classes that no kernel could make.
+            let is_conversion = is_constructor && args.len() == 1;
+            self.progress.undefined.extend((self.is_in_real_kernel() && !is_conversion).then_some(name));
+            self.handed_over = if is_constructor { self.handed_over } else { Some(loc) };
         }
         if let (Some(damage), true) = (function.damage, self.on_device()) {
             let has_own_gap = self.program.survey.body(function).is_some_and(|body| !body.sites.is_empty());

@@ -29,6 +29,8 @@ fn given(args: &[Expr]) -> Counts {
 
 impl Mention {
     pub const ANY: Mention = Mention { of_function: Counts::MAX, of_method: Counts::MAX };
+    /// A type, a template's argument or a value. Without `&`, it is no method that needs an object.
+    pub const UNCALLED: Mention = Mention { of_function: Counts::MAX, of_method: 0 };
 
     /// `object.name`, with its arguments if it is called.
     pub fn of_member(args: Option<&[Expr]>) -> Mention {
@@ -40,8 +42,9 @@ impl Mention {
         let counts = args.map_or(from(0), given);
         let may_be_method = match &path.segments[..] {
             [first, _] if first.ident.name == "std" => return Mention::default(),
+            _ if args.is_none() => return Mention::UNCALLED,
             [first, _] => !matches!(index.visible(scope, first.ident.name)[..], [Entity::Namespace(_), ..]),
-            [_] => args.is_some() && index.ancestors(scope).any(|outer| index.class(outer).is_some()),
+            [_] => index.ancestors(scope).any(|outer| index.class(outer).is_some()),
             _ => true,
         };
         Mention { of_function: counts, of_method: if may_be_method { counts } else { 0 } }
@@ -52,6 +55,7 @@ impl Mention {
         // Any of its declarations may hold the default arguments.
         let declarations = index.declared(scope, function.name.last().ident.name).iter();
         let required = |it: &Function| it.params.iter().filter(|it| it.default.is_none() && !it.is_pack).count();
+        let is_static = declarations.clone().any(|it| matches!(it, Entity::Function(other, _) if other.is_static));
         let least = declarations.fold(required(function), |least, entity| match entity {
             Entity::Function(other, _) if other.params.len() == params.len() => least.min(required(other)),
             _ => least,
@@ -60,7 +64,7 @@ impl Mention {
         let counts = from(least) & if is_open { from(0) } else { !from(params.len()) | exactly(params.len()) };
         // A class that is out of sight is taken for a namespace, and a constructor is named as a function is.
         let is_method = index.class(scope).is_some();
-        let is_function = !is_method || matches!(function.result.kind, TypeKind::Other);
+        let is_function = !is_method || is_static || matches!(function.result.kind, TypeKind::Other);
         Mention {
             of_function: if is_function { counts } else { 0 },
             of_method: if is_method || function.name.segments.len() > 1 { counts } else { 0 },

@@ -11,7 +11,7 @@ use crate::coverage::SiteKind;
 use crate::sema::{Entity, Index, Resolution, ScopeId};
 use crate::source::{Loc, Span, Symbol};
 use crate::syntax::ast::{
-    Damage, Expr, ExprKind, Function, Item, ParseError, Path, Stmt, StmtKind, Type, TypeKind, Variable,
+    Damage, Expr, ExprKind, Function, Item, ParseError, Path, Stmt, StmtKind, Type, TypeKind, UnaryOp, Variable,
 };
 use crate::syntax::visit::{self, Visit};
 
@@ -230,6 +230,12 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
                 }
                 self.named = &raw const **path;
             }
+            ExprKind::Unary(UnaryOp::AddressOf, operand)
+                if let ExprKind::Name(path) = &operand.kind
+                    && path.segments.len() > 1 =>
+            {
+                self.mentions.insert(path.last().ident.name, Mention::ANY);
+            }
             ExprKind::Member { member, .. } => {
                 let mention = Mention::of_member(self.arguments_of(expr));
                 self.mentions.entry(member.ident.name).or_default().add(mention);
@@ -270,7 +276,7 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
 
     fn path(&mut self, path: &'a Path) {
         if !std::ptr::eq(self.named, path) {
-            self.mentions.insert(path.last().ident.name, Mention::ANY);
+            self.mentions.entry(path.last().ident.name).or_default().add(Mention::UNCALLED);
         }
         visit::walk_path(self, path);
     }

@@ -60,6 +60,22 @@ pub const INPUTS: &[Input] = &[
         let namespaces = each(30, |i| format!("namespace n{i} {{}}")) + &each(30, opens);
         kernel(namespaces + &each(n / 10, |i| format!("using namespace n{i};")), "f(a);".repeat(n / 200))
     }),
+    ("doubling types", None, |_| {
+        let alias = |i| format!("using T{i} = P<T{0}, T{0}>;", i - 1);
+        let pair = "template <class A, class B> struct P { A a; B b; }; using T0 = int;".to_owned();
+        kernel(pair + &each(60, alias), "T60 v; a = sizeof(v)")
+    }),
+    ("host checks that no input passes", None, |n| {
+        let check = |i| format!("if (n % {} != m % {}) return;", i + 1, 2 * i + 3);
+        launch(each(n / 100, check) + "if (n * n == 2 * m * m) return;", "if (a < n) it.barrier()")
+    }),
+    ("long loops over local memory", None, |n| {
+        let lap = "for (int i = 0; i < 1 << 30; i += 1 + (i & 1)) { t[(a + i) % 4096] += t[a]; it.barrier(); }";
+        launch("", each(n / 2000, |_| lap.to_owned()))
+    }),
+    ("scattered addresses", None, |n| {
+        launch("", each(n / 200, |i| format!("x[a * 1000003L * {i}] += t[a * 4099 * {i}]; t[a * 8191 * {i}] = a;")))
+    }),
     ("advisories on one line", None, |n| kernel("", "x[0] = sycl::native::exp(1.f);".repeat(n / 20))),
     ("100 MB", Some("larger than 16 MiB"), |_| kernel("// 100 MB\n".repeat(10_000_000), "")),
     ("long UTF-16", Some("larger than 16 MiB"), |_| {
@@ -69,6 +85,35 @@ pub const INPUTS: &[Input] = &[
     ("binary data", Some("NUL bytes"), |n| [kernel("", ""), noise(n).collect()].concat()),
     ("noise", None, |n| [kernel("", ""), noise(n).filter(|byte| *byte != 0).collect()].concat()),
 ];
+
+/// A program in CUDA and in SYCL: what its host does first, and its kernel's body, which has `a` and `x`.
+pub struct Pair(&'static str, &'static str);
+
+pub const PAIRS: &[(&str, Pair)] = &[
+    ("endless host loop", Pair("for (volatile int i = 0; i >= 0; i |= 1) {}", "x[a] = a")),
+    ("endless kernel loop", Pair("", "while (x[0] != -1) x[a + 1] += 1")),
+    ("endless allocation", Pair("for (;;) *new char[1 << 30] = 1;", "x[a] = a")),
+    ("wild pointers", Pair("*(int *)8 = 1;", "x[a * 99999999999L] = *(int *)(long)x[a]")),
+];
+
+impl Pair {
+    pub const ARGS: [&str; 3] = ["--cuda-source", "main.cu", "main.cpp"];
+
+    pub fn write(&self, folder: &Path) -> std::io::Result<()> {
+        let Pair(host, body) = self;
+        let cuda = format!(
+            "__global__ void k(int *x) {{ int a = threadIdx.x; {body}; }}
+            int main() {{ {host} int *x; cudaMallocManaged(&x, 512); k<<<1, 64>>>(x); cudaDeviceSynchronize(); return x[1]; }}"
+        );
+        let sycl = format!(
+            "#include <sycl/sycl.hpp>
+            int main() {{ {host} sycl::queue q; int *x = sycl::malloc_shared<int>(128, q);
+              q.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) {{ int a = it.get_local_id(0); {body}; }});
+              q.wait(); return x[1]; }}"
+        );
+        std::fs::write(folder.join("main.cu"), cuda).and(std::fs::write(folder.join("main.cpp"), sycl))
+    }
+}
 
 /// `program`, with 2 GiB of address space and so many seconds of processor time.
 pub fn capped(program: &Path, seconds: u32) -> Command {
@@ -83,6 +128,17 @@ pub fn kernel(top: impl Display, body: impl Display) -> Vec<u8> {
     let launch = "q.parallel_for(sycl::nd_range<1>(1024, 64), [=](sycl::nd_item<1> it) { int a = it.get_local_id(0);";
     let run = format!("void run(sycl::queue &q, int *x, int n) {{\n{launch}\n{body};\nit.barrier(); }}); }}\n");
     format!("#include <sycl/sycl.hpp>\n{top}\n{run}").into_bytes()
+}
+
+/// The same behind the host's `checks` of `n` and `m`, with local memory `t`.
+fn launch(checks: impl Display, body: impl Display) -> Vec<u8> {
+    let source = format!(
+        "#include <sycl/sycl.hpp>
+        void run(sycl::queue &q, int *x, int n, int m) {{ {checks}
+          q.submit([&](sycl::handler &h) {{ sycl::local_accessor<int, 1> t(4096, h);
+            h.parallel_for(sycl::nd_range<1>(1024, 256), [=](sycl::nd_item<1> it) {{ int a = it.get_local_id(0); {body}; }}); }}); }}\n"
+    );
+    source.into_bytes()
 }
 
 /// Each helper calls the one before it, and the first holds a barrier.

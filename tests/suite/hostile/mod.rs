@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::common::{Project, Report};
-use inputs::{INPUTS, capped, kernel};
+use inputs::{INPUTS, PAIRS, Pair, capped, kernel};
 use rayon::prelude::*;
 
 /// Past every limit, and quick in a build without optimisation. The benchmark takes ten times as much.
@@ -52,6 +52,21 @@ fn each_hostile_source_is_analysed_or_refused_with_its_cause() {
     };
     let failures: Vec<_> = INPUTS.par_iter().filter_map(failure).collect();
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
+}
+
+#[test]
+fn a_program_that_cannot_be_run_is_not_said_to_differ() {
+    PAIRS.par_iter().for_each(|(name, pair)| {
+        let project = Project::with(&[]);
+        pair.write(&project.path("")).unwrap();
+        let mut command = capped(Path::new(env!("CARGO_BIN_EXE_sycl-lint")), SECONDS);
+        let output =
+            command.args(["--format", "json"]).args(Pair::ARGS).current_dir(project.path("")).output().unwrap();
+        assert!(matches!(output.status.code(), Some(0 | 1)), "{name}: {output:?}");
+        let report = Report(serde_json::from_slice(&output.stdout).unwrap());
+        assert!(report.of("differs-from-cuda").is_empty(), "{name}");
+        assert!(report.0["kernels"][0]["comparison"].is_object(), "{name}");
+    });
 }
 
 #[test]

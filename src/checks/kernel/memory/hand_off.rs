@@ -134,10 +134,17 @@ impl Search<'_> {
         self.retry(gate).filter(|_| !updates)
     }
 
+    /// Arrays that the host carves out of one allocation count as apart.
     fn share_root(&self, a: usize, b: usize) -> bool {
-        let terms = self.subject.terms;
-        let root = |at: usize| terms[address::root(terms, self.accesses[at].address)].fingerprint;
-        root(a) == root(b)
+        let Subject { terms, kernel, .. } = *self.subject;
+        let is_hosts = |&pointer: &Term| kernel.call.is_some_and(|start| terms.predates(pointer, start));
+        let array = |at: usize| {
+            let address = self.accesses[at].address;
+            let offsets = address::chain(terms, address).find(is_hosts).map(|it| address::addends(terms, it));
+            let parts = offsets.into_iter().flatten().chain([address::root(terms, address)]);
+            parts.map(|part| terms[part].fingerprint)
+        };
+        array(a).eq(array(b))
     }
 
     /// Whether a term is computed from `result`, or from local memory in which a work-item left it.
@@ -263,17 +270,22 @@ impl Search<'_> {
         )
     }
 
-    /// Whether two paths both need an id in the whole launch to have the same value.
+    /// Whether two paths both need an index in the whole launch to have the same value.
     fn are_for_one_work_item(&self, a: PathId, b: PathId) -> bool {
         let terms = self.subject.terms;
-        let picks = |path: PathId| {
-            let tests = terms.steps(path, self.subject.kernel.root).flat_map(|it| terms.conjuncts(terms[it].condition));
-            let equalities =
-                tests.filter(|&(test, truth)| truth && matches!(terms[test].op, Op::Binary(BinaryOp::Eq, ..)));
-            let of_ids = equalities.map(|(test, _)| &terms[test]).filter(|it| it.deps.contains(Deps::MEMBER));
-            of_ids.map(|test| (test.fingerprint, test.deps.contains(Deps::GROUP) || test.deps.contains(Deps::DATA)))
+        let is_launch_wide = |it: Term| terms.depends(it, Deps::MEMBER) && terms.depends(it, Deps::GROUP | Deps::DATA);
+        let picked = |(test, truth): (Term, bool)| match terms[test].op {
+            Op::Binary(BinaryOp::Eq, left, right) if truth => [(left, right), (right, left)]
+                .into_iter()
+                .find(|&(index, value)| is_launch_wide(index) && !terms.depends(value, Deps::VARYING | Deps::GROUP))
+                .map(|(_, value)| terms[terms.bare(value)].fingerprint),
+            _ => None,
         };
-        picks(a).any(|pick| pick.1 && picks(b).any(|other| other == pick))
+        let picks = |path: PathId| {
+            let steps = terms.steps(path, self.subject.kernel.root);
+            steps.flat_map(|it| terms.conjuncts(terms[it].condition)).filter_map(picked)
+        };
+        picks(a).any(|pick| picks(b).any(|other| other == pick))
     }
 
     /// `test` gives what lets a work-item on to a path.
