@@ -82,6 +82,7 @@ fn sentence(difference: &Difference) -> String {
     let mut inputs: Vec<String> = difference.inputs.iter().map(input).collect();
     inputs.extend(difference.sub_group_size.map(|size| format!("sub-groups of {size}")));
     let given = match (inputs.is_empty(), difference.is_sampled) {
+        _ if difference.is_alone => format!("on made-up data and {}, ", inputs.join(", ")),
         (true, false) => String::new(),
         (true, true) => "on the same data, ".to_owned(),
         (false, _) => format!("for {}, ", inputs.join(", ")),

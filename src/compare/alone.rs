@@ -16,6 +16,7 @@ use super::values::{Likeness, Number};
 use super::{Kind, Shown};
 use crate::coverage::{Cause, Verdict};
 use crate::ir::program::{Launch, Program};
+use crate::ir::term::{PathId, Reason, Term};
 use crate::limits::{ALONE_VALUES, Limit, MOST_SAMPLED_LAUNCHES};
 use crate::solve::player::whole::{Alone, Data, End, Launched, Object, Share, Trial};
 
@@ -233,7 +234,8 @@ impl Search<'_> {
             }
             let remark = match outcome {
                 Outcome::Same => {
-                    agreeing.extend((tally.same == 0).then_some([other, step]));
+                    let is_real = !is_shaped_by_choice(&wholes[1].program, launched.launch);
+                    agreeing.extend((tally.same == 0 && is_real).then_some([other, step]));
                     tally.same += 1;
                     tally.is_whole |= !theirs.was_cut && !launched.was_cut;
                     continue;
@@ -333,6 +335,19 @@ impl Search<'_> {
             _ => Outcome::Same,
         }
     }
+}
+
+/// Whether the host sizes a launch's work-group from what it also chooses the launch by. Played by itself, such a launch
+/// may get a work-group that it never has.
+fn is_shaped_by_choice(program: &Program, launch: usize) -> bool {
+    let terms = &program.terms;
+    let inputs = |roots: Vec<Term>| terms.reachable(roots, |it| terms[it].constant.is_none());
+    program.begins().filter(|begin| begin.launch == Some(launch)).any(|begin| {
+        let steps = terms.steps(begin.path, PathId::ROOT).map(|step| terms[step]);
+        let choices = steps.filter(|step| matches!(step.reason, Reason::Branch | Reason::Case));
+        let tested: FxHashSet<Term> = inputs(choices.map(|step| step.condition).collect()).into_iter().collect();
+        inputs(begin.args[3..6].to_vec()).iter().any(|it| tested.contains(it))
+    })
 }
 
 impl Pair<'_> {

@@ -38,7 +38,9 @@ pub struct Difference {
     pub kind: Kind,
     /// Empty for a program that takes none.
     pub inputs: Vec<(Ident, Num)>,
-    /// The data is made up in part, as the arrays are too large to fill or the launch was played alone.
+    /// The launch was played by itself, so no real run need give it that data.
+    pub is_alone: bool,
+    /// The data is made up in part, as the arrays are too large to fill.
     pub is_sampled: bool,
     /// It shows only at this sub-group size, which is not CUDA's.
     pub sub_group_size: Option<i64>,

@@ -392,6 +392,7 @@ impl<'s> Search<'s> {
         sub_group_size: Option<i64>,
     ) {
         let (theirs, ours) = (pair.original.program(), pair.port.program());
+        let is_alone = pair.port.trial.alone.is_some();
         // What no kernel wrote is laid to the last that ran.
         let launch = mismatch.launch.or_else(|| match mismatch.loc {
             Some(loc) if let Some(at) = ours.launches.iter().position(|it| it.loc == loc) => Some(at),
@@ -407,7 +408,8 @@ impl<'s> Search<'s> {
         self.differences.retain(|known| known.sub_group_size.is_none() || sub_group_size.is_some());
         self.differences.push(Difference {
             kind: mismatch.kind.clone(),
-            inputs: inputs::named(ours, &pair.port.run, &pair.port.trial),
+            inputs: if is_alone { Vec::new() } else { inputs::named(ours, &pair.port.run, &pair.port.trial) },
+            is_alone,
             is_sampled: pair.port.trial.is_sampled,
             sub_group_size,
             port,

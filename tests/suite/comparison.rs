@@ -578,3 +578,33 @@ fn the_original_is_not_taken_for_another_back_end_to_avoid_an_error_directive() 
     let cuda = format!("{choice}{}", CUDA_LIBRARY.replace("VALUE", "x[i] * GAIN"));
     assert_eq!(status(&pair(&cuda, &SYCL_LIBRARY.replace("VALUE", "x[i] * 2"))), "agrees");
 }
+
+/// A sum over 32 lanes, in a program that cannot be run whole, launched in work-groups of `group` if `width` is 32.
+fn evidence_for_a_warp_sum(group: &str) -> Option<String> {
+    let host = "int main(int argc, char **argv) {\n  int width = 32 * atoi(argv[1]);\n  ALLOCATE;\n  load(x);\n";
+    let ladder =
+        "float sum = x[i];\n  for (int by = 16; by > 0; by /= 2) sum += SHIFT;\n  if (i % 32 == 0) y[i / 32] = sum;";
+    let cuda = format!(
+        "__global__ void fold(float *x, float *y) {{\n  int i = threadIdx.x;\n  {}\n}}\n{}  if (width >= 32) fold<<<1, {group}>>>(x, y);\n}}\n",
+        ladder.replace("SHIFT", "__shfl_down_sync(~0u, sum, by)"),
+        host.replace("ALLOCATE", "float *x, *y; cudaMalloc(&x, 4096); cudaMalloc(&y, 4096)")
+    );
+    let port = format!(
+        "{}  if (width >= 32) q.parallel_for(sycl::nd_range<1>({group}, {group}), [=](sycl::nd_item<1> it) {{\n  int i = it.get_local_id(0);\n  {}\n}}).wait();\n}}\n",
+        host.replace(
+            "ALLOCATE",
+            "sycl::queue q; auto *x = sycl::malloc_device<float>(1024, q), *y = sycl::malloc_device<float>(1024, q)"
+        ),
+        ladder.replace("SHIFT", "sycl::shift_group_left(it.get_sub_group(), sum, by)")
+    );
+    let report = compare(&pair(&cuda, &port));
+    let [error] = report.of("assumed-sub-group-size")[..] else { panic!("{:#}", report.0) };
+    let labels = error["related"].as_array().unwrap();
+    labels.iter().find(|it| it["path"] == "cuda/main.cu").map(|it| it["message"].to_string())
+}
+
+#[test]
+fn a_launch_by_itself_is_evidence_only_with_a_work_group_that_it_really_has() {
+    assert!(evidence_for_a_warp_sum("64").unwrap().contains("on made-up data and sub-groups of 16"));
+    assert_eq!(evidence_for_a_warp_sum("width"), None);
+}
