@@ -97,7 +97,7 @@ pub const PAIRS: &[(&str, Pair)] = &[
 ];
 
 impl Pair {
-    pub const ARGS: [&str; 3] = ["--cuda-source", "main.cu", "main.cpp"];
+    pub const ARGS: [&str; 3] = ["--cuda-source", ".", "main.cpp"];
 
     pub fn write(&self, folder: &Path) -> std::io::Result<()> {
         let Pair(host, body) = self;
