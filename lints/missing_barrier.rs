@@ -21,15 +21,16 @@ fn check(cx: &Context) -> Vec<Advisory> {
     let mut groups = group_by(found, |race| race.cause.site);
     // An instance of a template may show only the last of the races that another shows.
     groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
-    let is_told = |at: usize| {
-        let told = || groups[..at].iter().flatten();
-        groups[at].iter().all(|race| told().any(|other| other.later.loc == race.later.loc))
-    };
+    let mut told: Vec<Vec<&Race>> = Vec::new();
+    for group in groups {
+        let teller = |race: &&Race| told.iter().position(|it| it.iter().any(|other| other.later.loc == race.later.loc));
+        match group.iter().map(teller).collect::<Option<Vec<usize>>>() {
+            Some(tellers) => tellers.into_iter().zip(group).for_each(|(at, race)| told[at].push(race)),
+            None => told.push(group),
+        }
+    }
     let repair = |races: &[&Race]| cx.facts.repairs.covering(races.iter().map(|race| race.later.loc.site));
-    (0..groups.len())
-        .filter(|&at| !is_told(at))
-        .map(|at| Advisory { fix: repair(&groups[at]), ..advise(&groups[at]) })
-        .collect()
+    told.iter().map(|races| Advisory { fix: repair(races), ..advise(races) }).collect()
 }
 
 fn advise(races: &[&Race]) -> Advisory {

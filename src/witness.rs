@@ -87,9 +87,9 @@ impl Witness {
         self.work_items.extend((!id.is_empty()).then_some(WorkItem { group, id }));
     }
 
-    /// Two members of the first work-group that meet at one address.
-    pub fn with_collision(mut self, members: [usize; 2]) -> Witness {
-        members.into_iter().for_each(|member| self.add_member(&[], member));
+    /// Two members of a work-group that meet at one address.
+    pub fn with_collision(mut self, group: &[i64], members: [usize; 2]) -> Witness {
+        members.into_iter().for_each(|member| self.add_member(group, member));
         let [a, b] = members;
         Witness { marked: Some(Marked::new(Part::Colliding, [a.min(b), a.max(b)])), ..self }
     }

@@ -66,6 +66,10 @@ pub struct Question<'s> {
     pub(super) preferred: FxHashMap<u64, i64>,
     /// No attempt moves those values to where they split a work-group.
     pub(super) keeps_preferences: bool,
+    /// Preferred values that a check refuses are moved to the nearest that it takes, and not drawn again.
+    pub stays_near: bool,
+    /// Whether some have been drawn again.
+    pub has_redrawn: Cell<bool>,
     pub(super) divisors: FxHashSet<u64>,
     pub(super) unseen: FxHashSet<u64>,
     /// The same as terms, each with whether it is used as a truth.
@@ -298,6 +302,8 @@ impl<'k> Subject<'k> {
             round_divisors: false,
             first_laps: false,
             keeps_preferences: false,
+            stays_near: false,
+            has_redrawn: Cell::new(false),
             preferred: FxHashMap::default(),
             bounds,
             grid,

@@ -96,8 +96,15 @@ impl<'s> Question<'s> {
     fn new_sample(&self, geometry: Geometry, key: &SampleKey) -> Option<Sample> {
         let (subject, refused) = (self.subject, &self.subject.host_memo.refused);
         let preferred = self.preferred.iter().map(fingerprint).fold(0, u64::wrapping_add);
-        let conditions =
-            fingerprint((key, &self.constraints, self.grid, subject.kernel.local, self.first_laps, preferred));
+        let conditions = fingerprint((
+            key,
+            &self.constraints,
+            self.grid,
+            subject.kernel.local,
+            self.first_laps,
+            self.stays_near,
+            preferred,
+        ));
         let known = refused.borrow().get(&conditions).cloned();
         let unmet = match known.map_or_else(|| self.sample(geometry, key.attempt), Err) {
             Ok(sample) => {
@@ -139,9 +146,13 @@ impl<'s> Question<'s> {
                 }
             }
             sample.seed = fingerprint((attempt, repair));
-            let Err(broken) = self.check(&mut sample, geometry) else { return Ok(sample) };
-            if repair >= 3
-                && (repair + 1).is_power_of_two()
+            let Err(broken) = self.check(&mut sample, geometry) else {
+                let is_smaller =
+                    |(key, preferred): (&u64, &i64)| sample.symbols.get(key).is_some_and(|it| it < preferred);
+                self.has_redrawn.update(|before| before || repair > 0 && self.preferred.iter().any(is_smaller));
+                return Ok(sample);
+            };
+            if (repair == 0 && self.stays_near || repair >= 3 && (repair + 1).is_power_of_two())
                 && let Some(mended) = self.mend(&sample, geometry, repair > MOST_REPAIRS / 4)
             {
                 return Ok(mended);

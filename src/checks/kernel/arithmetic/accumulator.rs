@@ -58,11 +58,6 @@ fn long_sum(magnitudes: &Magnitudes, sum: Term) -> Option<Loss> {
         }
         let loops = kept_through(magnitudes, total, sum)?;
         let trips = loops.iter().map(|&id| magnitudes.trips(id)).reduce(|all, trips| all.times(trips))?;
-        // A quotient of two sizes is the side of a window, and stays small as both grow.
-        let is_quotient = |term: Term| matches!(terms[terms.bare(term)].op, Op::Binary(BinaryOp::Div, ..));
-        if trips.factors().any(|factor| is_quotient(factor.term)) {
-            return None;
-        }
         let count = (trips.degree() == 0).then_some(trips.scale as u64);
         let variable = terms[sum].name.or(terms[total].name);
         let loss = Loss::Sum { precision, terms: count, variable, header: terms[loops[0]].header };

@@ -145,10 +145,23 @@ struct Search<'s> {
     found: Vec<(Pair, Race)>,
 }
 
-/// The races in a world's first work-group. Global memory that is only overwritten holds nothing that is handed over.
+/// The races in a world's first work-group, or in the next if the first may be a case apart, as one at an edge is.
 fn races(stage: &Stage, world: &mut World) -> Vec<(Pair, Race)> {
-    let (subject, shape) = (world.question.subject, (world.sample.local, world.geometry.size));
-    stage.conflicts(world, (&[Crew::Group([0; 3])], MOST_DRAWS), |conflict| {
+    let (terms, next) = (world.question.subject.terms, world.sample.groups.map(|count| i64::from(count > 1)));
+    stage.forget_made();
+    let found = races_of(stage, world, [0; 3]);
+    let is_placed_by_group = || stage.script.addresses.iter().any(|&it| terms.depends(it, Deps::GROUP));
+    let is_apart = || stage.space == Space::Local && (stage.was_idle() || is_placed_by_group());
+    if found.is_empty() && next != [0; 3] && world.question.deps.contains(Deps::GROUP) && is_apart() {
+        return races_of(stage, world, next);
+    }
+    found
+}
+
+/// Global memory that is only overwritten holds nothing that is handed over.
+fn races_of(stage: &Stage, world: &mut World, group: [i64; 3]) -> Vec<(Pair, Race)> {
+    let (subject, shape) = (world.question.subject, (group, world.sample.local, world.geometry.size));
+    stage.conflicts(world, (&[Crew::Group(group)], MOST_DRAWS), |conflict| {
         let is_store = |mark: Mark| mark.entry.touch.used.access.stored.is_some();
         let is_hand_over = conflict.weak_barrier.is_some() && is_store(conflict.earlier) && !is_store(conflict.later);
         (stage.space == Space::Local || is_hand_over)
@@ -160,10 +173,16 @@ impl Search<'_> {
     /// Plays each sample that meets a new goal, at one sub-group size. If none stores anything, or a quotient of two
     /// sizes decides who does, it tries the sizes in the opposite order.
     fn at(&mut self, sizes: (u32, u32)) {
-        let has_stored = self.in_order(sizes, false);
+        let mut has_stored = self.in_order(sizes, false, MOST_PLAYED);
+        // Sizes that were drawn again may be too small for two work-items to meet.
+        if self.question.has_redrawn.take() && self.found.is_empty() {
+            self.question.stays_near = true;
+            has_stored |= self.in_order(sizes, false, 1);
+            self.question.stays_near = false;
+        }
         let is_open = !has_stored && self.question.deps.contains(Deps::SYMBOL);
-        let has_quotient = self.stage.script.watched().any(|used| self.counts_by_quotient(used.position));
-        let is_settled = (is_open || has_quotient) && self.in_order(sizes, true);
+        let has_quotient = || self.stage.script.watched().any(|used| self.counts_by_quotient(used.position));
+        let is_settled = (is_open || has_quotient()) && self.in_order(sizes, true, MOST_PLAYED);
         if is_open && !is_settled {
             let cause = Cause::Unsupported("a kernel that stores nothing for any input that was tried");
             self.subject.undecided(self.stage.rules, cause, self.subject.kernel.launched_at);
@@ -181,7 +200,7 @@ impl Search<'_> {
     }
 
     /// Says whether that settled anything.
-    fn in_order(&mut self, (size, again): (u32, u32), is_reversed: bool) -> bool {
+    fn in_order(&mut self, (size, again): (u32, u32), is_reversed: bool, most: usize) -> bool {
         let (stage, geometry, mut plays) = (self.stage, self.subject.geometry(size), Vec::new());
         let prefer = |question: &mut Question, attempt| {
             question.prefer_roomy(&stage.script.addresses, attempt == 0, is_reversed.then_some(geometry))
@@ -193,13 +212,14 @@ impl Search<'_> {
             if !found.is_empty() {
                 let run = world.witness();
                 for (_, race) in &mut found {
-                    race.witness = run.clone().with_collision([race.earlier.member, race.later.member]);
+                    race.witness =
+                        run.clone().with_collision(&race.later.group, [race.earlier.member, race.later.member]);
                     race.witness.sub_group_size = race.sub_group_barrier.map(|(_, size)| size).or(run.sub_group_size);
                 }
             }
             plays.push((visit, found));
         };
-        if !self.goals.explore((&mut self.question, geometry), MOST_PLAYED, prefer, play) {
+        if !self.goals.explore((&mut self.question, geometry), most, prefer, play) {
             self.subject.undecided(stage.rules, Cause::NoValidInput, self.subject.kernel.launched_at);
             return true;
         }
@@ -258,9 +278,14 @@ impl Search<'_> {
     }
 }
 
-fn describe(subject: &Subject, space: Space, (local, size): ([i64; 3], u32), conflict: &Conflict) -> Race {
+fn describe(
+    subject: &Subject,
+    space: Space,
+    (group, local, size): ([i64; 3], [i64; 3], u32),
+    conflict: &Conflict,
+) -> Race {
     let Subject { terms, kernel, .. } = *subject;
-    let actor = |mark: Mark| Actor::of(subject, &mark.entry.touch, mark.member, (&Crew::Group([0; 3]), local));
+    let actor = |mark: Mark| Actor::of(subject, &mark.entry.touch, mark.member, (&Crew::Group(group), local));
     let ((earlier, later), (from, to)) =
         ((&conflict.earlier.entry.touch, &conflict.later.entry.touch), conflict.pair());
     let shared = earlier.laps.iter().zip(&later.laps[..]).take_while(|(a, b)| a.0 == b.0);

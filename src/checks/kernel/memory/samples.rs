@@ -7,7 +7,7 @@ use crate::limits::{MOST_REFUSED, MOST_SAMPLES};
 use crate::solve::player::{Effort, Probe, Script};
 use crate::solve::{Geometry, Question, Subject, World};
 
-/// Contents that keep a loop over tiles going, when memory holds its bound.
+/// Contents that keep a loop over tiles going, or pass a test of size, when memory holds the size.
 const LARGE_CONTENTS: [i64; 2] = [2_051, 4_099];
 
 /// A set of goals, by position. The two highest are a launch of any kind, and a work-group of a usual size.
@@ -70,7 +70,10 @@ impl<'s> Goals<'s> {
 
     /// Readies a new world for playing, and gives the goals that it meets.
     fn met_in(&self, world: &mut World, attempt: u64) -> Met {
-        if attempt % 2 == 1 && self.goals.iter().any(|goal| goal.round.is_some()) {
+        let terms = self.subject.terms;
+        let compares_data = |step: PathId| terms[terms[step].condition].deps.contains(Deps::DATA | Deps::SYMBOL);
+        let needs_size = |goal: &Goal| goal.round.is_some() || switches(self.subject, goal.path).any(compares_data);
+        if attempt % 2 == 1 && self.goals.iter().any(needs_size) {
             world.sample.contents.extend(LARGE_CONTENTS.map(Num::Int));
         }
         let is_usual = world.members() >= 32 && world.members().is_power_of_two();

@@ -54,6 +54,11 @@ impl<'s> Stage<'s> {
         })
     }
 
+    /// Starts on another world.
+    pub fn forget_made(&self) {
+        self.made.take();
+    }
+
     /// Whether the latest world led past every store, so that it could show nothing.
     pub fn was_idle(&self) -> bool {
         !self.made.borrow().iter().any(|&position| self.subject.kernel.accesses[position].stored.is_some())
@@ -107,7 +112,7 @@ impl<'s> Stage<'s> {
             draws = if made.values().all(|&is_made| is_made) { 0 } else { draws - 1 };
             world.sample.seed = fingerprint((world.sample.seed, draws));
         }
-        self.made.replace(made.into_iter().filter_map(|(position, is_made)| is_made.then_some(position)).collect());
+        self.made.borrow_mut().extend(made.into_iter().filter_map(|(position, is_made)| is_made.then_some(position)));
         found
     }
 }

@@ -186,7 +186,7 @@ pub fn evidence(subject: &Subject) -> Vec<Evidence> {
         phase.check(narrowest)?.err()?;
         let (width, breaks, crossing, run) = contrast(&phase.question, |geometry| phase.check(geometry))?;
         let handovers: Vec<Handover> = crossing.iter().map(|meeting| meeting.handover).collect();
-        let witness = run.with_collision([crossing[0].writer, crossing[0].reader]);
+        let witness = run.with_collision(&[], [crossing[0].writer, crossing[0].reader]);
         let notes = handovers
             .iter()
             .flat_map(|&(store, load)| [Note::Store(phase.accesses[store].loc), Note::Load(phase.accesses[load].loc)]);
