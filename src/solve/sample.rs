@@ -357,9 +357,8 @@ impl<'s> Question<'s> {
         }
         let is_fixed = |term: Term| terms[term].constant.is_some() || self.is_settled(term);
         let volume = local.iter().fold(1i64, |volume, &extent| volume.saturating_mul(extent));
-        let is_given = |term: Term| is_fixed(term) || self.subject.leaves(term).is_empty();
         if local.iter().any(|&extent| extent < 1)
-            || volume > if kernel.local.into_iter().all(is_given) { LARGEST_GROUP } else { LARGEST_SAMPLED_GROUP }
+            || volume > if kernel.local.into_iter().all(is_fixed) { LARGEST_GROUP } else { LARGEST_SAMPLED_GROUP }
         {
             return Err(kernel.local.to_vec());
         }

@@ -10,6 +10,8 @@ use crate::syntax::ast::{BinaryOp, Ident};
 
 /// A sum of this many terms loses about three of the eight or eleven bits that it has.
 const LONG_SUM: f64 = 64.0;
+/// A kernel that rounds to float in more places than this means to compute in float.
+const MOST_SLIPS: usize = 12;
 const SINGLE: Type = Type::Float(Precision::Single);
 const DOUBLE: Type = Type::Float(Precision::Double);
 
@@ -61,8 +63,15 @@ fn long_sum(magnitudes: &Magnitudes, sum: Term) -> Option<Loss> {
         let count = (trips.degree() == 0).then_some(trips.scale as u64);
         let variable = terms[sum].name.or(terms[total].name);
         let loss = Loss::Sum { precision, terms: count, variable, header: terms[loops[0]].header };
-        (trips.degree() > 0 || trips.scale >= LONG_SUM).then_some(loss)
+        let places = loops.iter().filter_map(|&id| terms[id].stays).chain([addend]);
+        ((trips.degree() > 0 || trips.scale >= LONG_SUM) && !is_resampled(terms, places)).then_some(loss)
     })
+}
+
+/// Whether some terms follow from coordinates that are data, and are rounded to an index. Those lose more than the sum.
+fn is_resampled(terms: &Terms, roots: impl Iterator<Item = Term>) -> bool {
+    let rounds = |term: Term| matches!(terms[term].op, Op::Apply(Function::ToInt { .. }, from) if matches!(from.ty(), Type::Float(_)));
+    terms.reachable(roots, |term| terms.depends(term, Deps::DATA)).into_iter().any(rounds)
 }
 
 /// The loops in which `total` is what `sum` came to the time before, innermost first.
@@ -108,7 +117,7 @@ fn through_float(magnitudes: &Magnitudes) -> Option<(Loc, Loss)> {
         return None;
     }
     let mut seen = rustc_hash::FxHashSet::default();
-    let (mut found, mut reads_double) = (None, false);
+    let (mut roundings, mut reads_double) = (Vec::new(), false);
     for (store, value) in stores {
         let mut pending = vec![value];
         while let Some(term) = pending.pop() {
@@ -121,10 +130,14 @@ fn through_float(magnitudes: &Magnitudes) -> Option<(Loc, Loss)> {
                 Op::Select(..) | Op::Written { .. } | Op::Exit(..) => pending.extend(copied(terms, term)),
                 op => pending.extend(terms.operands(op)),
             }
-            found = found.or_else(|| Some((rounding(terms, term)?, Loss::ThroughFloat { store: store.loc })));
+            let new = rounding(terms, term).filter(|at| roundings.iter().all(|(known, _)| known != at));
+            roundings.extend(new.map(|at| (at, Loss::ThroughFloat { store: store.loc })));
+            if roundings.len() > MOST_SLIPS {
+                return None;
+            }
         }
     }
-    found.filter(|_| reads_double)
+    roundings.into_iter().next().filter(|_| reads_double)
 }
 
 /// Where a term is rounded to a float: a double that is converted, or a quotient, which few floats hold exactly.
