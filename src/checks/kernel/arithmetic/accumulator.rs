@@ -10,8 +10,6 @@ use crate::syntax::ast::{BinaryOp, Ident};
 
 /// A sum of this many terms loses about three of the eight or eleven bits that it has.
 const LONG_SUM: f64 = 64.0;
-/// A kernel that rounds to float in more places than this means to compute in float.
-const MOST_SLIPS: usize = 12;
 const SINGLE: Type = Type::Float(Precision::Single);
 const DOUBLE: Type = Type::Float(Precision::Double);
 
@@ -117,7 +115,7 @@ fn through_float(magnitudes: &Magnitudes) -> Option<(Loc, Loss)> {
         return None;
     }
     let mut seen = rustc_hash::FxHashSet::default();
-    let (mut roundings, mut reads_double) = (Vec::new(), false);
+    let (mut found, mut reads_double) = (None, false);
     for (store, value) in stores {
         let mut pending = vec![value];
         while let Some(term) = pending.pop() {
@@ -130,14 +128,10 @@ fn through_float(magnitudes: &Magnitudes) -> Option<(Loc, Loss)> {
                 Op::Select(..) | Op::Written { .. } | Op::Exit(..) => pending.extend(copied(terms, term)),
                 op => pending.extend(terms.operands(op)),
             }
-            let new = rounding(terms, term).filter(|at| roundings.iter().all(|(known, _)| known != at));
-            roundings.extend(new.map(|at| (at, Loss::ThroughFloat { store: store.loc })));
-            if roundings.len() > MOST_SLIPS {
-                return None;
-            }
+            found = found.or_else(|| Some((rounding(terms, term)?, Loss::ThroughFloat { store: store.loc })));
         }
     }
-    roundings.into_iter().next().filter(|_| reads_double)
+    found.filter(|_| reads_double)
 }
 
 /// Where a term is rounded to a float: a double that is converted, or a quotient, which few floats hold exactly.
