@@ -65,6 +65,19 @@ impl<'a> Interpreter<'_, 'a> {
         if let ("invoke", [callable, rest @ ..]) = (last.as_str(), &args[..]) {
             return self.call_value(callable.operand.clone(), rest.to_vec(), loc);
         }
+        if let ("apply", [callable, tuple], true) = (last.as_str(), &args[..], self.on_device())
+            && self.entry_of(&callable.operand, None, loc).is_some()
+        {
+            let elements = self.peek(&tuple.operand, loc).elements();
+            if !elements.is_empty() {
+                let unpacked = elements.into_iter().map(|it| Arg { operand: it.into(), loc: tuple.loc });
+                return self.call_value(callable.operand.clone(), unpacked.collect(), loc);
+            }
+            // The tuple's type is out of sight, as PyTorch's is without its headers.
+            let callable = self.peek(&callable.operand, loc);
+            self.call_with_unknowns(&callable, loc);
+            return self.pure(&args[1..], loc).into();
+        }
         if let ("submit" | "submit_with_event" | "submit_tracked", [queue, .., group]) = (last.as_str(), &args[..]) {
             let event = self.submit(&queue.operand, group, written, loc);
             return if last == "submit" { Value::Undefined.into() } else { event.into() };
