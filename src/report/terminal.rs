@@ -15,6 +15,8 @@ use crate::advisory::{Advisory, Severity};
 
 /// The places listed under a folded advisory.
 const MOST_PLACES: usize = 12;
+/// The related labels that are drawn. Many on one line take the renderer cubic time.
+const MOST_LABELS: usize = 100;
 /// The errors repeated at the end of a long report.
 const MOST_RECALLED: usize = 10;
 
@@ -86,7 +88,8 @@ fn recall(out: &mut Buffer, report: &Report, errors: &[Entry]) -> Result<()> {
 
 fn show_in_full(out: &mut Buffer, report: &Report, entry: &Entry) -> Result<()> {
     let advisory = entry.first;
-    let labels = || std::iter::once(&advisory.primary).chain(&advisory.related);
+    let labels = || std::iter::once(&advisory.primary).chain(advisory.related.iter().take(MOST_LABELS));
+    let hidden = advisory.related.len().saturating_sub(MOST_LABELS);
     let excerpts = Excerpts::new(&report.outcome.sources, labels().map(|label| label.span));
     let underlines = labels().enumerate().map(|(index, label)| {
         let style = if index == 0 { LabelStyle::Primary } else { LabelStyle::Secondary };
@@ -97,6 +100,7 @@ fn show_in_full(out: &mut Buffer, report: &Report, entry: &Entry) -> Result<()> 
         .with_code(advisory.rule)
         .with_message(printable(&advisory.message))
         .with_labels_iter(underlines)
+        .with_notes_iter((hidden > 0).then(|| format!("and {}, in the JSON", counted(hidden, "more label"))))
         .with_notes_iter(witness::conditions(advisory).map(|it| format!("shows with {}", printable(&it))))
         .with_note(format!("help: {}", printable(&advisory.help)))
         .with_notes_iter(other_places(report, &entry.repeats));
