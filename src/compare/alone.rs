@@ -234,8 +234,9 @@ impl Search<'_> {
             }
             let remark = match outcome {
                 Outcome::Same => {
-                    let is_real = !is_shaped_by_choice(&wholes[1].program, launched.launch);
-                    agreeing.extend((tally.same == 0 && is_real).then_some([other, step]));
+                    if tally.same == 0 && !is_shaped_by_choice(&wholes[1].program, launched.launch) {
+                        agreeing.push([other, step]);
+                    }
                     tally.same += 1;
                     tally.is_whole |= !theirs.was_cut && !launched.was_cut;
                     continue;
