@@ -32,7 +32,7 @@ pub fn add_from_tokens(input: &Input, names: &mut Names) {
             names.add_helper(used.loc, HelperUse { name: used.name, kind: HelperKind::Macro, replacement });
         }
     }
-    add_dropped(input.tokens, names);
+    add_dropped(input.tokens, &definitions, names);
     names.helpers.retain(|loc, found| {
         let in_prelude = input.sources.file(loc.spelling.file).path.is_none() && found.kind != HelperKind::Macro;
         !in_prelude && !definitions.iter().any(|definition| definition.contains(loc.site))
@@ -40,12 +40,11 @@ pub fn add_from_tokens(input: &Input, names: &mut Names) {
 }
 
 /// Qualified names in function types, `static_assert`, `catch` and code that did not parse.
-fn add_dropped(tokens: &[Token], names: &mut Names) {
+fn add_dropped(tokens: &[Token], definitions: &LazyCell<Vec<Span>, impl FnOnce() -> Vec<Span>>, names: &mut Names) {
     let libraries = dpct::NAMESPACES.map(Symbol::from);
     let mentions: Vec<usize> = (1..tokens.len()).filter(|&at| libraries.contains(&tokens[at].text)).collect();
     // Where the project has a namespace of that name, only lookup can tell which one is meant.
     let is_declared = |&at: &usize| tokens.get(at + 1).is_some_and(|next| matches!(&*next.text, "{" | "="));
-    let definitions = if mentions.iter().any(is_declared) { library_definitions(tokens) } else { Vec::new() };
     let is_foreign = |at: &usize| !definitions.iter().any(|it| it.contains(tokens[*at].loc.site));
     if mentions.iter().filter(|at| is_declared(at)).any(is_foreign) {
         return;
