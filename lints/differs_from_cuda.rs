@@ -2,7 +2,7 @@
 
 use super::{Context, Rule};
 use crate::advisory::{Advisory, Severity};
-use crate::compare::{Difference, Kind, Shown};
+use crate::compare::{Basis, Difference, Kind, Shown};
 use crate::ir::term::Num;
 use crate::sema::Precision;
 use crate::syntax::ast::Ident;
@@ -81,10 +81,10 @@ fn sentence(difference: &Difference) -> String {
     };
     let mut inputs: Vec<String> = difference.inputs.iter().map(input).collect();
     inputs.extend(difference.sub_group_size.map(|size| format!("sub-groups of {size}")));
-    let given = match (inputs.is_empty(), difference.is_sampled) {
-        _ if difference.is_alone => format!("on made-up data and {}, ", inputs.join(", ")),
-        (true, false) => String::new(),
-        (true, true) => "on the same data, ".to_owned(),
+    let given = match (inputs.is_empty(), difference.basis) {
+        (_, Basis::LoneLaunch) => format!("on made-up data and {}, ", inputs.join(", ")),
+        (true, Basis::WholeRun) => String::new(),
+        (true, Basis::Sample) => "on the same data, ".to_owned(),
         (false, _) => format!("for {}, ", inputs.join(", ")),
     };
     let what = match difference.kind {

@@ -429,6 +429,9 @@ limits! {
         MOST_DRAWS: usize = 3,
             "sets of input data played in one such sample, while the data keeps every work-item from some access",
             "No witness there";
+        MOST_RARE: usize = 16,
+            "stores that no sample led to, and loads of each, that are played with the tests on data granted",
+            "No witness there";
         MOST_TRIED: usize = 3,
             "samples played for bounds, unwritten memory or global races; suspect subscripts or missing guards tried",
             "No witness there";
@@ -457,7 +460,10 @@ limits! {
             "atomics examined for hand-overs in one kernel",
             "The rest are taken to be sums";
     }
-    "The HTML page" {
+    "Reports" {
+        MOST_LABELS: usize = 100,
+            "labels of one advisory drawn in a terminal, as many on one line take cubic time",
+            "The rest are counted";
         MOST_SHOWN_LABELS: usize = 24,
             "pieces of evidence shown for one advisory",
             "The rest are counted";

@@ -74,14 +74,21 @@ impl Marked {
     }
 }
 
+/// One dimension of the id of the member that has this linear id, in a work-group of this shape.
+fn local_id(local: &[i64], member: usize, axis: usize) -> i64 {
+    member as i64 / local[axis + 1..].iter().product::<i64>() % local[axis]
+}
+
+/// The same member's id in the whole launch, in the last `dimensions`.
+pub fn global_id(group: [i64; 3], local: [i64; 3], member: usize, dimensions: usize) -> Vec<i64> {
+    (3 - dimensions..3).map(|axis| group[axis] * local[axis] + local_id(&local, member, axis)).collect()
+}
+
 impl Witness {
     /// Adds the member of a work-group that has this linear id. The group's id may have more dimensions than the launch.
     pub fn add_member(&mut self, group: &[i64], member: usize) {
-        let (local, mut rest) = (known(&self.local).unwrap_or_default(), member as i64);
-        let mut id = vec![0; local.len()];
-        for (id, extent) in id.iter_mut().zip(&local).rev() {
-            (*id, rest) = (rest % extent, rest / extent);
-        }
+        let local = known(&self.local).unwrap_or_default();
+        let id: Vec<i64> = (0..local.len()).map(|axis| local_id(&local, member, axis)).collect();
         let padded = [&[0; 3], group].concat();
         let group = padded[padded.len() - id.len()..].to_vec();
         self.work_items.extend((!id.is_empty()).then_some(WorkItem { group, id }));

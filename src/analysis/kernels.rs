@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::examiner::{Brief, Examiner, Root};
 use super::reuse::Runs;
-use crate::checks::Input;
 use crate::checks::host::Queues;
 use crate::checks::kernel::arithmetic::Numbers;
 use crate::checks::kernel::assurance::Assurances;
@@ -15,14 +16,9 @@ use crate::checks::kernel::launch::Shapes;
 use crate::checks::kernel::memory::Hazards;
 use crate::checks::kernel::outputs::Outputs;
 use crate::checks::kernel::width::{self, Mismatch, Reliance, Requirement};
-use crate::coverage::{Cause, Rules};
-use crate::ir::canon::likeness;
-use crate::ir::host::Host;
-use crate::ir::kernel::{Entry, Kernel};
-use crate::ir::term::{Terms, fingerprint};
-use crate::limits::{Limit, MOST_COMPARED_INSTANCES, MOST_RELAXATIONS};
+use crate::ir::kernel::Entry;
 use crate::solve::{HostMemo, Subject};
-use crate::source::{Loc, Span};
+use crate::source::Span;
 
 #[derive(Clone, Debug, Default)]
 pub struct Kernels {
@@ -43,14 +39,6 @@ pub struct Kernels {
     pub dump: String,
     /// The functions that some launch reaches, by name.
     pub(super) launched: FxHashSet<Span>,
-}
-
-/// Decides which of a pass's kernels are played.
-pub(super) struct Examiner<'e> {
-    pub earlier: &'e [&'e Runs],
-    pub settings: u64,
-    /// What this pass adds to the earlier ones.
-    pub runs: Runs,
 }
 
 impl Kernels {
@@ -75,50 +63,35 @@ impl Kernels {
         !matches!(entry, Entry::Alone(function) if self.launched.contains(&function))
     }
 
-    pub(super) fn examine_root(
-        &mut self,
-        terms: &Terms,
-        traces: &[Kernel],
-        host: &Host,
-        input: &Input,
-        examiner: &mut Examiner,
-    ) {
-        let (host_memo, targets) = (HostMemo::default(), input.targets);
-        let mut compared: FxHashMap<Option<Loc>, usize> = FxHashMap::default();
-        for (position, kernel) in traces.iter().enumerate().take_while(|_| !(input.is_abandoned)()) {
-            let subject = Subject::new(terms, (kernel, host), targets, &host_memo);
-            let known = (self.divergences.len(), self.memory.races.len(), self.reliances.len());
-            if let Some(limit) = examiner.examine(&subject, self) {
-                subject.undecided(Rules::KERNEL, Cause::Limit(limit), kernel.launched_at);
-                self.mismatches.extend(width::shape_fault(&subject));
-            } else {
-                self.numbers.examine(&subject, host);
-                self.memory.examine_variables(&subject);
-            }
-            let (divergences, races) = (&self.divergences[known.0..], &self.memory.races[known.1..]);
-            self.assurances.examine(&subject, divergences, races);
-            self.branching.examine(&subject, divergences, races, &self.reliances[known.2..]);
-            let is_faulty = known != (self.divergences.len(), self.memory.races.len(), self.reliances.len());
-            // An edit moves every place, and leaves the order of a root's launches.
-            let key = fingerprint((terms.stack(kernel.call).last().map(|root| terms[root].callee), position));
-            let alike = compared.entry(kernel.accesses.last().map(|access| access.loc)).or_default();
-            let is_wanted = input.tries_repairs && is_faulty && *alike < MOST_COMPARED_INSTANCES;
-            if (is_wanted || input.repaired.is_some_and(|kernels| kernels.contains(&key))) && !kernel.is_repeat {
-                *alike += usize::from(is_faulty);
-                // With a budget of its own, so that no check has less than in a plain run.
-                let subject = Subject::new(terms, (kernel, host), targets, &host_memo);
-                self.outputs.extend(Outputs::of(&subject, key).into_iter().map(Arc::new));
-            }
-            self.requirements
-                .extend(width::requirement(&subject, &input.trivia.per_back_end).filter(|_| !kernel.is_repeat));
-            self.shapes.examine(&subject, host);
+    /// Different kernels are examined side by side. The instances of one take turns, as each may spare the next its work.
+    pub(super) fn examine_root(&mut self, root: Root, brief: Brief, (earlier, runs): (&[&Runs], &mut Runs)) {
+        let ((terms, traces, host), mut kernels, mut numbers) = (root, Vec::new(), FxHashMap::default());
+        for (position, trace) in traces.iter().enumerate() {
+            let number = *numbers.entry(trace.function).or_insert(kernels.len());
+            kernels.resize_with(kernels.len().max(number + 1), Vec::new);
+            kernels[number].push(position);
+        }
+        let earlier = &[earlier, &[&*runs]].concat();
+        let examine = |instances: Vec<usize>| {
+            let (runs, host_memo, compared) = Default::default();
+            let mut examiner = Examiner { root, brief, earlier, runs, host_memo: &host_memo, compared };
+            let instances = instances.into_iter().take_while(|_| !(brief.is_abandoned)());
+            (instances.map(|at| (at, Box::new(examiner.instance(at)))).collect(), examiner.runs)
+        };
+        let (found, new): (Vec<Vec<_>>, Vec<Runs>) = kernels.into_par_iter().with_max_len(1).map(examine).unzip();
+        new.into_iter().for_each(|new| runs.merge(new));
+        let (mut found, host_memo) = (Vec::from_iter(found.into_iter().flatten()), HostMemo::default());
+        let subject = |at: usize| Subject::new(terms, (&traces[at], host), brief.targets, &host_memo);
+        found.sort_unstable_by_key(|&(position, _)| position);
+        for (position, found) in found {
+            self.branching.examine(&subject(position), &found.divergences, &found.memory.races, &found.reliances);
+            self.merge(*found);
         }
         self.numbers.examine_host(terms);
-        let run_of = |at: usize| Subject::new(terms, (&traces[at], host), targets, &host_memo).any_run(traces[at].root);
-        self.queues.examine(terms, host, traces, &run_of);
+        self.queues.examine(terms, host, traces, &|at| subject(at).any_run(traces[at].root));
     }
 
-    fn fault_count(&self) -> usize {
+    pub(super) fn fault_count(&self) -> usize {
         self.divergences.len()
             + self.disagreements.len()
             + self.reliances.len()
@@ -126,7 +99,7 @@ impl Kernels {
             + self.memory.count()
     }
 
-    fn examine(&mut self, subject: &Subject) {
+    pub(super) fn examine(&mut self, subject: &Subject) {
         self.divergences.extend(convergence::divergences(subject));
         self.disagreements.extend(convergence::disagreements(subject));
         self.memory.examine(subject);
@@ -134,55 +107,4 @@ impl Kernels {
         self.reliances.extend(findings.reliance);
         self.mismatches.extend(findings.mismatches);
     }
-}
-
-impl Examiner<'_> {
-    /// Runs the checks that play a kernel, unless their answer is known. Gives the limit if the kernel has had its share.
-    fn examine(&mut self, subject: &Subject, kernels: &mut Kernels) -> Option<&'static Limit> {
-        let kernel = subject.kernel;
-        if kernel.is_repeat || kernel.layout.is_hierarchical {
-            return None;
-        }
-        let likeness = likeness(subject.terms, kernel, subject.host).map(|hash| fingerprint((hash, self.settings)));
-        let runs = || self.earlier.iter().copied().chain([&self.runs]);
-        if let Some(undecided) = likeness.and_then(|key| runs().find_map(|runs| runs.faultless.get(&key))) {
-            undecided.iter().for_each(|it| subject.undecided(it.rules, it.cause, it.loc));
-            return None;
-        }
-        let wasted: u64 = runs().filter_map(|runs| runs.wasted.get(&kernel.function)).sum();
-        let family = if let Entry::Launch { family, .. } = kernel.entry { Some(family) } else { None };
-        let cost: u64 = runs().filter_map(|runs| runs.values.get(&family?)).sum();
-        let passed = [(cost, Limit::INSTANCES_VALUES), (wasted, Limit::UNDECIDED_VALUES)];
-        if let Some((_, limit)) = passed.into_iter().find(|(spent, limit)| *spent >= limit.value) {
-            return Some(limit);
-        }
-        let (known, faults) = (kernel.ledger.entries(), kernels.fault_count());
-        kernels.examine(subject);
-        let spent = subject.spent() + examine_relaxed(subject, kernels.fault_count() - faults, MOST_RELAXATIONS);
-        let mut undecided = kernel.ledger.entries();
-        undecided.retain(|entry| !known.contains(entry));
-        if let Some(family) = family {
-            *self.runs.values.entry(family).or_default() += spent;
-        }
-        if !undecided.is_empty() {
-            *self.runs.wasted.entry(kernel.function).or_default() += spent;
-        }
-        self.runs.faultless.extend(likeness.filter(|_| kernels.fault_count() == faults).map(|key| (key, undecided)));
-        None
-    }
-}
-
-/// Decides the checks for which no input was found, if they find no more than `faults` on inputs that break the host's
-/// tests. Most such launches are of an instance that the host never picks. Gives the values that this cost.
-fn examine_relaxed(subject: &Subject, faults: usize, rounds: u32) -> u64 {
-    let ledger = &subject.kernel.ledger;
-    let is_open = rounds > 0 && ledger.entries().iter().any(|entry| entry.cause == Cause::NoValidInput);
-    let Some(relaxed) = is_open.then(|| subject.relaxed()).flatten() else { return 0 };
-    let (open, mut found) = (ledger.reopen(Cause::NoValidInput), Kernels::default());
-    found.examine(&relaxed);
-    if found.fault_count() > faults {
-        open.into_iter().for_each(|entry| ledger.record(entry.rules, entry.cause, entry.loc));
-        return relaxed.spent();
-    }
-    relaxed.spent() + examine_relaxed(&relaxed, faults, rounds - 1)
 }

@@ -1,6 +1,7 @@
 //! Runs every check on one unit.
 
 mod account;
+mod examiner;
 pub mod kernels;
 mod pass;
 pub mod reuse;

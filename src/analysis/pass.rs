@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::account::{self, Account};
-use super::kernels::{Examiner, Kernels};
+use super::examiner::Brief;
+use super::kernels::Kernels;
 use super::reuse::{Digests, Run, Runs, name_of};
 use crate::checks::Input;
 use crate::coverage::{Cause, Census, SiteKind};
@@ -13,7 +14,6 @@ use crate::exec::{self, Program, Progress};
 use crate::inventory::{Body, Site, Survey};
 use crate::ir::dump::Dump;
 use crate::ir::kernel::{Entry, Instance};
-use crate::ir::term::fingerprint;
 use crate::limits::MOST_LINKED;
 use crate::sema::{Index, ScopeId};
 use crate::source::{Loc, Symbol};
@@ -60,18 +60,21 @@ impl Pass {
             default_sub_group_size: input.default_sub_group_size,
             spent_earlier: &|callee| earlier.iter().filter_map(|runs| runs.costs.get(&callee)).sum(),
         };
-        let is_own = |body: &Body| globals.len() == 1 || index.ancestors(body.scope).last() == Some(globals[0]);
+        let touched = input.sole_file.map(|file| survey.touched_by(index, &input.unit.items, file));
+        let is_own = |body: &Body| {
+            (globals.len() == 1 || index.ancestors(body.scope).last() == Some(globals[0]))
+                && touched.as_ref().is_none_or(|touched| touched.contains(&std::ptr::from_ref(body.function)))
+        };
         let is_program = !index.declared(globals[0], Symbol::from("main")).is_empty();
         let (mut progress, mut kernels) = (Progress::default(), Kernels::default());
         account::list_candidates(program, &mut progress.roster);
         let roots = if input.executes { roots(&survey, is_own) } else { Vec::new() };
         let holes = account::holes(input, &survey);
-        let (mut digests, settings) = (Digests::new(program, &input.unit.items), settings(input, is_program));
-        let mut examiner = Examiner { earlier, settings, runs: Runs::default() };
-        let mut instances = Vec::new();
+        let (mut digests, brief) = (Digests::new(program, &input.unit.items), Brief::of(input, is_program));
+        let (mut runs, mut instances) = (Runs::default(), Vec::new());
         let (mut done_elsewhere, mut done_here) = (FxHashSet::<Loc>::default(), Vec::new());
         for root in roots.into_iter().take_while(|_| !(input.is_abandoned)()) {
-            let key = (name_of(root.function), settings);
+            let key = (name_of(root.function), brief.settings);
             let is_too_large = progress.too_large.contains(&std::ptr::from_ref(root.function));
             if is_too_large || done_elsewhere.contains(&key.0) || is_covered(root, &survey, &progress, is_program) {
                 continue;
@@ -80,7 +83,7 @@ impl Pass {
                 continue;
             }
             let (terms, traces, host) = exec::run(program, &mut progress, root);
-            kernels.examine_root(&terms, &traces, &host, input, &mut examiner);
+            kernels.examine_root((&terms, &traces, &host), brief, (earlier, &mut runs));
             // Another source may define a function whose result a check lacked.
             let launched = traces.iter().filter(|kernel| matches!(kernel.entry, Entry::Launch { .. }));
             let causes = launched.flat_map(|kernel| kernel.ledger.entries()).map(|entry| entry.cause);
@@ -97,14 +100,13 @@ impl Pass {
             // What ran short of steps only because other roots had used them is tried again.
             done_here.extend((!progress.is_starved()).then_some((root, read, named)));
         }
-        let mut runs = examiner.runs;
         runs.costs = std::mem::take(&mut progress.costs);
         for (root, read, named) in done_here {
             let bodies = read.values().filter_map(|function| survey.body(function));
             let covered = bodies.filter(|body| is_covered(body, &survey, &progress, is_program));
             let covered = covered.map(|body| name_of(body.function)).collect();
             let read = digests.read_by(root, read.into_values());
-            runs.add((name_of(root.function), settings), Run { read, covered, named: digests.named_by(named) });
+            runs.add((name_of(root.function), brief.settings), Run { read, covered, named: digests.named_by(named) });
         }
         kernels.shapes.imported = survey.imported(index);
         let mut undefined: Vec<Symbol> = progress.undefined.iter().copied().collect();
@@ -137,13 +139,6 @@ fn roots<'s, 'a>(survey: &'s Survey<'a>, is_own: impl Fn(&Body) -> bool) -> Vec<
     let unlaunched = uncalled.filter_map(|candidate| survey.body(candidate.function)).filter(|body| is_own(body));
     let mut seen = FxHashSet::default();
     in_order.chain(unlaunched).filter(|root| seen.insert(std::ptr::from_ref(root.function))).collect()
-}
-
-/// A hash of all that a run depends on besides the code.
-fn settings(input: &Input, is_program: bool) -> u64 {
-    let targets: Vec<&str> = input.targets.0.iter().map(|device| device.name).collect();
-    let declared = format!("{:?}", input.declared);
-    fingerprint((targets, declared, input.default_sub_group_size, input.fast_math, is_program))
 }
 
 /// A function that this unit calls, that leads to a launch, and that the unit with `main` defines. That unit takes

@@ -46,6 +46,11 @@ pub fn element_type(number: i64) -> Option<Builtin> {
     ELEMENTS.iter().find(|(_, known, _)| *known == number).map(|(.., ty)| *ty)
 }
 
+/// Whether an alias template gives the type that PyTorch sums or computes its first argument in.
+pub fn is_accumulator_type(name: &str) -> bool {
+    matches!(name, "acc_type" | "acc_type_device" | "opmath_type")
+}
+
 /// Whether a call is the mark that [`MACROS`] put where `float` stands for `double` too.
 pub fn marks_double(owner: &str, name: &str) -> bool {
     (owner, name) == ("c10", "or_double")

@@ -38,10 +38,7 @@ pub struct Difference {
     pub kind: Kind,
     /// Empty for a program that takes none.
     pub inputs: Vec<(Ident, Num)>,
-    /// The launch was played by itself, so no real run need give it that data.
-    pub is_alone: bool,
-    /// The data is made up in part, as the arrays are too large to fill.
-    pub is_sampled: bool,
+    pub basis: Basis,
     /// It shows only at this sub-group size, which is not CUDA's.
     pub sub_group_size: Option<i64>,
     pub port: Loc,
@@ -86,4 +83,14 @@ impl Comparison {
     pub fn undecided(reason: String) -> Comparison {
         Comparison { reason: Some(reason), ..Comparison::default() }
     }
+}
+
+/// What a [`Difference`] was seen in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    WholeRun,
+    /// The data is made up in part, as the arrays are too large to fill.
+    Sample,
+    /// The launch was played by itself, so no real run need give it that data.
+    LoneLaunch,
 }

@@ -18,7 +18,7 @@ mod search;
 mod side;
 mod values;
 
-pub use answer::{Answer, Comparison, Difference, Kind, Shown};
+pub use answer::{Answer, Basis, Comparison, Difference, Kind, Shown};
 pub use math::{Original, Originals, check_folder};
 pub use search::compare;
 pub use side::{Export, Models, Side};

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::inputs::{self, Calls};
 use super::judge::{Mismatch, Outputs, Pair, Played};
 use super::launches::Apart;
-use super::{Answer, Comparison, Difference, Export, Kind, Side, commands};
+use super::{Answer, Basis, Comparison, Difference, Export, Kind, Side, commands};
 use crate::coverage::{Cause, Compared, Verdict};
 use crate::ir::program::{Element, Given, Launch, Parameter};
 use crate::ir::term::Type;
@@ -392,7 +392,11 @@ impl<'s> Search<'s> {
         sub_group_size: Option<i64>,
     ) {
         let (theirs, ours) = (pair.original.program(), pair.port.program());
-        let is_alone = pair.port.trial.alone.is_some();
+        let basis = match pair.port.trial {
+            Trial { alone: Some(_), .. } => Basis::LoneLaunch,
+            Trial { is_sampled: true, .. } => Basis::Sample,
+            _ => Basis::WholeRun,
+        };
         // What no kernel wrote is laid to the last that ran.
         let launch = mismatch.launch.or_else(|| match mismatch.loc {
             Some(loc) if let Some(at) = ours.launches.iter().position(|it| it.loc == loc) => Some(at),
@@ -408,9 +412,12 @@ impl<'s> Search<'s> {
         self.differences.retain(|known| known.sub_group_size.is_none() || sub_group_size.is_some());
         self.differences.push(Difference {
             kind: mismatch.kind.clone(),
-            inputs: if is_alone { Vec::new() } else { inputs::named(ours, &pair.port.run, &pair.port.trial) },
-            is_alone,
-            is_sampled: pair.port.trial.is_sampled,
+            inputs: if basis == Basis::LoneLaunch {
+                Vec::new()
+            } else {
+                inputs::named(ours, &pair.port.run, &pair.port.trial)
+            },
+            basis,
             sub_group_size,
             port,
             original: mismatch.effects[0].map(|at| theirs.effects[at].loc),

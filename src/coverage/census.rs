@@ -93,7 +93,10 @@ impl Census {
         let mut census = Census { sites, was_skipped: self.was_skipped, ..Census::default() };
         let mut kernels: Vec<Listed> = self.roster.kernels(selected).collect();
         let tied: FxHashSet<Span> = kernels.iter().flat_map(|kernel| &kernel.sites).copied().collect();
-        kernels.retain(|it| is_wanted(it.span, it.gap.as_ref()) || it.launches.iter().copied().any(&is_linted));
+        kernels.retain(|it| {
+            let mut places = it.launches.iter().copied().chain(it.undecided.iter().map(|entry| entry.loc.site));
+            is_wanted(it.span, it.gap.as_ref()) || places.any(&is_linted)
+        });
         let gaps = census.sites().filter_map(|(kind, span, gap)| Some((kind, span, gap?)));
         let (mut told, mut unknown) = (FxHashSet::default(), Vec::new());
         for (kind, span, gap) in gaps {

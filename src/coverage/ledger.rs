@@ -1,7 +1,7 @@
 //! The answers that are neither a fault nor clean. Giving up is never the same value as finding nothing.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::cell::Cell;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Cause, Rules};
 use crate::limits::Limit;
@@ -26,12 +26,16 @@ pub struct Undecided {
 
 /// What is undecided about one kernel or one host trace. A clone writes to the same list.
 #[derive(Clone, Debug, Default)]
-pub struct Ledger(Rc<RefCell<Vec<Undecided>>>);
+pub struct Ledger(Arc<Mutex<Vec<Undecided>>>);
 
 impl Ledger {
+    fn lock(&self) -> MutexGuard<'_, Vec<Undecided>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// One cause at one place is one entry.
     pub fn record(&self, rules: Rules, cause: Cause, loc: Loc) {
-        let mut entries = self.0.borrow_mut();
+        let mut entries = self.lock();
         match entries.iter_mut().find(|known| known.loc == loc && known.cause == cause) {
             Some(known) => known.rules = known.rules | rules,
             None => entries.push(Undecided { rules, cause, loc }),
@@ -41,7 +45,7 @@ impl Ledger {
     /// Takes out the entries with this cause, for a caller that has another way to decide them.
     #[must_use]
     pub fn reopen(&self, cause: Cause) -> Vec<Undecided> {
-        self.0.borrow_mut().extract_if(.., |entry| entry.cause == cause).collect()
+        self.lock().extract_if(.., |entry| entry.cause == cause).collect()
     }
 
     /// Gives the fault, if there is one, and records an undecided answer.
@@ -61,7 +65,7 @@ impl Ledger {
 
     /// In the order in which they were first recorded.
     pub fn entries(&self) -> Vec<Undecided> {
-        self.0.borrow().clone()
+        self.lock().clone()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Preprocesses, parses and analyses the units of a plan, in parallel, and merges their facts in path order.
 
 use std::cell::RefCell;
+use std::cmp::Reverse;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -73,14 +74,17 @@ pub fn analyse_all(plan: &Plan, store: &Store, options: &Options) -> Results<ByT
             owners.extend(root.files().map(|file| (file.key(), index)));
         }
         let mut each = Vec::new();
-        for batch in batches::of(wave.iter().map(|root| root.files().map(|file| file.key()))) {
+        for mut batch in batches::of(wave.iter().map(|root| root.files().map(|file| file.key()))) {
             let analyse = |index: usize| {
                 let owns = |file: &Arc<File>| {
                     plan.reports_on(file) && owners.get(&file.key()).is_none_or(|owner| *owner == index)
                 };
                 (index, analyser.root_once(wave[index], &owns))
             };
-            let mut done: Vec<_> = batch.into_par_iter().with_max_len(1).map(analyse).collect();
+            // A large unit that starts last would leave the other threads idle.
+            batch.sort_by_cached_key(|&at| Reverse(wave[at].files().map(|it| it.survey.weight()).sum::<usize>()));
+            let mut done: Vec<_> = batch.into_iter().par_bridge().map(analyse).collect();
+            done.sort_unstable_by_key(|&(index, _)| index);
             done.iter_mut().for_each(|(_, one)| analyser.runs.merge(std::mem::take(&mut one.runs)));
             each.append(&mut done);
         }
@@ -205,7 +209,10 @@ impl Analyser<'_> {
         };
         let link = |name: Symbol| by_name.borrow_mut().entry(name).or_insert_with(|| find(name)).clone();
         let is_repaired = configuration.files.iter().any(|file| self.options.repaired.contains(&file.path));
+        let is_apart = |file: &Arc<File>| Arc::ptr_eq(file, &root.file) == self.plan.reports_on(file);
+        let is_sole = !root.file.survey.leads_into_headers && configuration.files.iter().all(is_apart);
         let input = Input {
+            sole_file: is_sole.then(|| self.store.id(&root.file)),
             unit: &self.parser.parse(&configuration.preprocessed.tokens),
             tokens: &configuration.preprocessed.tokens,
             trivia: &configuration.preprocessed.trivia,
@@ -219,7 +226,7 @@ impl Analyser<'_> {
             fast_math: flags.fast_math,
             default_sub_group_size: flags.default_sub_group_size,
             link: &link,
-            is_beside_main: &|name| self.linker.definer(root, name).is_some_and(|it| it.file.survey.defines("main")),
+            is_beside_main: &|name| self.linker.is_beside_main(root, name),
             dumps: self.options.dumps,
             is_abandoned: &|| self.options.progress.is_abandoned(),
         };

@@ -153,6 +153,10 @@ impl<'a> Interpreter<'_, 'a> {
                 let (ty, value) = (self.ty(ty), self.value(operand));
                 match (self.convert(value, &ty, loc), &ty) {
                     (Value::Scalar(address), Ty::Pointer { .. }) => self.cast_address(address, &ty, loc).into(),
+                    (Value::Scalar(number), _) if let Some(conversion) = self.terms.conversion_at(number, loc) => {
+                        conversion.is_cast = true;
+                        number.into()
+                    }
                     (value, _) => value.into(),
                 }
             }
@@ -626,6 +630,9 @@ impl<'a> Interpreter<'_, 'a> {
             }
             None => value,
         };
+        if let (Some(BinaryOp::Add), Place::Private(element), &Value::Scalar(sum)) = (op, &place, &value) {
+            self.note_packed_sum(element, sum, loc);
+        }
         let ty = match (&place, held.shape()) {
             (_, Some(Shape::Object(class))) => Ty::Class(Rc::clone(class)),
             (Place::Private(variable), _) => match self.declared_type(variable, loc) {

@@ -34,6 +34,8 @@ struct Reach {
     work_item: bool,
     local_memory: bool,
     global_memory: bool,
+    /// A number that differs between work-items.
+    varies: bool,
 }
 
 impl SideCalls {
@@ -119,6 +121,9 @@ impl<'a> Interpreter<'_, 'a> {
         let is_named =
             matches!(cause, Cause::NoBody(name) | Cause::UnknownSyclName(name) if api::suggests_barrier(&name));
         let result = self.unseen_result(key, args, loc);
+        if reach.varies {
+            self.terms.note_hidden_variation(result, cause);
+        }
         if reach.work_item {
             self.unseen.wrappers.insert(result);
         }
@@ -153,6 +158,9 @@ impl<'a> Interpreter<'_, 'a> {
     fn add_reach(&self, value: &Value<'a>, reach: &mut Reach, depth: u32) {
         match value {
             _ if depth == 0 => {}
+            &Value::Scalar(number) if number.ty().is_number() => {
+                reach.varies |= self.terms.depends(number, Deps::VARYING)
+            }
             Value::Handle(handle) => reach.work_item |= handle.is_work_item(),
             &Value::Scalar(term) | &Value::Reference(Place::Memory(term)) if !term.ty().is_number() => {
                 reach.work_item |= self.unseen.wrappers.contains(&term) || self.supplied.contains(&term);

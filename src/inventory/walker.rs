@@ -126,7 +126,7 @@ impl<'i, 'a> Walker<'i, 'a> {
         self.sites.push(Site { kind, span: name.spelling, damage: self.damage, lambda: self.lambda });
     }
 
-    fn site_kind(&self, callee: &Expr) -> Option<(SiteKind, Loc)> {
+    fn site_kind(&self, callee: &Expr, args: &[Expr]) -> Option<(SiteKind, Loc)> {
         if let Some(name) = called_name(callee)
             && let Some(&kind) = self.declared.get(&name.name)
         {
@@ -141,6 +141,13 @@ impl<'i, 'a> Walker<'i, 'a> {
             }
             ExprKind::Name(path) => {
                 let last = path.last().ident;
+                if args
+                    .first()
+                    .and_then(called_name)
+                    .is_some_and(|scope| api::is_split_barrier(&last.name, &scope.name))
+                {
+                    return Some((SiteKind::Collective, last.loc));
+                }
                 let named = |name: &str| api::is_collective_name(name) || api::dpct_group_function(name).is_some();
                 if !named(&last.name) && !api::is_launch_name(&last.name) && !api::is_free_launch(&last.name) {
                     return None;
@@ -193,7 +200,7 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
         self.size += 1;
         match &expr.kind {
             ExprKind::Call(callee, args) => {
-                if let Some((kind, loc)) = self.site_kind(callee) {
+                if let Some((kind, loc)) = self.site_kind(callee, args) {
                     self.add(kind, loc);
                     for arg in args.iter().filter(|_| kind == SiteKind::Kernel) {
                         if let ExprKind::Lambda(lambda) = &arg.kind {

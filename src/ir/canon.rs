@@ -4,9 +4,10 @@
 
 use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use smallvec::SmallVec;
 
 use super::host::{Extent, Host};
 use super::kernel::{Atomicity, Entry, Kernel};
@@ -27,7 +28,8 @@ pub struct Canon<'t> {
 
 impl<'t> Canon<'t> {
     pub fn new(terms: &'t Terms) -> Canon<'t> {
-        let (hasher, numbers, loops, paths, keys, unknowns) = Default::default();
+        let (hasher, loops, paths, keys, unknowns) = Default::default();
+        let numbers = FxHashMap::with_capacity_and_hasher(200, Default::default());
         Canon { terms, hasher, numbers, loops, paths, keys, unknowns, steps: 0 }
     }
 
@@ -46,7 +48,7 @@ impl<'t> Canon<'t> {
     }
 
     pub fn term(&mut self, root: Term) {
-        let (terms, mut pending) = (self.terms, vec![root]);
+        let (terms, mut pending) = (self.terms, SmallVec::<[Term; 32]>::from_elem(root, 1));
         while let Some(term) = pending.pop().filter(|_| self.may_go_on()) {
             let (node, next) = (&terms[term], self.numbers.len());
             match term.ty() {
@@ -120,7 +122,7 @@ impl<'t> Canon<'t> {
         let tests = terms.steps(path, PathId::ROOT).filter(|&step| !is_behind(step)).map(|step| terms[step].condition);
         let mut left: Vec<_> = tests.take(MOST_GIVEN).map(|test| (test, terms.near_keys(test))).collect();
         while self.steps <= MOST_GIVEN {
-            let bears = |(test, keys): &mut (Term, Rc<[u64]>)| {
+            let bears = |(test, keys): &mut (Term, Arc<[u64]>)| {
                 terms.depends(*test, Deps::DEVICE | Deps::VENDOR) || keys.iter().any(|key| self.keys.contains_key(key))
             };
             let found: Vec<_> = left.extract_if(.., bears).collect();

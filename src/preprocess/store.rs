@@ -140,6 +140,14 @@ impl<'a> Store<'a> {
         self.unsaved.get(path).map(|text| text.to_string()).or_else(|| read_text(path).map_err(note).ok())
     }
 
+    /// Whether a word stands anywhere in a file, which costs far less to tell than to open it.
+    pub fn has_word(&self, path: &Path, word: &str) -> bool {
+        let text = path.is_file().then(|| self.read(path)).flatten().unwrap_or_default();
+        let is_letter = |at: usize| text.as_bytes().get(at).is_some_and(|it| it.is_ascii_alphanumeric() || *it == b'_');
+        let mut starts = memchr::memmem::find_iter(text.as_bytes(), word);
+        starts.any(|start| !is_letter(start.wrapping_sub(1)) && !is_letter(start + word.len()))
+    }
+
     /// The regular file at a canonical path. An unreadable one is empty and refused.
     pub fn open(&self, path: &Path) -> Option<Arc<File>> {
         self.files.get(path.to_owned(), || {

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::area;
 use super::discover::{Plan, Root};
-use crate::preprocess::{File, Store};
+use crate::preprocess::{File, HeaderName, Store};
 use crate::source::nearby::{self, Distance};
 use crate::source::{Symbol, suffix};
 
@@ -15,6 +16,7 @@ pub struct Linker<'a> {
     plan: &'a Plan,
     store: &'a Store<'a>,
     index: OnceLock<Index>,
+    mains: OnceLock<Vec<Arc<File>>>,
 }
 
 #[derive(Default)]
@@ -28,7 +30,7 @@ struct Index {
 
 impl<'a> Linker<'a> {
     pub fn new(plan: &'a Plan, store: &'a Store<'a>) -> Linker<'a> {
-        Linker { plan, store, index: OnceLock::new() }
+        Linker { plan, store, index: OnceLock::new(), mains: OnceLock::new() }
     }
 
     /// The one source, clearly nearest to `caller`, that defines a function of this name.
@@ -42,8 +44,42 @@ impl<'a> Linker<'a> {
         }
     }
 
+    /// Whether that source has a `main`. Most units ask, and most answers need no index.
+    pub fn is_beside_main(&self, caller: &Root, name: Symbol) -> bool {
+        let has_main = |file: &File| file.survey.defines("main");
+        if self.mains.get().is_none() {
+            let mut files = self.open_around(|path| self.store.has_word(path, "main"));
+            files.extend(self.plan.roots.iter().map(|root| Arc::clone(&root.file)));
+            files.retain(|file| has_main(file));
+            self.mains.get_or_init(|| files);
+        }
+        let may_define = |file: &Arc<File>| {
+            let includes_source = |(_, header): &(u32, HeaderName)| suffix::is_source(Path::new(&*header.name));
+            file.survey.functions.contains(&name) || file.survey.includes.iter().any(includes_source)
+        };
+        self.mains.get().into_iter().flatten().any(may_define)
+            && self.definer(caller, name).is_some_and(|other| has_main(&other.file))
+    }
+
+    /// This runs other work while it waits, which may ask for the same, so no lock must be held.
+    fn open_around(&self, is_wanted: impl Fn(&Path) -> bool + Sync) -> Vec<Arc<File>> {
+        let paths: Vec<_> = self.plan.surroundings.iter().flat_map(|folder| self.sources_around(folder)).collect();
+        paths.par_iter().filter(|path| is_wanted(path)).filter_map(|path| self.store.open(path)).collect()
+    }
+
+    fn index(&self) -> &Index {
+        if self.index.get().is_none() {
+            self.open_around(|_| true);
+        }
+        self.index.get_or_init(|| self.build())
+    }
+
+    fn sources_around(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
+        area::closest_sources(folder).into_iter().chain(self.plan.exporters.iter().cloned())
+    }
+
     fn definers(&self, name: Symbol) -> impl Iterator<Item = &Root> {
-        let index = self.index.get_or_init(|| self.build());
+        let index = self.index();
         let root = |at: &usize| self.plan.roots.get(*at).unwrap_or_else(|| &index.unlisted[at - self.plan.roots.len()]);
         index.definers.get(&name).into_iter().flatten().map(root)
     }
@@ -69,7 +105,7 @@ impl<'a> Linker<'a> {
 
     /// The nearest folder, from the file's own upward, that holds a `main`.
     fn program(&self, file: &File) -> Option<&Path> {
-        let folders = &self.index.get_or_init(|| self.build()).programs;
+        let folders = &self.index().programs;
         file.path.ancestors().find_map(|folder| folders.get(folder)).map(PathBuf::as_path)
     }
 
@@ -100,7 +136,7 @@ impl<'a> Linker<'a> {
             let Some(listed) = nearby::nearest(folder, self.plan.roots.iter(), |root| &root.file.path).pop() else {
                 continue;
             };
-            let paths = area::closest_sources(folder).into_iter().chain(self.plan.exporters.iter().cloned());
+            let paths = self.sources_around(folder);
             let files = paths.filter_map(|path| self.store.open(&path)).filter(|file| known.insert(file.key()));
             let root = |file| Root::new(file, Arc::clone(&listed.settings), listed.flags.clone(), self.store);
             unlisted.extend(files.map(root).filter(Root::is_sycl));

@@ -12,11 +12,10 @@ use super::fold::{self, Entry};
 use super::text::{counted, printable};
 use super::{Report, summary, witness};
 use crate::advisory::{Advisory, Severity};
+use crate::limits::MOST_LABELS;
 
 /// The places listed under a folded advisory.
 const MOST_PLACES: usize = 12;
-/// The related labels that are drawn. Many on one line take the renderer cubic time.
-const MOST_LABELS: usize = 100;
 /// The errors repeated at the end of a long report.
 const MOST_RECALLED: usize = 10;
 

@@ -47,8 +47,7 @@ pub trait Standard<'a>: Evaluator<'a> {
             ("ScalarTypeToCPPTypeT", [element]) => {
                 known(self, element).and_then(torch::element_type).map_or(Ty::Unknown, builtin)
             }
-            // The types that PyTorch sums and computes in, on a GPU.
-            ("acc_type" | "acc_type_device" | "opmath_type", [element, rest @ ..]) if !element.is_dependent() => {
+            (_, [element, rest @ ..]) if torch::is_accumulator_type(&name) && !element.is_dependent() => {
                 let is_for_cpu = name == "acc_type" && rest.first().and_then(|flag| known(self, flag)) == Some(0);
                 match element.as_type().cloned().unwrap_or(Ty::Unknown) {
                     Ty::Float(Precision::Single) if is_for_cpu => Ty::Float(Precision::Double),

@@ -119,7 +119,7 @@ impl Question<'_> {
         }
         let mut moving = Moving::new(world, None);
         moving.reshapes = reshapes;
-        let mut mended = meet(terms, &goals, &mut moving).then(|| moving.world.sample.clone())?;
+        let mut mended = meet(self.subject.cones(), &goals, &mut moving).then(|| moving.world.sample.clone())?;
         self.check(&mut mended, geometry).is_ok().then_some(mended)
     }
 
@@ -166,7 +166,7 @@ impl Question<'_> {
         goals.extend(aim.stayer.iter().map(|&test| Goal::test(test, stayer)));
         goals.extend(self.launch_goals(start.local));
         let mut moving = Moving::new(World::new(self, geometry, start.clone()), Some(loops));
-        let mut sample = meet(self.subject.terms, &goals, &mut moving).then(|| moving.world.sample.clone())?;
+        let mut sample = meet(self.subject.cones(), &goals, &mut moving).then(|| moving.world.sample.clone())?;
         let iterations: Vec<i64> = loops.iter().map(|id| sample.iterations.remove(id).unwrap_or(0)).collect();
         self.check(&mut sample, geometry).ok()?;
         let group: [i64; 3] = std::array::from_fn(|axis| moving.group[axis].min(sample.groups[axis] - 1));

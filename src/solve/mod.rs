@@ -59,9 +59,8 @@ pub struct HostMemo {
     /// The results of loops, by term and inputs.
     loops: RefCell<FxHashMap<(Term, u64), Num>>,
     checks: RefCell<FxHashMap<(Term, bool), Option<Check>>>,
-    /// The leaves of a term: all of them, and those among its nearest inputs.
     leaves: RefCell<FxHashMap<Term, Rc<[Leaf]>>>,
-    near_leaves: RefCell<FxHashMap<Term, Rc<[Leaf]>>>,
+    cones: goals::Cones,
     /// By a hash of the conditions for which no sample was found, the tests that were in the way.
     refused: RefCell<FxHashMap<u64, Vec<Term>>>,
 }

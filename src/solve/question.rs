@@ -9,6 +9,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Subject;
+use super::goals::Cones;
 use super::sample::{Sample, SampleKey};
 use crate::coverage::Cause;
 use crate::ir::term::{Departure, Deps, Function, LoopId, Op, PathId, Query, Reason, Term, Terms};
@@ -68,8 +69,6 @@ pub struct Question<'s> {
     pub(super) keeps_preferences: bool,
     /// Preferred values that a check refuses are moved to the nearest that it takes, and not drawn again.
     pub stays_near: bool,
-    /// Whether some have been drawn again.
-    pub has_redrawn: Cell<bool>,
     pub(super) divisors: FxHashSet<u64>,
     pub(super) unseen: FxHashSet<u64>,
     /// The same as terms, each with whether it is used as a truth.
@@ -99,10 +98,9 @@ impl<'k> Subject<'k> {
         Rc::clone(self.host_memo.leaves.borrow_mut().entry(term).or_insert_with(compute))
     }
 
-    /// The leaves among a term's [nearest inputs](super::inputs).
-    pub fn near_leaves(&self, term: Term) -> Rc<[Leaf]> {
-        let compute = || self.leaves_among(&super::inputs(self.terms, [term])).into();
-        Rc::clone(self.host_memo.near_leaves.borrow_mut().entry(term).or_insert_with(compute))
+    /// What the solver needs to know of this kernel's terms.
+    pub fn cones(&self) -> (&Terms, &Cones) {
+        (self.terms, &self.host_memo.cones)
     }
 
     fn inputs(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
@@ -209,12 +207,19 @@ impl<'k> Subject<'k> {
         })
     }
 
-    /// Asks about the host's tests of nothing but the device's sub-group sizes, if it makes any.
+    /// Asks about the host's use of nothing but the device's sub-group sizes, if it makes any.
     pub(super) fn ask_of_device(&self) -> Option<Question<'_>> {
         let tests_device = |check: &&Check| check.leaves.is_empty() && self.terms.depends(check.test, Deps::DEVICE);
         let tests = self.host_checks().iter().filter(tests_device).map(|check| (check.test, check.truth));
-        let constraints = Some(tests.collect::<Vec<_>>()).filter(|tests| !tests.is_empty())?;
-        Some(Question { constraints, ..self.ask(&[], &[]) })
+        let constraints: Vec<_> = tests.collect();
+        let is_asked = !constraints.is_empty() || self.extents_by_device().next().is_some();
+        is_asked.then(|| Question { constraints, ..self.ask(&[], &[]) })
+    }
+
+    /// The sides of the work-group that follow from nothing but those sizes.
+    pub(super) fn extents_by_device(&self) -> impl Iterator<Item = Term> {
+        let is_by_device = |&extent: &Term| self.terms.depends(extent, Deps::DEVICE) && self.leaves(extent).is_empty();
+        self.kernel.local.into_iter().filter(is_by_device)
     }
 
     /// Asks about who is on `paths`, and about `values`.
@@ -303,7 +308,6 @@ impl<'k> Subject<'k> {
             first_laps: false,
             keeps_preferences: false,
             stays_near: false,
-            has_redrawn: Cell::new(false),
             preferred: FxHashMap::default(),
             bounds,
             grid,

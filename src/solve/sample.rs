@@ -86,10 +86,12 @@ impl<'s> Question<'s> {
         (!self.subject.is_exhausted()).then(|| World::new(self, geometry, self.aimed(sample, geometry, attempt)))
     }
 
-    /// Whether a device passes conditions that have no unknown.
+    /// Whether a device passes conditions that have no unknown, and gives a work-group of a size that can be sampled.
     pub(super) fn accepts(&self, geometry: Geometry) -> bool {
         let mut host = World::host(self, geometry, &Sample::new(0));
-        self.constraints.iter().all(|&(test, truth)| (host.uniform(test) != 0) == truth)
+        let extents = self.subject.extents_by_device().map(|extent| host.uniform(extent));
+        extents.fold(1, i64::saturating_mul) <= LARGEST_SAMPLED_GROUP
+            && self.constraints.iter().all(|&(test, truth)| (host.uniform(test) != 0) == truth)
     }
 
     /// To fail is dear, and the questions about one launch mostly have the same conditions.
@@ -146,12 +148,7 @@ impl<'s> Question<'s> {
                 }
             }
             sample.seed = fingerprint((attempt, repair));
-            let Err(broken) = self.check(&mut sample, geometry) else {
-                let is_smaller =
-                    |(key, preferred): (&u64, &i64)| sample.symbols.get(key).is_some_and(|it| it < preferred);
-                self.has_redrawn.update(|before| before || repair > 0 && self.preferred.iter().any(is_smaller));
-                return Ok(sample);
-            };
+            let Err(broken) = self.check(&mut sample, geometry) else { return Ok(sample) };
             if (repair == 0 && self.stays_near || repair >= 3 && (repair + 1).is_power_of_two())
                 && let Some(mended) = self.mend(&sample, geometry, repair > MOST_REPAIRS / 4)
             {
@@ -197,9 +194,12 @@ impl<'s> Question<'s> {
         let leaves_of =
             |terms: &[Term]| -> Vec<Leaf> { terms.iter().flat_map(|&term| subject.leaves(term).to_vec()).collect() };
         let (indexing, sizing) = (leaves_of(indices), leaves_of(&kernel.local));
+        let is_extent = |key| kernel.local.iter().any(|&it| subject.terms.key(subject.terms.bare(it)) == Some(key));
         let is_roomy = |key: &u64| {
             let leaf = Leaf::Symbol(*key);
-            !sizing.contains(&leaf)
+            // What the host derives the work-group from may be too large for it, and later samples must get past that.
+            !is_extent(*key)
+                && (all || !sizing.contains(&leaf))
                 && (all || indexing.contains(&leaf) || self.unseen.contains(key) || !self.thresholds.contains_key(key))
         };
         let symbols =
@@ -393,6 +393,11 @@ impl<'s> Question<'s> {
 }
 
 impl World<'_> {
+    /// Whether some unknown is smaller than the question prefers.
+    pub fn falls_short(&self) -> bool {
+        self.question.preferred.iter().any(|(key, value)| self.sample.symbols.get(key).is_some_and(|own| own < value))
+    }
+
     /// Whether an unknown has the value that the question prefers, if it prefers one.
     pub fn is_as_preferred(&self, key: u64) -> bool {
         self.question

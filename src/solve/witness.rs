@@ -2,7 +2,7 @@
 
 use super::{Geometry, Question, Subject, World};
 use crate::ir::term::{Deps, Op, PathId, Term, Terms};
-use crate::witness::{Input, Witness, WorkItem};
+use crate::witness::{Input, Witness, WorkItem, global_id};
 
 impl Subject<'_> {
     /// The witness of a launch with these inputs, in which the ranges' terms have these values.
@@ -50,12 +50,9 @@ impl World<'_> {
     /// With one member of the work-group that has been entered. A plain range knows it by its global id.
     pub fn witness_with(&self, member: usize) -> Witness {
         let (mut witness, group, local) = (self.witness(), self.group(), self.sample.local);
-        let global_id = |axis: usize| {
-            group[axis] * local[axis] + member as i64 / local[axis + 1..].iter().product::<i64>() % local[axis]
-        };
         match witness.global.len() {
             rank @ 1.. if witness.local.is_empty() => {
-                witness.work_items.push(WorkItem { group: Vec::new(), id: (3 - rank..3).map(global_id).collect() })
+                witness.work_items.push(WorkItem { group: Vec::new(), id: global_id(group, local, member, rank) })
             }
             _ => witness.add_member(&group, member),
         }

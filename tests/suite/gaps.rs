@@ -22,7 +22,8 @@ fn a_helper_that_does_not_parse_is_a_gap_and_may_change_its_arguments() {
         "void reset(int &t) { t = < < 0; }",
         "int t = it.get_local_id(0); reset(t); if (t) group_barrier(it.get_group());",
     );
-    assert_only_gap(&report, "does not parse");
+    assert_eq!(report.rules(), ["not-analysed", "partly-analysed"]);
+    assert!(report.only("not-analysed")["message"].as_str().unwrap().contains("does not parse"));
 }
 
 #[test]

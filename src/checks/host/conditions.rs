@@ -70,7 +70,7 @@ impl<'c> Conditions<'c> {
 
     /// Whether every run that takes `path` takes `other` too, as it passes the same tests.
     pub fn implies(&self, path: PathId, other: PathId) -> bool {
-        let (wanted, known) = (self.literals(&self.choices(other, path)), self.literals(&self.choices(path, other)));
+        let (wanted, known) = (self.literals(self.choices(other, path)), self.literals(self.choices(path, other)));
         let is_known = |&(test, truth): &Literal| {
             self.terms[test].in_loop.is_none()
                 && known.iter().any(|&(other, holds)| self.is_same(test, other) && truth == holds)
@@ -79,25 +79,14 @@ impl<'c> Conditions<'c> {
     }
 
     /// The steps of `path` that `other` does not take, but for loops' own tests and checks that end the program.
-    fn choices(&self, path: PathId, mut other: PathId) -> Vec<PathId> {
+    fn choices(&self, path: PathId, other: PathId) -> impl Iterator<Item = PathId> {
         let terms = self.terms;
-        let is_own = |&step: &PathId| {
-            while other > step {
-                other = terms[other].parent;
-            }
-            other != step
-        };
-        let is_choice = |step: &PathId| {
-            !matches!(
-                terms[*step].reason,
-                Reason::LoopTest | Reason::Alive(_) | Reason::Stayed { departure: Departure::Abort, .. }
-            )
-        };
-        terms.steps(path, PathId::ROOT).take_while(is_own).filter(is_choice).collect()
+        let shared = if path == PathId::DEAD { path } else { terms.fork(path, other).0 };
+        terms.choices(path, shared).filter(|&step| !matches!(terms[step].reason, Reason::LoopTest | Reason::Alive(_)))
     }
 
-    fn literals(&self, steps: &[PathId]) -> Vec<Literal> {
-        steps.iter().flat_map(|&step| self.terms.conjuncts(self.terms[step].condition)).collect()
+    fn literals(&self, steps: impl IntoIterator<Item = PathId>) -> Vec<Literal> {
+        steps.into_iter().flat_map(|step| self.terms.conjuncts(self.terms[step].condition)).collect()
     }
 
     fn is_same(&self, a: Term, b: Term) -> bool {
@@ -116,7 +105,7 @@ impl<'c> Conditions<'c> {
 
     /// Whether every run that takes `path` goes on to `later`, loops and aborts aside.
     pub fn leads_to(&self, path: PathId, later: PathId) -> bool {
-        self.choices(later, path).is_empty()
+        self.choices(later, path).next().is_none()
     }
 
     /// Whether one run surely can take both paths. Different tests of one unknown may rule each other out.
@@ -124,7 +113,7 @@ impl<'c> Conditions<'c> {
         if a == PathId::DEAD || b == PathId::DEAD {
             return false;
         }
-        let (ours, theirs) = (self.literals(&self.choices(a, b)), self.literals(&self.choices(b, a)));
+        let (ours, theirs) = (self.literals(self.choices(a, b)), self.literals(self.choices(b, a)));
         let is_among = |(test, truth): Literal, others: &[Literal]| {
             others.iter().any(|&(other, holds)| self.is_same(test, other) && truth == holds)
         };
@@ -144,8 +133,7 @@ impl<'c> Conditions<'c> {
     /// that the root is given, or, on its way out of the function `leaving`, by an early return.
     pub fn can_miss(&self, waits: &[PathId], command: PathId, usage: PathId, leaving: Option<CallId>) -> bool {
         let terms = self.terms;
-        let known =
-            || self.literals(&[self.choices(command, PathId::ROOT), self.choices(usage, PathId::ROOT)].concat());
+        let known = || self.literals(self.choices(command, PathId::ROOT).chain(self.choices(usage, PathId::ROOT)));
         let mut assumed: Vec<Literal> = Vec::new();
         waits.iter().all(|&wait| {
             let (known, own) = (known(), self.choices(wait, command));
@@ -153,7 +141,7 @@ impl<'c> Conditions<'c> {
             own.into_iter().any(|step| {
                 let is_return = matches!(terms[step].reason, Reason::Stayed { departure: Departure::Return, .. });
                 let leaves = is_return && leaving.is_some() && terms[step].call == leaving;
-                self.literals(&[step]).into_iter().any(|(test, truth)| {
+                self.literals([step]).into_iter().any(|(test, truth)| {
                     if let Some(&(_, holds)) =
                         known.iter().chain(&assumed).find(|(other, _)| self.is_same(test, *other))
                     {

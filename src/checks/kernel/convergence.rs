@@ -128,7 +128,22 @@ pub fn divergences(subject: &Subject) -> Vec<Divergence> {
         let site = site(subject, collective, split.call, (witness, only_at));
         subject.is_surely_taken(collective.path, Rules::DIVERGENT_COLLECTIVE).then_some(Divergence { site, split })
     };
+    note_hidden_splits(subject);
     kernel.collectives.iter().take_while(|_| !subject.is_exhausted()).filter_map(divergence).collect()
+}
+
+/// A witness may not choose what code out of sight gives each work-item, so a collective behind a test of that is undecided.
+fn note_hidden_splits(subject: &Subject) {
+    let (terms, kernel) = (subject.terms, subject.kernel);
+    let (hidden, hides) = (&terms.notes.hidden_variations, |term| terms.depends(term, Deps::HIDES_VARYING));
+    for collective in kernel.collectives.iter().filter(|it| !hidden.is_empty() && it.scope != Scope::Partial) {
+        let mut tests = terms.choices(collective.path, kernel.root).map(|step| terms[step].condition);
+        let Some(test) = tests.find(|&test| hides(test)) else { continue };
+        // Such a result has no operands, so it is the latest of them that is no younger than the test's own input.
+        let input = terms.reachable([test], hides).into_iter().find(|&input| terms.key(input).is_some());
+        let earlier = hidden.partition_point(|&(result, _)| Some(result) <= input);
+        subject.undecided(Rules::DIVERGENT_COLLECTIVE, hidden[earlier.saturating_sub(1)].1, collective.loc);
+    }
 }
 
 pub fn disagreements(subject: &Subject) -> Vec<Disagreement> {

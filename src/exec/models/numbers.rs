@@ -3,7 +3,7 @@
 use crate::api::Exchange;
 use crate::api::numbers::{self, Operator, SizeQuery};
 use crate::exec::Interpreter;
-use crate::exec::value::{Arg, Handle, Operand, Ty, Value};
+use crate::exec::value::{Arg, Handle, Operand, Private, Ty, Value};
 use crate::inventory::{self, called_name};
 use crate::ir::term::{Fold, Num, Op, PathId, Term, Type};
 use crate::sema::{External, Precision};
@@ -113,6 +113,17 @@ impl<'a> Interpreter<'_, 'a> {
             && !self.terms.notes.double_paths.is_empty()
         {
             self.terms.notes.float_quotients.insert(quotient, ty.last().ident);
+        }
+    }
+
+    pub fn note_packed_sum(&mut self, element: &Private, sum: Term, loc: Loc) {
+        if let (Some((_, outer)), Type::Float(Precision::Half | Precision::Bfloat16)) =
+            (element.keys.split_last(), sum.ty())
+            && let Ty::Library(class, _) =
+                self.declared_type(&Private { cell: element.cell, keys: outer.to_vec() }, loc)
+            && class == "vec"
+        {
+            self.terms.notes.packed_sums.insert(sum);
         }
     }
 

@@ -84,8 +84,10 @@ impl<'a> Interpreter<'_, 'a> {
 
     fn whole_number(&mut self, value: Value<'a>, loc: Loc) -> Value<'a> {
         let whole = self.convert(value, &Ty::SIZE, loc);
-        if let Value::Scalar(number) = whole {
-            self.terms.imply_conversion(number, loc);
+        if let Value::Scalar(number) = whole
+            && let Some(conversion) = self.terms.conversion_at(number, loc)
+        {
+            conversion.is_implied = true;
         }
         whole
     }

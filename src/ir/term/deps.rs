@@ -2,7 +2,7 @@
 //! whether a value really differs between two work-items is settled by evaluating it.
 
 use std::cell::Cell;
-use std::rc::Rc;
+use std::sync::{Arc, PoisonError};
 
 use super::{Function, Op, Query, Scope, Term, Terms, X};
 use crate::api::Exchange;
@@ -42,9 +42,16 @@ bitflags::bitflags! {
         /// An unknown that device code makes, such as the result of unseen code. It may really differ between work-items.
         const OPAQUE = 1 << 16;
 
+        /// What code out of sight made of a value that varies. It is played as the same for all, and likely is not.
+        const HIDES_VARYING = 1 << 17;
         const VARYING = Self::MEMBER.bits() | Self::SUB_GROUP.bits();
         const UNKNOWN = Self::SYMBOL.bits() | Self::DATA.bits();
     }
+}
+
+thread_local! {
+    /// By term. A walk leaves it all false.
+    static SEEN: Cell<Vec<bool>> = const { Cell::new(Vec::new()) };
 }
 
 impl Terms {
@@ -57,27 +64,26 @@ impl Terms {
     pub fn reachable(&self, roots: impl IntoIterator<Item = Term>, enter: impl Fn(Term) -> bool) -> Vec<Term> {
         let mut pending: Vec<Term> = roots.into_iter().collect();
         pending.reverse();
-        self.walks.set(self.walks.get() + 1);
-        let (walk, mut found) = (self.walks.get(), Vec::with_capacity(32));
+        let (mut is_seen, mut found) = (SEEN.take(), Vec::with_capacity(32));
+        is_seen.resize(is_seen.len().max(self.count()), false);
         while let Some(term) = pending.pop() {
-            debug_assert_eq!(walk, self.walks.get(), "`enter` must not start a walk of its own");
-            if enter(term) && self[term].walk.replace(walk) != walk {
+            if enter(term) && !std::mem::replace(&mut is_seen[term.position()], true) {
                 found.push(term);
-                let start = pending.len();
-                pending.extend(self.operands(self[term].op));
-                pending[start..].reverse();
+                self.operands(self[term].op).rev().for_each(|operand| pending.push(operand));
             }
         }
+        found.iter().for_each(|term| is_seen[term.position()] = false);
+        SEEN.set(is_seen);
         found
     }
 
     /// The keys of the unknowns that a test is computed from; the nearest, if there are many.
-    pub fn near_keys(&self, test: Term) -> Rc<[u64]> {
+    pub fn near_keys(&self, test: Term) -> Arc<[u64]> {
         let visited = Cell::new(0);
         let enter =
             |term: Term| self.depends(term, Deps::SYMBOL) && visited.replace(visited.get() + 1) < MOST_EXAMPLE_TERMS;
         let compute = || self.reachable([test], enter).into_iter().filter_map(|term| self.key(term)).collect();
-        Rc::clone(self.near_keys.borrow_mut().entry(test).or_insert_with(compute))
+        Arc::clone(self.near_keys.lock().unwrap_or_else(PoisonError::into_inner).entry(test).or_insert_with(compute))
     }
 
     /// For an operation that is not constant.
@@ -126,6 +132,7 @@ fn exchanged_deps(inherited: Deps, scope: Scope, uniform: bool, is_shuffle: bool
     deps.set(Deps::EXCHANGED, scope == Scope::SubGroup);
     if uniform {
         deps -= Deps::VARYING | Deps::COLUMN | Deps::LANE | Deps::LOCAL_X;
+        deps.set(Deps::HIDES_VARYING, scope != Scope::WorkGroup && inherited.contains(Deps::HIDES_VARYING));
         deps.set(Deps::SUB_GROUP, scope != Scope::WorkGroup && inherited.intersects(Deps::VARYING));
     } else if !is_shuffle {
         deps |= Deps::MEMBER | Deps::COLUMN;

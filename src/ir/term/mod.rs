@@ -10,10 +10,10 @@ mod number;
 mod path;
 mod types;
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -24,6 +24,7 @@ pub use path::{Call, CallId, Departure, PathId, Reason, Step};
 pub use types::{Arithmetic, Storage, Type, TypeId};
 
 use crate::api::Exchange;
+use crate::coverage::Cause;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Ident};
 
@@ -177,8 +178,6 @@ pub struct Node {
     is_bit_pattern: bool,
     /// A `Mix` that is a function of both its operands, and no merger of an array's elements of which one may be used.
     pub is_call: bool,
-    /// The latest of the `walks` that came here.
-    walk: Cell<u32>,
 }
 
 #[derive(Debug)]
@@ -218,8 +217,7 @@ pub struct Terms {
     subscripts: Vec<(Term, Ident)>,
     /// A kernel's body is being run.
     pub is_in_kernel: bool,
-    walks: Cell<u32>,
-    near_keys: RefCell<FxHashMap<Term, Rc<[u64]>>>,
+    near_keys: Mutex<FxHashMap<Term, Arc<[u64]>>>,
 }
 
 thread_local! {
@@ -281,7 +279,6 @@ impl Terms {
             fingerprint,
             is_bit_pattern: self.is_bit_pattern(op, constant),
             is_call: false,
-            walk: Cell::new(0),
         };
         if self.nodes.capacity() == 0 {
             self.nodes = SPARE.take();
@@ -329,7 +326,7 @@ impl Terms {
     pub fn symbol(&mut self, key: impl Hash, inputs: &[Term], loc: Loc) -> Term {
         let key = inputs.iter().fold(fingerprint(key), |key, &input| fingerprint((key, self[input].fingerprint)));
         let inherited = inputs.iter().fold(Deps::empty(), |deps, &input| deps | self[input].deps)
-            & (Deps::DEVICE | Deps::VENDOR | Deps::OPAQUE);
+            & (Deps::DEVICE | Deps::VENDOR | Deps::OPAQUE | Deps::HIDES_VARYING);
         let symbol = self.add(Op::Symbol(key), loc);
         self.nodes[symbol.position()].deps |= inherited;
         symbol
@@ -386,6 +383,12 @@ impl Terms {
         if self.is_in_kernel {
             self.nodes[unknown.position()].deps |= Deps::OPAQUE;
         }
+    }
+
+    /// Marks what a function out of sight gives for arguments that differ between work-items.
+    pub fn note_hidden_variation(&mut self, result: Term, cause: Cause) {
+        self.nodes[result.position()].deps |= Deps::HIDES_VARYING;
+        self.notes.hidden_variations.push((result, cause));
     }
 
     pub fn note_call(&mut self, result: Term) {
@@ -522,7 +525,7 @@ impl Terms {
 
     /// The terms that an operation reads. Through loops, these edges form cycles.
     #[inline(always)]
-    pub fn operands(&self, op: Op) -> impl Iterator<Item = Term> + use<> {
+    pub fn operands(&self, op: Op) -> impl DoubleEndedIterator<Item = Term> + use<> {
         let operands = match op {
             Op::Const(_) | Op::Symbol(_) | Op::Query(_) | Op::DeviceSize(_) | Op::DeviceLimit => [None; 3],
             Op::Local { .. } | Op::Ticket => [None; 3],

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{PathId, Term, Terms, Type};
 use crate::api::numbers::Operator;
+use crate::coverage::Cause;
 use crate::sema::Precision;
 use crate::source::Loc;
 use crate::syntax::ast::Ident;
@@ -33,6 +34,10 @@ pub struct Notes {
     pub double_paths: Vec<PathId>,
     /// On those: the quotients that are floats whatever the type of the variables that they initialise.
     pub float_quotients: FxHashMap<Term, Ident>,
+    /// The results that [hide](super::Deps::HIDES_VARYING) variation, in order, each with why its call was not followed.
+    pub hidden_variations: Vec<(Term, Cause)>,
+    /// The sums that are added to an element of a `vec`.
+    pub packed_sums: FxHashSet<Term>,
     /// The blocks of local memory that a command group asks for.
     pub local_accessors: FxHashSet<Term>,
 }
@@ -43,6 +48,8 @@ pub struct Conversion {
     pub narrows: bool,
     /// The library asks for the type, as a `range` does, so it says nothing of the program's intent.
     pub is_implied: bool,
+    /// The program spells it out.
+    pub is_cast: bool,
     pub loc: Loc,
     /// The parameter whose type asks for it.
     pub parameter: Option<Loc>,
@@ -76,21 +83,21 @@ impl Terms {
             _ => return,
         };
         if self[number].constant.is_none() {
-            let conversion = Conversion { narrows, is_implied: false, loc, parameter: None, position: self.count() };
+            let conversion =
+                Conversion { narrows, is_implied: false, is_cast: false, loc, parameter: None, position: self.count() };
             self.notes.conversions.entry(number).or_default().push(conversion);
         }
     }
 
-    /// Says that a library asked for the conversion of `number` at `loc`, if there was one.
-    pub fn imply_conversion(&mut self, number: Term, loc: Loc) {
-        let latest = self.notes.conversions.get_mut(&number).and_then(|all| all.last_mut());
-        latest.filter(|latest| latest.loc == loc).into_iter().for_each(|latest| latest.is_implied = true);
+    /// The conversion of `number` at `loc`, if that was its latest.
+    pub fn conversion_at(&mut self, number: Term, loc: Loc) -> Option<&mut Conversion> {
+        self.notes.conversions.get_mut(&number)?.last_mut().filter(|latest| latest.loc == loc)
     }
 
     /// Says that a parameter asked for the conversion of `number` at `loc`, if there was one just now.
     pub fn note_parameter(&mut self, number: Term, loc: Loc, parameter: Loc) {
-        let (now, latest) = (self.count(), self.notes.conversions.get_mut(&number).and_then(|all| all.last_mut()));
-        if let Some(latest) = latest.filter(|latest| latest.loc == loc && latest.position == now) {
+        let now = self.count();
+        if let Some(latest) = self.conversion_at(number, loc).filter(|latest| latest.position == now) {
             latest.parameter.get_or_insert(parameter);
         }
     }

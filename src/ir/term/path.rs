@@ -1,5 +1,7 @@
 //! Paths: the conditions that a work-item must meet to reach a place, each with its reason.
 
+use smallvec::SmallVec;
+
 use super::{Function, LoopId, Op, Term, Terms};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
@@ -30,6 +32,8 @@ pub struct Step {
 pub(super) struct Shortcut {
     to: PathId,
     length: u32,
+    /// The latest step up to this one that is no check. Host code can pass thousands of those in a row.
+    choice: PathId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,18 +117,22 @@ impl Terms {
             None => {
                 let first = self.shortcut(step.parent);
                 let second = self.shortcut(first.to);
-                self.shortcuts.push(match first.length == second.length {
-                    true => Shortcut { to: second.to, length: 2 * first.length + 1 },
-                    false => Shortcut { to: step.parent, length: 1 },
-                });
                 self.steps.push(step);
-                PathId(self.steps.len() as u32)
+                let path = PathId(self.steps.len() as u32);
+                let is_check = matches!(step.reason, Reason::Stayed { departure: Departure::Abort, .. });
+                let choice = if is_check { first.choice } else { path };
+                self.shortcuts.push(match first.length == second.length {
+                    true => Shortcut { to: second.to, length: 2 * first.length + 1, choice },
+                    false => Shortcut { to: step.parent, length: 1, choice },
+                });
+                path
             }
         }
     }
 
     fn shortcut(&self, path: PathId) -> Shortcut {
-        (path.0 as usize).checked_sub(1).map_or(Shortcut { to: PathId::ROOT, length: 0 }, |at| self.shortcuts[at])
+        const NONE: Shortcut = Shortcut { to: PathId::ROOT, length: 0, choice: PathId::ROOT };
+        (path.0 as usize).checked_sub(1).map_or(NONE, |at| self.shortcuts[at])
     }
 
     /// The first step of `path` that was taken after `base`, which must be less.
@@ -143,8 +151,10 @@ impl Terms {
 
     /// The same steps, but for the checks that end the program if they fail.
     pub fn choices(&self, path: PathId, base: PathId) -> impl Iterator<Item = PathId> + '_ {
-        let is_check = |step: PathId| matches!(self[step].reason, Reason::Stayed { departure: Departure::Abort, .. });
-        self.steps(path, base).filter(move |&step| !is_check(step))
+        let latest = move |step: PathId| Some(self.shortcut(step).choice).filter(|&choice| choice > base);
+        std::iter::successors(Some(path).filter(|&it| it != PathId::DEAD).and_then(latest), move |&step| {
+            latest(self[step].parent)
+        })
     }
 
     /// The steps of every path, in the order in which they were taken.
@@ -178,13 +188,11 @@ impl Terms {
         earlier == PathId::ROOT || path != PathId::DEAD && leads_on()
     }
 
-    /// Whether the two paths take opposite sides of one condition.
-    pub fn exclusive(&self, mut a: PathId, mut b: PathId) -> bool {
+    /// The last step that two live paths share, and the next on each, if it goes on.
+    pub fn fork(&self, mut a: PathId, mut b: PathId) -> (PathId, (PathId, PathId)) {
         let mut forks = (a, b);
         while a != b {
-            if a == PathId::DEAD || b == PathId::DEAD {
-                return true;
-            } else if a > b {
+            if a > b {
                 forks.0 = self.first_after(a, b);
                 a = self[forks.0].parent;
             } else {
@@ -192,8 +200,17 @@ impl Terms {
                 b = self[forks.1].parent;
             }
         }
+        (a, forks)
+    }
+
+    /// Whether the two paths take opposite sides of one condition.
+    pub fn exclusive(&self, a: PathId, b: PathId) -> bool {
+        if a == PathId::DEAD || b == PathId::DEAD {
+            return a != b;
+        }
+        let (shared, forks) = self.fork(a, b);
         let negates = |x: PathId, y: PathId| self[self[x].condition].op == Op::Apply(Function::Not, self[y].condition);
-        forks.0 != a && forks.1 != a && (negates(forks.0, forks.1) || negates(forks.1, forks.0))
+        forks.0 != shared && forks.1 != shared && (negates(forks.0, forks.1) || negates(forks.1, forks.0))
     }
 
     /// The value that a variable has for the work-items on `path`.
@@ -233,7 +250,7 @@ impl Terms {
 
     /// The same for a condition that must have this truth.
     pub fn literals(&self, condition: Term, truth: bool) -> Vec<(Term, bool)> {
-        let (mut pending, mut found) = (vec![(condition, truth)], Vec::new());
+        let (mut pending, mut found) = (SmallVec::<[_; 8]>::from_elem((condition, truth), 1), Vec::new());
         while let Some((term, truth)) = pending.pop() {
             match (self[term].op, truth) {
                 (Op::Apply(Function::Not, inner), _) => pending.push((inner, !truth)),

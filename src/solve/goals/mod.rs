@@ -3,18 +3,18 @@
 //! One input moves at a time, to the nearest value that ranges and congruences allow. Every move is then checked by
 //! evaluation, so a solution is always a real one, though a hard problem may get none.
 
+mod cone;
 mod preimage;
 #[cfg(test)]
 mod tests;
 mod values;
 
-use std::cell::OnceCell;
+use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
+pub use self::cone::{Cone, Cones};
 use self::preimage::Inverse;
 pub use self::values::Values;
-use super::{Leaf, inputs};
+use super::Leaf;
 use crate::ir::term::{Term, Terms};
 use crate::limits::{INVERTED_TERMS, MOST_MOVED, MOST_MOVES};
 
@@ -56,53 +56,28 @@ pub trait Assignment {
     }
 }
 
-/// A goal, with the terms that it is computed from and the inputs among them that may move.
+/// A goal, with what it is computed from and the inputs among that which may move.
 struct Task<'g> {
     goal: &'g Goal,
-    inputs: Vec<Term>,
+    cone: Rc<Cone>,
     leaves: Vec<Leaf>,
-    /// For each term that is computed from one of the leaves, a bit for each of those.
-    dependants: OnceCell<FxHashMap<Term, u32>>,
-}
-
-impl Task<'_> {
-    fn dependants(&self, terms: &Terms) -> &FxHashMap<Term, u32> {
-        self.dependants.get_or_init(|| {
-            let mut dependants = FxHashMap::default();
-            // Only recurrences look ahead, so a second pass reaches them.
-            let passes = 1 + usize::from(self.inputs.iter().any(|&term| terms[term].in_loop.is_some()));
-            for &term in std::iter::repeat_n(&self.inputs, passes).flatten() {
-                let op = terms[term].op;
-                let own = Leaf::of(op).map_or(0, |leaf| self.bit(leaf));
-                let bits = terms.operands(op).fold(own, |bits, operand| bits | dependants.get(&operand).unwrap_or(&0));
-                dependants.extend((bits != 0).then_some((term, bits)));
-            }
-            dependants
-        })
-    }
-
-    fn bit(&self, leaf: Leaf) -> u32 {
-        self.leaves.iter().position(|&own| own == leaf).map_or(0, |position| 1 << position)
-    }
 }
 
 /// Says whether it met all the goals. If not, the assignment is left at no particular values.
-pub fn meet<'g>(terms: &Terms, goals: &'g [Goal], assignment: &mut impl Assignment) -> bool {
+pub fn meet<'g>((terms, cones): (&Terms, &Cones), goals: &'g [Goal], assignment: &mut impl Assignment) -> bool {
     if goals.iter().all(|goal| goal.is_met(assignment)) {
         return true;
     }
     let task = |goal: &'g Goal| {
-        let mut inputs = inputs(terms, [goal.term]);
-        let mut leaves = Leaf::among(terms, &inputs);
-        leaves.retain(|&leaf| assignment.freedom(leaf).is_some());
+        let cone = cones.of(terms, goal.term);
+        let mut leaves: Vec<Leaf> = cone.told_apart().filter(|&leaf| assignment.freedom(leaf).is_some()).collect();
         // Another iteration or work-group is in the same launch, so it disturbs least.
         leaves.sort_by_key(|leaf| matches!(leaf, Leaf::Symbol(_)));
         leaves.truncate(MOST_MOVED);
-        inputs.sort_unstable();
-        Task { goal, inputs, leaves, dependants: OnceCell::new() }
+        Task { goal, cone, leaves }
     };
     let tasks: Vec<Task> = goals.iter().map(task).collect();
-    if !assignment.spend(4 * tasks.iter().map(|task| task.inputs.len() as u64).sum::<u64>()) {
+    if !assignment.spend(4 * tasks.iter().map(|task| task.cone.size() as u64).sum::<u64>()) {
         return false;
     }
     let mut made = Vec::new();

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::cone::LeafSet;
 use super::{Assignment, Leaf, Task, Values};
 use crate::ir::term::{Function, Op, Term, Terms};
 use crate::limits::INVERTED_TERMS;
@@ -13,8 +14,8 @@ pub struct Inverse<'i, A> {
     leaf: Leaf,
     member: usize,
     /// The terms that are computed from the leaf have its bit.
-    dependants: &'i FxHashMap<Term, u32>,
-    bit: u32,
+    dependants: &'i FxHashMap<Term, LeafSet>,
+    bit: LeafSet,
     fuel: u32,
     /// Some operation had no inverse, and was taken to allow every value.
     pub is_loose: bool,
@@ -22,7 +23,7 @@ pub struct Inverse<'i, A> {
 
 impl<'i, A: Assignment> Inverse<'i, A> {
     pub(super) fn new(terms: &'i Terms, assignment: &'i mut A, leaf: Leaf, task: &'i Task) -> Self {
-        let (member, dependants, bit) = (task.goal.member, task.dependants(terms), task.bit(leaf));
+        let (member, dependants, bit) = (task.goal.member, task.cone.dependants(terms), task.cone.bit(leaf));
         Inverse { terms, assignment, leaf, member, dependants, bit, fuel: INVERTED_TERMS, is_loose: false }
     }
 

@@ -39,7 +39,8 @@ fn solve(terms: &Terms, unknowns: &[Term], tests: &[(Term, bool)]) -> Option<Vec
     let example = Example { terms, given: &|term| terms.key(term).map(|_| 1001), lap: None, item: None };
     let mut overrides = Overrides::new(example, &|_| Some(1001));
     let goals: Vec<Goal> = tests.iter().map(|&test| Goal::test(test, 0)).collect();
-    meet(terms, &goals, &mut overrides).then(|| unknowns.iter().filter_map(|&it| overrides.given(it)).collect())
+    meet((terms, &Default::default()), &goals, &mut overrides)
+        .then(|| unknowns.iter().filter_map(|&it| overrides.given(it)).collect())
 }
 
 fn holds(terms: &Terms, unknowns: &[Term], values: &[i64], tests: &[(Term, bool)]) -> bool {

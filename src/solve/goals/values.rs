@@ -22,6 +22,9 @@ impl Run {
     /// The numbers from `low` to `high` that are congruent to `anchor`.
     fn new(low: i128, high: i128, step: i128, anchor: i128) -> Option<Run> {
         let (low, high) = (low.max(-FAR), high.min(FAR));
+        if step == 1 {
+            return (low <= high).then_some(Run { first: low, last: high, step });
+        }
         let first = low + (anchor - low).rem_euclid(step);
         let last = first + (high - first) / step * step;
         (first <= high).then_some(Run { first, last, step: if first == last { 1 } else { step } })
@@ -29,16 +32,19 @@ impl Run {
 
     /// By the Chinese remainder theorem.
     fn and(self, other: Run) -> Option<Run> {
+        let (low, high) = (self.first.max(other.first), self.last.min(other.last));
+        if let (Run { step: 1, .. }, run) | (run, Run { step: 1, .. }) = (self, other) {
+            return Run::new(low, high, run.step, run.first);
+        }
         let (divisor, inverse) = bezout(self.step, other.step);
         let (gap, period) = (other.first - self.first, other.step / divisor);
         let steps = (gap % divisor == 0).then(|| (gap / divisor * inverse).rem_euclid(period))?;
-        let (low, high) = (self.first.max(other.first), self.last.min(other.last));
         Run::new(low, high, self.step * period, self.first + self.step * steps)
     }
 
     fn nearest(self, value: i128) -> i128 {
         let offset = value.clamp(self.first, self.last) - self.first;
-        self.first + (offset + self.step / 2) / self.step * self.step
+        self.first + if self.step == 1 { offset } else { (offset + self.step / 2) / self.step * self.step }
     }
 
     fn members(self) -> impl Iterator<Item = i128> {

@@ -30,6 +30,7 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
         self.script.nodes[slot].level.map_or(0, |number| self.stamps[number])
     }
 
+    #[inline(always)]
     pub(super) fn set(&mut self, slot: Slot, value: Value) {
         self.values[slot] = Some((self.stamp_of(slot), value));
     }
@@ -46,12 +47,13 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
         Value { lanes, taints: Lanes::whole((0..self.lanes).map(|lane| taint(doubt, fingerprint((source, lane))))) }
     }
 
+    #[inline(always)]
     fn compute(&mut self, slot: Slot) -> Value {
         match self.script.nodes[slot].code {
             Code::Int(value) => Value::exact(same(value)),
-            Code::Float(bits) => Value::exact(Lanes::Same(Num::Float(f64::from_bits(bits)))),
-            Code::Host(term) => Value::exact(Lanes::Same(self.world.value(term, Point::default()).at(0))),
-            Code::Opaque(key) => self.unknown(Lanes::Same(self.world.content(key)), Doubt::UNMODELLED, key),
+            Code::Float(bits) => Value::exact(Lanes::Float(bits)),
+            Code::Host(term) => Value::exact(Lanes::from(self.world.value(term, Point::default()).at(0))),
+            Code::Opaque(key) => self.unknown(Lanes::from(self.world.content(key)), Doubt::UNMODELLED, key),
             Code::Unknown => self.unknown(same(0), Doubt::SKIPPED, 0),
             Code::Doubted(value) => self.value(value).doubted(Doubt::SKIPPED),
             Code::Exact(exact) => self.exact(exact),
@@ -119,6 +121,7 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
     }
 
     /// What memory holds before the kernel stores to it.
+    #[inline(always)]
     pub(super) fn input(&self, at: Address) -> Num {
         let (hash, seed) = (self.input_key(at), self.world.sample.seed);
         if self.script.tables & bit(at.region()) != 0 && self.effort.has_small_indices {
@@ -173,8 +176,8 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
 
     fn select(&mut self, test: Slot, then: Slot, otherwise: Slot) -> Value {
         let test = self.value(test);
-        if let (Lanes::Same(holds), true) = (&test.lanes, test.is_exact()) {
-            return self.value(if holds.is_true() { then } else { otherwise });
+        if test.lanes.is_same() && test.is_exact() {
+            return self.value(if test.holds(0) { then } else { otherwise });
         }
         let (then, otherwise) = (self.value(then), self.value(otherwise));
         let chosen = Value::choose(&test.lanes, &then, &otherwise);
@@ -227,9 +230,9 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
 }
 
 fn offset(base: &Value, index: &Value, bytes: i64) -> Value {
-    let is_near = |lanes: &Lanes| lanes.is_within(1 << 24);
-    let lanes = if is_near(&index.lanes) && bytes.unsigned_abs() < 1 << 12 {
-        base.lanes.zip_to_whole(&index.lanes, |base, index| base.int().wrapping_add(index.int() * bytes))
+    let is_near = index.lanes.are_within(-(1 << 24), 1 << 24) && bytes.unsigned_abs() < 1 << 12;
+    let lanes = if is_near && base.lanes.is_whole() {
+        base.lanes.combine(BinaryOp::Add, &index.lanes.combine(BinaryOp::Mul, &same(bytes)))
     } else {
         base.lanes
             .zip_to_whole(&index.lanes, |base, index| Address(base.int()).moved(index.int().saturating_mul(bytes)).0)

@@ -80,8 +80,18 @@ impl Memory {
         start.cells(size, grain).for_each(|cell| self.cells.insert(cell, Cell { value, taint, start, size }));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn load(&self, start: Address, (size, grain): (i64, i64)) -> Content {
+        match self.cells.get(start) {
+            None if size == grain => Content::Nothing,
+            Some(cell) if size == grain && (cell.start, cell.size) == (start, size) => {
+                Content::Whole(cell.value, cell.taint)
+            }
+            _ => self.gather(start, (size, grain)),
+        }
+    }
+
+    fn gather(&self, start: Address, (size, grain): (i64, i64)) -> Content {
         let (mut found, mut is_whole, mut hash, mut taint) = (None, true, start.0 as u64, 0);
         for cell in start.cells(size, grain).map(|cell| self.cells.get(cell)) {
             is_whole &= cell.is_some_and(|cell| (cell.start, cell.size) == (start, size));

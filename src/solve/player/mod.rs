@@ -26,7 +26,7 @@ pub use addresses::{identities, stated_size};
 pub use footprint::Footprint;
 pub use memory::Address;
 pub use run::{Effort, Probe};
-pub use script::{Focus, Region, Regions, Repeat, Script, Use};
+pub use script::{Focus, Grant, Region, Regions, Repeat, Script, Use};
 pub use table::Table;
 pub use value::{Doubt, Value};
 
@@ -67,10 +67,20 @@ impl Touch<'_> {
         Address(self.address.int(lane))
     }
 
-    /// The lowest and the highest address, of active and other lanes alike.
+    /// No lane's address, active or not, lies outside these.
     pub fn hull(&self) -> [Address; 2] {
-        let widen = |[low, high]: [Address; 2], at: Address| [low.min(at), high.max(at)];
-        (1..self.address.lanes.count()).map(|lane| self.at(lane)).fold([self.at(0); 2], widen)
+        self.address.lanes.bounds().unwrap_or([0, i64::MAX]).map(Address)
+    }
+
+    /// Shows `visit` each active lane with each of its [cells](Touch::cells).
+    #[inline]
+    pub fn each_cell(&self, mut visit: impl FnMut(usize, Address)) {
+        match &self.address.lanes {
+            Lanes::Whole(addresses) if self.used.size == self.used.grain && self.active.lanes.always() => {
+                addresses.iter().enumerate().for_each(|(lane, at)| visit(lane, Address(at)));
+            }
+            _ => self.active_lanes().for_each(|lane| self.cells(lane).for_each(|cell| visit(lane, cell))),
+        }
     }
 
     pub fn active_lanes(&self) -> impl Iterator<Item = usize> {

@@ -1,7 +1,7 @@
 //! Plays a script's steps and loops.
 
 use super::memory::{Content, Memory, spilled};
-use super::script::{Recurrence, Repeat, Script, Step, Use, members};
+use super::script::{Grant, Recurrence, Repeat, Script, Step, Use, members};
 use super::value::{Doubt, Value, join, same, taint, union};
 use super::{Crew, Laps, Observer, Touch};
 use crate::ir::kernel::Update;
@@ -181,7 +181,7 @@ impl<'s, 'p, 'w, O: Observer<'s>> Player<'s, 'p, 'w, O> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&self, touch: &Touch, lane: usize, spilled: Doubt) -> (Num, i64) {
         let (at, used) = (touch.at(lane), touch.used);
         let (value, known) = match self.memory.load(at, (used.size, used.grain)) {
@@ -202,13 +202,18 @@ impl<'s, 'p, 'w, O: Observer<'s>> Player<'s, 'p, 'w, O> {
 
     fn load(&mut self, touch: &Touch<'s>) -> Value {
         let (spilled, count) = (self.spilled_in(touch.used), touch.address.lanes.count().max(1));
-        let read: Vec<(Num, i64)> = (0..count).map(|lane| self.read(touch, lane, spilled)).collect();
+        let mut known = vec![0; count];
+        let lanes = Lanes::mixed(known.iter_mut().enumerate().map(|(lane, known)| {
+            let value;
+            (value, *known) = self.read(touch, lane, spilled);
+            value
+        }));
         self.spent += 2 * TOUCH * count as u64;
-        let mut taints = union(&Lanes::whole(read.iter().map(|(_, taint)| *taint)), &self.through(&touch.address));
+        let mut taints = union(&Lanes::whole(known.into_iter()), &self.through(&touch.address));
         if let Some(marks) = self.observer.marks(touch) {
             taints = union(&taints, &Lanes::whole(marks.into_iter().map(|mark| mark.bits().into())));
         }
-        Value { lanes: Lanes::mixed(read.into_iter().map(|(value, _)| value)), taints }
+        Value { lanes, taints }
     }
 
     fn store(&mut self, touch: &Touch, stored: &Value) {
@@ -290,7 +295,7 @@ impl<'s, 'p, 'w, O: Observer<'s>> Player<'s, 'p, 'w, O> {
                 self.steps(body);
             }
             let mut stays = self.value(repeat.stays);
-            if self.script.is_lenient && !stays.is_exact() && iteration < 2 {
+            if self.script.grant != Grant::Nothing && !stays.is_exact() && iteration < 2 {
                 stays.lanes = same(1);
             }
             alive = Value::of(alive.lanes.combine(BinaryOp::And, &stays.lanes), &alive, &stays);

@@ -9,7 +9,7 @@ use super::slice::{Code, Loops, Node, Slice, Slot};
 use crate::ir::address::{self, Link};
 use crate::ir::host::RegionId;
 use crate::ir::kernel::{Access, Sync};
-use crate::ir::term::{LoopId, PathId, Reason, Term, Type};
+use crate::ir::term::{Deps, LoopId, PathId, Reason, Term, Type};
 use crate::solve::{Question, Subject};
 use crate::syntax::ast::Ident;
 
@@ -20,13 +20,33 @@ pub struct Focus<'f> {
     /// The stores whose values it needs.
     pub values: &'f [usize],
     pub syncs: bool,
-    /// Tests on data and on sizes are taken to pass, which leaves only the [selectors](Subject::selectors).
-    pub is_lenient: bool,
+    pub grant: Grant,
+}
+
+/// The tests that a script takes to pass.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Grant {
+    #[default]
+    Nothing,
+    /// Those on data that the whole work-group reads alike.
+    SharedData,
+    /// Those on data and on sizes, which leaves only the [selectors](Subject::selectors).
+    DataAndSizes,
+}
+
+impl Grant {
+    pub fn covers(self, subject: &Subject, test: Term) -> bool {
+        match self {
+            Grant::Nothing => false,
+            Grant::SharedData => subject.terms[test].deps & (Deps::DATA | Deps::VARYING) == Deps::DATA,
+            Grant::DataAndSizes => !subject.is_selector(test),
+        }
+    }
 }
 
 impl<'f> Focus<'f> {
     pub fn on(accesses: &'f [usize]) -> Focus<'f> {
-        Focus { accesses, values: &[], syncs: false, is_lenient: false }
+        Focus { accesses, values: &[], syncs: false, grant: Grant::Nothing }
     }
 }
 
@@ -120,7 +140,7 @@ pub struct Script<'k> {
     pub(super) bodies: Vec<Vec<Step<'k>>>,
     pub(super) tests: FxHashMap<PathId, Slot>,
     pub(super) views: RefCell<Views>,
-    pub(super) is_lenient: bool,
+    pub(super) grant: Grant,
     /// The regions whose contents are used as indices.
     pub(super) tables: Regions,
     /// The terms that decide where accesses go, who makes them, and how large their regions are.
@@ -142,7 +162,7 @@ pub(super) fn members(set: u64) -> impl Iterator<Item = usize> {
 
 impl<'k> Script<'k> {
     pub fn new(subject: &Subject<'k>, focus: Focus) -> Script<'k> {
-        let (kernel, mut slice) = (subject.kernel, Slice::new(subject, focus.is_lenient));
+        let (kernel, mut slice) = (subject.kernel, Slice::new(subject, focus.grant));
         let rows = rows_named(subject, focus.accesses);
         let mut uses: FxHashMap<usize, Use> = FxHashMap::default();
         for &position in focus.accesses {
@@ -176,7 +196,7 @@ impl<'k> Script<'k> {
             addresses: watched().map(|used| used.access.address).collect(),
             conditions: paths.into_iter().map(|step| subject.terms[step].condition).collect(),
             tables: uses.iter().fold(0, |tables, used| tables | slice.nodes[used.address].sources),
-            is_lenient: focus.is_lenient,
+            grant: focus.grant,
             bodies,
             uses,
             ..Script::of(slice)
@@ -185,13 +205,13 @@ impl<'k> Script<'k> {
 
     /// The operations and loops of a slice, with no steps.
     pub(super) fn of(slice: Slice) -> Script<'k> {
-        let (addresses, conditions, tables, views, is_lenient, bodies, uses) = Default::default();
+        let (addresses, conditions, tables, views, grant, bodies, uses) = Default::default();
         Script {
             addresses,
             conditions,
             tables,
             views,
-            is_lenient,
+            grant,
             sizes: slice.sizes,
             regions: slice.regions,
             nodes: slice.nodes,

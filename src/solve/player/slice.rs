@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::addresses::{Identity, Traffic, Unit};
-use super::script::{Recurrence, Region, Regions, Repeat, Use, bit};
+use super::script::{Grant, Recurrence, Region, Regions, Repeat, Use, bit};
 use super::whole::{Exact, Results};
 use crate::api::Exchange;
 use crate::ir::term::{
@@ -70,7 +70,7 @@ pub struct Node {
 pub struct Slice<'s, 'k> {
     pub subject: &'s Subject<'k>,
     pub terms: &'k Terms,
-    is_lenient: bool,
+    grant: Grant,
     pub nodes: Vec<Node>,
     slots: FxHashMap<Code, Slot>,
     /// Each term as a number, or as an address in some unit.
@@ -117,13 +117,13 @@ impl Code {
 }
 
 impl<'s, 'k> Slice<'s, 'k> {
-    pub fn new(subject: &'s Subject<'k>, is_lenient: bool) -> Slice<'s, 'k> {
+    pub fn new(subject: &'s Subject<'k>, grant: Grant) -> Slice<'s, 'k> {
         let (nodes, slots, made, paths, tests, loops, regions, identities, sizes) = Default::default();
         let (open_loops, open_recurrences, loads) = Default::default();
         Slice {
             subject,
             terms: subject.terms,
-            is_lenient,
+            grant,
             nodes,
             slots,
             made,
@@ -288,12 +288,12 @@ impl<'s, 'k> Slice<'s, 'k> {
         if is_passed || self.results.as_ref().is_some_and(|results| results.forced_steps.contains(&step)) {
             return self.add(Code::Int(1));
         }
-        if !self.is_lenient || matches!(self.terms[condition].op, Op::Alive(_)) {
+        if self.grant == Grant::Nothing || matches!(self.terms[condition].op, Op::Alive(_)) {
             return self.number(condition);
         }
         let mut all = self.add(Code::Int(1));
         for (test, truth) in self.terms.conjuncts(condition) {
-            if self.subject.is_selector(test) {
+            if !self.grant.covers(self.subject, test) {
                 let test = self.number(test);
                 let holds = if truth { test } else { self.add(Code::Apply(Function::Not, test)) };
                 all = self.plain(BinaryOp::And, all, holds);

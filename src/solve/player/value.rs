@@ -59,7 +59,7 @@ pub(super) fn doubt_in(taint: i64) -> Doubt {
 }
 
 pub(super) fn same(value: i64) -> Lanes {
-    Lanes::Same(Num::Int(value))
+    Lanes::Int(value)
 }
 
 pub(super) fn union(a: &Lanes, b: &Lanes) -> Lanes {
@@ -87,7 +87,7 @@ impl Value {
     /// For each lane, `then` if `test` holds there. The test's own doubts are left out.
     pub(super) fn choose(test: &Lanes, then: &Value, otherwise: &Value) -> Value {
         match test {
-            Lanes::Same(test) => if test.is_true() { then } else { otherwise }.clone(),
+            _ if test.is_same() => if test.holds(0) { then } else { otherwise }.clone(),
             _ if then.is_exact() && otherwise.is_exact() => Value::exact(test.select(&then.lanes, &otherwise.lanes)),
             _ => Value {
                 lanes: test.select(&then.lanes, &otherwise.lanes),
@@ -127,7 +127,7 @@ impl Value {
 
     /// The doubts of all lanes together.
     pub fn doubts(&self) -> Doubt {
-        doubt_in((0..self.taints.count().max(1)).fold(0, |all, lane| all | self.taints.at(lane).int()))
+        doubt_in(self.taints.any_bits())
     }
 
     pub fn is_exact(&self) -> bool {

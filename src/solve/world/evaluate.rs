@@ -12,6 +12,7 @@ use crate::syntax::ast::BinaryOp;
 
 impl<S: Setting> World<'_, S> {
     /// A number that memory or an unmodelled function might give for this hash of its inputs.
+    #[inline]
     pub(in crate::solve) fn content(&self, hash: u64) -> Num {
         let contents = &self.sample.contents;
         let (chance, count) = (fingerprint((hash, self.sample.seed)), contents.len() as u64);
@@ -27,10 +28,11 @@ impl<S: Setting> World<'_, S> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn compute(&mut self, term: Term, point: Point) -> Lanes {
-        let same = |value: i64| Lanes::Same(Num::Int(value));
+        let same = Lanes::Int;
         match self.terms[term].op {
-            Op::Const(value) => Lanes::Same(value),
+            Op::Const(value) => Lanes::from(value),
             Op::Symbol(key) => {
                 // An unknown that the question left out only has to differ from the others.
                 let distinct = LARGE * (self.sample.symbols.len() as i64 + 2);
@@ -59,7 +61,7 @@ impl<S: Setting> World<'_, S> {
             }
             Op::Select(test, then, otherwise) | Op::Written { guard: test, new: then, old: otherwise, .. } => {
                 match self.value(test, point) {
-                    Lanes::Same(test) => self.value(if test.is_true() { then } else { otherwise }, point),
+                    test if test.is_same() => self.value(if test.holds(0) { then } else { otherwise }, point),
                     test => {
                         let (then, otherwise) = (self.value(then, point), self.value(otherwise, point));
                         self.spend_on(&[&test]);
@@ -99,7 +101,7 @@ impl<S: Setting> World<'_, S> {
     fn for_members(&mut self, value: impl Fn(&Self, usize) -> i64) -> Lanes {
         self.spent += self.width() as u64;
         match self.probe {
-            Some(probe) => Lanes::Same(Num::Int(value(self, probe))),
+            Some(probe) => Lanes::Int(value(self, probe)),
             None => Lanes::whole((0..self.members()).map(|member| value(self, member))),
         }
     }
@@ -107,7 +109,7 @@ impl<S: Setting> World<'_, S> {
     pub(in crate::solve) fn query(&mut self, query: Query) -> Lanes {
         let local = self.sample.local;
         let sub_group = |world: &Self, member: usize| world.sub_groups[world.sub_group_of(member)].clone();
-        Lanes::Same(Num::Int(match query {
+        Lanes::Int(match query {
             Query::LocalId(axis) if let (Some(ids), None) = (&self.ids[axis], self.probe) => return ids.clone(),
             Query::LocalId(axis) => {
                 let (stride, extent) = (local[axis + 1..].iter().product::<i64>() as u32, local[axis] as u32);
@@ -125,7 +127,7 @@ impl<S: Setting> World<'_, S> {
             Query::GroupRange(axis) => self.sample.groups[axis],
             Query::SubGroupCount => self.sub_groups.len() as i64,
             Query::Width => self.geometry.size.into(),
-        }))
+        })
     }
 
     fn carried(&mut self, term: Term, (id, first, next): (LoopId, Term, Option<Term>), point: Point) -> Lanes {
@@ -134,25 +136,25 @@ impl<S: Setting> World<'_, S> {
         if let Some((op, step)) = self.terms.induction(term) {
             let (first, step) = (self.value(first, point), self.value(step, point));
             self.spend_on(&[&first, &step]);
-            let distance = step.combine(BinaryOp::Mul, &Lanes::Same(Num::Int(iteration)));
+            let distance = step.combine(BinaryOp::Mul, &Lanes::Int(iteration));
             return first.compute(op, &distance, self.terms.arithmetic(next));
         }
         if iteration > SCALAR_ITERATIONS {
             self.guessed = true;
-            return Lanes::Same(Num::Int(0));
+            return Lanes::Int(0);
         }
         let before = self.point(point, id, iteration - 1);
         self.value(next, before)
     }
 
     pub fn stays(&mut self, id: LoopId, point: Point) -> Lanes {
-        self.terms[id].stays.map_or(Lanes::Same(false.into()), |stays| self.value(stays, point))
+        self.terms[id].stays.map_or(Lanes::Int(0), |stays| self.value(stays, point))
     }
 
     fn alive(&mut self, term: Term, id: LoopId, point: Point) -> Lanes {
         let iteration = self.iteration(point, id);
         if iteration == 0 || iteration > TRACKED_ITERATIONS && self.looking_back == Some(id) {
-            return Lanes::Same(true.into());
+            return Lanes::Int(1);
         }
         let earlier = self.point(point, id, (iteration - 1).min(TRACKED_ITERATIONS));
         let was_alive = self.value(term, earlier);
@@ -187,8 +189,8 @@ impl<S: Setting> World<'_, S> {
         let mut results: Vec<Option<Num>> = vec![None; if varies { self.width() } else { 1 }];
         for iteration in self.first_to_leave(id, outer, last)..=last {
             let point = self.point(outer, id, iteration);
-            let stays = if self.spent > self.fuel { Lanes::Same(false.into()) } else { self.stays(id, point) };
-            if matches!(stays, Lanes::Same(stays) if stays.is_true()) && iteration < last {
+            let stays = if self.spent > self.fuel { Lanes::Int(0) } else { self.stays(id, point) };
+            if stays.always() && iteration < last {
                 continue;
             }
             self.guessed |= S::IS_PARTIAL && !stays.never();
@@ -205,7 +207,7 @@ impl<S: Setting> World<'_, S> {
         }
         self.exits -= 1;
         let result = |member: usize| results[member].expect("the last iteration fills every result");
-        if varies { self.each(result) } else { Lanes::Same(result(0)) }
+        if varies { self.each(result) } else { Lanes::from(result(0)) }
     }
 
     /// An iteration, at most `last`, before which every member stays. A counted loop is bisected for it.
@@ -221,7 +223,7 @@ impl<S: Setting> World<'_, S> {
         }
         let mut all_stay = |iteration| {
             let point = self.point(outer, id, iteration);
-            matches!(self.stays(id, point), Lanes::Same(stays) if stays.is_true())
+            self.stays(id, point).always()
         };
         let (mut low, mut high) = (0, 0);
         while high < last && all_stay(high) {
@@ -292,7 +294,7 @@ impl World<'_, &Question<'_>> {
     pub(super) fn host_exit(&mut self, key: (Term, u64), (id, value): (LoopId, Term), point: Point) -> Lanes {
         let known = &self.question.subject.host_memo.loops;
         if let Some(&result) = known.borrow().get(&key) {
-            return Lanes::Same(result);
+            return Lanes::from(result);
         }
         let result = self.exit(id, value, point);
         known.borrow_mut().extend(self.is_exact().then(|| (key, result.at(0))));

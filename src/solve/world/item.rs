@@ -104,7 +104,7 @@ impl Setting for &Example<'_> {
             _ => None,
         };
         world.guessed |= value.is_none();
-        Some(Lanes::Same(value.unwrap_or(Num::Int(0))))
+        Some(Lanes::from(value.unwrap_or(Num::Int(0))))
     }
 
     fn charge(_: &World<Self>) {}

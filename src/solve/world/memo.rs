@@ -14,7 +14,7 @@ use crate::ir::term::{LoopId, Term};
 const LARGEST_KEPT: usize = 2048;
 
 /// Where a value holds.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Place {
     pub point: Point,
     pub probe: Option<u16>,
@@ -66,13 +66,14 @@ impl Memo {
     #[inline(always)]
     pub fn set_latest(&mut self, term: Term, place: Place, value: Lanes) {
         let position = &mut self.positions[term.position()];
-        match self.latest.get_mut(*position as usize) {
-            Some(entry) if entry.0 == term => *entry = (term, place, value),
-            _ => {
-                *position = self.latest.len() as u32;
-                self.latest.push((term, place, value));
-            }
+        if self.latest.get(*position as usize).is_none_or(|entry| entry.0 != term) {
+            *position = self.latest.len() as u32;
+            self.latest.push((term, Place::default(), Lanes::Int(0)));
         }
+        // Field by field, since a whole entry is copied through the stack, which stalls.
+        let entry = &mut self.latest[*position as usize];
+        entry.1 = place;
+        entry.2 = value;
     }
 
     pub fn point(&mut self, outer: Point, id: LoopId, iteration: i64) -> Point {

@@ -4,9 +4,12 @@ mod evaluate;
 pub mod item;
 mod lanes;
 mod memo;
+mod spread;
 
 use std::ops::Range;
 use std::rc::Rc;
+
+use smallvec::SmallVec;
 
 pub use self::lanes::Lanes;
 use self::memo::{Memo, Place};
@@ -57,8 +60,8 @@ pub struct World<'w, S: Setting = &'w Question<'w>> {
     pub geometry: Geometry,
     pub sample: Sample,
     /// The members of each sub-group, by linear id.
-    pub sub_groups: Vec<Range<usize>>,
-    sub_group_of: Vec<u16>,
+    pub sub_groups: SmallVec<[Range<usize>; 1]>,
+    sub_group_of: SmallVec<[u16; 8]>,
     group: [i64; 3],
     /// Set while one member stands in for the group, which is cheap and ignores collectives.
     probe: Option<usize>,
@@ -90,8 +93,12 @@ impl<'w, S: Setting> World<'w, S> {
         let size = geometry.size as usize;
         let split =
             |start: usize| (start..start + row).step_by(size).map(move |first| first..(first + size).min(start + row));
-        let sub_groups: Vec<Range<usize>> = (0..members).step_by(row).flat_map(split).collect();
-        let mut sub_group_of = Vec::with_capacity(members);
+        let sub_groups: SmallVec<[Range<usize>; 1]> = if members == 1 {
+            SmallVec::from_elem(0..1, 1)
+        } else {
+            (0..members).step_by(row).flat_map(split).collect()
+        };
+        let mut sub_group_of = SmallVec::with_capacity(members);
         sub_groups.iter().zip(0..).for_each(|(range, id)| sub_group_of.resize(range.end, id));
         World {
             question,
@@ -132,7 +139,7 @@ impl<'w, S: Setting> World<'w, S> {
 
     /// The sets of members that a collective of this scope spans.
     pub fn spans(&self, scope: Scope) -> Vec<Range<usize>> {
-        if scope == Scope::WorkGroup { std::iter::once(0..self.members()).collect() } else { self.sub_groups.clone() }
+        if scope == Scope::WorkGroup { std::iter::once(0..self.members()).collect() } else { self.sub_groups.to_vec() }
     }
 
     pub fn group(&self) -> [i64; 3] {
@@ -184,14 +191,14 @@ impl<'w, S: Setting> World<'w, S> {
         self.value(term, Point::default()).at(0).int()
     }
 
-    #[inline]
     pub fn value(&mut self, term: Term, point: Point) -> Lanes {
         match self.terms[term].constant {
-            Some(constant) if !S::IS_PARTIAL => Lanes::Same(constant),
+            Some(constant) if !S::IS_PARTIAL => Lanes::from(constant),
             _ => self.recall(term, point),
         }
     }
 
+    #[inline(always)]
     fn recall(&mut self, term: Term, point: Point) -> Lanes {
         let node = &self.terms[term];
         let point = if node.in_loop.is_some() { self.trim(point, node.in_loop) } else { Point::default() };
@@ -214,11 +221,12 @@ impl<'w, S: Setting> World<'w, S> {
         value
     }
 
+    #[inline(always)]
     fn compute_within_limits(&mut self, term: Term, point: Point) -> Lanes {
         self.spent += 24;
         self.guessed |= self.depth > DEEPEST_TERM;
         if self.spent > self.fuel || self.depth > DEEPEST_TERM {
-            return Lanes::Same(Num::Int(0));
+            return Lanes::Int(0);
         }
         self.depth += 1;
         let value = S::overrule(self, term, point).unwrap_or_else(|| self.compute(term, point));
@@ -261,7 +269,7 @@ impl<'w> World<'w> {
 
     /// Who is on a path, by the conditions that bear on the question.
     pub fn active(&mut self, path: PathId, point: Point) -> Lanes {
-        let mut active = Lanes::Same(true.into());
+        let mut active = Lanes::Int(1);
         for &condition in self.conditions(path).iter() {
             let holds = self.value(condition, point);
             active = self.combine(&active, BinaryOp::And, &holds);
@@ -285,7 +293,7 @@ impl<'w> World<'w> {
 
     /// Who passes the [selectors](super::Subject::selectors) of a path. Tests on data and sizes are taken to pass.
     pub fn selected(&mut self, path: PathId, point: Point) -> Lanes {
-        let mut selected = Lanes::Same(true.into());
+        let mut selected = Lanes::Int(1);
         for (test, truth) in self.question.subject.selectors(path) {
             let values = self.value(test, point);
             self.spend_on(&[&selected, &values]);

@@ -5,6 +5,7 @@ use super::{closure, copied, is_same};
 use crate::ir::kernel::Entry;
 use crate::ir::term::{Deps, Function, LoopId, Op, Term, Terms, Type};
 use crate::sema::Precision;
+use crate::solve::Subject;
 use crate::source::Loc;
 use crate::syntax::ast::{BinaryOp, Ident};
 
@@ -53,7 +54,8 @@ fn long_sum(magnitudes: &Magnitudes, sum: Term) -> Option<Loss> {
     let Op::Binary(BinaryOp::Add | BinaryOp::Sub, a, b) = terms[sum].op else { return None };
     [(a, b), (b, a)].into_iter().find_map(|(total, addend)| {
         let Type::Float(precision @ (Precision::Half | Precision::Bfloat16)) = total.ty() else { return None };
-        if !terms.depends(addend, Deps::DATA) {
+        // Pairs of halves are chosen for their speed, and at a known price.
+        if !terms.depends(addend, Deps::DATA) || terms.notes.packed_sums.contains(&sum) {
             return None;
         }
         let loops = kept_through(magnitudes, total, sum)?;
@@ -62,8 +64,27 @@ fn long_sum(magnitudes: &Magnitudes, sum: Term) -> Option<Loss> {
         let variable = terms[sum].name.or(terms[total].name);
         let loss = Loss::Sum { precision, terms: count, variable, header: terms[loops[0]].header };
         let places = loops.iter().filter_map(|&id| terms[id].stays).chain([addend]);
-        ((trips.degree() > 0 || trips.scale >= LONG_SUM) && !is_resampled(terms, places)).then_some(loss)
+        let is_long = count.map_or_else(|| may_be_long(magnitudes.subject, &loops), |count| count as f64 >= LONG_SUM);
+        (is_long && !is_resampled(terms, places)).then_some(loss)
     })
+}
+
+/// Whether nested loops, innermost first, go round often for some input that the host accepts. Data can make them.
+fn may_be_long(subject: &Subject, loops: &[LoopId]) -> bool {
+    let (terms, path) = (subject.terms, subject.terms[loops[0]].back);
+    let tests: Vec<Term> = loops.iter().filter_map(|&id| terms[id].stays).collect();
+    if tests.iter().any(|&test| terms.depends(test, Deps::DATA | Deps::OPAQUE)) {
+        return true;
+    }
+    let mut question = subject.ask(&[path], &tests);
+    question.whole_sub_groups = false;
+    let (geometry, mut has_run) = (subject.usual_geometry(), false);
+    let long = question.search(geometry, path, |world, point, _| {
+        has_run = true;
+        let terms_added: f64 = loops.iter().map(|&id| world.iteration(point, id) as f64 + 1.0).product();
+        (terms_added >= LONG_SUM).then_some(())
+    });
+    long.is_some() || !has_run
 }
 
 /// Whether some terms follow from coordinates that are data, and are rounded to an index. Those lose more than the sum.
@@ -105,7 +126,7 @@ fn kept_through(magnitudes: &Magnitudes, total: Term, sum: Term) -> Option<Vec<L
     Some(loops)
 }
 
-/// A kernel that also reads or writes floats mixes precisions on purpose.
+/// A kernel that also reads or writes floats, or that casts to one, mixes precisions on purpose.
 fn through_float(magnitudes: &Magnitudes) -> Option<(Loc, Loss)> {
     let (terms, kernel) = (magnitudes.terms, magnitudes.subject.kernel);
     let is_narrow = |address: Term| terms.stride(address).is_none_or(|bytes| bytes < 8);
@@ -123,6 +144,7 @@ fn through_float(magnitudes: &Magnitudes) -> Option<(Loc, Loss)> {
                 continue;
             }
             match terms[term].op {
+                _ if terms.conversions(term).iter().any(|it| it.narrows && it.is_cast) => return None,
                 Op::Load(address) if is_narrow(address) => return None,
                 Op::Load(_) => reads_double = true,
                 Op::Select(..) | Op::Written { .. } | Op::Exit(..) => pending.extend(copied(terms, term)),

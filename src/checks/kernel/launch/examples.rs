@@ -73,7 +73,7 @@ impl Launch<'_> {
             };
             let mut all: Vec<Goal> = checks.iter().filter(binds).map(|&check| Goal::test(check, 0)).collect();
             all.extend_from_slice(goals);
-            meet(terms, &all, &mut solution).then_some(())?;
+            meet(self.subject.cones(), &all, &mut solution).then_some(())?;
             has_passed = true;
             let given = |term: Term| solution.given(term);
             let free = |term: Term| given(term).filter(|_| self.preset(term).is_none());
@@ -93,7 +93,7 @@ impl Launch<'_> {
 
     /// The checks that bear on some unknowns and loops, and the further inputs that equalities tie to those.
     fn bearing(&self, keys: &[u64], loops: &[LoopId]) -> (Vec<(Term, bool)>, Vec<u64>) {
-        let terms = self.subject.terms;
+        let (terms, cones) = self.subject.cones();
         let all: Vec<_> = self.checks().take_while(|_| !keys.is_empty() || !loops.is_empty()).collect();
         let (mut checks, mut tied) = (Vec::new(), Vec::new());
         loop {
@@ -102,7 +102,7 @@ impl Launch<'_> {
                 Leaf::Loop(id) => loops.contains(id),
                 Leaf::Limit | Leaf::Group(_) => false,
             };
-            let bears = |&(check, _): &(Term, bool)| self.subject.near_leaves(check).iter().any(is_shared);
+            let bears = |&(check, _): &(Term, bool)| cones.of(terms, check).leaves.iter().any(is_shared);
             let known = std::mem::replace(&mut checks, all.iter().copied().filter(bears).collect()).len();
             if checks.len() == known {
                 return (checks, tied);

@@ -5,7 +5,7 @@
 
 use super::race::contended;
 use super::samples::Goals;
-use super::shadow::{Conflict, Mark, Stage};
+use super::shadow::{Conflict, IDLE, Mark, Shown, Stage};
 use super::sizes::{self, Member, Sizes};
 use super::{Actor, Element, cast};
 use crate::api::memory::Space;
@@ -13,7 +13,7 @@ use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::{Access, Entry};
 use crate::ir::term::{Deps, Scope, Term, fingerprint};
 use crate::limits::{BOUNDS_ALLOWANCE, MOST_TRIED};
-use crate::solve::player::{Crew, Doubt, Effort};
+use crate::solve::player::{Crew, Doubt, Effort, Grant};
 use crate::solve::{Subject, World};
 use crate::source::Loc;
 use crate::witness::{Marked, Part, Witness};
@@ -94,7 +94,7 @@ fn crews(world: &mut World) -> Vec<Crew> {
     crews
 }
 
-fn races(stage: &Stage, world: &mut World) -> Vec<Found> {
+fn races(stage: &Stage, world: &mut World) -> Shown<Found> {
     let (subject, local, crews) = (world.question.subject, world.sample.local, crews(world));
     let actor = |mark: Mark| Actor::of(subject, &mark.entry.touch, mark.member, (&crews[mark.entry.group], local));
     let is_sure =
@@ -131,6 +131,15 @@ fn races(stage: &Stage, world: &mut World) -> Vec<Found> {
     })
 }
 
+/// Whether nobody meets even if every test of data and sizes passes. A race that shows only then has no witness.
+fn is_clean_unguarded(subject: &Subject, positions: Vec<usize>, world: Option<World>) -> bool {
+    let stage = Stage::new(subject, (Space::Global, positions), (EFFORT, Grant::DataAndSizes), Rules::GLOBAL_RACE);
+    stage.zip(world).is_some_and(|(stage, mut world)| {
+        let shown = races(&stage, &mut world);
+        shown.conflicts.is_empty() && (!shown.is_idle(subject) || !world.question.deps.contains(Deps::SYMBOL))
+    })
+}
+
 pub fn find(subject: &Subject) -> Vec<GlobalRace> {
     let (terms, kernel) = (subject.terms, subject.kernel);
     if kernel.layout.dimensions == 0 {
@@ -140,7 +149,9 @@ pub fn find(subject: &Subject) -> Vec<GlobalRace> {
     if let Some(gate) = first_gate(subject) {
         positions.retain(|&at| at < gate || kernel.accesses[at].atomic.is_some());
     }
-    let Some(stage) = Stage::new(subject, (Space::Global, positions), EFFORT, Rules::GLOBAL_RACE) else {
+    let Some(stage) =
+        Stage::new(subject, (Space::Global, positions.clone()), (EFFORT, Grant::Nothing), Rules::GLOBAL_RACE)
+    else {
         return Vec::new();
     };
     let mut question = stage.script.question(subject, &sizes::range(subject));
@@ -156,19 +167,26 @@ pub fn find(subject: &Subject) -> Vec<GlobalRace> {
     };
     let (mut plays, any) = (Vec::new(), sizes.target(&question, &[], false, &[]));
     sizes.prefer(&mut question, geometry, Member::Ascending, &any);
+    let mut has_stored = false;
     let is_played = goals.explore(
         (&mut question, geometry),
         MOST_TRIED,
         |_, _| (),
         |world, visit| {
-            let mut found = races(&stage, world);
-            found.retain(|it| sizes.hold(world, &deciders(it.pair)));
+            let shown = races(&stage, world);
+            has_stored |= !shown.is_idle(subject);
+            let mut found = shown.conflicts;
+            for doubtful in found.extract_if(.., |it| !sizes.hold(world, &deciders(it.pair))) {
+                subject.undecided(Rules::GLOBAL_RACE, Cause::NoValidInput, doubtful.race.later.loc);
+            }
             found.iter_mut().for_each(|it| it.race.witness = it.race.shown_in(world.witness_of(&deciders(it.pair))));
             plays.push((visit, found));
         },
     );
     if !is_played {
         subject.undecided(Rules::GLOBAL_RACE, Cause::NoValidInput, kernel.launched_at);
+    } else if !has_stored && !is_clean_unguarded(subject, positions, question.typical(geometry)) {
+        subject.undecided(Rules::GLOBAL_RACE, IDLE, kernel.launched_at);
     }
     let mut kept: Vec<Found> = Vec::new();
     for (visit, mut found) in plays {
@@ -186,8 +204,9 @@ pub fn find(subject: &Subject) -> Vec<GlobalRace> {
                 break;
             }
             sizes.prefer(&mut question, other, member, &any);
-            let again =
-                goals.revisit(&question, other, visit).map_or_else(Vec::new, |mut world| races(&stage, &mut world));
+            let again = goals
+                .revisit(&question, other, visit)
+                .map_or_else(Vec::new, |mut world| races(&stage, &mut world).conflicts);
             let is_alike =
                 |a: &Found, b: &Found| a.pair == b.pair && (member != Member::Descending || a.meeting == b.meeting);
             found.retain(|first| again.iter().any(|second| is_alike(first, second)));

@@ -8,6 +8,7 @@ mod idioms;
 mod placement;
 mod private;
 mod race;
+mod rare;
 mod reset;
 mod samples;
 mod scope;
@@ -39,7 +40,7 @@ use crate::limits::{Limit, MOST_USES};
 use crate::solve::player::{Crew, Effort, Focus, Observer, Script, Touch};
 use crate::solve::{Subject, World};
 use crate::source::{Loc, Symbol};
-use crate::witness::{Marked, Witness, WorkItem};
+use crate::witness::{Marked, Witness, WorkItem, global_id};
 
 #[derive(Clone, Debug, Default)]
 pub struct Hazards {
@@ -135,11 +136,8 @@ pub struct Element {
 impl Actor {
     fn of(subject: &Subject, touch: &Touch, member: usize, (crew, local): (&Crew, [i64; 3])) -> Actor {
         let (access, first) = (touch.used.access, 3 - subject.kernel.layout.dimensions.max(1));
-        let id = |group: [i64; 3], axis: usize| {
-            group[axis] * local[axis] + member as i64 / local[axis + 1..].iter().product::<i64>() % local[axis]
-        };
         let (group, id) = match crew {
-            Crew::Group(group) => (group[first..].to_vec(), (first..3).map(|axis| id(*group, axis)).collect()),
+            Crew::Group(group) => (group[first..].to_vec(), global_id(*group, local, member, 3 - first)),
             Crew::Items { ids, .. } => (Vec::new(), ids[member][first..].to_vec()),
         };
         Actor {

@@ -25,6 +25,33 @@ pub fn lies_in(subject: &Subject, access: &Access, space: Space) -> bool {
     }
 }
 
+/// The same, and also true of what a kernel with no launch in sight uses as its work-group's scratch.
+pub fn may_lie_in(subject: &Subject, access: &Access, space: Space) -> bool {
+    lies_in(subject, access, space) || space == Space::Local && is_scratch(subject, access)
+}
+
+/// Whether it goes through a pointer that such a kernel is handed, by local ids alone. Local or global, it needs a barrier.
+fn is_scratch(subject: &Subject, access: &Access) -> bool {
+    let (terms, kernel) = (subject.terms, subject.kernel);
+    matches!(kernel.entry, Entry::Alone(_))
+        && !terms.depends(access.address, Deps::GROUP | Deps::DATA | Deps::OPAQUE)
+        && terms.key(address::root(terms, access.address)).is_some()
+        && access.atomic.is_none()
+}
+
+/// Whether two work-items that meet in these accesses share the memory. A pointer that is handed in may be to a
+/// private variable, or be given one row of work-items, unless one of them reads what lies at another's index.
+pub fn is_shared_by(subject: &Subject, a: &Access, b: &Access) -> bool {
+    let terms = subject.terms;
+    let hands_over = |store: &Access, load: &Access| {
+        store.stored.is_some()
+            && load.stored.is_none()
+            && terms.depends(store.address, Deps::VARYING)
+            && terms[store.address].fingerprint != terms[load.address].fingerprint
+    };
+    terms[a.address].block.is_some() || hands_over(a, b) || hands_over(b, a)
+}
+
 /// Whether one of the `paths` tests what an address's root is chosen by, and so may go with one root only.
 pub fn is_choice_tested(subject: &Subject, address: Term, paths: impl IntoIterator<Item = PathId>) -> bool {
     let terms = subject.terms;

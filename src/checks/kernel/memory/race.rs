@@ -8,17 +8,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::idioms::spares_store;
 use super::samples::{Goals, Visit};
-use super::shadow::{Conflict, Mark, Stage};
-use super::{Actor, Element, hand_off, placement};
+use super::shadow::{Conflict, IDLE, Mark, Shown, Stage};
+use super::{Actor, Element, hand_off, placement, rare};
 use crate::api::Exchange;
 use crate::api::memory::Space;
 use crate::coverage::{Cause, Rules};
 use crate::ir::address;
 use crate::ir::kernel::{Entry, Sync};
-use crate::ir::term::{Deps, Op, Reason, Scope, Term};
+use crate::ir::term::{Deps, Op, Scope, Term};
 use crate::limits::{MOST_DRAWS, MOST_PLAYED, RACE_ALLOWANCE};
-use crate::solve::player::{Crew, Effort};
-use crate::solve::{Geometry, Question, Subject, World};
+use crate::solve::player::{Crew, Effort, Grant};
+use crate::solve::{Geometry, Question, Subject, World, inputs};
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
 use crate::witness::Witness;
@@ -63,7 +63,7 @@ pub fn find(subject: &Subject) -> Vec<Race> {
 pub fn contended(subject: &Subject, space: Space) -> Vec<usize> {
     let accesses = &subject.kernel.accesses;
     let mut positions: Vec<usize> =
-        (0..accesses.len()).filter(|&at| placement::lies_in(subject, &accesses[at], space)).collect();
+        (0..accesses.len()).filter(|&at| placement::may_lie_in(subject, &accesses[at], space)).collect();
     let roots = |at: usize| crate::solve::player::identities(subject, accesses[at].address);
     let stored: FxHashSet<_> =
         positions.iter().filter(|&&at| accesses[at].stored.is_some()).flat_map(|&at| roots(at)).collect();
@@ -81,30 +81,14 @@ fn races_in(subject: &Subject, space: Space) -> Option<Vec<Race>> {
         return None;
     }
     let rules = if space == Space::Local { Rules::MISSING_BARRIER } else { Rules::WEAK_FENCE };
-    let stage = Stage::new(subject, (space, positions), EFFORT, rules)?;
-    let mut question = stage.script.question(subject, &[]);
-    let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE)
-        || kernel.syncs.iter().any(|sync| sync.waits == Some(Scope::SubGroup));
-    question.whole_sub_groups = size_matters;
-    let is_size_hidden = subject.pinned().is_none()
-        && (kernel.pin.is_some() || matches!(kernel.entry, Entry::Alone(_)) || subject.is_for_one_vendor());
-    // Each is a size to look at, and one at which the race must show again.
-    let usual = subject.usual_geometry().size;
-    let sizes = match subject.pinned() {
-        _ if subject.chosen_device().is_some() => vec![(usual, usual)],
-        None if size_matters && is_size_hidden => vec![(32, 64)],
-        None if size_matters => {
-            let offered = subject.targets.sizes();
-            let mut sizes: Vec<u32> =
-                [32].into_iter().filter(|size| offered.contains(size)).chain(offered.first().copied()).collect();
-            sizes.dedup();
-            sizes.into_iter().map(|size| (size, size)).collect()
-        }
-        _ => vec![(usual, usual)],
-    };
-    let goals = Goals::of(subject, &stage.script, EFFORT, true);
-    let mut search = Search { subject, stage: &stage, goals: &goals, question, found: Vec::new() };
-    sizes.into_iter().for_each(|sizes| search.at(sizes));
+    let stage = Stage::new(subject, (space, positions.clone()), (EFFORT, Grant::Nothing), rules)?;
+    let Shown { conflicts: mut found, made } = Search::run(subject, &stage, Search::at);
+    // Chance seldom gives data that passes several tests, so what stands behind them is played with those granted.
+    let rare = rare::pairs(subject, &positions, &made);
+    if let Some(stage) = Stage::new(subject, (space, rare::members(&rare)), (EFFORT, Grant::SharedData), rules) {
+        let more = Search::run(subject, &stage, |search, sizes| _ = search.in_order(sizes, false, 1)).conflicts;
+        found.extend(more.into_iter().filter(|&((a, b), _)| rare.contains(&(a, b)) || rare.contains(&(b, a))));
+    }
     let mut causes = FxHashMap::default();
     let with_cause = |((_, later), race): (Pair, Race)| {
         let access = kernel.accesses[later];
@@ -116,7 +100,7 @@ fn races_in(subject: &Subject, space: Space) -> Option<Vec<Race>> {
         let cause = last_rung.map_or(race.cause, |(cause, _)| *cause);
         Race { cause: causes.entry(access.barriers).or_insert((cause, target)).0, ..race }
     };
-    Some(search.found.into_iter().map(with_cause).collect())
+    Some(found.into_iter().map(with_cause).collect())
 }
 
 /// Whether there is a store, and a load under the same root that a barrier or a loop can part from it.
@@ -140,63 +124,100 @@ fn may_cross_barrier(subject: &Subject, positions: &[usize]) -> bool {
 struct Search<'s> {
     subject: &'s Subject<'s>,
     stage: &'s Stage<'s>,
-    goals: &'s Goals<'s>,
+    goals: Goals<'s>,
     question: Question<'s>,
     found: Vec<(Pair, Race)>,
+    made: FxHashSet<usize>,
+    /// The host's checks have made some size smaller than was preferred.
+    was_refused: bool,
 }
 
 /// The races in a world's first work-group, or in the next if the first may be a case apart, as one at an edge is.
-fn races(stage: &Stage, world: &mut World) -> Vec<(Pair, Race)> {
-    let (terms, next) = (world.question.subject.terms, world.sample.groups.map(|count| i64::from(count > 1)));
-    stage.forget_made();
-    let found = races_of(stage, world, [0; 3]);
-    let is_placed_by_group = || stage.script.addresses.iter().any(|&it| terms.depends(it, Deps::GROUP));
-    let is_apart = || stage.space == Space::Local && (stage.was_idle() || is_placed_by_group());
-    if found.is_empty() && next != [0; 3] && world.question.deps.contains(Deps::GROUP) && is_apart() {
-        return races_of(stage, world, next);
+fn races(stage: &Stage, world: &mut World) -> Shown<(Pair, Race)> {
+    let (subject, next) = (world.question.subject, world.sample.groups.map(|count| i64::from(count > 1)));
+    let first = races_of(stage, world, [0; 3]);
+    let is_placed_by_group = || stage.script.addresses.iter().any(|&it| subject.terms.depends(it, Deps::GROUP));
+    let is_apart = || stage.space == Space::Local && (first.is_idle(subject) || is_placed_by_group());
+    if !first.conflicts.is_empty() || next == [0; 3] || !world.question.deps.contains(Deps::GROUP) || !is_apart() {
+        return first;
     }
-    found
+    let mut second = races_of(stage, world, next);
+    second.made.extend(first.made);
+    second
 }
 
 /// Global memory that is only overwritten holds nothing that is handed over.
-fn races_of(stage: &Stage, world: &mut World, group: [i64; 3]) -> Vec<(Pair, Race)> {
+fn races_of(stage: &Stage, world: &mut World, group: [i64; 3]) -> Shown<(Pair, Race)> {
     let (subject, shape) = (world.question.subject, (group, world.sample.local, world.geometry.size));
     stage.conflicts(world, (&[Crew::Group(group)], MOST_DRAWS), |conflict| {
-        let is_store = |mark: Mark| mark.entry.touch.used.access.stored.is_some();
-        let is_hand_over = conflict.weak_barrier.is_some() && is_store(conflict.earlier) && !is_store(conflict.later);
-        (stage.space == Space::Local || is_hand_over)
-            .then(|| (conflict.pair(), describe(subject, stage.space, shape, conflict)))
+        let [earlier, later] = [conflict.earlier, conflict.later].map(|mark| mark.entry.touch.used.access);
+        let counts = match stage.space {
+            Space::Local => placement::is_shared_by(subject, earlier, later),
+            _ => conflict.weak_barrier.is_some() && earlier.stored.is_some() && later.stored.is_none(),
+        };
+        counts.then(|| (conflict.pair(), describe(subject, stage.space, shape, conflict)))
     })
 }
 
-impl Search<'_> {
+impl<'s> Search<'s> {
+    /// Makes a search at each sub-group size that matters. It is given that size, and one at which a race must show again.
+    fn run(subject: &'s Subject<'s>, stage: &'s Stage<'s>, at: fn(&mut Self, (u32, u32))) -> Shown<(Pair, Race)> {
+        let (kernel, mut question) = (subject.kernel, stage.script.question(subject, &[]));
+        let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE)
+            || kernel.syncs.iter().any(|sync| sync.waits == Some(Scope::SubGroup));
+        question.whole_sub_groups = size_matters;
+        let is_size_hidden = subject.pinned().is_none()
+            && (kernel.pin.is_some() || matches!(kernel.entry, Entry::Alone(_)) || subject.is_for_one_vendor());
+        let usual = subject.usual_geometry().size;
+        let sizes = match subject.pinned() {
+            _ if subject.chosen_device().is_some() => vec![(usual, usual)],
+            None if size_matters && is_size_hidden => vec![(32, 64)],
+            None if size_matters => {
+                let offered = subject.targets.sizes();
+                let mut sizes: Vec<u32> =
+                    [32].into_iter().filter(|size| offered.contains(size)).chain(offered.first().copied()).collect();
+                sizes.dedup();
+                sizes.into_iter().map(|size| (size, size)).collect()
+            }
+            _ => vec![(usual, usual)],
+        };
+        let (goals, (found, made)) = (Goals::of(subject, &stage.script, EFFORT, true), Default::default());
+        let mut search = Search { subject, stage, goals, question, found, made, was_refused: false };
+        sizes.into_iter().for_each(|sizes| at(&mut search, sizes));
+        Shown { conflicts: search.found, made: search.made }
+    }
+
     /// Plays each sample that meets a new goal, at one sub-group size. If none stores anything, or a quotient of two
-    /// sizes decides who does, it tries the sizes in the opposite order.
+    /// sizes keeps everyone from an access, it tries the sizes in the opposite order.
     fn at(&mut self, sizes: (u32, u32)) {
         let mut has_stored = self.in_order(sizes, false, MOST_PLAYED);
         // Sizes that were drawn again may be too small for two work-items to meet.
-        if self.question.has_redrawn.take() && self.found.is_empty() {
+        if std::mem::take(&mut self.was_refused) && self.found.is_empty() {
             self.question.stays_near = true;
-            has_stored |= self.in_order(sizes, false, 1);
+            has_stored |= self.in_order(sizes, false, 2);
             self.question.stays_near = false;
         }
         let is_open = !has_stored && self.question.deps.contains(Deps::SYMBOL);
-        let has_quotient = || self.stage.script.watched().any(|used| self.counts_by_quotient(used.position));
+        let has_quotient = || {
+            self.stage
+                .script
+                .watched()
+                .any(|it| !self.made.contains(&it.position) && self.goes_by_quotient(it.position))
+        };
         let is_settled = (is_open || has_quotient()) && self.in_order(sizes, true, MOST_PLAYED);
         if is_open && !is_settled {
-            let cause = Cause::Unsupported("a kernel that stores nothing for any input that was tried");
-            self.subject.undecided(self.stage.rules, cause, self.subject.kernel.launched_at);
+            self.subject.undecided(self.stage.rules, IDLE, self.subject.kernel.launched_at);
         }
     }
 
-    /// Whether a store is in a loop that runs to a quotient of two sizes, which is zero for one order of them.
-    fn counts_by_quotient(&self, position: usize) -> bool {
+    /// Whether a quotient of two sizes, which is zero for one order of them, decides who makes an access.
+    fn goes_by_quotient(&self, position: usize) -> bool {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
-        let access = &kernel.accesses[position];
         let is_size = |term: Term| terms.key(terms.bare(term)).is_some();
-        let is_quotient = |bound: Term| matches!(terms[terms.bare(bound)].op, Op::Binary(BinaryOp::Div, a, b) if is_size(a) && is_size(b));
-        let mut tests = terms.steps(access.path, kernel.root).filter(|&step| terms[step].reason == Reason::LoopTest);
-        access.stored.is_some() && tests.any(|step| terms.operands(terms[terms[step].condition].op).any(is_quotient))
+        let is_quotient =
+            |term: Term| matches!(terms[term].op, Op::Binary(BinaryOp::Div, a, b) if is_size(a) && is_size(b));
+        let tests = terms.steps(kernel.accesses[position].path, kernel.root).map(|step| terms[step].condition);
+        inputs(terms, tests).into_iter().any(is_quotient)
     }
 
     /// Says whether that settled anything.
@@ -207,8 +228,11 @@ impl Search<'_> {
         };
         let mut is_idle = true;
         let play = |world: &mut World, visit| {
-            let mut found = races(stage, world);
-            is_idle &= stage.was_idle();
+            let shown = races(stage, world);
+            is_idle &= shown.is_idle(self.subject);
+            self.made.extend(shown.made);
+            self.was_refused |= world.falls_short();
+            let mut found = shown.conflicts;
             if !found.is_empty() {
                 let run = world.witness();
                 for (_, race) in &mut found {
@@ -256,11 +280,13 @@ impl Search<'_> {
     }
 
     /// Keeps the races that show again with the values now preferred, in a sample that meets the same goals.
-    fn confirm(&self, found: &mut Vec<(Pair, Race)>, geometry: Geometry, visit: Visit) {
+    fn confirm(&mut self, found: &mut Vec<(Pair, Race)>, geometry: Geometry, visit: Visit) {
         let Some(mut world) = self.goals.revisit(&self.question, geometry, visit) else { return found.clear() };
-        let repeated: Vec<Pair> = races(self.stage, &mut world).into_iter().map(|(pair, _)| pair).collect();
+        let shown = races(self.stage, &mut world);
+        self.was_refused |= world.falls_short();
+        let repeated: Vec<Pair> = shown.conflicts.iter().map(|&(pair, _)| pair).collect();
         // Such a world is no evidence against a race.
-        if self.stage.space == Space::Local && (self.stage.was_idle() || world.members() == 1) {
+        if self.stage.space == Space::Local && (shown.is_idle(self.subject) || world.members() == 1) {
             return;
         }
         let (terms, accesses) = (self.subject.terms, &self.subject.kernel.accesses);
@@ -269,7 +295,7 @@ impl Search<'_> {
         // A race that this work-group is too small to show stands with the others between the same barriers.
         found.retain(|(pair, race)| {
             let is_too_wide = race.earlier.member.max(race.later.member) >= world.members();
-            let is_left_out = |position| !self.stage.was_made(position) && self.counts_by_quotient(position);
+            let is_left_out = |position| !shown.made.contains(&position) && self.goes_by_quotient(position);
             repeated.contains(pair)
                 || is_left_out(pair.0)
                 || is_left_out(pair.1)

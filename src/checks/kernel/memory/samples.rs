@@ -36,6 +36,7 @@ pub struct Goals<'s> {
     script: &'s Script<'s>,
     effort: Effort,
     goals: Vec<Goal>,
+    needs_large_contents: bool,
 }
 
 impl<'s> Goals<'s> {
@@ -60,7 +61,9 @@ impl<'s> Goals<'s> {
                 add(Goal { path, is_taken: false, round: None });
             }
         }
-        Goals { subject, script, effort, goals }
+        let compares_data = |step: PathId| terms[terms[step].condition].deps.contains(Deps::DATA | Deps::SYMBOL);
+        let needs_size = |goal: &Goal| goal.round.is_some() || switches(subject, goal.path).any(compares_data);
+        Goals { subject, script, effort, needs_large_contents: goals.iter().any(needs_size), goals }
     }
 
     fn all(&self) -> Met {
@@ -70,10 +73,7 @@ impl<'s> Goals<'s> {
 
     /// Readies a new world for playing, and gives the goals that it meets.
     fn met_in(&self, world: &mut World, attempt: u64) -> Met {
-        let terms = self.subject.terms;
-        let compares_data = |step: PathId| terms[terms[step].condition].deps.contains(Deps::DATA | Deps::SYMBOL);
-        let needs_size = |goal: &Goal| goal.round.is_some() || switches(self.subject, goal.path).any(compares_data);
-        if attempt % 2 == 1 && self.goals.iter().any(needs_size) {
+        if attempt % 2 == 1 && self.needs_large_contents {
             world.sample.contents.extend(LARGE_CONTENTS.map(Num::Int));
         }
         let is_usual = world.members() >= 32 && world.members().is_power_of_two();

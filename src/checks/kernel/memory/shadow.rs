@@ -14,7 +14,7 @@ use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::Sync;
 use crate::ir::term::{Departure, Deps, Num, Reason, Scope, fingerprint};
 use crate::limits::Limit;
-use crate::solve::player::{Crew, Doubt, Effort, Focus, Observer, Repeat, Script, Table, Touch, Value};
+use crate::solve::player::{Crew, Doubt, Effort, Focus, Grant, Observer, Repeat, Script, Table, Touch, Value};
 use crate::solve::{Subject, World};
 
 /// The accesses to one address space that may race, ready to be played.
@@ -23,50 +23,41 @@ pub struct Stage<'s> {
     pub space: Space,
     pub rules: Rules,
     effort: Effort,
+    grant: Grant,
     positions: Vec<usize>,
     pub idioms: Idioms,
     pub script: Script<'s>,
     /// The stores that have met another, and a script that works out what they store.
     valued: RefCell<(Vec<usize>, Option<Script<'s>>)>,
-    /// The accesses that were made in the latest world.
-    made: RefCell<FxHashSet<usize>>,
+}
+
+/// What is said of a kernel whose plays were all [idle](Shown::is_idle).
+pub const IDLE: Cause = Cause::Unsupported("a kernel that stores nothing for any input that was tried");
+
+/// What some plays showed.
+pub struct Shown<T> {
+    pub conflicts: Vec<T>,
+    /// The positions of the accesses that some work-item made.
+    pub made: FxHashSet<usize>,
+}
+
+impl<T> Shown<T> {
+    /// Whether they led past every store, and so could show nothing.
+    pub fn is_idle(&self, subject: &Subject) -> bool {
+        self.made.iter().all(|&position| subject.kernel.accesses[position].stored.is_none())
+    }
 }
 
 impl<'s> Stage<'s> {
     pub fn new(
         subject: &'s Subject<'s>,
         (space, positions): (Space, Vec<usize>),
-        effort: Effort,
+        (effort, grant): (Effort, Grant),
         rules: Rules,
     ) -> Option<Stage<'s>> {
-        let script = super::script(subject, Focus { syncs: true, ..Focus::on(&positions) }, rules)?;
+        let script = super::script(subject, Focus { syncs: true, grant, ..Focus::on(&positions) }, rules)?;
         let idioms = Idioms::new(subject, space, &positions);
-        Some(Stage {
-            subject,
-            space,
-            rules,
-            effort,
-            positions,
-            idioms,
-            script,
-            valued: RefCell::default(),
-            made: RefCell::default(),
-        })
-    }
-
-    /// Starts on another world.
-    pub fn forget_made(&self) {
-        self.made.take();
-    }
-
-    /// Whether the latest world led past every store, so that it could show nothing.
-    pub fn was_idle(&self) -> bool {
-        !self.made.borrow().iter().any(|&position| self.subject.kernel.accesses[position].stored.is_some())
-    }
-
-    /// Whether some work-item made the access at this position in the latest world.
-    pub fn was_made(&self, position: usize) -> bool {
-        self.made.borrow().contains(&position)
+        Some(Stage { subject, space, rules, effort, grant, positions, idioms, script, valued: RefCell::default() })
     }
 
     /// Plays each crew, and describes the first conflict between each two accesses. While the data keeps everyone from
@@ -76,7 +67,7 @@ impl<'s> Stage<'s> {
         world: &mut World,
         (crews, mut draws): (&[Crew], usize),
         describe: impl Fn(&Conflict) -> Option<T>,
-    ) -> Vec<T> {
+    ) -> Shown<T> {
         let (values, valued) = &mut *self.valued.borrow_mut();
         let (mut found, mut pairs, mut made) = (Vec::new(), FxHashSet::default(), FxHashMap::default());
         while draws > 0 {
@@ -89,7 +80,8 @@ impl<'s> Stage<'s> {
             if !unvalued.is_empty() {
                 values.extend(unvalued);
                 drop(log);
-                *valued = Some(Script::new(self.subject, Focus { values, syncs: true, ..Focus::on(&self.positions) }));
+                let focus = Focus { accesses: &self.positions, values, syncs: true, grant: self.grant };
+                *valued = Some(Script::new(self.subject, focus));
                 continue;
             }
             for repeat in &log.unfinished {
@@ -112,8 +104,8 @@ impl<'s> Stage<'s> {
             draws = if made.values().all(|&is_made| is_made) { 0 } else { draws - 1 };
             world.sample.seed = fingerprint((world.sample.seed, draws));
         }
-        self.made.borrow_mut().extend(made.into_iter().filter_map(|(position, is_made)| is_made.then_some(position)));
-        found
+        let made = made.into_iter().filter_map(|(position, is_made)| is_made.then_some(position)).collect();
+        Shown { conflicts: found, made }
     }
 }
 
@@ -224,7 +216,7 @@ impl<'s> Log<'s> {
             idioms: &stage.idioms,
             space: stage.space,
             is_within_groups: stage.rules != Rules::GLOBAL_RACE,
-            sub_groups: world.sub_groups.clone(),
+            sub_groups: world.sub_groups.to_vec(),
             entries: Vec::new(),
             weak_barriers: Vec::new(),
             group: 0,
@@ -344,37 +336,35 @@ impl<'l> Shadow<'l> {
             self.log.subject.undecided(Rules::MISSING_BARRIER, Cause::UnknownAddress, touch.used.access.loc);
         }
         let is_store = touch.used.access.stored.is_some();
-        for member in touch.active_lanes() {
+        touch.each_cell(|member, cell| {
             let party = self.party(Mark { entry, member }) as u32;
-            for cell in touch.cells(member) {
-                let claim = match is_store {
-                    true => Some(self.claims.get_or_insert_with(cell, || Claim::Party(party))),
-                    false => self.claims.get_mut(cell),
-                };
-                if let Some(claim) = claim.filter(|claim| matches!(claim, Claim::Party(first) if *first != party)) {
-                    *claim = Claim::Contested(self.cells.len() as u32);
-                    self.cells.push(Cell::default());
-                }
+            let claim = match is_store {
+                true => Some(self.claims.get_or_insert_with(cell, || Claim::Party(party))),
+                false => self.claims.get_mut(cell),
+            };
+            if let Some(claim) = claim.filter(|claim| matches!(claim, Claim::Party(first) if *first != party)) {
+                *claim = Claim::Contested(self.cells.len() as u32);
+                self.cells.push(Cell::default());
             }
-        }
+        });
     }
 
     /// Follows an access in the contested cells.
     fn replay(&mut self, entry: &'l Entry<'l>) {
         let (touch, idiom) = (&entry.touch, self.log.idioms.of(entry.touch.used.position));
         let is_plain = touch.address.is_exact() && touch.active.is_exact();
-        for member in touch.active_lanes() {
+        touch.each_cell(|member, cell| {
+            let Some(&Claim::Contested(position)) = self.claims.get(cell) else { return };
             let mark = Mark { entry, member };
-            for cell in touch.cells(member) {
-                let Some(&Claim::Contested(position)) = self.claims.get(cell) else { continue };
-                match (touch.used.access.stored, idiom.is_atomic) {
-                    _ if touch.at(member).is_wild() || !is_plain && !self.is_believed(mark) => {}
-                    (None, _) => self.load(position as usize, mark),
-                    (Some(_), true) => self.update(position as usize, mark),
-                    (Some(_), false) => self.store(position as usize, mark),
-                }
+            match (touch.used.access.stored, idiom.is_atomic) {
+                _ if touch.at(member).is_wild() => {}
+                (Some(_), false) if !is_plain && !self.is_believed(mark) => self.scatter(position as usize, mark),
+                _ if !is_plain && !self.is_believed(mark) => {}
+                (None, _) => self.load(position as usize, mark),
+                (Some(_), true) => self.update(position as usize, mark),
+                (Some(_), false) => self.store(position as usize, mark),
             }
-        }
+        });
     }
 
     /// Indices from the user's data are taken not to collide, unless the kernel counts with them, or wraps them.
@@ -450,6 +440,24 @@ impl<'l> Shadow<'l> {
             self.meet_all(loads, mark);
         }
         self.meet_all(updates, mark);
+    }
+
+    /// A store at an index from the data lands somewhere in its array, and so on what another has just filled it with.
+    fn scatter(&mut self, position: usize, mark: Mark<'l>) {
+        let terms = self.log.subject.terms;
+        let value = |mark: Mark| mark.entry.touch.used.access.stored.map(|stored| terms[stored].fingerprint);
+        let fills = |fill: &Mark| {
+            let Touch { used, address, active, .. } = &fill.entry.touch;
+            address.is_exact()
+                && active.is_exact()
+                && !address.lanes.is_same()
+                && used.access.stored.is_some_and(|stored| !terms.depends(stored, Deps::DATA))
+                && value(*fill) != value(mark)
+        };
+        let (place, presence) = (mark.entry.touch.address.doubt(mark.member), mark.doubt());
+        if !self.is_across && place == Doubt::INPUT && Doubt::INPUT.contains(presence) {
+            self.meet_all(self.cells[position].stores.map(|store| store.filter(fills)), mark);
+        }
     }
 
     /// Where data picks who stores, it usually picks one. A sub-group's result in a slot that is not its own is a fault

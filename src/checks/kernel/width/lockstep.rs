@@ -14,7 +14,7 @@ use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::{Access, Collective, Sync};
 use crate::ir::term::{Deps, Op, Scope, Term};
 use crate::limits::{BOUNDS_ALLOWANCE, Limit, MOST_LOCKSTEP_ACCESSES};
-use crate::solve::player::{Crew, Effort, Focus, Observer, Script, Table, Touch, Value};
+use crate::solve::player::{Crew, Effort, Focus, Grant, Observer, Script, Table, Touch, Value};
 use crate::solve::{Geometry, Question, Subject};
 use crate::syntax::ast::BinaryOp;
 
@@ -169,7 +169,7 @@ fn phases<'s>(subject: &'s Subject) -> Vec<Phase<'s>> {
         // Only in a loop can a barrier come between them.
         let syncs =
             terms.nest(accesses[0].in_loop).any(|id| Some(id) > subject.kernel.in_loop && terms[id].has_barrier);
-        let script = Script::new(subject, Focus { syncs, is_lenient: true, ..Focus::on(&positions) });
+        let script = Script::new(subject, Focus { syncs, grant: Grant::DataAndSizes, ..Focus::on(&positions) });
         let question = subject.ask(&[], &script.addresses);
         let deps = script.conditions.iter().fold(question.deps, |deps, &test| deps | terms[test].deps);
         let is_same_at_any_size =

@@ -7,7 +7,7 @@ use crate::api::Exchange;
 use crate::ir::address;
 use crate::ir::kernel::Access;
 use crate::ir::term::{Deps, Op, PathId, Term};
-use crate::solve::player::{Address, Focus, Footprint, Script};
+use crate::solve::player::{Address, Focus, Footprint, Grant, Script};
 use crate::solve::{Affected, Geometry, Subject};
 use crate::source::Loc;
 
@@ -15,7 +15,7 @@ use crate::source::Loc;
 fn script<'k>(subject: &Subject<'k>, accesses: &[&Access]) -> Script<'k> {
     let is_listed = |&at: &usize| accesses.iter().any(|&access| std::ptr::eq(access, &subject.kernel.accesses[at]));
     let positions: Vec<usize> = (0..subject.kernel.accesses.len()).filter(is_listed).collect();
-    Script::new(subject, Focus { is_lenient: true, ..Focus::on(&positions) })
+    Script::new(subject, Focus { grant: Grant::DataAndSizes, ..Focus::on(&positions) })
 }
 
 /// Whether an access's place and its selection of members follow from the ids and ranges alone.

@@ -115,9 +115,10 @@ fn syntax_uses(tokens: &[Token]) -> impl Iterator<Item = (Loc, CudaUse)> {
         let feature = cuda::feature(&token.text).filter(|feature| feature.kind == Kind::Specifier)?;
         Some(used(token.loc, token.text, feature))
     });
-    let launches = tokens
-        .windows(3)
-        .filter(|it| it[1].text == "<<" && it[2].text == "<" && !matches!(it[0].text.as_str(), "operator" | "<<"));
+    let shift = Symbol::from("<<");
+    let launches = tokens.windows(3).filter(move |it| {
+        it[1].text == shift && it[2].text == "<" && !matches!(it[0].text.as_str(), "operator" | "<<")
+    });
     specifiers.chain(launches.map(|it| used(it[1].loc.to(it[2].loc), "<<<...>>>".into(), &cuda::LAUNCH)))
 }
 

@@ -4,7 +4,7 @@ use super::scopes::Meaning;
 use super::ty::Ty;
 use crate::api::dpct;
 use crate::api::math::{self, Approximation, Family, Kind};
-use crate::api::{self, Exchange};
+use crate::api::{self, Exchange, torch};
 use crate::source::Symbol;
 
 /// Whether the class deduces what it holds from its constructor's first argument.
@@ -47,6 +47,7 @@ pub fn class(spellings: &[Vec<Symbol>], element: Ty) -> Ty {
     match name {
         _ if let Some(ty) = scalar(name) => ty,
         _ if let Some(element) = scalar(stem) => Ty::library("vec", element),
+        _ if torch::is_accumulator_type(name) => element,
         _ if !is_in("sycl", spellings) && !is_in("std", spellings) => Ty::Unknown,
         "id" | "range" => Ty::Int,
         "decay_t" | "remove_cv_t" | "remove_const_t" | "remove_reference_t" | "remove_cvref_t" => element,

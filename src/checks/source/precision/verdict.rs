@@ -73,21 +73,23 @@ impl<'a> Judge<'_, 'a> {
         if !run.iter().any(has_doubles) || self.is_guarded(instance) {
             return;
         }
-        let Some(data) = self.data(&run) else { return };
+        let Some(data) = self.data(&run.iter().map(|&(_, summary)| summary).collect::<Vec<_>>()) else { return };
         run.retain(|(_, summary)| !summary.is_double_overload);
-        let all = || run.iter().flat_map(|(_, summary)| &summary.candidates).filter(|it| self.is_double(it));
-        let is_declared = data.has_float && !data.is_opaque;
+        let is_all_float = data.has_float && !data.is_opaque;
+        let is_declared = |summary: &Summary| is_all_float || summary.declares_double && self.is_for_float(summary);
         // Beside data that may be double, a double variable shows what was meant.
-        if !is_declared && run.iter().any(|(_, summary)| summary.declares_double) {
+        if run.iter().any(|(_, summary)| summary.declares_double && !is_declared(summary)) {
             return;
         }
-        let has_declared = is_declared
-            && (all().any(|it| matches!(it.cause, Cause::Variable(_)))
-                || run.iter().any(|(_, it)| it.result == Ty::Double));
-        if !has_declared && !all().any(|candidate| self.stands(candidate, data)) {
+        let is_variable = |it: &Candidate| matches!(it.cause, Cause::Variable(_)) && self.is_double(it);
+        let has_declared = (run.iter().filter(|(_, summary)| is_declared(summary)))
+            .any(|(_, summary)| summary.result == Ty::Double || summary.candidates.iter().any(is_variable));
+        let mut all = run.iter().flat_map(|(_, summary)| &summary.candidates);
+        if !has_declared && !all.any(|candidate| self.is_double(candidate) && self.stands(candidate, data)) {
             return;
         }
         for (position, (reached, summary)) in run.iter().enumerate() {
+            let is_declared = is_declared(summary);
             let switches = || self.switches.get_or_init(|| Switches::of(self.input));
             let alias = LazyCell::new(|| switches().first_in(self.input, summary.outer));
             // Where a declared double stays, the constants that meet it must stay too, or calls become ambiguous.
@@ -113,6 +115,13 @@ impl<'a> Judge<'_, 'a> {
                 precision.add(Stray { function: reached.function, slips, entry: instance.entry, call });
             }
         }
+    }
+
+    /// Whether a function is a template that is given float, and has no data of its own that may be double. The data of
+    /// the generic loop that calls it is then float too.
+    fn is_for_float(&self, summary: &Summary) -> bool {
+        summary.parameters.iter().flat_map(self.resolve).any(|ty| is_single(&ty))
+            && self.data(&[summary]).is_some_and(|data| !data.is_opaque)
     }
 
     /// A variable of a template's type is a double only if it is given nothing else.
@@ -146,13 +155,13 @@ impl<'a> Judge<'_, 'a> {
     }
 
     /// `None` if the kernel means to use double. A template that is ever given float is judged as for float.
-    fn data(&self, run: &[(Reached, &Summary)]) -> Option<Data> {
-        let types = || run.iter().flat_map(|(_, summary)| &summary.data);
+    fn data(&self, run: &[&Summary]) -> Option<Data> {
+        let types = || run.iter().flat_map(|summary| &summary.data);
         if types().any(|ty| *ty == Ty::Double) {
             return None;
         }
         let mut data =
-            Data { has_float: run.iter().any(|(_, summary)| summary.has_float), is_opaque: false, is_shared: false };
+            Data { has_float: run.iter().any(|summary| summary.has_float), is_opaque: false, is_shared: false };
         for ty in types() {
             let possible: Vec<Ty> = (self.resolve)(ty).iter().flat_map(|ty| self.innermost(ty)).collect();
             let (has_float, has_double) = (possible.iter().any(is_single), possible.contains(&Ty::Double));
@@ -163,7 +172,7 @@ impl<'a> Judge<'_, 'a> {
             data.is_shared |= has_double;
             data.is_opaque |= possible.iter().all(|ty| *ty == Ty::Unknown);
         }
-        for possible in run.iter().flat_map(|(_, summary)| &summary.parameters).map(self.resolve) {
+        for possible in run.iter().flat_map(|summary| &summary.parameters).map(self.resolve) {
             let has_float = possible.iter().any(is_single);
             data.has_float |= has_float;
             data.is_shared |= has_float && possible.contains(&Ty::Double);

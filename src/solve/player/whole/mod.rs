@@ -27,6 +27,7 @@ pub(super) use self::numbers::{Exact, Numbers};
 pub use self::run::{End, Launched, Mend, Parsed, Printed, Run, Trial};
 pub use self::seeded::Data;
 pub use self::watch::Faults;
+use super::Grant;
 use super::run::{Nobody, Player};
 use super::script::Script;
 use super::slice::{Code, Slice, Slot};
@@ -123,7 +124,7 @@ impl Whole {
     pub fn play(&self, trial: &Trial) -> Run {
         with_subject(&self.program, |subject| {
             let staged = self.stagings[usize::from(trial.alone.is_some())].get_or_init(|| {
-                let mut slice = Slice::new(subject, false);
+                let mut slice = Slice::new(subject, Grant::Nothing);
                 slice.results = Some(Results::of(self, trial.alone.is_some()));
                 let operations = slice_effects(&mut slice, &self.program);
                 let bodies = arrange(&slice, &self.program, operations);

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::Data;
 use crate::api::model::{Accuracy, Math};
 use crate::ir::term::exact::{self, held, real};
-use crate::ir::term::{Num, Term, Type, fingerprint};
+use crate::ir::term::{Term, Type, fingerprint};
 use crate::sema::Precision;
 use crate::solve::Lanes;
 use crate::solve::player::run::Player;
@@ -151,9 +151,7 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
     /// `&&` or `||`. A side that is sure to decide it leaves no doubt from the other.
     fn connective(&mut self, op: BinaryOp, left: Slot, right: Slot) -> Value {
         let (left, decides) = (self.value(left), op == BinaryOp::Or);
-        if let (Lanes::Same(truth), true) = (&left.lanes, left.is_exact())
-            && truth.is_true() == decides
-        {
+        if left.lanes.is_same() && left.is_exact() && left.holds(0) == decides {
             return Value::exact(same(decides.into()));
         }
         let right = self.value(right);
@@ -185,7 +183,7 @@ fn binary(rounder: Rounder, op: BinaryOp, ty: Type, a: &Lanes, b: &Lanes) -> Lan
         };
     }
     match (a, b) {
-        (&Lanes::Same(Num::Int(a)), &Lanes::Same(Num::Int(b))) => same(rounder.binary(op, ty, a, b)),
+        (&Lanes::Int(a), &Lanes::Int(b)) => same(rounder.binary(op, ty, a, b)),
         _ if rounder.0 != Rounding::Nearest && matches!(ty, Type::Float(_)) => {
             a.zip_to_whole(b, |a, b| rounder.binary(op, ty, a.int(), b.int()))
         }
