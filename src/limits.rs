@@ -432,6 +432,9 @@ limits! {
         MOST_RARE: usize = 16,
             "stores that no sample led to, and loads of each, that are played with the tests on data granted",
             "No witness there";
+        RARE_DRAWS: u64 = 128,
+            "sets of data on which those tests are tried first",
+            "They are not granted";
         MOST_TRIED: usize = 3,
             "samples played for bounds, unwritten memory or global races; suspect subscripts or missing guards tried",
             "No witness there";

@@ -43,11 +43,15 @@ impl Facts {
 pub fn analyse(input: &Input, earlier: &[&Runs]) -> (Facts, Runs) {
     let mut index = Index::default();
     let global = index.add_unit(input.unit);
-    let Pass { kernels, census, instances, mut runs, .. } = pass::collect(input, &index, global, earlier);
+    let Pass { mut kernels, census, instances, mut runs, .. } = pass::collect(input, &index, global, earlier);
     let (names, plain) =
         names::collect(input, &index, global, &|hash| earlier.iter().any(|it| it.plain.contains(&hash)));
     runs.plain.extend(plain);
     let precision = precision::Precision::of(input, &index, global, &instances);
+    if !kernels.numbers.narrow.is_empty() {
+        let references = precision::References::of(input, &index, global, &instances);
+        kernels.numbers.narrow.retain(|narrow| !narrow.loss.is_shared_with(references));
+    }
     let migration = dpct::Migration::of(input, &index, global, &names);
     let repairs = Repairs::of(input, &kernels.memory, &kernels.divergences, &kernels.branching);
     (Facts { names, kernels, census, precision, migration, repairs, outline: outline::Outline::of(input) }, runs)

@@ -60,11 +60,7 @@ impl Pass {
             default_sub_group_size: input.default_sub_group_size,
             spent_earlier: &|callee| earlier.iter().filter_map(|runs| runs.costs.get(&callee)).sum(),
         };
-        let touched = input.sole_file.map(|file| survey.touched_by(index, &input.unit.items, file));
-        let is_own = |body: &Body| {
-            (globals.len() == 1 || index.ancestors(body.scope).last() == Some(globals[0]))
-                && touched.as_ref().is_none_or(|touched| touched.contains(&std::ptr::from_ref(body.function)))
-        };
+        let is_own = |body: &Body| globals.len() == 1 || index.ancestors(body.scope).last() == Some(globals[0]);
         let is_program = !index.declared(globals[0], Symbol::from("main")).is_empty();
         let (mut progress, mut kernels) = (Progress::default(), Kernels::default());
         account::list_candidates(program, &mut progress.roster);

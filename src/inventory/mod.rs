@@ -4,7 +4,6 @@
 mod assignments;
 mod kernels;
 mod mention;
-mod reach;
 mod walker;
 
 use std::cell::OnceCell;
@@ -386,9 +385,18 @@ impl<'a> Survey<'a> {
     }
 
     fn spread(&mut self, index: &Index, flag: for<'b> fn(&'b mut Body<'a>) -> &'b mut bool) {
-        let flags = self.bodies.iter_mut().map(|body| *flag(body)).collect();
-        let flags = self.with_callers(index, flags);
-        self.bodies.iter_mut().zip(flags).for_each(|(body, is_set)| *flag(body) = is_set);
+        let mut seen = FxHashSet::default();
+        let mut pending: Vec<usize> = (0..self.bodies.len()).filter(|&at| *flag(&mut self.bodies[at])).collect();
+        while let Some(callee) = pending.pop() {
+            let Body { function, scope, .. } = self.bodies[callee];
+            let (name, accepted) = (self.bodies[callee].name(), Mention::accepted_by(index, function, scope));
+            let callers = self.callers.get(&name).filter(|_| seen.insert((name, accepted)));
+            for &(caller, mention) in callers.into_iter().flatten() {
+                if mention.meets(accepted) && !std::mem::replace(flag(&mut self.bodies[caller]), true) {
+                    pending.push(caller);
+                }
+            }
+        }
     }
 }
 

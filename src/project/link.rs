@@ -16,7 +16,8 @@ pub struct Linker<'a> {
     plan: &'a Plan,
     store: &'a Store<'a>,
     index: OnceLock<Index>,
-    mains: OnceLock<Vec<Arc<File>>>,
+    /// The functions of the sources that have a `main`. `None` if one of those includes another source.
+    beside_main: OnceLock<Option<FxHashSet<Symbol>>>,
 }
 
 #[derive(Default)]
@@ -30,7 +31,7 @@ struct Index {
 
 impl<'a> Linker<'a> {
     pub fn new(plan: &'a Plan, store: &'a Store<'a>) -> Linker<'a> {
-        Linker { plan, store, index: OnceLock::new(), mains: OnceLock::new() }
+        Linker { plan, store, index: OnceLock::new(), beside_main: OnceLock::new() }
     }
 
     /// The one source, clearly nearest to `caller`, that defines a function of this name.
@@ -47,17 +48,15 @@ impl<'a> Linker<'a> {
     /// Whether that source has a `main`. Most units ask, and most answers need no index.
     pub fn is_beside_main(&self, caller: &Root, name: Symbol) -> bool {
         let has_main = |file: &File| file.survey.defines("main");
-        if self.mains.get().is_none() {
+        if self.beside_main.get().is_none() {
             let mut files = self.open_around(|path| self.store.has_word(path, "main"));
             files.extend(self.plan.roots.iter().map(|root| Arc::clone(&root.file)));
-            files.retain(|file| has_main(file));
-            self.mains.get_or_init(|| files);
+            let programs = || files.iter().filter(|file| has_main(file)).map(|file| &file.survey);
+            let is_source = |(_, header): &(u32, HeaderName)| suffix::is_source(Path::new(&*header.name));
+            let is_whole = !programs().flat_map(|it| &it.includes).any(is_source);
+            self.beside_main.get_or_init(|| is_whole.then(|| programs().flat_map(|it| it.functions.clone()).collect()));
         }
-        let may_define = |file: &Arc<File>| {
-            let includes_source = |(_, header): &(u32, HeaderName)| suffix::is_source(Path::new(&*header.name));
-            file.survey.functions.contains(&name) || file.survey.includes.iter().any(includes_source)
-        };
-        self.mains.get().into_iter().flatten().any(may_define)
+        self.beside_main.get().and_then(Option::as_ref).is_none_or(|names| names.contains(&name))
             && self.definer(caller, name).is_some_and(|other| has_main(&other.file))
     }
 

@@ -2,6 +2,7 @@
 
 use super::magnitude::Magnitudes;
 use super::{closure, copied, is_same};
+use crate::checks::source::precision::References;
 use crate::ir::kernel::Entry;
 use crate::ir::term::{Deps, Function, LoopId, Op, Term, Terms, Type};
 use crate::sema::Precision;
@@ -29,6 +30,17 @@ pub enum Loss {
     ThroughFloat { store: Loc },
     /// A float initialises a variable of this type, which is `double` in another instance.
     FloatQuotient { ty: Ident },
+}
+
+impl Loss {
+    /// Whether the program's host code computes as narrowly, which makes it a choice.
+    pub fn is_shared_with(&self, references: References) -> bool {
+        match self {
+            Loss::Sum { .. } => references.sum_in_half,
+            Loss::ThroughFloat { .. } => references.sum_doubles_in_float,
+            Loss::FloatQuotient { .. } => false,
+        }
+    }
 }
 
 /// `results` are all the terms that the kernel's stores are computed from.

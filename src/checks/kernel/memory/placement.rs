@@ -1,10 +1,13 @@
 //! Which address space an access is in.
 
+use rustc_hash::FxHashSet;
+
 use crate::api::memory::Space;
 use crate::ir::address::{self, Link};
 use crate::ir::kernel::{Access, Entry};
 use crate::ir::term::{Deps, Op, PathId, Term};
 use crate::solve::Subject;
+use crate::solve::player::Touch;
 
 /// Whether an access is to a place in `space`. A pointer is known to be global only if it comes from the host.
 pub fn lies_in(subject: &Subject, access: &Access, space: Space) -> bool {
@@ -39,17 +42,18 @@ fn is_scratch(subject: &Subject, access: &Access) -> bool {
         && access.atomic.is_none()
 }
 
-/// Whether two work-items that meet in these accesses share the memory. A pointer that is handed in may be to a
-/// private variable, or be given one row of work-items, unless one of them reads what lies at another's index.
-pub fn is_shared_by(subject: &Subject, a: &Access, b: &Access) -> bool {
-    let terms = subject.terms;
-    let hands_over = |store: &Access, load: &Access| {
-        store.stored.is_some()
-            && load.stored.is_none()
-            && terms.depends(store.address, Deps::VARYING)
-            && terms[store.address].fingerprint != terms[load.address].fingerprint
+/// Whether two work-items that meet in these touches share the memory. A pointer that is handed in may be to a private
+/// array, or be given one row of work-items, unless each stores to a slot of its own, and one reads another's.
+pub fn is_shared_by(subject: &Subject, a: &Touch, b: &Touch) -> bool {
+    let place = |touch: &Touch| subject.terms[touch.used.access.address].fingerprint;
+    let hands_over = |store: &Touch, load: &Touch| {
+        let mut slots = FxHashSet::default();
+        store.used.access.stored.is_some()
+            && load.used.access.stored.is_none()
+            && place(store) != place(load)
+            && (0..store.lanes).all(|lane| slots.insert(store.at(lane)))
     };
-    terms[a.address].block.is_some() || hands_over(a, b) || hands_over(b, a)
+    hands_over(a, b) || hands_over(b, a)
 }
 
 /// Whether one of the `paths` tests what an address's root is chosen by, and so may go with one root only.

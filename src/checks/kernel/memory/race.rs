@@ -152,7 +152,12 @@ fn races_of(stage: &Stage, world: &mut World, group: [i64; 3]) -> Shown<(Pair, R
     stage.conflicts(world, (&[Crew::Group(group)], MOST_DRAWS), |conflict| {
         let [earlier, later] = [conflict.earlier, conflict.later].map(|mark| mark.entry.touch.used.access);
         let counts = match stage.space {
-            Space::Local => placement::is_shared_by(subject, earlier, later),
+            Space::Local if subject.terms[earlier.address].block.is_some() => true,
+            // Its address space is unknown, so any barrier may be the right one.
+            Space::Local => {
+                let (a, b) = (&conflict.earlier.entry.touch, &conflict.later.entry.touch);
+                conflict.weak_barrier.is_none() && placement::is_shared_by(subject, a, b)
+            }
             _ => conflict.weak_barrier.is_some() && earlier.stored.is_some() && later.stored.is_none(),
         };
         counts.then(|| (conflict.pair(), describe(subject, stage.space, shape, conflict)))
@@ -295,7 +300,8 @@ impl<'s> Search<'s> {
         // A race that this work-group is too small to show stands with the others between the same barriers.
         found.retain(|(pair, race)| {
             let is_too_wide = race.earlier.member.max(race.later.member) >= world.members();
-            let is_left_out = |position| !shown.made.contains(&position) && self.goes_by_quotient(position);
+            let is_left_out =
+                |at: usize| accesses[at].stored.is_some() && !shown.made.contains(&at) && self.goes_by_quotient(at);
             repeated.contains(pair)
                 || is_left_out(pair.0)
                 || is_left_out(pair.1)

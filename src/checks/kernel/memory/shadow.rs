@@ -443,6 +443,7 @@ impl<'l> Shadow<'l> {
     }
 
     /// A store at an index from the data lands somewhere in its array, and so on what another has just filled it with.
+    /// An index that each work-item reads for itself may be of a part that it filled itself.
     fn scatter(&mut self, position: usize, mark: Mark<'l>) {
         let terms = self.log.subject.terms;
         let value = |mark: Mark| mark.entry.touch.used.access.stored.map(|stored| terms[stored].fingerprint);
@@ -455,7 +456,8 @@ impl<'l> Shadow<'l> {
                 && value(*fill) != value(mark)
         };
         let (place, presence) = (mark.entry.touch.address.doubt(mark.member), mark.doubt());
-        if !self.is_across && place == Doubt::INPUT && Doubt::INPUT.contains(presence) {
+        let is_shared = !terms.depends(mark.entry.touch.used.access.address, Deps::VARYING);
+        if !self.is_across && is_shared && place == Doubt::INPUT && Doubt::INPUT.contains(presence) {
             self.meet_all(self.cells[position].stores.map(|store| store.filter(fills)), mark);
         }
     }

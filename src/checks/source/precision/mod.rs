@@ -7,6 +7,7 @@ mod arguments;
 mod conditions;
 mod edits;
 mod functions;
+mod references;
 mod scan;
 mod summary;
 mod switches;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::references::References;
 pub use super::names::library::Promotion;
 use crate::advisory::Edit;
 use crate::checks::Input;
