@@ -435,6 +435,9 @@ limits! {
         RARE_DRAWS: u64 = 128,
             "sets of data on which those tests are tried first",
             "They are not granted";
+        EXTREME_DRAWS: u64 = 12,
+            "choices of small and large sizes tried for a second term of a sum in 16 bits",
+            "The sum is taken to have one";
         MOST_TRIED: usize = 3,
             "samples played for bounds, unwritten memory or global races; suspect subscripts or missing guards tried",
             "No witness there";

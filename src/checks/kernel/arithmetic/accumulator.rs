@@ -4,7 +4,8 @@ use super::magnitude::Magnitudes;
 use super::{closure, copied, is_same};
 use crate::checks::source::precision::References;
 use crate::ir::kernel::Entry;
-use crate::ir::term::{Deps, Function, LoopId, Op, Term, Terms, Type};
+use crate::ir::term::{Deps, Function, LoopId, Op, Term, Terms, Type, fingerprint};
+use crate::limits::EXTREME_DRAWS;
 use crate::sema::Precision;
 use crate::solve::Subject;
 use crate::source::Loc;
@@ -76,13 +77,13 @@ fn long_sum(magnitudes: &Magnitudes, sum: Term) -> Option<Loss> {
         let variable = terms[sum].name.or(terms[total].name);
         let loss = Loss::Sum { precision, terms: count, variable, header: terms[loops[0]].header };
         let places = loops.iter().filter_map(|&id| terms[id].stays).chain([addend]);
-        let is_long = count.map_or_else(|| may_be_long(magnitudes.subject, &loops), |count| count as f64 >= LONG_SUM);
+        let is_long = count.map_or_else(|| may_go_round(magnitudes.subject, &loops), |count| count as f64 >= LONG_SUM);
         (is_long && !is_resampled(terms, places)).then_some(loss)
     })
 }
 
-/// Whether nested loops, innermost first, go round often for some input that the host accepts. Data can make them.
-fn may_be_long(subject: &Subject, loops: &[LoopId]) -> bool {
+/// Whether nested loops, innermost first, may run more than once. A window that the host has made one element wide does not.
+fn may_go_round(subject: &Subject, loops: &[LoopId]) -> bool {
     let (terms, path) = (subject.terms, subject.terms[loops[0]].back);
     let tests: Vec<Term> = loops.iter().filter_map(|&id| terms[id].stays).collect();
     if tests.iter().any(|&test| terms.depends(test, Deps::DATA | Deps::OPAQUE)) {
@@ -90,13 +91,19 @@ fn may_be_long(subject: &Subject, loops: &[LoopId]) -> bool {
     }
     let mut question = subject.ask(&[path], &tests);
     question.whole_sub_groups = false;
-    let (geometry, mut has_run) = (subject.usual_geometry(), false);
-    let long = question.search(geometry, path, |world, point, _| {
-        has_run = true;
-        let terms_added: f64 = loops.iter().map(|&id| world.iteration(point, id) as f64 + 1.0).product();
-        (terms_added >= LONG_SUM).then_some(())
+    let (geometry, unknowns, mut has_run) = (subject.usual_geometry(), subject.unknowns(&tests), false);
+    // A window is long if its size is large and its stride small, and nothing says which unknown is which.
+    let extreme = |draw: u64, at: usize| if fingerprint((draw, at)) & 1 << 8 == 0 { 1 } else { 16 };
+    let goes_round = (0..EXTREME_DRAWS).any(|draw| {
+        let drawn = unknowns.iter().enumerate().filter(|_| draw > 0);
+        question.prefer(drawn.map(|(at, &key)| (key, extreme(draw, at))).collect());
+        let later = question.search(geometry, path, |world, point, _| {
+            has_run = true;
+            loops.iter().find(|&&id| world.iteration(point, id) > 0)
+        });
+        later.is_some()
     });
-    long.is_some() || !has_run
+    goes_round || !has_run
 }
 
 /// Whether some terms follow from coordinates that are data, and are rounded to an index. Those lose more than the sum.

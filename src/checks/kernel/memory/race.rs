@@ -82,11 +82,12 @@ fn races_in(subject: &Subject, space: Space) -> Option<Vec<Race>> {
     }
     let rules = if space == Space::Local { Rules::MISSING_BARRIER } else { Rules::WEAK_FENCE };
     let stage = Stage::new(subject, (space, positions.clone()), (EFFORT, Grant::Nothing), rules)?;
-    let Shown { conflicts: mut found, made } = Search::run(subject, &stage, Search::at);
+    let Shown { conflicts: mut found, made } = Search::run(subject, &stage, Search::at)?;
     // Chance seldom gives data that passes several tests, so what stands behind them is played with those granted.
     let rare = rare::pairs(subject, &positions, &made);
     if let Some(stage) = Stage::new(subject, (space, rare::members(&rare)), (EFFORT, Grant::SharedData), rules) {
-        let more = Search::run(subject, &stage, |search, sizes| _ = search.in_order(sizes, false, 1)).conflicts;
+        let more = Search::run(subject, &stage, |search, sizes| _ = search.in_order(sizes, false, 1));
+        let more = more.map_or_else(Vec::new, |shown| shown.conflicts);
         found.extend(more.into_iter().filter(|&((a, b), _)| rare.contains(&(a, b)) || rare.contains(&(b, a))));
     }
     let mut causes = FxHashMap::default();
@@ -128,6 +129,7 @@ struct Search<'s> {
     question: Question<'s>,
     found: Vec<(Pair, Race)>,
     made: FxHashSet<usize>,
+    has_input: bool,
     /// The host's checks have made some size smaller than was preferred.
     was_refused: bool,
 }
@@ -166,7 +168,12 @@ fn races_of(stage: &Stage, world: &mut World, group: [i64; 3]) -> Shown<(Pair, R
 
 impl<'s> Search<'s> {
     /// Makes a search at each sub-group size that matters. It is given that size, and one at which a race must show again.
-    fn run(subject: &'s Subject<'s>, stage: &'s Stage<'s>, at: fn(&mut Self, (u32, u32))) -> Shown<(Pair, Race)> {
+    /// `None` if no input was found.
+    fn run(
+        subject: &'s Subject<'s>,
+        stage: &'s Stage<'s>,
+        at: fn(&mut Self, (u32, u32)),
+    ) -> Option<Shown<(Pair, Race)>> {
         let (kernel, mut question) = (subject.kernel, stage.script.question(subject, &[]));
         let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE)
             || kernel.syncs.iter().any(|sync| sync.waits == Some(Scope::SubGroup));
@@ -187,9 +194,9 @@ impl<'s> Search<'s> {
             _ => vec![(usual, usual)],
         };
         let (goals, (found, made)) = (Goals::of(subject, &stage.script, EFFORT, true), Default::default());
-        let mut search = Search { subject, stage, goals, question, found, made, was_refused: false };
+        let mut search = Search { subject, stage, goals, question, found, made, has_input: false, was_refused: false };
         sizes.into_iter().for_each(|sizes| at(&mut search, sizes));
-        Shown { conflicts: search.found, made: search.made }
+        search.has_input.then_some(Shown { conflicts: search.found, made: search.made })
     }
 
     /// Plays each sample that meets a new goal, at one sub-group size. If none stores anything, or a quotient of two
@@ -252,6 +259,7 @@ impl<'s> Search<'s> {
             self.subject.undecided(stage.rules, Cause::NoValidInput, self.subject.kernel.launched_at);
             return true;
         }
+        self.has_input = true;
         for (visit, mut found) in plays {
             found.retain(|(pair, _)| self.found.iter().all(|(known, _)| known != pair));
             if !found.is_empty() && (self.question.deps.contains(Deps::SYMBOL) || size != again) {
