@@ -10,7 +10,7 @@ pub(crate) mod wording;
 use std::path::PathBuf;
 
 use crate::advisory::{Advisory, Label, Severity};
-use crate::analysis::Facts;
+use crate::analysis::{Facts, group_by};
 use crate::api::devices::Targets;
 use crate::compare::Comparison;
 use crate::coverage::Rules;
@@ -113,19 +113,4 @@ impl Rule {
         advisory.relate(loc, "");
         advisory
     }
-}
-
-/// Gathers the facts that share a cause, keeping their order.
-pub(crate) fn group_by<'f, F, K: std::hash::Hash + Eq>(
-    facts: impl IntoIterator<Item = &'f F>,
-    cause: impl Fn(&F) -> K,
-) -> Vec<Vec<&'f F>> {
-    let mut positions = rustc_hash::FxHashMap::default();
-    let mut groups: Vec<Vec<&F>> = Vec::new();
-    for fact in facts {
-        let position = *positions.entry(cause(fact)).or_insert(groups.len());
-        groups.resize_with(groups.len().max(position + 1), Vec::new);
-        groups[position].push(fact);
-    }
-    groups
 }

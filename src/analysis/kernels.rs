@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::examiner::{Brief, Examiner, Root};
+use super::group_by;
 use super::reuse::Runs;
 use crate::checks::host::Queues;
 use crate::checks::kernel::arithmetic::Numbers;
@@ -65,18 +66,15 @@ impl Kernels {
 
     /// Different kernels are examined side by side. The instances of one take turns, as each may spare the next its work.
     pub(super) fn examine_root(&mut self, root: Root, brief: Brief, (earlier, runs): (&[&Runs], &mut Runs)) {
-        let ((terms, traces, host), mut kernels, mut numbers) = (root, Vec::new(), FxHashMap::default());
-        for (position, trace) in traces.iter().enumerate() {
-            let number = *numbers.entry(trace.function).or_insert(kernels.len());
-            kernels.resize_with(kernels.len().max(number + 1), Vec::new);
-            kernels[number].push(position);
-        }
+        let (terms, traces, host) = root;
+        let positions = Vec::from_iter(0..traces.len());
+        let kernels = group_by(&positions, |&at| traces[at].function);
         let earlier = &[earlier, &[&*runs]].concat();
-        let examine = |instances: Vec<usize>| {
+        let examine = |instances: Vec<&usize>| {
             let (runs, host_memo, compared) = Default::default();
             let mut examiner = Examiner { root, brief, earlier, runs, host_memo: &host_memo, compared };
             let instances = instances.into_iter().take_while(|_| !(brief.is_abandoned)());
-            (instances.map(|at| (at, Box::new(examiner.instance(at)))).collect(), examiner.runs)
+            (instances.map(|&at| (at, Box::new(examiner.instance(at)))).collect(), examiner.runs)
         };
         let (found, new): (Vec<Vec<_>>, Vec<Runs>) = kernels.into_par_iter().with_max_len(1).map(examine).unzip();
         new.into_iter().for_each(|new| runs.merge(new));

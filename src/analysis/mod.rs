@@ -2,10 +2,12 @@
 
 mod account;
 mod examiner;
+mod grouping;
 pub mod kernels;
 mod pass;
 pub mod reuse;
 
+pub(crate) use self::grouping::group_by;
 use self::pass::Pass;
 use self::reuse::Runs;
 use crate::checks::Input;

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use crate::advisory::{Advisory, Severity};
+use crate::analysis::group_by;
 use crate::coverage::{Cause, Gap, Listed, Undecided};
 use crate::driver::Outcome;
-use crate::lints::group_by;
 
 /// The errors that one change, or the same change made again and again, clears: those of one rule that are written in
 /// one file and have the same help. The largest group comes first.

@@ -129,7 +129,7 @@ impl<'k> Subject<'k> {
     /// The tests on a path that the ids and the work-group's size decide, each with the truth it must have.
     pub fn selectors(&self, path: PathId) -> Vec<(Term, bool)> {
         let terms = self.terms;
-        let tests = terms.steps(path, self.kernel.root).flat_map(|step| terms.conjuncts(terms[step].condition));
+        let tests = terms.tests(path, self.kernel.root);
         tests.filter(|&(test, _)| self.is_selector(test)).collect()
     }
 
@@ -195,9 +195,8 @@ impl<'k> Subject<'k> {
             (visited.get() <= MOST_CHECK_TERMS).then_some(Check { test, truth, leaves: leaves.into(), ties })
         };
         self.host_checks.get_or_init(|| {
-            let steps = terms.steps(self.kernel.root, PathId::ROOT);
-            steps
-                .flat_map(|step| terms.conjuncts(terms[step].condition))
+            terms
+                .tests(self.kernel.root, PathId::ROOT)
                 .take(MOST_CHECKS)
                 .filter(|(test, _)| !self.waived.contains(test))
                 .filter_map(|check| {

@@ -56,7 +56,7 @@ impl Subject<'_> {
     /// is undecided.
     pub fn is_surely_taken(&self, path: PathId, rules: Rules) -> bool {
         let terms = self.terms;
-        let tests = terms.steps(path, self.kernel.root).flat_map(|step| terms.conjuncts(terms[step].condition));
+        let tests = terms.tests(path, self.kernel.root);
         let is_constant = |&test: &Term| {
             let is_input = |&input: &Term| terms.key(input).is_some() && !terms.depends(input, Deps::UNSEEN);
             (terms[test].deps - Deps::FLOAT) == Deps::SYMBOL | Deps::UNSEEN

@@ -243,6 +243,11 @@ impl Terms {
         matches!(self[test].op, Op::Binary(BinaryOp::Lt | BinaryOp::Gt, ..)) == truth
     }
 
+    /// The tests that `path` passed after `base`, from its last step on, each with the truth that it had.
+    pub fn tests(&self, path: PathId, base: PathId) -> impl Iterator<Item = (Term, bool)> + '_ {
+        self.steps(path, base).flat_map(|step| self.conjuncts(self[step].condition))
+    }
+
     /// Splits a condition into tests that must all hold: each a term, and the truth it must have.
     pub fn conjuncts(&self, condition: Term) -> Vec<(Term, bool)> {
         self.literals(condition, true)

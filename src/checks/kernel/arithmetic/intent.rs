@@ -83,8 +83,7 @@ pub fn large_branch(terms: &Terms, launch: PathId) -> Option<Loc> {
 pub fn allowance(magnitudes: &Magnitudes, size: Term) -> Option<Loc> {
     let terms = magnitudes.terms;
     terms.notes.large_comparisons.first()?;
-    let steps = terms.steps(magnitudes.subject.kernel.root, PathId::ROOT);
-    let limits = steps.flat_map(|step| terms.conjuncts(terms[step].condition)).filter_map(|test| {
+    let limits = terms.tests(magnitudes.subject.kernel.root, PathId::ROOT).filter_map(|test| {
         let (_, limit) = terms.ordered(test).filter(|&(value, _)| is_same(terms, value, size))?;
         Some((terms.integer(limit), terms[test.0].loc))
     });

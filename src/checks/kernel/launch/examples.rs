@@ -18,8 +18,7 @@ const SOLVED: usize = 2;
 impl Launch<'_> {
     /// The host's tests on the way to the launch, each with the truth that it has there.
     pub(super) fn checks(&self) -> impl Iterator<Item = (Term, bool)> {
-        let terms = self.subject.terms;
-        terms.steps(self.subject.kernel.root, PathId::ROOT).flat_map(|step| terms.conjuncts(terms[step].condition))
+        self.subject.terms.tests(self.subject.kernel.root, PathId::ROOT)
     }
 
     /// Tries `test` on values of the unknowns and loops in `roots` that pass the host's checks and meet `goals`.

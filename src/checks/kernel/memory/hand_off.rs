@@ -281,10 +281,7 @@ impl Search<'_> {
                 .map(|(_, value)| terms[terms.bare(value)].fingerprint),
             _ => None,
         };
-        let picks = |path: PathId| {
-            let steps = terms.steps(path, self.subject.kernel.root);
-            steps.flat_map(|it| terms.conjuncts(terms[it].condition)).filter_map(picked)
-        };
+        let picks = |path: PathId| terms.tests(path, self.subject.kernel.root).filter_map(picked);
         picks(a).any(|pick| picks(b).any(|other| other == pick))
     }
 

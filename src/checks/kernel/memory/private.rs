@@ -54,7 +54,7 @@ fn span(subject: &Subject, index: Term, path: PathId, fuel: &mut usize) -> Optio
         Op::Carried { first, .. } => {
             let (BinaryOp::Add, step) = terms.induction(index)? else { return None };
             let (first, step) = (terms.integer(first)?, terms.integer(step).filter(|&step| step > 0)?);
-            let tests = terms.steps(path, subject.kernel.root).flat_map(|it| terms.conjuncts(terms[it].condition));
+            let tests = terms.tests(path, subject.kernel.root);
             let ends = tests.filter_map(|test| {
                 let (_, end) = terms.ordered(test).filter(|&(less, _)| terms.bare(less) == index)?;
                 terms.integer(end)?.checked_sub(terms.is_strict(test).into())

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::ir::address;
 use crate::ir::kernel::Access;
-use crate::ir::term::{Deps, Op, PathId, Term};
+use crate::ir::term::{Deps, Op, Term};
 use crate::limits::{MOST_RARE, RARE_DRAWS};
 use crate::solve::player::{Grant, identities};
 use crate::solve::{Point, Subject};
@@ -17,12 +17,12 @@ type Test = (Term, bool);
 
 /// Each store among `positions` that was never `made`, with each load that may read it once those tests pass.
 pub fn pairs(subject: &Subject, positions: &[usize], made: &FxHashSet<usize>) -> FxHashSet<(usize, usize)> {
-    let accesses = &subject.kernel.accesses;
+    let (terms, accesses) = (subject.terms, &subject.kernel.accesses);
     let is_rare = |&at: &usize| {
         let access = &accesses[at];
         access.stored.is_some()
             && !made.contains(&at)
-            && tests(subject, access.path, subject.kernel.root).any(|(test, _)| Grant::SharedData.covers(subject, test))
+            && terms.tests(access.path, subject.kernel.root).any(|(test, _)| Grant::SharedData.covers(subject, test))
             && is_placed(subject, access)
     };
     let mut pairs = FxHashSet::default();
@@ -47,18 +47,14 @@ pub fn members(pairs: &FxHashSet<(usize, usize)>) -> Vec<usize> {
     members
 }
 
-fn tests<'s>(subject: &'s Subject, path: PathId, base: PathId) -> impl Iterator<Item = Test> + 's {
-    let terms = subject.terms;
-    terms.steps(path, base).flat_map(|step| terms.conjuncts(terms[step].condition))
-}
-
 /// Whether no data decides where it goes, or which of the work-items make it.
 fn is_placed(subject: &Subject, access: &Access) -> bool {
     let terms = subject.terms;
     let steers = |test: Term| terms.depends(test, Deps::DATA) && terms.depends(test, Deps::VARYING);
     access.atomic.is_none()
         && !terms.depends(access.address, Deps::DATA | Deps::OPAQUE)
-        && !tests(subject, access.path, subject.kernel.root)
+        && !terms
+            .tests(access.path, subject.kernel.root)
             .any(|(test, _)| steers(test) || terms.depends(test, Deps::OPAQUE))
 }
 
@@ -76,8 +72,7 @@ fn sources(subject: &Subject, value: Term) -> Vec<u64> {
 fn can_both_be_made(subject: &Subject, a: &Access, b: &Access) -> bool {
     let (terms, kernel) = (subject.terms, subject.kernel);
     let fork = terms.fork(a.path, b.path).0.max(kernel.root);
-    let read_by =
-        |path| -> Vec<u64> { tests(subject, path, fork).flat_map(|(test, _)| sources(subject, test)).collect() };
+    let read_by = |path| -> Vec<u64> { terms.tests(path, fork).flat_map(|(test, _)| sources(subject, test)).collect() };
     let (ours, theirs) = (read_by(a.path), read_by(b.path));
     // What the kernel itself stores is not the user's to choose apart from its source.
     let relays = |from: &[u64], to: &[u64]| {
@@ -85,7 +80,7 @@ fn can_both_be_made(subject: &Subject, a: &Access, b: &Access) -> bool {
             kernel.stores().filter(|(it, _)| to.contains(&terms[address::root(terms, it.address)].fingerprint));
         stores.any(|(_, value)| sources(subject, value).iter().any(|source| from.contains(source)))
     };
-    let all = tests(subject, a.path, kernel.root).chain(tests(subject, b.path, fork));
+    let all = terms.tests(a.path, kernel.root).chain(terms.tests(b.path, fork));
     let granted = all.filter(|&(test, _)| Grant::SharedData.covers(subject, test));
     let granted: Vec<_> = granted.map(|test| (test, sources(subject, test.0))).collect();
     let passes_with_its_like = |(_, read): &(Test, Vec<u64>)| {

@@ -56,7 +56,7 @@ fn depends(subject: &Subject, path: PathId, deps: Deps) -> bool {
 /// Whether a path asks for one work-group by its id, or by that of a work-item.
 fn is_for_one_group(subject: &Subject, path: PathId) -> bool {
     let terms = subject.terms;
-    let mut tests = terms.steps(path, subject.kernel.root).flat_map(|step| terms.conjuncts(terms[step].condition));
+    let mut tests = terms.tests(path, subject.kernel.root);
     tests.any(|(test, truth)| {
         let equates = matches!(
             (terms[test].op, truth),

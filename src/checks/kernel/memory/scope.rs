@@ -43,7 +43,7 @@ fn judge(subject: &Subject, access: &Access) -> Option<NarrowAtomic> {
         Op::Alive(_) => false,
         _ => !terms.depends(test, Deps::DATA),
     };
-    let mut tests = terms.steps(access.path, kernel.root).flat_map(|step| terms.conjuncts(terms[step].condition));
+    let mut tests = terms.tests(access.path, kernel.root);
     if !is_common || kernel.layout.dimensions == 0 || tests.any(may_pick_group) {
         return None;
     }

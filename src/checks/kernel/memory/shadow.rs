@@ -358,8 +358,11 @@ impl<'l> Shadow<'l> {
             let mark = Mark { entry, member };
             match (touch.used.access.stored, idiom.is_atomic) {
                 _ if touch.at(member).is_wild() => {}
-                (Some(_), false) if !is_plain && !self.is_believed(mark) => self.scatter(position as usize, mark),
-                _ if !is_plain && !self.is_believed(mark) => {}
+                (stored, is_atomic) if !is_plain && !self.is_believed(mark) => {
+                    if stored.is_some() && !is_atomic {
+                        self.scatter(position as usize, mark);
+                    }
+                }
                 (None, _) => self.load(position as usize, mark),
                 (Some(_), true) => self.update(position as usize, mark),
                 (Some(_), false) => self.store(position as usize, mark),
