@@ -82,9 +82,9 @@ pub struct Account<'p, 'a> {
 }
 
 impl<'a> Account<'_, 'a> {
-    pub fn close(mut self) -> Census {
+    pub fn close(self, roster: Roster) -> Census {
         let mut census = Census::default();
-        census.roster = std::mem::take(&mut self.progress.roster);
+        census.roster = roster;
         census.was_skipped = !self.input.executes;
         self.count_sites(&mut census);
         for candidate in self.program.survey.candidates.iter().filter(|_| self.input.executes) {

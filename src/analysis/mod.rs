@@ -1,10 +1,12 @@
 //! Runs every check on one unit.
 
 mod account;
+mod checker;
 mod examiner;
 mod grouping;
 pub mod kernels;
 mod pass;
+mod pipeline;
 pub mod reuse;
 
 pub(crate) use self::grouping::group_by;

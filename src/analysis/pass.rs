@@ -5,19 +5,23 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::account::{self, Account};
+use super::checker::{Checked, Checker};
 use super::examiner::Brief;
 use super::kernels::Kernels;
+use super::pipeline::overlap;
 use super::reuse::{Digests, Run, Runs, name_of};
 use crate::checks::Input;
-use crate::coverage::{Cause, Census, SiteKind};
+use crate::coverage::{Census, SiteKind};
 use crate::exec::{self, Program, Progress};
 use crate::inventory::{Body, Site, Survey};
-use crate::ir::dump::Dump;
-use crate::ir::kernel::{Entry, Instance};
+use crate::ir::kernel::Instance;
 use crate::limits::MOST_LINKED;
 use crate::sema::{Index, ScopeId};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::Unit;
+
+/// How many roots may be interpreted while the checks of earlier ones go on. Each holds its terms until then.
+const ROOTS_AHEAD: usize = 8;
 
 pub struct Pass {
     pub kernels: Kernels,
@@ -29,7 +33,7 @@ pub struct Pass {
 }
 
 /// Analyses a unit, and again with other units linked in for as long as that defines more of what it needs.
-pub fn collect<'a>(input: &Input<'a>, index: &Index<'a>, global: ScopeId, earlier: &[&Runs]) -> Pass {
+pub fn collect<'a>(input: &Input<'a>, index: &'a Index<'a>, global: ScopeId, earlier: &[&Runs]) -> Pass {
     let mut pass = Pass::run(input, index, &[global], earlier);
     let mut linked: Vec<Arc<Unit>> = Vec::new();
     loop {
@@ -50,7 +54,7 @@ pub fn collect<'a>(input: &Input<'a>, index: &Index<'a>, global: ScopeId, earlie
 }
 
 impl Pass {
-    fn run<'a>(input: &Input<'a>, index: &Index<'a>, globals: &[ScopeId], earlier: &[&Runs]) -> Pass {
+    fn run<'a>(input: &Input<'a>, index: &'a Index<'a>, globals: &[ScopeId], earlier: &[&Runs]) -> Pass {
         let survey = Survey::of(index, &input.unit.items, globals[0], input.declared);
         let program = Program {
             index,
@@ -60,42 +64,39 @@ impl Pass {
             default_sub_group_size: input.default_sub_group_size,
             spent_earlier: &|callee| earlier.iter().filter_map(|runs| runs.costs.get(&callee)).sum(),
         };
-        let is_own = |body: &Body| globals.len() == 1 || index.ancestors(body.scope).last() == Some(globals[0]);
+        let wanted = input.sole_file.and_then(|main| survey.borne_on_by(index, &input.unit.items, main));
+        let is_own = |body: &Body| {
+            (globals.len() == 1 || index.ancestors(body.scope).last() == Some(globals[0]))
+                && wanted.as_ref().is_none_or(|wanted| wanted.contains(&std::ptr::from_ref(body.function)))
+        };
         let is_program = !index.declared(globals[0], Symbol::from("main")).is_empty();
-        let (mut progress, mut kernels) = (Progress::default(), Kernels::default());
-        account::list_candidates(program, &mut progress.roster);
+        let (mut progress, mut checked) = (Progress::default(), Checked::default());
+        account::list_candidates(program, &mut checked.roster);
         let roots = if input.executes { roots(&survey, is_own) } else { Vec::new() };
-        let holes = account::holes(input, &survey);
+        let holes = &account::holes(input, &survey);
         let (mut digests, brief) = (Digests::new(program, &input.unit.items), Brief::of(input, is_program));
-        let (mut runs, mut instances) = (Runs::default(), Vec::new());
         let (mut done_elsewhere, mut done_here) = (FxHashSet::<Loc>::default(), Vec::new());
-        for root in roots.into_iter().take_while(|_| !(input.is_abandoned)()) {
+        let traced = roots.into_iter().take_while(|_| !(input.is_abandoned)()).filter_map(|root| {
             let key = (name_of(root.function), brief.settings);
             let is_too_large = progress.too_large.contains(&std::ptr::from_ref(root.function));
             if is_too_large || done_elsewhere.contains(&key.0) || is_covered(root, &survey, &progress, is_program) {
-                continue;
+                return None;
             } else if let Some(run) = earlier.iter().find_map(|runs| runs.alike(key, &mut digests)) {
                 done_elsewhere.extend(run.covered.iter().chain([&key.0]));
-                continue;
+                return None;
             }
-            let (terms, traces, host) = exec::run(program, &mut progress, root);
-            kernels.examine_root((&terms, &traces, &host), brief, (earlier, &mut runs));
-            // Another source may define a function whose result a check lacked.
-            let launched = traces.iter().filter(|kernel| matches!(kernel.entry, Entry::Launch { .. }));
-            let causes = launched.flat_map(|kernel| kernel.ledger.entries()).map(|entry| entry.cause);
-            progress.undefined.extend(causes.filter_map(|cause| match cause {
-                Cause::NoBody(name) if is_only_declared(index, name) => Some(name),
-                _ => None,
-            }));
-            if input.dumps {
-                kernels.dump += &Dump::of(root.function.name.loc, &terms, &traces, &host, input.sources);
-            }
-            account::enter(&mut progress.roster, &traces, &host, &holes);
-            instances.extend(traces.into_iter().map(|it| Instance { entry: it.entry, reached: it.reached }));
+            let run = exec::run(program, &mut progress, root);
             let (read, named) = (std::mem::take(&mut progress.read), std::mem::take(&mut progress.named));
             // What ran short of steps only because other roots had used them is tried again.
             done_here.extend((!progress.is_starved()).then_some((root, read, named)));
-        }
+            Some((root.function.name.loc, run))
+        });
+        let mut checker = Checker { brief, earlier, holes, sources: input.dumps.then_some(input.sources), checked };
+        overlap(traced, ROOTS_AHEAD, |traced| checker.check(traced));
+        let Checked { mut kernels, mut runs, mut roster, instances, lacked } = checker.checked;
+        roster.merge(std::mem::take(&mut progress.roster));
+        // Another source may define a function whose result a check lacked.
+        progress.undefined.extend(lacked.into_iter().filter(|&name| is_only_declared(index, name)));
         runs.costs = std::mem::take(&mut progress.costs);
         for (root, read, named) in done_here {
             let bodies = read.values().filter_map(|function| survey.body(function));
@@ -112,7 +113,7 @@ impl Pass {
         undefined.sort_unstable();
         kernels.launched = progress.launched.clone();
         let answers_for = |body: &Body| is_own(body) && !done_elsewhere.contains(&name_of(body.function));
-        let census = Account { input, program, progress, answers_for: &answers_for }.close();
+        let census = Account { input, program, progress, answers_for: &answers_for }.close(roster);
         Pass { kernels, census, instances, runs, undefined }
     }
 }

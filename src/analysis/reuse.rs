@@ -150,9 +150,9 @@ impl<'p, 'a> Digests<'p, 'a> {
             let tree = self.tree(function);
             let class = index.class(scope).map(|class| self.definition(class.name.last().ident.name));
             // A declaration matters more once its definition is in sight.
-            let namesakes = functions(index.declared(scope, function.name.last().ident.name));
-            let is_defined = function.body.is_none()
-                && namesakes.iter().any(|(other, _)| survey.body(other).is_some_and(Body::is_active));
+            let mut namesakes = functions(index.declared(scope, function.name.last().ident.name));
+            let is_defined =
+                function.body.is_none() && namesakes.any(|(other, _)| survey.body(other).is_some_and(Body::is_active));
             // Each linked unit has its own copy of a header's function.
             if copies.insert(tree) {
                 digest = fingerprint((digest, tree, is_defined, class));

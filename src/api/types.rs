@@ -30,6 +30,7 @@ pub fn builtin(name: &str) -> Option<Builtin> {
 
 /// The element and the length of an alias such as `float4` (SYCL 2020 4.14.2.2).
 pub fn vector(name: &str) -> Option<(Builtin, i64)> {
+    name.as_bytes().last().filter(|last| last.is_ascii_digit())?;
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     let length = name[stem.len()..].parse().ok().filter(|length| matches!(length, 2 | 3 | 4 | 8 | 16))?;
     let element = match stem {
@@ -46,7 +47,7 @@ pub fn vector(name: &str) -> Option<(Builtin, i64)> {
 
 /// The address space of an alias of `multi_ptr`.
 pub fn pointer_space(name: &str) -> Option<&'static str> {
-    match name.trim_start_matches("raw_").trim_start_matches("decorated_") {
+    match name.strip_prefix("raw_").or(name.strip_prefix("decorated_")).unwrap_or(name) {
         "global_ptr" | "device_ptr" => Some("global_space"),
         "local_ptr" => Some("local_space"),
         "private_ptr" => Some("private_space"),

@@ -209,7 +209,10 @@ impl Analyser<'_> {
         };
         let link = |name: Symbol| by_name.borrow_mut().entry(name).or_insert_with(|| find(name)).clone();
         let is_repaired = configuration.files.iter().any(|file| self.options.repaired.contains(&file.path));
+        let is_apart = |file: &Arc<File>| Arc::ptr_eq(file, &root.file) == self.plan.reports_on(file);
+        let is_sole = !root.file.survey.leads_into_headers && configuration.files.iter().all(is_apart);
         let input = Input {
+            sole_file: is_sole.then(|| self.store.id(&root.file)),
             unit: &self.parser.parse(&configuration.preprocessed.tokens),
             tokens: &configuration.preprocessed.tokens,
             trivia: &configuration.preprocessed.trivia,

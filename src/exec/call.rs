@@ -2,19 +2,21 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::value::{Arg, Choice, ClassType, Closure, Context, Handle, Operand, Overloads, Place, Ty, Value};
 use super::{Frame, Interpreter};
 use crate::api::host;
 use crate::coverage::{Cause, Gap, Rules};
-use crate::inventory::called_name;
+use crate::inventory::{Body, called_name};
 use crate::ir::term::{Call, Departure, Op, PathId, Term, Type, fingerprint};
 use crate::limits::{
     CALLEE_FUEL, DEEPEST_ARGUMENT, DETAIL_FUEL, FRUITLESS_CALL, HOST_FUEL, KERNEL_FUEL, LARGE_FUNCTION, Limit,
     MOST_RECURSIONS, SMALL_FUNCTION, TINY_FUNCTION,
 };
+use crate::sema::Meaning;
 use crate::sema::prelude::*;
-use crate::sema::{Meaning, functions};
-use crate::source::{Loc, Symbol};
+use crate::source::{Loc, Symbol, symbol};
 use crate::syntax::ast::{Expr, ExprKind, TypeKind};
 
 impl<'a> Interpreter<'_, 'a> {
@@ -72,8 +74,8 @@ impl<'a> Interpreter<'_, 'a> {
                 self.call_pointed(pointer, 0, &args, loc)
             }
             Value::Handle(Handle::Operator(tag)) => self.apply_operator(tag, &args, loc).into(),
-            held => match self.call_member(&callable, &held, (Symbol::from("operator()"), &[]), args.clone(), loc) {
-                Some(result) => result,
+            held => match self.methods(&callable, &held, symbol!("operator()")) {
+                Some(operators) => self.call_overloads(&operators, args, loc),
                 None => {
                     // What a template is given to call is its caller's to supply.
                     let is_generic = self.frames.first().is_some_and(|root| !root.function.template.is_empty())
@@ -123,7 +125,7 @@ impl<'a> Interpreter<'_, 'a> {
     /// The methods of this name in the class of an object.
     pub(super) fn methods(&mut self, object: &Operand<'a>, held: &Value<'a>, name: Symbol) -> Option<Overloads<'a>> {
         let (entities, class) = self.find_member(held.class()?, name)?;
-        let candidates = Some(functions(&entities)).filter(|found| !found.is_empty())?;
+        let candidates = Some(entities.functions()).filter(|found| !found.is_empty()).cloned()?;
         Some(Overloads {
             candidates,
             template_args: Vec::new(),
@@ -155,26 +157,29 @@ impl<'a> Interpreter<'_, 'a> {
             let result = self.terms.fresh(&[], loc);
             return self.as_result(result, choice, overloads, loc).into();
         }
-        let values: Vec<Value> = args.iter().map(|arg| self.peek(&arg.operand, arg.loc)).collect();
-        let is_in_flight = !self.on_device() && args.iter().any(|arg| self.is_in_flight(arg));
+        let (values, body) = (self.peek_all(&args), self.program.survey.body(choice.function));
         if self.is_exact() {
             if let Some(cause) = self.obstacle(choice.function, &values) {
                 let result = self.stop(cause, loc);
                 return self.as_result(result, choice, overloads, loc).into();
             }
-        } else if !self.follows(choice, overloads, &values, is_in_flight) {
+        } else if !body.is_some_and(|body| self.follows(body, (choice, overloads), &args, &values)) {
             return self.pass_over(choice, overloads, &args, loc).into();
         }
-        let Some(callee) = self.launching_callee(choice, overloads, &values) else {
-            let context = self.context_for(choice, overloads);
-            return self.metered(choice.function, |this| this.invoke(choice, context, Some(args), loc));
-        };
+        let passed = self.code_passed(choice, overloads.class.as_ref(), &values);
+        let (context, outline) =
+            (self.context_for(choice, overloads), (self.stage(choice, overloads.class.as_ref(), &values), passed));
+        if self.on_device() || !body.is_some_and(|body| body.launches) {
+            return self.metered(body, |this| this.run_function(choice, context, (Some(args), outline), loc));
+        }
+        // It is the same in every unit.
+        let callee = fingerprint((choice.function.loc, passed));
         if (self.program.spent_earlier)(callee) + self.progress.costs.get(&callee).unwrap_or(&0) > CALLEE_FUEL {
             self.undecided(Rules::OF_KERNELS, Cause::Limit(Limit::CALLEE_FUEL), loc);
             return self.pass_over(choice, overloads, &args, loc).into();
         }
-        let (context, before, launches) = (self.context_for(choice, overloads), self.work(), self.launches_met);
-        let result = self.invoke(choice, context, Some(args), loc);
+        let (before, launches) = (self.work(), self.launches_met);
+        let result = self.run_function(choice, context, (Some(args), outline), loc);
         // Whether a function launches is judged by the names that it mentions, which in a large project says little.
         let cost = match self.work().saturating_sub(before) {
             cost if cost > FRUITLESS_CALL && self.launches_met == launches => CALLEE_FUEL + 1,
@@ -184,15 +189,15 @@ impl<'a> Interpreter<'_, 'a> {
         result
     }
 
-    /// For a host function that leads to a launch, a hash of it and of the code that it is given. It is the same in
-    /// every unit.
-    fn launching_callee(&self, choice: &Choice<'a>, overloads: &Overloads<'a>, args: &[Value<'a>]) -> Option<u64> {
-        let launches = !self.on_device() && self.program.survey.body(choice.function)?.launches;
-        launches.then(|| fingerprint((choice.function.loc, self.code_passed(choice, overloads.class.as_ref(), args))))
+    fn peek_all(&mut self, args: &[Arg<'a>]) -> SmallVec<[Value<'a>; 4]> {
+        args.iter().map(|arg| self.peek(&arg.operand, arg.loc)).collect()
     }
 
-    /// A hash of the lambdas, functions and functors that a call hands over; 0 if there are none.
+    /// A hash of the lambdas, functions and functors that a host call hands over; 0 if there are none.
     fn code_passed(&self, choice: &Choice<'a>, class: Option<&Rc<ClassType<'a>>>, args: &[Value<'a>]) -> u64 {
+        if self.on_device() {
+            return 0;
+        }
         let owners = class.into_iter().flat_map(|class| &class.given);
         self.code_within(&mut args.iter().chain(&choice.template_args).chain(owners), DEEPEST_ARGUMENT)
     }
@@ -295,7 +300,8 @@ impl<'a> Interpreter<'_, 'a> {
         }
         body.is_none().then(|| self.note_check(name, args, loc));
         self.note_unfollowed(function, overloads.this.as_ref(), args, loc);
-        for operand in changed.chain(overloads.this.clone().map(Operand::Place)) {
+        let keeps_object = overloads.candidates.iter().all(|(method, _)| method.is_const || method.is_static);
+        for operand in changed.chain(overloads.this.clone().filter(|_| !keeps_object).map(Operand::Place)) {
             if let Operand::Place(Place::Private(place)) = operand {
                 self.forget(place, &[result], loc);
             }
@@ -327,7 +333,7 @@ impl<'a> Interpreter<'_, 'a> {
                 return Some((Choice::only(&closure.lambda.function, closure.context.scope), closure.context.clone()));
             }
             Value::Functions(overloads) => overloads,
-            held => Rc::new(self.methods(callable, &held, Symbol::from("operator()"))?),
+            held => Rc::new(self.methods(callable, &held, symbol!("operator()"))?),
         };
         let choice =
             [types, None].into_iter().find_map(|types| self.candidates_for(&overloads, types).first().cloned())?;
@@ -351,10 +357,15 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
-    /// Whether a function's body is worth running. `is_in_flight` if it is given memory that it should not touch.
-    fn follows(&self, choice: &Choice<'a>, overloads: &Overloads<'a>, args: &[Value<'a>], is_in_flight: bool) -> bool {
+    /// Whether a function's body is worth running on some operands, which hold `args`.
+    fn follows(
+        &self,
+        body: &Body,
+        (choice, overloads): (&Choice<'a>, &Overloads<'a>),
+        operands: &[Arg<'a>],
+        args: &[Value<'a>],
+    ) -> bool {
         let function = choice.function;
-        let Some(body) = self.program.survey.body(function) else { return false };
         let on_stack = self.frames.iter().filter(|frame| std::ptr::eq(frame.function, function)).count();
         let takes_code = args.iter().any(|arg| matches!(arg, Value::Closure(_)));
         if on_stack > 0 {
@@ -369,14 +380,16 @@ impl<'a> Interpreter<'_, 'a> {
             function.damage.is_none() && (body.synchronises || takes_code || takes_item || self.spent < DETAIL_FUEL)
         } else {
             let is_number = |arg: &Value| matches!(arg, Value::Scalar(term) if term.ty().is_number());
+            // It is given memory that it should not touch.
+            let is_in_flight = || operands.iter().zip(args).any(|(arg, held)| self.is_in_flight(arg, held));
             body.launches
                 || takes_code
                 || !body.lambdas.is_empty()
                 || body.size <= TINY_FUNCTION && !args.is_empty() && args.iter().all(is_number)
                 || body.size <= SMALL_FUNCTION
                     && self.spent < HOST_FUEL / 2
-                    && (is_in_flight || self.can_afford(function))
-                || (is_in_flight || body.commands) && body.size <= LARGE_FUNCTION && self.spent < HOST_FUEL / 8
+                    && (self.can_afford(function) || is_in_flight())
+                || body.size <= LARGE_FUNCTION && self.spent < HOST_FUEL / 8 && (body.commands || is_in_flight())
         }
     }
 
@@ -388,7 +401,7 @@ impl<'a> Interpreter<'_, 'a> {
             _ => None,
         };
         let template_args = choice.template_args.iter().chain(class.iter().flat_map(|class| &class.args));
-        let args = args.iter().filter(|_| args.iter().all(|arg| count(arg).is_some()));
+        let args = if args.iter().all(|arg| count(arg).is_some()) { args } else { &[] };
         template_args.chain(args).filter_map(count).fold(None, |hash, count| Some(fingerprint((hash, count))))
     }
 
@@ -398,6 +411,19 @@ impl<'a> Interpreter<'_, 'a> {
         choice: &Choice<'a>,
         context: Context<'a>,
         args: Option<Vec<Arg<'a>>>,
+        loc: Loc,
+    ) -> Operand<'a> {
+        let (values, class) = (self.peek_all(args.as_deref().unwrap_or_default()), context.class.as_ref());
+        let outline = (self.stage(choice, class, &values), self.code_passed(choice, class, &values));
+        self.run_function(choice, context, (args, outline), loc)
+    }
+
+    /// The same, given the call's [`stage`](Self::stage) and the [code that it is passed](Self::code_passed).
+    fn run_function(
+        &mut self,
+        choice: &Choice<'a>,
+        context: Context<'a>,
+        (args, (stage, passed)): (Option<Vec<Arg<'a>>>, (Option<u64>, u64)),
         loc: Loc,
     ) -> Operand<'a> {
         let function = choice.function;
@@ -419,10 +445,7 @@ impl<'a> Interpreter<'_, 'a> {
             kernel.call = kernel.call.or(call);
         }
         let (mark, result) = (self.mark(), self.allocate(key.cast(), None, Ty::Auto, Value::Undefined));
-        let values: Vec<Value> = args.iter().flatten().map(|arg| self.peek(&arg.operand, arg.loc)).collect();
-        let (outer, stage) =
-            (self.frames.last().map_or(0, |it| it.code), self.stage(choice, context.class.as_ref(), &values));
-        let passed = if self.on_device() { 0 } else { self.code_passed(choice, context.class.as_ref(), &values) };
+        let outer = self.frames.last().map_or(0, |it| it.code);
         let code = if passed == 0 { outer } else { fingerprint((outer, passed)) };
         let is_early = self.on_device() && self.spent < KERNEL_FUEL / 64;
         self.within(context, |this| {
@@ -434,7 +457,7 @@ impl<'a> Interpreter<'_, 'a> {
             let result_type = this.ty(&function.result);
             this.frames.push(Frame { function, call, result: result.cell, result_type, instance, code, stage });
             this.run_initializers(function);
-            this.block(body);
+            this.sequence(body);
             this.close_scope(outer, function.loc);
             this.frames.pop();
         });
@@ -450,23 +473,25 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Binds the function's template parameters, and gives a hash of the constants among those on the stack.
     fn bind_own_template(&mut self, choice: &Choice<'a>) -> u64 {
-        let class_args = self.context.class.as_ref().map(|class| class.args.clone()).unwrap_or_default();
-        let bound = self.bind_function_template(choice.function, &choice.template_args);
+        let bound = match choice.function.template[..] {
+            [] => Vec::new(),
+            _ => self.bind_function_template(choice.function, &choice.template_args),
+        };
         let constant = |value: &Value| if let Value::Scalar(term) = value { self.terms.integer(*term) } else { None };
-        let constants: Vec<i64> = class_args.iter().chain(&bound).filter_map(constant).collect();
+        let constants = self.context.class.iter().flat_map(|class| &class.args).chain(&bound).filter_map(constant);
         let outer = self.frames.last().map_or(0, |frame| frame.instance);
-        if constants.is_empty() { outer } else { fingerprint((outer, constants)) }
+        constants.fold(outer, |hash, constant| fingerprint((hash, constant, "instance")))
     }
 
     fn bind_params(&mut self, choice: &Choice<'a>, args: Option<Vec<Arg<'a>>>, loc: Loc) {
         let is_call = args.is_some();
         let mut args = args.unwrap_or_default().into_iter();
         for (position, param) in choice.function.params.iter().enumerate() {
-            let default = choice.declarations.iter().find_map(|declared| declared.params[position].default.as_ref());
+            let default = || choice.declarations.iter().find_map(|declared| declared.params[position].default.as_ref());
             let bound = if param.is_pack && is_call {
                 Value::Pack(args.by_ref().collect()).into()
             } else {
-                let arg = args.next().unwrap_or_else(|| match default.filter(|_| is_call) {
+                let arg = args.next().unwrap_or_else(|| match default().filter(|_| is_call) {
                     Some(default) => Arg { operand: self.operand(default), loc: default.loc },
                     None => {
                         let (ty, loc) = (self.ty(&param.ty), param.name.map_or(loc, |name| name.loc));

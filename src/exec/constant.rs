@@ -1,7 +1,7 @@
 //! Expressions that the compiler works out: constants, `sizeof`, `decltype`, `requires` and packs.
 
 use super::Interpreter;
-use super::expr::names_in;
+use super::closures::Names;
 use super::value::{Arg, Operand, Ty, Value};
 use crate::ir::kernel::Kernel;
 use crate::ir::term::{PathId, Term, Type};
@@ -46,11 +46,11 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// Notes that a constraint names a member, which an object of this type may lack.
-    pub(super) fn require_member(&mut self, object: &Arg<'a>, name: Symbol) {
+    pub(super) fn require_member(&mut self, (object, loc): (&Operand<'a>, Loc), name: Symbol) {
         if self.path != PathId::DEAD {
             return;
         }
-        let outcome = match self.type_of(object) {
+        let outcome = match self.operand_type(object, loc) {
             Ty::Class(class) if self.find_member(&class, name).is_some() => Substitution::Valid,
             Ty::Class(class) if self.library_bases(&class).is_empty() => Substitution::Failed,
             ty if ty.is_number() => Substitution::Failed,
@@ -137,7 +137,7 @@ impl<'a> Interpreter<'_, 'a> {
         let pack = |name: Symbol| {
             if let Operand::Value(Value::Pack(pack)) = env.get(name)? { Some((name, pack)) } else { None }
         };
-        let packs: Vec<_> = names_in(|names| names.expr(pattern)).into_iter().filter_map(pack).collect();
+        let packs: Vec<_> = Names::of(|names| names.expr(pattern)).into_iter().filter_map(pack).collect();
         let element = |position: usize| {
             for (name, pack) in packs.iter().filter(|(_, pack)| position < pack.len()) {
                 self.context.env.bind(*name, pack[position].operand.clone());

@@ -189,6 +189,10 @@ impl<'a> Interpreter<'_, 'a> {
         if self.is_exact() {
             return self.exact_convert(value, ty, loc);
         }
+        // Most conversions are this one, on which none of what follows bears.
+        if let (&Value::Scalar(number), Ty::Int { .. } | Ty::Float(_)) = (&value, ty) {
+            return Value::Scalar(self.convert_number(self.terms.seen_from(self.path, number), ty, loc));
+        }
         // Strings that are joined make a new one.
         if let (&Value::Scalar(sum), Ty::Library(name, _)) = (&value, ty)
             && matches!(self.terms[sum].op, Op::Binary(..))

@@ -4,11 +4,10 @@ use std::rc::Rc;
 
 use super::Interpreter;
 use super::value::{Arg, ClassType, Context, Handle, Operand, Place, Ty, Value};
-use crate::ir::kernel::Pin;
 use crate::ir::term::Term;
-use crate::sema::{self, Entity, Evaluator, Index, Memo, View};
+use crate::sema::{self, Entities, Evaluator, Index, Memo, Paths, Values, View};
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::Expr;
+use crate::syntax::ast::{Expr, ExprKind};
 
 impl<'a> sema::Value<'a> for Value<'a> {
     type Number = Term;
@@ -33,6 +32,15 @@ impl<'a> sema::Value<'a> for Value<'a> {
         if let Operand::Value(value) = local { Some(value) } else { None }
     }
 
+    fn as_type(&self) -> Option<&Ty<'a>> {
+        if let Value::Type(ty) = self { Some(ty) } else { None }
+    }
+
+    fn is_missing(&self) -> bool {
+        matches!(self, Value::Undefined)
+    }
+
+    #[inline]
     fn view(&self) -> View<'_, 'a, Self> {
         let element = |arg: &Arg<'a>| Self::of_local(&arg.operand).cloned().unwrap_or(Value::Undefined);
         match self {
@@ -45,9 +53,8 @@ impl<'a> sema::Value<'a> for Value<'a> {
             Value::Functions(overloads) => View::Other(Rc::as_ptr(overloads).addr()),
             Value::Pointer(place) | Value::Reference(Place::Private(place)) => View::Other(place.cell.0),
             Value::Reference(Place::Memory(address)) => View::Other(address.position()),
-            Value::Handle(Handle::Properties(Pin { size, .. }) | Handle::WorkGroupSize([Some(size), ..], _)) => {
-                View::Other(size.position())
-            }
+            Value::Handle(Handle::Properties(pin)) => View::Other(pin.size.position()),
+            Value::Handle(Handle::WorkGroupSize(required)) => View::Other(required.0[0].position()),
             Value::Handle(_) => View::Other(0),
         }
     }
@@ -56,8 +63,12 @@ impl<'a> sema::Value<'a> for Value<'a> {
 impl<'a> Evaluator<'a> for Interpreter<'_, 'a> {
     type Value = Value<'a>;
 
-    fn index(&self) -> &Index<'a> {
+    fn index(&self) -> &'a Index<'a> {
         self.program.index
+    }
+
+    fn paths(&mut self) -> &mut Paths<'a> {
+        &mut self.progress.paths
     }
 
     fn context(&mut self) -> &mut Context<'a> {
@@ -82,8 +93,11 @@ impl<'a> Evaluator<'a> for Interpreter<'_, 'a> {
         !self.too_deep()
     }
 
-    fn constants(&mut self, expr: &'a Expr) -> Vec<Value<'a>> {
-        self.as_constant(|this| this.args(std::slice::from_ref(expr)).iter().map(|arg| this.arg_value(arg)).collect())
+    fn constants(&mut self, expr: &'a Expr) -> Values<Value<'a>> {
+        self.as_constant(|this| match &expr.kind {
+            ExprKind::Expansion(pattern) => this.expand(pattern).iter().map(|arg| this.arg_value(arg)).collect(),
+            _ => Values::from([this.value(expr)]),
+        })
     }
 
     fn decltype(&mut self, expr: &'a Expr) -> Ty<'a> {
@@ -95,7 +109,7 @@ impl<'a> Evaluator<'a> for Interpreter<'_, 'a> {
 
     fn entity(
         &mut self,
-        entities: &[Entity<'a>],
+        entities: &Entities<'a>,
         args: Vec<Value<'a>>,
         class: Option<Rc<ClassType<'a>>>,
         loc: Loc,

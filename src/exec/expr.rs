@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Interpreter;
 use super::types::{is_multi_ptr, is_vector};
-use super::value::{Arg, Closure, Handle, Key, Operand, Place, Record, Shape, Ty, Value};
+use super::value::{Arg, Handle, Key, Operand, Place, Private, Record, Shape, Ty, Value};
 use crate::api::devices::MOST_SIZES;
 use crate::api::host::Memory;
 use crate::api::torch;
@@ -13,26 +13,8 @@ use crate::ir::kernel::Update;
 use crate::ir::term::{Departure, Deps, Function, Num, Op, PathId, Reason, Term, Type, fingerprint};
 use crate::sema::Precision;
 use crate::sema::prelude::*;
-use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Lambda, Path, Segment, StmtKind, TypeKind, UnaryOp};
-use crate::syntax::visit::{self, Visit};
-
-/// The unqualified names that some code uses.
-#[derive(Default)]
-pub struct Names(Vec<Symbol>);
-
-impl<'a> Visit<'a> for Names {
-    fn path(&mut self, path: &'a Path) {
-        self.0.extend(path.single().filter(|name| !self.0.contains(name)));
-        visit::walk_path(self, path);
-    }
-}
-
-pub fn names_in(walk: impl FnOnce(&mut Names)) -> Vec<Symbol> {
-    let mut names = Names::default();
-    walk(&mut names);
-    names.0
-}
+use crate::source::{Loc, Symbol, symbol};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Segment, StmtKind, TypeKind, UnaryOp};
 
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn value(&mut self, expr: &'a Expr) -> Value<'a> {
@@ -76,6 +58,15 @@ impl<'a> Interpreter<'_, 'a> {
             Operand::Place(Place::Private(place)) => self.read(place, loc),
             &Operand::Place(Place::Memory(address)) if self.is_exact() => self.peek_memory(address),
             Operand::Place(Place::Memory(_)) => Value::Undefined,
+        }
+    }
+
+    /// Whether an operand is surely a number or an address. Unlike [`Interpreter::peek`], this makes no terms.
+    fn is_scalar(&self, operand: &Operand<'a>) -> bool {
+        match operand {
+            Operand::Value(value) => matches!(value, Value::Scalar(_)),
+            Operand::Place(Place::Private(place)) => matches!(self.listed_part(place), (Value::Scalar(_), [])),
+            Operand::Place(Place::Memory(_)) => true,
         }
     }
 
@@ -189,12 +180,16 @@ impl<'a> Interpreter<'_, 'a> {
             ExprKind::Requires(requirements) => self.requires(requirements, loc).into(),
             ExprKind::Block(block) => {
                 let Some((last, earlier)) = block.split_last() else { return Value::Undefined.into() };
+                let outer = self.context.env.clone();
                 self.sequence(earlier);
-                let StmtKind::Expr(result) = &last.kind else {
+                let result = if let StmtKind::Expr(result) = &last.kind {
+                    self.value(result)
+                } else {
                     self.stmt(last);
-                    return Value::Undefined.into();
+                    Value::Undefined
                 };
-                self.value(result).into()
+                self.context.env = outer;
+                result.into()
             }
             ExprKind::Other(operands) if let ([pointer], false) = (&operands[..], self.on_device()) => {
                 if let [pointer] = &self.expand(pointer)[..] {
@@ -221,56 +216,6 @@ impl<'a> Interpreter<'_, 'a> {
         let args = self.args(elements);
         let values: Vec<Value> = args.iter().map(|arg| self.arg_value(arg)).collect();
         Value::record(Shape::Plain, values)
-    }
-
-    fn closure(&mut self, lambda: &'a Lambda) -> Value<'a> {
-        let mut context = self.context.clone();
-        let is_copied = |name: Symbol| {
-            !lambda
-                .captures
-                .iter()
-                .find(|(listed, _)| *listed == name)
-                .map_or(lambda.by_reference, |(_, shared)| *shared)
-        };
-        let may_copy = !lambda.by_reference || !lambda.captures.is_empty();
-        let names = names_in(|names| {
-            names.0.extend(lambda.captures.iter().map(|(name, _)| *name));
-            lambda.function.body.iter().filter(|_| may_copy).for_each(|body| names.block(body));
-        });
-        for name in names {
-            if self.is_exact() {
-                if let Some(Operand::Place(place)) = context.env.get(name).filter(|_| is_copied(name)).cloned() {
-                    context.env.bind(name, self.captured(place, lambda.function.name.loc));
-                }
-                continue;
-            }
-            // A reference is captured as a copy of what it refers to.
-            if let Some(&Operand::Place(Place::Memory(address))) = context.env.get(name).filter(|_| is_copied(name))
-                && !self.on_device()
-                && self.terms[address].block.is_none()
-            {
-                let copy = self.copy_of_memory(address, lambda.function.name.loc);
-                context.env.bind(name, Operand::Place(Place::Memory(copy)));
-            }
-            if let Some(Operand::Place(Place::Private(variable))) = context.env.get(name).filter(|_| is_copied(name)) {
-                let value = self.captured_copy(variable, lambda.function.name.loc);
-                let ty = self.declared_type(variable, lambda.function.name.loc);
-                context
-                    .env
-                    .bind(name, Operand::Place(Place::Private(self.allocate(std::ptr::null(), None, ty, value))));
-            }
-        }
-        for (name, init) in &lambda.init_captures {
-            let value = self.value(init);
-            self.note_carried(&value);
-            let place = self.allocate(std::ptr::from_ref(init).cast(), Some(*name), Ty::Auto, value);
-            context.env.bind(name.name, Operand::Place(Place::Private(place)));
-        }
-        let closure = Rc::new(Closure { lambda, context });
-        if self.dry_runs == 0 && self.program.survey.lambdas.contains_key(&std::ptr::from_ref(&lambda.function)) {
-            self.closures.push(Rc::clone(&closure));
-        }
-        Value::Closure(closure)
     }
 
     pub(super) fn unary(&mut self, op: UnaryOp, arg: Arg<'a>, loc: Loc) -> Operand<'a> {
@@ -361,8 +306,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     fn member(&mut self, base: Operand<'a>, member: &'a Segment, loc: Loc) -> Operand<'a> {
         let held = self.peek(&base, loc);
-        let object = Arg { operand: base.clone(), loc };
-        self.require_member(&object, member.ident.name);
+        self.require_member((&base, loc), member.ident.name);
         let constant = match (held.class(), &held) {
             (Some(class), _) => self.static_member(class, member, loc),
             (None, &Value::Scalar(constant)) if member.ident.name == "value" && self.is_integral_constant(constant) => {
@@ -371,7 +315,7 @@ impl<'a> Interpreter<'_, 'a> {
             (None, Value::Undefined)
                 if !self.on_device()
                     && torch::is_device_property(&member.ident.name)
-                    && self.type_of(&object).is_open() =>
+                    && self.operand_type(&base, loc).is_open() =>
             {
                 self.host_query(&member.ident.name, &[], loc).map(Operand::from)
             }
@@ -382,16 +326,27 @@ impl<'a> Interpreter<'_, 'a> {
             }
             _ => None,
         };
-        constant.unwrap_or_else(|| self.field(base, member.ident.name, loc))
+        constant.unwrap_or_else(|| self.field_of(base, &held, member.ident.name, loc))
     }
 
     pub(super) fn field(&mut self, base: Operand<'a>, name: Symbol, loc: Loc) -> Operand<'a> {
-        let key = match (self.peek(&base, loc).shape(), "zyx".find(name.as_str())) {
-            (Some(Shape::Dim3), Some(axis)) => Key::Index(axis as i64),
-            (Some(Shape::Plain), _) if name == "first" || name == "second" => Key::Index((name == "second").into()),
+        let held = self.peek(&base, loc);
+        self.field_of(base, &held, name, loc)
+    }
+
+    /// The same, given what `base` holds.
+    fn field_of(&mut self, base: Operand<'a>, held: &Value<'a>, name: Symbol, loc: Loc) -> Operand<'a> {
+        let key = match held.shape() {
+            Some(Shape::Dim3) if let Some(axis) = ["z", "y", "x"].iter().position(|axis| name == *axis) => {
+                Key::Index(axis as i64)
+            }
+            Some(Shape::Plain) if name == "first" || name == "second" => Key::Index((name == "second").into()),
             _ => Key::Field(name),
         };
-        self.select(base, key, loc)
+        match base {
+            Operand::Place(Place::Private(whole)) => part_in(&whole, held, key),
+            other => self.select(other, key, loc),
+        }
     }
 
     pub(super) fn select(&mut self, base: Operand<'a>, key: Key, loc: Loc) -> Operand<'a> {
@@ -403,13 +358,7 @@ impl<'a> Interpreter<'_, 'a> {
                 self.note_part((address, part), Some(key));
                 Operand::Place(Place::Memory(part))
             }
-            Operand::Place(Place::Private(whole)) => {
-                let held = self.read(&whole, loc);
-                match if let Value::Record(record) = &held { record.get(key) } else { None } {
-                    Some(Value::Reference(target)) => Operand::Place(target.clone()),
-                    _ => Operand::Place(Place::Private(whole.part(key))),
-                }
-            }
+            Operand::Place(Place::Private(whole)) => part_in(&whole, &self.read(&whole, loc), key),
         }
     }
 
@@ -449,14 +398,13 @@ impl<'a> Interpreter<'_, 'a> {
             Some(Shape::Plain) => self.on_device() && matches!(self.peek(&base, loc), Value::Scalar(_)),
             shape => matches!(shape, Some(Shape::Range)),
         };
-        if let (true, [outer @ .., last]) = (is_id, &index.elements()[..]) {
+        if is_id && let [outer @ .., last] = &index.elements()[..] {
             let row = outer.iter().fold(base, |row, index| self.index(row, index.clone(), loc));
             return self.index(row, last.clone(), loc);
         }
         let held = self.peek(&base, loc);
-        let args = vec![Arg { operand: index.clone().into(), loc }];
-        if let Some(result) = self.call_member(&base, &held, (Symbol::from("operator[]"), &[]), args, loc) {
-            return result;
+        if let Some(operators) = held.class().and_then(|_| self.methods(&base, &held, symbol!("operator[]"))) {
+            return self.call_overloads(&operators, vec![Arg { operand: index.into(), loc }], loc);
         }
         let index = self.as_number(index, false, loc);
         let position = self.scalar(&index, loc);
@@ -491,7 +439,7 @@ impl<'a> Interpreter<'_, 'a> {
             true => self.terms.depends(contents, Deps::DATA),
             false => self.cells[member.cell.0].memory == Memory::Stack,
         };
-        is_copy && !member.keys.is_empty() && matches!(self.declared_type(member, loc), Ty::Array(..))
+        is_copy && !member.keys().is_empty() && matches!(self.declared_type(member, loc), Ty::Array(..))
     }
 
     fn binary(&mut self, op: BinaryOp, left: &'a Expr, right: &'a Expr, loc: Loc) -> Operand<'a> {
@@ -524,7 +472,11 @@ impl<'a> Interpreter<'_, 'a> {
                     }
                     return first.into();
                 }
-                if let Some(result) = self.call_operator(op.spelling(), &[first.clone().into(), second.clone()], loc) {
+                let may_be_object = self.is_exact() || first.class().is_some() || !self.is_scalar(&second);
+                if may_be_object
+                    && let Some(result) =
+                        self.call_operator(op.spelling(), &[first.clone().into(), second.clone()], loc)
+                {
                     return result;
                 }
                 let second = self.load(second, right.loc);
@@ -537,8 +489,17 @@ impl<'a> Interpreter<'_, 'a> {
         if self.is_exact() {
             return self.exact_arithmetic(op, left, right, loc);
         }
+        // Nearly all arithmetic is this, and none of what follows bears on it.
+        if let (&Value::Scalar(a), &Value::Scalar(b)) = (&left, &right)
+            && a.ty().is_number()
+            && b.ty().is_number()
+            && !matches!(op, BinaryOp::Eq | BinaryOp::Ne)
+        {
+            let [a, b] = [a, b].map(|side| self.terms.seen_from(self.path, side));
+            return Value::Scalar(self.terms.binary_on(self.path, op, a, b, loc));
+        }
         let dimensions =
-            |value: &Value| matches!(value.shape(), Some(Shape::Range | Shape::Dim3)).then(|| value.elements().len());
+            |value: &Value| matches!(value.shape(), Some(Shape::Range | Shape::Dim3)).then(|| value.parts().len());
         let compares =
             matches!(op, BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge | BinaryOp::Eq | BinaryOp::Ne);
         // An `id<1>` that is added to a pointer becomes a number.
@@ -580,7 +541,7 @@ impl<'a> Interpreter<'_, 'a> {
                 // Overloads tell address spaces apart by this type.
                 let moved = Some(self.tagged_type(a.ty())).filter(|ty| b.ty().is_number() && is_multi_ptr(ty));
                 let a = if vector.is_none() { self.as_address(a) } else { a };
-                let result = self.terms.add_on(self.path, Op::Binary(op, a, b), loc);
+                let result = self.terms.binary_on(self.path, op, a, b, loc);
                 Value::Scalar(vector.or(moved).filter(|_| !compares).map_or(result, |ty| self.typed(result, &ty)))
             }
         }
@@ -596,7 +557,7 @@ impl<'a> Interpreter<'_, 'a> {
     fn assign_tied(&mut self, target: &'a Expr, tuple: &Value<'a>, loc: Loc) -> bool {
         let ExprKind::Call(callee, parts) = &target.kind else { return false };
         let is_tie = !self.is_exact() && crate::inventory::called_name(callee).is_some_and(|name| name.name == "tie");
-        if !is_tie || !matches!(tuple.shape(), Some(Shape::Plain)) || tuple.elements().len() != parts.len() {
+        if !is_tie || !matches!(tuple.shape(), Some(Shape::Plain)) || tuple.parts().len() != parts.len() {
             return false;
         }
         for (part, element) in parts.iter().zip(tuple.elements()) {
@@ -614,7 +575,7 @@ impl<'a> Interpreter<'_, 'a> {
         if let Value::Handle(Handle::Atomic(address, model)) = held {
             let stored = self.scalar(&value, loc);
             let update = op.map_or(Update::Replace, Update::Combine);
-            return self.atomic_update(address, model, (stored, op.is_some(), update), loc).into();
+            return self.atomic_update(address, *model, (stored, op.is_some(), update), loc).into();
         }
         if let Some(op) = op.filter(|_| held.class().is_some() || value.class().is_some())
             && let Some(result) =
@@ -637,7 +598,7 @@ impl<'a> Interpreter<'_, 'a> {
             (_, Some(Shape::Object(class))) => Ty::Class(Rc::clone(class)),
             (Place::Private(variable), _) => match self.declared_type(variable, loc) {
                 // A vector that is stored through a cast pointer fills several elements.
-                ty if ty.is_number() && !variable.keys.is_empty() && value.shape().is_some() => Ty::Auto,
+                ty if ty.is_number() && !variable.keys().is_empty() && value.shape().is_some() => Ty::Auto,
                 ty => ty,
             },
             (Place::Memory(_), _) => Ty::Auto,
@@ -647,7 +608,7 @@ impl<'a> Interpreter<'_, 'a> {
             self.expire(&held, Mode::Write, loc);
         }
         if let (Value::Scalar(term), Some(Shape::Range)) = (&value, held.shape()) {
-            value = self.range_of(*term, held.elements().len(), loc);
+            value = self.range_of(*term, held.parts().len(), loc);
         }
         self.write(&place, value.clone(), loc);
         if matches!(place, Place::Memory(_)) || self.path == PathId::DEAD {
@@ -672,5 +633,13 @@ impl<'a> Interpreter<'_, 'a> {
             }
             (a, b) => a.or(b).unwrap_or(Value::Undefined),
         }
+    }
+}
+
+/// A part of a variable that holds `held`. A member that is a reference stands for its target.
+fn part_in<'a>(whole: &Private, held: &Value<'a>, key: Key) -> Operand<'a> {
+    match if let Value::Record(record) = held { record.get(key) } else { None } {
+        Some(Value::Reference(target)) => Operand::Place(target.clone()),
+        _ => Operand::Place(Place::Private(whole.part(key))),
     }
 }

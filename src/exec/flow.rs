@@ -77,10 +77,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Ends the jumps of one kind made since `mark`, and says whether there were any.
     pub(super) fn absorb(&mut self, mark: Mark, lands: impl Fn(Departure) -> bool) -> bool {
-        let before = self.escapes.len();
-        let since = self.escapes.split_off(mark.escapes);
-        self.escapes.extend(since.into_iter().filter(|escape| !lands(escape.departure)));
-        self.escapes.len() < before
+        self.escapes.extract_if(mark.escapes.., |escape| lands(escape.departure)).count() > 0
     }
 
     pub(super) fn depart(&mut self, departure: Departure, at: Loc) {
@@ -115,9 +112,12 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(super) fn block(&mut self, block: &'a [Stmt]) {
-        let env = self.context.env.clone();
+        let declares = block.iter().any(|stmt| matches!(stmt.kind, StmtKind::Items(_)));
+        let outer = declares.then(|| self.context.env.clone());
         self.sequence(block);
-        self.context.env = env;
+        if let Some(outer) = outer {
+            self.context.env = outer;
+        }
     }
 
     pub(super) fn sequence(&mut self, block: &'a [Stmt]) {
@@ -294,7 +294,7 @@ impl<'a> Interpreter<'_, 'a> {
                 Value::Reference(self.viewed_as(place, &ty))
             }
             (operand, _) => {
-                let is_local = matches!(&operand, Operand::Place(Place::Private(place)) if place.cell > cell && place.keys.is_empty());
+                let is_local = matches!(&operand, Operand::Place(Place::Private(place)) if place.cell > cell && place.keys().is_empty());
                 let operand = if is_local { self.move_from(operand, expr.loc) } else { operand };
                 let value = self.load(operand, expr.loc);
                 matches!(declared, TypeKind::Reference(_)).then(|| self.disown(&value));

@@ -5,14 +5,11 @@
 use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
 
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use rustc_hash::{FxHashMap, FxHasher};
 
 use super::Interpreter;
 use super::value::{Arg, ClassType, Closure, Handle, Key, Operand, Place, Shape, Ty, Value};
 use crate::ir::canon::Canon;
-use crate::source::Symbol;
-use crate::syntax::ast::Path;
-use crate::syntax::visit::{self, Visit};
 
 pub struct Given {
     /// Of the types, the code and the template arguments, which make an instance. It is the same in every unit.
@@ -52,7 +49,7 @@ impl<'a> Digest<'_, '_, 'a> {
             Place::Memory(address) => return self.context.term(*address),
             Place::Private(variable) => variable,
         };
-        variable.keys.iter().for_each(|&key| self.key(key));
+        variable.keys().iter().for_each(|&key| self.key(key));
         let next = self.cells.len();
         let number = *self.cells.entry(variable.cell.0).or_insert(next);
         self.context.add(number);
@@ -89,8 +86,8 @@ impl<'a> Digest<'_, '_, 'a> {
             Value::Pointer(variable) => self.place(&Place::Private(variable.clone())),
             Value::Reference(place) => self.place(place),
             Value::Handle(Handle::Properties(pin)) => self.context.term(pin.size),
-            Value::Handle(Handle::WorkGroupSize(sizes, _)) => {
-                sizes.iter().flatten().for_each(|&size| self.context.term(size))
+            Value::Handle(Handle::WorkGroupSize(required)) => {
+                required.0.iter().for_each(|&size| self.context.term(size))
             }
             Value::Closure(closure) => self.closure(closure),
             Value::Functions(overloads) => {
@@ -104,18 +101,9 @@ impl<'a> Digest<'_, '_, 'a> {
     }
 
     fn closure(&mut self, closure: &Closure<'a>) {
-        struct Names(Vec<Symbol>, FxHashSet<Symbol>);
-        impl<'a> Visit<'a> for Names {
-            fn path(&mut self, path: &'a Path) {
-                let first = path.segments[0].ident.name;
-                self.0.extend(self.1.insert(first).then_some(first));
-                visit::walk_path(self, path);
-            }
-        }
         closure.lambda.function.loc.spelling.hash(&mut self.instance);
-        let mut names = Names(Vec::new(), FxHashSet::default());
-        names.function(&closure.lambda.function);
-        for bound in names.0.into_iter().filter_map(|name| closure.context.env.get(name)) {
+        let names = self.interpreter.progress.lambdas.of(closure.lambda);
+        for bound in names.iter().filter_map(|&name| closure.context.env.get(name)) {
             match bound {
                 Operand::Value(parameter) => self.template_arg(parameter),
                 Operand::Place(variable) => self.place(variable),

@@ -64,7 +64,7 @@ impl<'a> Interpreter<'_, 'a> {
         let range = settings.iter().find(|(value, _)| matches!(value.shape(), Some(Shape::NdRange | Shape::Range)));
         let ranges = range.map(|(range, _)| range.elements()).unwrap_or_default();
         let is_nd = range.is_some_and(|(range, _)| matches!(range.shape(), Some(Shape::NdRange)));
-        let dimensions = if is_nd { ranges[1].elements().len() } else { ranges.len() };
+        let dimensions = if is_nd { ranges[1].parts().len() } else { ranges.len() };
         let (handle, class) = match (is_hierarchical, is_nd) {
             (true, _) => (Handle::Group(Scope::WorkGroup, dimensions), "group"),
             (false, true) => (Handle::Item(dimensions), "nd_item"),
@@ -369,9 +369,7 @@ impl<'a> Interpreter<'_, 'a> {
     fn functor_properties(&mut self, functor: &Arg<'a>) -> Option<Value<'a>> {
         let held = self.peek(&functor.operand, functor.loc);
         let mut getters = self.methods(&functor.operand, &held, Symbol::from("get"))?;
-        getters
-            .candidates
-            .retain(|(getter, _)| getter.params.len() == 1 && takes_class(getter, Symbol::from("properties_tag")));
+        getters.retain(|getter| getter.params.len() == 1 && takes_class(getter, Symbol::from("properties_tag")));
         getters.candidates.first()?;
         let tag = Arg { operand: Value::Undefined.into(), loc: functor.loc };
         let properties = self.call_overloads(&getters, vec![tag], functor.loc);
@@ -392,11 +390,15 @@ impl<'a> Interpreter<'_, 'a> {
         {
             self.entry = callee;
         }
-        if matches!(kernel.entry, Entry::Launch { .. }) {
-            self.progress.launched.insert(function.loc.spelling);
-        }
-        if !kernel.reached.iter().any(|known| known.function.loc == function.loc) {
+        if !kernel
+            .reached
+            .iter()
+            .any(|known| known.function.name == function.name && known.function.loc == function.loc)
+        {
             kernel.reached.push(Reached { function, call });
+            self.progress
+                .launched
+                .extend(matches!(kernel.entry, Entry::Launch { .. }).then_some(function.loc.spelling));
         }
     }
 
@@ -435,6 +437,6 @@ fn is_unknown_macro(attribute: &Attribute) -> bool {
 }
 
 fn pin_of(value: &Value) -> Option<Pin> {
-    let pin = |value: &Value| if let Value::Handle(Handle::Properties(pin)) = value { Some(*pin) } else { None };
-    pin(value).or_else(|| value.elements().iter().find_map(pin))
+    let pin = |value: &Value| if let Value::Handle(Handle::Properties(pin)) = value { Some(**pin) } else { None };
+    pin(value).or_else(|| value.parts().find_map(pin))
 }

@@ -41,9 +41,9 @@ impl<'a> Interpreter<'_, 'a> {
             (layout.dimensions, layout.extent) = (halves.len(), self.padded(Some(range), loc));
             layout.global_ranges = self.places_of(range);
         } else if let [global, local, ..] = &halves[..]
-            && global.elements().len() == local.elements().len()
+            && global.parts().len() == local.parts().len()
         {
-            (layout.dimensions, layout.nd_range) = (local.elements().len(), self.places_of(range).pop());
+            (layout.dimensions, layout.nd_range) = (local.parts().len(), self.places_of(range).pop());
             (layout.global_ranges, layout.local_ranges) = (self.places_of(global), self.places_of(local));
         }
         layout.dimensions *= usize::from(layout.dimensions <= 3);
@@ -83,10 +83,9 @@ impl<'a> Interpreter<'_, 'a> {
 /// The work-group size among some launch properties.
 pub fn required_by(properties: &Value) -> Option<(Vec<Term>, Loc)> {
     match properties {
-        Value::Handle(Handle::WorkGroupSize(sizes, loc)) => Some((sizes.iter().flatten().copied().collect(), *loc)),
-        other => other
-            .elements()
-            .iter()
-            .find_map(|property| matches!(property, Value::Handle(_)).then(|| required_by(property))?),
+        Value::Handle(Handle::WorkGroupSize(required)) => Some((**required).clone()),
+        other => {
+            other.parts().find_map(|property| matches!(property, Value::Handle(_)).then(|| required_by(property))?)
+        }
     }
 }

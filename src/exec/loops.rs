@@ -12,7 +12,7 @@ use crate::api::devices::MOST_SIZES;
 use crate::ir::host::Action;
 use crate::ir::kernel::{Counts, Kernel};
 use crate::ir::program;
-use crate::ir::term::{Departure, LoopId, Op, PathId, Reason, Term};
+use crate::ir::term::{Departure, LoopId, Op, PathId, Reason, Term, fingerprint};
 use crate::limits::MOST_TABLE_LAPS;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Loop, Stmt, StmtKind, UnaryOp, Variable};
@@ -285,6 +285,16 @@ impl<'a> Interpreter<'_, 'a> {
         let mut is_dry_run = known.is_none();
         let latest = |&(origin, key): &(_, Option<Key>)| Some((*self.latest.get(&origin)?, key));
         let mut slots: Vec<Slot> = known.into_iter().flatten().filter_map(latest).collect();
+        // The pass of a loop around this one may have been undone, and then this one changes what it did before.
+        let place = self
+            .frames
+            .iter()
+            .fold(fingerprint(key), |hash, it| fingerprint((hash, it.call.map(|it| self.terms[it].loc))));
+        for &slot in self.nested_slots.get(&place).into_iter().flatten() {
+            slots.extend((!slots.contains(&slot) && !slots.contains(&(slot.0, None))).then_some(slot));
+        }
+        // What a dry run computes is thrown away, so one pass of a loop within it is enough.
+        let is_in_dry_run = self.dry_runs > 0 && !self.is_exact();
         let (outer, env) = (self.in_loop, self.context.env.clone());
         loop {
             let checkpoint = self.checkpoint();
@@ -301,14 +311,16 @@ impl<'a> Interpreter<'_, 'a> {
             self.dry_runs += u32::from(is_dry_run);
             iteration(self);
             self.dry_runs -= u32::from(is_dry_run);
+            let pairs: Vec<_> = slots.iter().copied().zip(carried).collect();
             let learnt =
-                self.learn(key, &mut slots, changes_start, checkpoint.cells) || self.host.has_resized(&checkpoint.host);
-            if (learnt || is_dry_run) && !self.exhausted() {
+                self.learn((key, place), &mut slots, changes_start, (checkpoint.cells, is_dry_run || is_in_dry_run))
+                    || self.host.has_resized(&checkpoint.host);
+            if (learnt || is_dry_run) && !is_in_dry_run && !self.exhausted() {
                 self.roll_back(&checkpoint);
                 (self.context.env, is_dry_run) = (env.clone(), false);
                 continue;
             }
-            self.close(id, top, &checkpoint, slots.iter().copied().zip(carried).collect());
+            self.close(id, top, &checkpoint, pairs);
             self.mark_loop(Action::Leave(id));
             self.in_loop = outer;
             self.absorb(checkpoint.mark, |departure| departure == leave);
@@ -346,11 +358,18 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// Adds what the pass changed outside the loop to `slots`, and says whether any of it is new.
-    fn learn(&mut self, key: *const Stmt, slots: &mut Vec<Slot>, changes_start: usize, outer_cells: usize) -> bool {
+    fn learn(
+        &mut self,
+        (key, place): (*const Stmt, u64),
+        slots: &mut Vec<Slot>,
+        changes_start: usize,
+        (outer_cells, is_dry_run): (usize, bool),
+    ) -> bool {
         let remembered = self.progress.changed_by.entry(key).or_default();
         let mut learnt = false;
         for (cell, field) in self.journal[changes_start..].iter().filter_map(|change| change.assigned) {
-            if cell.0 >= outer_cells || slots.contains(&(cell, None)) || slots.contains(&(cell, field)) {
+            let is_outside = cell.0 < outer_cells || is_dry_run && self.cells[cell.0].is_global;
+            if !is_outside || slots.contains(&(cell, None)) || slots.contains(&(cell, field)) {
                 continue;
             }
             learnt = true;
@@ -360,6 +379,9 @@ impl<'a> Interpreter<'_, 'a> {
                 remembered.retain(|(known, _)| *known != origin);
             }
             slots.push((cell, field));
+            if origin.is_null() || self.latest.get(&origin) != Some(&cell) {
+                self.nested_slots.entry(place).or_default().push((cell, field));
+            }
             if !origin.is_null() && !remembered.contains(&(origin, field)) && !remembered.contains(&(origin, None)) {
                 remembered.push((origin, field));
             }
@@ -444,6 +466,7 @@ impl<'a> Interpreter<'_, 'a> {
         self.rejoin(mark);
         if self.in_loop.is_none() {
             self.journal.clear();
+            self.nested_slots.clear();
         }
     }
 

@@ -8,7 +8,6 @@ use super::value::{Arg, Handle, Key, Operand, Overloads, Place, Private, Shape, 
 use crate::api::{self, host, torch, types};
 use crate::ir::host::Target;
 use crate::ir::term::{Deps, Scope, Type};
-use crate::sema::functions;
 use crate::sema::prelude::*;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Ident, Segment};
@@ -23,11 +22,9 @@ impl<'a> Interpreter<'_, 'a> {
     ) -> Operand<'a> {
         let (name, held) = (member.ident.name, self.peek(&receiver, loc));
         let template_args = self.template_args(member);
-        self.require_member(&Arg { operand: receiver.clone(), loc }, name);
-        if let Some(result) =
-            held.class().and_then(|_| self.call_member(&receiver, &held, (name, &template_args), args.clone(), loc))
-        {
-            return result;
+        self.require_member((&receiver, loc), name);
+        if let Some(methods) = self.methods(&receiver, &held, name) {
+            return self.call_overloads(&Overloads { template_args, ..methods }, args, loc);
         }
         if self.is_exact() && !matches!(held, Value::Closure(_)) {
             return self.exact_method(receiver, member.ident, args, loc);
@@ -48,7 +45,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let held = self.as_library_base(held, loc);
         let known = match &held {
-            Value::Handle(handle) => self.handle_method(*handle, name, &args, loc),
+            Value::Handle(handle) => self.handle_method(handle.clone(), name, &args, loc),
             Value::Closure(closure) if name == "operator()" => {
                 return self.call_closure(closure, template_args, args, loc);
             }
@@ -107,7 +104,7 @@ impl<'a> Interpreter<'_, 'a> {
             Handle::Item(_) => Scope::WorkGroup,
             Handle::Group(scope, _) => scope,
             Handle::Atomic(address, model) => {
-                return Some(Value::Scalar(self.atomic(address, model, &name, args, loc)));
+                return Some(Value::Scalar(self.atomic(address, *model, &name, args, loc)));
             }
             Handle::Sizes => return self.sizes_method(&name, args, loc),
             _ => return None,
@@ -254,7 +251,7 @@ impl<'a> Interpreter<'_, 'a> {
         if let (Operand::Place(object @ Place::Memory(address)), true) = (receiver, self.on_device())
             && let Ty::Class(class) = self.type_at(*address)
             && let Some((entities, class)) = self.find_member(&class, name)
-            && let candidates = functions(&entities)
+            && let candidates = Rc::clone(entities.functions())
             && candidates.iter().any(|(method, _)| method.body.is_some())
         {
             return Some(Overloads { candidates, template_args, class: Some(class), this: Some(object.clone()) });
@@ -265,7 +262,7 @@ impl<'a> Interpreter<'_, 'a> {
         let object = self.load(receiver.clone(), loc);
         let object = self.convert(object, &Ty::Class(Rc::clone(&class)), loc);
         let this = Some(Place::Private(self.temporary(object)));
-        Some(Overloads { candidates: vec![(function, scope)], template_args, class: Some(class), this })
+        Some(Overloads { candidates: [(function, scope)].into(), template_args, class: Some(class), this })
     }
 }
 

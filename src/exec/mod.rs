@@ -6,6 +6,7 @@
 //! unknown that is the same for all work-items, so ignorance never makes a value vary.
 
 mod call;
+mod closures;
 mod constant;
 mod construct;
 mod evaluator;
@@ -33,12 +34,13 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::closures::LambdaNames;
 use self::flow::Escape;
 use self::host::state::HostState;
-use self::store::{Cell, Change, Origin};
+use self::store::{Cell, Change, Origin, Slot};
 use self::types::TypeTable;
 use self::unseen::Unseen;
-use self::value::{CellId, Closure, Context, Key, Operand, Overloads, Place, Ty, Value};
+use self::value::{CellId, ClassType, Closure, Context, Key, Operand, Overloads, Place, Ty, Value};
 use crate::api::declared::Declared;
 use crate::coverage::{Cause, Gap, Roster, Rules};
 use crate::inventory::{Body, FunctionKey, Survey, takes_work_item};
@@ -50,7 +52,7 @@ use crate::limits::{
     DEEPEST_CALL, DEEPEST_NESTING, FULL_OVERRUNS, HOST_FUEL, KERNEL_FUEL, Limit, MOST_TERMS, TRACE_FUEL,
 };
 use crate::sema::prelude::*;
-use crate::sema::{Index, Memo, ScopeId};
+use crate::sema::{Index, Memo, Paths, ScopeId};
 use crate::source::{Loc, Span, Symbol};
 use crate::syntax::ast::{Function, Stmt};
 
@@ -88,6 +90,8 @@ pub struct Progress<'a> {
     pub costs: FxHashMap<u64, u64>,
     /// The variables that each loop was seen to change.
     changed_by: FxHashMap<*const Stmt, Vec<(Origin, Option<Key>)>>,
+    paths: Paths<'a>,
+    lambdas: LambdaNames,
 }
 
 impl Progress<'_> {
@@ -100,7 +104,7 @@ impl Progress<'_> {
 /// What the interpreter reads.
 #[derive(Clone, Copy)]
 pub struct Program<'p, 'a> {
-    pub index: &'p Index<'a>,
+    pub index: &'a Index<'a>,
     pub survey: &'p Survey<'a>,
     /// The index also holds other units, for the functions that this one only declares.
     pub is_linked: bool,
@@ -124,6 +128,8 @@ struct Frame<'a> {
     stage: Option<u64>,
 }
 
+type Subobject<'a> = (Rc<ClassType<'a>>, Value<'a>);
+
 struct Interpreter<'p, 'a> {
     program: Program<'p, 'a>,
     progress: &'p mut Progress<'a>,
@@ -138,7 +144,11 @@ struct Interpreter<'p, 'a> {
     cells: Vec<Cell<'a>>,
     latest: FxHashMap<Origin, CellId>,
     journal: Vec<Change<'a>>,
+    /// What the loops in the present nest have changed and no [`Origin`] tells, by a hash of each with its callers.
+    nested_slots: FxHashMap<u64, Vec<Slot>>,
     globals: FxHashMap<Origin, Operand<'a>>,
+    /// The members of unknown objects that are objects themselves, by their name and the kernel that reads them.
+    subobjects: FxHashMap<(Term, Symbol, Option<CallId>), Subobject<'a>>,
     memo: Memo<'a, Value<'a>>,
     types: TypeTable<'a>,
     /// The lambdas with device code or launches that were made, in case nothing calls them.
@@ -184,7 +194,7 @@ struct Interpreter<'p, 'a> {
 pub fn run<'a>(program: Program<'_, 'a>, progress: &mut Progress<'a>, root: &Body<'a>) -> (Terms, Vec<Kernel>, Host) {
     let mut interpreter = Interpreter::new(program, progress, root.function, root.scope);
     interpreter.run_root(root);
-    interpreter.progress.named.extend(interpreter.memo.looked_up.drain(..));
+    interpreter.progress.named.extend(interpreter.progress.paths.take_names());
     (interpreter.terms, interpreter.kernels, interpreter.host.into_trace())
 }
 
@@ -203,7 +213,9 @@ impl<'p, 'a> Interpreter<'p, 'a> {
             cells: Vec::new(),
             latest: FxHashMap::default(),
             journal: Vec::new(),
+            nested_slots: FxHashMap::default(),
             globals: FxHashMap::default(),
+            subobjects: FxHashMap::default(),
             memo: Memo::default(),
             types: TypeTable::default(),
             closures: Vec::new(),
@@ -236,10 +248,11 @@ impl<'p, 'a> Interpreter<'p, 'a> {
         let loc = function.name.loc;
         let class = self.program.index.class(root.scope).map(|class| self.instantiate(class, root.scope));
         let this = class.clone().map(|class| {
-            let object = self.unknown(&Ty::Class(class), loc);
-            Place::Private(self.temporary(object))
+            let (origin, object) = (std::ptr::from_ref(class.class).cast(), self.unknown(&Ty::Class(class), loc));
+            Place::Private(self.allocate(origin, None, Ty::Auto, object))
         });
-        let overloads = Overloads { candidates: vec![(function, root.scope)], template_args: Vec::new(), class, this };
+        let overloads =
+            Overloads { candidates: [(function, root.scope)].into(), template_args: Vec::new(), class, this };
         self.run_unbound(&Value::Functions(Rc::new(overloads)), function, root.is_host());
         let mut next = 0;
         while let Some(closure) = self.closures.get(next).cloned() {

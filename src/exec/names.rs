@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::Interpreter;
-use super::value::{ClassType, Context, Handle, Operand, Overloads, Ty, Value};
+use super::value::{ClassType, Context, Handle, Operand, Overloads, Place, Ty, Value};
 use crate::inventory::is_sycl;
 use crate::ir::kernel::Pin;
 use crate::ir::term::{Deps, PathId, Term, Type};
 use crate::sema::prelude::*;
-use crate::sema::{Entity, Meaning, functions};
+use crate::sema::{Entities, Entity, Meaning, ScopeId};
 use crate::source::Loc;
 use crate::syntax::ast::{BinaryOp, Enum, ExprKind, Init, Path, TypeKind, Variable};
 
@@ -20,11 +20,11 @@ impl<'a> Interpreter<'_, 'a> {
         };
         match (name.last().as_str(), &args[..]) {
             ("sub_group_size", [size]) if is_sycl(&name) => {
-                Handle::Properties(Pin { size: self.scalar(size, path.loc), loc: Some(path.loc) }).into()
+                Handle::Properties(Rc::new(Pin { size: self.scalar(size, path.loc), loc: Some(path.loc) })).into()
             }
             ("work_group_size", [_, ..]) if is_sycl(&name) => {
-                let sizes = [0, 1, 2].map(|position| args.get(position).map(|size| self.scalar(size, path.loc)));
-                Handle::WorkGroupSize(sizes, path.loc).into()
+                let sizes = args.iter().take(3).map(|size| self.scalar(size, path.loc)).collect();
+                Handle::WorkGroupSize(Rc::new((sizes, path.loc))).into()
             }
             _ if self.is_exact()
                 && let Some(value) = self.built_in_variable(name.last(), path.loc) =>
@@ -43,19 +43,20 @@ impl<'a> Interpreter<'_, 'a> {
     /// `class` declares the entities, and `args` are the name's template arguments.
     pub(super) fn declared_value(
         &mut self,
-        entities: &[Entity<'a>],
+        entities: &Entities<'a>,
         args: Vec<Value<'a>>,
         class: Option<Rc<ClassType<'a>>>,
         loc: Loc,
     ) -> Operand<'a> {
         // A constant that is given up on is only unknown, but a function may hold a collective.
-        let candidates = functions(entities);
+        let candidates = entities.functions();
         if if candidates.is_empty() { self.too_deep() } else { self.gives_up(loc) } {
             return self.unseen(None, loc).into();
         }
         self.spent += 1;
         if !candidates.is_empty() {
             let this = class.as_ref().and(self.context.this.clone());
+            let candidates = Rc::clone(candidates);
             return Value::Functions(Rc::new(Overloads { candidates, template_args: args, class, this })).into();
         }
         match entities.iter().find(|entity| matches!(entity, Entity::Variable(..) | Entity::Enumerator(..))) {
@@ -69,13 +70,16 @@ impl<'a> Interpreter<'_, 'a> {
                     }
                 }
             }
+            Some(&Entity::Variable(only, scope)) if entities.len() == 1 && only.pattern.is_none() => {
+                self.global(only, (scope, class.as_ref()), &args, loc)
+            }
             Some(&Entity::Variable(_, scope)) => {
                 let variable =
                     |entity: &Entity<'a>| if let Entity::Variable(it, _) = *entity { Some(it) } else { None };
                 let definitions: Vec<&Variable> = entities.iter().filter_map(variable).collect();
                 let home = self.home(scope, class.as_ref());
-                match self.within(home.clone(), |this| this.choose_variable(&definitions, args)) {
-                    Some((variable, args)) => self.global(variable, home, &args, loc),
+                match self.within(home, |this| this.choose_variable(&definitions, args)) {
+                    Some((variable, args)) => self.global(variable, (scope, class.as_ref()), &args, loc),
                     None => self.unseen(None, loc).into(),
                 }
             }
@@ -112,14 +116,21 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// A variable of a namespace, or a static member. Only a constant is trusted to keep its first value.
-    fn global(&mut self, variable: &'a Variable, home: Context<'a>, args: &[Value<'a>], loc: Loc) -> Operand<'a> {
+    fn global(
+        &mut self,
+        variable: &'a Variable,
+        (scope, class): (ScopeId, Option<&Rc<ClassType<'a>>>),
+        args: &[Value<'a>],
+        loc: Loc,
+    ) -> Operand<'a> {
+        let origin = std::ptr::from_ref(variable).cast();
+        let is_shared = variable.template.is_empty() && class.is_none() && self.program.index.is_namespace(scope);
+        if let Some(known) = self.globals.get(&origin).filter(|_| is_shared && !self.is_exact()) {
+            return known.clone();
+        }
+        let home = self.home(scope, class);
         if self.is_exact() {
             return self.exact_global(variable, home, args, loc);
-        }
-        let origin = std::ptr::from_ref(variable).cast();
-        let is_shared = variable.template.is_empty() && self.program.index.is_namespace(home.scope);
-        if let Some(known) = self.globals.get(&origin).filter(|_| is_shared) {
-            return known.clone();
         }
         let is_lambda = matches!(&variable.init, Some(Init::Value(init)) if matches!(init.kind, ExprKind::Lambda(_)));
         let is_const =
@@ -154,6 +165,9 @@ impl<'a> Interpreter<'_, 'a> {
         });
         self.escapes.truncate(escapes);
         (self.path, self.kernel, self.spent) = (path, kernel, self.spent + head_start);
+        if let Operand::Place(Place::Private(place)) = &operand {
+            self.cells[place.cell.0].is_global = true;
+        }
         self.globals.insert(origin, operand.clone());
         operand
     }

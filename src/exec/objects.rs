@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use super::Interpreter;
 use super::value::{Arg, ClassType, Context, Key, Operand, Overloads, Place, Record, Shape, Ty, Value};
+use super::{Interpreter, Program};
 use crate::ir::term::Op;
 use crate::sema::prelude::*;
-use crate::sema::{Entity, functions};
+use crate::sema::{Entity, Functions, functions};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{self, Ident, Item, TypeKind, Variable};
 
@@ -36,7 +36,7 @@ impl<'a> Interpreter<'_, 'a> {
             _ => None,
         });
         let members: Vec<&Variable> = members.collect();
-        let candidates = functions(self.program.index.declared(class.scope, class.class.name.last().ident.name));
+        let candidates: Functions = functions(self.program.index.declared(class.scope, class.name())).collect();
         self.within(Context { this: Some(object.clone()), ..Context::inside(class) }, |this| {
             for member in &members {
                 let ty = this.ty(&member.ty);
@@ -142,9 +142,9 @@ impl<'a> Interpreter<'_, 'a> {
             if let Value::Scalar(term) = value {
                 self.terms.name(term, Ident { name, loc });
             }
-            let member = object.clone().part(Key::Field(name));
+            let member = object.part(Key::Field(name));
             // Members are known by name, so a base's reference to its heir's member of that name already is that member.
-            if !matches!(&value, Value::Reference(Place::Private(target)) if target.cell == member.cell && target.keys.starts_with(&member.keys))
+            if !matches!(&value, Value::Reference(Place::Private(target)) if target.cell == member.cell && target.keys().starts_with(member.keys()))
             {
                 self.write(&Place::Private(member), value, loc);
             }
@@ -196,17 +196,12 @@ impl<'a> Interpreter<'_, 'a> {
         } else {
             Value::Undefined
         };
-        let Some(name) = held.class().map(|class| Symbol::from(&format!("~{}", class.class.name.last().ident.name)))
-        else {
+        let Program { index, survey, .. } = self.program;
+        let Some((class, name)) = held.class().and_then(|class| Some((class, index.destructor(class.scope)?))) else {
             return;
         };
-        let synchronises = |(function, _): &(&ast::Function, _)| {
-            self.program.survey.body(function).is_some_and(|body| body.synchronises)
-        };
-        let synchronises = held
-            .class()
-            .is_some_and(|class| functions(self.program.index.declared(class.scope, name)).iter().any(synchronises));
-        if synchronises {
+        let mut bodies = functions(index.declared(class.scope, name)).filter_map(|(function, _)| survey.body(function));
+        if bodies.any(|body| body.synchronises) {
             self.call_member(&held.clone().into(), &held, (name, &[]), Vec::new(), loc);
         }
     }

@@ -1,11 +1,14 @@
 //! The operators and conversion functions that a project defines for its classes.
 
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
 use super::Interpreter;
-use super::value::{Arg, Operand, Overloads, Ty, Value};
+use super::value::{Arg, ClassType, Operand, Overloads, Ty, Value};
 use crate::sema::prelude::*;
 use crate::sema::{functions, takes_class};
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::Item;
 
 impl<'a> Interpreter<'_, 'a> {
     /// An operator as a member of its first operand, or in a namespace. `None` if the project defines none.
@@ -13,25 +16,26 @@ impl<'a> Interpreter<'_, 'a> {
         if self.is_exact() {
             return self.exact_operator(spelling, operands, loc);
         }
-        let held: Vec<Value> = operands.iter().map(|operand| self.peek(operand, loc)).collect();
+        let held: SmallVec<[Value; 2]> = operands.iter().map(|operand| self.peek(operand, loc)).collect();
         let class = held.iter().find_map(Value::class)?;
-        let name = Symbol::from(&format!("operator{spelling}"));
-        let args: Vec<Arg> = operands.iter().map(|operand| Arg { operand: operand.clone(), loc }).collect();
+        let name = operator_name(spelling);
+        let args = |operands: &[Operand<'a>]| operands.iter().map(|it| Arg { operand: it.clone(), loc }).collect();
         if let Some(mut members) = self.methods(&operands[0], &held[0], name) {
-            members.candidates.retain(|(member, _)| member.params.len() == args.len() - 1);
+            members.retain(|member| member.params.len() == operands.len() - 1);
             if !members.candidates.is_empty() {
-                return Some(self.call_overloads(&members, args[1..].to_vec(), loc));
+                return Some(self.call_overloads(&members, args(&operands[1..]), loc));
             }
         }
         let index = self.program.index;
         let visible =
-            [class.scope, self.context.scope].into_iter().flat_map(|scope| functions(&index.visible(scope, name)));
+            [class.scope, self.context.scope].into_iter().flat_map(|scope| functions(index.visible(scope, name)));
         let mut candidates: Vec<_> = visible
-            .filter(|(function, _)| function.params.len() == args.len() && takes_class(function, class.name()))
+            .filter(|(function, _)| function.params.len() == operands.len() && takes_class(function, class.name()))
             .collect();
         candidates.sort_by_key(|(function, _)| function.loc.spelling.start);
         candidates.dedup_by_key(|(function, _)| std::ptr::from_ref(*function));
-        (!candidates.is_empty()).then(|| self.call_overloads(&Overloads::free(candidates, Vec::new()), args, loc))
+        (!candidates.is_empty())
+            .then(|| self.call_overloads(&Overloads::free(candidates, Vec::new()), args(operands), loc))
     }
 
     /// What an object's `operator T *` gives on the host.
@@ -40,7 +44,12 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// An object as the number that it converts to; any other value as it is. A condition prefers `operator bool`.
+    #[inline]
     pub(super) fn as_number(&mut self, value: Value<'a>, is_condition: bool, loc: Loc) -> Value<'a> {
+        if value.class().is_some() { self.object_as_number(value, is_condition, loc) } else { value }
+    }
+
+    fn object_as_number(&mut self, value: Value<'a>, is_condition: bool, loc: Loc) -> Value<'a> {
         let converted = [is_condition, !is_condition].into_iter().find_map(|is_bool| {
             self.call_conversion(&value, |target| !target.ends_with('*') && (target == "bool") == is_bool, loc)
         });
@@ -48,13 +57,23 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     fn call_conversion(&mut self, object: &Value<'a>, suits: impl Fn(&str) -> bool, loc: Loc) -> Option<Value<'a>> {
-        let ancestry = self.ancestry(object.class()?);
-        let classes = ancestry.iter().filter_map(|ty| if let Ty::Class(class) = ty { Some(class.class) } else { None });
-        let name = classes.flat_map(|class| &class.members).find_map(|member| {
-            let Item::Function(method) = member else { return None };
-            Some(method.name.last().ident.name).filter(|name| name.strip_prefix("operator ").is_some_and(&suits))
-        })?;
+        let names = self.conversion_functions(object.class()?);
+        let name = names.into_iter().find(|name| name.strip_prefix("operator ").is_some_and(&suits))?;
         let converted = self.call_member(&object.clone().into(), object, (name, &[]), Vec::new(), loc)?;
         Some(self.load(converted, loc))
     }
+
+    /// The names of those that a class and its bases declare.
+    pub(super) fn conversion_functions(&mut self, class: &Rc<ClassType<'a>>) -> Vec<Symbol> {
+        let index = self.program.index;
+        if class.class.bases.is_empty() {
+            return index.conversions(class.scope).to_vec();
+        }
+        let own = |ty: Ty<'a>| if let Ty::Class(class) = ty { index.conversions(class.scope) } else { &[] };
+        self.ancestry(class).into_iter().flat_map(own).copied().collect()
+    }
+}
+
+pub fn operator_name(spelling: &str) -> Symbol {
+    Symbol::from(&["operator", spelling].concat())
 }

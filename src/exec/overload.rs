@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::Interpreter;
 use super::value::{Arg, Choice, Handle, Operand, Overloads, Ty, Value};
 use crate::coverage::Cause;
@@ -18,7 +20,7 @@ impl<'a> Interpreter<'_, 'a> {
         match self.linked_definitions(&overloads.candidates) {
             linked if linked.is_empty() => self.choose(overloads, types),
             linked => self.choose(
-                &Overloads { candidates: [&overloads.candidates[..], &linked].concat(), ..overloads.clone() },
+                &Overloads { candidates: [&overloads.candidates[..], &linked].concat().into(), ..overloads.clone() },
                 types,
             ),
         }
@@ -28,7 +30,9 @@ impl<'a> Interpreter<'_, 'a> {
         if self.is_exact() {
             return self.exact_call(overloads, args, loc);
         }
-        let types: Vec<Ty> = args.iter().map(|arg| self.type_of(arg)).collect();
+        let goes_by_types = overloads.goes_by_types();
+        let types: SmallVec<[Ty; 4]> =
+            args.iter().map(|arg| if goes_by_types { self.type_of(arg) } else { Ty::Unknown }).collect();
         let choices = match self.kernels_among(overloads, &args) {
             Some(kernels) => self.candidates_for(&kernels, Some(&types)),
             None => self.candidates_for(overloads, Some(&types)),
@@ -38,14 +42,17 @@ impl<'a> Interpreter<'_, 'a> {
             let name = overloads.candidates.first().map(|(function, _)| function.name.last().ident.name);
             return self.opaque_for(name.map_or(Cause::IndirectCall, Cause::Overload), None, &args, loc).into();
         };
+        if choices.len() == 1 {
+            return self.call_chosen(first, overloads, args, loc);
+        }
         let survey = self.program.survey;
         let bodies = || choices.iter().filter_map(|choice| survey.body(choice.function));
         let (launches, synchronises) = (bodies().any(|body| body.launches), bodies().any(|body| body.synchronises));
-        if choices.len() > 1 && launches && !self.on_device() {
+        if launches && !self.on_device() {
             return self.call_each(&choices, overloads, &args, loc).into();
         }
         // Overloads for `float` and for `double` do the same, for all that the rules ask.
-        if choices.len() == 1 || !synchronises && self.differ_only_in_numbers(&choices, overloads) {
+        if !synchronises && self.differ_only_in_numbers(&choices, overloads) {
             return self.call_chosen(first, overloads, args, loc);
         }
         if synchronises {
@@ -59,7 +66,8 @@ impl<'a> Interpreter<'_, 'a> {
         let has_pack = |function: &Function| function.params.iter().any(|param| param.is_pack);
         let is_kernel = |function: &Function| takes_work_item(function) && function.params.len() == args.len();
         let functions = || overloads.candidates.iter().map(|(function, _)| *function);
-        (self.on_device() && functions().any(has_pack) && functions().any(is_kernel)).then_some(())?;
+        (self.on_device() && functions().len() > 1 && functions().any(has_pack) && functions().any(is_kernel))
+            .then_some(())?;
         args.iter().find(|arg| matches!(self.peek(&arg.operand, arg.loc), Value::Handle(Handle::Item(_))))?;
         let candidates = overloads.candidates.iter().copied().filter(|(it, _)| takes_work_item(it) || !has_pack(it));
         Some(Overloads { candidates: candidates.collect(), ..overloads.clone() })
@@ -96,7 +104,7 @@ impl<'a> Interpreter<'_, 'a> {
                 _ => continue,
             };
             let namespace = index.ancestors(scope).find(|&outer| index.is_namespace(outer));
-            for candidate in namespace.into_iter().flat_map(|namespace| functions(&index.members(namespace, name))) {
+            for candidate in namespace.into_iter().flat_map(|namespace| functions(index.members(namespace, name))) {
                 if !found.iter().any(|(known, _)| std::ptr::eq(*known, candidate.0)) {
                     found.push(candidate);
                 }

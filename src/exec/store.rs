@@ -2,9 +2,11 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::Interpreter;
 use super::types::is_vector;
-use super::value::{CellId, Handle, Key, Operand, Place, Private, Record, Shape, Ty, Value};
+use super::value::{CellId, ClassType, Handle, Key, Operand, Place, Private, Record, Shape, Ty, Value};
 use crate::api::devices::MOST_SIZES;
 use crate::api::host::Memory;
 use crate::ir::host::Mode;
@@ -12,7 +14,7 @@ use crate::ir::kernel::{Access, Atomic};
 use crate::ir::term::{Deps, Op, PathId, Term, Type, Unset, X, fingerprint};
 use crate::limits::{MOST_CHOICES, MOST_ELEMENTS};
 use crate::sema::prelude::*;
-use crate::source::Loc;
+use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Ident};
 
 /// The declaration that made a variable, by address. It outlives any one run of that declaration.
@@ -32,6 +34,8 @@ pub struct Cell<'a> {
     pub memory: Memory,
     /// It is a copy of an object, or has been copied or moved from.
     pub is_copied: bool,
+    /// It is made where it is first named, and is older than any loop all the same.
+    pub is_global: bool,
 }
 
 /// A variable, or one field of it.
@@ -68,8 +72,11 @@ impl<'a> Interpreter<'_, 'a> {
             born: self.path,
             memory: Memory::Unknown,
             is_copied: false,
+            is_global: false,
         });
-        self.latest.insert(origin, cell);
+        if !origin.is_null() {
+            self.latest.insert(origin, cell);
+        }
         Private::whole(cell)
     }
 
@@ -124,18 +131,31 @@ impl<'a> Interpreter<'_, 'a> {
     /// For a kernel's own number that holds nothing yet.
     fn unset(&self, place: &Private) -> Option<Unset> {
         let cell = &self.cells[place.cell.0];
-        let is_plain = cell.is_bare && place.keys.is_empty() && self.on_device() && self.path != PathId::DEAD;
+        let is_plain = cell.is_bare && place.keys().is_empty() && self.on_device() && self.path != PathId::DEAD;
         let variable = cell.name.filter(|_| is_plain && matches!(cell.value, Value::Undefined))?;
         Some(Unset { variable, born: cell.born, path: self.path, test: None })
     }
 
     pub(super) fn read(&mut self, place: &Private, loc: Loc) -> Value<'a> {
-        let whole = self.cells[place.cell.0].value.clone();
         self.read_exposed |= self.cells[place.cell.0].is_exposed;
-        match place.keys.iter().fold(whole, |value, &key| self.project(value, key, loc)) {
-            Value::Scalar(term) => Value::Scalar(self.terms.seen_from(self.path, term)),
-            value => value,
+        let value = match self.listed_part(place) {
+            (&Value::Scalar(term), []) => return Value::Scalar(self.terms.seen_from(self.path, term)),
+            (value, []) => return value.clone(),
+            (value, keys) => keys.iter().fold(value.clone(), |value, &key| self.project(value, key, loc)),
+        };
+        if let Value::Scalar(term) = value { Value::Scalar(self.terms.seen_from(self.path, term)) } else { value }
+    }
+
+    /// The innermost value on the way to a place that a record lists, and the keys that lead on from it.
+    #[inline]
+    pub(super) fn listed_part<'k>(&self, place: &'k Private) -> (&Value<'a>, &'k [Key]) {
+        let (mut value, mut keys) = (&self.cells[place.cell.0].value, place.keys());
+        while let (Value::Record(record), [key @ (Key::Field(_) | Key::Index(_)), rest @ ..]) = (value, keys)
+            && let Some(field) = record.get(*key)
+        {
+            (value, keys) = (field, rest);
         }
+        (value, keys)
     }
 
     pub(super) fn load_memory(&mut self, address: Term, loc: Loc) -> Term {
@@ -194,23 +214,10 @@ impl<'a> Interpreter<'_, 'a> {
             (Value::Record(record), _) => match (record.get(key), record.rest) {
                 (Some(field), _) => field.clone(),
                 (None, None) => Value::Undefined,
-                (None, Some(rest)) => {
-                    let part = Value::Scalar(self.part_of(rest, key, loc));
-                    let (Some(class), Key::Field(name)) = (value.class(), key) else { return part };
-                    let ty = self.member_type(class, name);
-                    if let (&Value::Scalar(term), false) = (&part, self.on_device()) {
-                        self.note_member(class, name, &ty, term);
-                    }
-                    let is_captured = self
-                        .kernel
-                        .as_ref()
-                        .and_then(|kernel| kernel.call)
-                        .is_some_and(|start| self.terms.predates(rest, start));
-                    if let (&Value::Scalar(pointer), Ty::Pointer { .. }, true) = (&part, &ty, is_captured) {
-                        self.terms.held_by_host(pointer);
-                    }
-                    self.convert(part, &ty, loc)
-                }
+                (None, Some(rest)) => match (value.class(), key) {
+                    (Some(class), Key::Field(name)) => self.unknown_member(class, rest, name, loc),
+                    _ => Value::Scalar(self.part_of(rest, key, loc)),
+                },
             },
             (Value::Undefined, _) => Value::Undefined,
             _ => {
@@ -219,6 +226,27 @@ impl<'a> Interpreter<'_, 'a> {
                 Value::Scalar(self.typed(part, &ty))
             }
         }
+    }
+
+    /// A member that an object does not list, and that `rest` stands for.
+    fn unknown_member(&mut self, class: &Rc<ClassType<'a>>, rest: Term, name: Symbol, loc: Loc) -> Value<'a> {
+        let start = self.kernel.as_ref().and_then(|kernel| kernel.call);
+        if let Some((_, known)) = self.subobjects.get(&(rest, name, start)).filter(|(of, _)| Rc::ptr_eq(of, class)) {
+            return known.clone();
+        }
+        let (part, ty) = (self.part_of(rest, Key::Field(name), loc), self.member_type(class, name));
+        if !self.on_device() {
+            self.note_member(class, name, &ty, part);
+        }
+        if matches!(ty, Ty::Pointer { .. }) && start.is_some_and(|start| self.terms.predates(rest, start)) {
+            self.terms.held_by_host(part);
+        }
+        let member = self.convert(Value::Scalar(part), &ty, loc);
+        // Every read of a number in it goes through it, and only that number needs a place of its own.
+        if member.class().is_some() && self.terms.key(rest).is_some() {
+            self.subobjects.insert((rest, name, start), (Rc::clone(class), member.clone()));
+        }
+        member
     }
 
     pub(super) fn part_of(&mut self, whole: Term, key: Key, loc: Loc) -> Term {
@@ -246,12 +274,13 @@ impl<'a> Interpreter<'_, 'a> {
             Value::Scalar(term) => self.terms.seen_from(self.path, *term),
             _ if self.is_exact() => self.exact_scalar(value, loc),
             Value::Record(record) => {
-                let mut parts: Vec<Term> = record.fields.iter().map(|(_, field)| self.scalar(field, loc)).collect();
+                let mut parts: SmallVec<[Term; 8]> =
+                    record.fields.iter().map(|(_, field)| self.scalar(field, loc)).collect();
                 parts.extend(record.rest);
                 let whole = parts.into_iter().reduce(|whole, part| self.mix(whole, part, loc));
                 whole.unwrap_or_else(|| self.terms.fresh(&[], loc))
             }
-            &Value::Handle(Handle::Atomic(address, model)) => self.atomic_load(address, model, loc),
+            Value::Handle(Handle::Atomic(address, model)) => self.atomic_load(*address, **model, loc),
             // A one-dimensional `item` converts to its id.
             Value::Handle(Handle::Item(1)) => self.global_id(X, loc),
             Value::Handle(Handle::SizeAt(MOST_SIZES)) => self.terms.int(MOST_SIZES as i64, loc),
@@ -275,19 +304,19 @@ impl<'a> Interpreter<'_, 'a> {
             Place::Private(place) if self.path != PathId::DEAD && place.cell.0 >= self.captured => {
                 let Cell { value: old, born, name, .. } = &self.cells[place.cell.0];
                 let (old, born, name) = (old.clone(), *born, *name);
-                if let (Some(name), Value::Scalar(term), true) = (name, &value, place.keys.is_empty()) {
+                if let (Some(name), Value::Scalar(term), true) = (name, &value, place.keys().is_empty()) {
                     self.terms.name(*term, Ident { loc, ..name });
                 }
                 let guard = (self.path > born).then(|| self.terms.guard(self.path, born, loc));
                 let unset = self.unset(place).filter(|_| guard.is_some());
-                let new = self.updated(old, &place.keys, value, guard, loc);
+                let new = self.updated(old, place.keys(), value, guard, loc);
                 if let (Some(unset), &Value::Scalar(held)) = (unset, &new)
                     && matches!(self.terms[held].op, Op::Written { .. })
                 {
                     self.terms.notes.unset.insert(held, Unset { test: Some(self.terms[self.path].condition), ..unset });
                 }
                 let key = place
-                    .keys
+                    .keys()
                     .first()
                     .copied()
                     .filter(|key| matches!(key, Key::Field(_) | Key::Index(0..MOST_ELEMENTS)));
@@ -409,8 +438,8 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Forgets a variable that code out of sight may have changed.
     pub(super) fn forget(&mut self, mut place: Private, inputs: &[Term], loc: Loc) {
-        if matches!(place.keys.last(), Some(Key::Index(_) | Key::Dynamic(_))) {
-            place.keys.pop();
+        if let Some((array, Key::Index(_) | Key::Dynamic(_))) = place.split() {
+            place = array;
         }
         let unknown = self.terms.fresh(inputs, loc);
         let value = match self.read(&place, loc) {
@@ -447,16 +476,15 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// `pointer + offset`, for a pointer into a private array.
-    pub(super) fn offset(&mut self, mut pointer: Private, offset: Term, loc: Loc) -> Private {
-        let start = match pointer.keys.last() {
-            Some(&Key::Index(start)) => self.terms.int(start, loc),
-            Some(&Key::Dynamic(start)) => start,
+    pub(super) fn offset(&mut self, pointer: Private, offset: Term, loc: Loc) -> Private {
+        let (array, start) = match pointer.split() {
+            Some((array, Key::Index(start))) => (array, self.terms.int(start, loc)),
+            Some((array, Key::Dynamic(start))) => (array, start),
             // Stepping past a lone variable reinterprets it; the variable is all that can be reached.
             _ => return pointer,
         };
-        pointer.keys.pop();
         let index = self.terms.binary(BinaryOp::Add, start, offset, loc);
-        pointer.part(self.index_key(index))
+        array.part(self.index_key(index))
     }
 
     pub(super) fn index_key(&self, index: Term) -> Key {

@@ -17,7 +17,7 @@ impl<'a> Interpreter<'_, 'a> {
             && let Some(length @ 1..) = self.terms.integer(length)
             && self.terms.integer(index).is_none_or(|index| !(0..length).contains(&index))
             && !self.terms.depends(index, Deps::UNKNOWN)
-            && place.keys.is_empty()
+            && place.keys().is_empty()
             && written.single() == Some(array.name)
             && self.path != PathId::DEAD
         {

@@ -24,16 +24,20 @@ pub struct TypeTable<'a> {
 }
 
 impl<'a> Interpreter<'_, 'a> {
+    #[inline]
     pub(super) fn tag(&mut self, ty: &Ty<'a>) -> Type {
         match *ty {
-            Ty::Bool => return Type::Bool,
-            Ty::Int { bits, signed } => return Type::Int { bits, signed },
-            Ty::Float(precision) => return Type::Float(precision),
-            Ty::Enum(_) => return Type::INT,
-            Ty::Array(..) => return self.tag(&ty.clone().decayed()),
-            Ty::Pointer { .. } | Ty::Class(_) | Ty::Library(..) => {}
-            _ => return Type::Unknown,
+            Ty::Bool => Type::Bool,
+            Ty::Int { bits, signed } => Type::Int { bits, signed },
+            Ty::Float(precision) => Type::Float(precision),
+            Ty::Enum(_) => Type::INT,
+            Ty::Array(..) => self.listed_tag(&ty.clone().decayed()),
+            Ty::Pointer { .. } | Ty::Class(_) | Ty::Library(..) => self.listed_tag(ty),
+            _ => Type::Unknown,
         }
+    }
+
+    fn listed_tag(&mut self, ty: &Ty<'a>) -> Type {
         let key = self.type_key(ty);
         if let Some(&known) = self.types.tags.get(&key) {
             return known;
@@ -65,21 +69,26 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// The type of the object at an address.
     pub(super) fn type_at(&self, address: Term) -> Ty<'a> {
-        self.element(&self.tagged_type(address.ty()))
+        let (Type::Address(id) | Type::Object(id)) = address.ty() else { return Ty::Unknown };
+        self.element(&self.types.types[usize::from(id.0)])
     }
 
     /// An accessor or a smart pointer as the plain pointer that it stands for.
     pub(super) fn as_address(&mut self, pointer: Term) -> Term {
-        match (pointer.ty(), self.type_at(pointer)) {
-            (Type::Address(_), _) | (_, Ty::Unknown) => pointer,
-            (_, element) => self.typed(pointer, &element.pointer()),
+        match matches!(pointer.ty(), Type::Object(_)).then(|| self.type_at(pointer)) {
+            None | Some(Ty::Unknown) => pointer,
+            Some(element) => self.typed(pointer, &element.pointer()),
         }
     }
 
     pub(super) fn type_of(&mut self, arg: &Arg<'a>) -> Ty<'a> {
-        match &arg.operand {
-            Operand::Value(value) => self.value_type(value, arg.loc),
-            Operand::Place(place) => self.place_type(place, arg.loc),
+        self.operand_type(&arg.operand, arg.loc)
+    }
+
+    pub(super) fn operand_type(&mut self, operand: &Operand<'a>, loc: Loc) -> Ty<'a> {
+        match operand {
+            Operand::Value(value) => self.value_type(value, loc),
+            Operand::Place(place) => self.place_type(place, loc),
         }
     }
 
@@ -106,8 +115,8 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// The type that a variable, or a part of one, is declared with.
     pub(super) fn declared_type(&mut self, place: &Private, loc: Loc) -> Ty<'a> {
-        let Some((&key, outer)) = place.keys.split_last() else { return self.cells[place.cell.0].ty.clone() };
-        let whole = self.place_type(&Place::Private(Private { cell: place.cell, keys: outer.to_vec() }), loc);
+        let Some((outer, key)) = place.split() else { return self.cells[place.cell.0].ty.clone() };
+        let whole = self.place_type(&Place::Private(outer), loc);
         self.part_type(&whole, key)
     }
 
@@ -123,10 +132,10 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub(super) fn value_type(&mut self, value: &Value<'a>, loc: Loc) -> Ty<'a> {
         match value {
-            &Value::Scalar(term) => match self.types.enumerators.get(&term) {
-                Some(&scope) if term.ty() == Type::INT => Ty::Enum(scope),
-                _ => self.tagged_type(term.ty()),
-            },
+            Value::Scalar(term) if term.ty() == Type::INT => {
+                self.types.enumerators.get(term).map_or(Ty::INT, |&it| Ty::Enum(it))
+            }
+            Value::Scalar(term) => self.tagged_type(term.ty()),
             Value::Record(record) => match &record.shape {
                 Shape::Object(class) => Ty::Class(Rc::clone(class)),
                 &Shape::Vector(tag) => self.tagged_type(tag),
@@ -141,7 +150,7 @@ impl<'a> Interpreter<'_, 'a> {
                     self.in_dimensions(if self.on_device() { "id" } else { "range" }, record.fields.len(), loc)
                 }
                 Shape::Dim3 => Ty::library("dim3", []),
-                Shape::NdRange => self.in_dimensions("nd_range", value.elements()[0].elements().len(), loc),
+                Shape::NdRange => self.in_dimensions("nd_range", value.elements()[0].parts().len(), loc),
             },
             Value::Pointer(target) => self.place_type(&Place::Private(target.clone()), loc).pointer(),
             Value::Reference(place) => self.place_type(place, loc),

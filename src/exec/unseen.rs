@@ -1,12 +1,13 @@
 //! Calls to code that is out of sight, and what that code may do with what it is given.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::Interpreter;
 use super::value::{Arg, Operand, Overloads, Place, Value};
 use crate::api;
 use crate::coverage::{Cause, Rules};
-use crate::inventory::{FunctionKey, takes_work_item};
+use crate::inventory::{Body, FunctionKey, takes_work_item};
 use crate::ir::term::{Departure, Deps, Function as Unary, Op, Reason, Term, Type};
 use crate::limits::{CHEAP_CALL, DEEPEST_ARGUMENT, FUNCTION_FUEL, SIDE_CALL_FUEL};
 use crate::source::{Loc, Symbol};
@@ -77,10 +78,11 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// Makes a call, and counts what it costs if it is a side call.
-    pub(super) fn metered(&mut self, function: &Function, call: impl FnOnce(&mut Self) -> Operand<'a>) -> Operand<'a> {
-        if self.on_device() || self.program.survey.body(function).is_none_or(|body| body.launches || body.commands) {
+    pub(super) fn metered(&mut self, body: Option<&Body>, call: impl FnOnce(&mut Self) -> Operand<'a>) -> Operand<'a> {
+        let Some(&Body { function, .. }) = body.filter(|body| !(self.on_device() || body.launches || body.commands))
+        else {
             return call(self);
-        }
+        };
         self.note_hook(function);
         let (before, commands, is_outermost) = (self.spent, self.host.command_count(), self.side_calls.start.is_none());
         self.side_calls.start.get_or_insert(before);
@@ -215,8 +217,8 @@ impl<'a> Interpreter<'_, 'a> {
                 self.cells[place.cell.0].is_bare = false;
             }
         }
-        let values: Vec<Value> = args.iter().map(|arg| self.arg_value(arg)).collect();
-        let inputs: Vec<Term> = values.iter().map(|value| self.scalar(value, loc)).collect();
+        let values: SmallVec<[Value; 4]> = args.iter().map(|arg| self.arg_value(arg)).collect();
+        let inputs: SmallVec<[Term; 8]> = values.iter().map(|value| self.scalar(value, loc)).collect();
         let result = match name {
             Some(name) => self.terms.symbol(name, &inputs, loc),
             None => self.terms.fresh(&inputs, loc),

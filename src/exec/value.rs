@@ -32,8 +32,8 @@ pub enum Value<'a> {
     Pack(Rc<[Arg<'a>]>),
 }
 
-/// A library object whose meaning the analysis knows.
-#[derive(Clone, Copy, Debug)]
+/// A library object whose meaning the analysis knows. Values are copied all the time, so the large ones are shared.
+#[derive(Clone, Debug)]
 pub enum Handle {
     /// An `nd_item` or `item`, with its number of dimensions.
     Item(usize),
@@ -45,14 +45,14 @@ pub enum Handle {
     /// A fixed-size part of a sub-group, with its size.
     Chunk(Term),
     /// An `atomic_ref` to an address.
-    Atomic(Term, Atomicity),
+    Atomic(Term, Rc<Atomicity>),
     /// The device's list of sub-group sizes, and an iterator into it.
     Sizes,
     SizeAt(usize),
     /// Launch properties that pin the sub-group size.
-    Properties(Pin),
-    /// The property that requires a work-group size.
-    WorkGroupSize([Option<Term>; 3], Loc),
+    Properties(Rc<Pin>),
+    /// The property that requires a work-group size, which has at least one extent.
+    WorkGroupSize(Rc<(Vec<Term>, Loc)>),
     /// `sycl::plus` and its kin.
     Operator(Type),
     Stream,
@@ -83,23 +83,12 @@ pub enum Shape<'a> {
     NdRange,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
     Field(Symbol),
     Index(i64),
     /// An index that is not a constant.
     Dynamic(Term),
-}
-
-/// A symbol's own hash may differ from run to run, and this one picks sample values.
-impl std::hash::Hash for Key {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        match self {
-            Key::Field(name) => name.as_str().hash(state),
-            Key::Index(position) => position.hash(state),
-            Key::Dynamic(index) => index.hash(state),
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -109,7 +98,7 @@ pub struct CellId(pub usize);
 #[derive(Clone, Debug, PartialEq)]
 pub struct Private {
     pub cell: CellId,
-    pub keys: Vec<Key>,
+    keys: Option<Rc<[Key]>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -162,9 +151,13 @@ impl<'a> Value<'a> {
     }
 
     /// The listed fields of a record, in order.
+    pub fn parts(&self) -> impl DoubleEndedIterator<Item = &Value<'a>> + ExactSizeIterator {
+        let fields = if let Value::Record(record) = self { &record.fields[..] } else { &[] };
+        fields.iter().map(|(_, value)| value)
+    }
+
     pub fn elements(&self) -> Vec<Value<'a>> {
-        let Value::Record(record) = self else { return Vec::new() };
-        record.fields.iter().map(|(_, value)| value.clone()).collect()
+        self.parts().cloned().collect()
     }
 }
 
@@ -183,19 +176,29 @@ impl<'a> Record<'a> {
 
 impl Handle {
     /// Whether code that is given it can wait for other work-items.
-    pub fn is_work_item(self) -> bool {
+    pub fn is_work_item(&self) -> bool {
         matches!(self, Handle::Item(_) | Handle::Group(..) | Handle::Root(_) | Handle::Member(..) | Handle::Chunk(_))
     }
 }
 
 impl Private {
     pub fn whole(cell: CellId) -> Private {
-        Private { cell, keys: Vec::new() }
+        Private { cell, keys: None }
     }
 
-    pub fn part(mut self, key: Key) -> Private {
-        self.keys.push(key);
-        self
+    /// The way from the variable to the part.
+    pub fn keys(&self) -> &[Key] {
+        self.keys.as_deref().unwrap_or_default()
+    }
+
+    pub fn part(&self, key: Key) -> Private {
+        Private { cell: self.cell, keys: Some(self.keys().iter().copied().chain([key]).collect()) }
+    }
+
+    /// What it is a part of, and which part.
+    pub fn split(&self) -> Option<(Private, Key)> {
+        let (&key, outer) = self.keys().split_last()?;
+        Some((Private { cell: self.cell, keys: (!outer.is_empty()).then(|| outer.into()) }, key))
     }
 }
 

@@ -2,6 +2,7 @@
 //! It decides where interpretation starts, and is the list that coverage is counted against.
 
 mod assignments;
+mod bearing;
 mod kernels;
 mod mention;
 mod walker;

@@ -29,6 +29,8 @@ type Expanded<T> = Result<T, Overflow>;
 
 pub(super) struct Expansion {
     exact_values: FxHashMap<Symbol, i64>,
+    /// The names that expand in code, and are no macros.
+    pub built_in_names: Vec<Symbol>,
     counter: usize,
     /// The names that the present `#if` has read.
     pub reads: Vec<Symbol>,
@@ -36,18 +38,20 @@ pub(super) struct Expansion {
 
 impl Expansion {
     pub fn new(assumptions: &Assumptions) -> Expansion {
-        Expansion { exact_values: assumptions.exact_values(), counter: 0, reads: Vec::new() }
-    }
-
-    pub fn may_expand(&self, name: Symbol, macros: &FxHashMap<Symbol, Arc<Macro>>) -> bool {
-        macros.contains_key(&name) || name.starts_with("__") || self.exact_values.contains_key(&name)
+        let exact_values = assumptions.exact_values();
+        let standard = ["__LINE__", "__FILE__", "__COUNTER__"].map(Symbol::from);
+        let built_in_names = standard.into_iter().chain(exact_values.keys().copied()).collect();
+        Expansion { exact_values, built_in_names, counter: 0, reads: Vec::new() }
     }
 }
 
 impl Pass<'_> {
     /// Adds a token of the source text to the output, or what it expands to.
     pub fn emit(&mut self, token: PpToken) {
-        if !token.is_word() || !self.expansion.may_expand(token.token.text, &self.macros) {
+        let name = token.token.text;
+        // The steps that are counted must not depend on the filter, which goes by addresses.
+        let expands = || self.macros.contains_key(&name) || self.expansion.built_in_names.contains(&name);
+        if !(token.is_word() && self.macros.may_expand(name) && expands()) {
             return self.report.output.tokens.push(token.token);
         }
         let expanded = Expander::new(self, Mode::Code).run(vec![token]);
@@ -127,7 +131,8 @@ impl<'p, 'a> Expander<'p, 'a> {
         loop {
             match self.pending.pop()? {
                 Pending::Token(token) => {
-                    let painted = token.painted || (token.is_word() && self.disabled.contains(&token.token.text));
+                    let name = token.token.text;
+                    let painted = token.painted || self.pass.macros.may_expand(name) && self.disabled.contains(&name);
                     return Some(PpToken { painted, ..token });
                 }
                 Pending::End(name) => self.disabled.remove(&name),
@@ -152,10 +157,11 @@ impl<'p, 'a> Expander<'p, 'a> {
 
     fn expand_all(&mut self, tokens: &[PpToken]) -> Expanded<Vec<PpToken>> {
         self.push(tokens);
-        let mut output = Vec::new();
+        let mut output = Vec::with_capacity(tokens.len());
         while let Some(token) = self.pop() {
             self.spend(1)?;
-            if !token.is_word() || token.painted {
+            let is_plain = self.mode != Mode::Condition && !self.pass.macros.may_expand(token.token.text);
+            if is_plain || !token.is_word() || token.painted {
                 output.push(token);
             } else if let Some(replacement) = self.built_in(token)? {
                 output.extend(replacement);
@@ -256,19 +262,18 @@ impl<'p, 'a> Expander<'p, 'a> {
         }
     }
 
-    fn expanded_argument(&mut self, invocation: &mut Invocation, index: usize) -> Expanded<Vec<PpToken>> {
-        if let Some(expanded) = &invocation.expanded[index] {
-            return Ok(expanded.clone());
+    fn expanded_argument<'i>(&mut self, invocation: &'i mut Invocation, index: usize) -> Expanded<&'i [PpToken]> {
+        if invocation.expanded[index].is_none() {
+            if self.depth == MAX_ARGUMENT_DEPTH {
+                return Err(Overflow::Depth);
+            }
+            let outer = std::mem::take(&mut self.pending);
+            self.depth += 1;
+            invocation.expanded[index] = Some(self.expand_all(&invocation.arguments[index])?);
+            self.depth -= 1;
+            self.pending = outer;
         }
-        if self.depth == MAX_ARGUMENT_DEPTH {
-            return Err(Overflow::Depth);
-        }
-        let outer = std::mem::take(&mut self.pending);
-        self.depth += 1;
-        let expanded = self.expand_all(&invocation.arguments[index])?;
-        self.depth -= 1;
-        self.pending = outer;
-        Ok(invocation.expanded[index].insert(expanded).clone())
+        Ok(invocation.expanded[index].as_deref().unwrap_or_default())
     }
 
     /// `body` with its parameters replaced and its `#` and `##` applied.
@@ -351,9 +356,9 @@ impl<'p, 'a> Expander<'p, 'a> {
         }
         match definition.parameter(token) {
             Some(index) if is_pasted || rest.first().is_some_and(|next| next.text() == "##") => {
-                output.extend(&invocation.arguments[index]);
+                output.extend_from_slice(&invocation.arguments[index]);
             }
-            Some(index) => output.extend(self.expanded_argument(invocation, index)?),
+            Some(index) => output.extend_from_slice(self.expanded_argument(invocation, index)?),
             None => output.push(PpToken { token: super::Token { loc, ..token.token }, ..*token }),
         }
         Ok(rest)

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::lexer::{Class, Lexer};
-use super::macros::Macro;
+use super::macros::{self, Macro};
+use super::survey::HeaderName;
 use super::{Token, TokenKind};
 use crate::source::{FileId, Loc, Span, Symbol};
 
@@ -79,6 +80,8 @@ pub struct Directive {
     pub span: Span,
     /// For a branch, the directive that ends it; past the last one if none does.
     pub next: usize,
+    /// What an `#include` names, unless a macro does.
+    pub header: Option<HeaderName>,
 }
 
 #[derive(Debug)]
@@ -184,7 +187,7 @@ impl Lexed {
         let Some(start) = start else { return };
         let tokens = start..self.tokens.len();
         let span = self.token(start).token.loc.site.to(self.token(tokens.end - 1).token.loc.site);
-        let mut directive = Directive { kind: DirectiveKind::Ignored, tokens, span, next: usize::MAX };
+        let mut directive = Directive { kind: DirectiveKind::Ignored, tokens, span, next: usize::MAX, header: None };
         directive.kind = match self.tokens.get(start + 1).map_or("", |name| name.text.as_str()) {
             "if" => DirectiveKind::If(Test::Expression),
             "ifdef" => DirectiveKind::If(Test::Defined),
@@ -204,6 +207,9 @@ impl Lexed {
             "error" => DirectiveKind::Error,
             _ => DirectiveKind::Ignored,
         };
+        if matches!(directive.kind, DirectiveKind::Include) {
+            directive.header = HeaderName::parse(&macros::spell(&self.operands(&directive)));
+        }
         self.directives.push(directive);
     }
 

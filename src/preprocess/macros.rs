@@ -40,7 +40,7 @@ impl Macro {
     }
 
     pub fn parameter(&self, token: &PpToken) -> Option<usize> {
-        self.parameters.as_ref()?.names.get(&token.token.text).copied()
+        self.parameters.as_ref().filter(|_| token.is_word())?.names.get(&token.token.text).copied()
     }
 
     /// The index of the parameter that takes the remaining arguments.

@@ -17,6 +17,7 @@ mod prelude;
 mod redundancy;
 mod store;
 mod survey;
+mod table;
 #[cfg(test)]
 mod tests;
 mod token;

@@ -16,6 +16,7 @@ use super::lexed::{Directive, DirectiveKind, Lexed, PpToken};
 use super::macros::{self, Macro};
 use super::store::{File, Header, Store};
 use super::survey::{HeaderName, MarkKind};
+use super::table::Table;
 use super::{Include, MacroUse, Preprocessed, prelude};
 use crate::api::{cuda, torch};
 use crate::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_REFUSALS, MAX_UNIT_STEPS, MAX_UNIT_TOKENS};
@@ -77,7 +78,7 @@ pub(super) struct Pass<'a> {
     pub assumptions: &'a Assumptions,
     pub report: Report,
     pub frames: Vec<Frame>,
-    pub macros: FxHashMap<Symbol, Arc<Macro>>,
+    pub macros: Table,
     pub expansion: Expansion,
     /// For each open `#if`, all that must hold for its active branch to be reached.
     pub guards: Vec<Rc<Condition>>,
@@ -102,14 +103,15 @@ pub(super) struct Pass<'a> {
 
 pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &Assumptions) -> Report {
     let dpct = store.text("<dpct>", prelude::DPCT);
+    let expansion = Expansion::new(assumptions);
     let mut pass = Pass {
         store,
         flags,
         assumptions,
         report: Report::default(),
         frames: Vec::new(),
-        macros: FxHashMap::default(),
-        expansion: Expansion::new(assumptions),
+        macros: Table::new(expansion.built_in_names.iter().copied()),
+        expansion,
         guards: Vec::new(),
         controlled: FxHashSet::default(),
         per_back_end: prelude::BACK_ENDS.into_iter().map(Symbol::from).collect(),
@@ -151,7 +153,7 @@ impl Pass<'_> {
         let Some(frame) = self.frames.last_mut() else { return };
         let tokens = &mut self.report.output.tokens;
         let end = frame.next_directive_token().min(frame.token + (MAX_UNIT_TOKENS + 1).saturating_sub(tokens.len()));
-        let is_plain = |name| !self.expansion.may_expand(name, &self.macros);
+        let is_plain = |name| !self.macros.may_expand(name);
         let count = frame.lexed.copy_while(frame.token..end, is_plain, tokens);
         frame.token += count;
         self.report.steps += count;
@@ -268,9 +270,9 @@ impl Pass<'_> {
                 if self.back_end_branch.is_some_and(|branch| branch.contains(directive.span)) {
                     self.per_back_end.insert(definition.name);
                 }
-                self.macros.insert(definition.name, Arc::clone(definition));
+                self.macros.insert(Arc::clone(definition));
             }
-            DirectiveKind::Undef(name) => drop(self.macros.remove(name)),
+            DirectiveKind::Undef(name) => self.macros.remove(name),
             DirectiveKind::Include => self.include(lexed, directive),
             DirectiveKind::Pragma => self.pragma(lexed.whole.file, &lexed.operands(directive)),
             DirectiveKind::Error => self.report.errors.push((directive.span, self.guard())),
@@ -286,8 +288,8 @@ impl Pass<'_> {
                 self.pushed_macros.entry(named()).or_default().push(self.macros.get(&named()).cloned())
             }
             Some("pop_macro") => match self.pushed_macros.get_mut(&named()).and_then(Vec::pop) {
-                Some(Some(definition)) => drop(self.macros.insert(named(), definition)),
-                Some(None) => drop(self.macros.remove(&named())),
+                Some(Some(definition)) => self.macros.insert(definition),
+                Some(None) => self.macros.remove(&named()),
                 None => {}
             },
             _ => {}
@@ -298,11 +300,15 @@ impl Pass<'_> {
     pub fn find_header(&mut self, operands: Vec<PpToken>) -> Option<(HeaderName, Header)> {
         let name = HeaderName::parse(&macros::spell(&operands))
             .or_else(|| HeaderName::parse(&macros::spell(&self.expand_line(operands, false))))?;
-        Some((name, self.store.resolve(&self.frames.last()?.file, name, &self.flags.search)))
+        Some((name, self.store.resolve_once(&self.frames.last()?.file, name, &self.flags.search)))
     }
 
     fn include(&mut self, lexed: &Lexed, directive: &Directive) {
-        let Some((name, header)) = self.find_header(lexed.operands(directive)) else { return };
+        let found = match (directive.header, self.frames.last()) {
+            (Some(name), Some(frame)) => Some((name, self.store.resolve_once(&frame.file, name, &self.flags.search))),
+            _ => self.find_header(lexed.operands(directive)),
+        };
+        let Some((name, header)) = found else { return };
         let span = directive.span;
         if self.frames.last().is_some_and(|frame| !frame.file.is_virtual()) {
             let file = if let Header::Project(file) = &header { Some(self.store.id(file)) } else { None };

@@ -97,6 +97,8 @@ pub struct Store<'a> {
     probes_in_any_case: Memo<PathBuf, Option<Header>>,
     guesses: Memo<(PathBuf, Symbol), Option<Guess>>,
     includes: Memo<(usize, Arc<SearchPath>), Includes>,
+    /// By the addresses of the includer and of the search path, which the entry keeps alive.
+    resolved: Memo<(usize, HeaderName, usize), (Header, Arc<SearchPath>)>,
     recently_lexed: Mutex<(VecDeque<Arc<Lexed>>, usize)>,
     failures: Mutex<FxHashMap<PathBuf, String>>,
 }
@@ -115,6 +117,7 @@ impl<'a> Store<'a> {
             probes_in_any_case: Memo::new(),
             guesses: Memo::new(),
             includes: Memo::new(),
+            resolved: Memo::new(),
             recently_lexed: Mutex::default(),
             failures: Mutex::default(),
         }
@@ -235,6 +238,12 @@ impl<'a> Store<'a> {
                 found.unwrap_or_else(|| library::implied(name).map_or(Header::Missing, Header::Library))
             }
         }
+    }
+
+    /// The same, for the many passes that meet one directive.
+    pub(super) fn resolve_once(&self, includer: &Arc<File>, header: HeaderName, search: &Arc<SearchPath>) -> Header {
+        let key = (includer.key(), header, Arc::as_ptr(search).addr());
+        self.resolved.get(key, || (self.resolve(includer, header, search), Arc::clone(search))).0
     }
 
     /// The project file that `-include` names.

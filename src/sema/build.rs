@@ -111,10 +111,15 @@ impl<'a> Index<'a> {
     }
 
     fn add_function(&mut self, scope: ScopeId, function: &'a Function) {
-        let owner = self.owner(scope, &function.name);
-        self.declare(owner, function.name.last().ident.name, Entity::Function(function, owner));
+        let (owner, name) = (self.owner(scope, &function.name), function.name.last().ident.name);
+        self.declare(owner, name, Entity::Function(function, owner));
+        if name.starts_with('~') {
+            self.scope_mut(owner).destructor = Some(name);
+        } else if name.starts_with("operator ") && scope == owner {
+            self.scope_mut(owner).conversions.push(name);
+        }
         self.functions.push((function, owner));
-        self.by_name.entry(function.name.last().ident.name).or_default().push((function, owner));
+        self.by_name.entry(name).or_default().push((function, owner));
         let mut locals = LocalItems(Vec::new());
         function.body.iter().for_each(|body| locals.block(body));
         if !locals.0.is_empty() {

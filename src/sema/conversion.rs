@@ -69,7 +69,7 @@ pub trait Conversions<'a>: Evaluator<'a> {
             (Ty::Dependent { .. }, _) => Rank::Impossible,
             (_, Ty::Class(class)) if converts_itself(class) => Rank::UserDefined,
             (Ty::Class(class), _) => {
-                let constructors = functions(self.index().declared(class.scope, class.name()));
+                let constructors = Vec::from_iter(functions(self.index().declared(class.scope, class.name())));
                 let takes_one = |params: &[crate::syntax::ast::Param]| {
                     params.get(1..).is_some_and(|rest| rest.iter().all(|it| it.default.is_some()))
                 };

@@ -5,12 +5,13 @@ use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHasher};
+use smallvec::SmallVec;
 
 use super::layout::ClassLayout;
-use super::names::{Found, Member};
-use super::{Choice, ClassType, Context, Entity, Index, ScopeId, Ty};
+use super::names::Member;
+use super::{Choice, ClassType, Context, Entities, Index, Paths, ScopeId, Ty};
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{Expr, Function, Path};
+use crate::syntax::ast::{Alias, Expr, Function};
 
 /// An evaluator's values, which serve as template arguments.
 pub trait Value<'a>: Clone + Debug {
@@ -31,13 +32,8 @@ pub trait Value<'a>: Clone + Debug {
     fn of_local(local: &Self::Local) -> Option<&Self>;
     fn view(&self) -> View<'_, 'a, Self>;
 
-    fn as_type(&self) -> Option<&Ty<'a, Self>> {
-        if let View::Type(ty) = self.view() { Some(ty) } else { None }
-    }
-
-    fn is_missing(&self) -> bool {
-        matches!(self.view(), View::Missing)
-    }
+    fn as_type(&self) -> Option<&Ty<'a, Self>>;
+    fn is_missing(&self) -> bool;
 
     fn is_dependent(&self) -> bool {
         self.as_type().is_some_and(Ty::is_dependent)
@@ -69,6 +65,8 @@ impl From<bool> for Substitution {
     }
 }
 
+/// What one template argument gives, which is one value unless it expands a pack.
+pub type Values<V> = SmallVec<[V; 1]>;
 pub type Type<'a, E> = Ty<'a, <E as Evaluator<'a>>::Value>;
 pub type Instance<'a, E> = Rc<ClassType<'a, <E as Evaluator<'a>>::Value>>;
 pub type Local<'a, E> = <<E as Evaluator<'a>>::Value as Value<'a>>::Local;
@@ -77,7 +75,8 @@ pub type Number<'a, E> = <<E as Evaluator<'a>>::Value as Value<'a>>::Number;
 pub trait Evaluator<'a>: Sized {
     type Value: Value<'a>;
 
-    fn index(&self) -> &Index<'a>;
+    fn index(&self) -> &'a Index<'a>;
+    fn paths(&mut self) -> &mut Paths<'a>;
     fn context(&mut self) -> &mut Context<'a, Self::Value>;
     fn memo(&mut self) -> &mut Memo<'a, Self::Value>;
     /// Runs `work` with names looked up in another context.
@@ -86,13 +85,13 @@ pub trait Evaluator<'a>: Sized {
     fn may_spend(&mut self, steps: u32) -> bool;
 
     /// The value of a constant expression; several, if it expands a pack.
-    fn constants(&mut self, expr: &'a Expr) -> Vec<Self::Value>;
+    fn constants(&mut self, expr: &'a Expr) -> Values<Self::Value>;
     /// The type of an expression, which is not run.
     fn decltype(&mut self, expr: &'a Expr) -> Type<'a, Self>;
     /// What a variable, an enumerator or a set of functions stands for. `class` has it as a member.
     fn entity(
         &mut self,
-        entities: &[Entity<'a>],
+        entities: &Entities<'a>,
         args: Vec<Self::Value>,
         class: Option<Instance<'a, Self>>,
         loc: Loc,
@@ -177,15 +176,15 @@ fn hash_type<'a, E: Evaluator<'a>>(evaluator: &E, ty: &Type<'a, E>, hasher: &mut
 type ClassKey<'a, V> = *const ClassType<'a, V>;
 /// A declaration, and the instance of its class.
 type Within<'a, V, T> = (T, Option<ClassKey<'a, V>>);
+type Aliased<'a, V> = (Ty<'a, V>, Substitution, Vec<V>);
 type Types<'a, V> = Rc<[Ty<'a, V>]>;
 
 /// Answers that are asked for again and again. Trees outlive it, and it keeps every class alive, so addresses are keys.
 pub struct Memo<'a, V: Value<'a>> {
     pub(super) substitution: Substitution,
     pub(super) classes: Vec<Rc<ClassType<'a, V>>>,
-    pub(super) paths: FxHashMap<(ScopeId, *const Path), Found<'a>>,
-    /// The names in those paths.
-    pub looked_up: Vec<Symbol>,
+    /// By their arguments too, which the entry keeps alive.
+    pub(super) aliases: FxHashMap<Within<'a, V, (*const Alias, u64)>, Aliased<'a, V>>,
     /// By template, enclosing class and arguments.
     pub(super) instances: FxHashMap<Within<'a, V, (ScopeId, u64)>, Ty<'a, V>>,
     pub(super) bases: FxHashMap<ClassKey<'a, V>, Types<'a, V>>,
@@ -202,32 +201,18 @@ pub struct Memo<'a, V: Value<'a>> {
 
 impl<'a, V: Value<'a>> Default for Memo<'a, V> {
     fn default() -> Self {
-        let (
-            substitution,
-            classes,
-            paths,
-            instances,
-            bases,
-            members,
-            statics,
-            member_types,
-            layouts,
-            signatures,
-            choices,
-        ) = Default::default();
         Memo {
-            looked_up: Vec::new(),
-            substitution,
-            classes,
-            paths,
-            instances,
-            bases,
-            members,
-            statics,
-            member_types,
-            layouts,
-            signatures,
-            choices,
+            substitution: Default::default(),
+            classes: Default::default(),
+            aliases: Default::default(),
+            instances: Default::default(),
+            bases: Default::default(),
+            members: Default::default(),
+            statics: Default::default(),
+            member_types: Default::default(),
+            layouts: Default::default(),
+            signatures: Default::default(),
+            choices: Default::default(),
         }
     }
 }

@@ -33,6 +33,9 @@ pub(super) struct Scope<'a> {
     pub(super) name: Option<Symbol>,
     pub(super) class: Option<&'a Class>,
     pub(super) entities: FxHashMap<Symbol, Vec<Entity<'a>>>,
+    /// The names of a class's destructor and of its conversion functions.
+    pub(super) destructor: Option<Symbol>,
+    pub(super) conversions: Vec<Symbol>,
     /// Using-declarations and namespace aliases.
     pub(super) redirects: FxHashMap<Symbol, &'a Path>,
     /// Namespaces that using-directives open here.
@@ -70,6 +73,16 @@ impl<'a> Index<'a> {
     /// The class whose members this scope holds.
     pub fn class(&self, scope: ScopeId) -> Option<&'a Class> {
         self.scope(scope).class
+    }
+
+    /// The name of the destructor that a class declares.
+    pub fn destructor(&self, class: ScopeId) -> Option<Symbol> {
+        self.scope(class).destructor
+    }
+
+    /// The names of the conversion functions that it declares, such as `operator bool`.
+    pub fn conversions(&self, class: ScopeId) -> &[Symbol] {
+        &self.scope(class).conversions
     }
 
     pub fn is_namespace(&self, scope: ScopeId) -> bool {

@@ -26,11 +26,11 @@ impl<'r> Reach<'r> {
 }
 
 #[derive(Clone, Debug)]
-pub enum Resolution<'a> {
+pub enum Resolution<'i, 'a> {
     /// Lookup stops at the first segment that is no namespace, as what follows can depend on template
     /// arguments. `segment` is its position in the path. Overloads and specialisations come together.
     Project {
-        entities: Vec<Entity<'a>>,
+        entities: &'i [Entity<'a>],
         segment: usize,
     },
     External(External),
@@ -65,30 +65,30 @@ fn canonical(mut path: Vec<Symbol>) -> Vec<Symbol> {
 }
 
 /// What one segment names.
-enum Step<'a> {
-    Project(Vec<Entity<'a>>),
+enum Step<'i, 'a> {
+    Project(&'i [Entity<'a>]),
     External(External),
 }
 
 impl<'a> Index<'a> {
-    pub fn lookup(&self, scope: ScopeId, path: &Path) -> Resolution<'a> {
+    pub fn lookup(&self, scope: ScopeId, path: &Path) -> Resolution<'_, 'a> {
         self.lookup_within(scope, path, Reach::new(&Cell::new(0)))
     }
 
     /// What an unqualified name means here, if the project declares it.
-    pub fn visible(&self, scope: ScopeId, name: Symbol) -> Vec<Entity<'a>> {
+    pub fn visible(&self, scope: ScopeId, name: Symbol) -> &[Entity<'a>] {
         let detours = Cell::new(0);
         project(self.ancestors(scope).find_map(|outer| self.find(outer, name, Reach::new(&detours))))
     }
 
     /// What `scope::name` means, looking in base classes too.
-    pub fn members(&self, scope: ScopeId, name: Symbol) -> Vec<Entity<'a>> {
+    pub fn members(&self, scope: ScopeId, name: Symbol) -> &[Entity<'a>] {
         project(self.find(scope, name, Reach::new(&Cell::new(0))))
     }
 
     /// What the models declare for a library's name, and how many of its segments come after that. They leave out
     /// most namespaces, so one that they lack is passed over.
-    pub fn modelled(&self, models: ScopeId, name: &External) -> Option<(Vec<Entity<'a>>, usize)> {
+    pub fn modelled(&self, models: ScopeId, name: &External) -> Option<(&[Entity<'a>], usize)> {
         let is_type = matches!(
             self.declared(models, name.path[0]),
             [Entity::Class(..) | Entity::Alias(..) | Entity::Enum(_), ..]
@@ -98,16 +98,16 @@ impl<'a> Index<'a> {
         for (position, &segment) in name.path.iter().enumerate() {
             let found =
                 [namespace, models].into_iter().map(|scope| self.members(scope, segment)).find(|it| !it.is_empty());
-            match found.as_deref() {
+            match found {
                 Some(&[Entity::Namespace(inner), ..]) => namespace = inner,
-                Some(entities) => return Some((entities.to_vec(), name.path.len() - position - 1)),
+                Some(entities) => return Some((entities, name.path.len() - position - 1)),
                 None => {}
             }
         }
         None
     }
 
-    fn lookup_within(&self, scope: ScopeId, path: &Path, reach: Reach) -> Resolution<'a> {
+    fn lookup_within(&self, scope: ScopeId, path: &Path, reach: Reach) -> Resolution<'_, 'a> {
         let names = |from: usize| path.segments[from..].iter().map(|segment| segment.ident.name);
         let first = path.segments[0].ident.name;
         let start = if path.global { self.ancestors(scope).last().unwrap_or(scope) } else { scope };
@@ -146,14 +146,14 @@ impl<'a> Index<'a> {
         External { path, opened }
     }
 
-    fn find(&self, id: ScopeId, name: Symbol, reach: Reach) -> Option<Step<'a>> {
+    fn find(&self, id: ScopeId, name: Symbol, reach: Reach) -> Option<Step<'_, 'a>> {
         let scope = self.scope(id);
         // Inside a class, its own name is the type and not its constructors.
         if scope.class.is_some_and(|class| class.name.last().ident.name == name) {
             return None;
         }
         if let Some(entities) = scope.entities.get(&name) {
-            return Some(Step::Project(entities.clone()));
+            return Some(Step::Project(entities));
         }
         let reach = Reach { hops: reach.hops.checked_sub(1)?, ..reach };
         if let Some(redirect) = scope.redirects.get(&name).and_then(|target| self.redirect(id, name, target, reach)) {
@@ -178,7 +178,7 @@ impl<'a> Index<'a> {
             .find_map(|other| self.find(other, name, reach))
     }
 
-    fn redirect(&self, scope: ScopeId, name: Symbol, target: &Path, reach: Reach) -> Option<Step<'a>> {
+    fn redirect(&self, scope: ScopeId, name: Symbol, target: &Path, reach: Reach) -> Option<Step<'_, 'a>> {
         // `namespace sycl = cl::sycl` is fine, but `namespace a = a::b` must not find itself.
         let finds_itself = !target.global && target.segments[0].ident.name == name;
         let from = if finds_itself { self.scope(scope).parent? } else { scope };
@@ -191,9 +191,9 @@ impl<'a> Index<'a> {
     }
 }
 
-fn project(step: Option<Step<'_>>) -> Vec<Entity<'_>> {
+fn project<'i, 'a>(step: Option<Step<'i, 'a>>) -> &'i [Entity<'a>] {
     match step {
         Some(Step::Project(entities)) => entities,
-        _ => Vec::new(),
+        _ => &[],
     }
 }

@@ -7,6 +7,7 @@
 mod build;
 mod conversion;
 mod deduction;
+mod entities;
 mod env;
 mod evaluator;
 mod index;
@@ -14,18 +15,21 @@ mod layout;
 mod lookup;
 mod names;
 mod overload;
+mod paths;
 mod standard;
 mod templates;
 mod ty;
 
 pub use conversion::Rank;
 pub use deduction::Fit;
+pub use entities::{Entities, Functions, functions};
 pub use env::{Context, Env};
-pub use evaluator::{Evaluator, Memo, Substitution, Value, View};
+pub use evaluator::{Evaluator, Memo, Substitution, Value, Values, View};
 pub use index::{Entity, Index, ScopeId};
 pub use lookup::{External, Resolution};
-pub use names::{Meaning, bare_path, functions};
+pub use names::{Meaning, bare_path};
 pub use overload::{Choice, Overloads, takes_class};
+pub use paths::Paths;
 pub use ty::{ClassType, Precision, Ty};
 
 /// The methods that every [`Evaluator`] gets.

@@ -2,15 +2,16 @@
 
 use std::rc::Rc;
 
-use super::evaluator::{Instance, Local, Type};
+use super::evaluator::{Instance, Local, Type, Values};
+use super::paths::Found;
 use super::prelude::*;
 use super::{
-    ClassType, Context, Entity, Evaluator, External, Precision, Resolution, ScopeId, Substitution, Ty, Value, View,
+    ClassType, Context, Entities, Entity, Evaluator, External, Precision, ScopeId, Substitution, Ty, Value, View,
 };
 use crate::api::{self, torch, types};
 use crate::limits::MOST_BASES;
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{self, Alias, ExprKind, Function, Item, Path, Segment, TemplateArg, TypeKind, Variable};
+use crate::syntax::ast::{self, Alias, ExprKind, Item, Path, Segment, TemplateArg, TypeKind, Variable};
 
 pub enum Meaning<'a, V: Value<'a>> {
     Known(V::Local),
@@ -18,15 +19,8 @@ pub enum Meaning<'a, V: Value<'a>> {
     External(Rc<External>, Vec<V>),
 }
 
-/// A [`Resolution`] that is cheap to copy.
-#[derive(Clone)]
-pub enum Found<'a> {
-    Project(Rc<[Entity<'a>]>, usize),
-    External(Rc<External>),
-}
-
 /// What a class declares under a name, and that class.
-pub type Member<'a, V> = (Rc<[Entity<'a>]>, Rc<ClassType<'a, V>>);
+pub type Member<'a, V> = (Entities<'a>, Rc<ClassType<'a, V>>);
 
 /// The name that a template argument consists of, if it is only a name.
 pub fn bare_path(arg: &TemplateArg) -> Option<&Path> {
@@ -35,13 +29,6 @@ pub fn bare_path(arg: &TemplateArg) -> Option<&Path> {
         TemplateArg::Expr(expr) if let ExprKind::Name(path) = &expr.kind => Some(path),
         _ => None,
     }
-}
-
-pub fn functions<'a>(entities: &[Entity<'a>]) -> Vec<(&'a Function, ScopeId)> {
-    let function = |entity: &Entity<'a>| {
-        if let Entity::Function(function, scope) = *entity { Some((function, scope)) } else { None }
-    };
-    entities.iter().filter_map(function).collect()
 }
 
 impl<'a, E: Evaluator<'a>> Names<'a> for E {}
@@ -83,11 +70,14 @@ pub trait Names<'a>: Evaluator<'a> {
     }
 
     fn template_args(&mut self, segment: &'a Segment) -> Vec<Self::Value> {
-        segment.args.iter().flatten().flat_map(|arg| self.template_arg(arg)).collect()
+        let Some(args) = &segment.args else { return Vec::new() };
+        let mut values = Vec::with_capacity(args.len());
+        args.iter().for_each(|arg| values.extend(self.template_arg(arg)));
+        values
     }
 
     /// Several values, or none, for the expansion of a pack.
-    fn template_arg(&mut self, arg: &'a TemplateArg) -> Vec<Self::Value> {
+    fn template_arg(&mut self, arg: &'a TemplateArg) -> Values<Self::Value> {
         let value = match (bare_path(arg), arg) {
             (Some(path), _) => match self.meaning(path) {
                 Meaning::Known(local) => self.held(local, path.loc),
@@ -97,7 +87,7 @@ pub trait Names<'a>: Evaluator<'a> {
             (None, TemplateArg::Type(ty)) => Value::of_type(self.ty(ty)),
             (None, TemplateArg::Expr(expr)) => return self.constants(expr),
         };
-        if let View::Pack(elements) = value.view() { elements } else { vec![value] }
+        if let View::Pack(elements) = value.view() { elements.into() } else { Values::from([value]) }
     }
 
     fn meaning(&mut self, path: &'a Path) -> Meaning<'a, Self::Value> {
@@ -153,8 +143,7 @@ pub trait Names<'a>: Evaluator<'a> {
                 None => outcome = Substitution::Failed,
             },
             &Ty::Enum(scope) if let entities @ [_, ..] = self.index().declared(scope, name) => {
-                let entities = entities.to_vec();
-                return self.entity(&entities, Vec::new(), None, loc);
+                return self.entity(&Entities::new(entities), Vec::new(), None, loc);
             }
             Ty::Library(class, args) if let Some(member) = self.library_member(class, args, &name, loc) => {
                 return member.into();
@@ -177,19 +166,19 @@ pub trait Names<'a>: Evaluator<'a> {
             return known.clone();
         }
         // A class can be its own base in code that does not compile.
-        self.memo().members.insert(key, None);
-        let own = self.index().declared(class.scope, name).to_vec();
+        self.memo().members.extend((!class.class.bases.is_empty()).then_some((key, None)));
+        let own = self.index().declared(class.scope, name);
         let brings_in = |member: &Item| matches!(member, Item::Using(path) if path.last().ident.name == name);
-        let hides = !own.is_empty() && !class.class.members.iter().any(brings_in);
-        let bases = if hides { Rc::default() } else { self.base_types(class) };
-        let inherited = bases.iter().find_map(|base| {
+        let inherits = !class.class.bases.is_empty() && (own.is_empty() || class.class.members.iter().any(brings_in));
+        let bases = inherits.then(|| self.base_types(class));
+        let inherited = bases.as_deref().unwrap_or_default().iter().find_map(|base| {
             let Ty::Class(base) = base else { return None };
             self.within(Context::at(base.scope), |this| this.find_member(base, name))
         });
         let found = match inherited {
             _ if own.is_empty() => inherited,
-            Some((more, _)) => Some(([&own[..], &more].concat().into(), Rc::clone(class))),
-            None => Some((own.into(), Rc::clone(class))),
+            Some((more, _)) => Some((Entities::new(&[own, &more].concat()), Rc::clone(class))),
+            None => Some((Entities::new(own), Rc::clone(class))),
         };
         self.memo().members.insert(key, found.clone());
         found
@@ -268,7 +257,7 @@ pub trait Names<'a>: Evaluator<'a> {
         match (&path.segments[..], index.visible(outside, name)) {
             ([only], entities) if matches!(entities[..], [Entity::Class(..), ..]) => {
                 let args = self.template_args(only);
-                self.within(Context::at(outside), |this| this.choose_class(&entities, args))
+                self.within(Context::at(outside), |this| this.choose_class(entities, args))
             }
             _ => Ty::Unknown,
         }
@@ -288,24 +277,8 @@ pub trait Names<'a>: Evaluator<'a> {
 }
 
 fn find<'a, E: Evaluator<'a>>(evaluator: &mut E, path: &'a Path) -> Found<'a> {
-    let key = (evaluator.context().scope, std::ptr::from_ref(path));
-    if let Some(known) = evaluator.memo().paths.get(&key) {
-        return known.clone();
-    }
-    let found = match evaluator.index().lookup(key.0, path) {
-        Resolution::Project { entities, segment } => Found::Project(entities.into(), segment),
-        Resolution::External(name)
-            if let Some(models) = evaluator.model_scope()
-                && let Some((entities, after)) = evaluator.index().modelled(models, &name)
-                && let Some(segment) = path.segments.len().checked_sub(after + 1) =>
-        {
-            Found::Project(entities.into(), segment)
-        }
-        Resolution::External(name) => Found::External(Rc::new(name)),
-    };
-    evaluator.memo().looked_up.extend(path.segments.iter().map(|segment| segment.ident.name));
-    evaluator.memo().paths.insert(key, found.clone());
-    found
+    let (index, scope, models) = (evaluator.index(), evaluator.context().scope, evaluator.model_scope());
+    evaluator.paths().find(index, scope, path, models)
 }
 
 /// The standard trait that a path goes through, as in `std::is_same<A, B>::value`, and its position.
@@ -345,8 +318,8 @@ fn local_name<'a, E: Evaluator<'a>>(evaluator: &mut E, segment: &'a Segment, loc
             Some(Ty::Class(class)) => {
                 let index = evaluator.index();
                 let outside = index.ancestors(class.primary).nth(1)?;
-                let entities = index.declared(outside, class.name()).to_vec();
-                declared(evaluator, Some(&entities[..]).filter(|found| !found.is_empty())?, segment, None, loc)
+                let entities = Some(index.declared(outside, class.name())).filter(|found| !found.is_empty())?;
+                declared(evaluator, &Entities::new(entities), segment, None, loc)
             }
             Some(&Ty::Library(template, _)) => {
                 let args = evaluator.template_args(segment);
@@ -355,7 +328,9 @@ fn local_name<'a, E: Evaluator<'a>>(evaluator: &mut E, segment: &'a Segment, loc
             _ => bound,
         });
     }
-    if let (Some([operand]), "decltype") = (segment.args.as_deref(), name.as_str()) {
+    if let Some([operand]) = segment.args.as_deref()
+        && name == "decltype"
+    {
         let ty = match operand {
             TemplateArg::Expr(expr) => evaluator.decltype(expr),
             TemplateArg::Type(_) => Ty::Unknown,
@@ -373,13 +348,13 @@ fn local_name<'a, E: Evaluator<'a>>(evaluator: &mut E, segment: &'a Segment, loc
 /// What a declared name means. Each constant and type of a class is worked out once for that instance of it.
 fn declared<'a, E: Evaluator<'a>>(
     evaluator: &mut E,
-    entities: &[Entity<'a>],
+    entities: &Entities<'a>,
     segment: &'a Segment,
     class: Option<Instance<'a, E>>,
     loc: Loc,
 ) -> Local<'a, E> {
     let is_fixed = matches!(
-        entities,
+        entities[..],
         [Entity::Alias(..)
             | Entity::Enumerator(..)
             | Entity::Class(..)
@@ -402,7 +377,7 @@ fn declared<'a, E: Evaluator<'a>>(
 
 fn evaluate<'a, E: Evaluator<'a>>(
     evaluator: &mut E,
-    entities: &[Entity<'a>],
+    entities: &Entities<'a>,
     segment: &'a Segment,
     class: Option<Instance<'a, E>>,
     loc: Loc,
@@ -420,13 +395,7 @@ fn evaluate<'a, E: Evaluator<'a>>(
     }
     let definition = entities.iter().find(|entity| matches!(entity, Entity::Class(..) | Entity::Enum(_)));
     let ty = match *definition.unwrap_or(&entities[0]) {
-        Entity::Alias(alias, scope) => {
-            let home = evaluator.home(scope, class.as_ref());
-            evaluator.within(home, |this| {
-                this.bind_template(&alias.template, &args, loc);
-                this.aliased(alias)
-            })
-        }
+        Entity::Alias(alias, scope) => substituted(evaluator, (alias, scope), args, class.as_ref(), loc),
         // A project's copy of dpct's `dim3` converts to a range through an operator, so the model stands in.
         Entity::Class(_, scope) if segment.ident.name == "dim3" && is_in_library(evaluator, scope) => {
             Ty::library("dim3", [])
@@ -446,6 +415,37 @@ fn evaluate<'a, E: Evaluator<'a>>(
         _ => Ty::Unknown,
     };
     E::Value::of_type(ty).into()
+}
+
+/// The type of an alias with these arguments. Unless it sees a function's variables, that is worked out once.
+fn substituted<'a, E: Evaluator<'a>>(
+    evaluator: &mut E,
+    (alias, scope): (&'a Alias, ScopeId),
+    args: Vec<E::Value>,
+    class: Option<&Instance<'a, E>>,
+    loc: Loc,
+) -> Type<'a, E> {
+    let key = ((std::ptr::from_ref(alias), evaluator.key(&args)), class.map(Rc::as_ptr));
+    let (ty, outcome) = match evaluator.memo().aliases.get(&key) {
+        Some((ty, outcome, _)) => (ty.clone(), *outcome),
+        None => {
+            let home = evaluator.home(scope, class);
+            let (ty, outcome) = evaluator.substituting(|this| {
+                this.within(home, |this| {
+                    this.bind_template(&alias.template, &args, loc);
+                    this.aliased(alias)
+                })
+            });
+            let is_fixed =
+                class.is_some() || evaluator.index().ancestors(scope).all(|it| evaluator.index().is_namespace(it));
+            if is_fixed && evaluator.may_spend(0) {
+                evaluator.memo().aliases.insert(key, (ty.clone(), outcome, args));
+            }
+            (ty, outcome)
+        }
+    };
+    evaluator.note_substitution(outcome);
+    ty
 }
 
 fn is_in_library<'a>(evaluator: &impl Evaluator<'a>, scope: ScopeId) -> bool {

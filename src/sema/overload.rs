@@ -10,14 +10,14 @@ use super::deduction::{Deduced, type_specificity};
 use super::evaluator::Type;
 use super::prelude::*;
 use super::templates::flattened;
-use super::{ClassType, Context, Evaluator, Fit, ScopeId, Ty, Value};
+use super::{ClassType, Context, Evaluator, Fit, Functions, ScopeId, Ty, Value};
 use crate::source::Symbol;
 use crate::syntax::ast::{self, Function, Param, Segment, TemplateParam, TypeKind};
 
 /// The functions that a name may mean.
 #[derive(Clone, Debug)]
 pub struct Overloads<'a, V: Value<'a>> {
-    pub candidates: Vec<(&'a Function, ScopeId)>,
+    pub candidates: Functions<'a>,
     pub template_args: Vec<V>,
     pub class: Option<Rc<ClassType<'a, V>>>,
     pub this: Option<V::Object>,
@@ -25,8 +25,19 @@ pub struct Overloads<'a, V: Value<'a>> {
 
 impl<'a, V: Value<'a>> Overloads<'a, V> {
     /// Functions that belong to no class.
-    pub fn free(candidates: Vec<(&'a Function, ScopeId)>, template_args: Vec<V>) -> Self {
-        Overloads { candidates, template_args, class: None, this: None }
+    pub fn free(candidates: impl Into<Functions<'a>>, template_args: Vec<V>) -> Self {
+        Overloads { candidates: candidates.into(), template_args, class: None, this: None }
+    }
+
+    pub fn retain(&mut self, keeps: impl Fn(&Function) -> bool) {
+        if !self.candidates.iter().all(|(function, _)| keeps(function)) {
+            self.candidates = self.candidates.iter().copied().filter(|(function, _)| keeps(function)).collect();
+        }
+    }
+
+    /// Whether the types of a call's arguments can bear on what it runs.
+    pub fn goes_by_types(&self) -> bool {
+        !matches!(self.candidates[..], [(only, _)] if only.template.is_empty() && only.body.is_some())
     }
 }
 

@@ -25,13 +25,15 @@ struct Moving<'w, 'l> {
     group: [i64; 3],
     /// The work-group's size may move too.
     reshapes: bool,
+    /// The number of work-groups has been worked out for these inputs.
+    has_moved: bool,
 }
 
 impl<'w, 'l> Moving<'w, 'l> {
     fn new(mut world: World<'w>, loops: Option<&'l [LoopId]>) -> Self {
         (world.fuel, world.is_strict) = (AIM_VALUES, true);
         world.forget();
-        Moving { world, loops, group: [0; 3], reshapes: false }
+        Moving { world, loops, group: [0; 3], reshapes: false, has_moved: false }
     }
 
     fn group(&self) -> [i64; 3] {
@@ -70,6 +72,10 @@ impl Assignment for Moving<'_, '_> {
             Leaf::Limit => world.sample.limit = value,
         }
         world.forget();
+        let (subject, grid) = (world.question.subject, world.question.grid);
+        if std::mem::replace(&mut self.has_moved, true) && grid.iter().all(|&it| !subject.leaves(it).contains(&leaf)) {
+            return;
+        }
         let (global, local) = (world.question.grid.map(|extent| world.uniform(extent)), world.sample.local);
         world.sample.groups = std::array::from_fn(|axis| (global[axis].max(1) - 1) / local[axis].max(1) + 1);
         world.forget();

@@ -14,3 +14,4 @@ pub mod walk;
 pub use files::{Position, SourceFile, Sources, Unsaved, read_text};
 pub use span::{FileId, Loc, Span};
 pub use symbol::Symbol;
+pub(crate) use symbol::symbol;

@@ -52,6 +52,15 @@ impl Symbol {
     }
 }
 
+/// The symbol of a literal, which is looked up only once.
+macro_rules! symbol {
+    ($text:literal) => {{
+        static SYMBOL: std::sync::LazyLock<$crate::source::Symbol> = std::sync::LazyLock::new(|| $text.into());
+        *SYMBOL
+    }};
+}
+pub(crate) use symbol;
+
 fn intern(text: &str, hash: u64) -> Symbol {
     let mut shard = TABLE[(hash >> 32) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
     shard.get(text).copied().unwrap_or_else(|| {

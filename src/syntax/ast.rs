@@ -263,6 +263,8 @@ pub struct Function {
     /// From every position in the declaration.
     pub attributes: Vec<Attribute>,
     pub is_static: bool,
+    /// A method that does not change its object.
+    pub is_const: bool,
     /// A constructor's `: member(args), Base{args}`.
     pub initializers: Vec<(Path, Vec<Expr>)>,
     /// `None` for a declaration, `= default` and `= delete`.

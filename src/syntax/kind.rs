@@ -202,8 +202,12 @@ const SPELLINGS: &[(Kind, &str)] = &[
     (Kind::Decrement, "--"),
 ];
 
-static KINDS: LazyLock<FxHashMap<Symbol, Kind>> = LazyLock::new(|| {
-    SPELLINGS.iter().flat_map(|&(kind, words)| words.split(' ').map(move |word| (word.into(), kind))).collect()
+/// By the address of the spelling, which spares a look at the text.
+static KINDS: LazyLock<FxHashMap<usize, Kind>> = LazyLock::new(|| {
+    SPELLINGS
+        .iter()
+        .flat_map(|&(kind, words)| words.split(' ').map(move |word| (Symbol::from(word).address(), kind)))
+        .collect()
 });
 
 impl Kind {
@@ -212,8 +216,8 @@ impl Kind {
             TokenKind::Number => Kind::Number,
             TokenKind::Char => Kind::Char,
             TokenKind::String => Kind::String,
-            TokenKind::Word => KINDS.get(&token.text).copied().unwrap_or(Kind::Name),
-            TokenKind::Punct => KINDS.get(&token.text).copied().unwrap_or(Kind::Stray),
+            TokenKind::Word => KINDS.get(&token.text.address()).copied().unwrap_or(Kind::Name),
+            TokenKind::Punct => KINDS.get(&token.text.address()).copied().unwrap_or(Kind::Stray),
         }
     }
 

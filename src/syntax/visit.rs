@@ -169,7 +169,7 @@ fn walk_exprs<'a>(v: &mut impl Visit<'a>, exprs: impl IntoIterator<Item = &'a Ex
     exprs.into_iter().for_each(|expr| v.expr(expr));
 }
 
-fn walk_template_args<'a>(v: &mut impl Visit<'a>, args: impl IntoIterator<Item = &'a TemplateArg>) {
+pub fn walk_template_args<'a>(v: &mut impl Visit<'a>, args: impl IntoIterator<Item = &'a TemplateArg>) {
     for arg in args {
         match arg {
             TemplateArg::Type(ty) => v.ty(ty),

@@ -107,6 +107,46 @@ fn a_hook_leaves_the_old_faults_of_other_files_alone() {
 }
 
 #[test]
+fn a_hook_runs_each_header_function_that_may_lead_into_its_source() {
+    const WAIT: &str = "{ if (item.get_local_id(0) < 3) sycl::group_barrier(item.get_group()); }";
+    let ways = [
+        ("void step(Item item);", "step(item);", "void step(Item item)"),
+        ("void step(Item); inline void outer(Item i) { step(i); }", "outer(item);", "void step(Item item)"),
+        ("struct S { void operator()(Item) const; };", "S{}(item);", "void S::operator()(Item item) const"),
+        ("struct S { S(Item); }; using T = S;", "T made(item);", "S::S(Item item)"),
+        ("struct S { int n; }; void operator+(S, Item);", "S{1} + item;", "void operator+(S s, Item item)"),
+        ("struct B { void f(Item) const; }; struct S : B {};", "S{}.f(item);", "void B::f(Item item) const"),
+        ("struct S { void f(Item) const; }; S make();", "make().f(item);", "void S::f(Item item) const"),
+    ];
+    for (declarations, body, definition) in ways {
+        let header = format!(
+            "#include <sycl/sycl.hpp>\nusing Item = sycl::nd_item<1>;\n{declarations}\n\
+             inline void run(sycl::queue &q) {{ q.parallel_for(sycl::nd_range<1>(64, 64), [](Item item) {{ {body} }}); }}\n"
+        );
+        let source = format!("#include \"run.hpp\"\n{definition} {WAIT}\n");
+        let project = Project::with(&[("run.hpp", &header), ("step.cpp", &source)]);
+        let dump = project.run(&["--named-only", "--dump", "ir", "step.cpp"]).stdout;
+        assert!(dump.contains("run.hpp:4"), "{body}\n{dump}");
+        assert_eq!(hook(&project, "step.cpp"), ["step.cpp:2"], "{body}");
+    }
+}
+
+#[test]
+fn a_hook_skips_the_header_functions_that_read_nothing_of_its_source() {
+    let header = launch("none.hpp", "step", "SIZE").replace("int main", "inline void run");
+    let (constant, none) = ("constexpr int SIZE = 64;\n", format!("#include <sycl/sycl.hpp>\n{STEP}"));
+    let is_run = |source: &str, before: &str| {
+        let header = format!("{before}{header}");
+        let project = Project::with(&[("none.hpp", &none), ("run.hpp", &header), ("a.cpp", source)]);
+        project.run(&["--named-only", "--dump", "ir", "a.cpp"]).stdout.contains("run.hpp:")
+    };
+    assert!(!is_run("#include \"run.hpp\"\nvoid other() {}\n", constant));
+    assert!(is_run("#define SIZE 64\n#include \"run.hpp\"\n", ""));
+    assert!(is_run(&format!("{constant}#include \"run.hpp\"\n"), ""));
+    assert!(is_run("#include \"run.hpp\"\nvoid other() { run(); }\n", constant));
+}
+
+#[test]
 fn a_hook_finds_the_units_that_force_a_header_in() {
     let project = Project::with(&[
         ("main.cpp", "#include <sycl/sycl.hpp>\nfloat f(float x) { return EXP(x); }\n"),

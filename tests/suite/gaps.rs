@@ -49,12 +49,14 @@ fn a_missing_fragment_in_a_kernel_is_a_gap() {
 }
 
 #[test]
-fn types_that_double_at_each_level_are_a_gap() {
+fn types_that_double_at_each_level_are_a_gap_if_their_members_do() {
     let aliases: String = (1..=40).map(|level| format!("using T{level} = Pair<T{0}, T{0}>;\n", level - 1)).collect();
-    let top = format!("template <class A, class B> struct Pair {{}};\nusing T0 = int;\n{aliases}");
-    let report = kernel(&top, "T40 pair; group_barrier(it.get_group());");
-    assert!(report.rules().iter().all(|rule| *rule == "not-analysed"));
-    assert_eq!(report.coverage()["kernels_analysed"], 0);
+    for (members, analysed) in [("", 1), ("A a; B b;", 0)] {
+        let top = format!("template <class A, class B> struct Pair {{ {members} }};\nusing T0 = int;\n{aliases}");
+        let report = kernel(&top, "T40 pair; group_barrier(it.get_group());");
+        assert!(report.rules().iter().all(|rule| *rule == "not-analysed"));
+        assert_eq!(report.coverage()["kernels_analysed"], analysed);
+    }
 }
 
 #[test]

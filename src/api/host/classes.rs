@@ -1,7 +1,7 @@
 //! The classes that are queues, hold memory or describe either, and their methods.
 
 use super::{LibraryQueue, library_queue};
-use crate::api::pattern::matches_any;
+use crate::api::pattern::is_one_of;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -62,7 +62,7 @@ pub fn class(name: &str) -> Option<Class> {
 
 /// The classes, constants and functions that give a queue its device or a property other than its order.
 pub fn is_queue_setting(name: &str) -> bool {
-    matches_any("device device_ext async_handler enable_profiling get_device get_devices get_current_device", name)
+    is_one_of!(name, device device_ext async_handler enable_profiling get_device get_devices get_current_device)
         || name.ends_with("_selector")
         || name.ends_with("_selector_v")
 }
@@ -142,10 +142,11 @@ pub fn method(name: &str, asked: Option<&str>) -> Option<Method> {
 
 /// The methods, of whatever class, that only ask about their object or make room in it.
 pub fn only_asks(method: &str) -> bool {
-    const NAMES: &str = "size length end cend at front back empty capacity count c_str str reserve time_since_epoch is_open \
-        good fail what get_device get_context get_platform get_backend get_info has has_property is_in_order is_gpu is_cpu \
-        throw_asynchronous get_range get_size get_count byte_size get_name precision flush close";
-    matches_any(NAMES, method)
+    is_one_of!(method,
+        size length end cend at front back empty capacity count c_str str reserve time_since_epoch is_open
+        good fail what get_device get_context get_platform get_backend get_info has has_property is_in_order is_gpu is_cpu
+        throw_asynchronous get_range get_size get_count byte_size get_name precision flush close
+    )
 }
 
 /// A method of a container, a smart pointer or a buffer.

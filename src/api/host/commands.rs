@@ -1,6 +1,6 @@
 //! The commands other than launches. Queues, handlers, the enqueue functions and `sycl::khr` share their names.
 
-use crate::api::pattern::matches_any;
+use crate::api::pattern::is_one_of;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
@@ -55,7 +55,7 @@ pub fn operation(name: &str, arguments: usize) -> Option<Operation> {
         ("ext_oneapi_memcpy2d", 6..) => transfer(Some(2), 0, None, 6),
         ("ext_oneapi_copy2d", 6..) => transfer(Some(0), 2, None, 6),
         ("ext_oneapi_memset2d" | "ext_oneapi_fill2d", 5..) => transfer(None, 0, None, 5),
-        _ if matches_any(BARRIERS, name) => Operation::Barrier,
+        _ if is_barrier(name) => Operation::Barrier,
         ("async_free", 1) => Operation::Free,
         ("prefetch" | "mem_advise", _) => Operation::Hint,
         ("ext_oneapi_copy" | "ext_oneapi_graph" | "execute_graph", _) => Operation::Other(0),
@@ -66,12 +66,13 @@ pub fn operation(name: &str, arguments: usize) -> Option<Operation> {
     })
 }
 
-const BARRIERS: &str =
-    "ext_oneapi_submit_barrier ext_oneapi_barrier barrier partial_barrier command_barrier event_barrier";
+fn is_barrier(name: &str) -> bool {
+    is_one_of!(name, ext_oneapi_submit_barrier ext_oneapi_barrier barrier partial_barrier command_barrier event_barrier)
+}
 
 /// Whether other classes than a queue commonly have a method of this name.
 pub fn is_common_method(name: &str) -> bool {
-    matches_any("copy fill barrier depends_on require update_host", name)
+    is_one_of!(name, copy fill barrier depends_on require update_host)
 }
 
 /// The launches that take no range before their events.

@@ -1,7 +1,7 @@
 //! The free functions that allocate, free, wait, or give or use a library's queues.
 
 use super::{Memory, Operation, Transfer, operation};
-use crate::api::pattern::matches_any;
+use crate::api::pattern::is_one_of;
 
 /// Whose function a name is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -177,7 +177,7 @@ pub fn gives_dpct_queue(function: &str) -> bool {
 
 /// The functions whose result is a number that the program's user chooses.
 pub fn parses_number(name: &str) -> bool {
-    matches_any("atoi atol atoll stoi stol stoll stoul stoull strtol strtoll strtoul strtoull", name)
+    is_one_of!(name, atoi atol atoll stoi stol stoll stoul stoull strtol strtoll strtoul strtoull)
 }
 
 /// The standard functions that are given an object, and do not read it.
@@ -187,19 +187,23 @@ pub fn only_takes_address(name: &str) -> bool {
 
 /// The functions of C and POSIX, and dpct's queries, that cannot wait on a queue.
 pub fn never_waits(name: &str) -> bool {
-    const NAMES: &str = "printf fprintf sprintf snprintf putchar fflush fopen fclose fseek ftell fgets fscanf sscanf perror \
-        atof strtod strtof strcpy strncpy strncmp rand srand drand48 lrand48 random time clock clock_gettime \
-        gettimeofday getenv sleep usleep omp_get_wtime isnan isinf round roundf now duration_cast to_string \
-        get_current_device get_device get_current_device_id get_device_id device_count select_device";
-    matches_any(NAMES, name) || crate::api::is_c_math(name) || parses_number(name)
+    is_one_of!(name,
+        printf fprintf sprintf snprintf putchar fflush fopen fclose fseek ftell fgets fscanf sscanf perror
+        atof strtod strtof strcpy strncpy strncmp rand srand drand48 lrand48 random time clock clock_gettime
+        gettimeofday getenv sleep usleep omp_get_wtime isnan isinf round roundf now duration_cast to_string
+        get_current_device get_device get_current_device_id get_device_id device_count select_device
+    ) || crate::api::is_c_math(name)
+        || parses_number(name)
 }
 
 /// Whether a function that is out of sight says by its name that it waits, as `Kokkos::fence` does, or is one of the
 /// methods by which a PyTorch tensor comes to the host. It may then find a queue by itself.
 pub fn may_wait(name: &str) -> bool {
     const WORDS: [&str; 7] = ["sync", "wait", "fence", "finish", "barrier", "drain", "join"];
-    let lower = name.to_ascii_lowercase().replace("async", "");
-    WORDS.iter().any(|word| lower.contains(word)) || matches_any("item cpu to copy_", name)
+    let has_at = |at: usize, word: &str| name.get(at..at + word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word));
+    let is_async = |at: usize| at.checked_sub(1).is_some_and(|before| has_at(before, "async"));
+    (0..name.len()).any(|at| WORDS.iter().any(|word| has_at(at, word)) && !is_async(at))
+        || is_one_of!(name, item cpu to copy_)
 }
 
 /// Whether a function's name suggests that it gives memory back.

@@ -1,6 +1,6 @@
 //! What the routines of the standard library, oneMKL and MPI do with the memory that they are given.
 
-use crate::api::pattern::matches_any;
+use crate::api::pattern::is_one_of;
 
 /// The library that a routine belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,10 +34,14 @@ pub struct Effect {
 /// The standard functions that go through a pointer or an iterator. With an execution policy in front, the
 /// algorithms' first argument is no pointer and their count is another.
 pub fn effect(name: &str, arguments: usize) -> Option<Effect> {
-    const READERS: &str = "accumulate reduce transform_reduce inner_product equal mismatch max_element min_element \
-        minmax_element count count_if find find_if all_of any_of none_of is_sorted for_each copy copy_if transform \
-        partial_sum inclusive_scan exclusive_scan lower_bound upper_bound fwrite strlen strcmp puts fputs";
-    const WRITERS: &str = "fill fill_n iota generate generate_n sort stable_sort reverse shuffle nth_element fread";
+    let is_reader = is_one_of!(name,
+        accumulate reduce transform_reduce inner_product equal mismatch max_element min_element
+        minmax_element count count_if find find_if all_of any_of none_of is_sorted for_each copy copy_if transform
+        partial_sum inclusive_scan exclusive_scan lower_bound upper_bound fwrite strlen strcmp puts fputs
+    );
+    let is_writer = is_one_of!(name,
+        fill fill_n iota generate generate_n sort stable_sort reverse shuffle nth_element fread
+    );
     let of = |reads, writes, bytes| Some(Effect { reads, writes, bytes });
     match (name, arguments) {
         ("memcpy" | "memmove", 3) => of(&[1], &[0], Some(2)),
@@ -48,8 +52,8 @@ pub fn effect(name: &str, arguments: usize) -> Option<Effect> {
         ("uninitialized_copy" | "uninitialized_copy_n", 3) => of(&[0], &[2], None),
         ("copy", 2) => of(&[0], &[1], None),
         ("equal" | "mismatch", 3) | ("inner_product", 4) => of(&[0, 2], &[], None),
-        _ if matches_any(READERS, name) => of(&[0], &[], None),
-        _ if matches_any(WRITERS, name) => of(&[], &[0], None),
+        _ if is_reader => of(&[0], &[], None),
+        _ if is_writer => of(&[], &[0], None),
         _ => None,
     }
 }

@@ -97,7 +97,7 @@ fn is_behind(Conditions { terms, host }: Conditions, target: Target, stuck: &Blo
     match target {
         Target::Handle(handle) => {
             let handles = host.handles(terms, handle);
-            handles == [Object::Queue(queue)] || handles.contains(&Object::Event(stuck.id))
+            handles[..] == [Object::Queue(queue)] || handles.contains(&Object::Event(stuck.id))
         }
         Target::Queue(id) => id == queue,
         Target::Command(id) => id == stuck.id,

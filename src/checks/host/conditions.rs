@@ -81,7 +81,7 @@ impl<'c> Conditions<'c> {
     /// The steps of `path` that `other` does not take, but for loops' own tests and checks that end the program.
     fn choices(&self, path: PathId, other: PathId) -> impl Iterator<Item = PathId> {
         let terms = self.terms;
-        let shared = if path == PathId::DEAD { path } else { terms.fork(path, other).0 };
+        let shared = if path == PathId::DEAD || other == PathId::ROOT { other } else { terms.fork(path, other).0 };
         terms.choices(path, shared).filter(|&step| !matches!(terms[step].reason, Reason::LoopTest | Reason::Alive(_)))
     }
 
@@ -105,7 +105,12 @@ impl<'c> Conditions<'c> {
 
     /// Whether every run that takes `path` goes on to `later`, loops and aborts aside.
     pub fn leads_to(&self, path: PathId, later: PathId) -> bool {
-        self.choices(later, path).next().is_none()
+        self.terms.passes(path, self.last_choice(later))
+    }
+
+    /// The step by which a run [gets to](Self::leads_to) a path.
+    pub fn last_choice(&self, path: PathId) -> PathId {
+        self.choices(path, PathId::ROOT).next().unwrap_or(PathId::ROOT)
     }
 
     /// Whether one run surely can take both paths. Different tests of one unknown may rule each other out.

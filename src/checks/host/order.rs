@@ -118,9 +118,9 @@ impl<'h> Player<'h> {
             &Action::Wait(target, _) => self.wait(target, event.path),
             &Action::Unseen(call) => self.pass_unseen(&self.host.unseen[call], event.path),
             Action::Abort => {
-                let conditions = self.conditions;
-                self.running.retain(|running| !conditions.leads_to(running.event.path, event.path));
-                self.running.iter_mut().for_each(|it| it.waits.retain(|&wait| !conditions.leads_to(wait, event.path)));
+                let (terms, choice) = (self.terms, self.conditions.last_choice(event.path));
+                self.running.retain(|running| !terms.passes(running.event.path, choice));
+                self.running.iter_mut().for_each(|it| it.waits.retain(|&wait| !terms.passes(wait, choice)));
             }
             Action::Pass(touch) if let Some(region) = self.conditions.region(touch, event, lap) => {
                 self.meet(&[(region, touch)], None, event, lap);
@@ -225,9 +225,8 @@ impl<'h> Player<'h> {
         if self.running.is_empty() && self.unreturned.is_empty() {
             return;
         }
-        let behind_all = |handles: Vec<Object>| handles.into_iter().fold(0, |all, handle| all | self.behind(handle));
         let covered = match target {
-            Target::Handle(handle) => behind_all(host.handles(terms, handle)),
+            Target::Handle(handle) => host.handles(terms, handle).into_iter().fold(0, |all, it| all | self.behind(it)),
             Target::Queue(queue) => self.behind(Object::Queue(queue)),
             Target::Command(id) => self.behind(Object::Event(id)),
             Target::Buffers => self.select(|_, command| command.has_accessors),

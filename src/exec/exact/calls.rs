@@ -20,13 +20,13 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn elementwise(&self, name: Symbol) -> Vec<(&'a Function, ScopeId)> {
         let index = self.program.index;
         match index.declared(self.linked().models, ELEMENTWISE.into()) {
-            &[Entity::Namespace(scope)] => functions(index.declared(scope, name)),
+            &[Entity::Namespace(scope)] => functions(index.declared(scope, name)).collect(),
             _ => Vec::new(),
         }
     }
 
     fn modelled(&self, name: Symbol) -> Vec<(&'a Function, ScopeId)> {
-        functions(self.program.index.declared(self.linked().models, name))
+        functions(self.program.index.declared(self.linked().models, name)).collect()
     }
 
     pub(super) fn call_model(&mut self, name: &str, operands: Vec<Operand<'a>>, loc: Loc) -> Operand<'a> {
@@ -61,7 +61,7 @@ impl<'a> Interpreter<'_, 'a> {
         let name = first.name.last().ident.name;
         // Types keep no `const`, so of two getters the one that can be assigned through has to serve for both.
         let gives_place = |it: &Function| matches!(&it.result.kind, TypeKind::Reference(target) if !target.is_const);
-        overloads.candidates.sort_by_key(|(function, _)| !gives_place(function));
+        Rc::make_mut(&mut overloads.candidates).sort_by_key(|(function, _)| !gives_place(function));
         let mut best = self.best(&overloads, &args);
         // A project's function of a library's name adds to the library's overloads.
         let is_fit = best.as_ref().is_some_and(|(choice, rank)| *rank == Rank::Exact && choice.function.body.is_some());
@@ -78,8 +78,8 @@ impl<'a> Interpreter<'_, 'a> {
             }
             let is_linked = is_defined && overloads.candidates.iter().all(|(function, _)| function.body.is_none());
             if let (more @ [_, ..], false) = (&self.modelled(name)[..], is_linked) {
-                overloads.candidates.retain(|(function, _)| function.body.is_some());
-                overloads.candidates.extend(more);
+                overloads.retain(|function| function.body.is_some());
+                overloads.candidates = [&overloads.candidates[..], more].concat().into();
                 best = self.best(&overloads, &args);
             }
         }
@@ -143,11 +143,11 @@ impl<'a> Interpreter<'_, 'a> {
         let held: Vec<Value> = operands.iter().map(|operand| self.peek(operand, loc)).collect();
         let classes: Vec<_> = held.iter().filter_map(Value::class).cloned().collect();
         classes.first()?;
-        let name = Symbol::from(&format!("operator{spelling}"));
+        let name = crate::exec::operators::operator_name(spelling);
         let args: Vec<Arg> = operands.iter().map(|operand| Arg { operand: operand.clone(), loc }).collect();
         let mut found: Vec<(Rank, Choice, Overloads, &[Arg])> = Vec::new();
         if let Some(mut members) = self.methods(&operands[0], &held[0], name) {
-            members.candidates.retain(|(member, _)| member.params.len() == args.len() - 1);
+            members.retain(|member| member.params.len() == args.len() - 1);
             let best = (!members.candidates.is_empty()).then(|| self.best(&members, &args[1..])).flatten();
             let is_defaulted = |choice: &Choice| spelling == "=" && choice.function.body.is_none();
             found.extend(
@@ -159,7 +159,7 @@ impl<'a> Interpreter<'_, 'a> {
         let enclosing = classes.iter().flat_map(|class| index.ancestors(class.scope));
         let scopes: Vec<ScopeId> = enclosing.chain(index.ancestors(self.context.scope)).collect();
         let mut free: Vec<(&Function, ScopeId)> = Vec::new();
-        for candidate in scopes.into_iter().flat_map(|scope| functions(&index.members(scope, name))) {
+        for candidate in scopes.into_iter().flat_map(|scope| functions(index.members(scope, name))) {
             // Anything that converts would do for a string, as types keep too little to tell.
             let is_for_others =
                 self.is_model(candidate.0.name.loc) && !classes.iter().any(|it| takes_class(candidate.0, it.name()));

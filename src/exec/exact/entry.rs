@@ -122,7 +122,7 @@ impl<'a> Interpreter<'_, 'a> {
     fn enumerators(&mut self, scope: ScopeId, loc: Loc) -> Vec<i64> {
         let entities = self.program.index.enumerators(scope);
         let value = |entity: Entity<'a>| {
-            let operand = self.declared_value(&[entity], Vec::new(), None, loc);
+            let operand = self.declared_value(&crate::sema::Entities::new(&[entity]), Vec::new(), None, loc);
             let value = self.operand_number(operand, loc);
             self.terms.integer(value)
         };

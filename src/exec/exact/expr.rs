@@ -180,7 +180,7 @@ impl<'a> Interpreter<'_, 'a> {
             return result;
         }
         let position = self.numeric(index, loc);
-        let is_listed = self.terms.integer(position).filter(|&at| (0..held.elements().len() as i64).contains(&at));
+        let is_listed = self.terms.integer(position).filter(|&at| (0..held.parts().len() as i64).contains(&at));
         let base = match (is_listed, base) {
             (Some(at), base @ Operand::Value(_)) if held.class().is_none() => {
                 return self.select(base, Key::Index(at), loc);

@@ -63,7 +63,7 @@ impl<'a> Interpreter<'_, 'a> {
     ) -> Option<Value<'a>> {
         let math = Math::named(&name).filter(|math| math.operands == args.len());
         let mut overloads = Overloads::free(self.elementwise(name), Vec::new());
-        overloads.candidates.retain(|(function, _)| function.params.len() == args.len());
+        overloads.retain(|function| function.params.len() == args.len());
         if math.is_none() && overloads.candidates.is_empty() {
             return None;
         }
@@ -179,7 +179,7 @@ impl<'a> Interpreter<'_, 'a> {
         let mut given = args.first().cloned().into_iter().collect::<Vec<_>>();
         for arg in args.into_iter().skip(1) {
             match self.peek(&arg.operand, loc) {
-                Value::Handle(Handle::Properties(pin)) => self.kernel.iter_mut().for_each(|it| it.pin = Some(pin)),
+                Value::Handle(Handle::Properties(pin)) => self.kernel.iter_mut().for_each(|it| it.pin = Some(*pin)),
                 held if held.class().is_some_and(|class| class.name() == "reducer") => given.push(arg),
                 _ => {}
             }

@@ -318,7 +318,7 @@ impl<'a> Interpreter<'_, 'a> {
                 copy(self)
             }
         };
-        variable.keys.iter().fold(start, |address, &key| match self.part_in_memory(address, key, loc) {
+        variable.keys().iter().fold(start, |address, &key| match self.part_in_memory(address, key, loc) {
             Operand::Place(Place::Memory(part)) => part,
             _ => address,
         })

@@ -41,7 +41,7 @@ use crate::syntax::ast::{Function, Ident};
 /// A program's units, and the headers that stand for its libraries.
 #[derive(Clone, Copy)]
 pub struct Linked<'p, 'a> {
-    pub index: &'p Index<'a>,
+    pub index: &'a Index<'a>,
     pub globals: &'p [ScopeId],
     pub models: ScopeId,
     pub model_file: FileId,

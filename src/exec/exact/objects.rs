@@ -33,9 +33,7 @@ impl<'a> Interpreter<'_, 'a> {
     /// Those that do more than copy.
     fn constructors(&self, class: &Class<'a>) -> Vec<(&'a Function, ScopeId)> {
         let copies = |it: &Function| it.params.len() == 1 && it.template.is_empty() && takes_class(it, class.name());
-        let mut all = functions(self.program.index.declared(class.scope, class.name()));
-        all.retain(|(constructor, _)| !copies(constructor));
-        all
+        functions(self.program.index.declared(class.scope, class.name())).filter(|(it, _)| !copies(it)).collect()
     }
 
     /// Whether a variable with no initialiser gets any value.
@@ -85,15 +83,6 @@ impl<'a> Interpreter<'_, 'a> {
         Rc::ptr_eq(given, wanted)
             || given.primary == wanted.primary && self.is_undeduced(wanted)
             || self.derives(given, &Ty::Class(Rc::clone(wanted))) == Fit::Yes
-    }
-
-    pub(super) fn conversion_functions(&mut self, class: &Class<'a>) -> Vec<Symbol> {
-        let ancestry = self.ancestry(class);
-        let classes = ancestry.iter().filter_map(|ty| if let Ty::Class(class) = ty { Some(class.class) } else { None });
-        let name = |member: &Item| {
-            if let Item::Function(method) = member { Some(method.name.last().ident.name) } else { None }
-        };
-        classes.flat_map(|class| &class.members).filter_map(name).filter(|name| name.starts_with("operator ")).collect()
     }
 
     /// `Auto` asks for any number or pointer.
@@ -250,7 +239,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Runs a constructor, or initialises an aggregate. The object holds zeros.
     fn construct_at(&mut self, class: &Class<'a>, object: &Place, args: Vec<Arg<'a>>, loc: Loc) {
-        let candidates = self.constructors(class);
+        let candidates = self.constructors(class).into();
         let is_defaulted = |(it, _): &(&Function, _)| it.params.is_empty() && it.body.is_none();
         let overloads = Overloads {
             candidates,
@@ -330,7 +319,7 @@ impl<'a> Interpreter<'_, 'a> {
                     self.write(&part, value, loc);
                 }
             }
-            (Place::Private(object), value) => self.write(&Place::Private(object.clone().part(key)), value, loc),
+            (Place::Private(object), value) => self.write(&Place::Private(object.part(key)), value, loc),
         }
     }
 

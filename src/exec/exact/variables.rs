@@ -27,7 +27,7 @@ impl<'a> Interpreter<'_, 'a> {
         match &ty {
             Ty::Array(..) if let Some(address) = resting_place(value) => self.type_at(address),
             Ty::Array(element, None) => {
-                Ty::Array(element.clone(), Some(self.terms.int(value.elements().len() as i64, loc)))
+                Ty::Array(element.clone(), Some(self.terms.int(value.parts().len() as i64, loc)))
             }
             Ty::Auto | Ty::Unknown => self.value_type(value, loc),
             Ty::Pointer { target, .. } if matches!(**target, Ty::Auto) => self.value_type(value, loc),

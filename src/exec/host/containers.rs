@@ -158,7 +158,7 @@ impl<'a> Interpreter<'_, 'a> {
         };
         let Some(range) = range else { return };
         self.emit(Action::Allocate(id));
-        let dimensions: Vec<Term> = range.elements().iter().map(|extent| self.scalar(extent, loc)).collect();
+        let dimensions: Vec<Term> = range.parts().map(|extent| self.scalar(extent, loc)).collect();
         let length =
             dimensions.iter().copied().reduce(|size, extent| self.terms.binary(BinaryOp::Mul, size, extent, loc));
         let region = self.region_mut(id);
@@ -189,6 +189,9 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// The container that a number is, with its own term.
     pub(super) fn container(&self, mut term: Term) -> Option<(Term, RegionId, Copies)> {
+        if term.ty().is_number() {
+            return None;
+        }
         while let Op::Carried { first: inner, .. } | Op::Exit(_, inner) | Op::Written { new: inner, .. } =
             self.terms[term].op
         {

@@ -1,5 +1,7 @@
 //! The end of host variables: their destructors, and the memory that goes with them.
 
+use smallvec::SmallVec;
+
 use super::queues::class_of;
 use super::state::Temporary;
 use crate::api::host::{self, Memory};
@@ -10,7 +12,7 @@ use crate::exec::value::{Arg, CellId, Operand, Place, Private, Ty, Value};
 use crate::inventory::called_name;
 use crate::ir::host::{Action, Copies, Extent, Mode, Object, Reach, Source, Target};
 use crate::sema::prelude::*;
-use crate::source::{Loc, Span, Symbol};
+use crate::source::{Loc, Span};
 use crate::syntax::ast::{Class, Expr, ExprKind, Init, Item, Variable};
 
 /// The last character of some code: the brace that closes a block.
@@ -59,11 +61,10 @@ impl<'a> Interpreter<'_, 'a> {
         if self.host.now.scope.len() <= outer {
             return;
         }
-        let ending = self.host.change().scope.split_off(outer);
         if self.host.trace.regions.is_empty() && self.host.trace.commands.is_empty() || self.dry_runs > 0 {
-            return;
+            return self.host.change().scope.truncate(outer);
         }
-        let mark = self.mark();
+        let (ending, mark) = (SmallVec::<[CellId; 8]>::from_iter(self.host.change().scope.drain(outer..)), self.mark());
         // A variable ends on every path that it was declared on, whichever way that leaves the block.
         for cell in ending.into_iter().rev() {
             self.path = self.cells[cell.0].born;
@@ -102,19 +103,20 @@ impl<'a> Interpreter<'_, 'a> {
 
     fn run_destructors(&mut self, value: &Value<'a>, loc: Loc) {
         let Some(class) = value.class() else { return };
-        let bases = self.base_types(class);
-        let bases = bases.iter().filter_map(|base| if let Ty::Class(base) = base { Some(base.clone()) } else { None });
-        for class in std::iter::once(class.clone()).chain(bases) {
-            let name = Symbol::from(&format!("~{}", class.class.name.last().ident.name));
+        let bases = (!class.class.bases.is_empty()).then(|| self.base_types(class));
+        let bases = bases.iter().flat_map(|bases| bases.iter());
+        let bases = bases.filter_map(|base| if let Ty::Class(base) = base { Some(base) } else { None });
+        let index = self.program.index;
+        for name in std::iter::once(class).chain(bases).filter_map(|class| index.destructor(class.scope)) {
             self.call_member(&value.clone().into(), value, (name, &[]), Vec::new(), loc);
         }
-        value.elements().iter().rev().for_each(|member| self.run_destructors(member, loc));
+        value.parts().rev().for_each(|member| self.run_destructors(member, loc));
     }
 
     /// Ends the memory that a value owns.
     pub fn expire(&mut self, value: &Value<'a>, mode: Mode, loc: Loc) {
         let &Value::Scalar(term) = value else {
-            return value.elements().iter().rev().for_each(|member| self.expire(member, mode, loc));
+            return value.parts().rev().for_each(|member| self.expire(member, mode, loc));
         };
         match self.object(term) {
             Some(Object::Foreign) => self.unseen(Cause::IndirectCall, vec![term], Reach::Given, loc),
@@ -198,7 +200,7 @@ impl<'a> Interpreter<'_, 'a> {
             // Its destructor is out of sight.
             object => {
                 self.wait(Target::Buffers);
-                self.unseen(Cause::IndirectCall, self.terms_in(&object), Reach::Escaped, loc);
+                self.unseen(Cause::IndirectCall, self.terms_in(&object).into_vec(), Reach::Escaped, loc);
             }
         }
     }

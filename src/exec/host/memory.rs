@@ -65,7 +65,7 @@ impl<'a> Interpreter<'_, 'a> {
             self.host.variables.insert(place.cell, start);
         }
         let mut address = self.host.variables[&place.cell];
-        for (position, &key) in place.keys.iter().enumerate() {
+        for (position, &key) in place.keys().iter().enumerate() {
             let index = match key {
                 Key::Field(_) => {
                     address = self.terms.add(Op::Part(address, fingerprint(key)), loc);
@@ -80,26 +80,26 @@ impl<'a> Interpreter<'_, 'a> {
         address
     }
 
-    /// Whether an argument is device memory, or memory that a command may still be using.
-    pub fn is_in_flight(&mut self, arg: &Arg<'a>) -> bool {
-        self.region_behind(arg).is_some_and(|region| {
+    /// Whether an argument, which holds `held`, is device memory or memory that a command may still be using.
+    pub fn is_in_flight(&self, arg: &Arg<'a>, held: &Value<'a>) -> bool {
+        self.region_behind(arg, held).is_some_and(|region| {
             self.host.now.lent.contains(&region) || self.host.trace.regions[region.0].memory == Memory::Device
         })
     }
 
     pub(super) fn is_lent_to_command(&mut self, arg: &Arg<'a>) -> bool {
-        self.region_behind(arg).is_some_and(|region| self.host.now.lent.contains(&region))
+        let held = self.peek(&arg.operand, arg.loc);
+        self.region_behind(arg, &held).is_some_and(|region| self.host.now.lent.contains(&region))
     }
 
     /// The region that an argument points to or is, if the trace knows it.
-    fn region_behind(&mut self, arg: &Arg<'a>) -> Option<RegionId> {
-        let start = match (self.peek(&arg.operand, arg.loc), &arg.operand) {
-            (Value::Scalar(address), _) if self.region(address).is_some() => Some(address),
-            (Value::Pointer(place), _) => self.host.variables.get(&place.cell).copied(),
-            (_, Operand::Place(Place::Private(place))) => self.host.variables.get(&place.cell).copied(),
-            _ => None,
+    fn region_behind(&self, arg: &Arg<'a>, held: &Value<'a>) -> Option<RegionId> {
+        let variable = match (held, &arg.operand) {
+            (&Value::Scalar(address), _) if let Some(region) = self.region(address) => return Some(region),
+            (Value::Pointer(place), _) | (_, Operand::Place(Place::Private(place))) => place.cell,
+            _ => return None,
         };
-        self.region(start?)
+        self.region(*self.host.variables.get(&variable)?)
     }
 
     pub fn is_lent(&self, cell: CellId) -> bool {
@@ -159,10 +159,10 @@ impl<'a> Interpreter<'_, 'a> {
             return;
         }
         let is_result = self.frames.last().is_some_and(|frame| frame.result == place.cell);
-        if !place.keys.is_empty() {
+        if !place.keys().is_empty() {
             self.note_carried(value);
         }
-        if !place.keys.is_empty() || self.cells[place.cell.0].memory != Memory::Stack && !is_result {
+        if !place.keys().is_empty() || self.cells[place.cell.0].memory != Memory::Stack && !is_result {
             self.let_escape(value, None);
         }
         self.note_element_write(place, value);

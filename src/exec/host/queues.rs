@@ -26,8 +26,13 @@ pub(super) fn held_class(template_args: &[Value]) -> Option<Class> {
 
 /// Tells apart the arrays in variables and in their members.
 fn array_key(place: &Private) -> Option<u64> {
-    let fields: Vec<&Key> = place.keys.iter().filter(|key| matches!(key, Key::Field(_))).collect();
-    (fields.len() < place.keys.len()).then(|| fingerprint((place.cell, fields)))
+    place.keys().iter().any(|key| !matches!(key, Key::Field(_))).then(|| elements_key(place))
+}
+
+/// The key that the elements of a variable or a member have.
+fn elements_key(place: &Private) -> u64 {
+    let fields = place.keys().iter().filter(|key| matches!(key, Key::Field(_)));
+    fields.fold(fingerprint((place.cell, "array")), |whole, field| fingerprint((whole, field)))
 }
 
 impl<'a> Interpreter<'_, 'a> {
@@ -231,12 +236,9 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub(super) fn note_element_write(&mut self, place: &Private, value: &Value<'a>) {
         if !self.host.trace.queues.is_empty() {
-            // Code out of sight replaces a whole array, whose key is that of its first element.
-            let first = || place.clone().part(Key::Index(0));
-            array_key(place)
-                .or_else(|| array_key(&first()).filter(|_| value.shape().is_some()))
-                .into_iter()
-                .for_each(|array| self.store_element(array, value));
+            // Code out of sight replaces a whole array.
+            let array = array_key(place).or_else(|| value.shape().map(|_| elements_key(place)));
+            array.into_iter().for_each(|array| self.store_element(array, value));
         }
     }
 
@@ -248,7 +250,7 @@ impl<'a> Interpreter<'_, 'a> {
             && self.terms.key(element).is_some()
             && self.object(element).is_none()
         {
-            let index = if let [Key::Index(index)] = place.keys[..] { Some(index) } else { None };
+            let index = if let [Key::Index(index)] = place.keys()[..] { Some(index) } else { None };
             self.load_element(array, index, element);
         }
     }

@@ -50,7 +50,7 @@ fn points_to_queue(ty: &Ty) -> bool {
 impl<'a> Interpreter<'_, 'a> {
     /// A member of an object that the root is given.
     pub fn note_member(&mut self, class: &Rc<ClassType<'a>>, name: Symbol, ty: &Ty<'a>, term: Term) {
-        let matters = is_queue(ty) || points_to_queue(ty) || matches!(ty, Ty::Pointer { .. } | Ty::Int { .. });
+        let matters = matches!(ty, Ty::Pointer { .. } | Ty::Int { .. }) || is_queue(ty) || points_to_queue(ty);
         if !matters || !self.is_unsettled(term) {
             return;
         }
@@ -60,7 +60,7 @@ impl<'a> Interpreter<'_, 'a> {
             return self.note_pointer(member, term);
         }
         let class_name = owner.class.name.last().ident.name;
-        let declared = functions(self.program.index.declared(owner.scope, class_name));
+        let declared = Vec::from_iter(functions(self.program.index.declared(owner.scope, class_name)));
         let defined: Vec<&Function> =
             declared.iter().map(|(function, _)| *function).filter(|it| it.body.is_some()).collect();
         // Copy constructors aside, one with no body here may do anything.

@@ -3,6 +3,8 @@
 //! Such code does only what its arguments allow. It may wait if it gets a queue, an event, or an object that holds
 //! one. It is taken to find queues by itself only on evidence: device memory among its arguments, or its name.
 
+use smallvec::SmallVec;
+
 use crate::api::host::{self, Class, Memory};
 use crate::coverage::Cause;
 use crate::exec::Interpreter;
@@ -72,7 +74,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// A function that is not followed still says that it returns a container.
     fn note_returned_container(&mut self, name: Symbol, result: Term) {
-        let declared = functions(&self.program.index.visible(self.context.scope, name));
+        let declared = Vec::from_iter(functions(self.program.index.visible(self.context.scope, name)));
         let returns = |class: Class| {
             let is_it = |(function, _): &(&Function, _)| matches!(&function.result.kind, TypeKind::Named(path) if host::class(&path.last().ident.name) == Some(class));
             !declared.is_empty() && declared.iter().all(is_it)
@@ -173,8 +175,8 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// The numbers in a value, and in the variables that it points to.
-    pub fn terms_in(&self, value: &Value<'a>) -> Vec<Term> {
-        let (mut pending, mut found) = (vec![value], Vec::new());
+    pub fn terms_in(&self, value: &Value<'a>) -> SmallVec<[Term; 8]> {
+        let (mut pending, mut found) = (SmallVec::<[_; 8]>::from_elem(value, 1), SmallVec::new());
         for _ in 0..MOST_SHOWN_VALUES {
             match pending.pop() {
                 None => break,
@@ -194,14 +196,18 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub fn terms_of(&mut self, args: &[Arg<'a>]) -> Vec<Term> {
-        let values: Vec<Value> = args.iter().map(|arg| self.inspect(arg)).collect();
-        values.iter().flat_map(|value| self.terms_in(value)).collect()
+        let mut terms = Vec::new();
+        for arg in args {
+            let value = self.inspect(arg);
+            terms.extend(self.terms_in(&value));
+        }
+        terms
     }
 
     /// The queues among some values, and those of the events among them.
     fn queues_in(&self, values: &[Term]) -> Vec<QueueId> {
         let host = &self.host.trace;
-        let values = values.iter().filter(|_| !host.queues.is_empty());
+        let values = values.iter().filter(|&&value| !host.queues.is_empty() && self.terms[value].constant.is_none());
         let queue = |handle| match handle {
             Object::Queue(queue) => Some(queue),
             Object::Event(command) => Some(host.commands[command.0].queue),
@@ -238,6 +244,9 @@ impl<'a> Interpreter<'_, 'a> {
     /// Notes that a value is put where it is not followed: in the object at `holder`, if that is known.
     pub(super) fn let_escape(&mut self, value: &Value<'a>, holder: Option<Term>) {
         for term in self.terms_in(value) {
+            if self.terms[term].constant.is_some() {
+                continue;
+            }
             self.region(term).into_iter().for_each(|region| self.region_mut(region).has_escaped = true);
             let queues = self.let_handles_escape(term);
             holder.and_then(|holder| self.terms.key(holder)).into_iter().for_each(|key| self.add_holder(&queues, key));

@@ -49,7 +49,7 @@ impl<'a> Interpreter<'_, 'a> {
         let space = if class == "atomic" { Space::Global } else { Space::Generic };
         let mut model = self.settled(model(Order::Relaxed, Reach::Device, space, loc), template_args);
         model.order = model.order.filter(|_| class == "atomic" || template_args.len() > 1);
-        Handle::Atomic(address, model)
+        Handle::Atomic(address, model.into())
     }
 
     /// A function that takes the address or the atomic first. dpct's are global by default, and syclcompat's generic.
@@ -61,7 +61,7 @@ impl<'a> Interpreter<'_, 'a> {
         loc: Loc,
     ) -> Term {
         let (address, model) = match self.arg_value(target) {
-            Value::Handle(Handle::Atomic(address, model)) => (address, model),
+            Value::Handle(Handle::Atomic(address, model)) => (address, *model),
             pointer => {
                 let space = if name.path[0] == "dpct" { Space::Global } else { Space::Generic };
                 (

@@ -356,7 +356,7 @@ impl<'a> Interpreter<'_, 'a> {
             _ => return None,
         };
         if let ("min" | "max", [Arg { operand: Operand::Value(list), .. }]) = (name, args) {
-            let numbers: Vec<Term> = list.elements().iter().map(|element| self.scalar(element, loc)).collect();
+            let numbers: Vec<Term> = list.parts().map(|element| self.scalar(element, loc)).collect();
             let beats = if name == "min" { BinaryOp::Lt } else { BinaryOp::Gt };
             return numbers.into_iter().reduce(|best, next| self.extreme(beats, best, next, loc));
         }

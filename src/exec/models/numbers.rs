@@ -117,10 +117,9 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub fn note_packed_sum(&mut self, element: &Private, sum: Term, loc: Loc) {
-        if let (Some((_, outer)), Type::Float(Precision::Half | Precision::Bfloat16)) =
-            (element.keys.split_last(), sum.ty())
-            && let Ty::Library(class, _) =
-                self.declared_type(&Private { cell: element.cell, keys: outer.to_vec() }, loc)
+        if matches!(sum.ty(), Type::Float(Precision::Half | Precision::Bfloat16))
+            && let Some((vector, _)) = element.split()
+            && let Ty::Library(class, _) = self.declared_type(&vector, loc)
             && class == "vec"
         {
             self.terms.notes.packed_sums.insert(sum);

@@ -6,6 +6,7 @@
 mod queues;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 pub use self::queues::{Context, Holders, Queue, Source};
 use crate::api::host::{AccessMode, Memory};
@@ -344,7 +345,10 @@ impl Host {
 
     /// The unknown that an address is an offset from: in the second iteration of `lap`, and the first of other loops.
     pub fn start(&self, terms: &Terms, address: Term, lap: Option<LoopId>) -> Option<Term> {
-        self.start_within(terms, address, lap, &mut MOST_ADDRESS_STEPS.clone())
+        terms
+            .key(address)
+            .map(|_| address)
+            .or_else(|| self.start_within(terms, address, lap, &mut { MOST_ADDRESS_STEPS }))
     }
 
     fn start_within(&self, terms: &Terms, address: Term, lap: Option<LoopId>, fuel: &mut usize) -> Option<Term> {
@@ -423,12 +427,18 @@ impl Host {
     }
 
     /// Every queue and event that a value may be or hold. Anything else is [`Object::Unknown`].
-    pub fn handles(&self, terms: &Terms, value: Term) -> Vec<Object> {
-        let (mut pending, mut seen, mut found) = (vec![value], FxHashSet::default(), Vec::new());
+    pub fn handles(&self, terms: &Terms, value: Term) -> SmallVec<[Object; 2]> {
+        let (mut pending, mut found) = (SmallVec::<[Term; 8]>::from_elem(value, 1), SmallVec::new());
+        let mut seen = SmallVec::<[Term; 16]>::new();
         while let Some(term) = pending.pop() {
+            if seen.len() > MOST_HANDLE_TERMS {
+                found.push(Object::Unknown);
+                break;
+            } else if seen.contains(&term) {
+                continue;
+            }
+            seen.push(term);
             match (self.object(terms, term), terms[term].op) {
-                _ if seen.len() > MOST_HANDLE_TERMS => return [found, vec![Object::Unknown]].concat(),
-                _ if !seen.insert(term) => {}
                 (Some(handle @ (Object::Queue(_) | Object::Event(_))), _) => found.push(handle),
                 (
                     Some(Object::OtherEvent | Object::Reduction(..) | Object::Properties { .. } | Object::Context(_)),
@@ -439,7 +449,7 @@ impl Host {
                 (_, Op::Carried { first, next, .. }) => pending.extend(next.into_iter().chain([first])),
                 (_, Op::Exit(_, inner)) => pending.push(inner),
                 _ => match self.region(terms, term, None).and_then(|region| self.regions[region.0].events.as_ref()) {
-                    Some(events) => pending.extend(events),
+                    Some(events) => pending.extend_from_slice(events),
                     None => found.push(Object::Unknown),
                 },
             }

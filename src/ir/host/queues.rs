@@ -57,6 +57,9 @@ impl Host {
 
     pub fn may_be_one_queue(&self, a: QueueId, b: QueueId) -> bool {
         use Source::{Given, Static, Unknown};
+        if a == b {
+            return true;
+        }
         let may_be = |(a, ours): (QueueId, &Queue), (b, theirs): (QueueId, &Queue)| {
             let sources = (ours.source, theirs.source);
             a == b || matches!(sources, (Unknown, _) | (_, Unknown) | (Given, Given | Static) | (Static, Given))

@@ -176,6 +176,10 @@ pub struct Node {
     pub fingerprint: u64,
     /// It is computed from a multiplier or a mask, as a hash is.
     is_bit_pattern: bool,
+    /// For an operator, the type that it works in.
+    works_in: Type,
+    /// It is carried, and is an [induction](Terms::induction).
+    pub is_induction: bool,
     /// A `Mix` that is a function of both its operands, and no merger of an array's elements of which one may be used.
     pub is_call: bool,
 }
@@ -200,8 +204,8 @@ pub struct Terms {
     loops: Vec<Loop>,
     steps: Vec<Step>,
     shortcuts: Vec<path::Shortcut>,
-    /// Each with the first term made in it.
-    calls: Vec<(Call, Term)>,
+    /// Each with the first term made in it, and the latest step that it took.
+    calls: Vec<(Call, Term, PathId)>,
     guards: FxHashMap<(PathId, PathId), Term>,
     storage: FxHashMap<Term, Storage>,
     /// By [`TypeId`].
@@ -235,6 +239,7 @@ impl Drop for Terms {
     }
 }
 
+#[inline]
 pub fn fingerprint(value: impl Hash) -> u64 {
     // Fx alone leaves the low bits weak, and these hashes also pick sample values.
     let hash = FxBuildHasher.hash_one(value);
@@ -257,6 +262,12 @@ impl std::ops::Index<LoopId> for Terms {
 
 impl Terms {
     pub fn add(&mut self, op: Op, loc: Loc) -> Term {
+        self.push(op, loc)
+    }
+
+    /// Inlined, so that each common operation is made without a test of what it is.
+    #[inline(always)]
+    fn push(&mut self, op: Op, loc: Loc) -> Term {
         let constant = self.fold(op);
         let (deps, in_loop, fingerprint) = match constant {
             // Unknowns are numbered, so a constant hashes more than its number.
@@ -278,6 +289,8 @@ impl Terms {
             path: PathId::ROOT,
             fingerprint,
             is_bit_pattern: self.is_bit_pattern(op, constant),
+            works_in: if let Op::Binary(op, a, b) = op { Type::of_operands(op, a.ty, b.ty) } else { Type::Unknown },
+            is_induction: false,
             is_call: false,
         };
         if self.nodes.capacity() == 0 {
@@ -311,23 +324,34 @@ impl Terms {
     }
 
     pub fn int(&mut self, value: i64, loc: Loc) -> Term {
-        self.add(Op::Const(Num::Int(value)), loc)
+        self.push(Op::Const(Num::Int(value)), loc)
     }
 
     pub fn binary(&mut self, op: BinaryOp, left: Term, right: Term, loc: Loc) -> Term {
-        self.add(Op::Binary(op, left, right), loc)
+        self.binary_on(PathId::ROOT, op, left, right, loc)
+    }
+
+    /// An operator of the program's own.
+    pub fn binary_on(&mut self, path: PathId, op: BinaryOp, left: Term, right: Term, loc: Loc) -> Term {
+        let term = self.push(Op::Binary(op, left, right), loc);
+        self.nodes[term.position()].path = path;
+        term
     }
 
     pub fn not(&mut self, term: Term) -> Term {
-        self.add(Op::Apply(Function::Not, term), self[term].loc)
+        self.push(Op::Apply(Function::Not, term), self[term].loc)
     }
 
     /// The unknown that `key` and `inputs` determine. It remembers if the device decides it.
     pub fn symbol(&mut self, key: impl Hash, inputs: &[Term], loc: Loc) -> Term {
-        let key = inputs.iter().fold(fingerprint(key), |key, &input| fingerprint((key, self[input].fingerprint)));
+        self.hashed_symbol(fingerprint(key), inputs, loc)
+    }
+
+    fn hashed_symbol(&mut self, key: u64, inputs: &[Term], loc: Loc) -> Term {
+        let key = inputs.iter().fold(key, |key, &input| fingerprint((key, self[input].fingerprint)));
         let inherited = inputs.iter().fold(Deps::empty(), |deps, &input| deps | self[input].deps)
             & (Deps::DEVICE | Deps::VENDOR | Deps::OPAQUE | Deps::HIDES_VARYING);
-        let symbol = self.add(Op::Symbol(key), loc);
+        let symbol = self.push(Op::Symbol(key), loc);
         self.nodes[symbol.position()].deps |= inherited;
         symbol
     }
@@ -501,6 +525,7 @@ impl Terms {
         if let Op::Carried { next, .. } = &mut self.nodes[carried.position()].op {
             *next = Some(value);
         }
+        self.nodes[carried.position()].is_induction = self.induction(carried).is_some();
     }
 
     /// Ties the loop's recurrences, and lets what they depend on flow round until it settles.
@@ -526,19 +551,19 @@ impl Terms {
     /// The terms that an operation reads. Through loops, these edges form cycles.
     #[inline(always)]
     pub fn operands(&self, op: Op) -> impl DoubleEndedIterator<Item = Term> + use<> {
-        let operands = match op {
-            Op::Const(_) | Op::Symbol(_) | Op::Query(_) | Op::DeviceSize(_) | Op::DeviceLimit => [None; 3],
-            Op::Local { .. } | Op::Ticket => [None; 3],
-            Op::Apply(_, a) | Op::Part(a, _) | Op::Load(a) => [Some(a), None, None],
-            Op::Binary(_, a, b) | Op::Mix(a, b) | Op::Exchanged { operand: a, source: b, .. } => {
-                [Some(a), Some(b), None]
-            }
-            Op::Select(a, b, c) | Op::Written { new: a, old: b, guard: c, .. } => [Some(a), Some(b), Some(c)],
-            Op::Carried { first, next, .. } => [Some(first), next, None],
-            Op::Alive(id) => [self[id].stays, None, None],
-            Op::Exit(id, value) => [Some(value), self[id].stays, None],
+        const NONE: Term = Term { node: 0, ty: Type::Unknown };
+        let with = |a: Term, b: Option<Term>| ([a, b.unwrap_or(NONE), NONE], 1 + usize::from(b.is_some()));
+        let (operands, count) = match op {
+            Op::Const(_) | Op::Symbol(_) | Op::Query(_) | Op::DeviceSize(_) | Op::DeviceLimit => ([NONE; 3], 0),
+            Op::Local { .. } | Op::Ticket => ([NONE; 3], 0),
+            Op::Apply(_, a) | Op::Part(a, _) | Op::Load(a) => with(a, None),
+            Op::Binary(_, a, b) | Op::Mix(a, b) | Op::Exchanged { operand: a, source: b, .. } => with(a, Some(b)),
+            Op::Select(a, b, c) | Op::Written { new: a, old: b, guard: c, .. } => ([a, b, c], 3),
+            Op::Carried { first, next, .. } => with(first, next),
+            Op::Alive(id) => self[id].stays.map_or(([NONE; 3], 0), |stays| with(stays, None)),
+            Op::Exit(id, value) => with(value, self[id].stays),
         };
-        operands.into_iter().flatten()
+        (0..count).map(move |position| operands[position])
     }
 
     /// For `i += step` or `i -= step` with a step that the loop does not change: the operator and the step.
@@ -570,6 +595,7 @@ impl Terms {
         }
     }
 
+    #[inline(always)]
     fn loop_of(&self, op: Op) -> Option<LoopId> {
         match op {
             Op::Carried { of, .. } | Op::Alive(of) => Some(of),
@@ -578,6 +604,7 @@ impl Terms {
         }
     }
 
+    #[inline(always)]
     fn block_of(&self, op: Op) -> Option<Term> {
         match op {
             Op::Local { .. } => Some(self.next()),
@@ -593,6 +620,7 @@ impl Terms {
         }
     }
 
+    #[inline(always)]
     fn fingerprint_of(&self, op: Op) -> u64 {
         let own = match op {
             Op::Symbol(key) => return key,

@@ -6,6 +6,9 @@ use super::{Function, LoopId, Op, Term, Terms};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
 
+/// Tests, each with the truth that it must have.
+pub type Literals = SmallVec<[(Term, bool); 4]>;
+
 /// A list of steps, linked from the last to the first. A step has a greater id than its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct PathId(u32);
@@ -34,6 +37,8 @@ pub(super) struct Shortcut {
     length: u32,
     /// The latest step up to this one that is no check. Host code can pass thousands of those in a row.
     choice: PathId,
+    /// The step before this one that its call took, on whichever path.
+    sibling: PathId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,7 +94,7 @@ impl std::ops::Index<CallId> for Terms {
 
 impl Terms {
     pub fn add_call(&mut self, call: Call) -> CallId {
-        self.calls.push((call, self.next()));
+        self.calls.push((call, self.next(), PathId::ROOT));
         CallId(self.calls.len() as u32 - 1)
     }
 
@@ -121,9 +126,11 @@ impl Terms {
                 let path = PathId(self.steps.len() as u32);
                 let is_check = matches!(step.reason, Reason::Stayed { departure: Departure::Abort, .. });
                 let choice = if is_check { first.choice } else { path };
+                let latest = step.call.map(|call| &mut self.calls[call.0 as usize].2);
+                let sibling = latest.map_or(PathId::ROOT, |latest| std::mem::replace(latest, path));
                 self.shortcuts.push(match first.length == second.length {
-                    true => Shortcut { to: second.to, length: 2 * first.length + 1, choice },
-                    false => Shortcut { to: step.parent, length: 1, choice },
+                    true => Shortcut { to: second.to, length: 2 * first.length + 1, choice, sibling },
+                    false => Shortcut { to: step.parent, length: 1, choice, sibling },
                 });
                 path
             }
@@ -131,7 +138,7 @@ impl Terms {
     }
 
     fn shortcut(&self, path: PathId) -> Shortcut {
-        const NONE: Shortcut = Shortcut { to: PathId::ROOT, length: 0, choice: PathId::ROOT };
+        const NONE: Shortcut = Shortcut { to: PathId::ROOT, length: 0, choice: PathId::ROOT, sibling: PathId::ROOT };
         (path.0 as usize).checked_sub(1).map_or(NONE, |at| self.shortcuts[at])
     }
 
@@ -157,9 +164,10 @@ impl Terms {
         })
     }
 
-    /// The steps of every path, in the order in which they were taken.
-    pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
-        self.steps.iter()
+    /// The steps that a call takes itself, on any path, last first.
+    pub fn steps_in(&self, call: CallId) -> impl Iterator<Item = &Step> {
+        let all = std::iter::successors(Some(self.calls[call.0 as usize].2), |&step| Some(self.shortcut(step).sibling));
+        all.take_while(|&step| step != PathId::ROOT).map(|step| &self[step])
     }
 
     /// Whether a work-item at `base` goes on to `path`.
@@ -214,7 +222,12 @@ impl Terms {
     }
 
     /// The value that a variable has for the work-items on `path`.
+    #[inline]
     pub fn seen_from(&self, path: PathId, variable: Term) -> Term {
+        if matches!(self[variable].op, Op::Written { .. }) { self.last_written(path, variable) } else { variable }
+    }
+
+    fn last_written(&self, path: PathId, variable: Term) -> Term {
         let mut term = variable;
         while let Op::Written { path: written, new, old, .. } = self[term].op {
             if self.passes(path, written) {
@@ -249,13 +262,13 @@ impl Terms {
     }
 
     /// Splits a condition into tests that must all hold: each a term, and the truth it must have.
-    pub fn conjuncts(&self, condition: Term) -> Vec<(Term, bool)> {
+    pub fn conjuncts(&self, condition: Term) -> Literals {
         self.literals(condition, true)
     }
 
     /// The same for a condition that must have this truth.
-    pub fn literals(&self, condition: Term, truth: bool) -> Vec<(Term, bool)> {
-        let (mut pending, mut found) = (SmallVec::<[_; 8]>::from_elem((condition, truth), 1), Vec::new());
+    pub fn literals(&self, condition: Term, truth: bool) -> Literals {
+        let (mut pending, mut found) = (SmallVec::<[_; 8]>::from_elem((condition, truth), 1), Literals::new());
         while let Some((term, truth)) = pending.pop() {
             match (self[term].op, truth) {
                 (Op::Apply(Function::Not, inner), _) => pending.push((inner, !truth)),

@@ -65,6 +65,7 @@ impl Type {
     }
 
     /// The usual arithmetic conversions ([expr.arith.conv]).
+    #[inline]
     pub fn common(self, other: Type) -> Type {
         match (self.promoted(), other.promoted()) {
             (Type::Float(a), Type::Float(b)) => Type::Float(a.max(b)),
@@ -77,6 +78,7 @@ impl Type {
     }
 
     /// The type in which an operator works on these.
+    #[inline]
     pub fn of_operands(op: BinaryOp, left: Type, right: Type) -> Type {
         match op {
             BinaryOp::Shl | BinaryOp::Shr if left.is_number() => left.promoted(),
@@ -98,6 +100,7 @@ impl Type {
 
 impl Terms {
     /// The type of an operation's result, where its operands decide that.
+    #[inline(always)]
     pub(super) fn type_of(&self, op: Op) -> Type {
         match op {
             Op::Const(Num::Int(value)) => {
@@ -132,6 +135,7 @@ impl Terms {
     }
 
     /// Whether a value is a hash or a mask, whose high bits the program means to lose.
+    #[inline(always)]
     pub(super) fn is_bit_pattern(&self, op: Op, constant: Option<Num>) -> bool {
         match (op, constant) {
             (_, Some(constant)) => matches!(constant, Num::Int(value) if value.unsigned_abs() >= LEAST_BIT_PATTERN),
@@ -145,8 +149,8 @@ impl Terms {
     #[inline]
     pub fn arithmetic(&self, term: Term) -> Arithmetic {
         let node = &self[term];
-        let Op::Binary(op, left, right) = node.op else { return Arithmetic { ty: term.ty, wraps: false } };
-        Arithmetic { ty: Type::of_operands(op, left.ty, right.ty), wraps: node.is_bit_pattern }
+        let Op::Binary(..) = node.op else { return Arithmetic { ty: term.ty, wraps: false } };
+        Arithmetic { ty: node.works_in, wraps: node.is_bit_pattern }
     }
 
     /// An integer as another integer type. Most conversions keep the value, and so make no new node.

@@ -235,7 +235,7 @@ impl Walker<'_> {
         }
         let name = match self.index.lookup(place.scope, path) {
             Resolution::Project { entities, segment } if segment + 1 == path.segments.len() => {
-                return self.entity(&entities, place);
+                return self.entity(entities, place);
             }
             Resolution::Project { .. } => return None,
             Resolution::External(name) => name.last(),
@@ -320,7 +320,7 @@ impl Walker<'_> {
                 (Ty::Dim3, _) => Ty::Number(Number::Unsigned),
                 (object, _) => {
                     let Ty::Class(members) = (if *arrow { object.element() } else { object }) else { return None };
-                    self.entity(&self.index.members(members, member.ident.name), place)?
+                    self.entity(self.index.members(members, member.ident.name), place)?
                 }
             },
             _ => return None,

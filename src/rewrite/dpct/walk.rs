@@ -312,9 +312,7 @@ impl<'a> Walker<'a> {
         else {
             return Vec::new();
         };
-        let function =
-            |entity| if let Entity::Function(function, scope) = entity { Some((function, scope)) } else { None };
-        entities.into_iter().filter_map(function).collect()
+        crate::sema::functions(entities).collect()
     }
 
     fn name(&mut self, expr: &'a Expr, path: &Path) {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Lanes, Point, Setting, World};
 use crate::api::Exchange;
 use crate::ir::term::{Deps, LoopId, Num, Op, Query, Scope, Term, fingerprint};
@@ -133,7 +135,9 @@ impl<S: Setting> World<'_, S> {
     fn carried(&mut self, term: Term, (id, first, next): (LoopId, Term, Option<Term>), point: Point) -> Lanes {
         let iteration = self.iteration(point, id);
         let Some(next) = next.filter(|&next| iteration > 0 && next != term) else { return self.value(first, point) };
-        if let Some((op, step)) = self.terms.induction(term) {
+        if self.terms[term].is_induction
+            && let Some((op, step)) = self.terms.induction(term)
+        {
             let (first, step) = (self.value(first, point), self.value(step, point));
             self.spend_on(&[&first, &step]);
             let distance = step.combine(BinaryOp::Mul, &Lanes::Int(iteration));
@@ -186,7 +190,7 @@ impl<S: Setting> World<'_, S> {
             SCALAR_ITERATIONS
         };
         self.exits += 1;
-        let mut results: Vec<Option<Num>> = vec![None; if varies { self.width() } else { 1 }];
+        let mut results: SmallVec<[Option<Num>; 1]> = smallvec![None; if varies { self.width() } else { 1 }];
         for iteration in self.first_to_leave(id, outer, last)..=last {
             let point = self.point(outer, id, iteration);
             let stays = if self.spent > self.fuel { Lanes::Int(0) } else { self.stays(id, point) };

@@ -149,7 +149,15 @@ impl Lanes {
         }
     }
 
+    #[inline]
     pub(in crate::solve) fn apply(&self, function: Function) -> Lanes {
+        match (self, function) {
+            (&Lanes::Int(value), Function::Not) => Lanes::Int((value == 0).into()),
+            _ => self.apply_each(function),
+        }
+    }
+
+    fn apply_each(&self, function: Function) -> Lanes {
         match function {
             _ if self.is_same() => self.at(0).apply(function).into(),
             Function::Volatile | Function::Cast { .. } => self.clone(),

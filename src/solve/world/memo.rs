@@ -17,13 +17,11 @@ const LARGEST_KEPT: usize = 2048;
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Place {
     pub point: Point,
-    pub probe: Option<u16>,
+    /// The member that stands in for the group, counted from 1.
+    pub probe: u32,
     /// Changes when values of its kind go stale.
     pub era: u32,
 }
-
-/// An iteration of a loop, inside a point.
-type Step = (Point, LoopId, i64);
 
 #[derive(Default)]
 pub struct Memo {
@@ -31,8 +29,9 @@ pub struct Memo {
     positions: Vec<u32>,
     latest: Vec<(Term, Place, Lanes)>,
     pub recurrences: FxHashMap<(Term, Place), Lanes>,
-    steps: Vec<Step>,
-    points: FxHashMap<Step, Point>,
+    /// The loops that have been entered, each inside a point. A point counts them from 1.
+    runs: Vec<(Point, LoopId)>,
+    numbers: FxHashMap<(Point, LoopId), u32>,
 }
 
 thread_local! {
@@ -47,13 +46,13 @@ impl Memo {
     }
 
     pub fn give_back(mut self) {
-        if self.recurrences.capacity().max(self.points.capacity()) > LARGEST_KEPT {
-            (self.recurrences, self.points) = Default::default();
+        if self.recurrences.capacity().max(self.numbers.capacity()) > LARGEST_KEPT {
+            (self.recurrences, self.numbers) = Default::default();
         }
         self.latest.clear();
         self.recurrences.clear();
-        self.steps.clear();
-        self.points.clear();
+        self.runs.clear();
+        self.numbers.clear();
         SPARE.with_borrow_mut(|spare| spare.push(self));
     }
 
@@ -77,14 +76,19 @@ impl Memo {
     }
 
     pub fn point(&mut self, outer: Point, id: LoopId, iteration: i64) -> Point {
-        *self.points.entry((outer, id, iteration)).or_insert_with_key(|step| {
-            self.steps.push(*step);
-            Point(self.steps.len() as u32)
-        })
+        let run = match self.runs.last() == Some(&(outer, id)) {
+            true => self.runs.len() as u32,
+            false => *self.numbers.entry((outer, id)).or_insert_with_key(|run| {
+                self.runs.push(*run);
+                self.runs.len() as u32
+            }),
+        };
+        Point { run, iteration: iteration as u32 }
     }
 
-    /// `None` for the default point, which is in no loop.
-    pub fn last_loop(&self, point: Point) -> Option<Step> {
-        self.steps.get((point.0 as usize).wrapping_sub(1)).copied()
+    /// The innermost loop of a point, and the point around that. `None` for the default point, which is in no loop.
+    #[inline]
+    pub fn last_loop(&self, point: Point) -> Option<(Point, LoopId)> {
+        self.runs.get((point.run as usize).wrapping_sub(1)).copied()
     }
 }

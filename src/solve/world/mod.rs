@@ -21,7 +21,11 @@ use crate::syntax::ast::BinaryOp;
 
 /// An iteration for each of some nested loops. Any other loop of the kernel is in its first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Point(u32);
+pub struct Point {
+    run: u32,
+    /// That of the innermost.
+    iteration: u32,
+}
 
 /// What terms are evaluated for: a question about a valid launch, or one [example](item::Example) of the host's.
 pub trait Setting: Copy {
@@ -164,26 +168,28 @@ impl<'w, S: Setting> World<'w, S> {
     }
 
     pub fn point(&mut self, outer: Point, id: LoopId, iteration: i64) -> Point {
-        self.memo.point(self.outside(outer, id), id, iteration)
+        let point = self.trim(outer, Some(id));
+        match self.memo.last_loop(point) {
+            Some((_, last)) if last == id => Point { iteration: iteration as u32, ..point },
+            _ => self.memo.point(point, id, iteration),
+        }
     }
 
     /// The point without the loops after `innermost`.
+    #[inline]
     fn trim(&self, mut point: Point, innermost: Option<LoopId>) -> Point {
-        while let Some((outer, ..)) = self.memo.last_loop(point).filter(|(_, id, _)| Some(*id) > innermost) {
+        while let Some((outer, _)) = self.memo.last_loop(point).filter(|(_, id)| Some(*id) > innermost) {
             point = outer;
         }
         point
     }
 
-    fn outside(&self, point: Point, id: LoopId) -> Point {
-        let point = self.trim(point, Some(id));
-        self.memo.last_loop(point).filter(|(_, last, _)| *last == id).map_or(point, |(outer, ..)| outer)
-    }
-
     pub fn iteration(&self, point: Point, id: LoopId) -> i64 {
-        let entry = self.memo.last_loop(self.trim(point, Some(id)));
-        let sampled = || self.sample.iterations.get(&id).copied().unwrap_or(0);
-        entry.filter(|(_, last, _)| *last == id).map_or_else(sampled, |(.., iteration)| iteration)
+        let point = self.trim(point, Some(id));
+        match self.memo.last_loop(point) {
+            Some((_, last)) if last == id => point.iteration.into(),
+            _ => self.sample.iterations.get(&id).copied().unwrap_or(0),
+        }
     }
 
     /// The value of a term that all members share.
@@ -191,6 +197,7 @@ impl<'w, S: Setting> World<'w, S> {
         self.value(term, Point::default()).at(0).int()
     }
 
+    #[inline(always)]
     pub fn value(&mut self, term: Term, point: Point) -> Lanes {
         match self.terms[term].constant {
             Some(constant) if !S::IS_PARTIAL => Lanes::from(constant),
@@ -198,22 +205,27 @@ impl<'w, S: Setting> World<'w, S> {
         }
     }
 
-    #[inline(always)]
     fn recall(&mut self, term: Term, point: Point) -> Lanes {
         let node = &self.terms[term];
         let point = if node.in_loop.is_some() { self.trim(point, node.in_loop) } else { Point::default() };
         let probe = self.probe.filter(|_| node.deps.intersects(Deps::VARYING | Deps::GEOMETRY | Deps::DATA));
         let era = if node.deps.contains(Deps::GROUP) { self.group_era } else { self.era };
-        let place = Place { point, probe: probe.map(|member| member as u16), era };
-        if let Some(known) = self.memo.latest(term, place) {
-            return known.clone();
+        let place = Place { point, probe: probe.map_or(0, |member| member as u32 + 1), era };
+        match self.memo.latest(term, place) {
+            Some(known) => known.clone(),
+            None => self.work_out(term, place),
         }
-        let looks_back =
-            matches!(node.op, Op::Alive(_) | Op::Exit(..) | Op::Carried { .. }) && self.terms.induction(term).is_none();
+    }
+
+    /// Apart from [`World::recall`], so that a value which is known costs none of its large frame.
+    #[inline(never)]
+    fn work_out(&mut self, term: Term, place: Place) -> Lanes {
+        let node = &self.terms[term];
+        let looks_back = matches!(node.op, Op::Alive(_) | Op::Exit(..) | Op::Carried { .. }) && !node.is_induction;
         if looks_back && let Some(known) = self.memo.recurrences.get(&(term, place)) {
             return known.clone();
         }
-        let value = self.compute_within_limits(term, point);
+        let value = self.compute_within_limits(term, place.point);
         if looks_back {
             self.memo.recurrences.insert((term, place), value.clone());
         }

@@ -31,6 +31,7 @@ impl Reader<'_> {
         let mut function = bare_function(name, result, self.loc(extent.clone()));
         (function.template, function.is_static) = (whole.template.clone(), specifiers.is_static);
         function.constraints = whole.constraints.clone();
+        function.is_const = self.text(self.after(open)) == "const";
         let end = self.in_function(&mut function, |reader, function| {
             if !is_macro {
                 reader.signature(function, Some(open), &tail)?;
@@ -217,6 +218,7 @@ fn bare_function(name: Path, result: Type, loc: Loc) -> Function {
         result,
         attributes: Vec::new(),
         is_static: false,
+        is_const: false,
         initializers: Vec::new(),
         body: None,
         damage: None,

@@ -102,9 +102,8 @@ impl Launch<'_> {
         let is_extent = |term: Term| terms[terms.bare(term)].fingerprint == terms[terms.bare(extent)].fingerprint;
         let is_alone = kernel.local.iter().all(|&other| is_extent(other) || terms.integer(other) == Some(1));
         let start = kernel.call.filter(|_| is_alone)?;
-        let callers: Vec<_> = terms.stack(kernel.call).map(Some).collect();
-        let steps =
-            terms.all_steps().filter(|step| terms.predates(step.condition, start) && callers.contains(&step.call));
+        let steps = terms.stack(kernel.call).flat_map(|call| terms.steps_in(call));
+        let steps = steps.filter(|step| terms.predates(step.condition, start));
         let largest = |(test, _): (Term, bool)| match terms[test].op {
             Op::Binary(Gt | Le, size, bound) | Op::Binary(Lt | Ge, bound, size) if is_extent(size) => {
                 terms.integer(bound)

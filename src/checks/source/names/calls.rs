@@ -20,7 +20,7 @@ pub struct Overload<'a> {
 impl<'a> Typing<'_, 'a> {
     pub(super) fn operator(&mut self, object: &Ty, name: &str, args: &[Expr]) -> Value {
         let (entities, arguments) = self.members(object, name.into());
-        best_result(self.overloads(&entities, None, args)).substituted(&arguments).into()
+        best_result(self.overloads(entities, None, args)).substituted(&arguments).into()
     }
 
     pub(super) fn call(&mut self, callee: &Expr, args: &[Expr]) -> Value {
@@ -81,7 +81,7 @@ impl<'a> Typing<'_, 'a> {
                 let functor = self.field(object, member).ty;
                 self.operator(&functor, "operator()", args).ty
             }
-            _ => best_result(self.overloads(&entities, Some(member), args)).substituted(&arguments),
+            _ => best_result(self.overloads(entities, Some(member), args)).substituted(&arguments),
         }
     }
 
@@ -93,11 +93,11 @@ impl<'a> Typing<'_, 'a> {
                 (self.members(&object, member.ident.name).0, &**member)
             }
             ExprKind::Name(path) if let Meaning::Project(Entity::Function(_, scope), _) = self.scopes.meaning(path) => {
-                (self.scopes.index.declared(scope, path.last().ident.name).to_vec(), path.last())
+                (self.scopes.index.declared(scope, path.last().ident.name), path.last())
             }
             _ => return None,
         };
-        let mut definitions = best(self.overloads(&entities, Some(name), args)).filter(|it| it.function.body.is_some());
+        let mut definitions = best(self.overloads(entities, Some(name), args)).filter(|it| it.function.body.is_some());
         definitions.next().filter(|_| definitions.next().is_none()).map(|only| only.function)
     }
 

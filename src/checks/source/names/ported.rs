@@ -6,14 +6,19 @@ use super::Names;
 use crate::api::{self, cuda};
 use crate::checks::Input;
 use crate::preprocess::{Include, Token};
-use crate::source::{FileId, library};
+use crate::source::{FileId, library, symbol};
 
 /// The files in which CUDA is out of place: those that do SYCL's work, and all that they include.
 /// Naming SYCL is enough, unless some other file of the unit asks for CUDA's or HIP's headers.
 pub fn files(input: &Input, names: &Names) -> FxHashSet<FileId> {
     let includes = &input.trivia.includes;
+    // One place is enough for a stretch of one file.
     let token_files = |test: fn(&[Token]) -> bool| {
-        input.tokens.windows(4).filter(move |tokens| test(tokens)).map(|tokens| tokens[1].loc.site.file)
+        let mut latest = None;
+        input.tokens.windows(4).filter_map(move |tokens| {
+            let file = tokens[1].loc.site.file;
+            (latest != Some(file) && test(tokens)).then(|| *latest.insert(file))
+        })
     };
     let migrated = names.dpct_uses().map(|loc| loc.site.file).chain(names.comments().map(|(span, _)| span.file));
     let working = input.trivia.with_included(token_files(is_work).chain(migrated));
@@ -38,7 +43,12 @@ fn names_sycl(tokens: &[Token]) -> bool {
 
 /// A launch, a queue operation or work-item code. A pointer to a queue may be a handle that every back end carries.
 fn is_work(tokens: &[Token]) -> bool {
-    match [0, 1, 2, 3].map(|at| tokens[at].text.as_str()) {
+    let text = |at: usize| tokens[at].text.as_str();
+    // Few places get past this, which costs less.
+    if tokens[1].text != symbol!("::") && ![symbol!("<"), symbol!("(")].contains(&tokens[2].text) {
+        return false;
+    }
+    match [text(0), text(1), text(2), text(3)] {
         ["sycl", "::", "queue", next] => !matches!(next, "*" | ">"),
         ["sycl", "::", "handler" | "item" | "group" | "sub_group" | "buffer" | "accessor" | "local_accessor", _] => {
             true

@@ -150,7 +150,7 @@ impl<'a> Typing<'_, 'a> {
         if template.is_empty() { Vec::new() } else { bind(template, &self.template_args(segment)) }
     }
 
-    pub(super) fn members(&self, object: &Ty, name: Symbol) -> (Vec<Entity<'a>>, Arguments) {
+    pub(super) fn members(&self, object: &Ty, name: Symbol) -> (&'a [Entity<'a>], Arguments) {
         let Ty::Class(scope, args) = object else { return Default::default() };
         let template = self.scopes.index.class(*scope).map_or(&[][..], |class| &class.template);
         (self.scopes.index.members(*scope, name), bind(template, args))

@@ -111,7 +111,7 @@ impl<'a> Observer<'a> for TemplateArguments {
             ExprKind::Construct(ty, args) => self.construction(scopes, &scopes.typing().written(ty), args),
             ExprKind::Call(callee, args) if let ExprKind::Member { base, member, arrow } = &callee.kind => {
                 if let Ty::Class(members, _) = scopes.typing().receiver(base, *arrow) {
-                    self.call(scopes, &scopes.index.members(members, member.ident.name), member, args);
+                    self.call(scopes, scopes.index.members(members, member.ident.name), member, args);
                 }
             }
             _ => {}
@@ -135,7 +135,7 @@ impl<'a> Observer<'a> for TemplateArguments {
                 self.add(scopes.typing().explicit(&class.template, segment));
                 match (args, path.segments.get(position + 1)) {
                     (Some(args), Some(method)) => {
-                        self.call(scopes, &index.members(members, method.ident.name), method, args)
+                        self.call(scopes, index.members(members, method.ident.name), method, args)
                     }
                     (Some(args), None) if segment.args.is_none() => {
                         self.construction(scopes, &Ty::Class(members, [].into()), args)
