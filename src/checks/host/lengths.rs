@@ -121,9 +121,14 @@ impl Transfer<'_> {
     }
 
     /// Whether a length and a size are worked out differently from inputs that the user chooses. If they share none,
-    /// the program's contract may be that one is the smaller.
+    /// the program's contract may be that one is the smaller. So it may if each has a member of its own, since
+    /// an object often keeps a size beside what that was worked out from.
     fn are_chosen(&self, ours: &[Term], theirs: &[Term]) -> bool {
-        ours.iter().any(|&a| theirs.iter().any(|&b| self.is_same(a, b)))
+        let is_among = |unknown: Term, others: &[Term]| others.iter().any(|&other| self.is_same(unknown, other));
+        let is_member = |unknown: Term| self.host.origins(self.terms.key(unknown)).nth(1).is_some();
+        let has_own_member = |own: &[Term], others| own.iter().any(|&it| is_member(it) && !is_among(it, others));
+        ours.iter().any(|&it| is_among(it, theirs))
+            && !(has_own_member(ours, theirs) && has_own_member(theirs, ours))
             && ours.iter().chain(theirs).all(|&it| self.terms.key(it).is_some_and(|key| self.host.is_free(key)))
             && self
                 .terms
