@@ -121,3 +121,29 @@ fn races_and_overruns_are_those_that_brute_force_finds() {
         assert!(wrong.is_empty(), "{rule}: the linter and brute force differ on\n{wrong}");
     }
 }
+
+/// Such a store is believed at few indices, and what memory holds is drawn anew for each variant.
+#[test]
+fn a_race_at_an_index_from_the_data_seldom_hangs_on_one_draw() {
+    let mut source = "#include <sycl/sycl.hpp>\n".to_owned();
+    for variant in 0..40 {
+        let unrelated: String = (0..variant).map(|at| format!("int p{at} = n * {};", at + 2)).collect();
+        source += &format!(
+            "void run{variant}(sycl::queue &q, int n) {{ {unrelated}
+               int *keys = sycl::malloc_shared<int>(n, q);
+               q.submit([&](sycl::handler &h) {{
+                 sycl::local_accessor<int, 1> tile(16, h);
+                 h.parallel_for(sycl::nd_range<1>(16, 16), [=](sycl::nd_item<1> it) {{
+                   int id = it.get_local_id(0), rank = 0;
+                   tile[id] = id;
+                   for (int i = 0; i < 16; ++i) rank += keys[i] < keys[id];
+                   sycl::group_barrier(it.get_group());
+                   if (id < 3) tile[rank] = tile[id];
+                 }});
+               }});
+             }}\n"
+        );
+    }
+    let report = crate::common::Project::with(&[("a.cpp", &source)]).lint(&["--select", "missing-barrier"]);
+    assert!(report.places().len() >= 35, "{:?}", report.places());
+}

@@ -14,7 +14,7 @@ use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::Sync;
 use crate::ir::term::{Departure, Deps, Num, Reason, Scope, fingerprint};
 use crate::limits::Limit;
-use crate::solve::player::{Crew, Doubt, Effort, Focus, Grant, Observer, Repeat, Script, Table, Touch, Value};
+use crate::solve::player::{Crew, Doubt, Effort, Focus, Grant, Observer, Repeat, Script, Table, Touch, Use, Value};
 use crate::solve::{Subject, World};
 
 /// The accesses to one address space that may race, ready to be played.
@@ -61,7 +61,7 @@ impl<'s> Stage<'s> {
     }
 
     /// Plays each crew, and describes the first conflict between each two accesses. While the data keeps everyone from
-    /// some access, other data is tried, up to `draws` times in all.
+    /// some access, or places a store where it meets nobody, other data is tried, up to `draws` times in all.
     pub fn conflicts<T>(
         &self,
         world: &mut World,
@@ -101,7 +101,8 @@ impl<'s> Stage<'s> {
                 conflicts.iter().filter(|conflict| stays_inside(conflict.pair()) && pairs.insert(conflict.pair()));
             found.extend(new.filter_map(&describe));
             log.made.iter().for_each(|(&position, &is_made)| *made.entry(position).or_insert(false) |= is_made);
-            draws = if made.values().all(|&is_made| is_made) { 0 } else { draws - 1 };
+            let is_settled = made.values().all(|&is_made| is_made) && !(pairs.is_empty() && log.has_scattered_store());
+            draws = if is_settled { 0 } else { draws - 1 };
             world.sample.seed = fingerprint((world.sample.seed, draws));
         }
         let made = made.into_iter().filter_map(|(position, is_made)| is_made.then_some(position)).collect();
@@ -242,6 +243,12 @@ impl<'s> Log<'s> {
         };
         let mut inside = kernel.syncs.iter().filter(|sync| terms.nest(sync.in_loop).any(|id| id == repeat.id));
         inside.any(|sync| self.idioms.orders(sync) && !precedes_return(sync))
+    }
+
+    fn has_scattered_store(&self) -> bool {
+        let is_plain_store = |used: &Use| used.access.stored.is_some() && !self.idioms.of(used.position).is_atomic;
+        let is_scattered = |touch: &Touch| is_plain_store(touch.used) && touch.address.doubts().contains(Doubt::INPUT);
+        self.space == Space::Local && self.entries.iter().any(|entry| is_scattered(&entry.touch))
     }
 
     /// The conflicts among the members of the first work-group, and those between work-groups.
