@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::Unit;
 use super::mentions::{INCLUDE_GUARD, Mentions};
 use super::plan::{Offer, Planner, all_of};
@@ -13,7 +15,7 @@ use crate::api::headers::{self, Platform};
 use crate::api::pattern::matches_any;
 use crate::preprocess::Include;
 use crate::rewrite::written::{Files, Written};
-use crate::source::{Span, library, suffix};
+use crate::source::{FileId, Span, library, suffix};
 
 /// The others bring in oneMKL, oneDPL or oneDNN, which the code may use directly.
 const CORE: &str = "dpct/dpct.hpp dpct/atomic.hpp dpct/device.hpp dpct/math.hpp dpct/memory.hpp dpct/util.hpp";
@@ -27,6 +29,7 @@ pub fn offers<'e>(planner: &Planner, extent: &dyn Fn() -> &'e Extent) -> Vec<(Sp
     for &unit in &planner.program.units {
         unit.includes.iter().filter(|it| is_core(it)).for_each(|it| users.entry(it.span).or_default().push(unit));
     }
+    let mut known: FxHashMap<FileId, Needs> = FxHashMap::default();
     let offer = |(include, units): (Span, Vec<&Unit>)| {
         let needs: BTreeSet<Span> = units.iter().flat_map(|unit| needs_of_dpct(unit, mentions, files)).collect();
         if !needs.is_empty() {
@@ -39,7 +42,10 @@ pub fn offers<'e>(planner: &Planner, extent: &dyn Fn() -> &'e Extent) -> Vec<(Sp
             ));
         }
         let fix = |review| {
-            let (title, edits) = (TITLE.to_owned(), edits(include, &units, mentions, files)?);
+            let read: BTreeSet<FileId> = units.iter().flat_map(|unit| &unit.files).copied().collect();
+            read.iter().for_each(|&file| _ = known.entry(file).or_insert_with(|| Needs::of(&files.get(file))));
+            let users: Vec<_> = read.into_iter().map(|file| (file, &known[&file])).collect();
+            let (title, edits) = (TITLE.to_owned(), edits(include, &users, mentions, files)?);
             Some(Offer::Fix(Arc::new(Fix { title, review, note: None, scope: Vec::new(), edits })))
         };
         // Other sources do not see what a source includes.
@@ -101,44 +107,57 @@ fn includes_of(file: &Written) -> Vec<(usize, &str)> {
     hashes.map(|hash| (hash, included(file, hash))).collect()
 }
 
-/// The headers that the units' code got through this include of dpct, and would otherwise lack.
-fn lost_headers(include: Span, units: &[&Unit], files: &Files) -> Option<BTreeSet<&'static str>> {
+/// What one file needs of the headers around it. Many units share a file, so this is worked out once.
+struct Needs {
+    /// The standard headers whose names it uses, and that it does not include before that.
+    lacked: BTreeSet<&'static str>,
+    includes_dpct: bool,
+    is_portable: bool,
+}
+
+impl Needs {
+    fn of(file: &Written) -> Needs {
+        let own = includes_of(file);
+        let is_lacked = |&(at, header): &(usize, &str)| {
+            !own.iter().any(|&(hash, name)| hash < at && headers::provides(name, header) && file.is_there_for(hash, at))
+        };
+        Needs {
+            lacked: headers_used(file).filter(is_lacked).map(|(_, header)| header).collect(),
+            includes_dpct: own.iter().any(|(hash, name)| matches_any(CORE, name) && file.condition(*hash).is_none()),
+            is_portable: PLATFORM_MACROS.iter().any(|name| file.mentions(name)),
+        }
+    }
+}
+
+/// The headers that the `users` got through this include of dpct, and would otherwise lack.
+fn lost_headers(include: Span, users: &[(FileId, &Needs)], files: &Files) -> Option<BTreeSet<&'static str>> {
     let (file, first) = files.token(include)?;
     let beside = includes_of(&file);
     // The project's next header may already need it.
     let is_own = |name: &str| !library::is_system(name) && library::named(name).is_none();
     let next_own = beside.iter().find(|(hash, name)| *hash > first && is_own(name)).map_or(usize::MAX, |it| it.0);
+    let is_beside = |header: &str| {
+        let mut earlier = beside.iter().filter(|(hash, _)| *hash < next_own);
+        earlier.any(|&(hash, name)| headers::provides(name, header) && file.is_there_for(hash, first))
+    };
     let mut lost = BTreeSet::new();
-    for user in units.iter().flat_map(|unit| &unit.files).copied().collect::<BTreeSet<_>>() {
-        let written = files.get(user);
-        let own = includes_of(&written);
-        // A file with its own include of dpct sees to its own needs.
-        if user != include.file
-            && own.iter().any(|(hash, name)| matches_any(CORE, name) && written.condition(*hash).is_none())
-        {
-            continue;
-        }
-        for (at, header) in headers_used(&written) {
-            let is_here = |&(hash, name): &(usize, &str)| {
-                headers::provides(name, header) && hash < at && written.is_there_for(hash, at)
-            };
-            let is_beside = |&(hash, name): &(usize, &str)| {
-                headers::provides(name, header) && hash < next_own && file.is_there_for(hash, first)
-            };
-            let is_kept = own.iter().any(is_here) || user != include.file && beside.iter().any(is_beside);
-            lost.extend((!is_kept).then_some(header));
+    for &(user, needs) in users {
+        if user == include.file {
+            lost.extend(&needs.lacked);
+        } else if !needs.includes_dpct {
+            // A file with its own include of dpct sees to its own needs.
+            lost.extend(needs.lacked.iter().filter(|header| !is_beside(header)));
         }
     }
     Some(lost)
 }
 
-fn edits(include: Span, units: &[&Unit], mentions: &Mentions, files: &Files) -> Option<Vec<Edit>> {
+fn edits(include: Span, users: &[(FileId, &Needs)], mentions: &Mentions, files: &Files) -> Option<Vec<Edit>> {
     let (file, first) = files.token(include)?;
     let is_sycl =
         |&(hash, name): &(usize, &str)| hash < first && name.ends_with("/sycl.hpp") && file.is_there_for(hash, first);
     let has_sycl = includes_of(&file).iter().any(is_sycl);
-    let mut unit_files = units.iter().flat_map(|unit| &unit.files).map(|&file| files.get(file));
-    let is_portable = unit_files.any(|file| PLATFORM_MACROS.iter().any(|name| file.mentions(name)));
+    let is_portable = users.iter().any(|(_, needs)| needs.is_portable);
     let line = |header: &str| match headers::platform(header) {
         Platform::Windows => {
             format!("#ifdef _WIN32\n#ifndef NOMINMAX\n#define NOMINMAX\n#endif\n#include <{header}>\n#endif")
@@ -147,7 +166,7 @@ fn edits(include: Span, units: &[&Unit], mentions: &Mentions, files: &Files) -> 
         _ => format!("#include <{header}>"),
     };
     let lines: Vec<_> =
-        (!has_sycl).then_some(SYCL).into_iter().chain(lost_headers(include, units, files)?).map(line).collect();
+        (!has_sycl).then_some(SYCL).into_iter().chain(lost_headers(include, users, files)?).map(line).collect();
     let last = file.directive_end(first);
     let span = if lines.is_empty() { file.with_own_lines(first, last) } else { file.through(first, last) };
     let tests = mentions.range(all_of(include.file)).filter(|(place, _)| place.start > include.start);
