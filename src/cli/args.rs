@@ -188,6 +188,7 @@ impl Args {
             paths: self.paths.clone(),
             force_exclude: self.force_exclude,
             named_only: self.named_only,
+            blames_edits: self.named_only,
             config: self.config.clone(),
             overrides: Overrides {
                 select: self.select.clone(),

@@ -36,8 +36,10 @@ pub struct Options {
     pub paths: Vec<PathBuf>,
     /// Named paths obey the configuration's exclusions too.
     pub force_exclude: bool,
-    /// A named source does not bring the advisories of its headers; its uncommitted edits bring the errors they cause.
+    /// A named source does not bring the advisories of its headers.
     pub named_only: bool,
+    /// The uncommitted edits of a named file bring the errors that they cause elsewhere.
+    pub blames_edits: bool,
     /// Governs every file, in place of the nearest `sycl-lint.toml`.
     pub config: Option<PathBuf>,
     pub overrides: Overrides,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lsp_types::{Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString, Range};
+use lsp_types::{Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString, Range, Uri};
 use rustc_hash::FxHashSet;
 
 use super::documents::Documents;
@@ -23,6 +23,8 @@ pub struct Linted {
     pub failures: Vec<String>,
     /// The document as it was linted.
     pub text: Arc<str>,
+    /// Whether a whole run reports on other files too.
+    pub has_headers: bool,
     read: FxHashSet<PathBuf>,
 }
 
@@ -63,7 +65,20 @@ impl Linted {
         }
         let text = Arc::clone(&documents.0[document].text);
         let read = sources.paths().into_iter().collect();
-        Linted { sources: outcome.sources, findings, failures: outcome.failures, text, read }
+        let has_headers = outcome.files.len() > 1;
+        Linted { sources: outcome.sources, findings, failures: outcome.failures, text, has_headers, read }
+    }
+
+    /// Takes over the findings that do not touch the document. Their fixes are of other sources.
+    pub fn keep_headers_of(&mut self, earlier: Linted, document: &Path, uri: &Uri) {
+        self.has_headers = true;
+        let is_apart = |finding: &Finding| {
+            finding.diagnostic.related_information.iter().flatten().all(|related| related.location.uri != *uri)
+        };
+        for (path, findings) in earlier.findings.into_iter().filter(|(path, _)| path != document) {
+            let kept = findings.into_iter().filter(is_apart).map(|finding| Finding { fix: None, ..finding });
+            self.findings.entry(path).or_default().extend(kept);
+        }
     }
 
     pub fn read(&self, path: &Path) -> bool {

@@ -24,9 +24,16 @@ pub struct Document {
     /// When to lint it again; `None` if `linted` is, or is about to be, up to date.
     pub due: Option<Instant>,
     pub linted: Option<Linted>,
+    /// It has changed since `linted`.
+    pub is_edited: bool,
 }
 
 impl Document {
+    /// Whether its next run leaves out its headers' own findings, which an edit here seldom changes.
+    pub fn is_linted_alone(&self) -> bool {
+        self.is_edited && self.linted.as_ref().is_some_and(|linted| linted.has_headers)
+    }
+
     pub fn has_read(&self, path: &Path) -> bool {
         self.linted.as_ref().is_some_and(|linted| linted.read(path))
     }
@@ -40,16 +47,31 @@ impl Documents {
     pub fn open(&mut self, uri: Uri, version: i32, text: &str) {
         let Some(path) = uri::path(uri.as_str()).map(canonical) else { return };
         let text = without_byte_order_mark(text);
-        self.0.insert(path.clone(), Document { uri, version, text, due: Some(Instant::now()), linted: None });
+        self.0.insert(
+            path.clone(),
+            Document { uri, version, text, due: Some(Instant::now()), linted: None, is_edited: false },
+        );
         self.outdate_readers(&path);
     }
 
     pub fn change(&mut self, uri: &Uri, version: i32, text: &str) {
         let Some((path, document)) = self.0.iter_mut().find(|(_, document)| document.uri == *uri) else { return };
         (document.version, document.text) = (version, without_byte_order_mark(text));
-        document.due = Some(Instant::now() + PAUSE);
+        (document.due, document.is_edited) = (Some(Instant::now() + PAUSE), true);
         let path = path.clone();
         self.outdate_readers(&path);
+    }
+
+    /// Keeps what a run on a document found. After one on the document alone, one with its headers is due.
+    pub fn update(&mut self, path: &Path, mut linted: Linted) {
+        let Some(document) = self.0.get_mut(path) else { return };
+        if document.is_linted_alone()
+            && let Some(earlier) = document.linted.take()
+        {
+            linted.keep_headers_of(earlier, path, &document.uri);
+            document.due = Some(Instant::now() + LONG_PAUSE);
+        }
+        (document.linted, document.is_edited) = (Some(linted), false);
     }
 
     /// What is on disk counts again.

@@ -249,9 +249,17 @@ impl<'a> Server<'a> {
         let Some(path) = self.documents.next_due().map(|(_, path)| path.clone()) else { return };
         self.documents.0.entry(path.clone()).and_modify(|document| document.due = None);
         let (paths, unsaved, progress) = (vec![path.clone()], self.documents.unsaved(), Arc::default());
+        let named_only = self.options.named_only || self.documents.0[&path].is_linted_alone();
         self.running = Some((path, Arc::clone(&progress)));
-        let options =
-            Options { paths, unsaved, progress, force_exclude: true, wants_fixes: true, ..self.options.clone() };
+        let options = Options {
+            paths,
+            unsaved,
+            progress,
+            named_only,
+            force_exclude: true,
+            wants_fixes: true,
+            ..self.options.clone()
+        };
         let events = self.events.clone();
         let run = move || {
             let outcome = catch_unwind(AssertUnwindSafe(|| fix::run_vetted(&options, &driver::run)))
@@ -276,7 +284,8 @@ impl<'a> Server<'a> {
         let is_new = |other: &&PathBuf| **other != path && linted.read(other) && !document.has_read(other);
         let newly_read: Vec<_> = self.documents.0.keys().filter(is_new).cloned().collect();
         self.documents.outdate(|other, it| newly_read.iter().any(|new| new == other) && !it.has_read(&path));
-        self.documents.0.entry(path.clone()).and_modify(|document| document.linted = Some(linted));
+        self.documents.update(&path, linted);
+        self.waiting.iter().for_each(|(_, question)| self.documents.hasten(question.uri()));
         self.publish(Some(&path));
         self.answer_waiting(Instant::now());
     }

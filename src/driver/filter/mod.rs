@@ -96,7 +96,7 @@ impl<'a> Filter<'a> {
 
     /// A constant in a named header can break a kernel whose evidence never cites it. The last commit tells.
     fn add_caused_errors(&self, findings: &mut Findings) -> Result<()> {
-        let may_be_caused = self.options.named_only && !findings.bystanders.is_empty();
+        let may_be_caused = self.options.blames_edits && !findings.bystanders.is_empty();
         let Some(Ok(changes)) = may_be_caused.then(|| Changes::since("HEAD", &self.named.folders())) else {
             return Ok(());
         };

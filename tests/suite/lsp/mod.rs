@@ -114,6 +114,22 @@ fn a_fault_in_a_header_shows_there_and_at_its_launch() {
 }
 
 #[test]
+fn an_edit_is_answered_first_and_its_headers_keep_their_own_findings() {
+    let header = "#include <sycl/sycl.hpp>\ninline float old(float x) { return sycl::native::exp(x); }\n";
+    let source = "#include <sycl/sycl.hpp>\n#include \"old.hpp\"\n#include \"other.hpp\"\n";
+    let mut editor = Editor::start(&[("old.hpp", header), ("other.hpp", ""), ("main.cpp", source)]);
+    editor.open("main.cpp", source);
+    assert!(editor.rules("main.cpp").is_empty());
+    assert_eq!(editor.rules("old.hpp"), ["native-math"]);
+    editor.change("main.cpp", &format!("{source}float own(float x) {{ return sycl::native::exp(x); }}\n"));
+    assert_eq!(editor.rules("main.cpp"), ["native-math"]);
+    assert_eq!(editor.publications("main.cpp").iter().filter(|it| it["version"] == 2).count(), 2);
+    assert_eq!(editor.publications("old.hpp").len(), 1);
+    editor.change("main.cpp", &source.replace("#include \"old.hpp\"\n", ""));
+    assert!(editor.rules("main.cpp").is_empty() && editor.rules("old.hpp").is_empty());
+}
+
+#[test]
 fn an_open_header_follows_the_launch_in_another_document() {
     let mut editor = Editor::start(&[("kernel.hpp", KERNEL), ("main.cpp", &launch(128))]);
     editor.open("kernel.hpp", KERNEL);
