@@ -300,6 +300,10 @@ impl<'a> Interpreter<'_, 'a> {
         }
         body.is_none().then(|| self.note_check(name, args, loc));
         self.note_unfollowed(function, overloads.this.as_ref(), args, loc);
+        let objects = args.iter().map(|arg| arg.operand.clone()).chain(overloads.this.clone().map(Operand::Place));
+        for object in objects.filter(|object| !matches!(object, Operand::Place(Place::Memory(_)))) {
+            self.forget_exposed(&object, result, loc);
+        }
         let keeps_object = overloads.candidates.iter().all(|(method, _)| method.is_const || method.is_static);
         for operand in changed.chain(overloads.this.clone().filter(|_| !keeps_object).map(Operand::Place)) {
             if let Operand::Place(Place::Private(place)) = operand {

@@ -363,12 +363,12 @@ impl<'a> Interpreter<'_, 'a> {
         (key, place): (*const Stmt, u64),
         slots: &mut Vec<Slot>,
         changes_start: usize,
-        (outer_cells, is_dry_run): (usize, bool),
+        (outer_cells, leaves_no_trace): (usize, bool),
     ) -> bool {
         let remembered = self.progress.changed_by.entry(key).or_default();
         let mut learnt = false;
         for (cell, field) in self.journal[changes_start..].iter().filter_map(|change| change.assigned) {
-            let is_outside = cell.0 < outer_cells || is_dry_run && self.cells[cell.0].is_global;
+            let is_outside = cell.0 < outer_cells || leaves_no_trace && self.cells[cell.0].is_global;
             if !is_outside || slots.contains(&(cell, None)) || slots.contains(&(cell, field)) {
                 continue;
             }

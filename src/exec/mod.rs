@@ -11,6 +11,7 @@ mod constant;
 mod construct;
 mod evaluator;
 pub mod exact;
+mod exposed;
 mod expr;
 mod flow;
 mod given;

@@ -4,7 +4,7 @@ use super::index::Scope;
 use super::{Entity, Index, Resolution, ScopeId};
 use crate::limits::{MOST_OPENED, MOST_RELATIVE};
 use crate::source::Symbol;
-use crate::syntax::ast::{Class, Enum, Function, Item, Path, Unit};
+use crate::syntax::ast::{Class, Enum, Function, Item, Path, TypeKind, Unit, Variable};
 use crate::syntax::visit::{self, Visit};
 
 impl<'a> Index<'a> {
@@ -48,9 +48,17 @@ impl<'a> Index<'a> {
             Item::Class(class) => self.add_class(scope, class),
             Item::Enum(definition) => self.add_enum(scope, definition),
             Item::Function(function) => self.add_function(scope, function),
-            Item::Variable(variable) => self.declare(scope, variable.name.name, Entity::Variable(variable, scope)),
+            Item::Variable(variable) => self.add_variable(scope, variable),
             Item::Damaged(_) => {}
         }
+    }
+
+    fn add_variable(&mut self, scope: ScopeId, variable: &'a Variable) {
+        let name = variable.name.name;
+        let is_constant = matches!(&variable.ty.kind, TypeKind::Pointer(to) | TypeKind::Reference(to) if to.is_const);
+        self.mutable.extend(variable.is_mutable.then_some(name));
+        self.writable.extend((self.class(scope).is_some() && !is_constant).then_some(name));
+        self.declare(scope, name, Entity::Variable(variable, scope));
     }
 
     fn namespace(&mut self, parent: ScopeId, name: Symbol) -> ScopeId {

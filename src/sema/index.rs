@@ -4,7 +4,7 @@
 //! parameters or template parameters: whoever walks a body looks those up first. A name that the
 //! project does not declare is *external*, and comes back spelled in full, with aliases undone.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::source::Symbol;
 use crate::syntax::ast::{Alias, Class, Enum, Function, Path, Variable};
@@ -51,9 +51,20 @@ pub struct Index<'a> {
     pub(super) by_name: FxHashMap<Symbol, Vec<(&'a Function, ScopeId)>>,
     /// Keyed by address, as trees outlive the index.
     pub(super) body_scopes: FxHashMap<(*const Function, ScopeId), ScopeId>,
+    /// The names of the members that are `mutable`, and of those that are no pointer or reference to a constant.
+    pub(super) mutable: FxHashSet<Symbol>,
+    pub(super) writable: FxHashSet<Symbol>,
 }
 
 impl<'a> Index<'a> {
+    pub fn may_be_mutable(&self, member: Symbol) -> bool {
+        self.mutable.contains(&member)
+    }
+
+    pub fn may_write_through(&self, member: Symbol) -> bool {
+        self.writable.contains(&member)
+    }
+
     /// Every function and method but lambdas, in source order, with the scope that declares it.
     pub fn functions(&self) -> &[(&'a Function, ScopeId)] {
         &self.functions

@@ -295,6 +295,7 @@ pub struct Variable {
     pub ty: Type,
     pub is_extern: bool,
     pub is_static: bool,
+    pub is_mutable: bool,
     /// CUDA's `__shared__`.
     pub is_shared: bool,
     pub init: Option<Init>,

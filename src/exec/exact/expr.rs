@@ -8,7 +8,7 @@ use crate::ir::program::Action;
 use crate::ir::term::{Type, exact};
 use crate::sema::Precision;
 use crate::sema::prelude::*;
-use crate::source::{Loc, Symbol};
+use crate::source::{Loc, Symbol, symbol};
 use crate::syntax::ast::{self, BinaryOp, Expr, ExprKind, Ident, TypeKind, UnaryOp};
 
 impl<'a> Interpreter<'_, 'a> {
@@ -176,7 +176,7 @@ impl<'a> Interpreter<'_, 'a> {
     pub(in crate::exec) fn exact_index(&mut self, base: Operand<'a>, index: Value<'a>, loc: Loc) -> Operand<'a> {
         let held = self.peek(&base, loc);
         let args = vec![Arg { operand: index.clone().into(), loc }];
-        if let Some(result) = self.call_member(&base, &held, (Symbol::from("operator[]"), &[]), args, loc) {
+        if let Some(result) = self.call_member(&base, &held, (symbol!("operator[]"), &[]), args, loc) {
             return result;
         }
         let position = self.numeric(index, loc);

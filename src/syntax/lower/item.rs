@@ -91,6 +91,7 @@ impl Reader<'_> {
                     ty: Type { is_const: true, ..plain(TypeKind::Bool) },
                     is_extern: false,
                     is_static: false,
+                    is_mutable: false,
                     is_shared: false,
                     init: self.expr(start + 3..end).map(Init::Value),
                 };
@@ -212,6 +213,7 @@ impl Reader<'_> {
                 ty,
                 is_extern: whole.specifiers.is_extern,
                 is_static,
+                is_mutable: whole.specifiers.is_mutable,
                 is_shared,
                 init,
                 is_braced: end > at && self.kind(self.skip(at, EQUALS)) == Kind::LBrace,
@@ -236,6 +238,7 @@ impl Reader<'_> {
             ty,
             is_extern: false,
             is_static,
+            is_mutable: false,
             is_shared: false,
             init,
             is_braced: false,

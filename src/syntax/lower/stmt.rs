@@ -300,6 +300,7 @@ impl Reader<'_> {
             ty,
             is_extern: false,
             is_static: false,
+            is_mutable: false,
             is_shared: false,
             init: None,
         };

@@ -39,6 +39,7 @@ pub struct Specifiers {
     pub is_constexpr: bool,
     pub is_volatile: bool,
     pub is_static: bool,
+    pub is_mutable: bool,
     pub is_extern: bool,
     pub is_typedef: bool,
     pub is_friend: bool,
@@ -95,6 +96,7 @@ impl Reader<'_> {
             "constexpr" => found.is_constexpr = true,
             "volatile" | "__volatile__" => found.is_volatile = true,
             "static" => found.is_static = true,
+            "mutable" => found.is_mutable = true,
             "typedef" => found.is_typedef = true,
             "friend" => found.is_friend = true,
             "extern" => {
