@@ -427,7 +427,7 @@ limits! {
             "samples played for races within a work-group",
             "No witness there";
         MOST_DRAWS: usize = 3,
-            "sets of input data played in one such sample, while the data keeps every work-item from some access",
+            "sets of input data played in one such sample, while the data keeps every work-item from some access or places a store",
             "No witness there";
         MOST_RARE: usize = 16,
             "stores that no sample led to, and loads of each, that are played with the tests on data granted",
