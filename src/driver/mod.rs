@@ -40,6 +40,8 @@ pub struct Options {
     pub named_only: bool,
     /// The uncommitted edits of a named file bring the errors that they cause elsewhere.
     pub blames_edits: bool,
+    /// Even the functions of headers that can have no finding to report are run.
+    pub runs_all_headers: bool,
     /// Governs every file, in place of the nearest `sycl-lint.toml`.
     pub config: Option<PathBuf>,
     pub overrides: Overrides,

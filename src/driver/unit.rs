@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::filter::keeps_includes;
 use super::memo::Analysed;
 use super::{Options, batches};
 use crate::analysis::reuse::Runs;
@@ -158,9 +159,10 @@ impl Analyser<'_> {
 
     fn unit(&self, root: &Root, flags: &Flags, owns: &dyn Fn(&Arc<File>) -> bool, results: &mut Results<Facts>) {
         let mut configurations = Configurations::new(self.store, &root.file, flags, Assumptions::default(), owns);
+        let is_self_contained = self.is_self_contained(root);
         for configuration in preprocess::needed(configurations.by_ref().fuse()) {
             configuration.files.iter().for_each(|file| self.note_read(file, results));
-            let facts = self.configuration(root, flags, &configuration, results);
+            let facts = self.configuration(root, flags, (&configuration, is_self_contained), results);
             results.facts.merge(facts);
             if self.options.progress.is_abandoned() {
                 return;
@@ -187,11 +189,21 @@ impl Analyser<'_> {
         }
     }
 
+    /// Whether a source changes nothing in how its headers are read, and neither does an edit that is to be blamed.
+    fn is_self_contained(&self, root: &Root) -> bool {
+        let is_blameless = || {
+            let has_bystanders = !root.includes.iter().all(|file| self.plan.reports_on(file));
+            has_bystanders && keeps_includes(&root.file.path, &self.store.sources.file(self.store.id(&root.file)).text)
+        };
+        !(self.options.runs_all_headers || root.file.survey.leads_into_headers)
+            && (!self.options.blames_edits || is_blameless())
+    }
+
     fn configuration(
         &self,
         root: &Root,
         flags: &Flags,
-        configuration: &Configuration,
+        (configuration, is_self_contained): (&Configuration, bool),
         results: &mut Results<Facts>,
     ) -> Facts {
         let (runs, linked_files) = (&mut results.runs, RefCell::new(&mut results.linked));
@@ -210,7 +222,7 @@ impl Analyser<'_> {
         let link = |name: Symbol| by_name.borrow_mut().entry(name).or_insert_with(|| find(name)).clone();
         let is_repaired = configuration.files.iter().any(|file| self.options.repaired.contains(&file.path));
         let is_apart = |file: &Arc<File>| Arc::ptr_eq(file, &root.file) == self.plan.reports_on(file);
-        let is_sole = !root.file.survey.leads_into_headers && configuration.files.iter().all(is_apart);
+        let is_sole = is_self_contained && configuration.files.iter().all(is_apart);
         let input = Input {
             sole_file: is_sole.then(|| self.store.id(&root.file)),
             unit: &self.parser.parse(&configuration.preprocessed.tokens),

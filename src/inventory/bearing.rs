@@ -30,6 +30,7 @@ impl Survey<'_> {
         for &(function, scope) in index.functions() {
             graph.open(self.names_for(index, function, scope), Some(function), function.loc.site.file == main);
             graph.function(function);
+            function.constraints.iter().for_each(|constraint| graph.expr(constraint));
             graph.uses(
                 index.ancestors(scope).filter_map(|outer| index.class(outer)).map(|it| it.name.last().ident.name),
             );
@@ -79,6 +80,7 @@ impl Survey<'_> {
                     graph.open([name.name].into_iter().chain(class).collect(), None, name.loc.site.file == main);
                     inner.bases.iter().for_each(|base| graph.path(base));
                     graph.defaults(&inner.template);
+                    inner.constraints.iter().for_each(|constraint| graph.expr(constraint));
                     self.add_items(graph, &inner.members, Some(name.name), main);
                     continue;
                 }
@@ -87,14 +89,19 @@ impl Survey<'_> {
                 Item::Enum(listed) => listed.name.into_iter().chain(listed.variants.iter().map(|it| it.0)).collect(),
                 _ => continue,
             };
-            // What a global holds is told from every function that sets it.
+            // What a global or a member holds is told from every function that sets it.
             let is_set = |name| self.assignments_to(name).iter().any(|it| it.function.loc.site.file == main);
-            let is_global = class.is_none() && matches!(item, Item::Variable(variable) if !variable.ty.is_const);
-            let is_own = names.iter().any(|name| name.loc.site.file == main || is_global && is_set(name.name));
+            let is_variable = matches!(item, Item::Variable(variable) if !variable.ty.is_const);
+            let is_own = names.iter().any(|name| name.loc.site.file == main || is_variable && is_set(name.name));
             if !names.is_empty() {
                 let names = class.map_or_else(|| names.iter().map(|name| name.name).collect(), |class| vec![class]);
                 graph.open(names, None, is_own);
                 graph.item(item);
+                match item {
+                    Item::Alias(alias) => graph.defaults(&alias.template),
+                    Item::Variable(variable) => graph.defaults(&variable.template),
+                    _ => {}
+                }
             }
         }
     }
@@ -127,8 +134,13 @@ impl<'a> Visit<'a> for Graph {
     }
 
     fn expr(&mut self, expr: &'a Expr) {
-        if let ExprKind::Member { member, .. } = &expr.kind {
-            self.uses([member.ident.name]);
+        match &expr.kind {
+            ExprKind::Member { member, .. } => self.uses([member.ident.name]),
+            ExprKind::Requires(requirements) => {
+                self.function(requirements);
+                requirements.constraints.iter().for_each(|constraint| self.expr(constraint));
+            }
+            _ => {}
         }
         visit::walk_expr(self, expr);
     }

@@ -28,7 +28,7 @@ pub use flags::{Flags, MacroFlag, SearchPath};
 pub use lexer::{Class, Lexeme, Lexer};
 pub use redundancy::needed;
 pub use store::{File, Store};
-pub use survey::{HeaderName, MarkKind};
+pub use survey::{HeaderName, MarkKind, Survey};
 pub use token::{Token, TokenKind};
 
 use std::sync::Arc;

@@ -146,6 +146,48 @@ fn a_hook_skips_the_header_functions_that_read_nothing_of_its_source() {
     assert!(is_run("#include \"run.hpp\"\nvoid other() { run(); }\n", constant));
 }
 
+/// A header whose launch is invalid if `size` is 64.
+fn sized_launch(declarations: &str, size: &str) -> String {
+    format!(
+        "#include <sycl/sycl.hpp>\n{declarations}\n\
+         inline void run(sycl::queue &q) {{ q.parallel_for(sycl::nd_range<1>(100, {size}), [](sycl::nd_item<1>) {{}}); }}\n"
+    )
+}
+
+#[test]
+fn a_hook_blames_an_edit_of_the_includes_for_what_it_causes_and_no_more() {
+    let project = committed(&[
+        ("small.hpp", "constexpr int SIZE = 50;\n"),
+        ("large.hpp", "constexpr int SIZE = 64;\n"),
+        ("run.hpp", &sized_launch("", "SIZE")),
+        ("a.cpp", "#include \"small.hpp\"\n#include \"run.hpp\"\n"),
+    ]);
+    project.edit("a.cpp", "small", "large");
+    assert_eq!(hook(&project, "a.cpp"), ["run.hpp:3"]);
+    commit(&project);
+    project.edit("a.cpp", "#include \"large", "#define VERBOSE 1\n#include \"large");
+    assert_eq!(hook(&project, "a.cpp"), NONE);
+}
+
+#[test]
+fn a_hook_follows_constraints_defaults_and_members_into_its_source() {
+    let constrained = "template <class T> constexpr bool wide = false; \
+        template <class T> requires wide<T> int size() { return 64; } \
+        template <class T> requires(!wide<T>) int size() { return 50; }";
+    let defaulted = "struct S { static int size(); }; template <class T = S> using A = T;";
+    let member = "#include <sycl/sycl.hpp>\nstruct S { sycl::queue q; float *p;\n\
+        void go() { q.memset(p, 0, 4).wait(); p[0] = 1; } };\n";
+    for (header, code) in [
+        (sized_launch(constrained, "size<float>()"), "template <> constexpr bool wide<float> = true;"),
+        (sized_launch(defaulted, "A<>::size()"), "int S::size() { return 64; }"),
+        (member.to_owned(), "struct D : S { D() { p = sycl::malloc_device<float>(64, q); } };"),
+    ] {
+        let project = committed(&[("run.hpp", &header), ("a.cpp", "#include \"run.hpp\"\n")]);
+        project.write("a.cpp", format!("#include \"run.hpp\"\n{code}\n"));
+        assert_eq!(hook(&project, "a.cpp"), ["run.hpp:3"], "{code}");
+    }
+}
+
 #[test]
 fn a_hook_finds_the_units_that_force_a_header_in() {
     let project = Project::with(&[

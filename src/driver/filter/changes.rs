@@ -11,6 +11,7 @@ use similar::{Algorithm, DiffTag};
 
 use crate::advisory::{Advisory, Label};
 use crate::config::text;
+use crate::preprocess::Survey;
 use crate::source::git::repository;
 use crate::source::{FileId, SourceFile, Sources, Unsaved};
 
@@ -88,6 +89,17 @@ impl Changes {
         let (_, new) = self.renames.iter().find(|(old, _)| old.ends_with(written))?;
         (!now.contains(line.trim())).then(|| format!("#include \"{}\"\n", new.display()))
     }
+}
+
+/// Whether the last commit, if it has this source, has the same text up to the last include.
+pub fn keeps_includes(path: &Path, now: &str) -> bool {
+    let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return true };
+    let Ok(old) = git(folder, &["cat-file", "blob", &format!("HEAD:./{}", name.display())]) else { return true };
+    let head = |text: &str| {
+        let (start, last) = Survey::of(text).includes.pop()?;
+        Some((Vec::from_iter(text[..start as usize].split_whitespace().map(str::to_owned)), last.name))
+    };
+    head(&text::decode(&old)) == head(now)
 }
 
 /// The positions of the advisories that have no evidence on a changed line.

@@ -22,6 +22,7 @@ use crate::source::path::relative;
 use crate::source::{Sources, Span, Unsaved};
 use baseline::Baseline;
 use changes::Changes;
+pub use changes::keeps_includes;
 use identity::{Entry, Identity};
 pub use suppress::{Suppressions, UNUSED};
 
@@ -114,7 +115,8 @@ impl<'a> Filter<'a> {
 
     /// What the run finds in the old texts, with absolute paths.
     fn before(&self, old_texts: Unsaved) -> Result<Vec<Entry>> {
-        let options = Options { unsaved: old_texts, wants_fixes: false, ..self.options.clone() };
+        let options =
+            Options { unsaved: old_texts, wants_fixes: false, runs_all_headers: true, ..self.options.clone() };
         let old = Findings::of(&options, self.named, self.configs)?;
         let all = old.outcome.advisories.iter().chain(&old.bystanders);
         Ok(old.identities(all, Path::new("")).into_iter().map(|place| place.entry).collect())
