@@ -31,9 +31,10 @@ use crate::api::devices::{DEVICES, Device, Targets};
 use crate::coverage::{Budget, Cause, Rules};
 use crate::ir::host::Host;
 use crate::ir::kernel::Kernel;
-use crate::ir::term::{Deps, Num, Op, PathId, Term, Terms};
+use crate::ir::term::{Departure, Deps, Num, Op, PathId, Reason, Term, Terms};
 use crate::limits::Limit;
 use crate::source::Loc;
+use crate::syntax::ast::BinaryOp::{Ge, Gt, Le, Lt};
 
 const WARP: u32 = 32;
 
@@ -144,7 +145,15 @@ impl<'k> Subject<'k> {
     /// Whether the host picks this launch by the device's make, which settles the size out of sight.
     pub fn is_for_one_vendor(&self) -> bool {
         let terms = self.terms;
-        terms.steps(self.kernel.root, PathId::ROOT).any(|step| terms.depends(terms[step].condition, Deps::VENDOR))
+        let is_about_make = |step: PathId| {
+            // To check an index against the length of a list that is sorted by make rules no make out.
+            let is_check = matches!(terms[step].reason, Reason::Stayed { departure: Departure::Abort, .. });
+            let is_bound = |term: Term| is_check && matches!(terms[term].op, Op::Binary(Lt | Le | Gt | Ge, ..));
+            let counts = |term: Term| terms.depends(term, Deps::VENDOR) && !is_bound(term);
+            let test = terms[step].condition;
+            counts(test) && terms.reachable([test], counts).into_iter().any(|term| terms.key(term).is_some())
+        };
+        terms.steps(self.kernel.root, PathId::ROOT).any(is_about_make)
     }
 
     /// The work-group's shape, if it is constant.
