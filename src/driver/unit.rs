@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::filter::keeps_includes;
+use super::filter::spares_headers;
 use super::memo::Analysed;
 use super::{Options, batches};
 use crate::analysis::reuse::Runs;
@@ -193,7 +193,7 @@ impl Analyser<'_> {
     fn is_self_contained(&self, root: &Root) -> bool {
         let is_blameless = || {
             let has_bystanders = !root.includes.iter().all(|file| self.plan.reports_on(file));
-            has_bystanders && keeps_includes(&root.file.path, &self.store.sources.file(self.store.id(&root.file)).text)
+            has_bystanders && spares_headers(&root.file.path, &self.store.sources.file(self.store.id(&root.file)).text)
         };
         !(self.options.runs_all_headers || root.file.survey.leads_into_headers)
             && (!self.options.blames_edits || is_blameless())

@@ -170,6 +170,24 @@ fn a_hook_blames_an_edit_of_the_includes_for_what_it_causes_and_no_more() {
 }
 
 #[test]
+fn a_hook_blames_a_deleted_definition_and_skips_headers_for_an_edited_body() {
+    let header =
+        sized_launch("template <class T> struct Size { static constexpr int value = 64; };", "Size<int>::value");
+    let special = "template <> struct Size<int> { static constexpr int value = 50; };";
+    let source = format!("#include \"run.hpp\"\n{special}\nnamespace own {{ int f() {{ return 1; }} }}\n");
+    let project = committed(&[("run.hpp", &header), ("a.cpp", &source)]);
+    assert_eq!(hook(&project, "a.cpp"), NONE);
+    project.edit("a.cpp", special, "");
+    assert_eq!(hook(&project, "a.cpp"), ["run.hpp:3"]);
+    commit(&project);
+    let runs_header = || project.run(&["--named-only", "--dump", "ir", "a.cpp"]).stdout.contains("run.hpp:");
+    project.edit("a.cpp", "return 1; }", "return 2; } int g();");
+    assert!(!runs_header());
+    project.edit("a.cpp", "int f()", "int h()");
+    assert!(runs_header());
+}
+
+#[test]
 fn a_hook_follows_constraints_defaults_and_members_into_its_source() {
     let constrained = "template <class T> constexpr bool wide = false; \
         template <class T> requires wide<T> int size() { return 64; } \

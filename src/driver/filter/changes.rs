@@ -1,5 +1,6 @@
 //! What Git says has changed since a revision, committed or not.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ use similar::{Algorithm, DiffTag};
 
 use crate::advisory::{Advisory, Label};
 use crate::config::text;
-use crate::preprocess::Survey;
+use crate::preprocess::{Class, Lexer, Survey};
 use crate::source::git::repository;
 use crate::source::{FileId, SourceFile, Sources, Unsaved};
 
@@ -91,15 +92,33 @@ impl Changes {
     }
 }
 
-/// Whether the last commit, if it has this source, has the same text up to the last include.
-pub fn keeps_includes(path: &Path, now: &str) -> bool {
+/// Whether the edits since the last commit keep a source's text up to its last include, and take nothing out of its
+/// declarations. Any others may bear on a header's function that the source now has no tie to.
+pub fn spares_headers(path: &Path, now: &str) -> bool {
     let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return true };
     let Ok(old) = git(folder, &["cat-file", "blob", &format!("HEAD:./{}", name.display())]) else { return true };
     let head = |text: &str| {
         let (start, last) = Survey::of(text).includes.pop()?;
         Some((Vec::from_iter(text[..start as usize].split_whitespace().map(str::to_owned)), last.name))
     };
-    head(&text::decode(&old)) == head(now)
+    let old = text::decode(&old);
+    let mut kept = outer_tokens(now).into_iter();
+    head(&old) == head(now) && outer_tokens(&old).into_iter().all(|token| kept.any(|other| other == token))
+}
+
+/// The tokens that no braces enclose but those of a namespace or an `extern` block.
+fn outer_tokens(text: &str) -> Vec<Cow<'_, str>> {
+    let (mut tokens, mut depth, mut opens_scope) = (Vec::new(), 0usize, false);
+    for lexeme in Lexer::new(text).filter(|lexeme| matches!(lexeme.class, Class::Token(_))) {
+        let token = lexeme.text(text);
+        opens_scope |= matches!(&*token, "namespace" | "extern");
+        depth += usize::from(token == "{" && (depth > 0 || !opens_scope));
+        opens_scope &= !matches!(&*token, "{" | ";" | "(");
+        let is_outer = depth == 0;
+        depth = depth.saturating_sub((token == "}").into());
+        tokens.extend(is_outer.then_some(token));
+    }
+    tokens
 }
 
 /// The positions of the advisories that have no evidence on a changed line.

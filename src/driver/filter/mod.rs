@@ -22,7 +22,7 @@ use crate::source::path::relative;
 use crate::source::{Sources, Span, Unsaved};
 use baseline::Baseline;
 use changes::Changes;
-pub use changes::keeps_includes;
+pub use changes::spares_headers;
 use identity::{Entry, Identity};
 pub use suppress::{Suppressions, UNUSED};
 
