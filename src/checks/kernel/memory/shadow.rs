@@ -392,7 +392,9 @@ impl<'l> Shadow<'l> {
     fn is_believed(&self, mark: Mark) -> bool {
         let (place, presence) = (mark.entry.touch.address.doubt(mark.member), mark.doubt());
         let is_data = |doubt: Doubt| doubt.intersects(Doubt::INPUT | Doubt::ORDER | Doubt::RESIDUE);
-        let is_near = !place.intersects(Doubt::FAR | Doubt::SKIPPED);
+        // An index that the program has wrapped stays where it is meant to, however large it is.
+        let is_wrapped = place.contains(Doubt::RESIDUE) && !place.contains(Doubt::INPUT);
+        let is_near = !place.contains(Doubt::SKIPPED) && (is_wrapped || !place.contains(Doubt::FAR));
         (place.is_empty()
             || self.is_offset_by_data(mark)
             || is_data(place) && is_near && (self.log.is_within_groups || self.is_meant_to_collide(mark)))
