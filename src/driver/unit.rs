@@ -195,7 +195,9 @@ impl Analyser<'_> {
             let has_bystanders = !root.includes.iter().all(|file| self.plan.reports_on(file));
             has_bystanders && spares_headers(&root.file.path, &self.store.sources.file(self.store.id(&root.file)).text)
         };
-        !(self.options.runs_all_headers || root.file.survey.leads_into_headers)
+        // Only a reported source can be the sole one, and to ask Git costs a process.
+        self.plan.reports_on(&root.file)
+            && !(self.options.runs_all_headers || root.file.survey.leads_into_headers)
             && (!self.options.blames_edits || is_blameless())
     }
 
