@@ -166,9 +166,8 @@ impl<'a> Interpreter<'_, 'a> {
         } else if !body.is_some_and(|body| self.follows(body, (choice, overloads), &args, &values)) {
             return self.pass_over(choice, overloads, &args, loc).into();
         }
-        let passed = self.code_passed(choice, overloads.class.as_ref(), &values);
-        let (context, outline) =
-            (self.context_for(choice, overloads), (self.stage(choice, overloads.class.as_ref(), &values), passed));
+        let outline @ (_, passed) = self.outline(choice, overloads.class.as_ref(), &values);
+        let context = self.context_for(choice, overloads);
         if self.on_device() || !body.is_some_and(|body| body.launches) {
             return self.metered(body, |this| this.run_function(choice, context, (Some(args), outline), loc));
         }
@@ -191,6 +190,16 @@ impl<'a> Interpreter<'_, 'a> {
 
     fn peek_all(&mut self, args: &[Arg<'a>]) -> SmallVec<[Value<'a>; 4]> {
         args.iter().map(|arg| self.peek(&arg.operand, arg.loc)).collect()
+    }
+
+    /// A call's [`stage`](Self::stage), and the [code that it is passed](Self::code_passed).
+    fn outline(
+        &self,
+        choice: &Choice<'a>,
+        class: Option<&Rc<ClassType<'a>>>,
+        args: &[Value<'a>],
+    ) -> (Option<u64>, u64) {
+        (self.stage(choice, class, args), self.code_passed(choice, class, args))
     }
 
     /// A hash of the lambdas, functions and functors that a host call hands over; 0 if there are none.
@@ -417,12 +426,12 @@ impl<'a> Interpreter<'_, 'a> {
         args: Option<Vec<Arg<'a>>>,
         loc: Loc,
     ) -> Operand<'a> {
-        let (values, class) = (self.peek_all(args.as_deref().unwrap_or_default()), context.class.as_ref());
-        let outline = (self.stage(choice, class, &values), self.code_passed(choice, class, &values));
+        let values = self.peek_all(args.as_deref().unwrap_or_default());
+        let outline = self.outline(choice, context.class.as_ref(), &values);
         self.run_function(choice, context, (args, outline), loc)
     }
 
-    /// The same, given the call's [`stage`](Self::stage) and the [code that it is passed](Self::code_passed).
+    /// The same, given the call's [`outline`](Self::outline).
     fn run_function(
         &mut self,
         choice: &Choice<'a>,

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::Interpreter;
 use super::value::{Arg, ClassType, Operand, Overloads, Ty, Value};
 use crate::sema::prelude::*;
-use crate::sema::{functions, takes_class};
+use crate::sema::{functions, operator_name, takes_class};
 use crate::source::{Loc, Symbol};
 
 impl<'a> Interpreter<'_, 'a> {
@@ -72,8 +72,4 @@ impl<'a> Interpreter<'_, 'a> {
         let own = |ty: Ty<'a>| if let Ty::Class(class) = ty { index.conversions(class.scope) } else { &[] };
         self.ancestry(class).into_iter().flat_map(own).copied().collect()
     }
-}
-
-pub fn operator_name(spelling: &str) -> Symbol {
-    Symbol::from(&["operator", spelling].concat())
 }

@@ -365,3 +365,7 @@ fn specialised<'a, E: Evaluator<'a>>(
     }
     if choice.function.body.is_some() || undecided.is_empty() { vec![choice.clone()] } else { undecided }
 }
+
+pub fn operator_name(spelling: &str) -> Symbol {
+    Symbol::from(&["operator", spelling].concat())
+}

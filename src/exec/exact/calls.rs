@@ -143,7 +143,7 @@ impl<'a> Interpreter<'_, 'a> {
         let held: Vec<Value> = operands.iter().map(|operand| self.peek(operand, loc)).collect();
         let classes: Vec<_> = held.iter().filter_map(Value::class).cloned().collect();
         classes.first()?;
-        let name = crate::exec::operators::operator_name(spelling);
+        let name = crate::sema::operator_name(spelling);
         let args: Vec<Arg> = operands.iter().map(|operand| Arg { operand: operand.clone(), loc }).collect();
         let mut found: Vec<(Rank, Choice, Overloads, &[Arg])> = Vec::new();
         if let Some(mut members) = self.methods(&operands[0], &held[0], name) {

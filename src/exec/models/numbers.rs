@@ -60,7 +60,7 @@ impl<'a> Interpreter<'_, 'a> {
             Operator::BitOr => BinaryOp::BitOr,
             Operator::BitXor => BinaryOp::BitXor,
         };
-        self.terms.add_on(self.path, Op::Binary(op, a, b), loc)
+        self.terms.binary_on(self.path, op, a, b, loc)
     }
 
     /// Notes the operator of a group's reduction or scan. `inputs` are the values of `args`.

@@ -333,9 +333,7 @@ impl Terms {
 
     /// An operator of the program's own.
     pub fn binary_on(&mut self, path: PathId, op: BinaryOp, left: Term, right: Term, loc: Loc) -> Term {
-        let term = self.push(Op::Binary(op, left, right), loc);
-        self.nodes[term.position()].path = path;
-        term
+        self.add_on(path, Op::Binary(op, left, right), loc)
     }
 
     pub fn not(&mut self, term: Term) -> Term {
@@ -438,8 +436,9 @@ impl Terms {
         twin
     }
 
+    #[inline(always)]
     pub fn add_on(&mut self, path: PathId, op: Op, loc: Loc) -> Term {
-        let term = self.add(op, loc);
+        let term = self.push(op, loc);
         self.nodes[term.position()].path = path;
         term
     }

@@ -13,7 +13,7 @@ use crate::checks::source::names::types::is_deduced;
 use crate::inventory::called_name;
 use crate::limits::MOST_NESTED_FIELDS;
 use crate::sema::Entity;
-use crate::source::{Loc, Symbol};
+use crate::source::Loc;
 use crate::syntax::ast::*;
 use crate::syntax::visit::{self, Visit};
 
@@ -183,7 +183,7 @@ impl<'a> Scan<'_, 'a> {
     fn overloaded(&mut self, operator: &str, operands: [&Ty; 2], loc: Loc) {
         let class = |ty: &Ty| if let Ty::Class(members, _) = ty { Some(*members) } else { None };
         let Some(members) = operands.into_iter().find_map(class) else { return };
-        let (index, name) = (self.scopes.index, Symbol::from(&format!("operator{operator}")));
+        let (index, name) = (self.scopes.index, crate::sema::operator_name(operator));
         let outside = index.ancestors(members).nth(1).map(|scope| index.declared(scope, name)).unwrap_or_default();
         let own = index.declared(members, name).iter().filter(|_| class(operands[0]).is_some());
         let takes = |(entity, given): (&Entity<'a>, &[&Ty])| {
