@@ -2,6 +2,7 @@
 
 mod account;
 mod checker;
+mod digests;
 mod examiner;
 mod grouping;
 pub mod kernels;

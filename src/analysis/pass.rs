@@ -6,10 +6,11 @@ use rustc_hash::FxHashSet;
 
 use super::account::{self, Account};
 use super::checker::{Checked, Checker};
+use super::digests::{Digests, name_of};
 use super::examiner::Brief;
 use super::kernels::Kernels;
 use super::pipeline::overlap;
-use super::reuse::{Digests, Run, Runs, name_of};
+use super::reuse::{Run, Runs};
 use crate::checks::Input;
 use crate::coverage::{Census, SiteKind};
 use crate::exec::{self, Program, Progress};

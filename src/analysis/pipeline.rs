@@ -7,13 +7,14 @@ pub fn overlap<T: Send>(items: impl Iterator<Item = T>, ahead: usize, mut consum
     let mut items = items.fuse();
     let mut made = Vec::from_iter(items.next());
     while !made.is_empty() {
-        let (ready, is_hungry) = (std::mem::take(&mut made), AtomicBool::new(false));
+        let (ready, is_busy) = (std::mem::take(&mut made), AtomicBool::new(false));
         rayon::in_place_scope(|scope| {
             scope.spawn(|_| {
+                is_busy.store(true, Ordering::Relaxed);
                 ready.into_iter().for_each(&mut consume);
-                is_hungry.store(true, Ordering::Relaxed);
+                is_busy.store(false, Ordering::Relaxed);
             });
-            while made.is_empty() || made.len() < ahead && !is_hungry.load(Ordering::Relaxed) {
+            while made.is_empty() || made.len() < ahead && is_busy.load(Ordering::Relaxed) {
                 let Some(item) = items.next() else { break };
                 made.push(item);
             }

@@ -57,7 +57,7 @@ pub fn is_free_function_kernel(function: &Function) -> bool {
         .any(|name| matches!(name.name.as_str(), "nd_range_kernel" | "single_task_kernel"))
 }
 
-fn named(ty: &Type) -> Option<&Path> {
+pub fn named(ty: &Type) -> Option<&Path> {
     match &ty.kind {
         TypeKind::Reference(inner) | TypeKind::Pointer(inner) => named(inner),
         TypeKind::Named(path) => Some(path),

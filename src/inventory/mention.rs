@@ -2,7 +2,10 @@
 //!
 //! A large project has a `max` or a `resize` that launches, and by name alone nearly every function would lead to it.
 
+use rustc_hash::FxHashMap;
+
 use crate::sema::{Entity, Index, ScopeId};
+use crate::source::Symbol;
 use crate::syntax::ast::{Expr, ExprKind, Function, Path, TypeKind};
 
 /// A bit for each number of arguments, of which the last stands for all that are larger.
@@ -13,6 +16,27 @@ type Counts = u16;
 pub struct Mention {
     of_function: Counts,
     of_method: Counts,
+}
+
+/// All that a function's mentions owe to the unit around it: whether each qualifier, or the lack of one, may mean a class.
+#[derive(Clone, Debug, Default)]
+pub struct Surroundings(FxHashMap<Option<Symbol>, bool>);
+
+impl Surroundings {
+    fn may_be_class(&mut self, index: &Index, scope: ScopeId, qualifier: Option<Symbol>) -> bool {
+        *self.0.entry(qualifier).or_insert_with(|| may_be_class(index, scope, qualifier))
+    }
+
+    pub fn are_alike_in(&self, index: &Index, scope: ScopeId) -> bool {
+        self.0.iter().all(|(&qualifier, &answer)| may_be_class(index, scope, qualifier) == answer)
+    }
+}
+
+fn may_be_class(index: &Index, scope: ScopeId, qualifier: Option<Symbol>) -> bool {
+    match qualifier {
+        Some(name) => !matches!(index.visible(scope, name)[..], [Entity::Namespace(_), ..]),
+        None => index.ancestors(scope).any(|outer| index.class(outer).is_some()),
+    }
 }
 
 fn from(count: usize) -> Counts {
@@ -38,13 +62,18 @@ impl Mention {
     }
 
     /// A name in an expression, likewise.
-    pub fn of_name(index: &Index, scope: ScopeId, path: &Path, args: Option<&[Expr]>) -> Mention {
+    pub fn of_name(
+        (index, scope): (&Index, ScopeId),
+        path: &Path,
+        args: Option<&[Expr]>,
+        asked: &mut Surroundings,
+    ) -> Mention {
         let counts = args.map_or(from(0), given);
         let may_be_method = match &path.segments[..] {
             [first, _] if first.ident.name == "std" => return Mention::default(),
             _ if args.is_none() => return Mention::UNCALLED,
-            [first, _] => !matches!(index.visible(scope, first.ident.name)[..], [Entity::Namespace(_), ..]),
-            [_] => index.ancestors(scope).any(|outer| index.class(outer).is_some()),
+            [first, _] => asked.may_be_class(index, scope, Some(first.ident.name)),
+            [_] => asked.may_be_class(index, scope, None),
             _ => true,
         };
         Mention { of_function: counts, of_method: if may_be_method { counts } else { 0 } }

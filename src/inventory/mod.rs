@@ -5,22 +5,25 @@ mod assignments;
 mod bearing;
 mod kernels;
 mod mention;
+mod uses;
 mod walker;
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::kernels::{Candidate, forwarded_call};
 use self::mention::Mention;
+use self::uses::Uses;
 use self::walker::Walker;
 use super::coverage::SiteKind;
 use crate::api;
 use crate::api::declared::Declared;
 use crate::api::host::{self, Memory};
 use crate::sema::{External, Index, ScopeId};
-use crate::source::{Loc, Span, Symbol};
+use crate::source::{Loc, Span, Symbol, symbol};
 use crate::syntax::ast::{Expr, ExprKind, Function, Ident, Item, ParseError, Path, Type, TypeKind, Variable};
 use crate::syntax::visit::{self, Visit};
 
@@ -57,7 +60,7 @@ pub struct Body<'a> {
     /// It is a kernel, or holds a lambda that is one, unless something calls that.
     pub is_candidate: bool,
     pub holds_candidate: bool,
-    mentions: FxHashMap<Symbol, Mention>,
+    uses: Arc<Uses>,
 }
 
 #[derive(Debug, Default)]
@@ -183,14 +186,15 @@ impl<'a> Survey<'a> {
                 && !matches!(function.result.kind, TypeKind::Other)
                 || kernels::is_free_function_kernel(function);
             walker.in_device_code = is_candidate || takes_work_item(function);
-            walker.enter(function);
-            survey.called.extend(walker.called.drain(..));
-            survey.taken.extend(walker.taken.drain(..));
+            let uses = walker.body(function);
+            survey.called.extend(&uses.called);
+            survey.taken.extend(&uses.taken);
             let holds = |kind| walker.sites.iter().any(|site| site.kind == kind);
             let (launches, synchronises) = (holds(SiteKind::Kernel), holds(SiteKind::Collective));
-            let Walker { sites, lambdas, size, mentions, commands, allocated, .. } = walker;
-            transfers.extend(walker.transfers.into_iter().map(|call| (survey.bodies.len(), call)));
-            queues.extend(walker.queues);
+            let Walker { sites, lambdas, allocated, .. } = walker;
+            let Uses { ref mentions, size, commands, .. } = *uses;
+            transfers.extend(uses.transfers.iter().map(|&call| (survey.bodies.len(), call)));
+            queues.extend(uses.queues.iter().copied());
             for (variable, home, memory, loc) in allocated {
                 survey.allocated.entry(variable).or_insert((memory, loc));
                 on_device.extend(
@@ -203,9 +207,7 @@ impl<'a> Survey<'a> {
                 .defaults
                 .extend(function.params.iter().filter_map(|param| Some((param.name?.loc, param.default.as_ref()?))));
             survey.positions.insert(function, survey.bodies.len());
-            survey
-                .asking
-                .extend(mentions.contains_key(&Symbol::from("sub_group_sizes")).then_some(survey.bodies.len()));
+            survey.asking.extend(mentions.contains_key(&symbol!("sub_group_sizes")).then_some(survey.bodies.len()));
             if index.class(scope).is_some() {
                 survey.methods.entry(function.name.last().ident.name).or_default().push(survey.bodies.len());
             }
@@ -222,24 +224,24 @@ impl<'a> Survey<'a> {
                 is_candidate,
                 holds_candidate: false,
                 waits: waits.iter().any(|name| mentions.contains_key(name)),
-                mentions,
+                uses,
             });
             survey.add_candidates(index, walker.candidates);
         }
         let mut walker = Walker::new(index, global, &declared);
         items.iter().for_each(|item| walker.item(item));
-        queues.extend(walker.queues);
+        queues.extend(walker.uses.queues);
         // The project's own classes may have a `fill` or a `copy` too.
         for (position, (method, object)) in transfers {
             let is_queue = |name: Symbol| queues.contains(&name) || host::gives_dpct_queue(&name);
             survey.bodies[position].commands |= !survey.methods.contains_key(&method) || object.is_some_and(is_queue);
         }
         survey.candidates.extend(walker.candidates);
-        survey.called.extend(walker.called);
-        survey.taken.extend(walker.taken);
+        survey.called.extend(walker.uses.called);
+        survey.taken.extend(walker.uses.taken);
         survey.defined = survey.bodies.iter().map(Body::name).collect();
         for (position, body) in survey.bodies.iter().enumerate() {
-            let callees = body.mentions.iter().filter(|(name, _)| survey.defined.contains(name));
+            let callees = body.uses.mentions.iter().filter(|(name, _)| survey.defined.contains(name));
             callees.for_each(|(&name, &mention)| survey.callers.entry(name).or_default().push((position, mention)));
         }
         survey.outside = walker.sites;
@@ -292,7 +294,9 @@ impl<'a> Survey<'a> {
         }
         for (position, body) in self.bodies.iter_mut().enumerate().filter(|(_, body)| !takes_work_item(body.function)) {
             for &(class, operator) in &operators {
-                if body.mentions(class) && body.mentions.insert(operator, Mention::ANY) != Some(Mention::ANY) {
+                if body.mentions(class)
+                    && Arc::make_mut(&mut body.uses).mentions.insert(operator, Mention::ANY) != Some(Mention::ANY)
+                {
                     self.callers.entry(operator).or_default().push((position, Mention::ANY));
                 }
             }
@@ -319,7 +323,12 @@ impl<'a> Survey<'a> {
         for body in &self.bodies {
             names.remove(&body.name());
         }
-        self.bodies.iter().flat_map(|body| body.mentions.keys()).filter(|name| names.contains(name)).copied().collect()
+        self.bodies
+            .iter()
+            .flat_map(|body| body.uses.mentions.keys())
+            .filter(|name| names.contains(name))
+            .copied()
+            .collect()
     }
 
     /// Whether a method does nothing, and another class has one of its name, which may override it.
@@ -357,7 +366,7 @@ impl<'a> Survey<'a> {
         bodies.iter().enumerate().for_each(|(at, body)| by_name.entry(body.name()).or_default().0.push(at));
         let callees = |at: usize| {
             let body: &Body = bodies[at];
-            body.mentions.keys().copied().filter(move |&name| name != body.name())
+            body.uses.mentions.keys().copied().filter(move |&name| name != body.name())
         };
         for name in (0..bodies.len()).flat_map(callees) {
             by_name.entry(name).and_modify(|(_, callers)| *callers += 1);
@@ -403,7 +412,7 @@ impl<'a> Survey<'a> {
 
 impl Body<'_> {
     pub fn mentions(&self, name: Symbol) -> bool {
-        self.mentions.contains_key(&name)
+        self.uses.mentions.contains_key(&name)
     }
 
     /// Whether it bears on launches, collectives or commands.

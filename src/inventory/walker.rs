@@ -1,9 +1,12 @@
 //! Lists what one function, or the code outside all functions, holds and mentions.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::kernels::{self, Candidate};
 use super::mention::Mention;
+use super::uses::Uses;
 use super::{FunctionKey, Site, assignments, called_name, collective, is_launch, takes_commands, takes_work_item};
 use crate::api;
 use crate::api::host::{self, Memory};
@@ -25,9 +28,8 @@ pub struct Walker<'i, 'a> {
     /// The lambdas that are arguments of a launch and are still to be walked, each with its launch and tag.
     launched: Vec<(FunctionKey, Span, Option<Symbol>)>,
     pub candidates: Vec<Candidate<'a>>,
-    pub called: Vec<Symbol>,
-    /// The names that are used and not called, and the callee of the latest call.
-    pub taken: Vec<Symbol>,
+    pub uses: Uses,
+    /// The callee of the latest call, and its arguments.
     callee: (*const Expr, &'a [Expr]),
     /// The latest path that makes no object, and so is listed already.
     named: *const Path,
@@ -36,20 +38,15 @@ pub struct Walker<'i, 'a> {
     declarations: Vec<Symbol>,
     pub sites: Vec<Site>,
     pub lambdas: Vec<(FunctionKey, bool)>,
-    pub size: usize,
-    pub mentions: FxHashMap<Symbol, Mention>,
-    pub commands: bool,
-    /// The calls of methods that are commands if their object is a queue, with the object's name.
-    pub transfers: Vec<(Symbol, Option<Symbol>)>,
-    /// The variables, parameters and functions that are declared with a queue's or a handler's type.
-    pub queues: Vec<Symbol>,
+    /// Something in it may be a site, a kernel or an allocation, in this unit or in another.
+    is_notable: bool,
     /// The members and globals that it allocates memory for, each with the scope that declares it.
     pub allocated: Vec<(&'a Variable, ScopeId, Memory, Loc)>,
 }
 
 impl<'i, 'a> Walker<'i, 'a> {
     pub fn new(index: &'i Index<'a>, scope: ScopeId, declared: &'i FxHashMap<Symbol, SiteKind>) -> Self {
-        let (sites, lambdas, mentions, commands, transfers, queues, allocated) = Default::default();
+        let (sites, lambdas, uses, allocated) = Default::default();
         Walker {
             index,
             scope,
@@ -59,24 +56,29 @@ impl<'i, 'a> Walker<'i, 'a> {
             in_device_code: false,
             launched: Vec::new(),
             candidates: Vec::new(),
-            called: Vec::new(),
-            taken: Vec::new(),
+            uses,
             callee: (std::ptr::null(), &[]),
             named: std::ptr::null(),
             locals: FxHashSet::default(),
             declarations: Vec::new(),
             sites,
             lambdas,
-            size: 0,
-            mentions,
-            commands,
-            transfers,
-            queues,
+            is_notable: false,
             allocated,
         }
     }
 
-    pub fn enter(&mut self, function: &'a Function) {
+    /// Walks a function that is no lambda, unless another unit has found that it holds nothing but uses.
+    pub fn body(&mut self, function: &'a Function) -> Arc<Uses> {
+        let has_no_site = |uses: &Arc<Uses>| !uses.called.iter().any(|name| self.declared.contains_key(name));
+        Uses::shared(function, self.index, self.scope).filter(has_no_site).unwrap_or_else(|| {
+            self.enter(function);
+            let uses = std::mem::take(&mut self.uses);
+            if self.is_notable { Arc::new(uses) } else { uses.share(function) }
+        })
+    }
+
+    fn enter(&mut self, function: &'a Function) {
         let outer = std::mem::replace(&mut self.damage, function.damage);
         let (earlier, locals) = (self.sites.len(), self.declarations.len());
         function.params.iter().filter_map(|param| param.name).for_each(|name| self.declare(name.name));
@@ -84,7 +86,7 @@ impl<'i, 'a> Walker<'i, 'a> {
         self.end_scope(locals);
         let params = function.params.iter().filter_map(|param| Some((param.name?, &param.ty)));
         let named = params.chain([(function.name.last().ident, &function.result)]);
-        self.queues.extend(named.filter(|(_, ty)| takes_commands(ty)).map(|(name, _)| name.name));
+        self.uses.queues.extend(named.filter(|(_, ty)| takes_commands(ty)).map(|(name, _)| name.name));
         for (member, args) in &function.initializers {
             args.iter().for_each(|value| self.note_assignment(member.last().ident.name, value));
         }
@@ -115,18 +117,19 @@ impl<'i, 'a> Walker<'i, 'a> {
     }
 
     fn note_assignment(&mut self, name: Symbol, value: &Expr) {
-        if let Some(memory) = assignments::allocation(value)
-            && let [Entity::Variable(variable, home), ..] = self.index.visible(self.scope, name)[..]
-        {
+        let Some(memory) = assignments::allocation(value) else { return };
+        self.is_notable = true;
+        if let [Entity::Variable(variable, home), ..] = self.index.visible(self.scope, name)[..] {
             self.allocated.push((variable, home, memory, value.loc));
         }
     }
 
     fn add(&mut self, kind: SiteKind, name: Loc) {
+        self.is_notable = true;
         self.sites.push(Site { kind, span: name.spelling, damage: self.damage, lambda: self.lambda });
     }
 
-    fn site_kind(&self, callee: &Expr, args: &[Expr]) -> Option<(SiteKind, Loc)> {
+    fn site_kind(&mut self, callee: &Expr, args: &[Expr]) -> Option<(SiteKind, Loc)> {
         if let Some(name) = called_name(callee)
             && let Some(&kind) = self.declared.get(&name.name)
         {
@@ -152,6 +155,7 @@ impl<'i, 'a> Walker<'i, 'a> {
                 if !named(&last.name) && !api::is_launch_name(&last.name) && !api::is_free_launch(&last.name) {
                     return None;
                 }
+                self.is_notable = true;
                 match self.index.lookup(self.scope, path) {
                     Resolution::External(name) if is_launch(&name, path.last().args.is_some()) => {
                         Some((SiteKind::Kernel, last.loc))
@@ -179,6 +183,7 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
     fn function(&mut self, lambda: &'a Function) {
         let earlier = self.sites.len();
         let outer = self.lambda.replace(lambda);
+        self.is_notable |= lambda.params.iter().any(|param| kernels::named(&param.ty).is_some());
         let launch = self.launched.extract_if(.., |(key, ..)| std::ptr::eq(*key, lambda)).next();
         let is_kernel = lambda.body.is_some()
             && !self.in_device_code
@@ -197,7 +202,7 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
     }
 
     fn expr(&mut self, expr: &'a Expr) {
-        self.size += 1;
+        self.uses.size += 1;
         match &expr.kind {
             ExprKind::Call(callee, args) => {
                 if let Some((kind, loc)) = self.site_kind(callee, args) {
@@ -209,15 +214,15 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
                     }
                 }
                 self.callee = (&raw const **callee, args);
-                self.called.extend(called_name(callee).map(|name| name.name));
+                self.uses.called.extend(called_name(callee).map(|name| name.name));
                 match (&callee.kind, called_name(callee)) {
                     (ExprKind::Member { base, .. }, Some(method))
                         if host::is_command(&method.name, true, args.len()) =>
                     {
-                        self.transfers.push((method.name, object_name(base)));
+                        self.uses.transfers.push((method.name, object_name(base)));
                     }
                     (ExprKind::Name(_), Some(function)) => {
-                        self.commands |= host::is_command(&function.name, false, args.len())
+                        self.uses.commands |= host::is_command(&function.name, false, args.len())
                     }
                     _ => {}
                 }
@@ -232,8 +237,9 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
             ExprKind::Name(path) => {
                 let (name, args) = (path.last().ident.name, self.arguments_of(expr));
                 if path.global || path.segments.len() > 1 || !self.locals.contains(&name) {
-                    self.taken.extend(args.is_none().then_some(name));
-                    self.mentions.entry(name).or_default().add(Mention::of_name(self.index, self.scope, path, args));
+                    self.uses.taken.extend(args.is_none().then_some(name));
+                    let mention = Mention::of_name((self.index, self.scope), path, args, &mut self.uses.surroundings);
+                    self.uses.mentions.entry(name).or_default().add(mention);
                 }
                 self.named = &raw const **path;
             }
@@ -241,11 +247,11 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
                 if let ExprKind::Name(path) = &operand.kind
                     && path.segments.len() > 1 =>
             {
-                self.mentions.insert(path.last().ident.name, Mention::ANY);
+                self.uses.mentions.insert(path.last().ident.name, Mention::ANY);
             }
             ExprKind::Member { member, .. } => {
                 let mention = Mention::of_member(self.arguments_of(expr));
-                self.mentions.entry(member.ident.name).or_default().add(mention);
+                self.uses.mentions.entry(member.ident.name).or_default().add(mention);
             }
             _ => {}
         }
@@ -253,7 +259,7 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
     }
 
     fn variable(&mut self, variable: &'a Variable) {
-        self.queues.extend(takes_commands(&variable.ty).then_some(variable.name.name));
+        self.uses.queues.extend(takes_commands(&variable.ty).then_some(variable.name.name));
         visit::walk_variable(self, variable);
     }
 
@@ -275,7 +281,7 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
         if let TypeKind::Reference(target) = &ty.kind
             && let TypeKind::Named(path) = &target.kind
         {
-            self.mentions.entry(path.last().ident.name).or_default();
+            self.uses.mentions.entry(path.last().ident.name).or_default();
             self.named = &raw const **path;
         }
         visit::walk_type(self, ty);
@@ -283,7 +289,7 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
 
     fn path(&mut self, path: &'a Path) {
         if !std::ptr::eq(self.named, path) {
-            self.mentions.entry(path.last().ident.name).or_default().add(Mention::UNCALLED);
+            self.uses.mentions.entry(path.last().ident.name).or_default().add(Mention::UNCALLED);
         }
         visit::walk_path(self, path);
     }
@@ -292,7 +298,7 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
         let outer = self.damage;
         self.damage = outer.or(Some(damage.error()));
         let earlier = self.sites.len();
-        self.called.extend(damage.words.iter().map(|word| word.name));
+        self.uses.called.extend(damage.words.iter().map(|word| word.name));
         for word in &damage.words {
             if api::is_launch_name(&word.name) {
                 self.add(SiteKind::Kernel, word.loc);

@@ -32,6 +32,9 @@ pub(super) struct Expansion {
     /// The names that expand in code, and are no macros.
     pub built_in_names: Vec<Symbol>,
     counter: usize,
+    /// Empty buffers, kept for their room.
+    output: Vec<PpToken>,
+    stacks: Vec<Vec<Pending>>,
     /// The names that the present `#if` has read.
     pub reads: Vec<Symbol>,
 }
@@ -41,7 +44,14 @@ impl Expansion {
         let exact_values = assumptions.exact_values();
         let standard = ["__LINE__", "__FILE__", "__COUNTER__"].map(Symbol::from);
         let built_in_names = standard.into_iter().chain(exact_values.keys().copied()).collect();
-        Expansion { exact_values, built_in_names, counter: 0, reads: Vec::new() }
+        Expansion {
+            exact_values,
+            built_in_names,
+            counter: 0,
+            output: Vec::new(),
+            stacks: Vec::new(),
+            reads: Vec::new(),
+        }
     }
 }
 
@@ -54,13 +64,17 @@ impl Pass<'_> {
         if !(token.is_word() && self.macros.may_expand(name) && expands()) {
             return self.report.output.tokens.push(token.token);
         }
-        let expanded = Expander::new(self, Mode::Code).run(vec![token]);
-        self.report.output.tokens.extend(expanded.iter().map(|token| token.token));
+        let mut expanded = std::mem::take(&mut self.expansion.output);
+        Expander::new(self, Mode::Code).run(&[token], &mut expanded);
+        self.report.output.tokens.extend(expanded.drain(..).map(|token| token.token));
+        self.expansion.output = expanded;
     }
 
     /// Expands the operands of a directive.
     pub fn expand_line(&mut self, tokens: Vec<PpToken>, is_condition: bool) -> Vec<PpToken> {
-        Expander::new(self, if is_condition { Mode::Condition } else { Mode::Line }).run(tokens)
+        let mut expanded = Vec::with_capacity(tokens.len());
+        Expander::new(self, if is_condition { Mode::Condition } else { Mode::Line }).run(&tokens, &mut expanded);
+        expanded
     }
 }
 
@@ -102,10 +116,10 @@ impl<'p, 'a> Expander<'p, 'a> {
     }
 
     /// Past a limit, the tokens stay as they are.
-    fn run(mut self, tokens: Vec<PpToken>) -> Vec<PpToken> {
-        let expanded = self.expand_all(&tokens);
+    fn run(mut self, tokens: &[PpToken], output: &mut Vec<PpToken>) {
+        let expanded = self.expand_all(tokens, output);
         self.pass.report.steps += self.steps;
-        expanded.unwrap_or_else(|overflow| {
+        if let Err(overflow) = expanded {
             let reason = match overflow {
                 Overflow::Size => format!("expanding a macro takes more than {MAX_INVOCATION_STEPS} tokens"),
                 Overflow::Depth => format!("macro arguments are nested more than {MAX_ARGUMENT_DEPTH} deep"),
@@ -114,8 +128,8 @@ impl<'p, 'a> Expander<'p, 'a> {
             if let Some(first) = tokens.first() {
                 self.pass.refuse(first.token.loc.site, reason);
             }
-            tokens
-        })
+            tokens.clone_into(output);
+        }
     }
 
     fn spend(&mut self, steps: usize) -> Expanded<()> {
@@ -155,9 +169,9 @@ impl<'p, 'a> Expander<'p, 'a> {
         Some(next)
     }
 
-    fn expand_all(&mut self, tokens: &[PpToken]) -> Expanded<Vec<PpToken>> {
+    fn expand_all(&mut self, tokens: &[PpToken], output: &mut Vec<PpToken>) -> Expanded<()> {
+        let outer = std::mem::replace(&mut self.pending, self.pass.expansion.stacks.pop().unwrap_or_default());
         self.push(tokens);
-        let mut output = Vec::with_capacity(tokens.len());
         while let Some(token) = self.pop() {
             self.spend(1)?;
             let is_plain = self.mode != Mode::Condition && !self.pass.macros.may_expand(token.token.text);
@@ -169,7 +183,8 @@ impl<'p, 'a> Expander<'p, 'a> {
                 output.push(token);
             }
         }
-        Ok(output)
+        self.pass.expansion.stacks.push(std::mem::replace(&mut self.pending, outer));
+        Ok(())
     }
 
     fn built_in(&mut self, token: PpToken) -> Expanded<Option<Vec<PpToken>>> {
@@ -267,11 +282,10 @@ impl<'p, 'a> Expander<'p, 'a> {
             if self.depth == MAX_ARGUMENT_DEPTH {
                 return Err(Overflow::Depth);
             }
-            let outer = std::mem::take(&mut self.pending);
+            let argument = &invocation.arguments[index];
             self.depth += 1;
-            invocation.expanded[index] = Some(self.expand_all(&invocation.arguments[index])?);
+            self.expand_all(argument, invocation.expanded[index].insert(Vec::with_capacity(argument.len())))?;
             self.depth -= 1;
-            self.pending = outer;
         }
         Ok(invocation.expanded[index].as_deref().unwrap_or_default())
     }

@@ -1,6 +1,7 @@
 //! One pass over a translation unit under fixed assumptions: reads files and obeys their directives.
 //! `branches` decides `#if`s and `expand` replaces macros.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -101,6 +102,10 @@ pub(super) struct Pass<'a> {
     pushed_macros: FxHashMap<Symbol, Vec<Option<Arc<Macro>>>>,
 }
 
+thread_local! {
+    static LATEST_LENGTH: Cell<usize> = const { Cell::new(0) };
+}
+
 pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &Assumptions) -> Report {
     let dpct = store.text("<dpct>", prelude::DPCT);
     let expansion = Expansion::new(assumptions);
@@ -126,6 +131,8 @@ pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &
         closed: FxHashSet::default(),
         pushed_macros: FxHashMap::default(),
     };
+    // Passes in a row are much alike, and a long list is dear to grow.
+    pass.report.output.tokens.reserve(LATEST_LENGTH.get() / 4 * 5);
     let forced = flags.forced_includes.iter().map(|path| format!("#include \"{}\"", path.display()));
     let command_line = flags.macros.iter().map(prelude::directive).chain(forced);
     let command_line = command_line.map(|line| store.text("<command line>", &line));
@@ -133,6 +140,7 @@ pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &
         pass.read(&file, Some(pass.main));
     }
     pass.read(main, None);
+    LATEST_LENGTH.set(pass.report.output.tokens.len());
     let dpct_tests = pass.dpct_tests.iter().filter(|test| !pass.controlled.contains(&test.name));
     pass.report.output.trivia.library_macros.extend(dpct_tests);
     pass.report.output.trivia.macro_names = pass.controlled;

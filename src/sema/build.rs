@@ -128,12 +128,16 @@ impl<'a> Index<'a> {
         }
         self.functions.push((function, owner));
         self.by_name.entry(name).or_default().push((function, owner));
-        let mut locals = LocalItems(Vec::new());
-        function.body.iter().for_each(|body| locals.block(body));
-        if !locals.0.is_empty() {
+        let Some(block) = &function.body else { return };
+        let LocalItems(locals) = function.derived.get_or_init(|| {
+            let mut locals = LocalItems(Vec::new());
+            locals.block(block);
+            locals
+        });
+        if !locals.is_empty() {
             let body = self.push(Scope { parent: Some(owner), ..Scope::default() });
             self.body_scopes.insert((std::ptr::from_ref(function), owner), body);
-            locals.0.into_iter().for_each(|item| self.add_item(body, item));
+            locals.iter().for_each(|item| self.add_item(body, item));
         }
     }
 
@@ -156,14 +160,14 @@ impl<'a> Index<'a> {
 }
 
 /// The declarations in a body, but for variables and function prototypes.
-struct LocalItems<'a>(Vec<&'a Item>);
+struct LocalItems(Vec<Item>);
 
-impl<'a> Visit<'a> for LocalItems<'a> {
+impl<'a> Visit<'a> for LocalItems {
     fn item(&mut self, item: &'a Item) {
         match item {
             Item::Variable(_) => visit::walk_item(self, item),
             Item::Function(_) | Item::Damaged(_) => {}
-            _ => self.0.push(item),
+            _ => self.0.push(item.clone()),
         }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::derived::Derived;
 use crate::limits::{MAX_DEAR_NESTING, MAX_NAMESPACE_DEPTH, MAX_PIECES, MAX_TREE_DEPTH};
 use crate::source::{Loc, Symbol};
 
@@ -272,6 +273,7 @@ pub struct Function {
     /// The first code in it that did not parse, not counting the bodies of its lambdas.
     pub damage: Option<ParseError>,
     pub loc: Loc,
+    pub derived: Derived,
 }
 
 #[derive(Clone, Debug)]

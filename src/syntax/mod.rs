@@ -10,6 +10,7 @@ pub mod ast;
 mod brackets;
 mod cache;
 mod code;
+mod derived;
 mod grammar;
 mod kind;
 mod lower;

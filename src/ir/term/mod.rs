@@ -10,7 +10,7 @@ mod number;
 mod path;
 mod types;
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex};
@@ -225,16 +225,17 @@ pub struct Terms {
 }
 
 thread_local! {
-    /// The latest root's room for nodes, as fresh memory costs more than filling it does.
-    static SPARE: Cell<Vec<Node>> = const { Cell::new(Vec::new()) };
+    /// The latest roots' room for nodes, as fresh memory costs more than filling it does.
+    static SPARE: RefCell<Vec<Vec<Node>>> = const { RefCell::new(Vec::new()) };
 }
 
 impl Drop for Terms {
     fn drop(&mut self) {
         const LARGEST_KEPT: usize = 1 << 18;
-        if self.nodes.capacity() <= LARGEST_KEPT {
+        if (1..=LARGEST_KEPT).contains(&self.nodes.capacity()) {
             self.nodes.clear();
-            SPARE.set(std::mem::take(&mut self.nodes));
+            // One root is checked while the next is run.
+            SPARE.with_borrow_mut(|spare| spare.extend((spare.len() < 2).then(|| std::mem::take(&mut self.nodes))));
         }
     }
 }
@@ -294,7 +295,7 @@ impl Terms {
             is_call: false,
         };
         if self.nodes.capacity() == 0 {
-            self.nodes = SPARE.take();
+            self.nodes = SPARE.with_borrow_mut(Vec::pop).unwrap_or_default();
         }
         let term = self.next().with_type(self.type_of(op));
         if node.is_bit_pattern

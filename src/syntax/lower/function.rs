@@ -223,5 +223,6 @@ fn bare_function(name: Path, result: Type, loc: Loc) -> Function {
         body: None,
         damage: None,
         loc,
+        derived: Default::default(),
     }
 }
