@@ -21,7 +21,6 @@ use crate::preprocess::Store;
 use crate::project::discover::{Loader, Plan};
 use crate::project::named::Named;
 use crate::project::original;
-use crate::source::nearby::Tree;
 use crate::source::path::relative;
 use crate::source::{FileId, Sources, Span, Symbol};
 
@@ -216,10 +215,11 @@ fn gather(
     sources: &Sources,
     failures: &mut Vec<String>,
 ) -> Result<Gathered> {
-    let store = Store::new(sources, Tree::around(named.folders())).with_unsaved(options.unsaved.clone());
+    let vicinity = options.vicinity.clone().unwrap_or_default();
+    let store = Store::new(sources, vicinity.tree(named.folders())).with_unsaved(options.unsaved.clone());
     let mut databases = Databases::new(options.build_dir.as_deref())?;
     databases.is_isolated = options.overrides.isolated;
-    let mut loader = Loader { store: &store, configs, named, databases };
+    let mut loader = Loader { store: &store, configs, named, databases, vicinity };
     let plan = Plan::new(named, options.named_only, &mut loader, failures);
     failures.append(&mut loader.databases.failures);
     let mut results = unit::analyse_all(&plan, &store, options);

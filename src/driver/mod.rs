@@ -24,6 +24,7 @@ use crate::coverage::Census;
 use crate::lints::Rule;
 pub use crate::preprocess::MacroFlag;
 use crate::project::named::Named;
+pub use crate::project::vicinity::Vicinity;
 use crate::source::{FileId, Sources, Symbol, Unsaved};
 use filter::Filter;
 pub use filter::identity;
@@ -61,6 +62,8 @@ pub struct Options {
     pub wants_original: bool,
     /// Whether to fill in [`Outcome::dump`].
     pub dumps: bool,
+    /// For runs on the same paths, between which no other file changes.
+    pub vicinity: Option<Arc<Vicinity>>,
     /// For runs that try fixes.
     pub memo: Option<Arc<Memo>>,
     /// The files in which this run tries repairs.

@@ -283,7 +283,13 @@ mod tests {
         let (sources, named) =
             (Sources::default(), Named::find(&options.paths, &options.unsaved, options.force_exclude, &configs));
         let store = &Store::new(&sources, Tree::around(named.folders()));
-        let mut loader = Loader { store, configs: &configs, named: &named, databases: Databases::new(None).unwrap() };
+        let mut loader = Loader {
+            store,
+            configs: &configs,
+            named: &named,
+            databases: Databases::new(None).unwrap(),
+            vicinity: Arc::default(),
+        };
         let plan = &Plan::new(&named, false, &mut loader, &mut Vec::new());
         let analyser = Analyser {
             plan,

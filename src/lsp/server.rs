@@ -27,12 +27,15 @@ use super::client::{Capabilities, Spellings};
 use super::diagnostics::{Linted, failure_text};
 use super::documents::Documents;
 use super::requests::{FixesWanted, View};
-use crate::driver::{self, Options, Outcome, Progress};
+use crate::driver::{self, Options, Outcome, Progress, Vicinity};
 use crate::fix;
 use crate::source::suffix::{HEADER_SUFFIXES, SOURCE_SUFFIXES};
 
 /// How long a hover waits for a run, before it makes do with the last one.
 const PATIENCE: Duration = Duration::from_millis(100);
+
+/// How long the runs on one document share what lies around it. Not every change on disk is reported.
+const SHELF_LIFE: Duration = Duration::from_secs(5);
 
 pub fn capabilities() -> Value {
     json!({
@@ -73,6 +76,8 @@ pub struct Server<'a> {
     documents: Documents,
     /// The document that is being linted, and its run.
     running: Option<(PathBuf, Arc<Progress>)>,
+    /// That of the latest document that was linted, and when it was made.
+    vicinity: Option<(PathBuf, Instant, Arc<Vicinity>)>,
     /// Requests about documents that are not linted yet.
     waiting: Vec<(RequestId, Question)>,
     /// What the editor shows now.
@@ -97,6 +102,7 @@ impl<'a> Server<'a> {
             spellings: Spellings::default(),
             documents: Documents::default(),
             running: None,
+            vicinity: None,
             waiting: Vec::new(),
             published: BTreeMap::new(),
             is_shut_down: false,
@@ -202,6 +208,7 @@ impl<'a> Server<'a> {
                 let DidChangeTextDocumentParams { text_document: changed, content_changes } = from_value(params)?;
                 let Some(change) = content_changes.last() else { return Ok(()) };
                 self.documents.change(&changed.uri, changed.version, &change.text);
+                self.vicinity.take_if(|(path, ..)| self.documents.path_of(&changed.uri) != Some(path));
                 let is_moot = |(_, question): &mut (RequestId, Question)| *question.uri() == changed.uri;
                 for (id, _) in self.waiting.extract_if(.., is_moot).collect::<Vec<_>>() {
                     self.refuse(id, ErrorCode::ContentModified, "the document has changed");
@@ -218,6 +225,7 @@ impl<'a> Server<'a> {
             }
             _ => return Ok(()),
         }
+        self.vicinity.take_if(|_| method != DidChangeTextDocument::METHOD);
         // What the current run reads is not known until it ends.
         self.abandon_run();
         Ok(())
@@ -250,12 +258,16 @@ impl<'a> Server<'a> {
         self.documents.0.entry(path.clone()).and_modify(|document| document.due = None);
         let (paths, unsaved, progress) = (vec![path.clone()], self.documents.unsaved(), Arc::default());
         let named_only = self.options.named_only || self.documents.0[&path].is_linted_alone();
+        self.vicinity.take_if(|(own, made, _)| *own != path || made.elapsed() > SHELF_LIFE);
+        let (.., vicinity) = self.vicinity.get_or_insert_with(|| (path.clone(), Instant::now(), Arc::default()));
+        let vicinity = Some(Arc::clone(vicinity));
         self.running = Some((path, Arc::clone(&progress)));
         let options = Options {
             paths,
             unsaved,
             progress,
             named_only,
+            vicinity,
             force_exclude: true,
             wants_fixes: true,
             ..self.options.clone()

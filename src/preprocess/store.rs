@@ -88,7 +88,7 @@ type Includes = Arc<[(u32, Arc<File>)]>;
 pub struct Store<'a> {
     pub sources: &'a Sources,
     working_directory: PathBuf,
-    tree: Tree,
+    pub tree: Arc<Tree>,
     listings: Listings,
     unsaved: Unsaved,
     files: Memo<PathBuf, Option<Arc<File>>>,
@@ -104,11 +104,11 @@ pub struct Store<'a> {
 }
 
 impl<'a> Store<'a> {
-    pub fn new(sources: &'a Sources, tree: Tree) -> Store<'a> {
+    pub fn new(sources: &'a Sources, tree: impl Into<Arc<Tree>>) -> Store<'a> {
         Store {
             sources,
             working_directory: Path::new(".").canonicalize().unwrap_or_default(),
-            tree,
+            tree: tree.into(),
             listings: Listings::default(),
             unsaved: Unsaved::default(),
             files: Memo::new(),

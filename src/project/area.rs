@@ -1,7 +1,7 @@
 //! The code around a named file, skimmed for who may include whom. That costs far less than a survey of it.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,11 +9,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::limits::MAX_AREA_ENTRIES;
 use crate::source::case::folded;
 use crate::source::git::repository;
+use crate::source::nearby::Tree;
 use crate::source::{nearby, suffix, walk};
 
 /// By the folder at the top; `None` for one that is too large.
 #[derive(Default)]
-pub struct Areas(FxHashMap<PathBuf, Option<Rc<Area>>>);
+pub struct Areas(FxHashMap<PathBuf, Option<Arc<Area>>>);
 
 pub struct Area {
     files: Vec<Skimmed>,
@@ -28,18 +29,18 @@ struct Skimmed {
 
 impl Areas {
     /// All of the project that is small enough to skim.
-    pub fn around(&mut self, folder: &Path) -> Rc<Area> {
+    pub fn around(&mut self, folder: &Path, tree: &Tree) -> Arc<Area> {
         let mut rings = nearby::surroundings(folder);
         rings.extend(repository(folder));
         let mut skim = |ring: &Path| {
-            let list = || walk::if_small(ring, MAX_AREA_ENTRIES).map(|paths| Rc::new(Area::skim(paths)));
+            let list = || tree.if_small(ring, MAX_AREA_ENTRIES).map(|paths| Arc::new(Area::skim(paths)));
             self.0.entry(ring.to_owned()).or_insert_with(list).clone()
         };
         // A ring that ignores the folder is not its project.
         let mut areas = rings.into_iter().rev().filter_map(&mut skim);
         areas
             .find(|area| area.files.iter().any(|file| file.path.starts_with(folder)))
-            .unwrap_or_else(|| Rc::new(Area::skim(beside(folder))))
+            .unwrap_or_else(|| Arc::new(Area::skim(beside(folder))))
     }
 
     /// The widest part of the project around a folder, if it was too large to skim.
@@ -104,9 +105,9 @@ fn included_names(text: &str) -> Vec<String> {
 }
 
 /// The sources in and below `folder`, and then in and below its parent.
-pub fn closest_sources(folder: &Path) -> Vec<PathBuf> {
+pub fn closest_sources(folder: &Path, tree: &Tree) -> Vec<PathBuf> {
     let rings = nearby::surroundings(folder).into_iter().take(2);
-    let mut listings = rings.rev().filter_map(|ring| walk::if_small(ring, MAX_AREA_ENTRIES));
+    let mut listings = rings.rev().filter_map(|ring| tree.if_small(ring, MAX_AREA_ENTRIES));
     let mut files =
         code_among(listings.find(|files| nearby::holds_any(folder, files)).unwrap_or_else(|| beside(folder)));
     files.retain(|path| suffix::is_source(path));
@@ -115,7 +116,7 @@ pub fn closest_sources(folder: &Path) -> Vec<PathBuf> {
 
 /// The sources and headers, with each link resolved.
 fn code_among(paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    let code = paths.into_iter().filter(|path| suffix::is_code(path));
+    let code = paths.into_par_iter().filter(|path| suffix::is_code(path));
     let mut real: Vec<_> = code.filter_map(walk::resolved).collect();
     real.sort();
     real.dedup();

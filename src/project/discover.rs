@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::named::Named;
 use super::neighbours;
+use super::vicinity::Vicinity;
 use crate::api::devices::Targets;
 use crate::config::{Configs, Databases, Settings};
 use crate::preprocess::{File, Flags, Store};
@@ -64,6 +65,7 @@ pub struct Plan {
     pub exporters: BTreeSet<PathBuf>,
     /// The named files whose users a limit kept out, each with the reason for its gap.
     pub cut_short: Vec<(Root, String)>,
+    pub vicinity: Arc<Vicinity>,
     /// The files to report on if a unit reads them.
     reportable: FxHashSet<PathBuf>,
 }
@@ -74,7 +76,10 @@ impl Plan {
         let mut roots = loader.roots(named.candidates.par_iter().filter(is_code).cloned().collect());
         failures.extend(roots.iter().filter_map(|root| loader.store.failure(&root.file.path)));
         let asked: Vec<&Root> = roots.iter().filter(|root| named.has_file(&root.file.path)).collect();
-        let context = neighbours::context(&asked, &roots, loader);
+        let vicinity = Arc::clone(&loader.vicinity);
+        let mut areas = vicinity.areas.lock().unwrap_or_else(PoisonError::into_inner);
+        let context = neighbours::context(&asked, &roots, &mut areas, loader);
+        drop(areas);
         let sources = asked.iter().filter(|root| !named_only && suffix::is_source(&root.file.path) && root.is_sycl());
         let their_headers =
             sources.flat_map(|root| root.includes.iter().filter(|file| file.path.starts_with(root.file.folder())));
@@ -89,7 +94,7 @@ impl Plan {
         let mut surroundings: Vec<_> =
             named.files.iter().filter_map(|file| file.parent().map(Path::to_owned)).collect();
         surroundings.dedup();
-        Plan { roots, surroundings, exporters: context.exporters, cut_short: context.cut_short, reportable }
+        Plan { roots, surroundings, exporters: context.exporters, cut_short: context.cut_short, vicinity, reportable }
     }
 
     pub fn reports_on(&self, file: &File) -> bool {
@@ -103,6 +108,7 @@ pub struct Loader<'a> {
     pub configs: &'a Configs,
     pub databases: Databases,
     pub named: &'a Named,
+    pub vicinity: Arc<Vicinity>,
 }
 
 impl Loader<'_> {

@@ -16,8 +16,24 @@ pub struct Linker<'a> {
     plan: &'a Plan,
     store: &'a Store<'a>,
     index: OnceLock<Index>,
-    /// The functions of the sources that have a `main`. `None` if one of those includes another source.
-    beside_main: OnceLock<Option<FxHashSet<Symbol>>>,
+    /// Those among the roots and the exporters.
+    programs: OnceLock<Programs>,
+}
+
+/// The functions of some sources that have a `main`. `None` if one of those includes another source.
+pub struct Programs(Option<FxHashSet<Symbol>>);
+
+impl Programs {
+    fn among<'f>(files: impl Iterator<Item = &'f Arc<File>> + Clone) -> Programs {
+        let programs = files.map(|file| &file.survey).filter(|survey| survey.defines("main"));
+        let is_source = |(_, header): &(u32, HeaderName)| suffix::is_source(Path::new(&*header.name));
+        let is_whole = !programs.clone().flat_map(|it| &it.includes).any(is_source);
+        Programs(is_whole.then(|| programs.flat_map(|it| it.functions.clone()).collect()))
+    }
+
+    fn may_define(&self, name: Symbol) -> bool {
+        self.0.as_ref().is_none_or(|names| names.contains(&name))
+    }
 }
 
 #[derive(Default)]
@@ -31,7 +47,7 @@ struct Index {
 
 impl<'a> Linker<'a> {
     pub fn new(plan: &'a Plan, store: &'a Store<'a>) -> Linker<'a> {
-        Linker { plan, store, index: OnceLock::new(), beside_main: OnceLock::new() }
+        Linker { plan, store, index: OnceLock::new(), programs: OnceLock::new() }
     }
 
     /// The one source, clearly nearest to `caller`, that defines a function of this name.
@@ -47,34 +63,26 @@ impl<'a> Linker<'a> {
 
     /// Whether that source has a `main`. Most units ask, and most answers need no index.
     pub fn is_beside_main(&self, caller: &Root, name: Symbol) -> bool {
-        let has_main = |file: &File| file.survey.defines("main");
-        if self.beside_main.get().is_none() {
-            let mut files = self.open_around(|path| self.store.has_word(path, "main"));
-            files.extend(self.plan.roots.iter().map(|root| Arc::clone(&root.file)));
-            let programs = || files.iter().filter(|file| has_main(file)).map(|file| &file.survey);
-            let is_source = |(_, header): &(u32, HeaderName)| suffix::is_source(Path::new(&*header.name));
-            let is_whole = !programs().flat_map(|it| &it.includes).any(is_source);
-            self.beside_main.get_or_init(|| is_whole.then(|| programs().flat_map(|it| it.functions.clone()).collect()));
-        }
-        self.beside_main.get().and_then(Option::as_ref).is_none_or(|names| names.contains(&name))
-            && self.definer(caller, name).is_some_and(|other| has_main(&other.file))
+        let (plan, has_main) = (self.plan, |path: &Path| self.store.has_word(path, "main"));
+        let closest = once(&plan.vicinity.programs, || Programs::among(self.open(self.closest(), has_main).iter()));
+        let others = once(&self.programs, || {
+            let exporters = self.open(plan.exporters.iter().cloned().collect(), has_main);
+            Programs::among(plan.roots.iter().map(|root| &root.file).chain(&exporters))
+        });
+        (closest.may_define(name) || others.may_define(name))
+            && self.definer(caller, name).is_some_and(|other| other.file.survey.defines("main"))
     }
 
-    /// This runs other work while it waits, which may ask for the same, so no lock must be held.
-    fn open_around(&self, is_wanted: impl Fn(&Path) -> bool + Sync) -> Vec<Arc<File>> {
-        let paths: Vec<_> = self.plan.surroundings.iter().flat_map(|folder| self.sources_around(folder)).collect();
+    fn open(&self, paths: Vec<PathBuf>, is_wanted: impl Fn(&Path) -> bool + Sync) -> Vec<Arc<File>> {
         paths.par_iter().filter(|path| is_wanted(path)).filter_map(|path| self.store.open(path)).collect()
     }
 
     fn index(&self) -> &Index {
-        if self.index.get().is_none() {
-            self.open_around(|_| true);
-        }
-        self.index.get_or_init(|| self.build())
+        once(&self.index, || self.build())
     }
 
-    fn sources_around(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
-        area::closest_sources(folder).into_iter().chain(self.plan.exporters.iter().cloned())
+    fn closest(&self) -> Vec<PathBuf> {
+        self.plan.surroundings.iter().flat_map(|folder| area::closest_sources(folder, &self.store.tree)).collect()
     }
 
     fn definers(&self, name: Symbol) -> impl Iterator<Item = &Root> {
@@ -135,13 +143,22 @@ impl<'a> Linker<'a> {
             let Some(listed) = nearby::nearest(folder, self.plan.roots.iter(), |root| &root.file.path).pop() else {
                 continue;
             };
-            let paths = self.sources_around(folder);
-            let files = paths.filter_map(|path| self.store.open(&path)).filter(|file| known.insert(file.key()));
+            let mut paths = area::closest_sources(folder, &self.store.tree);
+            paths.extend(self.plan.exporters.iter().cloned());
+            let files = self.open(paths, |_| true).into_iter().filter(|file| known.insert(file.key()));
             let root = |file| Root::new(file, Arc::clone(&listed.settings), listed.flags.clone(), self.store);
             unlisted.extend(files.map(root).filter(Root::is_sycl));
         }
         unlisted
     }
+}
+
+/// Parallel work runs other work while it waits, which may ask for the same, so no lock must be held.
+fn once<T>(cell: &OnceLock<T>, work_out: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let value = work_out();
+        cell.get_or_init(|| value)
+    })
 }
 
 #[cfg(test)]
@@ -168,8 +185,13 @@ mod tests {
         let (sources, named) =
             (Sources::default(), Named::find(&[top.join(path)], &Default::default(), false, &configs));
         let store = Store::new(&sources, Tree::around(named.folders()));
-        let mut loader =
-            Loader { store: &store, configs: &configs, named: &named, databases: Databases::new(None).unwrap() };
+        let mut loader = Loader {
+            store: &store,
+            configs: &configs,
+            named: &named,
+            databases: Databases::new(None).unwrap(),
+            vicinity: Arc::default(),
+        };
         let plan = Plan::new(&named, false, &mut loader, &mut Vec::new());
         let caller = plan.roots.iter().find(|root| root.file.path.ends_with(files[0].0)).unwrap();
         let linker = Linker::new(&plan, &store);

@@ -8,3 +8,4 @@ pub mod link;
 pub mod named;
 mod neighbours;
 pub mod original;
+pub mod vicinity;

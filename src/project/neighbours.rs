@@ -24,8 +24,8 @@ pub struct Context {
     pub cut_short: Vec<(Root, String)>,
 }
 
-pub fn context(named: &[&Root], linted: &[Root], loader: &mut Loader) -> Context {
-    let (mut context, mut areas) = (Context::default(), Areas::default());
+pub fn context(named: &[&Root], linted: &[Root], areas: &mut Areas, loader: &mut Loader) -> Context {
+    let (mut context, tree) = (Context::default(), &loader.store.tree);
     let mut parts: Vec<Root> = named.iter().filter(|root| needs_users(root)).map(|&root| root.clone()).collect();
     let mut seen: BTreeSet<usize> = named.iter().map(|root| root.file.key()).collect();
     while !parts.is_empty() {
@@ -33,14 +33,14 @@ pub fn context(named: &[&Root], linted: &[Root], loader: &mut Loader) -> Context
         parts.iter().for_each(|part| by_folder.entry(part.file.folder()).or_default().push(part));
         let mut next = Vec::new();
         for (folder, parts) in by_folder {
-            let mut neighbours = candidates(folder, &parts, &areas.around(folder), loader);
+            let mut neighbours = candidates(folder, &parts, &areas.around(folder, tree), loader);
             neighbours.sort_by_cached_key(|neighbour| Distance::between(folder, &neighbour.file.path));
             for part in parts {
                 let mut users = users(part, &neighbours, loader.store);
                 let farther = users.split_off(users.len().min(MAX_USERS));
                 let named_users = linted.iter().filter(|other| other.may_include(&part.file));
                 let known = users.iter().copied().chain(named_users);
-                let reason = past_the_nearest(part, &farther, loader).or_else(|| unsought(part, known, &areas, loader));
+                let reason = past_the_nearest(part, &farther, loader).or_else(|| unsought(part, known, areas, loader));
                 context.cut_short.extend(reason.map(|reason| (part.clone(), reason)));
                 for user in users.into_iter().filter(|user| seen.insert(user.file.key())) {
                     // The launch may lie one unit further on.
@@ -53,7 +53,9 @@ pub fn context(named: &[&Root], linted: &[Root], loader: &mut Loader) -> Context
     }
     for root in named.iter().copied().chain(&context.users) {
         if root.files().any(|file| file.survey.exports_device_code) {
-            context.exporters.extend(areas.around(root.file.folder()).exporters().into_iter().map(Path::to_owned));
+            context
+                .exporters
+                .extend(areas.around(root.file.folder(), tree).exporters().into_iter().map(Path::to_owned));
         }
     }
     context
@@ -104,7 +106,7 @@ fn candidates(folder: &Path, parts: &[&Root], area: &Area, loader: &mut Loader) 
     let included = parts.iter().map(|part| &part.file).chain(declarations).map(|file| file.path.as_path());
     let mut paths: BTreeSet<PathBuf> = area.including(included).into_iter().map(Path::to_owned).collect();
     // A caller close by may declare the function itself.
-    paths.extend(exporting().next().into_iter().flat_map(|_| area::closest_sources(folder)));
+    paths.extend(exporting().next().into_iter().flat_map(|_| area::closest_sources(folder, &loader.store.tree)));
     if paths.is_empty() && parts.iter().any(|part| suffix::is_header(&part.file.path)) {
         let forces_includes = |path: &&Path| loader.flags(path).iter().any(|flags| !flags.forced_includes.is_empty());
         paths.extend(area.sources().filter(forces_includes).map(Path::to_owned));

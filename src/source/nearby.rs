@@ -117,11 +117,21 @@ pub fn surroundings(folder: &Path) -> Vec<&Path> {
 pub struct Tree {
     folders: Vec<PathBuf>,
     by_name: OnceLock<FxHashMap<String, Vec<PathBuf>>>,
+    /// The folder that holds them all, if there is one and it has been listed.
+    top: OnceLock<(PathBuf, walk::Listing)>,
 }
 
 impl Tree {
     pub fn around(folders: Vec<PathBuf>) -> Tree {
-        Tree { folders, by_name: OnceLock::new() }
+        Tree { folders, by_name: OnceLock::new(), top: OnceLock::new() }
+    }
+
+    /// The same as [`walk::if_small`], but for a second walk of the whole tree.
+    pub fn if_small(&self, folder: &Path, limit: usize) -> Option<Vec<PathBuf>> {
+        match self.top.get().filter(|(top, _)| top == folder) {
+            Some((_, listing)) => (!listing.is_cut && listing.entries <= limit).then(|| listing.files.clone()),
+            None => walk::if_small(folder, limit),
+        }
     }
 
     /// The files whose path ends with `name` and that tie for nearest to `folder`.
@@ -158,11 +168,11 @@ impl Tree {
         }
         let outermost = whole.iter().filter(|folder| !folder.ancestors().skip(1).any(|above| whole.contains(above)));
         let (public, own): (Vec<_>, Vec<_>) = outermost.map(PathBuf::as_path).partition(|folder| is_public(folder));
-        files.extend(walk::sample_all(&own, None, MAX_NEARBY_ENTRIES).chain(walk::sample_all(
-            &public,
-            Some(3),
-            MAX_NEARBY_ENTRIES,
-        )));
+        let listing = walk::list(&own, MAX_NEARBY_ENTRIES, &|_| {});
+        files.extend(listing.files.iter().cloned().chain(walk::sample_all(&public, Some(3), MAX_NEARBY_ENTRIES)));
+        if let [top] = own[..] {
+            self.top.get_or_init(|| (top.to_owned(), listing));
+        }
         files.sort_unstable();
         let passed_over: BTreeSet<_> = self.folders.iter().filter_map(|it| outermost_unlisted(it, &files)).collect();
         files.extend(passed_over.into_iter().flat_map(|folder| walk::sample(folder, None, MAX_NEARBY_ENTRIES)));

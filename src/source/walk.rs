@@ -13,6 +13,8 @@ pub struct Listing {
     pub files: Vec<PathBuf>,
     /// Why some folder could not be read.
     pub failures: Vec<String>,
+    /// How many files and folders were met.
+    pub entries: usize,
     /// The limit was reached.
     pub is_cut: bool,
 }
@@ -47,6 +49,7 @@ impl Listing {
     fn of(builder: &WalkBuilder, limit: usize) -> Listing {
         let (mut listing, mut entries) = (Listing::default(), builder.build());
         for entry in entries.by_ref().take(limit) {
+            listing.entries += 1;
             match entry {
                 Ok(entry) if is_file(&entry) => listing.files.push(entry.into_path()),
                 Err(error) if error.is_io() => listing.failures.push(format!("cannot search {error}")),
