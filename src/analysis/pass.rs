@@ -104,7 +104,10 @@ impl Pass {
             let covered = bodies.filter(|body| is_covered(body, &survey, &progress, is_program));
             let covered = covered.map(|body| name_of(body.function)).collect();
             let read = digests.read_by(root, read.into_values());
-            runs.add((name_of(root.function), brief.settings), Run { read, covered, named: digests.named_by(named) });
+            runs.add(
+                (name_of(root.function), brief.settings),
+                Arc::new(Run { read, covered, named: digests.named_by(named) }),
+            );
         }
         kernels.shapes.imported = survey.imported(index);
         let mut undefined: Vec<Symbol> = progress.undefined.iter().copied().collect();

@@ -1,6 +1,8 @@
 //! The roots that have been run, so that one is not run again in another unit or configuration that would show it the
 //! same code. Facts are merged over the whole run, so what it found the first time still stands.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::digests::Digests;
@@ -9,7 +11,7 @@ use crate::sema::Sought;
 use crate::source::Loc;
 
 /// One run of a root.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Run {
     /// The functions that it read, each with its [`Digests::of`].
     pub read: Vec<(Loc, u64)>,
@@ -22,7 +24,7 @@ pub struct Run {
 #[derive(Clone, Debug, Default)]
 pub struct Runs {
     /// By the root's name, and a hash of the settings.
-    roots: FxHashMap<(Loc, u64), Vec<Run>>,
+    roots: FxHashMap<(Loc, u64), Vec<Arc<Run>>>,
     /// What was left undecided in each trace that showed no fault, by its [likeness](crate::ir::canon::likeness).
     pub(super) faultless: FxHashMap<u64, Vec<Undecided>>,
     /// The hashes of the declarations that use no name of interest.
@@ -36,7 +38,7 @@ pub struct Runs {
 }
 
 impl Runs {
-    pub fn add(&mut self, root: (Loc, u64), run: Run) {
+    pub fn add(&mut self, root: (Loc, u64), run: Arc<Run>) {
         let known = self.roots.entry(root).or_default();
         if !known.iter().any(|other| other.read == run.read && other.named == run.named) {
             known.push(run);
@@ -54,9 +56,17 @@ impl Runs {
 
     /// A run of this root that read nothing that differs here.
     pub(super) fn alike(&self, root: (Loc, u64), digests: &mut Digests) -> Option<&Run> {
-        self.roots.get(&root)?.iter().rev().find(|run| {
+        self.roots.get(&root)?.iter().rev().map(Arc::as_ref).find(|run| {
             run.read.iter().all(|&(name, digest)| digests.of(name) == digest)
                 && run.named.iter().all(|&(name, digest)| digests.definition(name) == digest)
         })
+    }
+}
+
+impl FromIterator<Runs> for Runs {
+    fn from_iter<I: IntoIterator<Item = Runs>>(parts: I) -> Runs {
+        let mut all = Runs::default();
+        parts.into_iter().for_each(|part| all.merge(part));
+        all
     }
 }

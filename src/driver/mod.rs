@@ -1,11 +1,11 @@
 //! One run, from paths to advisories.
 
-mod batches;
 mod comparison;
 mod filter;
 mod findings;
 mod memo;
 mod origins;
+mod schedule;
 mod threads;
 mod unit;
 

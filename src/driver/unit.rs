@@ -1,17 +1,15 @@
 //! Preprocesses, parses and analyses the units of a plan, in parallel, and merges their facts in path order.
 
 use std::cell::RefCell;
-use std::cmp::Reverse;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::filter::spares_headers;
 use super::memo::Analysed;
-use super::{Options, batches};
+use super::{Options, schedule};
 use crate::analysis::reuse::Runs;
 use crate::analysis::{self, Facts};
 use crate::checks::Input;
@@ -50,6 +48,7 @@ impl Results<ByTargets> {
         self.linted.extend(other.linted);
         self.failures.extend(other.failures);
         self.read.extend(other.read);
+        self.runs.merge(other.runs);
     }
 }
 
@@ -64,34 +63,16 @@ pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
 /// Analyses the outermost roots, and then those that no unit has read, until none is left.
 pub fn analyse_all(plan: &Plan, store: &Store, options: &Options) -> Results<ByTargets> {
     let linker = Linker::new(plan, store);
-    let mut analyser = Analyser { plan, store, options, linker, parser: Parser::default(), runs: Runs::default() };
-    let mut results = Results::default();
+    let analyser = Analyser { plan, store, options, linker, parser: Parser::default() };
+    let mut results = Results::<ByTargets>::default();
     let mut unread: Vec<_> = plan.roots.iter().collect();
     while !unread.is_empty() {
         let wave = discover::outermost(&unread);
         options.progress.planned.fetch_add(wave.len(), Ordering::Relaxed);
-        let mut owners: FxHashMap<usize, usize> = FxHashMap::default();
-        for (index, root) in wave.iter().enumerate().rev() {
-            owners.extend(root.files().map(|file| (file.key(), index)));
-        }
-        let mut each = Vec::new();
-        for mut batch in batches::of(wave.iter().map(|root| root.files().map(|file| file.key()))) {
-            let analyse = |index: usize| {
-                let owns = |file: &Arc<File>| {
-                    plan.reports_on(file) && owners.get(&file.key()).is_none_or(|owner| *owner == index)
-                };
-                (index, analyser.root_once(wave[index], &owns))
-            };
-            // A large unit that starts last would leave the other threads idle.
-            batch.sort_by_cached_key(|&at| Reverse(wave[at].files().map(|it| it.survey.weight()).sum::<usize>()));
-            let mut done: Vec<_> = batch.into_iter().par_bridge().map(analyse).collect();
-            done.sort_unstable_by_key(|&(index, _)| index);
-            done.iter_mut().for_each(|(_, one)| analyser.runs.merge(std::mem::take(&mut one.runs)));
-            each.append(&mut done);
-        }
         // Merging in one order, however the work was split, keeps the output the same at any thread count.
-        each.sort_by_key(|&(index, _)| index);
-        each.into_iter().for_each(|(index, one)| results.merge(one, &wave[index].targets));
+        for (one, root) in analyser.wave(&wave, &results.runs).into_iter().zip(wave) {
+            results.merge(one, &root.targets);
+        }
         unread.retain(|root| !results.read.contains(&root.file.key()));
     }
     for (root, reason) in &plan.cut_short {
@@ -108,14 +89,44 @@ struct Analyser<'a> {
     options: &'a Options,
     linker: Linker<'a>,
     parser: Parser,
-    /// Those of the batches that have ended.
-    runs: Runs,
+}
+
+/// What the other units of a wave mean for one.
+#[derive(Clone, Copy)]
+struct Peers<'p> {
+    /// Whether it is this unit that answers for a file.
+    owns: &'p dyn Fn(&Arc<File>) -> bool,
+    runs: &'p [&'p Runs],
 }
 
 impl Analyser<'_> {
+    /// What each of some roots gives, after the runs of earlier waves.
+    fn wave(&self, roots: &[&Root], before: &Runs) -> Vec<Results<Facts>> {
+        let mut owners: FxHashMap<usize, usize> = FxHashMap::default();
+        for (index, root) in roots.iter().enumerate().rev() {
+            owners.extend(root.files().map(|file| (file.key(), index)));
+        }
+        let needs = schedule::needs(roots.iter().map(|root| root.files().map(|file| file.key())));
+        let results: Vec<OnceLock<Results<Facts>>> = roots.iter().map(|_| OnceLock::new()).collect();
+        let runs_of = |unit: usize| &results[unit].get().expect("it was waited for").runs;
+        let prefixes: FxHashMap<usize, OnceLock<Runs>> = needs.iter().map(|it| (it.prefix, OnceLock::new())).collect();
+        let analyse = |index: usize| {
+            let owns = |file: &Arc<File>| {
+                self.plan.reports_on(file) && owners.get(&file.key()).is_none_or(|owner| *owner == index)
+            };
+            let schedule::Needs { prefix, readers } = &needs[index];
+            let merged = prefixes[prefix].get_or_init(|| (0..*prefix).map(runs_of).cloned().collect());
+            let runs: Vec<&Runs> = readers.iter().rev().map(|&it| runs_of(it)).chain([merged, before]).collect();
+            let found = self.root_once(roots[index], Peers { owns: &owns, runs: &runs });
+            results[index].get_or_init(|| found);
+        };
+        schedule::run(&needs, |unit| roots[unit].files().map(|file| file.survey.weight()).sum(), analyse);
+        results.into_iter().filter_map(OnceLock::into_inner).collect()
+    }
+
     /// The same as [`Analyser::root`], from the memo if nothing that it read has changed.
-    fn root_once(&self, root: &Root, owns: &dyn Fn(&Arc<File>) -> bool) -> Results<Facts> {
-        let Some(memo) = &self.options.memo else { return self.root(root, owns) };
+    fn root_once(&self, root: &Root, peers: Peers) -> Results<Facts> {
+        let Some(memo) = &self.options.memo else { return self.root(root, peers) };
         let main = self.store.id(&root.file);
         if let Some((known, files)) = memo.recall(main, self.store) {
             let mut results = Results { facts: known.facts.clone(), runs: known.runs.clone(), ..Results::default() };
@@ -123,7 +134,7 @@ impl Analyser<'_> {
             self.options.progress.done.fetch_add(1, Ordering::Relaxed);
             return results;
         }
-        let results = self.root(root, owns);
+        let results = self.root(root, peers);
         if results.failures.is_empty() {
             let (read, linked) = (results.own.clone(), results.linked.clone());
             memo.keep(main, Analysed { read, linked, facts: results.facts.clone(), runs: results.runs.clone() });
@@ -131,11 +142,11 @@ impl Analyser<'_> {
         results
     }
 
-    fn root(&self, root: &Root, owns: &dyn Fn(&Arc<File>) -> bool) -> Results<Facts> {
+    fn root(&self, root: &Root, peers: Peers) -> Results<Facts> {
         let mut results = Results::<Facts>::default();
         self.note_read(&root.file, &mut results);
         for flags in root.flags.iter().take_while(|_| !self.options.progress.is_abandoned()) {
-            if let Err(panic) = catch(|| self.unit(root, flags, owns, &mut results)) {
+            if let Err(panic) = catch(|| self.unit(root, flags, peers, &mut results)) {
                 results.failures.push(format!("internal error in {}: {panic}", self.store.name(&root.file.path)));
                 let gap = Gap { reason: "sycl-lint met an internal error".to_owned(), cause: None };
                 results.facts.census.gap(
@@ -157,12 +168,12 @@ impl Analyser<'_> {
         }
     }
 
-    fn unit(&self, root: &Root, flags: &Flags, owns: &dyn Fn(&Arc<File>) -> bool, results: &mut Results<Facts>) {
-        let mut configurations = Configurations::new(self.store, &root.file, flags, Assumptions::default(), owns);
+    fn unit(&self, root: &Root, flags: &Flags, peers: Peers, results: &mut Results<Facts>) {
+        let mut configurations = Configurations::new(self.store, &root.file, flags, Assumptions::default(), peers.owns);
         let is_self_contained = self.is_self_contained(root);
         for configuration in preprocess::needed(configurations.by_ref().fuse()) {
             configuration.files.iter().for_each(|file| self.note_read(file, results));
-            let facts = self.configuration(root, flags, (&configuration, is_self_contained), results);
+            let facts = self.configuration(root, flags, (&configuration, is_self_contained), peers, results);
             results.facts.merge(facts);
             if self.options.progress.is_abandoned() {
                 return;
@@ -206,6 +217,7 @@ impl Analyser<'_> {
         root: &Root,
         flags: &Flags,
         (configuration, is_self_contained): (&Configuration, bool),
+        peers: Peers,
         results: &mut Results<Facts>,
     ) -> Facts {
         let (runs, linked_files) = (&mut results.runs, RefCell::new(&mut results.linked));
@@ -244,7 +256,7 @@ impl Analyser<'_> {
             dumps: self.options.dumps,
             is_abandoned: &|| self.options.progress.is_abandoned(),
         };
-        let (mut facts, new) = analysis::analyse(&input, &[runs, &self.runs]);
+        let (mut facts, new) = analysis::analyse(&input, &[&[&*runs], peers.runs].concat());
         runs.merge(new);
         if self.options.dumps {
             let (name, flags) = (self.store.name(&root.file.path), configuration.assumptions.as_flags().join(" "));
@@ -291,25 +303,19 @@ mod tests {
             vicinity: Arc::default(),
         };
         let plan = &Plan::new(&named, false, &mut loader, &mut Vec::new());
-        let analyser = Analyser {
-            plan,
-            store,
-            options,
-            linker: Linker::new(plan, store),
-            parser: Parser::default(),
-            runs: Runs::default(),
-        };
+        let analyser = Analyser { plan, store, options, linker: Linker::new(plan, store), parser: Parser::default() };
 
-        let broken = analyser.root(&plan.roots[0], &|_| panic!("a bug"));
+        let broken = analyser.root(&plan.roots[0], Peers { owns: &|_| panic!("a bug"), runs: &[] });
         assert!(
             matches!(&broken.failures[..], [failure] if failure.ends_with("a.cpp: a bug")),
             "{:?}",
             broken.failures
         );
         assert_eq!(broken.facts.census.gaps(&sources).len(), 1);
-        let sound = analyser.root(&plan.roots[1], &|_| true);
+        let peers = Peers { owns: &|_| true, runs: &[] };
+        let sound = analyser.root(&plan.roots[1], peers);
         assert_eq!((sound.failures.len(), sound.facts.names.math().count()), (0, 1));
         options.progress.abandon();
-        assert_eq!(analyser.root(&plan.roots[1], &|_| true).facts.names.math().count(), 0);
+        assert_eq!(analyser.root(&plan.roots[1], peers).facts.names.math().count(), 0);
     }
 }
