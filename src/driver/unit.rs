@@ -145,8 +145,9 @@ impl Analyser<'_> {
     fn root(&self, root: &Root, peers: Peers) -> Results<Facts> {
         let mut results = Results::<Facts>::default();
         self.note_read(&root.file, &mut results);
+        let is_self_contained = self.is_self_contained(root);
         for flags in root.flags.iter().take_while(|_| !self.options.progress.is_abandoned()) {
-            if let Err(panic) = catch(|| self.unit(root, flags, peers, &mut results)) {
+            if let Err(panic) = catch(|| self.unit(root, (flags, is_self_contained), peers, &mut results)) {
                 results.failures.push(format!("internal error in {}: {panic}", self.store.name(&root.file.path)));
                 let gap = Gap { reason: "sycl-lint met an internal error".to_owned(), cause: None };
                 results.facts.census.gap(
@@ -168,9 +169,14 @@ impl Analyser<'_> {
         }
     }
 
-    fn unit(&self, root: &Root, flags: &Flags, peers: Peers, results: &mut Results<Facts>) {
+    fn unit(
+        &self,
+        root: &Root,
+        (flags, is_self_contained): (&Flags, bool),
+        peers: Peers,
+        results: &mut Results<Facts>,
+    ) {
         let mut configurations = Configurations::new(self.store, &root.file, flags, Assumptions::default(), peers.owns);
-        let is_self_contained = self.is_self_contained(root);
         for configuration in preprocess::needed(configurations.by_ref().fuse()) {
             configuration.files.iter().for_each(|file| self.note_read(file, results));
             let facts = self.configuration(root, flags, (&configuration, is_self_contained), peers, results);

@@ -24,13 +24,14 @@ pub struct Canon<'t> {
     keys: FxHashMap<u64, usize>,
     unknowns: Vec<Term>,
     steps: usize,
+    joins_precisions: bool,
 }
 
 impl<'t> Canon<'t> {
     pub fn new(terms: &'t Terms) -> Canon<'t> {
         let (hasher, loops, paths, keys, unknowns) = Default::default();
         let numbers = FxHashMap::with_capacity_and_hasher(200, Default::default());
-        Canon { terms, hasher, numbers, loops, paths, keys, unknowns, steps: 0 }
+        Canon { terms, hasher, numbers, loops, paths, keys, unknowns, steps: 0, joins_precisions: false }
     }
 
     /// `None` if there was too much to compare.
@@ -53,6 +54,8 @@ impl<'t> Canon<'t> {
             let (node, next) = (&terms[term], self.numbers.len());
             match term.ty() {
                 Type::Address(_) | Type::Object(_) => self.add(terms.stride(term)),
+                // To the checks that play a kernel, a precision matters only by the room that it takes.
+                ty @ Type::Float(_) if self.joins_precisions => self.add(discriminant(&ty)),
                 number => self.add(number),
             }
             if node.constant.is_some() {
@@ -159,7 +162,7 @@ impl<'t> Canon<'t> {
 
 /// A hash of all that decides who does what to which memory in a kernel, and between which barriers.
 pub fn likeness(terms: &Terms, kernel: &Kernel, host: &Host) -> Option<u64> {
-    let (mut canon, layout) = (Canon::new(terms), &kernel.layout);
+    let (mut canon, layout) = (Canon { joins_precisions: true, ..Canon::new(terms) }, &kernel.layout);
     canon.add((kernel.function, matches!(kernel.entry, Entry::Alone(_)), kernel.axes_read, kernel.pin.is_some()));
     canon.add((layout.dimensions, layout.extent.is_some(), layout.is_hidden));
     let ranges = kernel.local.into_iter().chain(kernel.global).chain(layout.extent.into_iter().flatten());

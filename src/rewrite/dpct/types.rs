@@ -144,14 +144,19 @@ impl Walker<'_> {
         }
     }
 
+    /// The definition that the walk is in.
+    fn user(&self) -> Option<Span> {
+        self.function.filter(|function| function.body.is_some()).map(|function| function.loc.site)
+    }
+
     fn is_switched(&self, name: Ident) -> bool {
-        let key = (name.loc, self.function.map(|function| function.loc.site));
+        let key = (name.loc, self.user());
         *self.switched.borrow_mut().entry(key).or_insert_with(|| self.may_differ_by_build(name))
     }
 
     fn may_differ_by_build(&self, name: Ident) -> bool {
         let Some((file, at)) = self.files.token(name.loc.spelling) else { return false };
-        let user = self.function.map(|function| function.loc.site).filter(|user| user.file == name.loc.spelling.file);
+        let user = self.user().filter(|user| user.file == name.loc.spelling.file);
         // Another branch may declare the name in another way.
         let is_there = file.condition(at).is_none()
             || user.is_some_and(|user| {
@@ -253,6 +258,16 @@ impl Walker<'_> {
     }
 
     fn entity(&self, entities: &[Entity], place: Place) -> Option<Ty> {
+        let key = (entities.as_ptr().addr(), place.depth, self.user());
+        let known = self.types.borrow().get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let ty = self.common_type(entities, place);
+            self.types.borrow_mut().insert(key, ty.clone());
+            ty
+        })
+    }
+
+    fn common_type(&self, entities: &[Entity], place: Place) -> Option<Ty> {
         let mut types =
             entities.iter().map(|entity| match *entity {
                 Entity::Class(class, members) => class.template.is_empty().then_some(Ty::Class(members)),

@@ -1,6 +1,6 @@
 //! One pass over a unit, which hands each use of dpct, and of a variable of its types, to the module that knows it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, LazyCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -35,6 +35,8 @@ pub enum Parent<'a> {
     Other,
 }
 
+type TypeKey = (usize, u32, Option<Span>);
+
 pub struct Walker<'a> {
     pub input: &'a Input<'a>,
     pub index: &'a Index<'a>,
@@ -62,13 +64,15 @@ pub struct Walker<'a> {
     pub fixed_macros: FxHashSet<Symbol>,
     /// Whether another build may declare a name in another way, for each function that uses it.
     pub switched: RefCell<FxHashMap<(Loc, Option<Span>), bool>>,
+    /// The type of each list of declarations, by its address, the depth of the search and the function that uses it.
+    pub types: RefCell<FxHashMap<TypeKey, Option<Ty>>>,
     unit_files: Vec<FileId>,
     namesakes: FxHashMap<Symbol, Vec<&'a Function>>,
     /// The project has a namespace of its own that hides `sycl` or `std`.
     hiding_namespace: Option<Span>,
     owners: FxHashMap<*const Function, ScopeId>,
     /// Every name that the walk met.
-    seen: FxHashSet<Span>,
+    seen: Vec<Span>,
     /// Variables that a group changes, with the code that can name them; `None` is the whole unit.
     watched: Vec<(Symbol, Option<Span>, Group)>,
     imports: Vec<Symbol>,
@@ -99,11 +103,12 @@ pub fn walk<'a>(
         refusal: Cell::new(None),
         fixed_macros: fixed_macros(&unit.files, files),
         switched: RefCell::default(),
+        types: RefCell::default(),
         unit_files: unit.files.clone(),
         namesakes: FxHashMap::default(),
         hiding_namespace: None,
         owners: index.functions().iter().map(|&(function, owner)| (std::ptr::from_ref(function), owner)).collect(),
-        seen: FxHashSet::default(),
+        seen: Vec::new(),
         watched: Vec::new(),
         imports: Vec::new(),
     };
@@ -174,7 +179,7 @@ impl<'a> Visit<'a> for Walker<'a> {
         let owner = self.owners.get(&std::ptr::from_ref(function)).copied();
         self.scope = owner.map_or(scope, |owner| self.index.body_scope(function, owner));
         self.function.get_or_insert(function);
-        self.seen.insert(function.name.last().ident.loc.spelling);
+        self.seen.push(function.name.last().ident.loc.spelling);
         self.declare_template(&function.template);
         for param in &function.params {
             let is_free = owner.is_some_and(|owner| self.index.is_namespace(owner));
@@ -197,7 +202,7 @@ impl<'a> Visit<'a> for Walker<'a> {
     fn variable(&mut self, variable: &'a Variable) {
         self.note_declarator(&variable.ty, variable.name);
         self.under(Parent::Variable(variable), |walker| visit::walk_variable(walker, variable));
-        self.seen.insert(variable.name.loc.spelling);
+        self.seen.push(variable.name.loc.spelling);
         if self.function.is_none() {
             return self.global_memory(variable);
         }
@@ -226,7 +231,7 @@ impl<'a> Visit<'a> for Walker<'a> {
         let locals = self.locals.len();
         match &expr.kind {
             ExprKind::Name(path) => self.name(expr, path),
-            ExprKind::Member { member, .. } => drop(self.seen.insert(member.ident.loc.spelling)),
+            ExprKind::Member { member, .. } => self.seen.push(member.ident.loc.spelling),
             ExprKind::Call(callee, args) => {
                 self.call(expr);
                 let overloads = self.overloads(callee);
@@ -287,7 +292,7 @@ impl<'a> Walker<'a> {
     }
 
     pub fn declare(&mut self, name: Ident, ty: Ty) {
-        self.seen.insert(name.loc.spelling);
+        self.seen.push(name.loc.spelling);
         self.locals.push((name.name, ty));
     }
 
@@ -317,7 +322,7 @@ impl<'a> Walker<'a> {
 
     fn name(&mut self, expr: &'a Expr, path: &Path) {
         let name = path.last().ident;
-        self.seen.insert(name.loc.spelling);
+        self.seen.push(name.loc.spelling);
         self.refusal.set(None);
         if !self.namesakes(name.name).is_empty() {
             self.dim3_function_use(expr);
@@ -367,6 +372,7 @@ impl<'a> Walker<'a> {
     fn find_unseen_mentions(&mut self) {
         let whole_files: Vec<Span> =
             self.unit_files.iter().map(|&file| Span { file, start: 0, end: u32::MAX }).collect();
+        let seen = LazyCell::new(|| FxHashSet::from_iter(&self.seen));
         for &(name, extent, group) in &self.watched {
             for extent in if extent.is_some() { extent.as_slice() } else { &whole_files } {
                 let file = self.files.get(extent.file);
@@ -379,7 +385,7 @@ impl<'a> Walker<'a> {
                 let is_unseen = |&at: &usize| {
                     file.text(at) == name.as_str()
                         && file.directive(at) != Some("include")
-                        && !self.seen.contains(&file.span(at))
+                        && !seen.contains(&file.span(at))
                         && !is_cuda_field(at)
                 };
                 for at in file.positions_in(*extent).filter(is_unseen) {
