@@ -16,7 +16,9 @@ pub fn edit(server: &mut Command, file: &Path) -> Result<f64> {
     let (mut input, output) = server.stdin.take().zip(server.stdout.take()).context("the server has no pipes")?;
     let mut output = BufReader::new(output);
     let (uri, text) = (uri::absolute(file), std::fs::read_to_string(file)?);
-    Message::from(Request::new(1.into(), "initialize".into(), json!({ "capabilities": {} }))).write(&mut input)?;
+    let capabilities = json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } });
+    Message::from(Request::new(1.into(), "initialize".into(), json!({ "capabilities": capabilities })))
+        .write(&mut input)?;
     let mut notify =
         |method: &str, params: Value| Message::from(Notification::new(method.into(), params)).write(&mut input);
     let mut await_diagnostics = |version: u32| loop {

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use crate::exec::Program;
 use crate::inventory::Body;
 use crate::ir::term::fingerprint;
-use crate::sema::{Among, ScopeId, Sought, functions};
+use crate::sema::{ScopeId, functions};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{Expr, ExprKind, Function, Item, Path, Stmt, Type, TypeKind};
 use crate::syntax::visit::{self, Visit};
@@ -24,53 +24,40 @@ pub struct Digests<'p, 'a> {
     program: Program<'p, 'a>,
     /// A header that is included twice has two functions at one place.
     functions: FxHashMap<Loc, SmallVec<[(&'a Function, ScopeId); 1]>>,
-    /// What is declared outside functions and classes, but for functions.
-    definitions: FxHashMap<Sought, Vec<&'a Item>>,
-    /// The namespaces that hold a using-directive, and so may find a name anywhere.
-    open: FxHashSet<Symbol>,
+    /// What is declared outside functions and classes, but for functions. Aliases and using-declarations can lead a
+    /// lookup into any namespace, so a name stands for all its declarations.
+    definitions: FxHashMap<Symbol, Vec<&'a Item>>,
     of_functions: FxHashMap<Loc, u64>,
-    of_names: FxHashMap<Sought, u64>,
+    of_names: FxHashMap<Symbol, u64>,
 }
 
 impl<'p, 'a> Digests<'p, 'a> {
     pub fn new(program: Program<'p, 'a>, items: &'a [Item]) -> Digests<'p, 'a> {
-        let (functions, definitions, open, of_functions, of_names) = Default::default();
-        let mut digests = Digests { program, functions, definitions, open, of_functions, of_names };
+        let (functions, definitions, of_functions, of_names) = Default::default();
+        let mut digests = Digests { program, functions, definitions, of_functions, of_names };
         for &(function, scope) in program.index.functions() {
             digests.functions.entry(name_of(function)).or_default().push((function, scope));
         }
-        digests.list(items, &mut Vec::new());
+        digests.list(items);
         digests
     }
 
-    fn list(&mut self, items: &'a [Item], around: &mut Vec<Symbol>) {
+    fn list(&mut self, items: &'a [Item]) {
         for item in items {
-            let mut define = |name: Symbol, also: &[Among]| {
-                for among in around.iter().copied().map(Among::Inside).chain([Among::All]).chain(also.iter().copied()) {
-                    self.definitions.entry((name, among)).or_default().push(item);
-                }
-            };
+            let mut define = |name: Symbol| self.definitions.entry(name).or_default().push(item);
             match item {
-                Item::Namespace { name, items, .. } => {
-                    let depth = around.len();
-                    around.extend(name.map(|name| name.name));
-                    self.list(items, around);
-                    around.truncate(depth);
-                }
-                Item::NamespaceAlias { name, .. } => define(name.name, &[Among::NamespaceAliases]),
-                Item::Using(path) => define(path.last().ident.name, &[]),
-                Item::UsingNamespace(_) => self.open.extend(around.iter()),
-                Item::Alias(alias) => define(alias.name.name, &[]),
-                Item::Class(class) => {
-                    let written = class.name.segments.iter().rev().skip(1).map(|it| Among::Inside(it.ident.name));
-                    define(class.name.last().ident.name, &Vec::from_iter(written));
-                }
-                Item::Variable(variable) => define(variable.name.name, &[]),
+                Item::Namespace { items, .. } => self.list(items),
+                Item::NamespaceAlias { name, .. } => define(name.name),
+                Item::Using(path) => define(path.last().ident.name),
+                Item::Alias(alias) => define(alias.name.name),
+                Item::Class(class) => define(class.name.last().ident.name),
+                Item::Variable(variable) => define(variable.name.name),
+                // The values of a scoped enumeration are found only through its name.
                 Item::Enum(listed) => {
                     let variants = listed.variants.iter().filter(|_| !listed.scoped).map(|(name, _)| name);
-                    listed.name.iter().chain(variants).for_each(|it| define(it.name, &[]));
+                    listed.name.iter().chain(variants).for_each(|it| define(it.name));
                 }
-                Item::Function(_) | Item::Damaged(_) => {}
+                Item::UsingNamespace(_) | Item::Function(_) | Item::Damaged(_) => {}
             }
         }
     }
@@ -90,9 +77,9 @@ impl<'p, 'a> Digests<'p, 'a> {
     }
 
     /// What the names that a run looked up stand for.
-    pub fn named_by(&mut self, names: FxHashSet<Sought>) -> Vec<(Sought, u64)> {
-        let mut names: Vec<Sought> = names.into_iter().collect();
-        names.sort_unstable_by_key(|&name| fingerprint(name));
+    pub fn named_by(&mut self, names: FxHashSet<Symbol>) -> Vec<(Symbol, u64)> {
+        let mut names: Vec<Symbol> = names.into_iter().collect();
+        names.sort_unstable_by_key(|name| name.address());
         names.into_iter().map(|name| (name, self.definition(name))).collect()
     }
 
@@ -104,7 +91,7 @@ impl<'p, 'a> Digests<'p, 'a> {
         let (Program { index, survey, .. }, mut digest, mut copies) = (self.program, 0, FxHashSet::default());
         for (function, scope) in self.functions.get(&name).cloned().unwrap_or_default() {
             let tree = Tree::of_function(function);
-            let class = index.class(scope).map(|class| self.definition((class.name.last().ident.name, Among::All)));
+            let class = index.class(scope).map(|class| self.definition(class.name.last().ident.name));
             // A declaration matters more once its definition is in sight.
             let mut namesakes = functions(index.declared(scope, function.name.last().ident.name));
             let is_defined =
@@ -119,11 +106,9 @@ impl<'p, 'a> Digests<'p, 'a> {
     }
 
     /// A hash of the constants, aliases and classes of this name. It is 0 if there is none here.
-    pub fn definition(&mut self, (name, among): Sought) -> u64 {
-        let sought =
-            (name, if matches!(among, Among::Inside(it) if self.open.contains(&it)) { Among::All } else { among });
-        let Some(items) = self.definitions.get(&sought) else { return 0 };
-        if let Some(&known) = self.of_names.get(&sought) {
+    pub fn definition(&mut self, name: Symbol) -> u64 {
+        let Some(items) = self.definitions.get(&name) else { return 0 };
+        if let Some(&known) = self.of_names.get(&name) {
             return known;
         }
         // An alias may be declared again and again. A using-declaration by itself is of a function or a library's name.
@@ -138,7 +123,7 @@ impl<'p, 'a> Digests<'p, 'a> {
             }
         }
         let digest = trees.into_iter().fold(0, u64::wrapping_add);
-        self.of_names.insert(sought, digest);
+        self.of_names.insert(name, digest);
         digest
     }
 }

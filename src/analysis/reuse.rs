@@ -7,8 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::digests::Digests;
 use crate::coverage::Undecided;
-use crate::sema::Sought;
-use crate::source::Loc;
+use crate::source::{Loc, Symbol};
 
 /// One run of a root.
 #[derive(Debug)]
@@ -18,7 +17,7 @@ pub struct Run {
     /// Those of them that need no run of their own.
     pub covered: Vec<Loc>,
     /// The names that it looked up, each with its [`Digests::definition`].
-    pub named: Vec<(Sought, u64)>,
+    pub named: Vec<(Symbol, u64)>,
 }
 
 #[derive(Clone, Debug, Default)]

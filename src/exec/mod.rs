@@ -53,7 +53,7 @@ use crate::limits::{
     DEEPEST_CALL, DEEPEST_NESTING, FULL_OVERRUNS, HOST_FUEL, KERNEL_FUEL, Limit, MOST_TERMS, TRACE_FUEL,
 };
 use crate::sema::prelude::*;
-use crate::sema::{Index, Memo, Paths, ScopeId, Sought};
+use crate::sema::{Index, Memo, Paths, ScopeId};
 use crate::source::{Loc, Span, Symbol};
 use crate::syntax::ast::{Function, Stmt};
 
@@ -73,7 +73,7 @@ pub struct Progress<'a> {
     /// The functions that have been called or passed over since this was last taken.
     pub read: FxHashMap<FunctionKey, &'a Function>,
     /// Likewise the names that have been looked up outside functions.
-    pub named: FxHashSet<Sought>,
+    pub named: FxHashSet<Symbol>,
     /// The device functions in which one call used nearly all of a kernel's steps.
     pub too_large: FxHashSet<FunctionKey>,
     /// How many roots and kernels have run out of fuel.

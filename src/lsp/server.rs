@@ -34,7 +34,7 @@ use crate::source::suffix::{HEADER_SUFFIXES, SOURCE_SUFFIXES};
 /// How long a hover waits for a run, before it makes do with the last one.
 const PATIENCE: Duration = Duration::from_millis(100);
 
-/// How long the runs on one document share what lies around it. Not every change on disk is reported.
+/// How long the runs on one document share what lies around it, as an editor watches only its workspace.
 const SHELF_LIFE: Duration = Duration::from_secs(5);
 
 pub fn capabilities() -> Value {
@@ -258,7 +258,8 @@ impl<'a> Server<'a> {
         self.documents.0.entry(path.clone()).and_modify(|document| document.due = None);
         let (paths, unsaved, progress) = (vec![path.clone()], self.documents.unsaved(), Arc::default());
         let named_only = self.options.named_only || self.documents.0[&path].is_linted_alone();
-        self.vicinity.take_if(|(own, made, _)| *own != path || made.elapsed() > SHELF_LIFE);
+        self.vicinity
+            .take_if(|(own, made, _)| !self.client.watches_files || *own != path || made.elapsed() > SHELF_LIFE);
         let (.., vicinity) = self.vicinity.get_or_insert_with(|| (path.clone(), Instant::now(), Arc::default()));
         let vicinity = Some(Arc::clone(vicinity));
         self.running = Some((path, Arc::clone(&progress)));

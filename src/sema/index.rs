@@ -112,16 +112,6 @@ impl<'a> Index<'a> {
         path
     }
 
-    /// The innermost named namespace around the declaration of anything but a namespace.
-    pub fn namespace_of(&self, entity: Entity) -> Option<Symbol> {
-        let scope = match entity {
-            Entity::Namespace(_) => return None,
-            Entity::Class(_, scope) | Entity::Enum(scope) | Entity::Enumerator(.., scope) => scope,
-            Entity::Function(_, scope) | Entity::Variable(_, scope) | Entity::Alias(_, scope) => scope,
-        };
-        self.ancestors(scope).find_map(|outer| self.scope(outer).name)
-    }
-
     /// What the scope itself declares under this name.
     pub fn declared(&self, scope: ScopeId, name: Symbol) -> &[Entity<'a>] {
         self.scope(scope).entities.get(&name).map_or(&[], Vec::as_slice)

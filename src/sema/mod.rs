@@ -29,7 +29,7 @@ pub use index::{Entity, Index, ScopeId};
 pub use lookup::{External, Resolution};
 pub use names::{Meaning, bare_path};
 pub use overload::{Choice, Overloads, operator_name, takes_class};
-pub use paths::{Among, Paths, Sought};
+pub use paths::Paths;
 pub use ty::{ClassType, Precision, Ty};
 
 /// The methods that every [`Evaluator`] gets.

@@ -15,17 +15,6 @@ pub enum Found<'a> {
     External(Rc<External>),
 }
 
-/// Which declarations of a name could have changed what a lookup found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Among {
-    All,
-    /// Those inside a namespace of this name.
-    Inside(Symbol),
-    NamespaceAliases,
-}
-
-pub type Sought = (Symbol, Among);
-
 #[derive(Default)]
 pub struct Paths<'a> {
     /// Each with the round in which it was last asked for.
@@ -33,7 +22,7 @@ pub struct Paths<'a> {
     /// By the address of their list in the index.
     entities: FxHashMap<usize, Entities<'a>>,
     round: u32,
-    names: Vec<Sought>,
+    names: Vec<Symbol>,
 }
 
 impl<'a> Paths<'a> {
@@ -62,28 +51,14 @@ impl<'a> Paths<'a> {
         };
         let (found, asked) = found.entry((scope, path)).or_insert_with(|| (look_up(), u32::MAX));
         if std::mem::replace(asked, *round) != *round {
-            note_sought(index, path, found, names);
+            names.extend(path.segments.iter().map(|segment| segment.ident.name));
         }
         found.clone()
     }
 
     /// The names in the paths that were asked for since this was last called.
-    pub fn take_names(&mut self) -> Vec<Sought> {
+    pub fn take_names(&mut self) -> Vec<Symbol> {
         self.round += 1;
         std::mem::take(&mut self.names)
     }
-}
-
-fn note_sought(index: &Index, path: &Path, found: &Found, sought: &mut Vec<Sought>) {
-    let name = |at: usize| path.segments[at].ident.name;
-    let (end, qualifiers, home) = match found {
-        Found::Project(entities, at) => (*at, Among::NamespaceAliases, index.namespace_of(entities[0])),
-        Found::External(full) => (path.segments.len() - 1, Among::All, full.path.iter().rev().nth(1).copied()),
-    };
-    let home = home.filter(|_| end > 0).map(Among::Inside);
-    sought.extend((0..end).map(|at| (name(at), qualifiers)));
-    sought.push((name(end), home.unwrap_or(Among::All)));
-    // A using-declaration may have led from the namespace that is written to another.
-    sought.extend(home.map(|_| (name(end), Among::Inside(name(end - 1)))));
-    sought.extend((end + 1..path.segments.len()).map(|at| (name(at), Among::All)));
 }

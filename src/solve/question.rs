@@ -151,7 +151,7 @@ impl<'k> Subject<'k> {
         let unseen = terms.reachable(roots.iter().copied(), |input| terms.depends(input, Deps::UNSEEN));
         let constant = unseen.into_iter().find(|&input| terms.key(input).is_some())?;
         let unnamed = Cause::Unsupported("a template argument that nothing gives");
-        Some((terms.unseen_name(constant).map_or(unnamed, Cause::UndefinedMacro), constant))
+        Some((terms.unseen_cause(constant).unwrap_or(unnamed), constant))
     }
 
     /// Whether a term can differ from one iteration of a loop to the next.

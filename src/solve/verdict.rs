@@ -71,11 +71,7 @@ impl Subject<'_> {
     pub fn cause_of(&self, term: Term) -> Cause {
         let terms = self.terms;
         let unseen = terms.reachable([term], |input| terms.depends(input, Deps::UNSEEN));
-        let cause = |constant: Term| {
-            let name = terms.unseen_name(constant)?;
-            Some(if terms.is_unseen_result(constant) { Cause::NoBody(name) } else { Cause::UndefinedMacro(name) })
-        };
-        unseen.into_iter().find_map(cause).unwrap_or(Cause::UnknownCondition)
+        unseen.into_iter().find_map(|constant| terms.unseen_cause(constant)).unwrap_or(Cause::UnknownCondition)
     }
 
     pub(super) fn note(&self, change: impl FnOnce(&mut Inquiry)) {

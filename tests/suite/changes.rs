@@ -177,7 +177,10 @@ fn a_hook_blames_a_deleted_definition_and_skips_headers_for_an_edited_body() {
     let source = format!("#include \"run.hpp\"\n{special}\nnamespace own {{ int f() {{ return 1; }} }}\n");
     let project = committed(&[("run.hpp", &header), ("a.cpp", &source)]);
     assert_eq!(hook(&project, "a.cpp"), NONE);
-    project.edit("a.cpp", special, "");
+    let switched_off = format!("\n#if 0\n{special}\n#endif");
+    project.edit("a.cpp", special, &switched_off);
+    assert_eq!(hook(&project, "a.cpp"), ["run.hpp:3"]);
+    project.edit("a.cpp", &switched_off, "");
     assert_eq!(hook(&project, "a.cpp"), ["run.hpp:3"]);
     commit(&project);
     let runs_header = || project.run(&["--named-only", "--dump", "ir", "a.cpp"]).stdout.contains("run.hpp:");
@@ -281,4 +284,18 @@ fn an_unknown_revision_is_refused_and_nothing_is_written() {
         assert_eq!((run.stdout.as_str(), project.read("out.txt").as_str()), ("", "old"));
     }
     Project::with(&[("a.cpp", NATIVE)]).run(&["--changed-since", "HEAD"]).assert_failed("not in a Git repository");
+}
+
+#[test]
+fn a_header_is_run_again_where_a_qualified_name_leads_elsewhere() {
+    let sizes = "namespace round { constexpr int N = 64; } namespace odd { constexpr int N = 50; }";
+    for (first, second) in [
+        ("namespace chosen { using round::N; }", "namespace chosen { using odd::N; }"),
+        ("namespace chosen = round;", "namespace chosen = odd;"),
+    ] {
+        let source = |choice: &str| format!("{sizes}\n{choice}\n#include \"run.hpp\"\n");
+        let (header, first, second) = (sized_launch("", "chosen::N"), source(first), source(second));
+        let project = committed(&[("run.hpp", &header), ("a.cpp", &first), ("b.cpp", &second)]);
+        assert!(project.run(&["."]).stdout.contains("invalid-nd-range"), "{second}");
+    }
 }

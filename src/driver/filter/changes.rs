@@ -92,8 +92,9 @@ impl Changes {
     }
 }
 
-/// Whether the edits since the last commit keep a source's text up to its last include, and take nothing out of its
-/// declarations. Any others may bear on a header's function that the source now has no tie to.
+/// Whether the edits since the last commit keep a source's directives and its text up to its last include, and take
+/// nothing out of its declarations.
+/// Any others may bear on a header's function that the source now has no tie to.
 pub fn spares_headers(path: &Path, now: &str) -> bool {
     let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return true };
     let Ok(old) = git(folder, &["cat-file", "blob", &format!("HEAD:./{}", name.display())]) else { return true };
@@ -103,7 +104,19 @@ pub fn spares_headers(path: &Path, now: &str) -> bool {
     };
     let old = text::decode(&old);
     let mut kept = outer_tokens(now).into_iter();
-    head(&old) == head(now) && outer_tokens(&old).into_iter().all(|token| kept.any(|other| other == token))
+    head(&old) == head(now)
+        && directives(&old) == directives(now)
+        && outer_tokens(&old).into_iter().all(|token| kept.any(|other| other == token))
+}
+
+fn directives(text: &str) -> Vec<Cow<'_, str>> {
+    let mut is_inside = false;
+    let tokens = Lexer::new(text).filter(|lexeme| matches!(lexeme.class, Class::Token(_)));
+    let inside = tokens.filter(|lexeme| {
+        is_inside = if lexeme.starts_line { lexeme.text(text) == "#" } else { is_inside };
+        is_inside
+    });
+    inside.map(|lexeme| lexeme.text(text)).collect()
 }
 
 /// The tokens that no braces enclose but those of a namespace or an `extern` block.

@@ -383,6 +383,11 @@ impl Terms {
         self.unseen_results.contains(&self[term].fingerprint)
     }
 
+    pub fn unseen_cause(&self, term: Term) -> Option<Cause> {
+        let name = self.unseen_name(term)?;
+        Some(if self.is_unseen_result(term) { Cause::NoBody(name) } else { Cause::UndefinedMacro(name) })
+    }
+
     pub fn unseen_name(&self, term: Term) -> Option<Symbol> {
         self.unseen_names.get(&self[term].fingerprint).copied()
     }

@@ -282,7 +282,8 @@ impl<'s> Search<'s> {
         let (subject, script, count) = (self.subject, &self.stage.script, found.len());
         let deciders = || [&script.addresses, &script.conditions, &subject.kernel.local[..]].concat();
         let Some((cause, term)) = found.first().and_then(|_| subject.unseen_in(&deciders())) else { return };
-        for value in UNSEEN_VALUES {
+        // No one defines a tile or a width as 1, but a function may well give that.
+        for value in UNSEEN_VALUES.into_iter().chain(matches!(cause, Cause::NoBody(_)).then_some(1)) {
             self.question.prefer_roomy(&script.addresses, visit.attempt == 0, None);
             self.question.prefer_unseen(value);
             self.confirm(found, geometry, visit);

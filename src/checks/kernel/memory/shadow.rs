@@ -393,7 +393,7 @@ impl<'l> Shadow<'l> {
         let (place, presence) = (mark.entry.touch.address.doubt(mark.member), mark.doubt());
         let is_data = |doubt: Doubt| doubt.intersects(Doubt::INPUT | Doubt::ORDER | Doubt::RESIDUE);
         // An index that the program has wrapped stays where it is meant to, however large it is.
-        let is_wrapped = place.contains(Doubt::RESIDUE) && !place.contains(Doubt::INPUT);
+        let is_wrapped = place - Doubt::FAR == Doubt::RESIDUE;
         let is_near = !place.contains(Doubt::SKIPPED) && (is_wrapped || !place.contains(Doubt::FAR));
         (place.is_empty()
             || self.is_offset_by_data(mark)
