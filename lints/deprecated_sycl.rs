@@ -54,11 +54,5 @@ fn fix(uses: &[&DeprecatedUse]) -> Option<Fix> {
     let mut edits: Vec<Edit> = rewrites.filter(|it| it.review == review).flat_map(|it| it.edits.clone()).collect();
     edits.sort_by_key(|edit| edit.span);
     edits.dedup();
-    Some(Fix {
-        title: format!("Replace {}", title(uses[0].form)),
-        review: review.map(|what| format!("check {what}")),
-        note: None,
-        scope: Vec::new(),
-        edits,
-    })
+    Some(Fix::new(format!("Replace {}", title(uses[0].form)), review.map(|what| format!("check {what}")), edits))
 }

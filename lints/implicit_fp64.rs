@@ -97,11 +97,5 @@ fn fix(stray: &Stray, shared: &FxHashSet<Span>) -> Option<Fix> {
     let is_exact = stray.slips.iter().all(|slip| slip.is_exact);
     let review = (!is_exact)
         .then(|| "check that float has the precision and range for it: results change in their last digits".to_owned());
-    Some(Fix {
-        title: "Compute in single precision".to_owned(),
-        review,
-        note: None,
-        scope: Vec::new(),
-        edits: joined(edits),
-    })
+    Some(Fix::new("Compute in single precision", review, joined(edits)))
 }

@@ -1,14 +1,16 @@
 //! `missing-wait`: memory that is used while a command on it may still be running.
 
-use std::sync::Arc;
+use std::sync::{Arc};
 
-use super::commands::noun;
-use super::settled::with_comments;
+use super::commands::{noun};
+use super::settled::{with_comments};
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Edit, Fix, Severity};
 use crate::checks::host::{Cause, EarlyUse, Unfinished};
-use crate::ir::host::{Kind, Mode, WaitSite};
-use crate::source::{Sources, Span};
+use crate::ir::host::{Kind, Mode};
+use crate::source::Span;
+use crate::rewrite::wait::{wait_at};
+
 
 pub static RULE: Rule = Rule {
     name: "missing-wait",
@@ -147,7 +149,7 @@ fn fix<'c>(cx: &Context, early: &EarlyUse, commands: impl Iterator<Item = &'c Un
         .into_iter()
         .any(may_hang)
         .then(|| "neither the command nor one before it waits for the host".to_owned());
-    Some(Fix { title: "Wait for the command".to_owned(), review, note: None, scope: Vec::new(), edits })
+    Some(Fix::new("Wait for the command", review, edits))
 }
 
 /// Whether the use may be meant to reach a kernel while it runs.
@@ -155,26 +157,3 @@ fn is_signal(early: &EarlyUse) -> bool {
     early.mode == Mode::Write && matches!(early.cause, Cause::Host | Cause::OtherQueue(Kind::Copy | Kind::Fill))
 }
 
-fn wait_at(sources: &Sources, site: WaitSite) -> Option<Edit> {
-    let (WaitSite::Call(loc) | WaitSite::Declaration(loc, _)) = site;
-    let (span, file) = (Some(loc.site).filter(|_| loc.site == loc.spelling)?, sources.file(loc.site.file));
-    let (before, after) = file.text.split_at(span.end as usize);
-    let insert = |skipped: usize, text: String| {
-        let at = span.end + skipped as u32;
-        Edit { span: Span { start: at, end: at, ..span }, text }
-    };
-    match site {
-        WaitSite::Call(_) => {
-            let ends_there = before.ends_with(')') && after.trim_start().starts_with([';', ')']);
-            ends_there.then(|| insert(0, ".wait()".to_owned()))
-        }
-        // In the head of an `if` or a `for` it does not begin a line, and no statement may follow it.
-        WaitSite::Declaration(_, event) => {
-            let indent = before[..span.start as usize].rsplit('\n').next()?;
-            let rest = after.lines().next().unwrap_or_default();
-            let ends_line = rest.trim().is_empty() || rest.trim_start().starts_with("//") && !rest.ends_with('\\');
-            (indent.trim().is_empty() && before.ends_with(';') && ends_line)
-                .then(|| insert(rest.len(), format!("\n{indent}{event}.wait();")))
-        }
-    }
-}

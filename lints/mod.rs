@@ -3,7 +3,6 @@
 mod commands;
 mod launches;
 mod settled;
-mod tokens;
 mod width_fixes;
 pub(crate) mod wording;
 

@@ -115,5 +115,5 @@ fn fix(expansions: &[&(Loc, &MathUse)], original: Option<Original>) -> Option<Fi
     let title = format!("Write `{}`", found.function.precise(rewrite.stays_double));
     let edits =
         edits(found).filter(|first| expansions.iter().all(|(_, other)| edits(other).as_ref() == Some(first)))?;
-    Some(Fix { title, review: review.map(str::to_owned), note: None, scope: Vec::new(), edits })
+    Some(Fix::new(title, review.map(str::to_owned), edits))
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::tokens::{Token, outer_tokens, tokens};
 use super::{Context, wording};
 use crate::advisory::{Edit, Fix};
 use crate::checks::kernel::width::Remedy;
+use crate::rewrite::tokens::{Token, outer_tokens, tokens};
 use crate::source::{Loc, Span};
 
 /// Requires `width` of each kernel, given by its function's name or its lambda's `[`.
@@ -41,13 +41,7 @@ pub fn pin(cx: &Context, kernels: &[Loc], width: u32) -> Option<Arc<Fix>> {
     };
     let review = format!("{cost}check that the work-group's last dimension is a multiple of {width}");
     let edits = kernels.iter().map(edit).collect::<Option<_>>()?;
-    Some(Arc::new(Fix {
-        title: format!("Require sub-groups of {width}"),
-        review: Some(review),
-        note: None,
-        scope: Vec::new(),
-        edits,
-    }))
+    Some(Arc::new(Fix::new(format!("Require sub-groups of {width}"), Some(review), edits)))
 }
 
 /// Gives the operation at `sizing` its new operand, wherever its expression repeats it, as one that rounds up does.
@@ -87,5 +81,5 @@ pub fn regrow(cx: &Context, sizing: Loc, remedy: Remedy) -> Option<Arc<Fix>> {
         "check that nothing but the grid uses this value; sub-groups that have no work leave at the kernel's own test";
     let title = format!("Size the grid for sub-groups of {}", remedy.widest);
     let is_new = cx.sources.text(edits[0].span) != edits[0].text;
-    is_new.then(|| Arc::new(Fix { title, review: Some(review.to_owned()), note: None, scope: Vec::new(), edits }))
+    is_new.then(|| Arc::new(Fix::new(title, Some(review.to_owned()), edits)))
 }

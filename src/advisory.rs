@@ -131,3 +131,15 @@ impl Advisory {
         }
     }
 }
+
+impl Fix {
+    /// One that is no repair, and has no note.
+    pub fn new(title: impl Into<String>, review: Option<String>, edits: Vec<Edit>) -> Fix {
+        Fix { title: title.into(), review, note: None, scope: Vec::new(), edits }
+    }
+
+    /// Whether it is offered only if analysis of its result bears it out.
+    pub fn is_repair(&self) -> bool {
+        !self.scope.is_empty()
+    }
+}

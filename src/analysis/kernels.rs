@@ -94,7 +94,7 @@ impl Kernels {
             + self.disagreements.len()
             + self.reliances.len()
             + self.mismatches.len()
-            + self.memory.count()
+            + self.memory.examined_count()
     }
 
     pub(super) fn examine(&mut self, subject: &Subject) {

@@ -7,15 +7,6 @@ use super::{Cause, Rules};
 use crate::limits::Limit;
 use crate::source::Loc;
 
-/// What one check says of one thing.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[must_use]
-pub enum Answer<F> {
-    Fault(F),
-    Clean,
-    Undecided(Undecided),
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Undecided {
     /// The rules that may have missed a fault.
@@ -46,16 +37,6 @@ impl Ledger {
     #[must_use]
     pub fn reopen(&self, cause: Cause) -> Vec<Undecided> {
         self.lock().extract_if(.., |entry| entry.cause == cause).collect()
-    }
-
-    /// Gives the fault, if there is one, and records an undecided answer.
-    pub fn settle<F>(&self, answer: Answer<F>) -> Option<F> {
-        match answer {
-            Answer::Fault(fault) => return Some(fault),
-            Answer::Clean => {}
-            Answer::Undecided(Undecided { rules, cause, loc }) => self.record(rules, cause, loc),
-        }
-        None
     }
 
     /// An allowance of work, which leaves `rules` undecided at `loc` if it runs out.

@@ -12,6 +12,6 @@ pub use cause::Cause;
 pub use census::{Census, Gap, SiteKind};
 pub use compared::{Compared, Verdict};
 pub use index::Index;
-pub use ledger::{Answer, Budget, Ledger, Undecided};
+pub use ledger::{Budget, Ledger, Undecided};
 pub use roster::{Listed, Record, Roster, Status};
 pub use rules::Rules;

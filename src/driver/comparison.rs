@@ -7,7 +7,8 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Options, origins, unit};
+use super::threads::catch;
+use super::{Options, origins};
 use crate::analysis::Facts;
 use crate::api::devices::Targets;
 use crate::api::model::Dialect;
@@ -114,7 +115,7 @@ impl<'a> Comparer<'a> {
     ) -> Vec<Comparison> {
         let attempt = |job: &&Job| {
             let name = self.store.name(&job.root.file.path);
-            unit::catch(|| compare(self, job)).map_err(|panic| format!("internal error in comparing {name}: {panic}"))
+            catch(|| compare(self, job)).map_err(|panic| format!("internal error in comparing {name}: {panic}"))
         };
         let wanted = jobs.par_iter().with_max_len(1).filter(|_| !self.options.progress.is_abandoned());
         let outcomes: Vec<_> = wanted.map(attempt).collect();

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::filter::identity::Identity;
 use super::filter::{Suppressions, UNUSED};
+use super::threads::catch;
 use super::{Options, Outcome, comparison, origins, unit};
 use crate::advisory::{Advisory, Label, Severity};
 use crate::analysis::Facts;
@@ -171,7 +172,7 @@ impl<'a> Findings<'a> {
         let context = Context { facts, sources, targets, cuda_source, comparisons };
         let mut all = Vec::new();
         for rule in rules {
-            match unit::catch(|| (rule.check)(&context)) {
+            match catch(|| (rule.check)(&context)) {
                 Ok(found) => all.extend(found.into_iter().filter_map(|found| in_real_files(found, sources))),
                 Err(panic) => self.outcome.failures.push(format!("internal error in the rule {}: {panic}", rule.name)),
             }

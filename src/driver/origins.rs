@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
 
-use super::unit;
+use super::threads::catch;
 use crate::advisory::{Advisory, Origin, Severity};
 use crate::analysis::Facts;
 use crate::api::devices::Targets;
@@ -33,7 +33,7 @@ pub fn faulty_files(facts: &[(Targets, Facts)], sources: &Sources) -> FxHashSet<
     for (targets, facts) in facts {
         let context = Context { facts, sources, targets, cuda_source: &|_| None, comparisons: &[] };
         let rules = RULES.iter().filter(|rule| rule.severity == Severity::Error);
-        let errors = rules.flat_map(|rule| unit::catch(|| (rule.check)(&context)).unwrap_or_default());
+        let errors = rules.flat_map(|rule| catch(|| (rule.check)(&context)).unwrap_or_default());
         files.extend(errors.flat_map(|it| it.related.into_iter().chain([it.primary])).map(|label| label.span.file));
     }
     files

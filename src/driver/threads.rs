@@ -1,6 +1,7 @@
 //! The threads of a run: as many of those asked for as the system will start.
 
 use std::io::ErrorKind;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 
@@ -33,4 +34,12 @@ fn start() -> Option<(Sender<ThreadBuilder>, JoinHandle<()>)> {
     let (sender, receiver) = mpsc::channel();
     let work = move || receiver.recv().map_or((), ThreadBuilder::run);
     Some((sender, thread::Builder::new().stack_size(STACK_BYTES).spawn(work).ok()?))
+}
+
+/// Runs `work`, and gives the message of its panic instead of unwinding.
+pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let text = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+        text.unwrap_or("a panic").to_owned()
+    })
 }

@@ -1,7 +1,6 @@
 //! Preprocesses, parses and analyses the units of a plan, in parallel, and merges their facts in path order.
 
 use std::cell::RefCell;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
@@ -9,17 +8,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::filter::spares_headers;
 use super::memo::Analysed;
+use super::threads::catch;
 use super::{Options, schedule};
 use crate::analysis::reuse::Runs;
 use crate::analysis::{self, Facts};
+use crate::api::devices::Targets;
 use crate::checks::Input;
 use crate::checks::source::outline::{self, Outline};
 use crate::coverage::{Gap, SiteKind};
+use crate::preprocess::{self, Assumptions, Configuration, Configurations, File, Flags, MarkKind, Store};
 use crate::project::discover::{self, Plan, Root};
 use crate::project::link::Linker;
-
-use crate::api::devices::Targets;
-use crate::preprocess::{self, Assumptions, Configuration, Configurations, File, Flags, MarkKind, Store};
 use crate::source::{FileId, Span, Symbol};
 use crate::syntax::{Parser, ast};
 
@@ -50,14 +49,6 @@ impl Results<ByTargets> {
         self.read.extend(other.read);
         self.runs.merge(other.runs);
     }
-}
-
-/// Runs `work`, and gives the message of its panic instead of unwinding.
-pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
-        let text = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
-        text.unwrap_or("a panic").to_owned()
-    })
 }
 
 /// Analyses the outermost roots, and then those that no unit has read, until none is left.

@@ -4,16 +4,13 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::value::{Arg, Choice, ClassType, Closure, Context, Handle, Operand, Overloads, Place, Ty, Value};
+use super::value::{Arg, Choice, Closure, Context, Handle, Operand, Overloads, Place, Ty, Value};
 use super::{Frame, Interpreter};
 use crate::api::host;
-use crate::coverage::{Cause, Gap, Rules};
-use crate::inventory::{Body, called_name};
+use crate::coverage::{Cause, Rules};
+use crate::inventory::called_name;
 use crate::ir::term::{Call, Departure, Op, PathId, Term, Type, fingerprint};
-use crate::limits::{
-    CALLEE_FUEL, DEEPEST_ARGUMENT, DETAIL_FUEL, FRUITLESS_CALL, HOST_FUEL, KERNEL_FUEL, LARGE_FUNCTION, Limit,
-    MOST_RECURSIONS, SMALL_FUNCTION, TINY_FUNCTION,
-};
+use crate::limits::{CALLEE_FUEL, FRUITLESS_CALL, KERNEL_FUEL, Limit};
 use crate::sema::Meaning;
 use crate::sema::prelude::*;
 use crate::source::{Loc, Symbol, symbol};
@@ -115,13 +112,6 @@ impl<'a> Interpreter<'_, 'a> {
         root.and_then(|root| self.program.index.class(root.scope)).is_some_and(|class| !class.template.is_empty())
     }
 
-    /// Notes a call to something unknown that is given the work-item itself.
-    pub(super) fn note_handing_over(&mut self, args: &[Arg<'a>], loc: Loc) {
-        if args.iter().any(|arg| matches!(self.peek(&arg.operand, loc), Value::Handle(Handle::Item(_)))) {
-            self.handed_over = Some(loc);
-        }
-    }
-
     /// The methods of this name in the class of an object.
     pub(super) fn methods(&mut self, object: &Operand<'a>, held: &Value<'a>, name: Symbol) -> Option<Overloads<'a>> {
         let (entities, class) = self.find_member(held.class()?, name)?;
@@ -192,58 +182,14 @@ impl<'a> Interpreter<'_, 'a> {
         args.iter().map(|arg| self.peek(&arg.operand, arg.loc)).collect()
     }
 
-    /// A call's [`stage`](Self::stage), and the [code that it is passed](Self::code_passed).
-    fn outline(
-        &self,
-        choice: &Choice<'a>,
-        class: Option<&Rc<ClassType<'a>>>,
-        args: &[Value<'a>],
-    ) -> (Option<u64>, u64) {
-        (self.stage(choice, class, args), self.code_passed(choice, class, args))
-    }
-
-    /// A hash of the lambdas, functions and functors that a host call hands over; 0 if there are none.
-    fn code_passed(&self, choice: &Choice<'a>, class: Option<&Rc<ClassType<'a>>>, args: &[Value<'a>]) -> u64 {
-        if self.on_device() {
-            return 0;
-        }
-        let owners = class.into_iter().flat_map(|class| &class.given);
-        self.code_within(&mut args.iter().chain(&choice.template_args).chain(owners), DEEPEST_ARGUMENT)
-    }
-
-    /// A hash of the code in some values, and in the lambdas and template arguments within them.
-    fn code_within<'v>(&self, values: &mut dyn Iterator<Item = &'v Value<'a>>, depth: u32) -> u64
-    where
-        'a: 'v,
-    {
-        let of_class = |class: &ClassType<'a>| {
-            fingerprint((class.class.name.loc, self.code_within(&mut class.given.iter(), depth - 1)))
-        };
-        let of = |value: &Value<'a>| match value {
-            _ if depth == 0 => None,
-            // What a wrapper's lambda runs is among its captures, so it is told by who called the wrapper.
-            Value::Closure(closure) => {
-                Some(fingerprint((closure.lambda.function.loc, self.frames.last().map(|it| it.code))))
-            }
-            Value::Functions(overloads) => Some(fingerprint(overloads.candidates[0].0.loc)),
-            Value::Type(Ty::Class(class)) => Some(of_class(class)),
-            Value::Record(record) => {
-                let mut fields =
-                    record.fields.iter().map(|(_, field)| field).filter(|it| matches!(it, Value::Closure(_)));
-                value.class().map(|class| of_class(class) ^ self.code_within(&mut fields, depth - 1))
-            }
-            _ => None,
-        };
-        values.filter_map(of).fold(0, |hash, code| fingerprint((hash, code)))
-    }
-
-    /// The expressions evaluated under this root so far, in host code and in kernels.
-    fn work(&self) -> u64 {
-        u64::from(self.spent.min(HOST_FUEL)) + self.spent_in_kernels
-    }
-
     /// An unknown as what a function is declared to return.
-    fn as_result(&mut self, result: Term, choice: &Choice<'a>, overloads: &Overloads<'a>, loc: Loc) -> Value<'a> {
+    pub(super) fn as_result(
+        &mut self,
+        result: Term,
+        choice: &Choice<'a>,
+        overloads: &Overloads<'a>,
+        loc: Loc,
+    ) -> Value<'a> {
         let context = self.context_for(choice, overloads);
         let ty = self.within(context, |this| {
             this.bind_function_template(choice.function, &choice.template_args);
@@ -253,77 +199,6 @@ impl<'a> Interpreter<'_, 'a> {
             Ty::Class(_) if self.path == PathId::DEAD => self.convert(Value::Scalar(result), &ty, loc),
             _ => Value::Scalar(self.typed(result, &ty)),
         }
-    }
-
-    /// A call to a function that is declared, and is not followed.
-    pub(super) fn pass_over(
-        &mut self,
-        choice: &Choice<'a>,
-        overloads: &Overloads<'a>,
-        args: &[Arg<'a>],
-        loc: Loc,
-    ) -> Value<'a> {
-        let function = choice.function;
-        let name = function.name.last().ident.name;
-        self.progress.read.insert(function, function);
-        if self.dry_runs == 0 && self.path != PathId::DEAD {
-            self.progress.passed_over.insert(function);
-        }
-        if function.body.is_none() && self.on_device() {
-            let is_constructor = matches!(function.result.kind, TypeKind::Other);
-            // Where types are in doubt, a value is converted to classes that no kernel could make.
-            let is_conversion = is_constructor && args.len() == 1;
-            self.progress.undefined.extend((self.is_in_real_kernel() && !is_conversion).then_some(name));
-            self.handed_over = if is_constructor { self.handed_over } else { Some(loc) };
-        }
-        if let (Some(damage), true) = (function.damage, self.on_device()) {
-            let has_own_gap = self.program.survey.body(function).is_some_and(|body| !body.sites.is_empty());
-            self.progress
-                .gaps
-                .extend((!has_own_gap).then(|| (function.name.last().ident.loc.site, Gap::unparsed(damage))));
-        }
-        let changes = function
-            .params
-            .iter()
-            .map(|param| matches!(&param.ty.kind, TypeKind::Reference(target) if !target.is_const));
-        let changed = changes.zip(args).filter(|(changes, _)| *changes).map(|(_, arg)| arg.operand.clone());
-        let by_value =
-            function.params.iter().zip(args).filter(|(param, _)| !matches!(param.ty.kind, TypeKind::Reference(_)));
-        self.read_args(by_value.map(|(_, arg)| arg));
-        let body = self.program.survey.body(function);
-        let cause = match body {
-            None => Cause::NoBody(name),
-            _ if function.damage.is_some() => Cause::Unparsed,
-            _ if self.frames.iter().any(|frame| std::ptr::eq(frame.function, function)) => Cause::Recursion(name),
-            _ if overloads.candidates.len() > 1 && self.spent < DETAIL_FUEL => Cause::Overload(name),
-            _ => Cause::Limit(Limit::DETAIL_FUEL),
-        };
-        let object =
-            overloads.this.clone().filter(|_| self.on_device()).map(|this| Arg { operand: Operand::Place(this), loc });
-        let result = self.opaque_for(cause, Some(name), &[args, object.as_slice()].concat(), loc);
-        if body.is_some_and(|body| body.synchronises) {
-            self.unseen_code(cause, loc);
-        }
-        if overloads.this.is_none() && !matches!(function.result.kind, TypeKind::Pointer(_)) {
-            self.note_computed(result, name, args);
-        }
-        body.is_none().then(|| self.note_check(name, args, loc));
-        self.note_unfollowed(function, overloads.this.as_ref(), args, loc);
-        let objects = args.iter().map(|arg| arg.operand.clone()).chain(overloads.this.clone().map(Operand::Place));
-        for object in objects.filter(|object| !matches!(object, Operand::Place(Place::Memory(_)))) {
-            self.forget_exposed(&object, result, loc);
-        }
-        let keeps_object = overloads.candidates.iter().all(|(method, _)| method.is_const || method.is_static);
-        for operand in changed.chain(overloads.this.clone().filter(|_| !keeps_object).map(Operand::Place)) {
-            if let Operand::Place(Place::Private(place)) = operand {
-                self.forget(place, &[result], loc);
-            }
-        }
-        let mut attributes = choice.declarations.iter().flat_map(|declared| &declared.attributes);
-        if !self.on_device() && attributes.any(|attribute| attribute.name.trim_matches('_') == "noreturn") {
-            self.depart(Departure::Abort, loc);
-        }
-        self.as_result(result, choice, overloads, loc)
     }
 
     /// Runs a function or lambda whose arguments are unknown.
@@ -368,54 +243,6 @@ impl<'a> Interpreter<'_, 'a> {
             }
             None => Context::at(scope),
         }
-    }
-
-    /// Whether a function's body is worth running on some operands, which hold `args`.
-    fn follows(
-        &self,
-        body: &Body,
-        (choice, overloads): (&Choice<'a>, &Overloads<'a>),
-        operands: &[Arg<'a>],
-        args: &[Value<'a>],
-    ) -> bool {
-        let function = choice.function;
-        let on_stack = self.frames.iter().filter(|frame| std::ptr::eq(frame.function, function)).count();
-        let takes_code = args.iter().any(|arg| matches!(arg, Value::Closure(_)));
-        if on_stack > 0 {
-            let stage = self.stage(choice, overloads.class.as_ref(), args);
-            let is_stuck = |frame: &Frame| std::ptr::eq(frame.function, function) && frame.stage == stage;
-            if on_stack >= MOST_RECURSIONS || stage.is_none() || self.frames.iter().any(is_stuck) {
-                return false;
-            }
-        }
-        if self.on_device() {
-            let takes_item = args.iter().any(|arg| matches!(arg, Value::Handle(Handle::Item(_) | Handle::Group(..))));
-            function.damage.is_none() && (body.synchronises || takes_code || takes_item || self.spent < DETAIL_FUEL)
-        } else {
-            let is_number = |arg: &Value| matches!(arg, Value::Scalar(term) if term.ty().is_number());
-            // It is given memory that it should not touch.
-            let is_in_flight = || operands.iter().zip(args).any(|(arg, held)| self.is_in_flight(arg, held));
-            body.launches
-                || takes_code
-                || !body.lambdas.is_empty()
-                || body.size <= TINY_FUNCTION && !args.is_empty() && args.iter().all(is_number)
-                || body.size <= SMALL_FUNCTION
-                    && self.spent < HOST_FUEL / 2
-                    && (self.can_afford(function) || is_in_flight())
-                || body.size <= LARGE_FUNCTION && self.spent < HOST_FUEL / 8 && (body.commands || is_in_flight())
-        }
-    }
-
-    /// A hash of what a recursion can count with: constant template arguments, packs, or arguments that are all constant.
-    fn stage(&self, choice: &Choice<'a>, class: Option<&Rc<ClassType<'a>>>, args: &[Value<'a>]) -> Option<u64> {
-        let count = |arg: &Value| match arg {
-            Value::Scalar(term) => self.terms.integer(*term),
-            Value::Pack(pack) => Some(pack.len() as i64),
-            _ => None,
-        };
-        let template_args = choice.template_args.iter().chain(class.iter().flat_map(|class| &class.args));
-        let args = if args.iter().all(|arg| count(arg).is_some()) { args } else { &[] };
-        template_args.chain(args).filter_map(count).fold(None, |hash, count| Some(fingerprint((hash, count))))
     }
 
     /// Runs a function. With no `args`, its parameters are unknown.

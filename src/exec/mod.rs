@@ -14,6 +14,7 @@ pub mod exact;
 mod exposed;
 mod expr;
 mod flow;
+mod follow;
 mod given;
 mod host;
 mod launch;
@@ -174,7 +175,7 @@ struct Interpreter<'p, 'a> {
     host: HostState<'a>,
     /// The first value of each static in each instance of a template, and whether it is more than a dry run's.
     statics: FxHashMap<(Origin, u64), (Value<'a>, bool)>,
-    side_calls: unseen::SideCalls,
+    side_calls: follow::SideCalls,
     ranges: layout::Ranges<'a>,
     /// The program has another way to go if a launch made now throws.
     has_fallback: bool,

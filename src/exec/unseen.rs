@@ -1,25 +1,17 @@
 //! Calls to code that is out of sight, and what that code may do with what it is given.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Interpreter;
-use super::value::{Arg, Operand, Overloads, Place, Value};
+use super::value::{Arg, Choice, Handle, Operand, Overloads, Place, Value};
 use crate::api;
-use crate::coverage::{Cause, Rules};
-use crate::inventory::{Body, FunctionKey, takes_work_item};
-use crate::ir::term::{Departure, Deps, Function as Unary, Op, Reason, Term, Type};
-use crate::limits::{CHEAP_CALL, DEEPEST_ARGUMENT, FUNCTION_FUEL, SIDE_CALL_FUEL};
+use crate::coverage::{Cause, Gap, Rules};
+use crate::inventory::takes_work_item;
+use crate::ir::term::{Departure, Deps, Function as Unary, Op, PathId, Reason, Term, Type};
+use crate::limits::{DEEPEST_ARGUMENT, DETAIL_FUEL, Limit};
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{BinaryOp, Function, Lambda, TypeKind};
-
-/// Host calls that lead to no command: parsers, reference solutions, logs. Few bear on a launch, and some are long.
-#[derive(Default)]
-pub struct SideCalls {
-    /// What had been spent when the outermost one began, or since at the last command.
-    start: Option<u32>,
-    costs: FxHashMap<FunctionKey, u32>,
-}
+use crate::syntax::ast::{BinaryOp, Lambda, TypeKind};
 
 #[derive(Default)]
 pub struct Unseen {
@@ -39,63 +31,7 @@ struct Reach {
     varies: bool,
 }
 
-impl SideCalls {
-    pub fn restart(&mut self, spent: u32) {
-        self.start = self.start.and(Some(spent));
-    }
-}
-
 impl<'a> Interpreter<'_, 'a> {
-    pub(super) fn can_afford(&self, function: &Function) -> bool {
-        let SideCalls { start, costs } = &self.side_calls;
-        start.is_none_or(|start| self.spent.saturating_sub(start) < SIDE_CALL_FUEL)
-            && costs.get(&std::ptr::from_ref(function)).is_none_or(|&cost| cost < FUNCTION_FUEL)
-    }
-
-    /// Whether the dry run of a host loop can pass over a call that launches: it is given no variable to change.
-    /// Should it change one even so, the loop finds that out and is run again.
-    pub(super) fn skips_in_dry_run(
-        &mut self,
-        function: &Function,
-        overloads: &Overloads<'a>,
-        args: &[Arg<'a>],
-    ) -> bool {
-        let launches = || self.program.survey.body(function).is_some_and(|body| body.launches);
-        self.dry_runs > 0
-            && !self.on_device()
-            && overloads.this.is_none()
-            && launches()
-            && function.params.iter().zip(args).all(|(param, arg)| {
-                let is_shared = matches!(&param.ty.kind, TypeKind::Reference(target) if !target.is_const)
-                    && matches!(arg.operand, Operand::Place(Place::Private(_)));
-                !is_shared
-                    && !param.is_pack
-                    && matches!(
-                        self.peek(&arg.operand, arg.loc),
-                        Value::Scalar(_) | Value::Undefined | Value::Functions(_)
-                    )
-            })
-    }
-
-    /// Makes a call, and counts what it costs if it is a side call.
-    pub(super) fn metered(&mut self, body: Option<&Body>, call: impl FnOnce(&mut Self) -> Operand<'a>) -> Operand<'a> {
-        let Some(&Body { function, .. }) = body.filter(|body| !(self.on_device() || body.launches || body.commands))
-        else {
-            return call(self);
-        };
-        self.note_hook(function);
-        let (before, commands, is_outermost) = (self.spent, self.host.command_count(), self.side_calls.start.is_none());
-        self.side_calls.start.get_or_insert(before);
-        let result = call(self);
-        let (cost, side_calls) = (self.spent.saturating_sub(before), &mut self.side_calls);
-        side_calls.start.take_if(|_| is_outermost);
-        if cost > CHEAP_CALL && self.host.command_count() == commands {
-            let total = side_calls.costs.entry(function).or_default();
-            *total = total.saturating_add(cost);
-        }
-        result
-    }
-
     /// A call whose body is not followed, and of which nothing is known.
     pub(super) fn opaque(&mut self, name: Option<Symbol>, args: &[Arg<'a>], loc: Loc) -> Term {
         self.opaque_for(name.map_or(Cause::IndirectCall, Cause::NoBody), name, args, loc)
@@ -267,5 +203,83 @@ impl<'a> Interpreter<'_, 'a> {
         let is_body = || copies && !function.params.is_empty() && receiver.is_some_and(|it| survey.leads_to_launch(it));
         takes_work_item(function)
             || survey.lambdas.get(&std::ptr::from_ref(function)).map_or_else(is_body, |launches| !launches)
+    }
+
+    /// A call to a function that is declared, and is not followed.
+    pub(super) fn pass_over(
+        &mut self,
+        choice: &Choice<'a>,
+        overloads: &Overloads<'a>,
+        args: &[Arg<'a>],
+        loc: Loc,
+    ) -> Value<'a> {
+        let function = choice.function;
+        let name = function.name.last().ident.name;
+        self.progress.read.insert(function, function);
+        if self.dry_runs == 0 && self.path != PathId::DEAD {
+            self.progress.passed_over.insert(function);
+        }
+        if function.body.is_none() && self.on_device() {
+            let is_constructor = matches!(function.result.kind, TypeKind::Other);
+            // Where types are in doubt, a value is converted to classes that no kernel could make.
+            let is_conversion = is_constructor && args.len() == 1;
+            self.progress.undefined.extend((self.is_in_real_kernel() && !is_conversion).then_some(name));
+            self.handed_over = if is_constructor { self.handed_over } else { Some(loc) };
+        }
+        if let (Some(damage), true) = (function.damage, self.on_device()) {
+            let has_own_gap = self.program.survey.body(function).is_some_and(|body| !body.sites.is_empty());
+            self.progress
+                .gaps
+                .extend((!has_own_gap).then(|| (function.name.last().ident.loc.site, Gap::unparsed(damage))));
+        }
+        let changes = function
+            .params
+            .iter()
+            .map(|param| matches!(&param.ty.kind, TypeKind::Reference(target) if !target.is_const));
+        let changed = changes.zip(args).filter(|(changes, _)| *changes).map(|(_, arg)| arg.operand.clone());
+        let by_value =
+            function.params.iter().zip(args).filter(|(param, _)| !matches!(param.ty.kind, TypeKind::Reference(_)));
+        self.read_args(by_value.map(|(_, arg)| arg));
+        let body = self.program.survey.body(function);
+        let cause = match body {
+            None => Cause::NoBody(name),
+            _ if function.damage.is_some() => Cause::Unparsed,
+            _ if self.frames.iter().any(|frame| std::ptr::eq(frame.function, function)) => Cause::Recursion(name),
+            _ if overloads.candidates.len() > 1 && self.spent < DETAIL_FUEL => Cause::Overload(name),
+            _ => Cause::Limit(Limit::DETAIL_FUEL),
+        };
+        let object =
+            overloads.this.clone().filter(|_| self.on_device()).map(|this| Arg { operand: Operand::Place(this), loc });
+        let result = self.opaque_for(cause, Some(name), &[args, object.as_slice()].concat(), loc);
+        if body.is_some_and(|body| body.synchronises) {
+            self.unseen_code(cause, loc);
+        }
+        if overloads.this.is_none() && !matches!(function.result.kind, TypeKind::Pointer(_)) {
+            self.note_computed(result, name, args);
+        }
+        body.is_none().then(|| self.note_check(name, args, loc));
+        self.note_unfollowed(function, overloads.this.as_ref(), args, loc);
+        let objects = args.iter().map(|arg| arg.operand.clone()).chain(overloads.this.clone().map(Operand::Place));
+        for object in objects.filter(|object| !matches!(object, Operand::Place(Place::Memory(_)))) {
+            self.forget_exposed(&object, result, loc);
+        }
+        let keeps_object = overloads.candidates.iter().all(|(method, _)| method.is_const || method.is_static);
+        for operand in changed.chain(overloads.this.clone().filter(|_| !keeps_object).map(Operand::Place)) {
+            if let Operand::Place(Place::Private(place)) = operand {
+                self.forget(place, &[result], loc);
+            }
+        }
+        let mut attributes = choice.declarations.iter().flat_map(|declared| &declared.attributes);
+        if !self.on_device() && attributes.any(|attribute| attribute.name.trim_matches('_') == "noreturn") {
+            self.depart(Departure::Abort, loc);
+        }
+        self.as_result(result, choice, overloads, loc)
+    }
+
+    /// Notes a call to something unknown that is given the work-item itself.
+    pub(super) fn note_handing_over(&mut self, args: &[Arg<'a>], loc: Loc) {
+        if args.iter().any(|arg| matches!(self.peek(&arg.operand, loc), Value::Handle(Handle::Item(_)))) {
+            self.handed_over = Some(loc);
+        }
     }
 }

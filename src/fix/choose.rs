@@ -29,7 +29,7 @@ impl Candidate {
     /// Whether it is a repair, and the advisory offers it.
     pub fn mends(&self, advisory: &Advisory) -> bool {
         let mut offers = self.places.iter().zip(&self.rules);
-        !self.fix.scope.is_empty() && offers.any(|offer| offer == (&advisory.primary.span, &advisory.rule))
+        self.fix.is_repair() && offers.any(|offer| offer == (&advisory.primary.span, &advisory.rule))
     }
 
     pub fn identity(&self, outcome: &Outcome) -> Identity {
@@ -131,7 +131,7 @@ impl Chooser {
 pub fn repairs(outcome: &Outcome) -> Vec<Vec<Candidate>> {
     let mut batches: Vec<(Taken, Vec<Candidate>)> = Vec::new();
     for (_, mut candidate) in
-        offers(outcome, |advisory| advisory.fix.as_ref()).into_iter().filter(|(_, it)| !it.fix.scope.is_empty())
+        offers(outcome, |advisory| advisory.fix.as_ref()).into_iter().filter(|(_, it)| it.fix.is_repair())
     {
         for file in candidate.fix.edits.iter().map(|edit| outcome.sources.file(edit.span.file)) {
             let (name, bytes) = (file.name.clone(), Arc::<[u8]>::from(file.text.as_bytes()));

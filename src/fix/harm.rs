@@ -48,7 +48,7 @@ impl<'a> Change<'a> {
 
     /// The repairs that leave their fault, add another, or make code that can no longer be checked.
     pub fn failed_repairs(&self) -> Vec<(&'a Candidate, Harm)> {
-        let repairs = self.fixes.iter().filter(|candidate| !candidate.fix.scope.is_empty());
+        let repairs = self.fixes.iter().filter(|candidate| candidate.fix.is_repair());
         let (before, after) = (faults(self.before), faults(self.after));
         let failed: Vec<_> = repairs.filter_map(|&it| Some((it, self.failure(it, &before, &after)?))).collect();
         // Of two repairs in one function, the one whose own code is still faulty goes first.

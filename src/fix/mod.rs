@@ -106,7 +106,7 @@ impl<'a> Pass<'a> {
         let tried = [&self.kept[..], &batch].concat();
         let drafts = self.drafts.with(&tried, &self.before.sources);
         let unsaved = self.options.unsaved.clone().into_iter().chain(drafts.unsaved()).collect();
-        let repairs = tried.iter().filter(|candidate| !candidate.fix.scope.is_empty());
+        let repairs = tried.iter().filter(|candidate| candidate.fix.is_repair());
         let repaired = repairs.flat_map(|repair| &repair.files).map(|file| file.path.clone()).collect();
         let compared = self.before.outputs.iter().map(|outputs| outputs.key).collect();
         let after = (self.lint)(&Options { unsaved, repaired, compared, ..self.options.clone() })?;

@@ -6,7 +6,7 @@ use super::{Survey, called_name};
 use crate::api::host::{self, Memory, Owner};
 use crate::sema::ScopeId;
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{Expr, ExprKind, Function, Init, Param, TypeKind, UnaryOp, Variable};
+use crate::syntax::ast::{Expr, ExprKind, Function, Param, TypeKind, UnaryOp, Variable};
 use crate::syntax::visit::{self, Visit};
 
 /// The memory that an expression allocates.
@@ -128,11 +128,7 @@ impl<'a> Survey<'a> {
 
     /// The one kind of memory that a pointer is ever given, and a place where it is allocated.
     pub fn memory_of(&self, variable: &'a Variable) -> Option<(Memory, Loc)> {
-        let first = match &variable.init {
-            Some(Init::Value(value)) => Some(value),
-            Some(Init::Args(args)) => args.first(),
-            None => None,
-        };
+        let first = variable.initialisers().first();
         let allocated = self.allocated.get(&std::ptr::from_ref(variable)).copied();
         let (memory, origin) = allocated.or_else(|| Some((allocation(first?)?, first?.loc)))?;
         let name = variable.name.name;

@@ -134,14 +134,10 @@ pub fn called_name(callee: &Expr) -> Option<Ident> {
 }
 
 pub fn takes_work_item(function: &Function) -> bool {
-    fn is_work_item(ty: &Type) -> bool {
-        match &ty.kind {
-            TypeKind::Reference(inner) | TypeKind::Pointer(inner) => is_work_item(inner),
-            TypeKind::Named(path) => api::is_work_item_type(&path.last().ident.name),
-            _ => false,
-        }
-    }
-    function.params.iter().any(|param| is_work_item(&param.ty))
+    function
+        .params
+        .iter()
+        .any(|param| kernels::named(&param.ty).is_some_and(|path| api::is_work_item_type(&path.last().ident.name)))
 }
 
 /// The declared collectives and launch wrappers that have no body in the index.

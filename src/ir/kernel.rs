@@ -293,4 +293,9 @@ impl Kernel {
     pub fn sub_group_collectives(&self) -> impl Iterator<Item = &Collective> {
         self.collectives.iter().filter(|collective| collective.scope == Scope::SubGroup)
     }
+
+    /// The range that is launched, whether or not it names the work-group.
+    pub fn range(&self) -> [Term; 3] {
+        self.layout.extent.unwrap_or(self.global)
+    }
 }

@@ -3,4 +3,7 @@
 pub mod comments;
 pub mod dpct;
 pub mod repair;
+pub mod tokens;
+pub mod wait;
+pub mod widen;
 mod written;

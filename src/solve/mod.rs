@@ -31,7 +31,7 @@ use crate::api::devices::{DEVICES, Device, Targets};
 use crate::coverage::{Budget, Cause, Rules};
 use crate::ir::host::Host;
 use crate::ir::kernel::Kernel;
-use crate::ir::term::{Departure, Deps, Num, Op, PathId, Reason, Term, Terms};
+use crate::ir::term::{Deps, Num, Op, PathId, Term, Terms};
 use crate::limits::Limit;
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp::{Ge, Gt, Le, Lt};
@@ -147,7 +147,7 @@ impl<'k> Subject<'k> {
         let terms = self.terms;
         let is_about_make = |step: PathId| {
             // To check an index against the length of a list that is sorted by make rules no make out.
-            let is_check = matches!(terms[step].reason, Reason::Stayed { departure: Departure::Abort, .. });
+            let is_check = terms[step].reason.is_check();
             let is_bound = |term: Term| is_check && matches!(terms[term].op, Op::Binary(Lt | Le | Gt | Ge, ..));
             let counts = |term: Term| terms.depends(term, Deps::VENDOR) && !is_bound(term);
             let test = terms[step].condition;

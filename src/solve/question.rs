@@ -12,7 +12,7 @@ use super::Subject;
 use super::goals::Cones;
 use super::sample::{Sample, SampleKey};
 use crate::coverage::Cause;
-use crate::ir::term::{Departure, Deps, Function, LoopId, Op, PathId, Query, Reason, Term, Terms};
+use crate::ir::term::{Deps, Function, LoopId, Op, PathId, Query, Reason, Term, Terms};
 use crate::limits::{MOST_CHECK_TERMS, MOST_CHECKS, MOST_COMPARED};
 use crate::syntax::ast::BinaryOp;
 
@@ -228,7 +228,7 @@ impl<'k> Subject<'k> {
         all.sort_unstable();
         all.dedup();
         // A failed assertion ends the whole kernel, so it parts no work-item from another.
-        let aborts = |step: PathId| matches!(terms[step].reason, Reason::Stayed { departure: Departure::Abort, .. });
+        let aborts = |step: PathId| terms[step].reason.is_check();
         all.retain(|&step| !(aborts(step) && terms.depends(terms[step].condition, Deps::VARYING)));
         let condition = |step: &PathId| terms[*step].condition;
         let always = Deps::VARYING | Deps::GEOMETRY | Deps::LOCAL_RANGE | Deps::DEVICE;

@@ -27,7 +27,7 @@ impl Subject<'_> {
 
     /// For a fault that every run has, once it takes this path.
     pub fn any_run(&self, path: PathId) -> Witness {
-        let range = self.kernel.layout.extent.unwrap_or(self.kernel.global);
+        let range = self.kernel.range();
         let run = self.ask(&[path], &range).typical_run(self.usual_geometry());
         Witness { sub_group_size: self.pinned(), ..run }
     }
@@ -87,7 +87,7 @@ impl World<'_> {
     fn written_down(&self, deciders: &[Term]) -> Witness {
         let (question, sample, has_range) = (self.question, &self.sample, self.has_range());
         let Subject { terms, kernel, .. } = *question.subject;
-        let range = kernel.layout.extent.unwrap_or(kernel.global);
+        let range = kernel.range();
         let roots = [deciders, if has_range { &range } else { &[] }, &kernel.local].concat();
         let inputs = named(terms, &roots, |term| sample.symbols.get(&terms.key(term)?).copied());
         // Another world does the sums, since this one's fuel decides whether its answers count.

@@ -105,7 +105,7 @@ impl Cache {
         }
     }
 
-    pub fn clear(&self) {
+    fn clear(&self) {
         // Freeing the trees is slow, so it waits until the lock is released.
         let stale = std::mem::take(&mut *self.lock());
         drop(stale);

@@ -41,9 +41,4 @@ impl Parser {
     pub fn parse(&self, tokens: &[Token]) -> ast::Unit {
         unit::parse(tokens, &self.cache, self.keeps_tables)
     }
-
-    /// Drops the cached trees, to bound memory.
-    pub fn trim(&self) {
-        self.cache.clear();
-    }
 }

@@ -173,7 +173,7 @@ impl<'c> Conditions<'c> {
     pub fn skips_first(&self, path: PathId) -> bool {
         let terms = self.terms;
         let example = Example { terms, given: &|_| None, lap: None, item: None };
-        let mut tests = terms.steps(path, PathId::ROOT).map(|step| terms[step].condition);
+        let mut tests = terms.conditions(path, PathId::ROOT);
         tests.any(|test| terms[test].in_loop.is_some() && example.holds(test) == Some(false))
     }
 

@@ -119,7 +119,7 @@ impl Conditions<'_> {
     /// The tests of their ids that work-items pass on the way to a touch.
     fn guards(&self, touch: &Touch) -> impl Iterator<Item = Term> {
         let terms = self.terms;
-        let tests = terms.steps(touch.path, PathId::ROOT).map(|step| terms[step].condition);
+        let tests = terms.conditions(touch.path, PathId::ROOT);
         tests.filter(|&test| terms.depends(test, Deps::VARYING | Deps::GROUP))
     }
 

@@ -94,7 +94,7 @@ impl Conditions<'_> {
     /// Whether what is read decides a store to memory: its value, its place, or whether it is made.
     fn matters(&self, kernel: &Kernel, read: &Access) -> bool {
         let terms = self.terms;
-        let tests = |path| terms.steps(path, kernel.root).map(|step| terms[step].condition);
+        let tests = |path| terms.conditions(path, kernel.root);
         let roots =
             kernel.stores().flat_map(|(store, value)| [store.address, value].into_iter().chain(tests(store.path)));
         let is_read = |term: &Term| terms[*term].op == Op::Load(read.address);

@@ -41,9 +41,7 @@ impl Folds {
 /// only goes, as it is, into atomics, so that it does not matter which values are folded together.
 fn gatherers(subject: &Subject, id: LoopId, operand: Term) -> Option<Vec<Update>> {
     let Subject { terms, kernel, .. } = *subject;
-    let tests = |access: &Access| -> Vec<Term> {
-        terms.steps(access.path, kernel.root).map(|step| terms[step].condition).collect()
-    };
+    let tests = |access: &Access| -> Vec<Term> { terms.conditions(access.path, kernel.root).collect() };
     let holds = |roots: Vec<Term>, is_it: &dyn Fn(Op) -> bool| {
         terms.reachable(roots, |_| true).into_iter().any(|term| is_it(terms[term].op))
     };

@@ -7,7 +7,7 @@ use crate::coverage::Cause;
 use crate::exec::Interpreter;
 use crate::exec::value::{Arg, Operand, Place, Shape, Ty, Value};
 use crate::ir::host::{Action, Copies, Extent, Mode, Object, Reach, RegionId, Source};
-use crate::ir::term::{Departure, Op, Reason, Term, Type};
+use crate::ir::term::{Op, Term, Type};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
 
@@ -337,6 +337,6 @@ impl<'a> Interpreter<'_, 'a> {
     /// Whether every run that makes a region comes here once, unless it ends the program.
     fn is_unconditional(&self, region: RegionId) -> bool {
         let mut steps = self.terms.steps(self.path, self.host.trace.regions[region.0].born);
-        steps.all(|step| matches!(self.terms[step].reason, Reason::Stayed { departure: Departure::Abort, .. }))
+        steps.all(|step| self.terms[step].reason.is_check())
     }
 }

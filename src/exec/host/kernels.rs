@@ -85,7 +85,7 @@ impl<'a> Interpreter<'_, 'a> {
         let reached = std::mem::take(&mut self.host.change().reached);
         let Some(kernel) = self.kernels.last().filter(|_| was_run) else { return };
         let is_nd = kernel.layout.extent.is_none();
-        let ranges = (kernel.layout.extent.unwrap_or(kernel.global), is_nd.then_some(kernel.local));
+        let ranges = (kernel.range(), is_nd.then_some(kernel.local));
         let ranges = (kernel.layout.dimensions > 0).then_some(ranges);
         let mut touches: Vec<Touch> = Vec::new();
         for access in kernel.accesses.iter().filter(|access| self.terms[access.address].block.is_none()) {

@@ -5,10 +5,12 @@
 
 mod deps;
 pub mod exact;
+mod loops;
 mod notes;
 mod number;
 mod path;
 mod types;
+mod unknowns;
 
 use std::cell::RefCell;
 use std::cmp::Ordering;
@@ -24,7 +26,6 @@ pub use path::{Call, CallId, Departure, PathId, Reason, Step};
 pub use types::{Arithmetic, Storage, Type, TypeId};
 
 use crate::api::Exchange;
-use crate::coverage::Cause;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Ident};
 
@@ -341,84 +342,6 @@ impl Terms {
         self.push(Op::Apply(Function::Not, term), self[term].loc)
     }
 
-    /// The unknown that `key` and `inputs` determine. It remembers if the device decides it.
-    pub fn symbol(&mut self, key: impl Hash, inputs: &[Term], loc: Loc) -> Term {
-        self.hashed_symbol(fingerprint(key), inputs, loc)
-    }
-
-    fn hashed_symbol(&mut self, key: u64, inputs: &[Term], loc: Loc) -> Term {
-        let key = inputs.iter().fold(key, |key, &input| fingerprint((key, self[input].fingerprint)));
-        let inherited = inputs.iter().fold(Deps::empty(), |deps, &input| deps | self[input].deps)
-            & (Deps::DEVICE | Deps::VENDOR | Deps::OPAQUE | Deps::HIDES_VARYING);
-        let symbol = self.push(Op::Symbol(key), loc);
-        self.nodes[symbol.position()].deps |= inherited;
-        symbol
-    }
-
-    /// An unknown that is a constant of the program: a macro from a missing header, or a template argument.
-    pub fn unseen(&mut self, key: impl Hash, loc: Loc) -> Term {
-        self.marked(key, Deps::UNSEEN, loc)
-    }
-
-    /// An [unseen](Terms::unseen) constant that the source calls by name.
-    pub fn unseen_named(&mut self, name: Symbol, loc: Loc) -> Term {
-        self.unseen_member(0, name, loc)
-    }
-
-    /// The same for a member of a class, of which `owner` is a hash.
-    pub fn unseen_member(&mut self, owner: u64, name: Symbol, loc: Loc) -> Term {
-        let term = self.unseen((owner, name), loc);
-        self.unseen_names.insert(self[term].fingerprint, name);
-        term
-    }
-
-    /// Makes the newest unknown one that is [unseen](Terms::unseen).
-    pub fn mark_unseen(&mut self, term: Term, name: Symbol) {
-        self.nodes[term.position()].deps |= Deps::UNSEEN;
-        self.unseen_names.insert(self[term].fingerprint, name);
-        self.unseen_results.insert(self[term].fingerprint);
-    }
-
-    pub fn is_unseen_result(&self, term: Term) -> bool {
-        self.unseen_results.contains(&self[term].fingerprint)
-    }
-
-    pub fn unseen_cause(&self, term: Term) -> Option<Cause> {
-        let name = self.unseen_name(term)?;
-        Some(if self.is_unseen_result(term) { Cause::NoBody(name) } else { Cause::UndefinedMacro(name) })
-    }
-
-    pub fn unseen_name(&self, term: Term) -> Option<Symbol> {
-        self.unseen_names.get(&self[term].fingerprint).copied()
-    }
-
-    /// An unknown that stands for something which depends on `deps`.
-    pub fn marked(&mut self, key: impl Hash, deps: Deps, loc: Loc) -> Term {
-        let symbol = self.symbol(key, &[], loc);
-        self.nodes[symbol.position()].deps |= deps;
-        symbol
-    }
-
-    /// An unknown that equals no other.
-    pub fn fresh(&mut self, inputs: &[Term], loc: Loc) -> Term {
-        let unknown = self.symbol(self.nodes.len(), inputs, loc);
-        self.note_opaque(unknown);
-        unknown
-    }
-
-    /// Marks an unknown as [opaque](Deps::OPAQUE), if a kernel makes it.
-    pub fn note_opaque(&mut self, unknown: Term) {
-        if self.is_in_kernel {
-            self.nodes[unknown.position()].deps |= Deps::OPAQUE;
-        }
-    }
-
-    /// Marks what a function out of sight gives for arguments that differ between work-items.
-    pub fn note_hidden_variation(&mut self, result: Term, cause: Cause) {
-        self.nodes[result.position()].deps |= Deps::HIDES_VARYING;
-        self.notes.hidden_variations.push((result, cause));
-    }
-
     pub fn note_call(&mut self, result: Term) {
         self.nodes[result.position()].is_call = true;
     }
@@ -432,14 +355,6 @@ impl Terms {
     /// For an address that a kernel writes as `array[index]`, the name of the array.
     pub fn subscripted(&self, element: Term) -> Option<Ident> {
         Some(self.subscripts[self.subscripts.binary_search_by_key(&element, |(it, _)| *it).ok()?].1)
-    }
-
-    /// A new term for the same unknown, or for another if `term` is no plain one.
-    pub fn twin(&mut self, term: Term, loc: Loc) -> Term {
-        let op @ Op::Symbol(_) = self[term].op else { return self.fresh(&[term], loc) };
-        let twin = self.add(op, loc).with_type(term.ty);
-        self.nodes[twin.position()].deps = self[term].deps;
-        twin
     }
 
     #[inline(always)]
@@ -473,16 +388,6 @@ impl Terms {
 
     pub fn integer(&self, term: Term) -> Option<i64> {
         self[term].constant.map(Num::int)
-    }
-
-    /// The key of a term that is a plain unknown.
-    pub fn key(&self, term: Term) -> Option<u64> {
-        if let Op::Symbol(key) = self[term].op { Some(key) } else { None }
-    }
-
-    /// A loop, then the loops around it.
-    pub fn nest(&self, innermost: Option<LoopId>) -> impl Iterator<Item = LoopId> + '_ {
-        std::iter::successors(innermost, |&inner| self[inner].parent)
     }
 
     /// A product and, outermost first, the first few terms that it multiplies.
@@ -520,39 +425,6 @@ impl Terms {
         term
     }
 
-    pub fn open_loop(&mut self, header: Loc, parent: Option<LoopId>) -> LoopId {
-        let (top, back, first_term) = (PathId::DEAD, PathId::DEAD, self.nodes.len());
-        self.loops.push(Loop { header, parent, top, back, stays: None, has_barrier: false, first_term });
-        LoopId(self.loops.len() as u32 - 1)
-    }
-
-    pub fn set_next(&mut self, carried: Term, value: Term) {
-        if let Op::Carried { next, .. } = &mut self.nodes[carried.position()].op {
-            *next = Some(value);
-        }
-        self.nodes[carried.position()].is_induction = self.induction(carried).is_some();
-    }
-
-    /// Ties the loop's recurrences, and lets what they depend on flow round until it settles.
-    pub fn close_loop(&mut self, id: LoopId, top: PathId, back: PathId, has_barrier: bool) {
-        let stays = self.guard(back, top, self[id].header);
-        let closed = &mut self.loops[id.0 as usize];
-        (closed.top, closed.back, closed.stays, closed.has_barrier) = (top, back, Some(stays), has_barrier);
-        let open: Vec<usize> =
-            (self[id].first_term..self.nodes.len()).filter(|&at| self.nodes[at].in_loop >= Some(id)).collect();
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &at in &open {
-                let Node { op, deps: known, .. } = self.nodes[at];
-                let deps = known | self.deps_of(op);
-                if deps != known {
-                    self.nodes[at].deps = deps;
-                    changed = true;
-                }
-            }
-        }
-    }
-
     /// The terms that an operation reads. Through loops, these edges form cycles.
     #[inline(always)]
     pub fn operands(&self, op: Op) -> impl DoubleEndedIterator<Item = Term> + use<> {
@@ -569,15 +441,6 @@ impl Terms {
             Op::Exit(id, value) => with(value, self[id].stays),
         };
         (0..count).map(move |position| operands[position])
-    }
-
-    /// For `i += step` or `i -= step` with a step that the loop does not change: the operator and the step.
-    pub fn induction(&self, carried: Term) -> Option<(BinaryOp, Term)> {
-        let Op::Carried { of, next: Some(next), .. } = self[carried].op else { return None };
-        let Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), left, step) = self[self.bare(next)].op else {
-            return None;
-        };
-        (self.bare(left) == carried && self[step].in_loop < Some(of)).then_some((op, step))
     }
 
     #[inline(always)]

@@ -58,6 +58,13 @@ pub enum Reason {
     },
 }
 
+impl Reason {
+    /// Whether to fail the step would end the program.
+    pub fn is_check(self) -> bool {
+        matches!(self, Reason::Stayed { departure: Departure::Abort, .. })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Departure {
     Return,
@@ -124,7 +131,7 @@ impl Terms {
                 let second = self.shortcut(first.to);
                 self.steps.push(step);
                 let path = PathId(self.steps.len() as u32);
-                let is_check = matches!(step.reason, Reason::Stayed { departure: Departure::Abort, .. });
+                let is_check = step.reason.is_check();
                 let choice = if is_check { first.choice } else { path };
                 let latest = step.call.map(|call| &mut self.calls[call.0 as usize].2);
                 let sibling = latest.map_or(PathId::ROOT, |latest| std::mem::replace(latest, path));
@@ -254,6 +261,11 @@ impl Terms {
     /// Whether such a comparison also keeps its sides from being equal.
     pub fn is_strict(&self, (test, truth): (Term, bool)) -> bool {
         matches!(self[test].op, Op::Binary(BinaryOp::Lt | BinaryOp::Gt, ..)) == truth
+    }
+
+    /// The conditions of the steps of `path` that were taken after `base`, last first.
+    pub fn conditions(&self, path: PathId, base: PathId) -> impl Iterator<Item = Term> + '_ {
+        self.steps(path, base).map(|step| self[step].condition)
     }
 
     /// The tests that `path` passed after `base`, from its last step on, each with the truth that it had.

@@ -46,7 +46,7 @@ pub fn offers<'e>(planner: &Planner, extent: &dyn Fn() -> &'e Extent) -> Vec<(Sp
             read.iter().for_each(|&file| _ = known.entry(file).or_insert_with(|| Needs::of(&files.get(file))));
             let users: Vec<_> = read.into_iter().map(|file| (file, &known[&file])).collect();
             let (title, edits) = (TITLE.to_owned(), edits(include, &users, mentions, files)?);
-            Some(Offer::Fix(Arc::new(Fix { title, review, note: None, scope: Vec::new(), edits })))
+            Some(Offer::Fix(Arc::new(Fix::new(title, review, edits))))
         };
         // Other sources do not see what a source includes.
         let is_header = suffix::is_header(&programs::path(include.file, files.sources));

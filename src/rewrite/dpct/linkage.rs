@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::programs::Sets;
+use super::sets::Sets;
 use super::symbols::Symbols;
 use crate::source::{library, nearby, read_text, suffix, walk};
 

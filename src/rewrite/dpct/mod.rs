@@ -18,6 +18,7 @@ mod plan;
 mod programs;
 mod render;
 mod rewrite;
+mod sets;
 mod spellings;
 mod streams;
 mod supply;

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Unit;
 use super::linkage::{Linkage, Skimmed};
+use super::sets::Sets;
 use super::symbols::Symbols;
 use crate::limits::MAX_PROGRAM_ENTRIES;
 use crate::preprocess::Include;
@@ -196,26 +197,4 @@ fn surrounding_files(own: &[PathBuf]) -> Vec<PathBuf> {
         let folders: BTreeSet<&Path> = own.iter().filter_map(|path| path.parent()).collect();
         folders.into_iter().flat_map(|folder| walk::sample(folder, Some(1), MAX_PROGRAM_ENTRIES)).collect()
     })
-}
-
-/// Disjoint sets, as the parent of each member.
-pub struct Sets(Vec<usize>);
-
-impl Sets {
-    pub fn new(count: usize) -> Sets {
-        Sets((0..count).collect())
-    }
-
-    pub fn root(&mut self, mut member: usize) -> usize {
-        while self.0[member] != member {
-            self.0[member] = self.0[self.0[member]];
-            member = self.0[member];
-        }
-        member
-    }
-
-    pub fn join(&mut self, one: usize, other: usize) {
-        let (one, other) = (self.root(one), self.root(other));
-        self.0[one] = other;
-    }
 }

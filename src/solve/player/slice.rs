@@ -6,9 +6,7 @@ use super::addresses::{Identity, Traffic, Unit};
 use super::script::{Grant, Recurrence, Region, Regions, Repeat, Use, bit};
 use super::whole::{Exact, Results};
 use crate::api::Exchange;
-use crate::ir::term::{
-    Arithmetic, Departure, Deps, Function, LoopId, Num, Op, PathId, Query, Reason, Scope, Term, Terms, Type,
-};
+use crate::ir::term::{Arithmetic, Deps, Function, LoopId, Num, Op, PathId, Query, Scope, Term, Terms, Type};
 use crate::limits::DEEPEST_TERM;
 use crate::solve::Subject;
 use crate::syntax::ast::BinaryOp;
@@ -282,9 +280,8 @@ impl<'s, 'k> Slice<'s, 'k> {
     fn test(&mut self, step: PathId) -> Slot {
         let condition = self.terms[step].condition;
         // A kernel that is still running has passed its assertions, whatever code out of sight gave them.
-        let is_passed = self.results.is_none()
-            && matches!(self.terms[step].reason, Reason::Stayed { departure: Departure::Abort, .. })
-            && self.terms.depends(condition, Deps::OPAQUE);
+        let is_passed =
+            self.results.is_none() && self.terms[step].reason.is_check() && self.terms.depends(condition, Deps::OPAQUE);
         if is_passed || self.results.as_ref().is_some_and(|results| results.forced_steps.contains(&step)) {
             return self.add(Code::Int(1));
         }

@@ -89,8 +89,6 @@ fn a_header_is_shared_only_where_it_means_the_same() {
     let (value, ty, other_value) = (parse_after("int A;"), parse_after("using A = int;"), parse_after("int B, A;"));
     assert!(show(&value).ends_with("(Sub A 1))") && show(&ty).ends_with("(cast A (Neg 1)))"));
     assert!(Arc::ptr_eq(&last(&value), &last(&other_value)));
-    parser.trim();
-    assert!(!Arc::ptr_eq(&last(&value), &last(&parse_after("int A;"))));
 }
 
 #[test]

@@ -38,7 +38,7 @@ impl Checked {
     /// A check counts even if the launch does not seem to depend on it: what it does on failure may be out of sight.
     pub fn of(magnitudes: &Magnitudes) -> Checked {
         let (terms, root) = (magnitudes.terms, magnitudes.subject.kernel.root);
-        let conditions = terms.steps(root, PathId::ROOT).map(|step| terms[step].condition);
+        let conditions = terms.conditions(root, PathId::ROOT);
         let tested = LazyCell::new(|| FxHashSet::from_iter(terms.reachable(conditions, |_| true)));
         let counts = |check: Term, path: PathId| {
             magnitudes.is_from_host(check) && (terms.passes(root, path) || tested.contains(&check))

@@ -155,7 +155,7 @@ impl<'s> Magnitudes<'s> {
     /// The number of work-items.
     pub fn volume(&self) -> Magnitude {
         let kernel = self.subject.kernel;
-        let extents = kernel.layout.extent.unwrap_or(kernel.global);
+        let extents = kernel.range();
         extents.into_iter().fold(Magnitude::constant(1.0), |volume, extent| volume.times(self.of(extent)))
     }
 

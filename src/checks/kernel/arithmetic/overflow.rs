@@ -106,7 +106,7 @@ impl Search<'_> {
     fn range(&self) -> Option<Site> {
         let kernel = self.magnitudes.subject.kernel;
         let Entry::Launch { range, .. } = kernel.entry else { return None };
-        let extents = kernel.layout.extent.unwrap_or(kernel.global).map(|extent| self.terms.integer(extent));
+        let extents = kernel.range().map(|extent| self.terms.integer(extent));
         let volume: f64 = extents.into_iter().map(|extent| extent.map(|it| it.max(0) as f64)).product::<Option<_>>()?;
         let (wrap, intent) = (Wrap::Range, Intent::Reaches(volume));
         let loc = kernel.layout.nd_range.unwrap_or(range);
@@ -179,7 +179,7 @@ impl Search<'_> {
     fn counts(&self, addresses: &[Term]) -> Vec<Site> {
         let (terms, kernel) = (self.terms, self.magnitudes.subject.kernel);
         let lengths = addresses.iter().filter_map(|&address| self.length(address));
-        let roots = kernel.layout.extent.unwrap_or(kernel.global).into_iter().chain(self.magnitudes.grid_limits());
+        let roots = kernel.range().into_iter().chain(self.magnitudes.grid_limits());
         let roots: Vec<Term> = roots.chain(lengths).collect();
         // A lesser count is of a row or a plane, and the whole would wrap long before it.
         let degree = |term: Term| self.magnitudes.of(term).degree();

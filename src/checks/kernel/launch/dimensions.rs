@@ -84,7 +84,7 @@ impl Launch<'_> {
         if guards[0].1.is_empty() {
             return None;
         }
-        let global = kernel.layout.extent.unwrap_or(kernel.global);
+        let global = kernel.range();
         let tests = guards.iter().flat_map(|(_, tests)| tests).map(|(test, _)| *test);
         let keys = unknowns(terms, global.into_iter().chain(tests));
         let in_work_group = unknowns(terms, kernel.local);

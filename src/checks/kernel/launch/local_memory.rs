@@ -80,7 +80,7 @@ impl Launch<'_> {
     /// Whether the host compares about this much with something that may be the device's limit.
     fn compares(&self, blocks: &[Block]) -> bool {
         let terms = self.subject.terms;
-        let checks = terms.steps(self.subject.kernel.root, PathId::ROOT).map(|step| terms[step].condition);
+        let checks = terms.conditions(self.subject.kernel.root, PathId::ROOT);
         let is_amount = |term: Term| terms.integer(term).is_some_and(|bytes| bytes >= blocks[0].bytes / 8);
         let is_limit = |term: Term| {
             inputs(terms, [term]).iter().any(|&it| terms.key(it).is_some_and(|key| !self.host.is_free(key)))

@@ -39,7 +39,7 @@ impl Launch<'_> {
         let (local, witness) = self.search(&kernel.local, (least, &goals), &mut |example| {
             example.range(kernel.local).filter(|local| volume(local) > least && local.iter().all(|&extent| extent > 0))
         })?;
-        let checks = terms.steps(kernel.root, PathId::ROOT).map(|step| terms[step].condition);
+        let checks = terms.conditions(kernel.root, PathId::ROOT);
         let is_problem_size =
             |key| self.problem_sizes().contains(&key) || unknowns(terms, kernel.global).contains(&key);
         let is_limit = |term: Term, is_check: bool| match terms[term].op {
@@ -129,7 +129,7 @@ impl Launch<'_> {
     /// The unknowns that the kernel uses, and that are therefore no limit of the device's.
     fn problem_sizes(&self) -> Vec<u64> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
-        let guards = |path: PathId| terms.steps(path, kernel.root).map(|step| terms[step].condition);
+        let guards = |path: PathId| terms.conditions(path, kernel.root);
         let used = kernel.accesses.iter().flat_map(|access| guards(access.path).chain([access.address]));
         // The kernel may be told the work-group's size, which is no use of what that is made from.
         let is_own = |term: Term| !kernel.local.contains(&term) && terms[term].constant.is_none();

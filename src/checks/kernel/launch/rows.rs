@@ -47,7 +47,7 @@ impl Launch<'_> {
 
     fn fit(&self, address: Term, (across, along): (usize, usize), reversed: bool) -> Option<Fit> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
-        let global = kernel.layout.extent.unwrap_or(kernel.global);
+        let global = kernel.range();
         let start = self.host.start(terms, address, None)?;
         let mut keys = unknowns(terms, global.into_iter().chain([address]));
         keys.retain(|&key| Some(key) != terms.key(start));

@@ -113,7 +113,7 @@ fn is_clamped_to_side(subject: &Subject, address: Term, root: Term) -> bool {
 /// Whether an access is in memory of a stated size, and the launch is well enough known to say who makes it.
 fn is_bounded(subject: &Subject, access: &Access) -> bool {
     let (terms, kernel) = (subject.terms, subject.kernel);
-    let mut tests = terms.steps(access.path, kernel.root).map(|step| terms[step].condition).chain([access.address]);
+    let mut tests = terms.conditions(access.path, kernel.root).chain([access.address]);
     let ids = Deps::VARYING | Deps::GROUP | Deps::LOCAL_RANGE;
     let mut roots =
         std::iter::once(address::root(terms, access.address)).chain(address::other_roots(terms, access.address));

@@ -5,8 +5,9 @@
 
 use super::race::contended;
 use super::samples::Goals;
-use super::shadow::{Conflict, IDLE, Mark, Shown, Stage};
+use super::shadow::{Conflict, Mark};
 use super::sizes::{self, Member, Sizes};
+use super::stage::{IDLE, Shown, Stage};
 use super::{Actor, Element, cast};
 use crate::api::memory::Space;
 use crate::coverage::{Cause, Rules};
@@ -154,7 +155,7 @@ pub fn find(subject: &Subject) -> Vec<GlobalRace> {
     else {
         return Vec::new();
     };
-    let mut question = stage.script.question(subject, &sizes::range(subject));
+    let mut question = stage.script.question(subject, &subject.kernel.range());
     let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE)
         || kernel.syncs.iter().any(|sync| sync.waits == Some(Scope::SubGroup));
     question.whole_sub_groups = size_matters;

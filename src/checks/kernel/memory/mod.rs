@@ -15,6 +15,7 @@ mod scope;
 mod shadow;
 mod sizes;
 mod space;
+mod stage;
 mod trial;
 mod unguarded;
 mod unset;
@@ -72,7 +73,8 @@ impl Hazards {
         self.late_resets.extend(other.late_resets);
     }
 
-    pub fn count(&self) -> usize {
+    /// Of those that [`Hazards::examine`] finds.
+    pub fn examined_count(&self) -> usize {
         let Hazards { races, global_races, hand_offs, narrow_atomics, wrong_spaces, overruns, unwritten_loads, .. } =
             self;
         races.len()

@@ -8,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::idioms::spares_store;
 use super::samples::{Goals, Visit};
-use super::shadow::{Conflict, IDLE, Mark, Shown, Stage};
+use super::shadow::{Conflict, Mark};
+use super::stage::{IDLE, Shown, Stage};
 use super::{Actor, Element, hand_off, placement, rare};
 use crate::api::Exchange;
 use crate::api::memory::Space;
@@ -228,7 +229,7 @@ impl<'s> Search<'s> {
         let is_size = |term: Term| terms.key(terms.bare(term)).is_some();
         let is_quotient =
             |term: Term| matches!(terms[term].op, Op::Binary(BinaryOp::Div, a, b) if is_size(a) && is_size(b));
-        let tests = terms.steps(kernel.accesses[position].path, kernel.root).map(|step| terms[step].condition);
+        let tests = terms.conditions(kernel.accesses[position].path, kernel.root);
         inputs(terms, tests).into_iter().any(is_quotient)
     }
 

@@ -35,7 +35,7 @@ pub fn find(subject: &Subject) -> Vec<LateReset> {
 
 fn has_several_groups(subject: &Subject) -> bool {
     let (terms, kernel) = (subject.terms, subject.kernel);
-    let mut question = subject.ask(&[], &[kernel.global, kernel.layout.extent.unwrap_or(kernel.global)].concat());
+    let mut question = subject.ask(&[], &[kernel.global, kernel.range()].concat());
     question.whole_sub_groups = false;
     let is_several = |mut world: crate::solve::World| match kernel.layout.extent {
         Some(range) => range.into_iter().any(|extent| world.uniform(extent) > 1),

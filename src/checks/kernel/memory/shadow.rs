@@ -1,114 +1,18 @@
 //! The observer behind the rules about races: it logs who touches what between which barriers, and finds the accesses
 //! that nothing orders. Regions that nobody stores to between two barriers, which is most of them, cost only the log.
 
-use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::bounds::strays;
 use super::idioms::Idioms;
 use crate::api::memory::Space;
 use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::Sync;
-use crate::ir::term::{Departure, Deps, Num, Reason, Scope, fingerprint};
-use crate::limits::Limit;
-use crate::solve::player::{Crew, Doubt, Effort, Focus, Grant, Observer, Repeat, Script, Table, Touch, Use, Value};
+use crate::ir::term::{Departure, Deps, Num, Reason, Scope};
+use crate::solve::player::{Doubt, Observer, Repeat, Table, Touch, Use, Value};
 use crate::solve::{Subject, World};
-
-/// The accesses to one address space that may race, ready to be played.
-pub struct Stage<'s> {
-    subject: &'s Subject<'s>,
-    pub space: Space,
-    pub rules: Rules,
-    effort: Effort,
-    grant: Grant,
-    positions: Vec<usize>,
-    pub idioms: Idioms,
-    pub script: Script<'s>,
-    /// The stores that have met another, and a script that works out what they store.
-    valued: RefCell<(Vec<usize>, Option<Script<'s>>)>,
-}
-
-/// What is said of a kernel whose plays were all [idle](Shown::is_idle).
-pub const IDLE: Cause = Cause::Unsupported("a kernel that stores nothing for any input that was tried");
-
-/// What some plays showed.
-pub struct Shown<T> {
-    pub conflicts: Vec<T>,
-    /// The positions of the accesses that some work-item made.
-    pub made: FxHashSet<usize>,
-}
-
-impl<T> Shown<T> {
-    /// Whether they led past every store, and so could show nothing.
-    pub fn is_idle(&self, subject: &Subject) -> bool {
-        self.made.iter().all(|&position| subject.kernel.accesses[position].stored.is_none())
-    }
-}
-
-impl<'s> Stage<'s> {
-    pub fn new(
-        subject: &'s Subject<'s>,
-        (space, positions): (Space, Vec<usize>),
-        (effort, grant): (Effort, Grant),
-        rules: Rules,
-    ) -> Option<Stage<'s>> {
-        let script = super::script(subject, Focus { syncs: true, grant, ..Focus::on(&positions) }, rules)?;
-        let idioms = Idioms::new(subject, space, &positions);
-        Some(Stage { subject, space, rules, effort, grant, positions, idioms, script, valued: RefCell::default() })
-    }
-
-    /// Plays each crew, and describes the first conflict between each two accesses. While the data keeps everyone from
-    /// some access, or places a store where it meets nobody, other data is tried, up to `draws` times in all.
-    pub fn conflicts<T>(
-        &self,
-        world: &mut World,
-        (crews, mut draws): (&[Crew], usize),
-        describe: impl Fn(&Conflict) -> Option<T>,
-    ) -> Shown<T> {
-        let (values, valued) = &mut *self.valued.borrow_mut();
-        let (mut found, mut pairs, mut made) = (Vec::new(), FxHashSet::default(), FxHashMap::default());
-        while draws > 0 {
-            let mut log = Log::new(self, world);
-            for (position, crew) in crews.iter().enumerate() {
-                (log.group, log.follows_unseen) = (position, false);
-                super::play(valued.as_ref().unwrap_or(&self.script), world, (crew, self.effort), self.rules, &mut log);
-            }
-            let Findings { conflicts, unvalued } = log.findings();
-            if !unvalued.is_empty() {
-                values.extend(unvalued);
-                drop(log);
-                let focus = Focus { accesses: &self.positions, values, syncs: true, grant: self.grant };
-                *valued = Some(Script::new(self.subject, focus));
-                continue;
-            }
-            for repeat in &log.unfinished {
-                self.subject.undecided(
-                    self.rules,
-                    Cause::Limit(Limit::RACE_ALLOWANCE),
-                    self.subject.terms[repeat.id].header,
-                );
-            }
-            // An access that leaves its block has sizes or data that the program does not take, and meets others by chance.
-            let strays = match conflicts.is_empty() {
-                true => Vec::new(),
-                false => strays(valued.as_ref().unwrap_or(&self.script), world, log.entries.iter().map(|it| &it.touch)),
-            };
-            let stays_inside = |(a, b): (usize, usize)| !strays.contains(&a) && !strays.contains(&b);
-            let new =
-                conflicts.iter().filter(|conflict| stays_inside(conflict.pair()) && pairs.insert(conflict.pair()));
-            found.extend(new.filter_map(&describe));
-            log.made.iter().for_each(|(&position, &is_made)| *made.entry(position).or_insert(false) |= is_made);
-            let is_settled = made.values().all(|&is_made| is_made) && !(pairs.is_empty() && log.has_scattered_store());
-            draws = if is_settled { 0 } else { draws - 1 };
-            world.sample.seed = fingerprint((world.sample.seed, draws));
-        }
-        let made = made.into_iter().filter_map(|(position, is_made)| is_made.then_some(position)).collect();
-        Shown { conflicts: found, made }
-    }
-}
 
 /// An access, with what had been passed before it.
 pub struct Entry<'s> {
@@ -123,23 +27,23 @@ pub struct Entry<'s> {
     follows_unseen: bool,
 }
 
-struct Log<'s> {
+pub struct Log<'s> {
     subject: &'s Subject<'s>,
     idioms: &'s Idioms,
     space: Space,
     /// The memory is local, or a barrier that misses it says that the work-group shares it.
     is_within_groups: bool,
     sub_groups: Vec<Range<usize>>,
-    entries: Vec<Entry<'s>>,
+    pub entries: Vec<Entry<'s>>,
     weak_barriers: Vec<&'s Sync>,
-    group: usize,
+    pub group: usize,
     interval: u32,
     sub_group_epochs: Rc<[u32]>,
-    follows_unseen: bool,
+    pub follows_unseen: bool,
     /// Loops whose later iterations may pass by a barrier, and were not played.
-    unfinished: Vec<&'s Repeat>,
+    pub unfinished: Vec<&'s Repeat>,
     /// Whether each access that data may lead to was made.
-    made: FxHashMap<usize, bool>,
+    pub made: FxHashMap<usize, bool>,
 }
 
 /// One work-item's access.
@@ -167,11 +71,11 @@ impl Conflict<'_> {
 }
 
 #[derive(Default)]
-struct Findings<'l> {
+pub struct Findings<'l> {
     /// The first between each two accesses.
-    conflicts: Vec<Conflict<'l>>,
+    pub conflicts: Vec<Conflict<'l>>,
     /// The stores that met another, and whose values were not worked out.
-    unvalued: Vec<usize>,
+    pub unvalued: Vec<usize>,
 }
 
 impl<'s> Observer<'s> for Log<'s> {
@@ -211,12 +115,12 @@ impl<'s> Observer<'s> for Log<'s> {
 }
 
 impl<'s> Log<'s> {
-    fn new<'k: 's>(stage: &'s Stage<'k>, world: &World) -> Log<'s> {
+    pub fn new(subject: &'s Subject<'s>, idioms: &'s Idioms, (space, rules): (Space, Rules), world: &World) -> Log<'s> {
         Log {
-            subject: stage.subject,
-            idioms: &stage.idioms,
-            space: stage.space,
-            is_within_groups: stage.rules != Rules::GLOBAL_RACE,
+            subject,
+            idioms,
+            space,
+            is_within_groups: rules != Rules::GLOBAL_RACE,
             sub_groups: world.sub_groups.to_vec(),
             entries: Vec::new(),
             weak_barriers: Vec::new(),
@@ -245,14 +149,14 @@ impl<'s> Log<'s> {
         inside.any(|sync| self.idioms.orders(sync) && !precedes_return(sync))
     }
 
-    fn has_scattered_store(&self) -> bool {
+    pub fn has_scattered_store(&self) -> bool {
         let is_plain_store = |used: &Use| used.access.stored.is_some() && !self.idioms.of(used.position).is_atomic;
         let is_scattered = |touch: &Touch| is_plain_store(touch.used) && touch.address.doubts().contains(Doubt::INPUT);
         self.space == Space::Local && self.entries.iter().any(|entry| is_scattered(&entry.touch))
     }
 
     /// The conflicts among the members of the first work-group, and those between work-groups.
-    fn findings(&self) -> Findings<'_> {
+    pub fn findings(&self) -> Findings<'_> {
         let (cells, claims, met, findings) = Default::default();
         let mut shadow = Shadow { log: self, is_across: false, claims, cells, met, findings };
         let first = self.entries.partition_point(|entry| entry.group == 0);

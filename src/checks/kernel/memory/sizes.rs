@@ -52,11 +52,6 @@ pub struct Sizes<'s> {
     rounded: FxHashMap<u64, i64>,
 }
 
-/// The terms of the launch's global range.
-pub fn range(subject: &Subject) -> [Term; 3] {
-    subject.kernel.layout.extent.unwrap_or(subject.kernel.global)
-}
-
 /// The terms that decide where an access goes and who makes it.
 pub fn deciders(subject: &Subject, used: &Use) -> Vec<Term> {
     let tests = subject.terms.steps(used.access.path, subject.kernel.root).map(|step| subject.terms[step].condition);
@@ -78,7 +73,7 @@ pub fn corners(world: &mut World) -> Vec<Crew> {
 
 impl<'s> Sizes<'s> {
     pub fn of(subject: &'s Subject<'s>, script: &Script, more: &[Term], question: &Question) -> Sizes<'s> {
-        let (terms, range) = (subject.terms, range(subject));
+        let (terms, range) = (subject.terms, subject.kernel.range());
         let shaping =
             if subject.kernel.layout.extent.is_some() { Vec::new() } else { subject.unknowns(&subject.kernel.local) };
         let is_switch = |test: Term| !terms.depends(test, Deps::VARYING | Deps::GROUP) && terms[test].in_loop.is_none();
@@ -113,7 +108,7 @@ impl<'s> Sizes<'s> {
         let (sides, used) = (self.subject.unknowns(size), self.subject.unknowns(deciders));
         // The range has no bearing on an index that is data, wrapped.
         let is_apart = |key: &u64| !self.keys.contains(key) || is_residue && self.ranging.contains(key);
-        super::trial::are_sides(self.subject, size)
+        are_sides(self.subject, size)
             && used.iter().chain(&self.ranging).all(|key| sides.contains(key) || is_apart(key))
             && !self.are_compared(&sides)
     }
@@ -121,7 +116,7 @@ impl<'s> Sizes<'s> {
     /// Whether the host tests one of some unknowns against another. Samples pass over a test that only sets a status.
     fn are_compared(&self, keys: &[u64]) -> bool {
         let Subject { terms, kernel, .. } = *self.subject;
-        let tests = terms.steps(kernel.root, PathId::ROOT).map(|step| terms[step].condition);
+        let tests = terms.conditions(kernel.root, PathId::ROOT);
         let among = |term: Term| {
             self.subject.unknowns(&[term]).into_iter().filter(|key| keys.contains(key)).collect::<Vec<_>>()
         };
@@ -135,7 +130,7 @@ impl<'s> Sizes<'s> {
     /// If the host rounds an unknown up to whole work-groups: the least power of two that fills one.
     fn filling(&self, question: &Question, key: u64) -> Option<i64> {
         const LARGE: i64 = 1 << 16;
-        let extents = range(self.subject).into_iter().filter(|&it| self.subject.unknowns(&[it]).contains(&key));
+        let extents = self.subject.kernel.range().into_iter().filter(|&it| self.subject.unknowns(&[it]).contains(&key));
         extents.into_iter().find_map(|extent| {
             let given = |value: i64, other: u64| match other {
                 _ if other == key => value,
@@ -221,7 +216,7 @@ impl<'s> Sizes<'s> {
     /// a check of the host's.
     pub fn hold(&self, world: &World, terms: &[Term]) -> bool {
         self.subject.unknowns(terms).iter().chain(&self.ranging).all(|&key| world.is_as_preferred(key))
-            && !self.rest_on_guess(&[terms, &range(self.subject)].concat())
+            && !self.rest_on_guess(&[terms, &self.subject.kernel.range()].concat())
     }
 
     /// Whether terms take a value from one of the host's loops that ends on something out of sight, as a parser's does.
@@ -247,4 +242,10 @@ impl<'s> Sizes<'s> {
             .iter()
             .any(|key| !used.contains(key) && !self.ranging.contains(key) && !self.shaping.contains(key))
     }
+}
+
+/// Whether a size is made of several that the user is free to choose, as the sides of a matrix are.
+pub fn are_sides(subject: &Subject, size: &[Term]) -> bool {
+    let unknowns = subject.unknowns(size);
+    unknowns.len() > 1 && unknowns.iter().all(|&key| subject.host.is_free(key))
 }

@@ -44,14 +44,14 @@ pub fn persistent<'s, T>(
     find: impl Fn(&mut World) -> Vec<Suspect<'s, T>>,
 ) -> Vec<(Suspect<'s, T>, Witness)> {
     let terms = subject.terms;
-    let mut question = script.question(subject, &[&script.sizes, &sizes::range(subject)[..], more].concat());
+    let mut question = script.question(subject, &[&script.sizes, &subject.kernel.range()[..], more].concat());
     let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE | Deps::EXCHANGED);
     (question.whole_sub_groups, question.first_laps) = (size_matters, true);
     let geometry = subject.usual_geometry();
     let (sizes, goals) = (Sizes::of(subject, script, more, &question), Goals::of(subject, script, effort, false));
     let size_of =
         |region: usize| stated_size(subject, script.regions[region].root).map_or_else(Vec::new, |(size, _)| size);
-    let has_sides = (0..script.regions.len()).any(|region| are_sides(subject, &size_of(region)));
+    let has_sides = (0..script.regions.len()).any(|region| sizes::are_sides(subject, &size_of(region)));
     let any = sizes.target(&question, &(0..script.regions.len()).map(size_of).collect::<Vec<_>>(), false, &[]);
     let mut batches: Vec<Batch<T>> = Vec::new();
     for member in
@@ -133,7 +133,7 @@ pub fn persistent<'s, T>(
             });
         }
         suspects.retain(|(suspect, _)| {
-            let deciders = [&size[..], &sizes::deciders(subject, suspect.used), &sizes::range(subject)].concat();
+            let deciders = [&size[..], &sizes::deciders(subject, suspect.used), &subject.kernel.range()].concat();
             let unseen = subject.unseen_in(&deciders);
             unseen.inspect(|&(cause, term)| subject.undecided(rules, cause, terms[term].loc)).is_none()
         });
@@ -141,10 +141,4 @@ pub fn persistent<'s, T>(
     }
     kept.sort_by_key(|(suspect, _)| suspect.used.position);
     kept
-}
-
-/// Whether a size is made of several that the user is free to choose, as the sides of a matrix are.
-pub fn are_sides(subject: &Subject, size: &[Term]) -> bool {
-    let unknowns = subject.unknowns(size);
-    unknowns.len() > 1 && unknowns.iter().all(|&key| subject.host.is_free(key))
 }

@@ -165,7 +165,9 @@ fn confirm(subject: &Subject, guard: &Guard, model: &Place, bare: &Place) -> Opt
         (None, subject.any_run(access.path))
     } else {
         // The range may be tied to the size out of sight.
-        super::sizes::range(subject)
+        subject
+            .kernel
+            .range()
             .into_iter()
             .find(|&extent| terms[extent].constant.is_none() && subject.related(extent, guard.limit))?;
         let question = subject.ask(&[access.path], &[guard.index, guard.limit]);

@@ -21,7 +21,7 @@ fn script<'k>(subject: &Subject<'k>, accesses: &[&Access]) -> Script<'k> {
 /// Whether an access's place and its selection of members follow from the ids and ranges alone.
 fn is_fixed(subject: &Subject, access: &Access) -> bool {
     let terms = subject.terms;
-    let conditions = terms.steps(access.path, subject.kernel.root).map(|step| terms[step].condition);
+    let conditions = terms.conditions(access.path, subject.kernel.root);
     let shaping = conditions.filter(|&condition| {
         terms.depends(condition, Deps::VARYING)
             || terms[condition].in_loop.is_some() && terms[condition].in_loop == terms[access.address].in_loop

@@ -66,7 +66,7 @@ impl Arithmetic<'_> {
         let inputs = terms.reachable([reduction.operand], |term| terms.depends(term, Deps::LOCAL_X));
         let is_shared_out = inputs.into_iter().any(steps_by_row);
         let keeps_result = |&(store, value): &(&Access, Term)| {
-            let tests = terms.steps(store.path, kernel.root).map(|step| terms[step].condition);
+            let tests = terms.conditions(store.path, kernel.root);
             let is_for_row = !terms.depends(store.address, Deps::LOCAL_X) && terms.depends(value, Deps::LOCAL_X);
             (is_shared_out || !terms.depends(store.address, Deps::LOCAL_X)) && self.feeds(reduction.result, [value])
                 || is_for_row && self.feeds(reduction.result, tests)

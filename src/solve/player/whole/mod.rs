@@ -3,6 +3,7 @@
 //! Operations, paths and loops are sliced and worked out as for one kernel. Here no iteration is left out, numbers
 //! are [exact](crate::ir::term::exact), and the effects go to a machine with real memory.
 
+mod access;
 mod alone;
 mod forecast;
 mod launches;
@@ -12,6 +13,8 @@ mod numbers;
 mod run;
 mod seeded;
 mod steps;
+mod text;
+mod transfer;
 mod watch;
 
 use std::cell::OnceCell;
