@@ -3,12 +3,13 @@
 //! The host's tests are mended one at a time, with the constants that they name. That only proposes arguments: the run
 //! shows whether they get there.
 
+use rustc_hash::FxHashMap;
+
 use super::inputs::{Call, Calls};
 use super::search::Search;
 use crate::ir::program::{Effect, Given, Program};
-use crate::ir::term::{Op, PathId, Term, Type, fingerprint};
+use crate::ir::term::{Function, Op, PathId, Term, Type, exact, fingerprint};
 use crate::limits::{AIMED_TRIES, AIMED_VALUES, LARGEST_AIMED, RUN_VALUES};
-use crate::solve::Example;
 use crate::solve::player::whole::{Data, Trial};
 use crate::syntax::ast::BinaryOp;
 
@@ -32,6 +33,8 @@ struct Aim<'a> {
     roles: &'a [Role],
     /// Each with the truth that it must have, the first first.
     tests: Vec<(Term, bool)>,
+    /// What they are computed from, operands first.
+    terms: Vec<Term>,
 }
 
 fn parameter(program: &Program, term: Term) -> Option<usize> {
@@ -63,7 +66,9 @@ impl<'a> Aim<'a> {
         let mut steps: Vec<PathId> = all.steps(begin.path, PathId::ROOT).collect();
         steps.reverse();
         let tests: Vec<_> = steps.into_iter().flat_map(|step| all.conjuncts(all[step].condition)).collect();
-        Aim { program, roles, tests }
+        let mut terms = all.reachable(tests.iter().map(|(test, _)| *test), |_| true);
+        terms.sort_unstable();
+        Aim { program, roles, tests, terms }
     }
 
     /// Twice the sum of the sizes leaves room for offsets and bands.
@@ -76,10 +81,29 @@ impl<'a> Aim<'a> {
     /// The tests that fail in the first iteration of every loop. One that follows from memory is taken to pass.
     fn failures(&self, proposal: &Proposal) -> Vec<Term> {
         let (terms, arguments) = (&self.program.terms, self.arguments(proposal));
-        let given = |term| Some(arguments[self.program.parameters.binary_search_by_key(&term, |it| it.term).ok()?]);
-        let example = Example { terms, given: &given, lap: None, item: None };
-        let mut value = example.evaluator();
-        let fails = |(test, truth): &&(Term, bool)| value(*test).is_some_and(|value| value.is_true() != *truth);
+        let mut values = FxHashMap::with_capacity_and_hasher(self.terms.len(), Default::default());
+        for &term in &self.terms {
+            let of = |operand: Term| values.get(&operand).copied();
+            let value = || match terms[term].op {
+                _ if let Some(known) = terms[term].constant => Some(known.held()),
+                Op::Ticket => Some(arguments[parameter(self.program, term)?]),
+                Op::Binary(op, a, b) => Some(exact::binary(op, terms.arithmetic(term).ty, of(a)?, of(b)?)),
+                Op::Apply(Function::Not, a) => Some((of(a)? == 0).into()),
+                Op::Apply(Function::Round(to), a) => Some(exact::convert(of(a)?, a.ty(), Type::Float(to))),
+                Op::Apply(Function::ToInt { bits, signed }, a) => {
+                    Some(exact::convert(of(a)?, a.ty(), Type::Int { bits, signed }))
+                }
+                Op::Select(test, a, b) | Op::Written { guard: test, new: a, old: b, .. } => {
+                    of(if of(test)? != 0 { a } else { b })
+                }
+                Op::Carried { first, .. } => of(first),
+                _ => None,
+            };
+            if let Some(value) = value() {
+                values.insert(term, value);
+            }
+        }
+        let fails = |(test, truth): &&(Term, bool)| values.get(test).is_some_and(|&value| (value != 0) != *truth);
         self.tests.iter().filter(fails).map(|(test, _)| *test).collect()
     }
 

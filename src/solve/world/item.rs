@@ -60,24 +60,12 @@ impl Example<'_> {
     }
 
     fn compute(&self, term: Term) -> Option<Num> {
-        self.evaluator()(term)
-    }
-
-    /// For many terms, which then share what has been worked out.
-    pub fn evaluator(&self) -> impl FnMut(Term) -> Option<Num> {
         let geometry = Geometry { size: WIDTH as u32, offered: &[], splits_rows: false };
         let sample = Sample { iterations: self.lap.into_iter().collect(), ..Sample::new(0) };
         let mut world = World::within(self, self.terms, geometry, sample);
-        move |term| {
-            world.enter([0; 3], None);
-            world.fuel = world.spent + EXAMPLE_VALUES;
-            let value = world.value(term, Point::default()).at(0);
-            let is_exact = world.is_exact();
-            if !is_exact {
-                world.forget();
-            }
-            is_exact.then_some(value)
-        }
+        world.fuel = EXAMPLE_VALUES;
+        let value = world.value(term, Point::default()).at(0);
+        world.is_exact().then_some(value)
     }
 
     fn query(&self, query: Query) -> Option<i64> {
@@ -103,7 +91,6 @@ impl Setting for &Example<'_> {
         let (example, node) = (world.question, &world.terms[term]);
         let value = match ((example.given)(term), node.op) {
             _ if world.guessed => None,
-            (Some(given), Op::Ticket) => Some(Num::from_held(given, term.ty())),
             (Some(given), _) => Some(Num::Int(given)),
             // One side may have decided these while the other is unknown.
             (_, Op::Binary(BinaryOp::And | BinaryOp::Or, ..)) if node.constant.is_some() => node.constant,
