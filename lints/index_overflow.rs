@@ -1,15 +1,12 @@
 //! `index-overflow`: 32-bit arithmetic that wraps for sizes which the code means to take.
 
-
-use rustc_hash::{FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
 use crate::checks::kernel::arithmetic::{Intent, Overflow, Site, Wrap};
-use crate::source::{Span};
-use crate::rewrite::widen::{widen};
-
-
+use crate::rewrite::widen::widen;
+use crate::source::Span;
 
 pub static RULE: Rule = Rule {
     name: "index-overflow",
@@ -91,7 +88,3 @@ fn advise(cx: &Context, all: &[&Overflow]) -> Advisory {
     advisory.fix = widen(cx.sources, &sites);
     advisory
 }
-
-
-
-

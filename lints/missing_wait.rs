@@ -1,16 +1,15 @@
 //! `missing-wait`: memory that is used while a command on it may still be running.
 
-use std::sync::{Arc};
+use std::sync::Arc;
 
-use super::commands::{noun};
-use super::settled::{with_comments};
+use super::commands::noun;
+use super::settled::with_comments;
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Edit, Fix, Severity};
 use crate::checks::host::{Cause, EarlyUse, Unfinished};
 use crate::ir::host::{Kind, Mode};
+use crate::rewrite::wait::wait_at;
 use crate::source::Span;
-use crate::rewrite::wait::{wait_at};
-
 
 pub static RULE: Rule = Rule {
     name: "missing-wait",
@@ -156,4 +155,3 @@ fn fix<'c>(cx: &Context, early: &EarlyUse, commands: impl Iterator<Item = &'c Un
 fn is_signal(early: &EarlyUse) -> bool {
     early.mode == Mode::Write && matches!(early.cause, Cause::Host | Cause::OtherQueue(Kind::Copy | Kind::Fill))
 }
-
