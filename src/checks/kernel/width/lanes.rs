@@ -1,152 +1,14 @@
-//! Arithmetic that takes a constant for the number of lanes: `id % 32`, `lane == 31`, `i += 32`.
+//! Arithmetic that takes a constant for the number of lanes: `lane == 31`, `i += 32`, `sub_group_id * 32 + lane`.
 
-use rustc_hash::FxHashSet;
-
+use super::arithmetic::Arithmetic;
+use super::cuts::{as_width, counts, summands};
 use super::{Assumption, Evidence, Note, USUAL_WIDTHS, contrast, definitions, reach, writers};
 use crate::api::Exchange;
-use crate::coverage::Rules;
 use crate::ir::kernel::Collective;
-use crate::ir::term::{Deps, Op, Query, Term, Terms, X};
-use crate::solve::{Affected, Point, Subject};
+use crate::ir::term::{Deps, Op, Query, Term, X};
 use crate::syntax::ast::BinaryOp;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Part {
-    /// `id / width`: which run of work-items.
-    Run,
-    /// `id % width`: where in the run.
-    Position,
-    /// `id < width`: the first run.
-    First,
-}
-
-/// An operation that cuts consecutive work-items into runs of a constant width.
-#[derive(Clone, Copy)]
-pub(super) struct Cut {
-    pub(super) term: Term,
-    pub(super) part: Part,
-    pub(super) width: u32,
-    pub(super) constant: Term,
-}
-
-pub struct Arithmetic<'s> {
-    pub(super) subject: &'s Subject<'s>,
-    /// Every varying term that bears on a store or a collective.
-    pub(super) live: Vec<Term>,
-    /// The same, with those that all members of a work-group share.
-    all: Vec<Term>,
-    pub(super) cuts: Vec<Cut>,
-}
-
-/// The operands of a chain of additions.
-fn summands(terms: &Terms, term: Term) -> Vec<Term> {
-    let (mut pending, mut found) = (vec![term], Vec::new());
-    while let Some(term) = pending.pop() {
-        match terms[terms.bare(term)].op {
-            Op::Binary(BinaryOp::Add, a, b) if found.len() + pending.len() < 16 => pending.extend([a, b]),
-            _ => found.push(terms.bare(term)),
-        }
-    }
-    found
-}
-
-/// Whether a term goes up by one with each step of a query.
-pub(super) fn counts(terms: &Terms, term: Term, query: Query, deps: Deps) -> bool {
-    let varying: Vec<Term> =
-        summands(terms, term).into_iter().filter(|&summand| terms.depends(summand, deps)).collect();
-    matches!(varying[..], [only] if terms[only].op == Op::Query(query))
-}
-
-pub(super) fn as_width(value: i64) -> Option<u32> {
-    USUAL_WIDTHS.into_iter().find(|&width| i64::from(width) == value)
-}
-
-fn cut(terms: &Terms, term: Term) -> Option<Cut> {
-    let Op::Binary(op, id, constant) = terms[term].op else { return None };
-    let (id, constant) =
-        if op == BinaryOp::BitAnd && terms[id].constant.is_some() { (constant, id) } else { (id, constant) };
-    let value = terms.integer(constant)?;
-    let (part, width) = match op {
-        BinaryOp::Div => (Part::Run, value),
-        BinaryOp::Shr if (0..8).contains(&value) => (Part::Run, 1 << value),
-        BinaryOp::Rem => (Part::Position, value),
-        BinaryOp::BitAnd => (Part::Position, value.checked_add(1)?),
-        BinaryOp::Lt | BinaryOp::Ge => (Part::First, value),
-        _ => return None,
-    };
-    let width = as_width(width)?;
-    // A position in a longer run still counts work-items.
-    let id = match terms[terms.bare(id)].op {
-        Op::Binary(BinaryOp::Rem, whole, run)
-            if terms.integer(run).is_some_and(|run| run > width.into() && run % i64::from(width) == 0) =>
-        {
-            whole
-        }
-        _ => id,
-    };
-    counts(terms, id, Query::LocalId(X), Deps::LOCAL_X).then_some(Cut { term, part, width, constant })
-}
-
-pub fn has_arithmetic(subject: &Subject, term: Term) -> bool {
-    let terms = subject.terms;
-    terms
-        .reachable([term], |inner| terms.depends(inner, Deps::LOCAL_X))
-        .into_iter()
-        .any(|inner| cut(terms, inner).is_some())
-}
-
-impl<'s> Arithmetic<'s> {
-    pub fn of(subject: &'s Subject) -> Arithmetic<'s> {
-        let (terms, kernel) = (subject.terms, subject.kernel);
-        let stores = kernel.stores().map(|(store, value)| (store.path, [store.address, value]));
-        let events = stores.chain(
-            kernel.collectives.iter().map(|collective| (collective.path, [collective.operand, collective.source])),
-        );
-        let mut seen = FxHashSet::default();
-        let mut roots = Vec::new();
-        for (path, values) in events {
-            roots.extend(
-                terms.steps(path, kernel.root).take_while(|&step| seen.insert(step)).map(|step| terms[step].condition),
-            );
-            roots.extend(values);
-        }
-        let mut live =
-            terms.reachable(roots.iter().copied(), |term| terms.depends(term, Deps::VARYING | Deps::GEOMETRY));
-        let shared = |term: Term| {
-            terms.depends(term, Deps::VARYING | Deps::GEOMETRY | Deps::GROUP) || terms[term].in_loop > kernel.in_loop
-        };
-        let all = terms.reachable(roots, shared);
-        live.sort_unstable();
-        let cuts = live.iter().filter_map(|&term| cut(terms, term)).collect();
-        Arithmetic { subject, live, all, cuts }
-    }
-
-    /// Every place that cuts work-items by one of these widths.
-    pub fn uses(&self, widths: &[u32]) -> Vec<Note> {
-        let cuts = self.cuts.iter().filter(|cut| widths.contains(&cut.width));
-        cuts.flat_map(|cut| {
-            definitions(self.subject, cut.constant)
-                .into_iter()
-                .chain([Note::Arithmetic(self.subject.terms[cut.term].loc)])
-        })
-        .collect()
-    }
-
-    /// Where the kernel divides by a size that the host took from the device's list.
-    pub fn queried_widths(&self) -> Vec<Note> {
-        let terms = self.subject.terms;
-        let divides = |&term: &Term| match terms[term].op {
-            Op::Binary(BinaryOp::Div | BinaryOp::Rem, _, width) if terms.depends(width, Deps::DEVICE) => {
-                Some((term, width))
-            }
-            _ => None,
-        };
-        let notes = |(term, width): (Term, Term)| {
-            definitions(self.subject, width).into_iter().chain([Note::Arithmetic(terms[term].loc)])
-        };
-        self.live.iter().filter_map(divides).flat_map(notes).collect()
-    }
-
+impl Arithmetic<'_> {
     pub fn evidence(&self) -> Vec<Evidence> {
         let by_term = self.live.iter().filter_map(|&term| {
             self.last_lane(term)
@@ -166,63 +28,6 @@ impl<'s> Arithmetic<'s> {
         by_term.chain(whole).chain(first_shift.and_then(|shuffle| self.short_scan(shuffle))).collect()
     }
 
-    pub(super) fn found(
-        &self,
-        assumption: Assumption,
-        (term, constant): (Term, Term),
-        width: u32,
-        fails: impl Fn(u32) -> bool,
-    ) -> Option<Evidence> {
-        let subject = self.subject;
-        let launch = subject.ask(&[], &[]);
-        // The host, or the kernel itself, may keep this code to the sizes that it is right for.
-        let path = subject.terms[term].path;
-        let is_tested = launch.deps.contains(Deps::DEVICE)
-            || subject.selectors(path).iter().any(|(test, _)| subject.terms.depends(*test, Deps::GEOMETRY));
-        let is_launched = |geometry| {
-            !is_tested
-                || launch.typical(geometry).is_some_and(|mut world| !world.selected(path, Point::default()).never())
-        };
-        let mut failing = subject.geometries(launch.deps, false);
-        failing.retain(|it| fails(it.geometry.size) && is_launched(it.geometry));
-        let breaks = Affected::of(&failing)?;
-        subject.is_surely_taken(path, Rules::WIDTH).then_some(())?;
-        let mut notes = definitions(subject, constant);
-        notes.extend(subject.kernel.sub_group_collectives().take(3).map(|collective| Note::Collective(collective.loc)));
-        let witness = launch.typical_run(failing[0].geometry);
-        Some(Evidence { assumption, width, breaks, at: subject.terms[term].loc, notes, witness })
-    }
-
-    /// Whether the kernel works with its pinned size too, so that a wider constant may be two runs of it.
-    pub(super) fn knows_its_size(&self) -> bool {
-        let (terms, Some(size)) = (self.subject.terms, self.subject.pinned()) else { return false };
-        let is_size = |operand: Term| {
-            terms.integer(operand) == Some(size.into())
-                || matches!(terms[operand].op, Op::Query(Query::SubGroupSize | Query::Width))
-        };
-        let scaled =
-            |operand: Term| matches!(terms[operand].op, Op::Binary(BinaryOp::Mul, a, b) if is_size(a) || is_size(b));
-        self.cuts.iter().any(|cut| cut.width == size)
-            || self
-                .all
-                .iter()
-                .any(|&term| terms.operands(terms[term].op).any(|operand| is_size(operand) || scaled(operand)))
-    }
-
-    /// Whether some test lets only some lanes through, other than a leader's.
-    fn bounds_lanes(&self) -> bool {
-        let terms = self.subject.terms;
-        self.live.iter().any(|&term| {
-            matches!(terms[term].op, Op::Binary(BinaryOp::Lt | BinaryOp::Le | BinaryOp::Ge | BinaryOp::Gt, lane, bound)
-                if terms[terms.bare(lane)].op == Op::Query(Query::Lane) && terms[bound].constant.is_some())
-        })
-    }
-
-    /// Whether lanes laid out `width` apart go wrong in sub-groups of `size`.
-    fn misplaces(&self, width: u32, size: u32) -> bool {
-        size > width && !self.bounds_lanes() || size < width && !self.knows_its_size()
-    }
-
     /// `lane == 31`.
     fn last_lane(&self, term: Term) -> Option<Evidence> {
         let terms = self.subject.terms;
@@ -235,48 +40,6 @@ impl<'s> Arithmetic<'s> {
         let wraps = terms[terms.bare(lane)].op != Op::Query(Query::Lane);
         self.found(Assumption::LastLane, (term, last), width, |size| {
             size < width || !wraps && self.outgrows(width, size)
-        })
-    }
-
-    /// Whether code for a whole warp is given more lanes. A smaller constant is as likely meant as a part.
-    fn outgrows(&self, width: u32, size: u32) -> bool {
-        let terms = self.subject.terms;
-        let names_last = |&term: &Term| {
-            terms.operands(terms[term].op).any(|operand| terms.integer(operand) == Some(i64::from(size) - 1))
-        };
-        width == 32 && size > width && !self.splits_by(width) && !self.live.iter().any(names_last)
-    }
-
-    /// Whether the kernel tests the lane and a shuffle's distance against the real size, to drop bad results.
-    pub fn bounds(&self, shuffle: &Collective) -> bool {
-        let terms = self.subject.terms;
-        let is_bound = |&term: &Term| {
-            let Op::Binary(BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge, ..) = terms[term].op else {
-                return false;
-            };
-            let parts = terms.reachable([term], |part| !terms.depends(part, Deps::DATA));
-            let has = |wanted: &[Query]| {
-                parts.iter().any(|&part| matches!(terms[part].op, Op::Query(query) if wanted.contains(&query)))
-            };
-            let has_distance = parts.iter().any(|&part| terms[part].fingerprint == terms[shuffle.source].fingerprint);
-            has_distance && has(&[Query::SubGroupSize, Query::Width]) && has(&[Query::Lane])
-        };
-        self.live.iter().filter(|&&term| terms.depends(term, Deps::LANE)).any(is_bound)
-    }
-
-    /// Whether the kernel cuts anything that varies into runs of this width.
-    fn splits_by(&self, width: u32) -> bool {
-        let terms = self.subject.terms;
-        let width = i64::from(width);
-        self.live.iter().any(|&term| match terms[term].op {
-            Op::Binary(BinaryOp::Div | BinaryOp::Rem | BinaryOp::Lt | BinaryOp::Ge, _, by) => {
-                terms.integer(by) == Some(width)
-            }
-            Op::Binary(BinaryOp::BitAnd, _, mask) => {
-                terms.integer(mask).is_some_and(|mask| mask == width - 1 || mask == width || mask == -width)
-            }
-            Op::Binary(BinaryOp::Shr, _, bits) => terms.integer(bits) == Some(width.ilog2().into()),
-            _ => false,
         })
     }
 
@@ -419,58 +182,6 @@ impl<'s> Arithmetic<'s> {
             at: terms[term].loc,
             notes: definitions(subject, row),
             witness,
-        })
-    }
-
-    /// Whether a term is the distance of a shift, and so a place in a word.
-    pub(super) fn picks_bit(&self, position: Term) -> bool {
-        let terms = self.subject.terms;
-        self.live.iter().any(|&term| match terms[term].op {
-            Op::Binary(BinaryOp::Shl | BinaryOp::Shr, _, by) => terms.bare(by) == position,
-            _ => false,
-        })
-    }
-
-    /// A collective over the whole sub-group, in a kernel that numbers its "warps" and "lanes" by itself.
-    fn renumbering(&self) -> Option<Evidence> {
-        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
-        if self.cuts.is_empty() || self.knows_its_size() {
-            return None;
-        }
-        let is_broadcast = |exchange, source| exchange == Exchange::Select && !terms.depends(source, Deps::VARYING);
-        let mut whole = kernel.sub_group_collectives().filter(|it| {
-            matches!(it.exchange, Exchange::Reduce | Exchange::Scan) || is_broadcast(it.exchange, it.source)
-        });
-        let asks = |query| self.live.iter().any(|&term| terms[term].op == Op::Query(query));
-        let asks_nothing = !self.asks_sub_group();
-        whole.find_map(|collective| {
-            let inputs: FxHashSet<Term> =
-                terms.reachable([collective.operand], |term| terms.depends(term, Deps::VARYING)).into_iter().collect();
-            let has = |part, width| {
-                self.cuts.iter().find(|cut| {
-                    cut.part == part && cut.width == width && inputs.contains(&cut.term) && !self.picks_bit(cut.term)
-                })
-            };
-            let uses = |query| asks(query) && inputs.iter().any(|&term| terms[term].op == Op::Query(query));
-            let cut = USUAL_WIDTHS
-                .into_iter()
-                .filter(|&width| {
-                    self.subject.pinned().is_none_or(|size| size < width || width == 32)
-                        && (width > 8 || collective.exchange == Exchange::Select)
-                })
-                .find_map(|width| match (has(Part::Run, width), has(Part::Position, width)) {
-                    (Some(run), Some(_)) if asks_nothing => Some(run),
-                    (None, Some(position))
-                        if asks_nothing && collective.exchange == Exchange::Select || uses(Query::SubGroupId) =>
-                    {
-                        Some(position)
-                    }
-                    (Some(run), None) if uses(Query::Lane) => Some(run),
-                    _ => None,
-                })?;
-            self.found(Assumption::Numbering, (cut.term, cut.constant), cut.width, |size| {
-                size < cut.width || size > cut.width && terms.depends(collective.operand, Deps::DATA)
-            })
         })
     }
 }

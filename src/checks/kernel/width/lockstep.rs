@@ -154,7 +154,7 @@ fn phases<'s>(subject: &'s Subject) -> Vec<Phase<'s>> {
             accesses.iter().any(|load| {
                 let is_own_slot = terms[load.address].fingerprint == terms[store.address].fingerprint
                     && terms.depends(store.address, Deps::VARYING)
-                    && !super::lanes::has_arithmetic(subject, store.address);
+                    && !super::cuts::has_cut(subject, store.address);
                 load.stored.is_none() && !is_own_slot
             })
         };

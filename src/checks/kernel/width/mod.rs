@@ -3,6 +3,8 @@
 //! A 32 in the source proves nothing: it is as often a tile or a word. Each check here looks at how
 //! lanes are *used*, and asks whether that works at some size and fails at one that the kernel can get.
 
+mod arithmetic;
+mod cuts;
 mod grid;
 mod lanes;
 mod lockstep;
@@ -11,7 +13,7 @@ mod scratch;
 mod whole;
 mod writers;
 
-use self::lanes::Arithmetic;
+use self::arithmetic::Arithmetic;
 pub use self::reach::ladder_length;
 use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::Entry;

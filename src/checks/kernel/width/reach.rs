@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::lanes::Arithmetic;
+use super::arithmetic::Arithmetic;
 use super::{Assumption, Evidence, Note, decide, definitions};
 use crate::api::Exchange;
 use crate::coverage::Rules;

@@ -1,7 +1,10 @@
 //! Collectives over a sub-group whose result is taken for that of a fixed number of work-items.
 
-use super::lanes::{Arithmetic, Part, as_width, counts};
-use super::{Assumption, Evidence, Note, shape_notes};
+use rustc_hash::FxHashSet;
+
+use super::arithmetic::Arithmetic;
+use super::cuts::{Part, as_width, counts};
+use super::{Assumption, Evidence, Note, USUAL_WIDTHS, shape_notes};
 use crate::api::Exchange;
 use crate::ir::kernel::{Access, Collective};
 use crate::ir::term::{Deps, Op, Query, Scope, Term, X};
@@ -13,9 +16,47 @@ impl Arithmetic<'_> {
         terms.reachable(roots, |term| terms.depends(term, Deps::EXCHANGED)).contains(&result)
     }
 
-    pub(super) fn asks_sub_group(&self) -> bool {
-        let terms = self.subject.terms;
-        self.live.iter().any(|&term| matches!(terms[term].op, Op::Query(_)) && terms.depends(term, Deps::GEOMETRY))
+    /// A collective over the whole sub-group, in a kernel that numbers its "warps" and "lanes" by itself.
+    pub(super) fn renumbering(&self) -> Option<Evidence> {
+        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        if self.cuts.is_empty() || self.knows_its_size() {
+            return None;
+        }
+        let is_broadcast = |exchange, source| exchange == Exchange::Select && !terms.depends(source, Deps::VARYING);
+        let mut whole = kernel.sub_group_collectives().filter(|it| {
+            matches!(it.exchange, Exchange::Reduce | Exchange::Scan) || is_broadcast(it.exchange, it.source)
+        });
+        let asks = |query| self.live.iter().any(|&term| terms[term].op == Op::Query(query));
+        let asks_nothing = !self.asks_sub_group();
+        whole.find_map(|collective| {
+            let inputs: FxHashSet<Term> =
+                terms.reachable([collective.operand], |term| terms.depends(term, Deps::VARYING)).into_iter().collect();
+            let has = |part, width| {
+                self.cuts.iter().find(|cut| {
+                    cut.part == part && cut.width == width && inputs.contains(&cut.term) && !self.picks_bit(cut.term)
+                })
+            };
+            let uses = |query| asks(query) && inputs.iter().any(|&term| terms[term].op == Op::Query(query));
+            let cut = USUAL_WIDTHS
+                .into_iter()
+                .filter(|&width| {
+                    self.subject.pinned().is_none_or(|size| size < width || width == 32)
+                        && (width > 8 || collective.exchange == Exchange::Select)
+                })
+                .find_map(|width| match (has(Part::Run, width), has(Part::Position, width)) {
+                    (Some(run), Some(_)) if asks_nothing => Some(run),
+                    (None, Some(position))
+                        if asks_nothing && collective.exchange == Exchange::Select || uses(Query::SubGroupId) =>
+                    {
+                        Some(position)
+                    }
+                    (Some(run), None) if uses(Query::Lane) => Some(run),
+                    _ => None,
+                })?;
+            self.found(Assumption::Numbering, (cut.term, cut.constant), cut.width, |size| {
+                size < cut.width || size > cut.width && terms.depends(collective.operand, Deps::DATA)
+            })
+        })
     }
 
     /// `id % 32 == 0 ? edge : shifted`: only at a warp's edge does the kernel do without a neighbour.

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::lanes::as_width;
+use super::cuts::{as_width, has_cut};
 use super::{Assumption, Evidence, Note, contrast, reach};
 use crate::api::Exchange;
 use crate::coverage::{Cause, Rules};
@@ -198,8 +198,7 @@ impl Reduction<'_> {
         let picks = |store: &&Access| {
             self.selectors(store.path).into_iter().map(|(test, _)| test).chain([store.address]).collect::<Vec<_>>()
         };
-        let is_periodic =
-            |term: Term| terms.depends(term, Deps::LANE | Deps::DEVICE) || super::lanes::has_arithmetic(subject, term);
+        let is_periodic = |term: Term| terms.depends(term, Deps::LANE | Deps::DEVICE) || has_cut(subject, term);
         !terms.depends(subject.kernel.local[X], Deps::UNKNOWN) || self.stores.iter().flat_map(picks).any(is_periodic)
     }
 
@@ -217,7 +216,7 @@ impl Reduction<'_> {
         let terms = self.subject.terms;
         let ladder = terms[self.collective.source].in_loop.map(|id| Note::Loop(terms[id].header));
         let mut selectors = self.selectors(self.stores[0].path).into_iter();
-        let by_arithmetic = selectors.any(|(test, _)| super::lanes::has_arithmetic(self.subject, test));
+        let by_arithmetic = selectors.any(|(test, _)| has_cut(self.subject, test));
         let mut notes = if by_arithmetic { Vec::new() } else { super::shape_notes(self.subject) };
         notes.extend(self.ladder.iter().flat_map(|rung| super::definitions(self.subject, rung.source)));
         notes.extend(ladder.into_iter().chain([Note::Collective(self.collective.loc)]));
