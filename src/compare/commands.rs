@@ -1,7 +1,9 @@
 //! The command lines on which two programs are tried.
 
+use super::attempt::Tried;
 use super::judge::Mismatch;
-use super::search::{Search, Tried};
+use super::reasons::Weight;
+use super::search::Search;
 use super::{Kind, Shown, inputs};
 use crate::api::model::Primitive;
 use crate::ir::program::{Action, Program};
@@ -67,8 +69,10 @@ impl Search<'_> {
             Some((count, (self.spent.get() <= PAIR_VALUES / 4).then(|| self.start(&trial))??))
         };
         let Some((count, run)) = lines.into_iter().find_map(&mut start) else {
-            return self
-                .give_up(0, "no arguments were found with which the CUDA original launches a kernel".to_owned());
+            return self.give_up(
+                Weight::NoInput,
+                "no arguments were found with which the CUDA original launches a kernel".to_owned(),
+            );
         };
         let (mut too_large, mut compared) = (Vec::new(), None);
         for line in inputs::command_lines(original, &run, count) {

@@ -6,7 +6,9 @@
 mod aim;
 mod alone;
 mod answer;
+mod attempt;
 mod commands;
+mod entries;
 mod further;
 mod inputs;
 mod judge;
@@ -14,11 +16,13 @@ mod launches;
 mod math;
 pub mod names;
 mod printed;
+mod reasons;
 mod search;
 mod side;
 mod values;
+mod weigh;
 
 pub use answer::{Answer, Basis, Comparison, Difference, Kind, Shown};
+pub use entries::compare;
 pub use math::{Original, Originals, check_folder};
-pub use search::compare;
 pub use side::{Export, Models, Side};
