@@ -5,10 +5,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::inputs::{Call, Calls};
+use super::inputs::{Call, Calls, one_of};
 use super::search::Search;
 use crate::ir::program::{Effect, Given, Program};
-use crate::ir::term::{Function, Op, PathId, Term, Type, exact, fingerprint};
+use crate::ir::term::{Function, Op, PathId, Term, Type, exact};
 use crate::limits::{AIMED_TRIES, AIMED_VALUES, LARGEST_AIMED, RUN_VALUES};
 use crate::solve::player::whole::{Data, Trial};
 use crate::syntax::ast::BinaryOp;
@@ -31,7 +31,7 @@ type Proposal = Vec<Option<i64>>;
 struct Aim<'a> {
     program: &'a Program,
     roles: &'a [Role],
-    /// Each with the truth that it must have, the first first.
+    /// Each with the truth that it must have, in the order in which the host makes them.
     tests: Vec<(Term, bool)>,
     /// What they are computed from, operands first.
     terms: Vec<Term>,
@@ -174,9 +174,8 @@ impl<'a> Aim<'a> {
 
     fn call(&self, calls: &Calls, seed: u64) -> Option<Call> {
         let call = calls.nth(seed);
-        let small = |at: usize| SMALL[(fingerprint(fingerprint((seed, at))) % SMALL.len() as u64) as usize];
         let start = self.roles.iter().enumerate().map(|(at, role)| match role {
-            Role::Size => Some(small(at)),
+            Role::Size => Some(one_of(&SMALL, (seed, at))),
             Role::Stride => None,
             Role::Other => Some(call.arguments[at]),
         });

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::inputs::{self, Calls};
 use super::judge::{Mismatch, Pair, Played};
-use super::launches::have_one_shape;
+use super::launches::{are_sampled_apart, arrays_of, have_one_shape};
 use super::search::{NARROW, Search};
 use super::values::{Likeness, Number};
 use super::{Kind, Shown};
@@ -122,7 +122,7 @@ fn have_same_keys(launches: [&Launched; 2]) -> bool {
 impl Search<'_> {
     /// `calls` gives a library's arguments.
     pub fn launch_by_launch(&mut self, calls: Option<&Calls>) {
-        let (wholes, programs) = (self.wholes, self.wholes.each_ref().map(|whole| &whole.program));
+        let (wholes, programs) = (self.wholes, self.programs());
         let (budget, rivals) =
             (self.spent.get() + ALONE_VALUES, (0..self.standings.len()).map(|it| rivals(programs, it)));
         let rivals: Vec<Vec<usize>> = rivals.collect();
@@ -271,9 +271,9 @@ impl Search<'_> {
             played.run.launches.iter().map(origins).collect()
         };
         let seen = [&pair.original, &pair.port].into_iter().enumerate().flat_map(origins).collect();
-        self.spent.set(self.spent.get() + spent.get());
+        self.spent.update(|it| it + spent.get());
         if self.has_errors && pair.port.run.uses_sub_groups && !agreeing.is_empty() {
-            pair.port = Played::new(&wholes[1], Trial { sub_group_size: NARROW, ..pair.port.trial.clone() }, &spent);
+            pair.port = pair.port.at_size(NARROW);
             for steps in agreeing.into_iter().filter(|steps| steps[1] < pair.port.run.launches.len()) {
                 if let Outcome::Apart(mismatch) = self.judge_launch(&pair, steps)
                     && !matches!(mismatch.kind, Kind::Value { original: Shown::Undefined, .. })
@@ -288,7 +288,7 @@ impl Search<'_> {
     /// `steps` are the positions of the two launches among those that ran.
     fn judge_launch(&self, pair: &Pair, steps: [usize; 2]) -> Outcome {
         let runs = [&pair.original.run, &pair.port.run];
-        let launches = [0, 1].map(|side| &runs[side].launches[steps[side]]);
+        let launches = pair.launches(steps);
         let is_endless = matches!(launches[1].failure, Some(End::Stopped(Cause::Limit(_), _) | End::Endless(..)));
         if is_endless && launches[1].reads_astray && launches[0].failure.is_none() && !launches[0].reads_astray {
             return Outcome::Runaway;
@@ -299,8 +299,7 @@ impl Search<'_> {
             let is_invalid = launches.iter().any(|it| matches!(it.failure, Some(End::InvalidLaunch(_))));
             return if is_invalid { Outcome::Idle(reason) } else { Outcome::Unknown(reason) };
         }
-        // Other work-groups were played, so only what both stored can be compared, and a sum over groups cannot.
-        let is_partial = launches.iter().any(|it| it.played.is_some()) && !have_one_shape(launches[0], launches[1]);
+        let is_partial = are_sampled_apart(launches);
         let [theirs, ours] = launches.map(by_key);
         if (0..2).all(|side| self.wholes[side].program.does_nothing(launches[side].launch)) {
             return Outcome::Same;
@@ -312,7 +311,7 @@ impl Search<'_> {
         // A launch is played with narrow sub-groups only once it has agreed on the same data.
         let (mut same, is_narrow) = (0, pair.port.trial.sub_group_size == NARROW);
         for (&(_, theirs), &(_, ours)) in theirs.iter().zip(&ours) {
-            let objects = [&launches[0].written[theirs], &launches[1].written[ours]];
+            let objects = arrays_of(launches, [theirs, ours]);
             match pair.stored_likeness((steps, [theirs, ours]), is_partial) {
                 Likeness::Same(count) => same += count,
                 Likeness::Unknown(reason) => return Outcome::Unknown(pair.explained(reason)),
@@ -369,8 +368,8 @@ impl Pair<'_> {
 
     /// The likeness of what two launches stored in one array each.
     fn stored_likeness(&self, (steps, arrays): ([usize; 2], [usize; 2]), is_partial: bool) -> Likeness {
-        let launches = [&self.original.run.launches[steps[0]], &self.port.run.launches[steps[1]]];
-        let objects = [0, 1].map(|side| &launches[side].written[arrays[side]]);
+        let launches = self.launches(steps);
+        let objects = arrays_of(launches, arrays);
         let mut positions = Vec::new();
         for at in self.positions(objects) {
             match (self.have_stored(launches, objects, at), objects.map(|object| Number::in_object(object, at))) {

@@ -24,7 +24,7 @@ impl Search<'_> {
     pub fn attempt(&mut self, trial: Trial, is_lenient: bool) -> Tried {
         let (wholes, spent) = (self.wholes, Cell::new(0));
         let tried = self.play_both(wholes, (trial, is_lenient), &spent);
-        self.spent.set(self.spent.get() + spent.get());
+        self.spent.update(|it| it + spent.get());
         tried
     }
 
@@ -74,7 +74,7 @@ impl Search<'_> {
         {
             // It is left out of the budget, so that the answers do not depend on other rules.
             let before = spent.get();
-            pair.port = Played::new(&wholes[1], Trial { sub_group_size: NARROW, ..pair.port.trial.clone() }, spent);
+            pair.port = pair.port.at_size(NARROW);
             self.weigh(&pair, Some(NARROW));
             spent.set(before);
         }

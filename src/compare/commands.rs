@@ -52,9 +52,9 @@ impl Search<'_> {
     /// Plays the original up to its first launch, if it gets there.
     fn start(&mut self, trial: &Trial) -> Option<Run> {
         let run = self.wholes[0].play(&Trial { is_sampled: true, ends_at_launch: true, ..trial.clone() });
-        self.spent.set(self.spent.get() + run.spent);
+        self.spent.update(|it| it + run.spent);
         self.note_end(0, run.end, &run);
-        run.counts.iter().any(|&count| count > 0).then_some(run)
+        run.has_launched().then_some(run)
     }
 
     pub fn command_lines(&mut self) {
@@ -111,7 +111,7 @@ impl Search<'_> {
 
     /// Puts each option that both programs have, with a number, before a line that they take.
     fn each_option(&mut self, line: &[i64]) {
-        let [theirs, ours] = self.wholes.each_ref().map(|whole| options(&whole.program));
+        let [theirs, ours] = self.programs().map(options);
         let budget = self.spent.get() + OPTION_VALUES;
         for option in theirs.into_iter().filter(|it| ours.contains(it)) {
             for number in OPTION_NUMBERS {

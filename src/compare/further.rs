@@ -2,11 +2,11 @@
 //! the launches that are known to differ, so that what differs next is a fault of its own.
 
 use super::commands;
-use super::judge::{Pair, Played};
+use super::judge::Pair;
 use super::search::Search;
 use super::values::Number;
 use crate::limits::{LOGGED_VALUES, MOST_DIFFERENCES};
-use crate::solve::player::whole::{End, Mend, Trial};
+use crate::solve::player::whole::{Mend, Trial};
 
 impl Search<'_> {
     pub fn look_further(&mut self, first: &Pair, launch: usize) {
@@ -23,8 +23,7 @@ impl Search<'_> {
             else {
                 return;
             };
-            let is_whole = |it: &Played| !it.trial.is_sampled && matches!(it.run.end, End::Exited(_));
-            let is_harmless = is_whole(&pair.original) && is_whole(&pair.port) && pair.results().agree();
+            let is_harmless = pair.original.is_whole() && pair.port.is_whole() && pair.results().agree();
             if is_harmless || !commands::counts(&pair.port.trial, &apart.mismatch) {
                 return;
             }

@@ -1,6 +1,8 @@
 //! The inputs that are tried: small and ragged sizes, round ones, and the numbers that the original itself names.
 
-use rustc_hash::FxHashMap;
+use std::hash::Hash;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::program::{Action, Element, Given, Program};
 use crate::ir::term::{Num, Op, Term, Type, fingerprint};
@@ -18,6 +20,11 @@ const SMALL: [[i64; 4]; 3] = [[7, 5, 3, 6], [4; 4], [2, 3, 2, 3]];
 const ROUND_SIZES: [i64; 6] = [40, 24, 328, 72, 1064, 136];
 const ODD_SIZES: [i64; 3] = [37, 19, 301];
 const FEW: [i64; 4] = [3, 2, 1, 5];
+
+/// The same choice for the same key.
+pub fn one_of(choices: &[i64], key: impl Hash) -> i64 {
+    choices[(fingerprint(fingerprint(key)) % choices.len() as u64) as usize]
+}
 
 /// The constants that a program compares a value with: for equality, and for order.
 fn constants_beside(program: &Program, value: Term) -> [Vec<i64>; 2] {
@@ -102,13 +109,8 @@ pub fn command_lines(program: &Program, run: &Run, count: usize) -> Vec<Vec<i64>
     }
     // A count that bounds a loop of launches may be a size too.
     lines.extend(read.iter().filter(|_| sizes.is_empty()).take(1).map(|_| vec![5; count]));
-    let mut seen = Vec::new();
-    lines.retain(|line| {
-        !seen.contains(line) && {
-            seen.push(line.clone());
-            true
-        }
-    });
+    let mut seen = FxHashSet::default();
+    lines.retain(|line| seen.insert(line.clone()));
     lines
 }
 
@@ -172,9 +174,7 @@ impl Calls {
 
     pub fn nth(&self, seed: u64) -> Call {
         let is_round = seed % 3 != 2;
-        let pick = |choices: &[i64], key: (usize, u8)| {
-            choices[(fingerprint(fingerprint((seed, key))) % choices.len() as u64) as usize]
-        };
+        let pick = |choices: &[i64], key: (usize, u8)| one_of(choices, (seed, key));
         let size = if is_round {
             ROUND_SIZES[(seed - seed / 3) as usize % ROUND_SIZES.len()]
         } else {

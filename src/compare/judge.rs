@@ -12,6 +12,8 @@ use crate::ir::term::{PathId, exact};
 use crate::solve::player::whole::{End, Faults, Object, Rounding, Run, Trial, Whole};
 use crate::source::Loc;
 
+const UNPAIRED: &str = "its results could not be paired with the original's";
+
 /// A run, and its variants once they are needed.
 pub struct Played<'w> {
     pub whole: &'w Whole,
@@ -46,12 +48,22 @@ pub type Selector<'s> = &'s dyn Fn(&Run) -> Option<&Object>;
 impl<'w> Played<'w> {
     pub fn new(whole: &'w Whole, trial: Trial, spent: &'w Cell<u64>) -> Played<'w> {
         let run = whole.play(&trial);
-        spent.set(spent.get() + run.spent);
+        spent.update(|it| it + run.spent);
         Played { whole, trial, run, variants: Default::default(), spent }
     }
 
     pub fn again(&self, trial: Trial) -> Played<'w> {
         Played::new(self.whole, trial, self.spent)
+    }
+
+    /// The same input at another sub-group size.
+    pub fn at_size(&self, sub_group_size: i64) -> Played<'w> {
+        self.again(Trial { sub_group_size, ..self.trial.clone() })
+    }
+
+    /// Whether it came to its end with nothing left out.
+    pub fn is_whole(&self) -> bool {
+        !self.trial.is_sampled && matches!(self.run.end, End::Exited(_))
     }
 
     pub fn program(&self) -> &'w Program {
@@ -71,7 +83,7 @@ impl<'w> Played<'w> {
                 watches: false,
                 ..self.trial.clone()
             });
-            self.spent.set(self.spent.get() + run.spent);
+            self.spent.update(|it| it + run.spent);
             run
         })
     }
@@ -130,7 +142,7 @@ impl Pair<'_> {
             Number::in_object(object, at).filter(|it| !is_callers || it.is_finite())
         };
         let port = |variant, at| Number::in_object(ours(self.port.variant(variant))?, at);
-        self.original.spent.set(self.original.spent.get() + 40 * positions.len() as u64);
+        self.original.spent.update(|it| it + 40 * positions.len() as u64);
         values::likeness(positions, [&original, &port])
     }
 
@@ -171,7 +183,7 @@ impl Pair<'_> {
             && objects[0].page_count().abs_diff(objects[1].page_count()) <= objects[0].page_count()
             && {
                 let positions = self.positions(objects);
-                self.original.spent.set(self.original.spent.get() + 20 * positions.len() as u64);
+                self.original.spent.update(|it| it + 20 * positions.len() as u64);
                 let is_telling = |&at: &Position| {
                     Number::in_object(objects[0], at).is_some_and(|it| it.is_telling() && it.value != 0)
                 };
@@ -338,11 +350,8 @@ impl Pair<'_> {
         let is_unpaired = pairs.len() < self.original.run.results.len();
         let unknown = match (printed.agree(), &arrays.mismatch) {
             (true, _) => None,
-            (false, Some(_)) => Some("its results could not be paired with the original's"),
-            (false, None) => arrays
-                .unknown
-                .or(printed.unknown)
-                .or(is_unpaired.then_some("its results could not be paired with the original's")),
+            (false, Some(_)) => Some(UNPAIRED),
+            (false, None) => arrays.unknown.or(printed.unknown).or(is_unpaired.then_some(UNPAIRED)),
         };
         let writers = if printed.agree() {
             self.port

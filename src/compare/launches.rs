@@ -35,7 +35,22 @@ pub fn have_one_shape(a: &Launched, b: &Launched) -> bool {
         && (a.played.is_none() || (a.groups, a.local) == (b.groups, b.local))
 }
 
+/// Whether two launches were sampled at other work-groups, so that only what both stored can be compared.
+pub fn are_sampled_apart([theirs, ours]: [&Launched; 2]) -> bool {
+    (theirs.played.is_some() || ours.played.is_some()) && !have_one_shape(theirs, ours)
+}
+
+/// An array of each launch, by its position among those that the launch wrote.
+pub fn arrays_of(launches: [&Launched; 2], arrays: [usize; 2]) -> [&Object; 2] {
+    [0, 1].map(|side| &launches[side].written[arrays[side]])
+}
+
 impl Pair<'_> {
+    /// A launch of the original and one of the port, by their positions among those that ran.
+    pub fn launches(&self, steps: [usize; 2]) -> [&Launched; 2] {
+        [&self.original.run.launches[steps[0]], &self.port.run.launches[steps[1]]]
+    }
+
     /// Finds an array that a launch wrote, by their positions.
     pub fn written(step: usize, array: usize) -> impl Fn(&Run) -> Option<&Object> {
         move |run| run.launches.get(step)?.written.get(array)
@@ -53,7 +68,7 @@ impl Pair<'_> {
     /// that both stored to.
     fn common(&self, launches: [&Launched; 2], objects: [&Object; 2]) -> Vec<Position> {
         let mut positions = self.positions(objects);
-        if launches.iter().any(|it| it.played.is_some()) && !have_one_shape(launches[0], launches[1]) {
+        if are_sampled_apart(launches) {
             positions.retain(|&at| self.have_stored(launches, objects, at) == [true; 2]);
         }
         positions
@@ -75,9 +90,9 @@ impl Pair<'_> {
     }
 
     /// Whether the port's launch stored where the original has yet to, as one that does the work of several does.
-    fn is_ahead(&self, step: usize, [theirs, ours]: [usize; 2]) -> bool {
-        let launches = [&self.original.run.launches[step], &self.port.run.launches[step]];
-        let objects = [&launches[0].written[theirs], &launches[1].written[ours]];
+    fn is_ahead(&self, step: usize, arrays: [usize; 2]) -> bool {
+        let launches = self.launches([step; 2]);
+        let objects = arrays_of(launches, arrays);
         let is_new = |&at: &Position| {
             Number::in_object(objects[0], at).is_some_and(|it| it.writer.is_none() && !it.is_defined())
                 && self.have_stored(launches, objects, at) == [false, true]
@@ -104,9 +119,9 @@ impl Pair<'_> {
 
     /// The likeness of each array that two launches wrote.
     fn step(&self, steps: [usize; 2]) -> Option<Vec<(Likeness, [usize; 2])>> {
-        let launches = [&self.original.run.launches[steps[0]], &self.port.run.launches[steps[1]]];
+        let launches = self.launches(steps);
         let likeness = |[theirs, ours]: [usize; 2]| {
-            let positions = self.common(launches, [&launches[0].written[theirs], &launches[1].written[ours]]);
+            let positions = self.common(launches, arrays_of(launches, [theirs, ours]));
             self.likeness(&positions, [&Pair::written(steps[0], theirs), &Pair::written(steps[1], ours)])
         };
         Some(self.written_in_pairs(steps)?.into_iter().map(|objects| (likeness(objects), objects)).collect())
@@ -114,7 +129,7 @@ impl Pair<'_> {
 
     /// The arrays that two launches wrote, if they wrote as many of each size.
     pub fn written_in_pairs(&self, steps: [usize; 2]) -> Option<Vec<[usize; 2]>> {
-        let launches = [&self.original.run.launches[steps[0]], &self.port.run.launches[steps[1]]];
+        let launches = self.launches(steps);
         let mut left: Vec<usize> = (0..launches[1].written.len()).collect();
         let (mut found, mut unmatched) = (Vec::new(), Vec::new());
         // Arrays of one size may have been allocated in another order.
@@ -163,15 +178,14 @@ impl Pair<'_> {
                     && !(theirs.len() > ours.len() && arrays.iter().any(|it| self.is_ahead(step, it.1)));
                 steps.agreeing.extend(is_same.then_some([other.launch, launched.launch]));
                 is_in_step = is_same || other.written.is_empty() && launched.written.is_empty();
-                for (likeness, [their_array, our_array]) in arrays {
+                for (likeness, written) in arrays {
                     match likeness {
                         Likeness::Differs(at, numbers) if steps.first_apart.is_none() => {
-                            let mut mismatch =
-                                self.mismatch([&other.written[their_array], &launched.written[our_array]], at, numbers);
+                            let objects = arrays_of([other, launched], written);
+                            let mut mismatch = self.mismatch(objects, at, numbers);
                             mismatch.effects[1] =
                                 mismatch.effects[1].filter(|_| mismatch.launch == Some(launched.launch));
                             mismatch.launch = Some(launched.launch);
-                            let objects = [&other.written[their_array], &launched.written[our_array]];
                             let is_alike = is_alike && !self.may_be_rearranged([other, launched], objects);
                             steps.first_apart =
                                 Some(Apart { launches: [other.launch, launched.launch], step, mismatch, is_alike });

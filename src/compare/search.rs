@@ -7,7 +7,7 @@ use super::inputs::Calls;
 use super::reasons::Weight;
 use super::{Answer, Comparison, Difference};
 use crate::coverage::{Compared, Verdict};
-use crate::ir::program::{Element, Given, Launch, Parameter};
+use crate::ir::program::{Element, Given, Launch, Parameter, Program};
 use crate::ir::term::Type;
 use crate::limits::{LIBRARY_CALLS, LIBRARY_TRIES, PAIR_VALUES, RUN_VALUES, SETTLED_VALUES};
 use crate::solve::player::whole::{Faults, Trial, Whole};
@@ -59,7 +59,7 @@ impl<'s> Search<'s> {
 
     pub fn run(mut self, name: Symbol) -> Comparison {
         self.is_program = name == "main";
-        let [theirs, ours] = self.wholes.each_ref().map(|whole| &whole.program);
+        let [theirs, ours] = self.programs();
         let are_alike = |(a, b): (&Parameter, &Parameter)| are_alike(&a.kind, &b.kind);
         if self.is_program {
             self.command_lines();
@@ -92,6 +92,11 @@ impl<'s> Search<'s> {
         };
         let answers = ours.launches.iter().zip(self.standings).map(answer).collect();
         Comparison { answers, differences: self.differences, reason, ..Comparison::default() }
+    }
+
+    /// The original's, then the port's.
+    pub fn programs(&self) -> [&'s Program; 2] {
+        self.wholes.each_ref().map(|whole| &whole.program)
     }
 
     pub fn trial(&self, arguments: Vec<i64>) -> Trial {

@@ -65,7 +65,7 @@ impl Number {
 
     /// Whether it says anything that another program has the same.
     pub fn is_telling(self) -> bool {
-        self.doubts().is_empty() && self.is_finite()
+        self.is_defined() && self.is_finite()
     }
 
     pub fn is_finite(self) -> bool {
@@ -158,9 +158,9 @@ pub fn likeness(positions: &[Position], [original, port]: [Reader; 2]) -> Likene
         let (Some(theirs), Some(ours)) = (original(None, at), port(None, at)) else { continue };
         if !theirs.is_modelled() || !ours.is_modelled() {
             unknown = Some(UNMODELLED);
-        } else if theirs.doubts().is_empty() && ours.doubts().is_empty() && theirs.is_near(ours, NEAR) {
+        } else if theirs.is_defined() && ours.is_defined() && theirs.is_near(ours, NEAR) {
             same += 1;
-        } else if theirs.doubts().is_empty() {
+        } else if theirs.is_defined() {
             apart.push((at, [theirs, ours]));
         }
     }
@@ -179,30 +179,31 @@ pub fn likeness(positions: &[Position], [original, port]: [Reader; 2]) -> Likene
 fn are_within_rounding(apart: &[(Position, [Number; 2])], original: Reader) -> bool {
     let is_explained = |&(at, [theirs, ours]): &(Position, [Number; 2])| {
         let covers = |variant| {
-            let moved = original(Some(variant), at).filter(|it| it.is_defined()).map(|it| theirs.distance(it));
-            moved.is_some_and(|moved| moved.is_finite() && theirs.distance(ours) <= MARGIN * moved)
+            let moved = moved_by(original, variant, at, theirs);
+            moved.is_finite() && theirs.distance(ours) <= MARGIN * moved
         };
         theirs.epsilon() > 0.0 && ours.is_defined() && !theirs.is_far_from(ours) && ROUNDINGS.rev().any(covers)
     };
     apart.iter().all(is_explained)
 }
 
-/// How far other roundings move a number.
-fn spread(reader: Reader, at: Position, number: Number) -> f64 {
-    let moved = |variant| {
-        reader(Some(variant), at).filter(|it| it.doubts().is_empty()).map_or(f64::INFINITY, |it| number.distance(it))
-    };
-    ROUNDINGS.map(moved).fold(0.0, f64::max)
+/// How far one variant of a run moves a number.
+fn moved_by(reader: Reader, variant: usize, at: Position, number: Number) -> f64 {
+    reader(Some(variant), at).filter(|it| it.is_defined()).map_or(f64::INFINITY, |it| number.distance(it))
 }
 
+/// How far other roundings move a number.
+fn spread(reader: Reader, at: Position, number: Number) -> f64 {
+    ROUNDINGS.map(|variant| moved_by(reader, variant, at, number)).fold(0.0, f64::max)
+}
+
+/// Judges the numbers that lie `apart` by more than the original's rounding plainly explains.
 fn settle(positions: &[Position], apart: &[(Position, [Number; 2])], [original, port]: [Reader; 2]) -> Likeness {
     let (mut scale, mut unsteady, mut is_ordered) = (0.0f64, 0, false);
     for &at in positions {
-        let Some(number) = original(None, at).filter(|it| it.doubts().is_empty()) else { continue };
+        let Some(number) = original(None, at).filter(|it| it.is_defined()) else { continue };
         let (moved, ulp) = (spread(original, at, number), number.epsilon() * number.real().abs());
-        let reordered = original(Some(REVERSED), at)
-            .filter(|it| it.doubts().is_empty())
-            .map_or(f64::INFINITY, |it| number.distance(it));
+        let reordered = moved_by(original, REVERSED, at, number);
         is_ordered |= reordered > 0.0 && reordered > MARGIN * moved.max(ulp);
         unsteady += usize::from(moved > 0.0 && (number.epsilon() == 0.0 || moved > 0.01 * number.real().abs()));
         scale = [scale, moved, ulp].into_iter().filter(|it| it.is_finite()).fold(0.0, f64::max);

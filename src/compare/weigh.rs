@@ -12,9 +12,8 @@ impl Search<'_> {
     /// Enters what one pair of runs shows, and says whether the original's was sound.
     pub fn weigh(&mut self, pair: &Pair, sub_group_size: Option<i64>) -> bool {
         let (theirs, ours) = (&pair.original.run, &pair.port.run);
-        let has_ended = |end| matches!(end, End::Exited(_));
-        let is_whole = has_ended(theirs.end) && !pair.original.trial.is_sampled;
-        let outputs = match (is_whole && has_ended(ours.end), self.is_program) {
+        let (is_whole, has_port_ended) = (pair.original.is_whole(), matches!(ours.end, End::Exited(_)));
+        let outputs = match (is_whole && has_port_ended, self.is_program) {
             (false, _) => Outputs::default(),
             (true, true) => pair.results(),
             (true, false) => pair.arrays(),
@@ -32,7 +31,7 @@ impl Search<'_> {
         }
         let is_used = |launch: usize| ours.consumed.contains(&launch) || outputs.writers.contains(&launch);
         let repeats_otherwise = self.is_program && pair.repeats_otherwise(&steps);
-        let launches = ours.counts.iter().any(|&count| count > 0);
+        let launches = ours.has_launched();
         let whole = outputs.mismatch.as_ref().filter(|_| launches || !self.is_program).filter(|_| !repeats_otherwise);
         // A sampled run is a real one up to the end of its first launch.
         let is_first = |it: &Mismatch| {
@@ -89,7 +88,7 @@ impl Search<'_> {
             standing.verdict = standing.verdict.max(is_same.then_some(Verdict::Agrees));
         }
         let reason = match outputs.unknown.or(steps.unknown) {
-            _ if !launches && has_ended(ours.end) => "the port launches nothing with arguments that the original takes",
+            _ if !launches && has_port_ended => "the port launches nothing with arguments that the original takes",
             _ if !is_given_the_same => "the two programs make different inputs",
             _ if repeats_otherwise => "the two programs launch their kernels a different number of times",
             Some(reason) => reason,

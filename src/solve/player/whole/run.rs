@@ -145,3 +145,9 @@ pub struct Run {
     pub uses_sub_groups: bool,
     pub unmodelled: Option<Term>,
 }
+
+impl Run {
+    pub fn has_launched(&self) -> bool {
+        self.counts.iter().any(|&count| count > 0)
+    }
+}
