@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Context, Rule, group_by, width_fixes, wording};
+use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Fix, Severity};
 use crate::checks::kernel::width::{Assumption, Evidence, Note, Reliance};
+use crate::rewrite;
 use crate::source::Loc;
 
 pub static RULE: Rule = Rule {
@@ -53,7 +54,22 @@ fn pin(cx: &Context, reliances: &[&Reliance]) -> Option<Arc<Fix>> {
     let mut instances =
         cx.facts.kernels.reliances.iter().filter(|other| other.kernel.is_some_and(|kernel| kernels.contains(&kernel)));
     let agree = instances.all(|other| other.pin.is_none() && other.evidence[0].width == width && !is_queried(other));
-    width_fixes::pin(cx, &kernels, width).filter(|_| agree)
+    agree.then_some(())?;
+    let edits = kernels.iter().map(|&kernel| rewrite::width::pin(cx.sources, kernel, width)).collect::<Option<_>>()?;
+    Some(Arc::new(Fix::new(format!("Require sub-groups of {width}"), Some(review_of_pin(cx, width)), edits)))
+}
+
+fn review_of_pin(cx: &Context, width: u32) -> String {
+    let lacking = cx.targets.lacking(width);
+    let cost = if lacking.is_empty() {
+        String::new()
+    } else {
+        format!(
+            "this trades the error for a portability warning, as the kernel no longer launches on {}; ",
+            wording::devices(&lacking)
+        )
+    };
+    format!("{cost}check that the work-group's last dimension is a multiple of {width}")
 }
 
 fn is_queried(Reliance { pin, evidence, .. }: &Reliance) -> bool {

@@ -3,7 +3,6 @@
 mod commands;
 mod launches;
 mod settled;
-mod width_fixes;
 pub(crate) mod wording;
 
 use std::path::PathBuf;

@@ -1,9 +1,13 @@
 //! `sub-group-launch-mismatch`: a launch that counts on a sub-group size which the kernel may not get.
 
-use super::{Context, Rule, group_by, width_fixes, wording};
-use crate::advisory::{Advisory, Severity};
-use crate::checks::kernel::width::{LaunchFault, Mismatch, Note};
+use std::sync::Arc;
+
+use super::{Context, Rule, group_by, wording};
+use crate::advisory::{Advisory, Fix, Severity};
+use crate::checks::kernel::width::{LaunchFault, Mismatch, Note, Remedy};
+use crate::rewrite;
 use crate::solve::Affected;
+use crate::source::Span;
 
 pub static RULE: Rule = Rule {
     name: "sub-group-launch-mismatch",
@@ -24,6 +28,20 @@ fn is_pinned(mismatch: &Mismatch) -> bool {
     mismatch.notes.iter().any(|note| matches!(note, Note::Pin(_)))
 }
 
+/// A kernel that relies on a width is to be pinned, and its grid is then right as it is.
+fn regrow(cx: &Context, sizing: Span, remedy: Remedy) -> Option<Arc<Fix>> {
+    let kernels = &cx.facts.kernels;
+    let mut sized = kernels.mismatches.iter().filter(|mismatch| mismatch.at.site == sizing);
+    if sized.any(|mismatch| kernels.reliances.iter().any(|reliance| reliance.launch == mismatch.launch)) {
+        return None;
+    }
+    let edits = rewrite::width::regrow(cx.sources, sizing, remedy)?;
+    let review =
+        "check that nothing but the grid uses this value; sub-groups that have no work leave at the kernel's own test";
+    let title = format!("Size the grid for sub-groups of {}", remedy.widest);
+    Some(Arc::new(Fix::new(title, Some(review.to_owned()), edits)))
+}
+
 fn advise(cx: &Context, mismatches: &[&Mismatch]) -> Advisory {
     let first = mismatches[0];
     let (label, message, help) = match &first.fault {
@@ -38,7 +56,7 @@ fn advise(cx: &Context, mismatches: &[&Mismatch]) -> Advisory {
     let remedy =
         |mismatch: &&Mismatch| if let LaunchFault::Grid { remedy, .. } = mismatch.fault { remedy } else { None };
     let agreed = remedy(&first).filter(|&wanted| mismatches.iter().all(|other| remedy(other) == Some(wanted)));
-    advisory.fix = agreed.and_then(|remedy| width_fixes::regrow(cx, first.at, remedy));
+    advisory.fix = agreed.and_then(|remedy| regrow(cx, first.at.site, remedy));
     for mismatch in mismatches {
         wording::relate_notes(&mut advisory, &mismatch.notes);
         let launched = if is_pinned(mismatch) { "launched here" } else { "launched here, with no required size" };

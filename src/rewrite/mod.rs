@@ -6,4 +6,5 @@ pub mod repair;
 pub mod tokens;
 pub mod wait;
 pub mod widen;
+pub mod width;
 mod written;
