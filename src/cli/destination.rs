@@ -4,13 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use encoding_rs::{Encoding, UTF_8, UTF_16LE};
+use encoding_rs::Encoding;
 use serde::Deserialize;
 
 use super::args::Args;
 use crate::config::{BASELINE_FORMAT, FILE_NAME, text};
 use crate::driver::Outcome;
 use crate::report::{Format, Record, Report, printable_json};
+use crate::source::encoding::{encode, encoding_and_mark};
 use crate::source::suffix;
 
 const IS_SOURCE: &str = "it is a source file";
@@ -55,7 +56,7 @@ impl<'a> Destinations<'a> {
             ensure!(!outcome.files.is_empty(), "{} is unchanged, because no SYCL file was linted", path.display());
             // Read again: its owner may have written to it during the run.
             let (record, encoding) = read_record(path)?;
-            write(path, &encode(record.with_advisories(report)?, encoding), outcome)?;
+            write(path, &encode(&record.with_advisories(report)?, encoding), outcome)?;
         }
         Ok(())
     }
@@ -74,21 +75,13 @@ fn read_record(path: &Path) -> Result<(Record, &'static Encoding)> {
     let read = || {
         ensure!(fs::metadata(path)?.is_file(), "it is not a regular file");
         let bytes = fs::read(path)?;
-        let encoding = Encoding::for_bom(&bytes).map_or(UTF_8, |(encoding, _)| encoding);
+        let (encoding, _) = encoding_and_mark(&bytes);
         // The mark stays in the text, and so is written back.
         let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes);
         let text = text.with_context(|| format!("it is not {}", encoding.name()))?;
         Ok((Record::parse(text.into_owned())?, encoding))
     };
     read().with_context(|| format!("cannot use the record {}", path.display()))
-}
-
-/// `encoding_rs` only reads UTF-16.
-fn encode(text: String, encoding: &'static Encoding) -> Vec<u8> {
-    if encoding == UTF_8 {
-        return text.into_bytes();
-    }
-    text.encode_utf16().flat_map(if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes }).collect()
 }
 
 fn check_output(path: &Path, record: Option<&Path>) -> Result<()> {

@@ -1,25 +1,22 @@
-//! The files that people keep beside their code: how they are decoded, and how a mistake in one is shown.
+//! The files that people keep beside their code: how they are read, and how a mistake in one is shown.
 
 use std::fmt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::source::encoding::decode;
 use crate::source::path::relative;
 
 /// UTF-8, or UTF-16 with a byte-order mark.
 pub fn read(path: &Path) -> Result<String> {
     let attempt = || {
         ensure!(path.metadata()?.is_file(), "it is not a regular file");
-        let text = decode(&std::fs::read(path)?);
+        let text = decode(&std::fs::read(path)?).into_owned();
         ensure!(!text.contains('\0'), "it holds NUL bytes: it is binary, or UTF-16 with no byte-order mark");
         Ok(text)
     };
     attempt().with_context(|| format!("cannot read {}", shown(path)))
-}
-
-pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
 /// The path from the working directory.

@@ -4,6 +4,7 @@ use similar::TextDiff;
 
 use super::drafts::{Draft, Drafts};
 use super::encoding;
+use crate::source::encoding::decode;
 
 impl Drafts {
     /// It holds the files' own bytes, so `git apply` and `patch -p1` take it. UTF-16 is shown as UTF-8.
@@ -14,7 +15,7 @@ impl Drafts {
 
 fn diff(draft: &Draft) -> Vec<u8> {
     let text = |bytes: &[u8]| match encoding::is_utf16(bytes) {
-        true => one_char_a_byte(encoding::text(bytes).as_bytes()),
+        true => one_char_a_byte(decode(bytes).as_bytes()),
         false => one_char_a_byte(bytes),
     };
     let (old, new, name) = (text(&draft.original), text(&draft.bytes), one_char_a_byte(draft.name.as_bytes()));

@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use super::choose::Candidate;
 use super::encoding;
 use crate::advisory::{Edit, Fix};
+use crate::source::encoding::decode;
 use crate::source::{Sources, Span, Unsaved};
 
 #[derive(Clone)]
@@ -49,7 +50,7 @@ impl Drafts {
     }
 
     pub(super) fn unsaved(&self) -> Unsaved {
-        self.files.iter().map(|(path, draft)| (path.clone(), encoding::text(&draft.bytes).into())).collect()
+        self.files.iter().map(|(path, draft)| (path.clone(), decode(&draft.bytes).into())).collect()
     }
 
     /// These drafts after the fixes, whose spans lie in `sources`.

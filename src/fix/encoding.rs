@@ -1,21 +1,11 @@
 //! Edits to a file's decoded text, carried over to its bytes so that all the others stay as they are.
 
-use std::borrow::Cow;
-
-use encoding_rs::{Encoding, UTF_8, UTF_16BE};
+use encoding_rs::UTF_8;
 
 use crate::advisory::Edit;
+use crate::source::encoding::{decode, encode, encoding_and_mark};
 
 const UNDECODED: char = char::REPLACEMENT_CHARACTER;
-
-/// The text that a run would read from these bytes.
-pub fn text(bytes: &[u8]) -> Cow<'_, str> {
-    UTF_8.decode(bytes).0
-}
-
-fn encoding_and_mark(bytes: &[u8]) -> (&'static Encoding, usize) {
-    Encoding::for_bom(bytes).unwrap_or((UTF_8, 0))
-}
 
 pub fn is_utf16(bytes: &[u8]) -> bool {
     encoding_and_mark(bytes).0 != UTF_8
@@ -47,9 +37,8 @@ pub fn apply(bytes: &[u8], edits: &[Edit]) -> Vec<u8> {
     if encoding == UTF_8 {
         output.extend(splice(&bytes[mark..], edits));
     } else {
-        let edited = splice(text(bytes).as_bytes(), edits);
-        let to_bytes = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
-        output.extend(String::from_utf8_lossy(&edited).encode_utf16().flat_map(to_bytes));
+        let edited = splice(decode(bytes).as_bytes(), edits);
+        output.extend(encode(&String::from_utf8_lossy(&edited), encoding));
     }
     output
 }

@@ -13,6 +13,7 @@ use super::drafts::{Draft, Drafts};
 use super::encoding;
 use super::interrupt::uninterrupted;
 use crate::source::SourceFile;
+use crate::source::encoding::decode;
 
 const CHANGED: &str = "it has changed since it was read";
 
@@ -20,7 +21,7 @@ const CHANGED: &str = "it has changed since it was read";
 pub(super) fn open(path: &Path, source: &SourceFile) -> Result<Draft, String> {
     let attempt = || {
         let (bytes, metadata): (Arc<[u8]>, _) = (fs::read(path)?.into(), fs::metadata(path)?);
-        ensure!(encoding::text(&bytes) == source.text, CHANGED);
+        ensure!(decode(&bytes) == source.text, CHANGED);
         ensure!(!encoding::is_broken(&bytes), "it is not valid UTF-16");
         ensure!(!metadata.permissions().readonly(), "it is read-only");
         #[cfg(unix)]

@@ -5,6 +5,7 @@ use std::iter::once;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
+use super::encoding::decode;
 use super::{FileId, Span};
 use crate::limits::MAX_FILE_BYTES;
 
@@ -18,7 +19,7 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     let limit = 2 * MAX_FILE_BYTES as u64 + 4;
     let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize);
     file.take(limit).read_to_end(&mut bytes)?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(decode(&bytes).into_owned())
 }
 
 /// A line and a column, both counted from 1; the column is in characters.

@@ -1,6 +1,7 @@
 //! Files and places in them.
 
 pub mod case;
+pub mod encoding;
 mod files;
 pub mod git;
 pub mod library;

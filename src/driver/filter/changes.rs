@@ -13,6 +13,7 @@ use similar::{Algorithm, DiffTag};
 use crate::advisory::{Advisory, Label};
 use crate::config::text;
 use crate::preprocess::{Class, Lexer, Survey};
+use crate::source::encoding::decode;
 use crate::source::git::repository;
 use crate::source::{FileId, SourceFile, Sources, Unsaved};
 
@@ -76,7 +77,7 @@ impl Changes {
                 Some(None) => Vec::new(),
                 None => continue,
             };
-            let (old, now) = (text::decode(&old), text::read(&path).unwrap_or_default());
+            let (old, now) = (decode(&old).into_owned(), text::read(&path).unwrap_or_default());
             let follow = |line: &str| self.following_rename(line, &now).unwrap_or_else(|| line.to_owned());
             texts.insert(path, old.split_inclusive('\n').map(follow).collect::<String>().into());
         }
@@ -102,7 +103,7 @@ pub fn spares_headers(path: &Path, now: &str) -> bool {
         let (start, last) = Survey::of(text).includes.pop()?;
         Some((Vec::from_iter(text[..start as usize].split_whitespace().map(str::to_owned)), last.name))
     };
-    let old = text::decode(&old);
+    let old = decode(&old);
     let mut kept = outer_tokens(now).into_iter();
     head(&old) == head(now)
         && directives(&old) == directives(now)
