@@ -15,6 +15,7 @@ use crate::advisory::Severity;
 use crate::api::declared::{Declared, Members, Ranges};
 use crate::api::devices::Device;
 use crate::lints::Rule;
+use crate::source::line_start;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -58,7 +59,7 @@ impl File {
 
 /// A setting that is added at the end of the file falls into the last table.
 fn misplaced(text: &str, mistake: &Range<usize>) -> Option<String> {
-    let start = text.get(..mistake.start)?.rfind('\n')? + 1;
+    let start = line_start(text, mistake.start.min(text.len()));
     let key = text[start..].split_once('=')?.0.trim();
     let is_in_table = text[..start].lines().any(|line| line.trim_start().starts_with('['));
     let as_setting = toml::from_str::<File>(&format!("{key:?} = 0")).err()?;

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use crate::source::encoding::decode;
+use crate::source::line_start;
 use crate::source::path::relative;
 
 /// UTF-8, or UTF-16 with a byte-order mark.
@@ -41,7 +42,7 @@ impl Mistake {
     pub fn new(path: &Path, text: &str, offset: usize, message: &str) -> Mistake {
         const LONGEST_EXCERPT: usize = 160;
         let before = &text[..text.floor_char_boundary(offset)];
-        let start = before.rfind('\n').map_or(0, |at| at + 1);
+        let start = line_start(text, before.len());
         let (line, column) = (before.matches('\n').count() + 1, before[start..].chars().count() + 1);
         let written: String = text[start..].lines().next().unwrap_or("").chars().take(LONGEST_EXCERPT).collect();
         Mistake {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use codespan_reporting::files::{Error, Files};
 
 use super::text::printable;
-use crate::source::{FileId, SourceFile, Sources, Span};
+use crate::source::{FileId, SourceFile, Sources, Span, line_start};
 
 /// A span over more lines is underlined on its first line only.
 const TALLEST_LABEL: usize = 4;
@@ -126,10 +126,6 @@ fn underlined(text: &str, span: Span) -> Range<usize> {
 fn line_starts(text: &str, range: &Range<usize>) -> impl Iterator<Item = usize> {
     let later = text[range.clone()].match_indices('\n').map(|(at, _)| range.start + at + 1);
     std::iter::once(line_start(text, range.start)).chain(later)
-}
-
-fn line_start(text: &str, offset: usize) -> usize {
-    text[..offset].rfind('\n').map_or(0, |at| at + 1)
 }
 
 fn line_end(text: &str, start: usize) -> usize {

@@ -14,7 +14,7 @@ use super::{Report, printable, text, uri};
 use crate::advisory::{Advisory, Edit, Fix, Label};
 use crate::fix::with_line_endings;
 use crate::lints::Rule;
-use crate::source::{FileId, SourceFile, Span};
+use crate::source::{FileId, SourceFile, Span, line_start};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
@@ -221,6 +221,5 @@ fn region(file: &SourceFile, span: Span) -> Value {
 }
 
 fn utf16_column(file: &SourceFile, offset: u32) -> usize {
-    let before = &file.text[..offset as usize];
-    before[before.rfind('\n').map_or(0, |at| at + 1)..].encode_utf16().count() + 1
+    file.text[line_start(&file.text, offset as usize)..offset as usize].encode_utf16().count() + 1
 }

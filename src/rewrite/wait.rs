@@ -2,7 +2,7 @@
 
 use crate::advisory::Edit;
 use crate::ir::host::WaitSite;
-use crate::source::{Sources, Span};
+use crate::source::{Sources, Span, line_start};
 
 pub fn wait_at(sources: &Sources, site: WaitSite) -> Option<Edit> {
     let (WaitSite::Call(loc) | WaitSite::Declaration(loc, _)) = site;
@@ -19,7 +19,7 @@ pub fn wait_at(sources: &Sources, site: WaitSite) -> Option<Edit> {
         }
         // In the head of an `if` or a `for` it does not begin a line, and no statement may follow it.
         WaitSite::Declaration(_, event) => {
-            let indent = before[..span.start as usize].rsplit('\n').next()?;
+            let indent = &before[line_start(before, span.start as usize)..span.start as usize];
             let rest = after.lines().next().unwrap_or_default();
             let ends_line = rest.trim().is_empty() || rest.trim_start().starts_with("//") && !rest.ends_with('\\');
             (indent.trim().is_empty() && before.ends_with(';') && ends_line)

@@ -3,7 +3,7 @@
 use super::tokens::{outer_tokens, tokens};
 use crate::advisory::{Edit, Fix};
 use crate::checks::kernel::arithmetic::{Site, Wrap};
-use crate::source::{Sources, Span};
+use crate::source::{Sources, Span, line_start};
 use crate::syntax::ast::Ident;
 use std::sync::Arc;
 
@@ -73,7 +73,7 @@ fn is_narrow_type(name: &str) -> bool {
 fn redeclare(sources: &Sources, variable: &Ident) -> Option<Option<Edit>> {
     let name = Some(variable.loc.site).filter(|_| variable.loc.macro_body().is_none())?;
     let text = &sources.file(name.file).text;
-    let line = text[..name.start as usize].rfind('\n').map_or(0, |end| end + 1);
+    let line = line_start(text, name.start as usize);
     let before = tokens(&text[line..name.start as usize], name.file);
     let is_initialised = text[name.end as usize..].trim_start().starts_with('=');
     let (from, to) = match before[..] {

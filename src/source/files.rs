@@ -22,6 +22,11 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     Ok(decode(&bytes).into_owned())
 }
 
+/// Where the line that holds an offset starts.
+pub fn line_start(text: &str, offset: usize) -> usize {
+    memchr::memrchr(b'\n', &text.as_bytes()[..offset]).map_or(0, |at| at + 1)
+}
+
 /// A line and a column, both counted from 1; the column is in characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {

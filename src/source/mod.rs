@@ -12,7 +12,7 @@ pub mod suffix;
 mod symbol;
 pub mod walk;
 
-pub use files::{Position, SourceFile, Sources, Unsaved, read_text};
+pub use files::{Position, SourceFile, Sources, Unsaved, line_start, read_text};
 pub use span::{FileId, Loc, Span};
 pub use symbol::Symbol;
 pub(crate) use symbol::symbol;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::preprocess::{Class, Lexer};
+use crate::source::line_start;
 
 pub struct Layout<'a> {
     text: &'a str,
@@ -41,7 +42,7 @@ impl<'a> Layout<'a> {
     /// The line that holds an offset, without its `\n`.
     pub fn line(&self, offset: usize) -> Range<usize> {
         let (before, after) = self.text.as_bytes().split_at(offset.min(self.text.len()));
-        let start = memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
+        let start = line_start(self.text, before.len());
         start..before.len() + memchr::memchr(b'\n', after).unwrap_or(after.len())
     }
 

@@ -9,7 +9,7 @@ use super::expand::{self, Expanded};
 use super::unit::{FunctionId, Unit, last_name};
 use crate::advisory::Edit;
 use crate::rewrite::written::Written;
-use crate::source::{Span, Symbol};
+use crate::source::{Span, Symbol, line_start};
 use crate::syntax::ast::{Expr, ExprKind, Function, Item, Path, Stmt, StmtKind, Type, TypeKind, Variable};
 use crate::syntax::visit::{Visit, walk_expr, walk_path, walk_stmt, walk_type, walk_variable};
 
@@ -119,7 +119,7 @@ impl<'a> Body<'a> {
     /// The space at the start of the line that holds an offset, and whether nothing else comes before the offset.
     pub fn indentation(&self, offset: u32) -> (&str, bool) {
         let text = &self.file.source.text[..offset as usize];
-        let line = &text[text.rfind('\n').map_or(0, |at| at + 1)..];
+        let line = &text[line_start(text, text.len())..];
         let rest = line.trim_start_matches([' ', '\t']);
         (&line[..line.len() - rest.len()], rest.is_empty())
     }
