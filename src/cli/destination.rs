@@ -1,7 +1,7 @@
 //! The files that `--output`, `--record` and `--write-baseline` name: checked before the run, replaced whole after it.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs::Encoding;
@@ -12,6 +12,7 @@ use crate::config::{BASELINE_FORMAT, FILE_NAME, text};
 use crate::driver::Outcome;
 use crate::report::{Format, Record, Report, printable_json};
 use crate::source::encoding::{encode, encoding_and_mark};
+use crate::source::path::{folder_of, resolved};
 use crate::source::suffix;
 
 const IS_SOURCE: &str = "it is a source file";
@@ -108,15 +109,6 @@ fn write(path: &Path, bytes: &[u8], outcome: &Outcome) -> Result<()> {
         Ok(())
     };
     attempt().with_context(|| cannot_write(path))
-}
-
-/// The file behind any symbolic links.
-fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 fn cannot_write(path: &Path) -> String {

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 use super::settings::{Overrides, Settings};
+use crate::source::path::working_directory;
 
 pub const FILE_NAME: &str = "sycl-lint.toml";
 
@@ -29,7 +30,7 @@ struct Found {
 
 impl Configs {
     pub fn new(named: Option<&Path>, overrides: &Overrides) -> Result<Configs> {
-        let working_directory = Path::new(".").canonicalize().context("cannot find the working directory")?;
+        let working_directory = working_directory()?;
         let mut found = Found::default();
         if let Some(path) = named {
             let path = in_canonical_folder(path).with_context(|| format!("--config {}", path.display()))?;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::source::encoding::decode;
 use crate::source::line_start;
-use crate::source::path::relative;
+use crate::source::path::shown;
 
 /// UTF-8, or UTF-16 with a byte-order mark.
 pub fn read(path: &Path) -> Result<String> {
@@ -18,17 +18,6 @@ pub fn read(path: &Path) -> Result<String> {
         Ok(text)
     };
     attempt().with_context(|| format!("cannot read {}", shown(path)))
-}
-
-/// The path from the working directory.
-pub fn shown(path: &Path) -> String {
-    Path::new(".").canonicalize().map_or_else(
-        |_| path.display().to_string(),
-        |here| match relative(path, &here) {
-            same if same.is_empty() => ".".to_owned(),
-            other => other,
-        },
-    )
 }
 
 /// An error that can show its line.

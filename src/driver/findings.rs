@@ -22,7 +22,7 @@ use crate::preprocess::Store;
 use crate::project::discover::{Loader, Plan};
 use crate::project::named::Named;
 use crate::project::original;
-use crate::source::path::relative;
+use crate::source::path::shown;
 use crate::source::{FileId, Sources, Span, Symbol};
 
 pub struct Findings<'a> {
@@ -115,8 +115,7 @@ impl<'a> Findings<'a> {
         let is_wanted = self.comparisons.is_none() && lists(&self.outcome.rules, differs_from_cuda::RULE.name);
         let launch =
             self.outcome.census.kernels.iter().find_map(|kernel| kernel.launches.first()).filter(|_| is_wanted)?;
-        let (folder, here) = (original::in_plain_sight(&self.path(launch.file))?, Path::new(".").canonicalize().ok()?);
-        Some(if folder == here { ".".to_owned() } else { relative(&folder, &here) })
+        original::in_plain_sight(&self.path(launch.file)).map(|folder| shown(&folder))
     }
 
     fn home(&self, advisory: &Advisory) -> Option<FileId> {

@@ -14,6 +14,7 @@ use super::encoding;
 use super::interrupt::uninterrupted;
 use crate::source::SourceFile;
 use crate::source::encoding::decode;
+use crate::source::path::folder_of;
 
 const CHANGED: &str = "it has changed since it was read";
 
@@ -41,9 +42,8 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// A finished file beside `path`, with the owner and permissions of any file there. Persisting it replaces that at once.
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     // `create_new` follows the umask, where a temporary file would be private.
-    let mut staged = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    let mut staged = tempfile::Builder::new().make_in(folder_of(path), |path| File::create_new(path))?;
     if let Ok(old) = fs::metadata(path) {
         #[cfg(unix)]
         {

@@ -14,7 +14,7 @@ use crate::limits::{MAX_FILE_BYTES, MAX_INCLUDE_DEPTH};
 use crate::source::case::Listings;
 use crate::source::library::{self, Library};
 use crate::source::nearby::{Distance, Tree};
-use crate::source::path::relative;
+use crate::source::path::{relative, working_directory};
 use crate::source::{FileId, SourceFile, Sources, Symbol, Unsaved, read_text};
 
 /// Recently lexed files stay in memory up to this many tokens.
@@ -107,7 +107,7 @@ impl<'a> Store<'a> {
     pub fn new(sources: &'a Sources, tree: impl Into<Arc<Tree>>) -> Store<'a> {
         Store {
             sources,
-            working_directory: Path::new(".").canonicalize().unwrap_or_default(),
+            working_directory: working_directory().unwrap_or_default(),
             tree: tree.into(),
             listings: Listings::default(),
             unsaved: Unsaved::default(),

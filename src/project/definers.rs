@@ -10,6 +10,7 @@ use crate::compare::names;
 use crate::limits::MOST_ORIGINALS;
 use crate::preprocess::{File, Store};
 use crate::source::nearby::{self, Distance};
+use crate::source::path::resolved;
 use crate::source::{Symbol, suffix, walk};
 
 pub struct Definers {
@@ -21,7 +22,7 @@ pub struct Definers {
 impl Definers {
     /// Those of a CUDA original.
     pub fn of_original(folder: &Path, store: &Store) -> Definers {
-        let top = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        let top = resolved(folder);
         let mut paths: Vec<PathBuf> = walk::sample(&top, None, usize::MAX).filter(|it| suffix::is_source(it)).collect();
         let is_large = paths.len() > MOST_ORIGINALS;
         if is_large {

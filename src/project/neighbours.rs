@@ -8,10 +8,10 @@ use std::sync::Arc;
 use super::area::{self, Area, Areas};
 use super::discover::{Loader, Root};
 use super::interface::macros_if_interface;
-use crate::config::text::shown;
 use crate::limits::{MAX_AREA_ENTRIES, MAX_USERS};
 use crate::preprocess::{File, MarkKind, Store};
 use crate::source::nearby::Distance;
+use crate::source::path::shown;
 use crate::source::suffix;
 
 #[derive(Default)]

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::fingerprint::fingerprint;
 use crate::driver::Outcome;
 use crate::driver::identity::digest;
-use crate::source::{FileId, SourceFile};
+use crate::source::path::{resolved, with_slashes, working_directory};
+use crate::source::{FileId, SourceFile, git};
 
 pub struct Repository<'a> {
     outcome: &'a Outcome,
@@ -21,10 +22,9 @@ impl<'a> Repository<'a> {
     /// The repository around the working directory if it holds the linted files, or else one that does.
     pub fn of(outcome: &'a Outcome) -> Result<Repository<'a>> {
         let files: Vec<_> = outcome.files.iter().map(|&id| real_path(&outcome.sources.file(id))).collect();
-        let here = Path::new(".").canonicalize().context("cannot find the working directory")?;
+        let here = working_directory()?;
         let around_files = files.first().into_iter().flat_map(|file| file.ancestors());
-        let repositories =
-            || here.ancestors().chain(around_files.clone()).filter(|folder| folder.join(".git").exists());
+        let repositories = || here.ancestors().chain(around_files.clone()).filter(|folder| git::is_root(folder));
         let holding_all = repositories().find(|root| files.iter().all(|file| file.starts_with(root)));
         let root = holding_all.or_else(|| repositories().next()).unwrap_or(&here).to_owned();
         Ok(Repository { outcome, root, paths: FxHashMap::default() })
@@ -39,7 +39,7 @@ impl<'a> Repository<'a> {
     }
 
     pub fn name(&mut self, id: FileId) -> String {
-        self.path(id).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        with_slashes(&self.path(id))
     }
 
     /// One for each advisory that is reported, and then for each that is suppressed. Hosts merge equal ones, so
@@ -57,6 +57,5 @@ impl<'a> Repository<'a> {
 }
 
 fn real_path(file: &SourceFile) -> PathBuf {
-    let path = file.path.as_deref().unwrap_or(Path::new(&file.name));
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    resolved(file.path.as_deref().unwrap_or(Path::new(&file.name)))
 }

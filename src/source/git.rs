@@ -6,9 +6,13 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
+pub fn is_root(folder: &Path) -> bool {
+    folder.join(".git").exists()
+}
+
 /// The root of the Git repository that holds a folder.
 pub fn repository(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|above| above.join(".git").exists())
+    folder.ancestors().find(|above| is_root(above))
 }
 
 /// The tracked files below `folder` that match an ignore pattern. None if Git is not installed.

@@ -95,7 +95,7 @@ pub fn nearest<T>(folder: &Path, candidates: impl Iterator<Item = T>, path: impl
 
 /// The root of the repository that holds `folder`.
 pub fn repository(folder: &Path) -> Option<&Path> {
-    folder.ancestors().take_while(|above| !is_public(above)).find(|above| above.join(".git").exists())
+    folder.ancestors().take_while(|above| !is_public(above)).find(|above| super::git::is_root(above))
 }
 
 /// Whether a folder holds unrelated projects.

@@ -48,7 +48,7 @@ pub fn check_folder(folder: &Path) -> Result<()> {
 
 impl<'s> Originals<'s> {
     pub fn new(folder: &Path, sources: &'s Sources) -> Originals<'s> {
-        let top = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        let top = source::path::resolved(folder);
         let mut by_stem: FxHashMap<String, Vec<PathBuf>> = FxHashMap::default();
         for path in
             source::walk::sample(&top, None, usize::MAX).filter(|it| suffix::is_source(it) || suffix::is_header(it))

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::identity::{self, Entry, Identity};
 use crate::config::text::{self, Mistake};
 use crate::config::{BASELINE_FORMAT as FORMAT, in_canonical_folder};
+use crate::source::path::shown;
 
 /// Every later release must read this version, and match it the same way.
 const VERSION: u64 = 1;
@@ -31,7 +32,7 @@ struct Body {
 
 impl Baseline {
     pub fn read(path: &Path) -> Result<Baseline> {
-        ensure!(path.exists(), "the baseline {} does not exist; --write-baseline makes one", text::shown(path));
+        ensure!(path.exists(), "the baseline {} does not exist; --write-baseline makes one", shown(path));
         let text = text::read(path)?;
         let mistake = |error: serde_json::Error| {
             let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
@@ -39,7 +40,7 @@ impl Baseline {
             let message = format!("not a valid baseline: {}", problem.split(" at line ").next().unwrap_or_default());
             Mistake::new(path, &text, line_start + error.column().saturating_sub(1), &message)
         };
-        let (header, name) = (serde_json::from_str::<Header>(&text).map_err(mistake)?, text::shown(path));
+        let (header, name) = (serde_json::from_str::<Header>(&text).map_err(mistake)?, shown(path));
         match header.version {
             Some(VERSION) if header.format.as_deref() == Some(FORMAT) => {}
             Some(newer) if newer > VERSION => {

@@ -18,7 +18,7 @@ use super::findings::Findings;
 use crate::advisory::Advisory;
 use crate::config::{Configs, lists};
 use crate::project::named::Named;
-use crate::source::path::relative;
+use crate::source::path::{relative, resolved};
 use crate::source::{Sources, Span, Unsaved};
 use baseline::Baseline;
 use changes::Changes;
@@ -146,8 +146,7 @@ impl<'a> Filter<'a> {
         for Baseline { entries, folder } in self.baselines.values() {
             let found = findings.identities(outcome.advisories.iter().chain(&outcome.hidden), folder);
             for entry in identity::gone(entries, found, folder).filter(|entry| lists(&outcome.rules, &entry.rule)) {
-                let path = folder.join(&entry.path);
-                let path = path.canonicalize().unwrap_or(path);
+                let path = resolved(&folder.join(&entry.path));
                 mended
                     .extend((self.named.covers(&path) && !self.configs.excludes(&path)).then(|| relative(&path, here)));
             }
