@@ -93,8 +93,8 @@ pub fn nearest<T>(folder: &Path, candidates: impl Iterator<Item = T>, path: impl
     ranked.into_iter().filter(|(distance, _)| Some(*distance) == best).map(|(_, item)| item).collect()
 }
 
-/// The root of the repository that holds `folder`.
-pub fn repository(folder: &Path) -> Option<&Path> {
+/// The root of the repository that holds `folder`, unless it is a folder of unrelated projects, as a home is.
+pub fn project_root(folder: &Path) -> Option<&Path> {
     folder.ancestors().take_while(|above| !is_public(above)).find(|above| super::git::is_root(above))
 }
 
@@ -108,7 +108,7 @@ fn is_public(folder: &Path) -> bool {
 
 /// `folder`, then the few ancestors that may belong to its project.
 pub fn surroundings(folder: &Path) -> Vec<&Path> {
-    let root = repository(folder);
+    let root = project_root(folder);
     let inside = |above: &&Path| root.map_or_else(|| !is_public(above), |root| above.starts_with(root));
     std::iter::once(folder).chain(folder.ancestors().skip(1).take(MAX_LEVELS_UP).take_while(inside)).collect()
 }
@@ -155,7 +155,7 @@ impl Tree {
         let mut whole = BTreeSet::new();
         let mut ancestors: BTreeMap<&Path, Vec<&OsStr>> = BTreeMap::new();
         for folder in &self.folders {
-            let root = repository(folder);
+            let root = project_root(folder);
             whole.insert(root.unwrap_or(folder).to_owned());
             for pair in surroundings(folder).windows(2).filter(|_| root.is_none()) {
                 ancestors.entry(pair[1]).or_default().extend(pair[0].file_name());
@@ -195,7 +195,7 @@ pub fn holds_any(folder: &Path, files: &[PathBuf]) -> bool {
 
 /// The top of the ignored or hidden part of a repository in which `folder` lies, as the files listed show it.
 fn outermost_unlisted<'a>(folder: &'a Path, files: &[PathBuf]) -> Option<&'a Path> {
-    let root = repository(folder)?;
+    let root = project_root(folder)?;
     folder.ancestors().take_while(|above| above.starts_with(root) && !holds_any(above, files)).last()
 }
 

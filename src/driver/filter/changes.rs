@@ -104,10 +104,10 @@ pub fn spares_headers(path: &Path, now: &str) -> bool {
         Some((Vec::from_iter(text[..start as usize].split_whitespace().map(str::to_owned)), last.name))
     };
     let old = decode(&old);
-    let mut kept = outer_tokens(now).into_iter();
+    let mut kept = tokens_at_namespace_scope(now).into_iter();
     head(&old) == head(now)
         && directives(&old) == directives(now)
-        && outer_tokens(&old).into_iter().all(|token| kept.any(|other| other == token))
+        && tokens_at_namespace_scope(&old).into_iter().all(|token| kept.any(|other| other == token))
 }
 
 fn directives(text: &str) -> Vec<Cow<'_, str>> {
@@ -121,7 +121,7 @@ fn directives(text: &str) -> Vec<Cow<'_, str>> {
 }
 
 /// The tokens that no braces enclose but those of a namespace or an `extern` block.
-fn outer_tokens(text: &str) -> Vec<Cow<'_, str>> {
+fn tokens_at_namespace_scope(text: &str) -> Vec<Cow<'_, str>> {
     let (mut tokens, mut depth, mut opens_scope) = (Vec::new(), 0usize, false);
     for lexeme in Lexer::new(text).filter(|lexeme| matches!(lexeme.class, Class::Token(_))) {
         let token = lexeme.text(text);

@@ -185,7 +185,7 @@ impl Linkage {
 
 /// The repository that holds the folder, or else the folders around it that may be its project.
 fn top(folder: &Path) -> &Path {
-    nearby::repository(folder).or(nearby::surroundings(folder).pop()).unwrap_or(folder)
+    nearby::project_root(folder).or(nearby::surroundings(folder).pop()).unwrap_or(folder)
 }
 
 fn reachable(starts: impl IntoIterator<Item = usize>, edges: &[Vec<usize>]) -> Vec<usize> {
