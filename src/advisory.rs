@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::source::{Loc, Span};
+use crate::source::{Loc, Sources, Span};
 use crate::witness::Witness;
 
 const IN_MACRO: &str = "written in this macro";
@@ -98,6 +98,16 @@ pub struct Advisory {
 impl Advisory {
     pub fn shown_by(self, witness: &Witness) -> Advisory {
         Advisory { witness: Some(witness.clone()), ..self }
+    }
+
+    /// The primary one, then the evidence.
+    pub fn labels(&self) -> impl Iterator<Item = &Label> {
+        std::iter::once(&self.primary).chain(&self.related)
+    }
+
+    /// Whether its evidence only lists other uses of the same name.
+    pub fn is_list(&self, sources: &Sources) -> bool {
+        self.related.iter().all(|label| sources.text(label.span) == sources.text(self.primary.span))
     }
 
     /// Adds a piece of evidence, and the macro definition behind it. A place is listed once.

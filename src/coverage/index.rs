@@ -25,7 +25,7 @@ impl<'a> Index<'a> {
     pub fn find(&self, advisory: &Advisory) -> Option<&'a Listed> {
         let at = |span: Span| *self.0.get(&span)?;
         let only_cited = || {
-            let mut cited = std::iter::once(&advisory.primary).chain(&advisory.related).filter_map(|it| at(it.span));
+            let mut cited = advisory.labels().filter_map(|it| at(it.span));
             cited.next().filter(|first| cited.all(|other| other.span == first.span))
         };
         advisory.witness.as_ref().and_then(|witness| at(witness.kernel?)).or_else(only_cited)

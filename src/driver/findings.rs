@@ -119,8 +119,7 @@ impl<'a> Findings<'a> {
     }
 
     fn home(&self, advisory: &Advisory) -> Option<FileId> {
-        let labels = std::iter::once(&advisory.primary).chain(&advisory.related);
-        labels.map(|label| label.span.file).find(|file| self.linted.contains(file))
+        advisory.labels().map(|label| label.span.file).find(|file| self.linted.contains(file))
     }
 
     fn path(&self, file: FileId) -> PathBuf {

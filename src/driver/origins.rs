@@ -34,7 +34,7 @@ pub fn faulty_files(facts: &[(Targets, Facts)], sources: &Sources) -> FxHashSet<
         let context = Context { facts, sources, targets, cuda_source: &|_| None, comparisons: &[] };
         let rules = RULES.iter().filter(|rule| rule.severity == Severity::Error);
         let errors = rules.flat_map(|rule| catch(|| (rule.check)(&context)).unwrap_or_default());
-        files.extend(errors.flat_map(|it| it.related.into_iter().chain([it.primary])).map(|label| label.span.file));
+        errors.for_each(|error| files.extend(error.labels().map(|label| label.span.file)));
     }
     files
 }

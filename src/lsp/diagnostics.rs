@@ -48,7 +48,7 @@ impl Linted {
             let fix = offers.offer(advisory).map(|offer| (offer.id, Arc::clone(offer.fix)));
             let labels = || advisory.related.iter().chain([&advisory.primary]);
             // A fault that lies in another file also shows here, at the evidence that this document holds.
-            let here = [&advisory.primary].into_iter().chain(&advisory.related).find(|it| path_of(it) == document);
+            let here = advisory.labels().find(|it| path_of(it) == document);
             for place in [&advisory.primary].into_iter().chain(here) {
                 if !shown.insert((advisory.rule, place.span, &advisory.message)) {
                     continue;

@@ -87,7 +87,7 @@ fn recall(out: &mut Buffer, report: &Report, errors: &[Entry]) -> Result<()> {
 
 fn show_in_full(out: &mut Buffer, report: &Report, entry: &Entry) -> Result<()> {
     let advisory = entry.first;
-    let labels = || std::iter::once(&advisory.primary).chain(advisory.related.iter().take(MOST_LABELS));
+    let labels = || advisory.labels().take(1 + MOST_LABELS);
     let hidden = advisory.related.len().saturating_sub(MOST_LABELS);
     let excerpts = Excerpts::new(&report.outcome.sources, labels().map(|label| label.span));
     let underlines = labels().enumerate().map(|(index, label)| {

@@ -144,7 +144,7 @@ pub fn untouched(advisories: &[Advisory], sources: &Sources, old_texts: &Unsaved
         let (first, last) = (file.line(label.span.start) - 1, file.line(label.span.end) - 1);
         changed.iter().any(|lines| lines.start <= last && first < lines.end)
     };
-    let mut is_touched = |advisory: &Advisory| advisory.related.iter().chain([&advisory.primary]).any(&mut is_changed);
+    let mut is_touched = |advisory: &Advisory| advisory.labels().any(&mut is_changed);
     (0..advisories.len()).filter(|&at| !is_touched(&advisories[at])).collect()
 }
 

@@ -188,8 +188,9 @@ fn new_places<'a>(
 
 /// An advisory that only lists the uses of one name stands at the new use, where a reviewer will look.
 fn lead_with(advisory: &mut Advisory, new: Span, sources: &Sources) {
-    let is_list = advisory.related.iter().all(|label| sources.text(label.span) == sources.text(advisory.primary.span));
-    if is_list && let Some(label) = advisory.related.iter_mut().find(|label| label.span == new) {
+    if advisory.is_list(sources)
+        && let Some(label) = advisory.related.iter_mut().find(|label| label.span == new)
+    {
         std::mem::swap(&mut label.span, &mut advisory.primary.span);
     }
 }

@@ -57,7 +57,7 @@ impl Suppressions {
         let places = [Some(advisory.primary.span), advisory.macro_body()].into_iter().flatten();
         let claimed: Vec<Span> = places.filter(|&place| self.claims(advisory.rule, place)).collect();
         let is_silenced = !claimed.is_empty();
-        if advisory.related.iter().all(|label| sources.text(label.span) == sources.text(advisory.primary.span)) {
+        if advisory.is_list(sources) {
             advisory.related.retain(|label| !self.claims(advisory.rule, label.span));
             if is_silenced && !advisory.related.is_empty() {
                 // The fix was worked out for the use that is now accepted.

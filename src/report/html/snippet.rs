@@ -39,7 +39,7 @@ type Placed<'a> = (&'static str, Range<usize>, &'a str);
 /// The file of the fault comes first.
 pub fn of(sources: &Sources, advisory: &Advisory) -> Vec<Snippet> {
     let primary = &advisory.primary;
-    let labels: Vec<&Label> = std::iter::once(primary).chain(advisory.related.iter().take(MOST_SHOWN_LABELS)).collect();
+    let labels: Vec<&Label> = advisory.labels().take(1 + MOST_SHOWN_LABELS).collect();
     let around = excerpt::surroundings(&sources.file(primary.span.file).text, primary.span, SURROUNDINGS);
     let excerpts = Excerpts::new(sources, labels.iter().map(|label| label.span).chain(around));
     let mut files: Vec<FileId> = Vec::new();
