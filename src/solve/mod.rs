@@ -30,7 +30,7 @@ use self::verdict::Inquiry;
 use crate::api::devices::{DEVICES, Device, Targets};
 use crate::coverage::{Budget, Cause, Rules};
 use crate::ir::host::Host;
-use crate::ir::kernel::Kernel;
+use crate::ir::kernel::{Entry, Kernel};
 use crate::ir::term::{Deps, Num, Op, PathId, Term, Terms};
 use crate::limits::Limit;
 use crate::source::Loc;
@@ -140,6 +140,22 @@ impl<'k> Subject<'k> {
     pub fn pinned(&self) -> Option<u32> {
         let size = self.terms.integer(self.kernel.pin?.size)?;
         u32::try_from(size).ok().filter(|size| (1..=1024).contains(size))
+    }
+
+    /// Whether the sub-group size is chosen out of sight: by a pin with no known value, an unseen launch, or a vendor.
+    pub fn is_size_hidden(&self) -> bool {
+        let is_alone = matches!(self.kernel.entry, Entry::Alone(_));
+        self.pinned().is_none() && (self.kernel.pin.is_some() || is_alone || self.is_for_one_vendor())
+    }
+
+    /// Whether the unknown with this key is itself a side of the work-group.
+    pub fn is_side(&self, key: u64) -> bool {
+        self.kernel.local.iter().any(|&extent| self.terms.key(self.terms.bare(extent)) == Some(key))
+    }
+
+    /// Whether a side of the work-group is computed from the unknown with this key.
+    fn shapes_work_group(&self, key: u64) -> bool {
+        self.kernel.local.iter().any(|&extent| self.leaves(extent).contains(&Leaf::Symbol(key)))
     }
 
     /// Whether the host picks this launch by the device's make, which settles the size out of sight.

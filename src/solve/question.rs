@@ -3,7 +3,7 @@
 //! A condition that is the same for all work-items, and that shares no unknown with the question, is
 //! taken to be satisfiable and is left out. Otherwise `if (mode == 7)` would hide all that it guards.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -179,10 +179,7 @@ impl<'k> Subject<'k> {
     pub(super) fn host_checks(&self) -> &[Check] {
         let terms = self.terms;
         let with_leaves = |(test, truth): (Term, bool)| {
-            let visited = Cell::new(0);
-            let enter =
-                |term: Term| terms[term].constant.is_none() && visited.replace(visited.get() + 1) < MOST_CHECK_TERMS;
-            let inputs = terms.reachable([test], enter);
+            let (inputs, is_whole) = terms.nearest([test], MOST_CHECK_TERMS, |term| terms[term].constant.is_none());
             let leaves = self.leaves_among(&inputs);
             let divides =
                 inputs.iter().any(|&term| matches!(terms[term].op, Op::Binary(BinaryOp::Rem | BinaryOp::BitAnd, ..)));
@@ -192,7 +189,7 @@ impl<'k> Subject<'k> {
             );
             let ties =
                 (divides || equates) && leaves.len() <= 4 && leaves.iter().all(|leaf| matches!(leaf, Leaf::Symbol(_)));
-            (visited.get() <= MOST_CHECK_TERMS).then_some(Check { test, truth, leaves: leaves.into(), ties })
+            is_whole.then_some(Check { test, truth, leaves: leaves.into(), ties })
         };
         self.host_checks.get_or_init(|| {
             terms
@@ -292,10 +289,7 @@ impl<'k> Subject<'k> {
             Op::Binary(BinaryOp::Div, id, divisor) if terms.depends(id, Deps::MEMBER) => key(divisor),
             _ => None,
         };
-        let is_free = |key: &u64| {
-            !unseen.contains(key)
-                && !kernel.local.iter().any(|&extent| self.leaves(extent).contains(&Leaf::Symbol(*key)))
-        };
+        let is_free = |key: &u64| !unseen.contains(key) && !self.shapes_work_group(*key);
         let bounds = self.comparisons(&inputs).filter(|&(_, id)| terms.depends(id, Deps::VARYING));
         let bounds = bounds.filter_map(|(bound, id)| Some((key(bound).filter(is_free)?, id))).collect();
         let divisors = inputs.iter().filter_map(divisor).collect();

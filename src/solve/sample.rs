@@ -194,7 +194,7 @@ impl<'s> Question<'s> {
         let leaves_of =
             |terms: &[Term]| -> Vec<Leaf> { terms.iter().flat_map(|&term| subject.leaves(term).to_vec()).collect() };
         let (indexing, sizing) = (leaves_of(indices), leaves_of(&kernel.local));
-        let is_extent = |key| kernel.local.iter().any(|&it| subject.terms.key(subject.terms.bare(it)) == Some(key));
+        let is_extent = |key| subject.is_side(key);
         let is_roomy = |key: &u64| {
             let leaf = Leaf::Symbol(*key);
             // What the host derives the work-group from may be too large for it, and later samples must get past that.
@@ -288,9 +288,9 @@ impl<'s> Question<'s> {
         if let Some(&preferred) = self.preferred.get(&key).filter(|_| repair == 0) {
             return preferred;
         }
-        let is_in_shape =
-            || kernel.local.iter().any(|&extent| self.subject.leaves(extent).contains(&Leaf::Symbol(key)));
-        if let Some(guess) = self.unseen.contains(&key).then(|| self.guess(key, is_in_shape())).flatten() {
+        if let Some(guess) =
+            self.unseen.contains(&key).then(|| self.guess(key, self.subject.shapes_work_group(key))).flatten()
+        {
             return guess;
         }
         let own = self.thresholds.get(&key).map_or(&[][..], Vec::as_slice);

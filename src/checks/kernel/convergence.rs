@@ -203,11 +203,10 @@ fn across_geometries<T>(
             Some((found, witness))
         })
     };
-    let is_launched = matches!(subject.kernel.entry, Entry::Launch { .. });
     if !size_matters {
         return Some((search(subject.usual_geometry())?, None));
     }
-    if subject.pinned().is_none() && (subject.kernel.pin.is_some() || !is_launched || subject.is_for_one_vendor()) {
+    if subject.is_size_hidden() {
         // The size is chosen out of sight, so the fault must not hang on it.
         search(subject.geometry(16))?;
         let offered = subject.targets.sizes();

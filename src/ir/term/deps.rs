@@ -77,12 +77,22 @@ impl Terms {
         found
     }
 
+    /// As [`Terms::reachable`], but it enters at most so many times. Also gives whether that was enough.
+    pub fn nearest(
+        &self,
+        roots: impl IntoIterator<Item = Term>,
+        most: usize,
+        enter: impl Fn(Term) -> bool,
+    ) -> (Vec<Term>, bool) {
+        let visits = Cell::new(0);
+        let found = self.reachable(roots, |term| enter(term) && visits.replace(visits.get() + 1) < most);
+        (found, visits.get() <= most)
+    }
+
     /// The keys of the unknowns that a test is computed from; the nearest, if there are many.
     pub fn near_keys(&self, test: Term) -> Arc<[u64]> {
-        let visited = Cell::new(0);
-        let enter =
-            |term: Term| self.depends(term, Deps::SYMBOL) && visited.replace(visited.get() + 1) < MOST_EXAMPLE_TERMS;
-        let compute = || self.reachable([test], enter).into_iter().filter_map(|term| self.key(term)).collect();
+        let inputs = || self.nearest([test], MOST_EXAMPLE_TERMS, |term| self.depends(term, Deps::SYMBOL)).0;
+        let compute = || inputs().into_iter().filter_map(|term| self.key(term)).collect();
         Arc::clone(self.near_keys.lock().unwrap_or_else(PoisonError::into_inner).entry(test).or_insert_with(compute))
     }
 

@@ -2,8 +2,6 @@
 //!
 //! The questions about ranges and about overlapping memory have no valid launch and no whole work-group.
 
-use std::cell::Cell;
-
 use super::{Lanes, Point, Setting, World};
 use crate::ir::term::{LoopId, Num, Op, Query, Term, Terms, X};
 use crate::limits::{EXAMPLE_VALUES, MOST_EXAMPLE_TERMS};
@@ -151,10 +149,7 @@ impl Assignment for Overrides<'_> {
 
 /// The terms that `roots` are computed from, short of constants; the nearest, if there are many.
 pub fn inputs(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
-    let visited = Cell::new(0);
-    terms.reachable(roots, |term| {
-        terms[term].constant.is_none() && visited.replace(visited.get() + 1) < MOST_EXAMPLE_TERMS
-    })
+    terms.nearest(roots, MOST_EXAMPLE_TERMS, |term| terms[term].constant.is_none()).0
 }
 
 /// The keys of the unknowns in some terms, each once, in a fixed order.

@@ -29,7 +29,7 @@ impl Launch<'_> {
         (limit, goals): (i64, &[Goal]),
         test: &mut dyn FnMut(&Example) -> Option<T>,
     ) -> Option<(T, Witness)> {
-        let (terms, kernel) = (self.subject.terms, self.subject.kernel);
+        let terms = self.subject.terms;
         let (keys, loops) = (unknowns(terms, roots.iter().copied()), self.loops_in(roots));
         let (checks, tied) = self.bearing(&keys, &loops);
         let compared = inputs(terms, roots.iter().copied().chain(checks.iter().map(|(check, _)| *check)));
@@ -38,7 +38,7 @@ impl Launch<'_> {
             _ => None,
         });
         let sizes: Vec<i64> = SIZES.into_iter().chain(cases).collect();
-        let is_group = |key| kernel.local.iter().any(|&extent| terms.key(terms.bare(extent)) == Some(key));
+        let is_group = |key| self.subject.is_side(key);
         let presets: Vec<u64> = compared.iter().filter_map(|&term| self.preset(term).and(terms.key(term))).collect();
         let laps = loops.iter().flat_map(|&id| (1..RANGE_ITERATIONS).map(move |lap| Some((id, lap))));
         let attempts = if keys.is_empty() { 1 } else { RANGE_SAMPLES };

@@ -179,12 +179,10 @@ impl<'s> Search<'s> {
         let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE)
             || kernel.syncs.iter().any(|sync| sync.waits == Some(Scope::SubGroup));
         question.whole_sub_groups = size_matters;
-        let is_size_hidden = subject.pinned().is_none()
-            && (kernel.pin.is_some() || matches!(kernel.entry, Entry::Alone(_)) || subject.is_for_one_vendor());
         let usual = subject.usual_geometry().size;
         let sizes = match subject.pinned() {
             _ if subject.chosen_device().is_some() => vec![(usual, usual)],
-            None if size_matters && is_size_hidden => vec![(32, 64)],
+            None if size_matters && subject.is_size_hidden() => vec![(32, 64)],
             None if size_matters => {
                 let offered = subject.targets.sizes();
                 let mut sizes: Vec<u32> =

@@ -187,7 +187,7 @@ pub fn examine(subject: &Subject) -> Findings {
         || kernel
             .hand_overs(subject.terms)
             .any(|access| subject.terms[access.address].block.is_some() || asks_sub_group(access.address));
-    if !has_lanes || subject.pinned().is_none() && (kernel.pin.is_some() || subject.is_for_one_vendor()) {
+    if !has_lanes || subject.is_size_hidden() {
         if let Some(Pin { size, loc: Some(loc) }) =
             kernel.pin.filter(|_| kernel.sub_group_collectives().next().is_some())
         {
