@@ -229,7 +229,7 @@ impl Pair<'_> {
         };
         let (program, effect) = (self.port.program(), &self.port.program().effects[effect]);
         let address = effect.args[usize::from(matches!(effect.action, Action::Call(Primitive::Atomic)))];
-        let tests = program.terms.steps(effect.path, PathId::ROOT).map(|step| program.terms[step].condition);
+        let tests = program.terms.conditions(effect.path, PathId::ROOT);
         let steps = self.original.run.launches.iter().zip(&self.port.run.launches);
         let mut own = steps.filter(|(_, ours)| ours.launch == launch).peekable();
         let is_alike = own.peek().is_some() && own.all(|(theirs, ours)| have_one_shape(theirs, ours));

@@ -174,7 +174,7 @@ fn offers<'a>(
         offers[position].1.places.push(advisory.primary.span);
         offers[position].1.rules.push(advisory.rule);
     }
-    offers.sort_by_key(|(_, candidate)| candidate.fix.scope.is_empty());
+    offers.sort_by_key(|(_, candidate)| !candidate.fix.is_repair());
     offers
 }
 

@@ -9,7 +9,7 @@ impl Subject<'_> {
     pub fn witness(&self, inputs: Vec<Input>, mut value: impl FnMut(Term) -> Option<i64>) -> Witness {
         let (kernel, layout) = (self.kernel, &self.kernel.layout);
         let local = kernel.local.map(&mut value);
-        let global = layout.extent.unwrap_or(kernel.global).map(value);
+        let global = kernel.range().map(value);
         let first = match layout.dimensions {
             0 => local.iter().take(2).take_while(|&&extent| extent == Some(1)).count(),
             dimensions => 3 - dimensions,

@@ -265,7 +265,7 @@ impl Transfer<'_> {
             Some(self.choice(*first, seed))
         };
         let example = Example { terms, given: &given, lap: None, item: None };
-        if terms.steps(self.path, PathId::ROOT).any(|step| example.holds(terms[step].condition) == Some(false)) {
+        if terms.conditions(self.path, PathId::ROOT).any(|test| example.holds(test) == Some(false)) {
             return None;
         }
         let bytes = |count: Term, each: i64| example.value(count)?.checked_mul(each);

@@ -9,11 +9,7 @@ use crate::source::{Loc, Symbol};
 impl Terms {
     /// The unknown that `key` and `inputs` determine. It remembers if the device decides it.
     pub fn symbol(&mut self, key: impl Hash, inputs: &[Term], loc: Loc) -> Term {
-        self.hashed_symbol(fingerprint(key), inputs, loc)
-    }
-
-    fn hashed_symbol(&mut self, key: u64, inputs: &[Term], loc: Loc) -> Term {
-        let key = inputs.iter().fold(key, |key, &input| fingerprint((key, self[input].fingerprint)));
+        let key = inputs.iter().fold(fingerprint(key), |key, &input| fingerprint((key, self[input].fingerprint)));
         let inherited = inputs.iter().fold(Deps::empty(), |deps, &input| deps | self[input].deps)
             & (Deps::DEVICE | Deps::VENDOR | Deps::OPAQUE | Deps::HIDES_VARYING);
         let symbol = self.push(Op::Symbol(key), loc);

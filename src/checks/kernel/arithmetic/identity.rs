@@ -231,7 +231,7 @@ impl Inputs {
         if [a, b].iter().any(|&side| local_block(terms, side) != terms[back.address].block) {
             return None;
         }
-        if terms.steps(back.path, kernel.root).any(|it| knows_the_end(terms, terms[it].condition)) {
+        if terms.conditions(back.path, kernel.root).any(|test| knows_the_end(terms, test)) {
             return Some(Vec::new());
         }
         // The last store counts, with those on the other side of its branch.

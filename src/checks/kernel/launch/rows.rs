@@ -20,9 +20,8 @@ impl Launch<'_> {
     /// A store whose rows run along `along`, and are as long as `across`, if no access shows the range to be right.
     pub(super) fn misfit(&self, (across, along): (usize, usize)) -> Option<Loc> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
-        let is_guarded = |access: &Access| {
-            terms.steps(access.path, kernel.root).any(|step| terms.depends(terms[step].condition, Deps::GROUP))
-        };
+        let is_guarded =
+            |access: &Access| terms.conditions(access.path, kernel.root).any(|test| terms.depends(test, Deps::GROUP));
         if [across, along].iter().any(|&axis| kernel.layout.group_reads[axis].is_none())
             || kernel.accesses.iter().any(is_guarded)
         {

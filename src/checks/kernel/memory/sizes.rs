@@ -54,8 +54,7 @@ pub struct Sizes<'s> {
 
 /// The terms that decide where an access goes and who makes it.
 pub fn deciders(subject: &Subject, used: &Use) -> Vec<Term> {
-    let tests = subject.terms.steps(used.access.path, subject.kernel.root).map(|step| subject.terms[step].condition);
-    tests.chain([used.access.address]).collect()
+    subject.terms.conditions(used.access.path, subject.kernel.root).chain([used.access.address]).collect()
 }
 
 /// The first and the last work-group, or the work-items in the corners of a plain range.

@@ -66,8 +66,7 @@ impl Arithmetic<'_> {
                     .chain([rung.source])
                     .any(|term| terms.depends(term, Deps::GEOMETRY | Deps::DEVICE))
         };
-        let tests =
-            shuffle.reads.iter().flat_map(|&read| terms.steps(read, shuffle.path)).map(|step| terms[step].condition);
+        let tests = shuffle.reads.iter().flat_map(|&read| terms.conditions(read, shuffle.path));
         let by_lane = tests.into_iter().any(|test| {
             terms.operands(terms[test].op).any(|side| terms[terms.bare(side)].op == Op::Query(Query::Lane))
         });

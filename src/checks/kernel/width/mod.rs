@@ -157,8 +157,8 @@ pub struct Findings {
 /// The test by which the host chooses this launch for the device.
 fn device_test(subject: &Subject) -> Option<Loc> {
     let terms = subject.terms;
-    let steps = terms.steps(subject.kernel.root, PathId::ROOT).map(|step| terms[step]);
-    steps.filter(|step| terms.depends(step.condition, Deps::DEVICE)).map(|step| terms[step.condition].loc).next()
+    let mut tests = terms.conditions(subject.kernel.root, PathId::ROOT);
+    tests.find(|&test| terms.depends(test, Deps::DEVICE)).map(|test| terms[test].loc)
 }
 
 pub fn requirement(subject: &Subject, per_back_end: &[Span]) -> Option<Requirement> {

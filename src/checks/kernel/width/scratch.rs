@@ -145,9 +145,8 @@ pub fn overflows(subject: &Subject, launch: Loc) -> Vec<Mismatch> {
             is_fixed(subject, &Access { address: slot, ..*store })
                 && (!terms.depends(length, Deps::UNKNOWN) || subject.follows_work_group(length))
         } else {
-            let is_unguarded = terms
-                .steps(store.path, subject.kernel.root)
-                .all(|step| !terms.depends(terms[step].condition, Deps::UNKNOWN));
+            let is_unguarded =
+                terms.conditions(store.path, subject.kernel.root).all(|test| !terms.depends(test, Deps::UNKNOWN));
             let has_width = !grid::width_divisions(subject, length).is_empty();
             let is_sized_alike = subject.kernel.global.iter().any(|&grid| subject.related(grid, length));
             has_width && is_unguarded && is_sized_alike && !terms.depends(store.address, Deps::DATA)

@@ -35,7 +35,7 @@ impl Machine<'_> {
     }
 
     #[inline]
-    pub(super) fn read(&mut self, address: i64, size: usize, lane: usize) -> Cell {
+    fn read(&mut self, address: i64, size: usize, lane: usize) -> Cell {
         let Some((number, offset)) = self.memory.find(address, size as u64, lane) else {
             self.running.iter_mut().for_each(|running| running.reads_astray = true);
             return Cell::doubtful(Doubt::UNWRITTEN);
@@ -67,7 +67,7 @@ impl Machine<'_> {
         cell
     }
 
-    pub(super) fn note_input(&mut self, number: usize) {
+    pub fn note_input(&mut self, number: usize) {
         let object = &mut self.memory.objects[number];
         if std::mem::take(&mut object.is_new_input)
             && object.size >= LEAST_INPUT
@@ -87,7 +87,7 @@ impl Machine<'_> {
         self.run.held.extend(self.memory.objects.iter().filter(is_small).map(Object::digest));
     }
 
-    pub(super) fn note_result(&mut self, number: usize) {
+    pub fn note_result(&mut self, number: usize) {
         let object = &mut self.memory.objects[number];
         if std::mem::take(&mut object.is_fresh) && self.run.results.len() < MOST_RESULTS {
             self.spent += 4 * object.page_count() as u64;
@@ -95,7 +95,7 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn load(&mut self, effect: &Effect, active: &Value, address: &Value) -> Value {
+    pub fn load(&mut self, effect: &Effect, active: &Value, address: &Value) -> Value {
         let ty = effect.result.map_or(Type::LONG, Term::ty);
         let kept = if self.running.is_some() { !Doubt::DEVICE } else { Doubt::all() };
         if address.lanes.is_same() {
@@ -123,7 +123,7 @@ impl Machine<'_> {
 
     /// Notes a change to the bytes of an object up to `end`.
     #[inline]
-    pub(super) fn touch(&mut self, number: usize, end: u64) -> &mut Object {
+    pub fn touch(&mut self, number: usize, end: u64) -> &mut Object {
         let object = &mut self.memory.objects[number];
         if object.touched.0 != self.epoch {
             (object.touched, object.is_written) = ((self.epoch, 0), true);
@@ -160,7 +160,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub(super) fn write_anywhere(&mut self, at: usize, address: i64, doubt: Doubt) -> Outcome<()> {
+    pub fn write_anywhere(&mut self, at: usize, address: i64, doubt: Doubt) -> Outcome<()> {
         match self.memory.near(address) {
             Some(number) if self.is_alone_on_host() => self.memory.objects[number].forget(),
             Some(number) => self.touch(number, 0).spilled |= doubt,
@@ -177,7 +177,7 @@ impl Machine<'_> {
         (0..count).map(move |lane| if is_reversed { count - 1 - lane } else { lane })
     }
 
-    pub(super) fn store(&mut self, at: usize, active: &Value, args: &[Value]) -> Outcome<()> {
+    pub fn store(&mut self, at: usize, active: &Value, args: &[Value]) -> Outcome<()> {
         let ([address, value], ty) = ([&args[0], &args[1]], self.program.effects[at].args[1].ty());
         let (size, is_sure) = (exact::size(ty), active.is_exact() && address.is_exact() && value.is_exact());
         self.spent += ACCESS * (self.lanes() as u64 + 2);

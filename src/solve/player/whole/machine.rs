@@ -30,22 +30,22 @@ pub struct Machine<'m> {
     /// The local memory that the next work-group gets afresh.
     pub locals: Vec<usize>,
     /// The address of each variable and text, by its effect.
-    pub(super) reserved: FxHashMap<usize, i64>,
+    reserved: FxHashMap<usize, i64>,
     /// Counts launches and stretches of host code. A stretch is a loop with the loops in it, and no launch.
     pub epoch: u64,
     pub stored: Vec<usize>,
-    pub(super) laps: Option<u64>,
+    laps: Option<u64>,
     pub was_cut: bool,
-    pub(super) draws: u64,
-    pub(super) label: u64,
+    draws: u64,
+    pub label: u64,
     /// The objects that hold the command line.
-    pub(super) arguments: std::ops::Range<usize>,
+    pub arguments: std::ops::Range<usize>,
     /// The names of the host's pointers, by their addresses.
-    pub(super) pointers: FxHashMap<i64, Symbol>,
+    pub pointers: FxHashMap<i64, Symbol>,
     /// The addresses that were taken since the latest call with no model, with the effects that took them.
     pub lent: Vec<(i64, usize)>,
     /// The arrays whose contents the running command has given up.
-    pub(super) discarded: Vec<usize>,
+    pub discarded: Vec<usize>,
 }
 
 pub fn doubts_of(value: &Value, lane: usize) -> Doubt {
@@ -192,7 +192,7 @@ impl<'m> Machine<'m> {
     }
 
     /// An object keeps the first name that it gets.
-    pub(super) fn name(&mut self, address: i64, name: Symbol) {
+    pub fn name(&mut self, address: i64, name: Symbol) {
         if let Some(number) = self.memory.near(address) {
             self.memory.objects[number].name.get_or_insert(name);
         }
