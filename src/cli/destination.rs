@@ -5,11 +5,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs::Encoding;
-use serde::Deserialize;
 
 use super::args::Args;
-use crate::config::{BASELINE_FORMAT, FILE_NAME, text};
-use crate::driver::Outcome;
+use crate::config::FILE_NAME;
+use crate::driver::{Outcome, is_baseline};
 use crate::report::{Format, Record, Report, printable_json};
 use crate::source::encoding::{encode, encoding_and_mark};
 use crate::source::path::{folder_of, resolved};
@@ -61,15 +60,6 @@ impl<'a> Destinations<'a> {
         }
         Ok(())
     }
-}
-
-fn is_baseline(path: &Path) -> bool {
-    #[derive(Deserialize)]
-    struct Header {
-        format: String,
-    }
-    let header = text::read(path).ok().and_then(|text| serde_json::from_str::<Header>(&text).ok());
-    header.is_some_and(|header| header.format == BASELINE_FORMAT)
 }
 
 fn read_record(path: &Path) -> Result<(Record, &'static Encoding)> {

@@ -15,6 +15,3 @@ pub use database::Databases;
 
 pub use search::{Configs, FILE_NAME, in_canonical_folder};
 pub use settings::{Overrides, Settings, lists};
-
-/// The `format` of a baseline, which tells it from a JSON report or a record: they have `advisories` too.
-pub const BASELINE_FORMAT: &str = "sycl-lint baseline";

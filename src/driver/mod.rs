@@ -27,7 +27,7 @@ use crate::project::named::Named;
 pub use crate::project::vicinity::Vicinity;
 use crate::source::{FileId, Sources, Symbol, Unsaved};
 use filter::Filter;
-pub use filter::identity;
+pub use filter::{identity, is_baseline};
 use findings::Findings;
 pub use memo::Memo;
 pub use threads::pool;

@@ -28,6 +28,8 @@ const EXPLAIN_KERNEL: [&str; 8] = [
 const EXPLAIN_PROGRAM: [&str; 2] = ["uninitialised-memory", "wrong-copy"];
 
 /// The files with errors, for which a comparison must find origins and evidence.
+///
+/// The run of the rules that is reported cannot tell: it needs the comparisons, and leaves out the rules that are off.
 pub fn faulty_files(facts: &[(Targets, Facts)], sources: &Sources) -> FxHashSet<FileId> {
     let mut files = FxHashSet::default();
     for (targets, facts) in facts {

@@ -6,10 +6,12 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
 use super::identity::{self, Entry, Identity};
+use crate::config::in_canonical_folder;
 use crate::config::text::{self, Mistake};
-use crate::config::{BASELINE_FORMAT as FORMAT, in_canonical_folder};
 use crate::source::path::shown;
 
+/// It tells a baseline from a JSON report or a record, which have `advisories` too.
+const FORMAT: &str = "sycl-lint baseline";
 /// Every later release must read this version, and match it the same way.
 const VERSION: u64 = 1;
 
@@ -28,6 +30,12 @@ struct Header {
 #[derive(Deserialize)]
 struct Body {
     advisories: Vec<Entry>,
+}
+
+/// Whether a file says that it is a baseline, of whatever version.
+pub fn is_baseline(path: &Path) -> bool {
+    let json = text::read(path).ok().and_then(|text| serde_json::from_str::<serde_json::Value>(&text).ok());
+    json.is_some_and(|json| json["format"] == FORMAT)
 }
 
 impl Baseline {

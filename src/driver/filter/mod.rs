@@ -21,6 +21,7 @@ use crate::project::named::Named;
 use crate::source::path::{relative, resolved};
 use crate::source::{Sources, Span, Unsaved};
 use baseline::Baseline;
+pub use baseline::is_baseline;
 use changes::Changes;
 pub use changes::spares_headers;
 use identity::{Entry, Identity};
