@@ -15,10 +15,10 @@ VECTORS(float, float) VECTORS(double, double)
 // Launches.
 uint3 __as_uint3(dim3 d) { return {d.x, d.y, d.z}; }
 dim3 __three(int first) { return dim3(__query(first), __query(first + 1), __query(first + 2)); }
-dim3 __get_threadIdx() { return __three(0); }
-dim3 __get_blockIdx() { return __three(3); }
-dim3 __get_blockDim() { return __three(6); }
-dim3 __get_gridDim() { return __three(9); }
+dim3 __get_threadIdx() { return __three(__LOCAL_ID); }
+dim3 __get_blockIdx() { return __three(__GROUP_ID); }
+dim3 __get_blockDim() { return __three(__LOCAL_RANGE); }
+dim3 __get_gridDim() { return __three(__GROUP_RANGE); }
 int __get_warpSize() { return 32; }
 template <class F, class... A> void __launch(dim3 grid, dim3 block, size_t bytes, F kernel, A... a) {
   __begin(grid.x, grid.y, grid.z, block.x, block.y, block.z, bytes);

@@ -101,8 +101,8 @@ template <class T, class U> T __update(int operation, T *p, U x) { return __atom
 template <class T, class U, class V> T __compare_exchange(T *p, U expected, V x) { return __atomic(__COMPARE, p, (T)x, (T)expected); }
 
 // A group is an aligned run of `width` lanes, of which the last may be cut short.
-int __lane() { return __query(12); }
-int __lanes() { return __query(6) * __query(7) * __query(8); }
+int __lane() { return __query(__LINEAR_LOCAL_ID); }
+int __lanes() { return __query(__LOCAL_RANGE) * __query(__LOCAL_RANGE + 1) * __query(__LOCAL_RANGE + 2); }
 int __rank(int width) { return __lane() % width; }
 int __size(int width) { return min(width, __lanes() - (__lane() - __rank(width))); }
 template <class T> T __from_rank(T x, int width, int rank) { return __shuffle(x, __lane() - __rank(width) + rank); }

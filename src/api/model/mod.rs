@@ -3,6 +3,7 @@
 //! A name that a project does not declare is looked for in these headers, whatever its namespace.
 
 mod math;
+pub mod query;
 
 pub use math::{Accuracy, Math};
 
@@ -54,7 +55,8 @@ impl Dialect {
             Dialect::Cuda => [include_str!("cuda.h"), include_str!("cub.h")],
             Dialect::Sycl => [include_str!("sycl.h"), include_str!("dpct.h")],
         };
-        [include_str!("std.h"), include_str!("files.h"), include_str!("device.h")].into_iter().chain(own).collect()
+        let shared = [query::DEFINITIONS, include_str!("std.h"), include_str!("files.h"), include_str!("device.h")];
+        shared.into_iter().chain(own).collect()
     }
 
     /// Whether a name of CUDA's runtime lets the host run ahead of a copy, or one command of another.
@@ -103,9 +105,7 @@ pub enum Primitive {
     End,
     /// The lanes of a work-group run in step, so it only marks where they wait.
     Barrier,
-    /// `__query(what)`: 0 to 2 are the local id, 3 to 5 the group's id, 6 to 8 the local range and 9 to 11 the number
-    /// of groups, each as x, y, z. 12 is the linear local id, 13 the sub-group size, and 14 dynamic local memory.
-    /// 16 is the sub-group size of a kernel that requires none, which the host may ask too. Any other has no defined answer.
+    /// `__query(code)` gives an id or a size, by one of the codes in [`query`].
     Query,
     /// `__shuffle(value, lane)` gives the value of the work-item with that linear local id.
     Shuffle,

@@ -73,12 +73,12 @@ template <int D> struct item {
 };
 
 // Groups. A dimension that a group lacks has no defined answer.
-template <int D> size_t __along(int first, int d) { return __query(d < 0 || d >= D ? 15 : first + D - 1 - d); }
+template <int D> size_t __along(int first, int d) { return __query(d < 0 || d >= D ? __NO_ANSWER : first + D - 1 - d); }
 #define EACH_DIMENSION(Result, name, value) \
   size_t name(int d) { return value; } \
   Result<D> name() { Result<D> all; for (int d = 0; d < D; d++) all[d] = value; return all; }
 struct sub_group {
-  int __width() { return __query(13); }
+  int __width() { return __query(__SUB_GROUP_SIZE); }
   id<1> get_local_id() { return __rank(__width()); }
   unsigned get_local_linear_id() { return __rank(__width()); }
   range<1> get_local_range() { return __size(__width()); }
@@ -97,11 +97,11 @@ struct sub_group {
 };
 template <int D> struct group {
   int __width() { return __lanes(); }
-  EACH_DIMENSION(id, get_local_id, __along<D>(0, d))
-  EACH_DIMENSION(id, get_group_id, __along<D>(3, d))
-  EACH_DIMENSION(id, get_id, __along<D>(3, d))
-  EACH_DIMENSION(range, get_local_range, __along<D>(6, d))
-  EACH_DIMENSION(range, get_group_range, __along<D>(9, d))
+  EACH_DIMENSION(id, get_local_id, __along<D>(__LOCAL_ID, d))
+  EACH_DIMENSION(id, get_group_id, __along<D>(__GROUP_ID, d))
+  EACH_DIMENSION(id, get_id, __along<D>(__GROUP_ID, d))
+  EACH_DIMENSION(range, get_local_range, __along<D>(__LOCAL_RANGE, d))
+  EACH_DIMENSION(range, get_group_range, __along<D>(__GROUP_RANGE, d))
   size_t operator[](int d) { return get_group_id(d); }
   size_t get_local_linear_id() { return __lane(); }
   size_t get_local_linear_range() { return __lanes(); }
@@ -111,12 +111,12 @@ template <int D> struct group {
   bool leader() { return __lane() == 0; }
 };
 template <int D = 1> struct nd_item {
-  EACH_DIMENSION(id, get_local_id, __along<D>(0, d))
-  EACH_DIMENSION(id, get_global_id, __along<D>(3, d) * __along<D>(6, d) + __along<D>(0, d))
-  EACH_DIMENSION(range, get_local_range, __along<D>(6, d))
-  EACH_DIMENSION(range, get_group_range, __along<D>(9, d))
-  EACH_DIMENSION(range, get_global_range, __along<D>(9, d) * __along<D>(6, d))
-  size_t get_group(int d) { return __along<D>(3, d); }
+  EACH_DIMENSION(id, get_local_id, __along<D>(__LOCAL_ID, d))
+  EACH_DIMENSION(id, get_global_id, __along<D>(__GROUP_ID, d) * __along<D>(__LOCAL_RANGE, d) + __along<D>(__LOCAL_ID, d))
+  EACH_DIMENSION(range, get_local_range, __along<D>(__LOCAL_RANGE, d))
+  EACH_DIMENSION(range, get_group_range, __along<D>(__GROUP_RANGE, d))
+  EACH_DIMENSION(range, get_global_range, __along<D>(__GROUP_RANGE, d) * __along<D>(__LOCAL_RANGE, d))
+  size_t get_group(int d) { return __along<D>(__GROUP_ID, d); }
   group<D> get_group() { return group<D>(); }
   sub_group get_sub_group() { return sub_group(); }
   nd_range<D> get_nd_range() { return nd_range<D>(get_global_range(), get_local_range()); }
@@ -408,7 +408,7 @@ template <class T, class... A> auto reduction(buffer<T, 1> &b, handler &, A... a
 // A device that chooses narrow sub-groups has others too.
 vector<size_t> __sub_group_sizes() {
   vector<size_t> sizes;
-  for (size_t size = __query(16) == 32 ? 32 : 8; size <= 32; size *= 2) sizes.push_back(size);
+  for (size_t size = __query(__DEFAULT_SUB_GROUP_SIZE) == 32 ? 32 : 8; size <= 32; size *= 2) sizes.push_back(size);
   return sizes;
 }
 #define DESCRIPTOR(name, value) struct name { static auto __get() { return value; } };
@@ -445,7 +445,7 @@ struct __commands {
   template <class Name = void, int D, class... A> event parallel_for(range<D> r, A... a) {
     __begin((r.size() + 255) / 256, 1, 1, 256, 1, 1, 0);
     while (__next_group()) {
-      size_t linear = __query(3) * 256 + __query(0), rest = linear;
+      size_t linear = __query(__GROUP_ID) * 256 + __query(__LOCAL_ID), rest = linear;
       item<D> it{id<D>(), r};
       for (int d = D - 1; d > 0; d--) { it.__id[d] = rest % r[d]; rest /= r[d]; }
       it.__id[0] = rest;

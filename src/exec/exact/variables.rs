@@ -1,7 +1,7 @@
 //! Local variables, parameters, captures, statics and globals.
 
 use super::memory::resting_place;
-use crate::api::model::{CONTENTS, Primitive, Space};
+use crate::api::model::{CONTENTS, Primitive, Space, query};
 use crate::coverage::Cause;
 use crate::exec::Interpreter;
 use crate::exec::store::Origin;
@@ -118,8 +118,7 @@ impl<'a> Interpreter<'_, 'a> {
     fn shared_variable(&mut self, variable: &'a Variable) -> Operand<'a> {
         let (ty, loc) = (self.ty(&variable.ty), variable.name.loc);
         if variable.is_extern {
-            const DYNAMIC_MEMORY: i64 = 14;
-            let (what, pointer) = (self.terms.int(DYNAMIC_MEMORY, loc), self.tag(&ty.pointer()));
+            let (what, pointer) = (self.terms.int(query::DYNAMIC_MEMORY as i64, loc), self.tag(&ty.pointer()));
             let address = self.obtain(Action::Call(Primitive::Query), &[what], pointer, loc);
             self.state().statics.insert(address);
             return Operand::Place(Place::Memory(address));

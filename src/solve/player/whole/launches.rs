@@ -6,7 +6,7 @@ use super::machine::{Machine, Outcome, doubts_of};
 use super::memory::{Blank, Cell, Object};
 use super::watch::Watch;
 use super::{Alone, End, Faults, Launched, Rounder, Share};
-use crate::api::model::{Primitive, Space, Update};
+use crate::api::model::{Primitive, Space, Update, query};
 use crate::coverage::Cause;
 use crate::ir::program::Action;
 use crate::ir::term::{Term, Type, exact};
@@ -322,25 +322,27 @@ impl Machine<'_> {
     }
 
     fn query(&mut self, what: usize) -> Value {
-        if what == 16 {
+        if what == query::DEFAULT_SUB_GROUP_SIZE {
             self.run.uses_sub_groups = true;
             return Value::exact(same(self.trial.sub_group_size));
         }
         let Some(running) = &self.running else {
-            return Value::exact(same((what != 12).into())).doubted(Doubt::UNMODELLED);
+            return Value::exact(same((what != query::LINEAR_LOCAL_ID).into())).doubted(Doubt::UNMODELLED);
         };
         Value::exact(match what {
-            0..3 => running.ids[what].clone(),
-            3..6 => same(coordinate(running.played.last().copied().unwrap_or(0), running.groups, what - 3)),
-            6..9 => same(running.local[what - 6]),
-            9..12 => same(running.groups[what - 9]),
-            12 => running.ids[3].clone(),
-            13 => {
+            query::LOCAL_ID..query::GROUP_ID => running.ids[what - query::LOCAL_ID].clone(),
+            query::GROUP_ID..query::LOCAL_RANGE => {
+                same(coordinate(running.played.last().copied().unwrap_or(0), running.groups, what - query::GROUP_ID))
+            }
+            query::LOCAL_RANGE..query::GROUP_RANGE => same(running.local[what - query::LOCAL_RANGE]),
+            query::GROUP_RANGE..query::LINEAR_LOCAL_ID => same(running.groups[what - query::GROUP_RANGE]),
+            query::LINEAR_LOCAL_ID => running.ids[3].clone(),
+            query::SUB_GROUP_SIZE => {
                 let pin = self.program.launches[running.launch].pin.filter(|&size| size > 0);
                 self.run.uses_sub_groups |= pin.is_none();
                 same(pin.unwrap_or(self.trial.sub_group_size))
             }
-            14 => same(running.dynamic_memory),
+            query::DYNAMIC_MEMORY => same(running.dynamic_memory),
             _ => return Value::exact(same(0)).doubted(Doubt::UNWRITTEN),
         })
     }
