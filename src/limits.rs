@@ -176,6 +176,9 @@ limits! {
         MOST_RELATIVE: usize = 64,
             "relative namespaces opened in one scope",
             "The rest are not open";
+        MOST_OUTER_DIRECTIVES: usize = 4,
+            "using-directives in a function that a later one may be relative to",
+            "It is not looked for inside the rest";
         MOST_BASES: usize = 64,
             "base classes of one class",
             "The class may derive from anything";
@@ -291,6 +294,9 @@ limits! {
         MOST_WAITS: usize = 32,
             "waits that one command may miss",
             "It is undecided";
+        MOST_UNRETURNED: usize = 9,
+            "commands whose writes to buffers have yet to reach the host's memory",
+            "The first ones and the latest are kept";
         MOST_COMPARISONS: u32 = 4_000,
             "pairs of accesses compared under one host function",
             "Undecided";
@@ -325,6 +331,9 @@ limits! {
             "No witness there";
         SAMPLES: u64 = 24,
             "samples for one question at one sub-group size",
+            "No witness there";
+        MOST_REFUSALS: u32 = 4,
+            "samples for one question that the host's checks refuse",
             "No witness there";
         LAST_ITERATION: i64 = 1 << 24,
             "iterations searched for the one in which a work-item leaves a loop",
@@ -392,6 +401,9 @@ limits! {
         DEEPEST_INDEX: u32 = 400,
             "operations, one inside the other, in an index",
             "`index-overflow` is undecided";
+        MOST_FACTORS: usize = 6,
+            "sizes that are told apart in one product of an index",
+            "The rest do not count";
         MOST_EXAMPLE_TERMS: usize = 600,
             "terms searched for a host value's inputs",
             "The nearest are kept";
@@ -406,6 +418,9 @@ limits! {
         MOST_ROW_ACCESSES: usize = 16,
             "accesses examined for the dimension that runs along a row",
             "The first stand for all";
+        MOST_GUARDS: usize = 16,
+            "tests on one dimension's ids that are compared with a launch's range",
+            "The first stand for all";
         MOST_COLLECTIVES: usize = 96,
             "sub-group collectives in a kernel whose results are followed to their stores",
             "Undecided";
@@ -415,11 +430,20 @@ limits! {
         ROW_SAMPLES: u64 = 16,
             "samples of the row length at which a shuffle leaves its sub-group",
             "No witness there";
+        MOST_SHUFFLE_READS: usize = 4,
+            "paths on which one shuffle's result is read",
+            "Every lane that shuffles is taken to read it";
+        MOST_SUMMANDS: usize = 16,
+            "terms of a sum that are searched for a lane or a local id",
+            "The rest count as one term";
     }
     "Memory checks" {
         MOST_USES: usize = 4_000,
             "accesses in a kernel that one check watches",
             "The check is undecided";
+        MOST_CELLS: i64 = 64,
+            "cells of memory that are told apart in one access",
+            "It is taken not to touch the rest";
         MOST_SAMPLES: u64 = 32,
             "samples considered for one check",
             "No witness there";
@@ -580,6 +604,9 @@ limits! {
         MOST_ARGUMENTS: usize = 24,
             "arguments on a command line that is tried",
             "The program's kernels are undecided";
+        LONGEST_TEXT: i64 = 512,
+            "bytes of a string that a program parses or prints",
+            "The rest are left out";
         LIBRARY_CALLS: u64 = 32,
             "calls of a library's entry point that are compared",
             "No more are tried";
@@ -624,14 +651,23 @@ limits! {
         MOST_EDITED_TOKENS: usize = 4096,
             "tokens in a list of arguments that a fix edits",
             "No fix is offered";
+        MOST_HEAD_TOKENS: usize = 16,
+            "tokens outside brackets between a kernel's name and its body",
+            "No fix that requires a sub-group size is offered";
         MOST_COMPARED_TOKENS: usize = 256,
             "tokens of a call's arguments compared with the CUDA original's",
             "The rest are not compared";
         MAX_PROGRAM_ENTRIES: usize = 5000,
             "entries in a folder searched for the rest of a program",
             "Only the files beside its own are read";
+        MAX_LINKAGE_ENTRIES: usize = 200_000,
+            "entries in a repository searched for the sources that may link with a program",
+            "It is not searched, and what else the program holds is in doubt";
         MAX_REWRITE_DEPTH: u32 = 24,
             "aliases and operators passed in finding a type for a rewrite",
             "The type is unknown";
+        MOST_EFFECT_CALLS: u32 = 32,
+            "calls followed to find the side effects of an expression that a rewrite moves",
+            "Its effects are unknown";
     }
 }

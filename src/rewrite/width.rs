@@ -3,13 +3,14 @@
 use super::tokens::{Token, outer_tokens, tokens};
 use crate::advisory::Edit;
 use crate::checks::kernel::width::Remedy;
+use crate::limits::MOST_HEAD_TOKENS;
 use crate::source::{Loc, Sources, Span};
 
 /// Requires `width` of a kernel, given by its function's name or its lambda's `[`, unless a macro writes it.
 pub fn pin(sources: &Sources, kernel: Loc, width: u32) -> Option<Edit> {
     let attribute = format!("[[sycl::reqd_sub_group_size({width})]]");
     let file = sources.file(kernel.site.file);
-    let head: Vec<_> = outer_tokens(&file.text, kernel.site).take(16).collect();
+    let head: Vec<_> = outer_tokens(&file.text, kernel.site).take(MOST_HEAD_TOKENS).collect();
     let body = head.iter().position(|(spelling, _)| matches!(*spelling, "{" | "->"))?;
     let after = |(_, span): Token| Edit { span: Span { start: span.end, ..span }, text: format!(" {attribute}") };
     match head[..body] {

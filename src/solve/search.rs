@@ -3,10 +3,7 @@
 use super::question::Leaf;
 use super::{Geometry, Lanes, Point, Question, World};
 use crate::ir::term::{Deps, LoopId, PathId, Term, fingerprint};
-use crate::limits::{LAST_ITERATION, Limit, SAMPLES, SEARCH_VALUES, SWEPT_ITERATIONS};
-
-/// Samples that the host refuses are dear, and the next is likely to fare no better.
-const MOST_REFUSALS: u32 = 4;
+use crate::limits::{LAST_ITERATION, Limit, MOST_REFUSALS, SAMPLES, SEARCH_VALUES, SWEPT_ITERATIONS};
 
 /// A work-group, then an iteration for each loop.
 #[derive(Clone, PartialEq)]

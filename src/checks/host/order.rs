@@ -10,7 +10,7 @@ use crate::ir::host::{
     UnseenCall, WaitSite,
 };
 use crate::ir::term::{CallId, PathId, Terms};
-use crate::limits::{Limit, MOST_RUNNING, MOST_WAITS};
+use crate::limits::{Limit, MOST_RUNNING, MOST_UNRETURNED, MOST_WAITS};
 use crate::source::{Loc, Symbol};
 
 const MOST_EVIDENCE: usize = 8;
@@ -214,7 +214,7 @@ impl<'h> Player<'h> {
             .iter()
             .any(|(region, touch)| host.regions[region.0].backing.is_some() && touch.mode != Mode::Read)
         {
-            self.unreturned.truncate(MOST_EVIDENCE);
+            self.unreturned.truncate(MOST_UNRETURNED - 1);
             self.unreturned.push(running.clone());
         }
         self.running.push(running);

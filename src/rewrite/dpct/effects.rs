@@ -4,6 +4,7 @@ use super::call::{Arg, is_step};
 use super::types::{Ty, without_reference};
 use super::walk::Walker;
 use crate::api::pattern::matches_any;
+use crate::limits::MOST_EFFECT_CALLS;
 use crate::sema::{Entity, Resolution};
 use crate::source::Symbol;
 use crate::syntax::ast::{Damage, Expr, ExprKind, Function, Path, Stmt, StmtKind, TypeKind, Variable};
@@ -15,8 +16,6 @@ const PURE: &str = "get_sub_group this_sub_group get_nd_item get_work_group get_
     get_in_order_queue get_default_queue in_order_queue default_queue size length data at min max fmin fmax abs fabs \
     ceil ceilf floor floorf round sqrt sqrtf pow log2 atoi atol strlen range id dim3 size_t uint uint32_t int32_t \
     int2 int4 uint2 uint4 float2 float3 float4 double2 half";
-/// How many calls are followed for one expression.
-const MOST_CALLS: u32 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
@@ -36,7 +35,7 @@ struct Finder<'w, 'a> {
 
 impl<'a> Walker<'a> {
     pub fn effect(&self, expr: &'a Expr) -> Effect {
-        let mut finder = Finder { walker: self, own: Vec::new(), calls_left: MOST_CALLS, worst: Effect::Pure };
+        let mut finder = Finder { walker: self, own: Vec::new(), calls_left: MOST_EFFECT_CALLS, worst: Effect::Pure };
         finder.expr(expr);
         finder.worst
     }

@@ -12,10 +12,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sets::Sets;
 use super::symbols::Symbols;
+use crate::limits::MAX_LINKAGE_ENTRIES;
 use crate::source::{library, nearby, read_text, suffix, walk};
-
-/// A larger repository is not searched.
-const MAX_ENTRIES: usize = 200_000;
 
 #[derive(Default)]
 pub struct Linkage {
@@ -54,7 +52,7 @@ impl Linkage {
             for start in [top, folder] {
                 if !listed.contains(&start) && (start == top || !is_reached(&paths)) {
                     listed.push(start);
-                    let found = walk::if_small(start, MAX_ENTRIES);
+                    let found = walk::if_small(start, MAX_LINKAGE_ENTRIES);
                     linkage.is_partial |= found.is_none();
                     paths.extend(found.into_iter().flatten());
                 }

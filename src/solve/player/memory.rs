@@ -5,12 +5,11 @@ use rustc_hash::FxHashMap;
 use super::table::Table;
 use super::value::{Doubt, join};
 use crate::ir::term::Num;
+use crate::limits::MOST_CELLS;
 
 const OFFSET_BITS: u32 = 42;
 /// An offset is clamped to this, so that a wild index stays in its region.
 const FARTHEST: i64 = (1 << (OFFSET_BITS - 1)) - 1;
-/// Only so many cells of one access are told apart.
-const MOST_CELLS: i64 = 64;
 
 /// A region and a byte offset, in one number so that lanes can hold it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -10,12 +10,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::is_same;
 use crate::coverage::{Cause, Rules};
 use crate::ir::term::{Deps, Function, LoopId, Op, PathId, Query, Term, Terms, Type};
-use crate::limits::{DEEPEST_INDEX, Limit};
+use crate::limits::{DEEPEST_INDEX, Limit, MOST_FACTORS};
 use crate::solve::Subject;
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
-
-const MOST_FACTORS: usize = 6;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Magnitude {

@@ -19,6 +19,7 @@ use crate::ir::host::Host;
 use crate::ir::host::{Extent, Object};
 use crate::ir::kernel::Entry;
 use crate::ir::term::{Deps, Op, Query, Term};
+use crate::limits::MOST_GUARDS;
 use crate::solve::{Subject, inputs};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
@@ -150,7 +151,6 @@ impl Launch<'_> {
     /// The tests on one dimension's ids that guard the kernel's stores, each with the truth it must have.
     /// With `all`, also those that guard only loads, and the tests of loops, which may stride past the range's end.
     fn guards(&self, axis: usize, all: bool) -> Vec<(Term, bool)> {
-        const MOST: usize = 16;
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
         let mut seen = FxHashSet::default();
         let accesses = kernel.accesses.iter().filter(|access| all || access.stored.is_some());
@@ -170,6 +170,6 @@ impl Launch<'_> {
                 && (all || terms[test].in_loop <= kernel.in_loop)
                 && is_on_axis(test)
         };
-        tests.filter(is_bound).take(MOST).collect()
+        tests.filter(is_bound).take(MOST_GUARDS).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use super::USUAL_WIDTHS;
 use crate::ir::term::{Deps, Op, Query, Term, Terms, X};
+use crate::limits::MOST_SUMMANDS;
 use crate::solve::Subject;
 use crate::syntax::ast::BinaryOp;
 
@@ -29,7 +30,7 @@ pub fn summands(terms: &Terms, term: Term) -> Vec<Term> {
     let (mut pending, mut found) = (vec![term], Vec::new());
     while let Some(term) = pending.pop() {
         match terms[terms.bare(term)].op {
-            Op::Binary(BinaryOp::Add, a, b) if found.len() + pending.len() < 16 => pending.extend([a, b]),
+            Op::Binary(BinaryOp::Add, a, b) if found.len() + pending.len() < MOST_SUMMANDS => pending.extend([a, b]),
             _ => found.push(terms.bare(term)),
         }
     }

@@ -8,7 +8,7 @@ use crate::api::Exchange;
 use crate::coverage::Rules;
 use crate::ir::kernel::Collective;
 use crate::ir::term::{Deps, LoopId, PathId, Term, X};
-use crate::limits::ROW_SAMPLES;
+use crate::limits::{MOST_SHUFFLE_READS, ROW_SAMPLES};
 use crate::solve::{Affected, Geometry, Possible, Question, Subject, World};
 use crate::witness::Witness;
 
@@ -41,7 +41,7 @@ fn shuffles<'s>(subject: &'s Subject, lanes: i64) -> impl Iterator<Item = Shuffl
             let mut paths = collective.reads.clone();
             paths.dedup();
             if paths.is_empty()
-                || paths.len() > 4
+                || paths.len() > MOST_SHUFFLE_READS
                 || paths.iter().any(|&read| !terms.passes(read, collective.path) || read == collective.path)
             {
                 paths = vec![collective.path];

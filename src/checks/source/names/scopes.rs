@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::ty::{Ty, Value};
 use crate::api::dpct;
+use crate::limits::MOST_OUTER_DIRECTIVES;
 use crate::sema::{Entity, Index, Resolution, ScopeId};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{Ident, Path, Segment, TemplateParam};
@@ -127,7 +128,8 @@ impl<'a> Scopes<'a> {
     pub fn open(&mut self, namespace: &Path) {
         let namespace = self.undo_redirect(namespace).unwrap_or_else(|| namespace.clone());
         let outermost = self.directives.iter().filter(|outer| outer.segments.len() <= 2);
-        let nested: Vec<Path> = outermost.take(4).map(|outer| join(outer, &namespace.segments)).collect();
+        let nested: Vec<Path> =
+            outermost.take(MOST_OUTER_DIRECTIVES).map(|outer| join(outer, &namespace.segments)).collect();
         self.directives.push(namespace);
         self.directives.extend(nested);
     }

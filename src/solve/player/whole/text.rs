@@ -5,10 +5,9 @@ use super::memory::{Blank, Cell, Object};
 use super::{Parsed, Printed, alone};
 use crate::api::model::Space;
 use crate::ir::term::{Type, fingerprint};
+use crate::limits::LONGEST_TEXT;
 use crate::solve::player::Doubt;
 use crate::solve::player::value::{Value, doubt_in};
-
-const LONGEST_TEXT: i64 = 512;
 
 const COMPLAINTS: [&str; 4] = ["fail", "mismatch", "incorrect", "wrong"];
 
