@@ -427,6 +427,9 @@ limits! {
         MOST_LOCKSTEP_ACCESSES: usize = 256,
             "accesses to one local array that are played for reliance on lockstep",
             "Undecided";
+        MOST_RELAY_LOADS: usize = 64,
+            "loads of the local array in which sub-groups leave their results",
+            "Undecided";
         ROW_SAMPLES: u64 = 16,
             "samples of the row length at which a shuffle leaves its sub-group",
             "No witness there";

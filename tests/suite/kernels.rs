@@ -2,6 +2,7 @@
 
 use crate::common::{Project, Report, lint, lint_with};
 use serde_json::{Value, json};
+use sycl_lint::limits::{Limit, MOST_RELAY_LOADS};
 
 const PINNED: &str = "pinned-sub-group-size";
 const ASSUMED: &str = "assumed-sub-group-size";
@@ -231,4 +232,27 @@ fn all_that_one_return_cuts_off_is_one_advisory() {
     assert_eq!(report.lines(DIVERGENT), [6]);
     let related = report.only(DIVERGENT)["related"].as_array().unwrap();
     assert!([5, 7].iter().all(|line| related.iter().any(|place| place["line"] == *line)), "{related:?}");
+}
+
+#[test]
+fn a_second_stage_with_too_many_loads_is_undecided() {
+    let with_loads = |count: usize| {
+        let loads: String = (0..count).map(|at| format!("sum += slots[{}];\n", at % 4)).collect();
+        let body = format!(
+            "auto &slots = *sycl::ext::oneapi::group_local_memory_for_overwrite<float[128]>(it.get_group());
+             auto sg = it.get_sub_group();
+             const float part = sycl::reduce_over_group(sg, x[it.get_global_id(0)], sycl::plus<float>());
+             if (sg.leader()) slots[sg.get_group_linear_id()] = part;
+             sycl::group_barrier(it.get_group());
+             float sum = 0;
+             {loads}
+             x[it.get_global_id(0)] = sum;"
+        );
+        lint(&source("", "", &body))
+    };
+    assert_eq!(errors(&with_loads(MOST_RELAY_LOADS)), [ASSUMED]);
+    let report = with_loads(MOST_RELAY_LOADS + 1);
+    assert_eq!(report.rules(), ["partly-analysed"]);
+    assert_says(report.only("partly-analysed"), &[Limit::MOST_RELAY_LOADS.bounds]);
+    assert_eq!(report.0["kernels"][0]["undecided"][0]["rules"], json!([ASSUMED]));
 }

@@ -4,9 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::{Assumption, Evidence, LaunchFault, Mismatch, Note, contrast, definitions, grid};
 use crate::api::Exchange;
+use crate::coverage::{Cause, Rules};
 use crate::ir::address;
 use crate::ir::kernel::Access;
 use crate::ir::term::{Deps, Op, PathId, Term};
+use crate::limits::{Limit, MOST_RELAY_LOADS};
 use crate::solve::player::{Address, Focus, Footprint, Grant, Script};
 use crate::solve::{Affected, Geometry, Subject};
 use crate::source::Loc;
@@ -77,13 +79,17 @@ pub fn relays(subject: &Subject) -> Vec<Evidence> {
             return None;
         }
         if loads.is_empty()
-            || loads.len() > 64
             || !is_fixed
             || kernel.escaped.iter().any(|&term| in_block(term))
-            || !seen.insert(store.loc)
+            || seen.contains(&store.loc)
         {
             return None;
         }
+        if let Some(beyond) = loads.get(MOST_RELAY_LOADS) {
+            subject.undecided(Rules::ASSUMED_SUB_GROUP_SIZE, Cause::Limit(Limit::MOST_RELAY_LOADS), beyond.loc);
+            return None;
+        }
+        seen.insert(store.loc);
         let (paths, addresses): (Vec<PathId>, Vec<Term>) =
             loads.iter().chain([&store]).map(|access| (access.path, access.address)).unzip();
         let question = subject.ask(&paths, &addresses);
