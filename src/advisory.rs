@@ -142,10 +142,25 @@ impl Advisory {
     }
 }
 
+impl Edit {
+    pub fn before(span: Span, text: impl Into<String>) -> Edit {
+        Edit { span: Span { end: span.start, ..span }, text: text.into() }
+    }
+
+    pub fn after(span: Span, text: impl Into<String>) -> Edit {
+        Edit { span: Span { start: span.end, ..span }, text: text.into() }
+    }
+}
+
 impl Fix {
     /// One that is no repair, and has no note.
     pub fn new(title: impl Into<String>, review: Option<String>, edits: Vec<Edit>) -> Fix {
         Fix { title: title.into(), review, note: None, scope: Vec::new(), edits }
+    }
+
+    /// Whether it needs no review.
+    pub fn is_safe(&self) -> bool {
+        self.review.is_none()
     }
 
     /// Whether it is offered only if analysis of its result bears it out.

@@ -83,7 +83,7 @@ impl FixArgs {
         let verb = if self.diff { "Would fix" } else { "Fixed" };
         let fixed = counted(drafts.made.iter().map(|made| made.advisories).sum(), "advisory", "advisories");
         let fixes = after.advisories.iter().filter_map(|advisory| advisory.fix.as_ref());
-        let more = match fixes.filter(|fix| fix.review.is_some() && !self.unsafe_fixes).count() {
+        let more = match fixes.filter(|fix| !fix.is_safe() && !self.unsafe_fixes).count() {
             0 => String::new(),
             count => format!("; --unsafe-fixes has edits for {count} more"),
         };

@@ -69,14 +69,15 @@ impl Chooser {
         let (mut chosen, mut refusals) = (Vec::new(), BTreeSet::new());
         let (mut taken, hidden) = (Taken::default(), Hidden::of(outcome));
         let mut all = offers(outcome, |advisory| advisory.fix.as_ref());
-        let failed = all.iter().filter(|(_, it)| !harmful.is_empty() && harmful.contains(&it.identity(outcome)));
+        let is_harmful = |it: &Candidate| !harmful.is_empty() && harmful.contains(&it.identity(outcome));
+        let failed = all.iter().filter(|(_, it)| is_harmful(it));
         let failed: FxHashSet<_> = failed.map(|(_, candidate)| Arc::as_ptr(&candidate.fix)).collect();
         let has_failed =
             |advisory: &Advisory| advisory.fix.as_ref().is_some_and(|it| failed.contains(&Arc::as_ptr(it)));
         all.extend(offers(outcome, |advisory| advisory.fallback.as_ref().filter(|_| has_failed(advisory))));
         for (advisory, mut candidate) in all {
-            let is_allowed = self.with_unsafe || candidate.fix.review.is_none();
-            if !is_allowed || (!harmful.is_empty() && harmful.contains(&candidate.identity(outcome))) {
+            let is_allowed = self.with_unsafe || candidate.fix.is_safe();
+            if !is_allowed || is_harmful(&candidate) {
                 continue;
             }
             if hidden.holds_back(advisory.rule, &candidate.fix) {
@@ -196,8 +197,7 @@ impl Taken {
             // Whole lines can go in at one place in either order.
             return other == text || (span.start == span.end && other.ends_with('\n') && text.ends_with('\n'));
         }
-        let neighbours = self.0.range(..span).next_back().into_iter().chain(self.0.range(span..).next());
-        let overlaps = |other: &Span| other.file == span.file && other.start < span.end && span.start < other.end;
-        !neighbours.map(|(other, _)| other).any(overlaps)
+        let mut neighbours = self.0.range(..span).next_back().into_iter().chain(self.0.range(span..).next());
+        !neighbours.any(|(other, _)| span.overlaps(*other))
     }
 }

@@ -144,8 +144,7 @@ fn problems(outcome: &Outcome, repaired: &[Span]) -> BTreeMap<String, Vec<Vec<Sp
     let all = outcome.advisories.iter().chain(&outcome.hidden).chain(unselected);
     let errors = all.filter(|found| found.severity == Severity::Error);
     for error in errors.filter(|error| !lies_in(error.primary.span, repaired)) {
-        let labels = error.labels();
-        add(&format!("an error of the rule {}", error.rule), labels.map(|label| label.span).collect());
+        add(&format!("an error of the rule {}", error.rule), error.labels().map(|label| label.span).collect());
     }
     for (_, span, gap) in outcome.census.gaps(&outcome.sources) {
         add("a coverage gap", [span].into_iter().chain(gap.cause).collect());

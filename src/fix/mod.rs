@@ -1,7 +1,6 @@
 //! Applies fixes in memory, pass after pass, until the lints offer no more. `write` then saves the result.
 
 mod choose;
-
 mod diff;
 mod drafts;
 mod encoding;

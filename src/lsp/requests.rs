@@ -80,7 +80,7 @@ impl View<'_> {
                 kind: Some(CodeActionKind::QUICKFIX),
                 diagnostics: Some(diagnostics),
                 edit: Some(self.workspace_edit(self.text_edits(fix, &mut lines)?)),
-                is_preferred: Some(fix.review.is_none()),
+                is_preferred: Some(fix.is_safe()),
                 ..CodeAction::default()
             })
         });

@@ -38,7 +38,7 @@ impl<'a> Offers<'a> {
 }
 
 pub fn applicability(fix: &Fix) -> &'static str {
-    if fix.review.is_none() { "safe" } else { "unsafe" }
+    if fix.is_safe() { "safe" } else { "unsafe" }
 }
 
 /// The title and any note, and for an unsafe fix what to check.

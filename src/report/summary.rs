@@ -79,7 +79,7 @@ fn table(title: &str, rows: impl Iterator<Item = (usize, String)>) -> String {
 
 pub fn fix_hint(advisories: &[Advisory]) -> String {
     let fixes = advisories.iter().filter_map(|advisory| advisory.fix.as_ref());
-    let (safe, to_review): (Vec<_>, Vec<_>) = fixes.partition(|fix| fix.review.is_none());
+    let (safe, to_review): (Vec<_>, Vec<_>) = fixes.partition(|fix| fix.is_safe());
     match (safe.len(), to_review.len()) {
         (0, 0) => String::new(),
         (safe, 0) => format!("`--fix` can fix {safe} of these.\n"),

@@ -17,9 +17,8 @@ pub fn widen(sources: &Sources, sites: &[&Site]) -> Option<Arc<Fix>> {
             }
             continue;
         };
-        let overlaps = |a: Span, b: Span| a.file == b.file && a.start < b.end && b.start < a.end;
         for edit in own {
-            if !edits.iter().any(|known| overlaps(known.span, edit.span)) {
+            if !edits.iter().any(|known| known.span.overlaps(edit.span)) {
                 edits.push(edit);
             }
         }

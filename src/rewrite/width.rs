@@ -12,14 +12,14 @@ pub fn pin(sources: &Sources, kernel: Loc, width: u32) -> Option<Edit> {
     let file = sources.file(kernel.site.file);
     let head: Vec<_> = outer_tokens(&file.text, kernel.site).take(MOST_HEAD_TOKENS).collect();
     let body = head.iter().position(|(spelling, _)| matches!(*spelling, "{" | "->"))?;
-    let after = |(_, span): Token| Edit { span: Span { start: span.end, ..span }, text: format!(" {attribute}") };
+    let after = |(_, span): Token| Edit::after(span, format!(" {attribute}"));
     match head[..body] {
         _ if kernel.macro_body().is_some() => None,
         [("[", _), .., last] => Some(after(last)),
         // After a function's parameters it would belong to the type. After its name it is always in place.
         [("operator", name), _, last_of_name, ..] => match tokens(&file.text[..name.start as usize], name.file)[..] {
             [.., (";" | "{" | "}" | ":" | ">", _), ("void", result)] => {
-                Some(Edit { span: Span { end: result.start, ..result }, text: format!("{attribute} ") })
+                Some(Edit::before(result, format!("{attribute} ")))
             }
             _ => Some(after(last_of_name)),
         },

@@ -27,6 +27,11 @@ impl Span {
         Span { end: self.end.min(self.start + 1), ..self }
     }
 
+    /// Spans that only touch do not overlap.
+    pub fn overlaps(self, other: Span) -> bool {
+        self.file == other.file && self.start < other.end && other.start < self.end
+    }
+
     pub fn contains(self, other: Span) -> bool {
         self.file == other.file && self.start <= other.start && other.end <= self.end
     }

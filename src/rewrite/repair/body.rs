@@ -149,7 +149,7 @@ impl<'a> Body<'a> {
         if self.tokens(Span { start: site.end, ..next_line }).is_empty() {
             return Edit { span: next_line, text: format!("{}{code}\n", self.indentation(site.start).0) };
         }
-        Edit { span: Span { start: site.end, ..site }, text: format!(" {code}") }
+        Edit::after(site, format!(" {code}"))
     }
 
     /// The code for the work-group, if the function has it from its first statement, or its start, to its end.

@@ -1,7 +1,7 @@
 //! The edits that put a deprecated form's replacement in its place.
 
 use super::deprecated::MethodCall;
-use super::written::{self, Word, Written, append, prepend, replace};
+use super::written::{self, Word, Written, replace};
 use crate::advisory::Edit;
 use crate::api::deprecated::{Change, Form};
 use crate::checks::Input;
@@ -98,7 +98,7 @@ fn local_accessor(sources: &Sources, segments: &[Segment]) -> Option<Vec<Edit>> 
     let is_whole_word = !written.whole_file()[..start].ends_with(|c: char| c.is_alphanumeric() || c == '_');
     let is_plain = mode.last()?.text.ends_with("read_write") && last.last()?.span == target.spelling;
     let tail = Span { start: list.commas[1].start, end: list.close.start, ..name };
-    (is_whole_word && is_plain).then(|| vec![prepend(name, "local_"), replace(tail, "")])
+    (is_whole_word && is_plain).then(|| vec![Edit::before(name, "local_"), replace(tail, "")])
 }
 
 pub fn method(sources: &Sources, form: &Form, call: &MethodCall) -> Option<Rewrite> {
@@ -114,10 +114,10 @@ pub fn method(sources: &Sources, form: &Form, call: &MethodCall) -> Option<Rewri
     let rest = Span { start: access.len() as u32, ..list.close };
     let edits = match form.change {
         Change::GroupBarrier if is_simple => {
-            vec![prepend(receiver(&written, call, access)?, "sycl::group_barrier("), replace(rest, "get_group())")]
+            vec![Edit::before(receiver(&written, call, access)?, "sycl::group_barrier("), replace(rest, "get_group())")]
         }
         Change::GroupFunction(function) if !call.arrow && (is_simple || function != "group_barrier") => {
-            let start = prepend(receiver(&written, call, access)?, format!("sycl::{function}("));
+            let start = Edit::before(receiver(&written, call, access)?, format!("sycl::{function}("));
             let dot = Span { start: rest.start - 1, ..rest };
             let end = if function == "group_barrier" {
                 replace(dot, ")")
@@ -133,7 +133,7 @@ pub fn method(sources: &Sources, form: &Form, call: &MethodCall) -> Option<Rewri
         Change::MultiPointer => {
             let is_unwrapped = written.words_from(list.close.end).take(2).map(|word| word.text).eq([".", "get"]);
             let pointer = replace(rest, "template get_multi_ptr<sycl::access::decorated::no>()");
-            [pointer].into_iter().chain((!is_unwrapped).then(|| append(rest, ".get()"))).collect()
+            [pointer].into_iter().chain((!is_unwrapped).then(|| Edit::after(rest, ".get()"))).collect()
         }
         Change::HostAccess if call.args.is_empty() => {
             let tag = match written.list_after(name, "<")?.items.last()?.last()?.text {

@@ -4,7 +4,7 @@
 //! even floating, so each argument that is no float is converted in the open.
 
 use super::ty::Ty;
-use super::written::{self, List, Word, Written, append, prepend, replace};
+use super::written::{self, List, Word, Written, replace};
 use crate::advisory::Edit;
 use crate::api::math::{Approximation, Family};
 use crate::source::{Sources, Span, Symbol};
@@ -64,9 +64,9 @@ fn edits(sources: &Sources, call: &Call, is_scalar: bool) -> Option<Vec<Edit>> {
         if is_converted {
             edits.extend(written::converted(words, "float"));
         } else {
-            edits.extend(is_widened(ty).then(|| prepend(first.span, "1.0f * ")));
+            edits.extend(is_widened(ty).then(|| Edit::before(first.span, "1.0f * ")));
             if (is_operator || is_widened(ty)) && !is_operand(arg, &written) && !is_parenthesised(words, &written) {
-                edits.extend([prepend(first.span, "("), append(last.span, ")")]);
+                edits.extend([Edit::before(first.span, "("), Edit::after(last.span, ")")]);
             }
         }
         if call.stays_double && matches!(&arg.kind, ExprKind::Cast(..)) {

@@ -112,14 +112,6 @@ pub fn replace(span: Span, text: impl Into<String>) -> Edit {
     Edit { span, text: text.into() }
 }
 
-pub fn prepend(span: Span, text: impl Into<String>) -> Edit {
-    replace(Span { end: span.start, ..span }, text)
-}
-
-pub fn append(span: Span, text: impl Into<String>) -> Edit {
-    replace(Span { start: span.end, ..span }, text)
-}
-
 /// Where a qualified name is written, if it stands in one piece.
 pub fn name_span(sources: &Sources, segments: &[Segment]) -> Option<Span> {
     let (first, last) = (segments.first()?.ident, segments.last()?.ident);
@@ -171,7 +163,7 @@ pub fn converted(words: &[Word], ty: &str) -> Vec<Edit> {
             vec![replace(literal.span, text)]
         }
         [first, ..] => {
-            vec![prepend(first.span, format!("static_cast<{ty}>(")), append(words[words.len() - 1].span, ")")]
+            vec![Edit::before(first.span, format!("static_cast<{ty}>(")), Edit::after(words[words.len() - 1].span, ")")]
         }
         [] => Vec::new(),
     }

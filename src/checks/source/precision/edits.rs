@@ -4,7 +4,7 @@ use super::scan::operands;
 use super::summary::Candidate;
 use super::{Cause, Promotion};
 use crate::advisory::Edit;
-use crate::checks::source::names::written::{self, Written, append, prepend, replace};
+use crate::checks::source::names::written::{self, Written, replace};
 use crate::source::{Loc, Sources, Span, Symbol};
 use crate::syntax::ast::{Expr, ExprKind, UnaryOp};
 
@@ -80,8 +80,10 @@ impl Narrowing<'_> {
         let outside =
             before.strip_suffix('(').filter(|rest| rest.trim_end().ends_with(['+', '-', '*', '/', '=', '?', ':']));
         Some(match outside.filter(|_| written.word_after(site) == ")") {
-            Some(rest) => vec![prepend(Span { start: rest.len() as u32, ..site }, format!("static_cast<{}>", self.ty))],
-            None => vec![prepend(site, format!("static_cast<{}>(", self.ty)), append(site, ")")],
+            Some(rest) => {
+                vec![Edit::before(Span { start: rest.len() as u32, ..site }, format!("static_cast<{}>", self.ty))]
+            }
+            None => vec![Edit::before(site, format!("static_cast<{}>(", self.ty)), Edit::after(site, ")")],
         })
     }
 
@@ -117,7 +119,7 @@ impl Narrowing<'_> {
             // SYCL lacks these two.
             let namespace = if matches!(&*name.name, "nearbyint" | "scalbn") { "std" } else { "sycl" };
             let start = if path.global { path.loc.site } else { name.loc.site };
-            edits.push(prepend(start, format!("{namespace}{}", if path.global { "" } else { "::" })));
+            edits.push(Edit::before(start, format!("{namespace}{}", if path.global { "" } else { "::" })));
         }
         Some(edits)
     }
