@@ -46,7 +46,7 @@ fn advise(uses: &[&WrongSpace]) -> Advisory {
     if first.calls.is_empty() && !first.operation.site.contains(first.taken.site) {
         advisory.relate(first.taken, "its address is taken here");
     }
-    first.calls.iter().skip(1).for_each(|&call| advisory.relate(call, "through this call"));
+    wording::relate_calls(&mut advisory, first.calls.iter().skip(1));
     advisory.relate(first.declared, format!("this atomic is for `{declared}_space`"));
     advisory.relate(first.operation, "and is used here");
     uses[1..].iter().for_each(|other| advisory.relate(place(other), format!("this is {actual} memory too")));

@@ -1,6 +1,6 @@
 //! `blocking-accessor`: a wait that a live host accessor keeps from ending.
 
-use super::commands::{end, name, noun, relate_calls};
+use super::commands::{end, name, noun, relate_trail};
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Severity};
 use crate::checks::host::Deadlock;
@@ -30,6 +30,6 @@ fn advise(deadlock: &Deadlock) -> Advisory {
     let mut advisory = RULE.advise(end(&deadlock.trail), "the program hangs here", message, help.to_owned());
     advisory.relate(deadlock.accessor, "this accessor is still alive");
     advisory.relate(command, format!("this {} needs the buffer", noun(kind)));
-    relate_calls(&mut advisory, &deadlock.trail);
+    relate_trail(&mut advisory, &deadlock.trail);
     advisory
 }

@@ -1,5 +1,6 @@
 //! Wording that the rules about host code share.
 
+use super::wording;
 use crate::advisory::Advisory;
 use crate::checks::host::Named;
 use crate::ir::host::Kind;
@@ -25,6 +26,6 @@ pub fn end(trail: &[Loc]) -> Loc {
 }
 
 /// Points to the calls that lead to the end of a trail.
-pub fn relate_calls(advisory: &mut Advisory, trail: &[Loc]) {
-    trail[..trail.len() - 1].iter().for_each(|&call| advisory.relate(call, "through this call"));
+pub fn relate_trail(advisory: &mut Advisory, trail: &[Loc]) {
+    wording::relate_calls(advisory, &trail[..trail.len() - 1]);
 }

@@ -56,7 +56,7 @@ fn advise(divergences: &[&Divergence]) -> Advisory {
             advisory.relate(site.loc, format!("the whole {} must get here", wording::group(site.scope)));
         }
     }
-    site.calls.iter().skip(1).for_each(|call| advisory.relate(call.loc, "through this call"));
+    wording::relate_calls(&mut advisory, site.calls.iter().skip(1).map(|call| &call.loc));
     wording::relate_launch(&mut advisory, site.entry);
     advisory
 }

@@ -64,7 +64,7 @@ fn advise(races: &[&GlobalRace]) -> Advisory {
     );
     let mut advisory = RULE.advise(store.loc, "written here", message, help.to_owned()).shown_by(&race.witness);
     advisory.relate(other.loc, format!("another work-item {} it here", wording::verb(other)));
-    store.calls.iter().chain(&other.calls).for_each(|&call| advisory.relate(call, "through this call"));
+    wording::relate_calls(&mut advisory, store.calls.iter().chain(&other.calls));
     for actor in races[1..].iter().flat_map(|race| [&race.later, &race.earlier]) {
         advisory.relate(actor.loc, "this races too");
     }

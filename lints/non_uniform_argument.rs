@@ -40,7 +40,7 @@ fn advise(cx: &Context, disagreements: &[&Disagreement]) -> Advisory {
         .shown_by(&site.witness);
     wording::relate_origin(&mut advisory, origin);
     for Disagreement { site, argument, .. } in disagreements {
-        site.calls.iter().for_each(|call| advisory.relate(call.loc, "through this call"));
+        wording::relate_calls(&mut advisory, site.calls.iter().map(|call| &call.loc));
         advisory.relate(*argument, "this differs too");
     }
     if cx.sources.file(site.loc.site.file).position(site.loc.site.start).line

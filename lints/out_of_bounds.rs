@@ -55,7 +55,7 @@ fn advise_unguarded(all: &[&Unguarded]) -> Advisory {
     let mut advisory = RULE.advise(first.loc, "this has no guard", message, help).shown_by(&first.witness);
     advisory.relate(first.guard, "the index is tested here");
     advisory.relate(first.guarded, "for this access");
-    first.calls.iter().for_each(|&call| advisory.relate(call, "through this call"));
+    wording::relate_calls(&mut advisory, &first.calls);
     all[1..].iter().for_each(|other| advisory.relate(other.loc, "this has no guard either"));
     wording::relate_launch(&mut advisory, first.entry);
     advisory
@@ -85,7 +85,7 @@ fn advise(overruns: &[&Overrun]) -> Advisory {
         }
     };
     let mut advisory = RULE.advise(actor.loc, format!("this is {side}"), message, help.to_owned()).shown_by(witness);
-    actor.calls.iter().for_each(|&call| advisory.relate(call, "through this call"));
+    wording::relate_calls(&mut advisory, &actor.calls);
     advisory.relate(overruns[0].memory, "the memory is sized here");
     overruns[1..].iter().for_each(|other| advisory.relate(other.actor.loc, "this is out of bounds too"));
     wording::relate_launch(&mut advisory, overruns[0].entry);

@@ -1,6 +1,6 @@
 //! `uninitialised-memory`: a value that matters, read from memory that nothing wrote.
 
-use super::commands::{end, name, noun, relate_calls};
+use super::commands::{end, name, noun, relate_trail};
 use super::{Context, Rule, group_by, wording};
 use crate::advisory::{Advisory, Severity};
 use crate::checks::host::BlankRead;
@@ -62,7 +62,7 @@ fn allocation(reads: &[&BlankRead]) -> Advisory {
     };
     let mut advisory = RULE.advise(end(&first.trail), "nothing has written this", message, help.to_owned());
     advisory.witness = first.witness.clone();
-    relate_calls(&mut advisory, &first.trail);
+    relate_trail(&mut advisory, &first.trail);
     for read in reads {
         match read.discarded {
             Some(accessor) => advisory.relate(accessor, "the contents are discarded here"),
@@ -90,7 +90,7 @@ fn local(loads: &[&UnwrittenLoad]) -> Advisory {
         }
     };
     let mut advisory = RULE.advise(actor.loc, "nothing has written this", message, help.to_owned()).shown_by(witness);
-    actor.calls.iter().for_each(|&call| advisory.relate(call, "through this call"));
+    wording::relate_calls(&mut advisory, &actor.calls);
     advisory.relate(*effect, "this result depends on it");
     loads[1..].iter().for_each(|other| advisory.relate(other.actor.loc, "nothing has written this either"));
     advisory.relate(*memory, "the local memory");

@@ -1,6 +1,6 @@
 //! `use-after-free`: USM that is used, or freed again, after it was freed.
 
-use super::commands::{end, name, noun, relate_calls};
+use super::commands::{end, name, noun, relate_trail};
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Severity};
 use crate::checks::host::StaleUse;
@@ -38,7 +38,7 @@ fn advise(stale: &StaleUse) -> Advisory {
     };
     let mut advisory = RULE.advise(stale.trail[0], label, message, help.to_owned());
     stale.trail[1..].iter().chain(&stale.access).for_each(|&place| advisory.relate(place, "used here"));
-    relate_calls(&mut advisory, &stale.freed);
+    relate_trail(&mut advisory, &stale.freed);
     advisory.relate(end(&stale.freed), "freed here");
     advisory
 }

@@ -48,7 +48,7 @@ fn scope(uses: &[&NarrowAtomic]) -> Advisory {
         .advise(uses[0].declared, "the scope is not the device", message.to_owned(), help.to_owned())
         .shown_by(&uses[0].witness);
     for found in uses {
-        found.calls.iter().for_each(|&call| advisory.relate(call, "through this call"));
+        wording::relate_calls(&mut advisory, &found.calls);
         advisory.relate(found.operation, "the work-groups update it here");
     }
     wording::relate_launch(&mut advisory, uses[0].entry);
@@ -100,7 +100,7 @@ fn atomic(found: &HandOff) -> Advisory {
     if let Weakness::Narrow(fence) = found.weakness {
         advisory.relate(fence, "the scope is not the device");
     }
-    found.calls.iter().for_each(|&call| advisory.relate(call, "through this call"));
+    wording::relate_calls(&mut advisory, &found.calls);
     found.declared.into_iter().for_each(|declared| advisory.relate(declared, "the atomic is made here"));
     advisory.relate(found.signal, "and signals here");
     advisory.relate(found.gate, "another sees the signal here");

@@ -99,6 +99,10 @@ pub fn relate_origin(advisory: &mut Advisory, origin: &Origin) {
     }
 }
 
+pub fn relate_calls<'a>(advisory: &mut Advisory, calls: impl IntoIterator<Item = &'a Loc>) {
+    calls.into_iter().for_each(|&call| advisory.relate(call, "through this call"));
+}
+
 pub fn relate_launch(advisory: &mut Advisory, entry: Entry) {
     if let Entry::Launch { call, .. } = entry {
         advisory.relate(call, "launched here");
@@ -178,6 +182,6 @@ pub fn relate_race(advisory: &mut Advisory, race: &Race) {
         .for_each(|(barrier, _)| advisory.relate(barrier, "this waits only for one sub-group"));
     race.round_loop.into_iter().for_each(|header| advisory.relate(header, "one is an iteration ahead of the other"));
     advisory.relate(race.later.loc, touch(&race.later));
-    race.earlier.calls.iter().chain(&race.later.calls).for_each(|&call| advisory.relate(call, "through this call"));
+    relate_calls(advisory, race.earlier.calls.iter().chain(&race.later.calls));
     advisory.relate(race.memory, "the memory that they share");
 }

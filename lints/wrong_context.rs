@@ -1,6 +1,6 @@
 //! `wrong-context`: USM that is used with a queue of another context.
 
-use super::commands::{end, name, noun, relate_calls};
+use super::commands::{end, name, noun, relate_trail};
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Severity};
 use crate::checks::host::ForeignMemory;
@@ -48,7 +48,7 @@ fn advise(uses: &[&ForeignMemory]) -> Advisory {
             advisory.relate(made, "a new context");
         }
     }
-    relate_calls(&mut advisory, &first.trail);
+    relate_trail(&mut advisory, &first.trail);
     uses[1..].iter().for_each(|other| advisory.relate(end(&other.trail), "and here"));
     advisory.related.truncate(MOST_RELATED);
     advisory

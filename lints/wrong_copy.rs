@@ -1,6 +1,6 @@
 //! `wrong-copy`: a copy or a fill with the wrong length, or a copy that runs the wrong way.
 
-use super::commands::{end, name, noun, relate_calls};
+use super::commands::{end, name, noun, relate_trail};
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Severity};
 use crate::checks::host::{BackwardCopy, Mistake, WrongLength};
@@ -63,7 +63,7 @@ fn wrong_length(wrong: &WrongLength) -> Advisory {
     let mut advisory = RULE.advise(end(&wrong.trail), label, message, help.to_owned());
     advisory.relate(wrong.length, "the length");
     advisory.relate(wrong.memory.origin, "the memory is made here");
-    relate_calls(&mut advisory, &wrong.trail);
+    relate_trail(&mut advisory, &wrong.trail);
     advisory
 }
 
@@ -86,6 +86,6 @@ fn wrong_way(copy: &BackwardCopy) -> Advisory {
     let message = format!("this copy runs the wrong way: it {harm}");
     let mut advisory = RULE.advise(end(&copy.trail), "source and target are swapped", message, help.to_owned());
     advisory.relate(copy.kernel, format!("this kernel {kernel}"));
-    relate_calls(&mut advisory, &copy.trail);
+    relate_trail(&mut advisory, &copy.trail);
     advisory
 }

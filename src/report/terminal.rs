@@ -21,7 +21,7 @@ const MOST_RECALLED: usize = 10;
 
 /// The end of a report is what stays on the screen, so the errors go there.
 pub fn human(report: &Report, colour: bool) -> Result<String> {
-    let mut out = if colour { Buffer::ansi() } else { Buffer::no_color() };
+    let mut out = buffer(colour);
     let advisories = &report.outcome.advisories;
     let entries = fold::entries(advisories);
     let (others, errors) = entries.split_at(entries.partition_point(|entry| entry.first.severity < Severity::Error));
@@ -45,11 +45,15 @@ pub fn human(report: &Report, colour: bool) -> Result<String> {
 }
 
 pub fn concise(report: &Report, colour: bool) -> Result<String> {
-    let mut out = if colour { Buffer::ansi() } else { Buffer::no_color() };
+    let mut out = buffer(colour);
     for advisory in &report.outcome.advisories {
         show_briefly(&mut out, report, advisory, 0)?;
     }
     finish(out, report)
+}
+
+fn buffer(colour: bool) -> Buffer {
+    if colour { Buffer::ansi() } else { Buffer::no_color() }
 }
 
 fn finish(mut out: Buffer, report: &Report) -> Result<String> {

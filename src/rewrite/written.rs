@@ -160,6 +160,11 @@ impl Written {
         0..self.tokens.len()
     }
 
+    /// The positions of the names and keywords, without those in an `#include`'s path.
+    pub fn words(&self) -> impl Iterator<Item = usize> {
+        self.positions().filter(|&at| self.is_word(at) && self.directive(at) != Some("include"))
+    }
+
     /// Of the tokens that start in the span.
     pub fn positions_in(&self, span: Span) -> Range<usize> {
         let first_from = |offset| self.tokens.partition_point(|token| token.span.start < offset);

@@ -59,6 +59,11 @@ pub fn is_system(name: &str) -> bool {
     bare || listed || SYSTEM_FOLDERS.iter().any(|folder| name.starts_with(folder))
 }
 
+/// Whether the name is that of a system header, or of one of a known library.
+pub fn is_known(name: &str) -> bool {
+    is_system(name) || named(name).or(implied(name)).is_some()
+}
+
 /// The library that this file is a copy from. A project's own file in a folder of the same name is not one.
 pub fn vendored(path: &Path) -> Option<Library> {
     if !suffix::is_header(path) {

@@ -71,10 +71,8 @@ impl<'c> Conditions<'c> {
     /// Whether every run that takes `path` takes `other` too, as it passes the same tests.
     pub fn implies(&self, path: PathId, other: PathId) -> bool {
         let (wanted, known) = (self.literals(self.choices(other, path)), self.literals(self.choices(path, other)));
-        let is_known = |&(test, truth): &Literal| {
-            self.terms[test].in_loop.is_none()
-                && known.iter().any(|&(other, holds)| self.is_same(test, other) && truth == holds)
-        };
+        let is_known =
+            |&(test, truth): &Literal| self.terms[test].in_loop.is_none() && self.is_among((test, truth), &known);
         wanted.iter().all(is_known) && !self.terms.exclusive(path, other)
     }
 
@@ -91,6 +89,10 @@ impl<'c> Conditions<'c> {
 
     fn is_same(&self, a: Term, b: Term) -> bool {
         self.terms[a].fingerprint == self.terms[b].fingerprint
+    }
+
+    fn is_among(&self, (test, truth): Literal, others: &[Literal]) -> bool {
+        others.iter().any(|&(other, holds)| self.is_same(test, other) && truth == holds)
     }
 
     fn are_related(&self, a: Term, b: Term) -> bool {
@@ -119,12 +121,9 @@ impl<'c> Conditions<'c> {
             return false;
         }
         let (ours, theirs) = (self.literals(self.choices(a, b)), self.literals(self.choices(b, a)));
-        let is_among = |(test, truth): Literal, others: &[Literal]| {
-            others.iter().any(|&(other, holds)| self.is_same(test, other) && truth == holds)
-        };
         let clash = |&mine: &Literal| {
-            !is_among(mine, &theirs)
-                && theirs.iter().any(|&other| !is_among(other, &ours) && self.are_related(mine.0, other.0))
+            !self.is_among(mine, &theirs)
+                && theirs.iter().any(|&other| !self.is_among(other, &ours) && self.are_related(mine.0, other.0))
         };
         if ours.len() * theirs.len() > MOST_PAIRS {
             let rules = Rules::MISSING_WAIT | Rules::USE_AFTER_FREE | Rules::BLOCKING_ACCESSOR;
@@ -169,10 +168,15 @@ impl<'c> Conditions<'c> {
         term > lap.before && self.terms.key(term).is_some_and(|key| !self.host.is_input(key))
     }
 
+    /// Every loop in its first iteration, and no value for any unknown.
+    pub fn first_iteration(&self) -> Example<'c> {
+        Example { terms: self.terms, given: &|_| None, lap: None, item: None }
+    }
+
     /// Whether no first iteration of the loops around a path takes it.
     pub fn skips_first(&self, path: PathId) -> bool {
         let terms = self.terms;
-        let example = Example { terms, given: &|_| None, lap: None, item: None };
+        let example = self.first_iteration();
         let mut tests = terms.conditions(path, PathId::ROOT);
         tests.any(|test| terms[test].in_loop.is_some() && example.holds(test) == Some(false))
     }
@@ -180,7 +184,7 @@ impl<'c> Conditions<'c> {
     /// Whether the iteration takes `path`, as far as that depends on the iteration.
     pub fn is_reached(&self, path: PathId, lap: Lap, iteration: i64) -> bool {
         let terms = self.terms;
-        let example = Example { terms, given: &|_| None, lap: Some((lap.id, iteration)), item: None };
+        let example = Example { lap: Some((lap.id, iteration)), ..self.first_iteration() };
         terms.steps(path, terms[terms[lap.id].top].parent).all(|step| {
             let test = terms[step].condition;
             let varies = || {

@@ -6,7 +6,6 @@ use crate::api::host::Memory;
 use crate::ir::host::RegionId;
 use crate::ir::kernel::{Access, Kernel};
 use crate::ir::term::{Deps, Op, PathId, Reason, Term};
-use crate::solve::Example;
 
 /// How one kernel uses one region.
 pub struct Usage<'k> {
@@ -69,7 +68,7 @@ impl Conditions<'_> {
     /// The first read of a region, if some run makes it before any store of the kernel's, and its value matters.
     pub fn reads_first<'k>(&self, kernel: &Kernel, usage: &Usage<'k>) -> Option<&'k Access> {
         let (terms, read) = (self.terms, usage.first_read?);
-        let example = Example { terms, given: &|_| None, lap: None, item: None };
+        let example = self.first_iteration();
         let is_open = |step: PathId| {
             let test = terms[step].condition;
             // Such a test may hold only once a store further down has been made.
@@ -104,7 +103,7 @@ impl Conditions<'_> {
     /// Whether nothing on a path into a kernel depends on the iteration of a host loop, or else holds in the first.
     pub fn is_in_first_iteration(&self, kernel: &Kernel, path: PathId) -> bool {
         let terms = self.terms;
-        let example = Example { terms, given: &|_| None, lap: None, item: None };
+        let example = self.first_iteration();
         let Some(outermost) = terms.nest(kernel.in_loop).last() else { return true };
         terms.steps(path, terms[outermost].top).all(|step| {
             let test = terms[step].condition;

@@ -179,7 +179,6 @@ fn edits(include: Span, users: &[(FileId, &Needs)], mentions: &Mentions, files: 
 
 /// The header of each library name in the file, with the name's position.
 fn headers_used(file: &Written) -> impl Iterator<Item = (usize, &'static str)> {
-    let words = file.positions().filter(|&at| file.is_word(at) && file.directive(at) != Some("include"));
     let opens_std = file.opens_namespace("std");
     let header = move |at: usize| match (file.before(at), file.text(at)) {
         ("::", name) if file.before(at - 1) == "std" => headers::of_std(name),
@@ -192,5 +191,5 @@ fn headers_used(file: &Written) -> impl Iterator<Item = (usize, &'static str)> {
             headers::of_global(name, is_function).or_else(|| opens_std.then(|| headers::of_std(name))?)
         }
     };
-    words.filter_map(move |at| Some((at, header(at)?)))
+    file.words().filter_map(move |at| Some((at, header(at)?)))
 }

@@ -18,8 +18,7 @@ pub fn name(found: &HelperUse) -> &'static str {
 }
 
 pub fn of(file: &Written) -> impl Iterator<Item = (Span, String)> {
-    let words = file.positions().filter(|&at| file.is_word(at) && file.directive(at) != Some("include"));
-    words.filter_map(|at| {
+    file.words().filter_map(|at| {
         let word = file.text(at);
         let name = if dpct::is_library_namespace(word) {
             let parts = (at + 1..).step_by(2).take_while(|&colons| file.text(colons) == "::");

@@ -175,9 +175,7 @@ impl Unread {
 
 /// Whether the include is of a header of the project that was not found.
 pub fn is_lost(include: &Include, sources: &Sources) -> bool {
-    let name = &include.name;
-    let is_known = library::is_system(name) || library::named(name).or(library::implied(name)).is_some();
-    include.file.is_none() && !is_known && sources.text(include.span).ends_with('"')
+    include.file.is_none() && !library::is_known(&include.name) && sources.text(include.span).ends_with('"')
 }
 
 /// The file and its folder.

@@ -99,9 +99,10 @@ impl Intent {
 /// The project's own headers can; of the others, only those that wrap or emulate CUDA.
 fn could_define_anything(input: &Input, include: &Include) -> bool {
     let name = include.name.as_str();
-    let is_known = library::is_system(name) || library::named(name).or(library::implied(name)).is_some();
     let is_own = || input.sources.text(include.span).contains('"') || name.contains("cuda");
-    include.file.is_none() && !cuda::is_header(name) && (cuda::is_emulating_header(name) || (!is_known && is_own()))
+    include.file.is_none()
+        && !cuda::is_header(name)
+        && (cuda::is_emulating_header(name) || (!library::is_known(name) && is_own()))
 }
 
 fn used(loc: Loc, name: Symbol, feature: &'static Feature) -> (Loc, CudaUse) {
