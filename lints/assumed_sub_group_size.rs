@@ -29,14 +29,14 @@ fn check(cx: &Context) -> Vec<Advisory> {
     groups.iter().map(mended).collect()
 }
 
-/// They make a kernel right at every size, if lockstep is all that it relies on.
+/// Barriers make a kernel right at every size, if lockstep is all that it relies on.
 fn barriers(cx: &Context, reliances: &[&Reliance]) -> Option<Arc<Fix>> {
     let evidence = || reliances.iter().flat_map(|reliance| &reliance.evidence);
     evidence().all(|found| found.assumption == Assumption::Lockstep).then_some(())?;
     cx.facts.repairs.covering(evidence().map(|found| found.at.site))
 }
 
-/// The same for the length of its ladders.
+/// Reductions make a kernel right at every size, if the length of its shuffle ladders is all that it relies on.
 fn reductions(cx: &Context, reliances: &[&Reliance]) -> Option<Arc<Fix>> {
     let evidence = || reliances.iter().flat_map(|reliance| &reliance.evidence);
     evidence().all(|found| found.assumption.is_of_fold()).then_some(())?;

@@ -54,7 +54,7 @@ pub fn group(scope: Scope) -> &'static str {
     if scope == Scope::WorkGroup { "work-group" } else { "sub-group" }
 }
 
-/// The same, where a message first names it.
+/// A group's name where a message first gives it, with CUDA's word for a sub-group.
 pub fn glossed_group(scope: Scope) -> &'static str {
     if scope == Scope::WorkGroup { "work-group" } else { "sub-group (warp)" }
 }

@@ -22,7 +22,7 @@ use crate::solve::player::whole::{Alone, Data, End, Launched, Object, Share, Tri
 
 /// The host's sizes in each round: ragged, small, round, large enough to be divided by a work-group's, and tiny.
 const SIZES: [&[i64]; 5] = [&[37, 19, 21, 26], &[4, 5, 6, 8], &[32, 40, 48], &[512, 1024], &[2, 3]];
-/// The later ones are only for launches that the first so many say nothing of, as products of them may overflow.
+/// How many of [`SIZES`] any launch gets. The rest are for those still open, as products of them may overflow.
 const PLAIN_SIZES: usize = 3;
 /// A launch is left in peace once it has agreed in so many rounds.
 const ENOUGH: u32 = 2;
@@ -64,8 +64,9 @@ struct Tally {
     same: u32,
     is_apart: bool,
     has_other_names: bool,
-    /// It has been played; and the original's kernel stored nothing, as what the host gave it may be all zeros.
+    /// It has been played.
     has_run: bool,
+    /// Some data showed nothing, as when what the host gave the original's kernel is all zeros.
     is_idle: bool,
     /// Whether it has run out of fuel, and how often. Among many launches, each starts as if it had once.
     is_dear: bool,

@@ -7,7 +7,7 @@ use crate::solve::player::whole::Faults;
 use crate::source::{FileId, Loc, Span, Symbol};
 use crate::syntax::ast::Ident;
 
-/// That of one entry point.
+/// What was found for one entry point.
 #[derive(Clone, Debug, Default)]
 pub struct Comparison {
     pub answers: Vec<Answer>,
@@ -20,7 +20,7 @@ pub struct Comparison {
     pub has_streams: bool,
 }
 
-/// That for the kernel of one launch in the port.
+/// What was found for the kernel of one launch in the port.
 #[derive(Clone, Debug)]
 pub struct Answer {
     /// The kernel is the first of these that is one.

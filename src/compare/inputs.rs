@@ -125,7 +125,7 @@ pub struct Call {
 pub struct Calls {
     kinds: Vec<Given>,
     constants: Vec<[Vec<i64>; 2]>,
-    /// As in [`Data`].
+    /// A bit for each parameter that holds the offsets of a sparse matrix's rows.
     pub offsets: u64,
 }
 

@@ -50,7 +50,7 @@ impl Number {
         exact::magnitude(self.value, self.ty)
     }
 
-    /// The same for nearly all numbers that differ only by rounding.
+    /// A key that nearly all numbers share that differ only by rounding.
     pub fn roughly(self) -> i64 {
         if matches!(self.ty, Type::Float(_)) { self.value >> 36 } else { self.value }
     }

@@ -9,7 +9,7 @@ pub struct Comment {
     pub deletion: Edit,
     /// The next statement, or the head of one that has a block.
     pub subject: Span,
-    /// The same, and on to the next barrier of that block. A comment on a barrier stands above all of its line.
+    /// `subject`, and on to the next barrier of its block. A comment on a barrier stands above all of its line.
     pub through_barrier: Span,
 }
 

@@ -267,7 +267,7 @@ impl Written {
         self.expression_end(at).filter(|&end| matches!(self.text(end), "," | ";"))
     }
 
-    /// The same, or the bracket that closes around it.
+    /// The first `,` or `;` from here on that no bracket encloses, or the bracket that closes around the token.
     pub fn expression_end(&self, mut at: usize) -> Option<usize> {
         loop {
             at = match self.text(at) {

@@ -132,7 +132,7 @@ impl<'a> Walker<'a> {
         self.is_unused(call.expr, call.up)
     }
 
-    /// The same for an expression whose parent is that far up.
+    /// Whether nothing uses the value of an expression whose parent is `up` levels above.
     pub fn is_unused(&self, expr: &Expr, up: usize) -> bool {
         match self.parent(up) {
             Parent::Stmt(stmt) => match &stmt.kind {

@@ -142,7 +142,7 @@ impl<'a> Body<'a> {
         Some(Edit { span: Span { start, end: start, ..stmt.loc.site }, text })
     }
 
-    /// The same after one, and after any comment that ends its line.
+    /// Puts code after a statement, and after any comment that ends its line.
     pub fn insert_after(&self, stmt: &Stmt, code: &str) -> Edit {
         let (site, last) = (stmt.loc.site, self.tokens(stmt.loc.site).end - 1);
         let next_line = self.file.next_line(last);

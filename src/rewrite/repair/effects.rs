@@ -152,7 +152,7 @@ pub fn is_harmless(unit: &Unit, body: &Body, expr: &Expr, stale: &FxHashSet<Symb
     }
 }
 
-/// The same for taking an address, or binding a reference.
+/// As [`is_harmless`], for a place whose address is taken, or to which a reference is bound.
 pub fn is_harmless_place(unit: &Unit, body: &Body, place: &Expr, stale: &FxHashSet<Symbol>) -> bool {
     match &place.kind {
         ExprKind::Name(_) => name_of(place).is_none_or(|name| !stale.contains(&name)),

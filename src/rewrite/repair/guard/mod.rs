@@ -31,7 +31,7 @@ enum Extent {
 enum Role {
     /// Under the flag, with its neighbours.
     Plain,
-    /// The same, and it may lower the flag.
+    /// Under the flag, which it may lower.
     Jump,
     /// A declaration that later statements need.
     Lasting,
