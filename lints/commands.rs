@@ -20,12 +20,16 @@ pub fn name(memory: Named) -> String {
     memory.name.map_or_else(|| "the memory".to_owned(), |name| format!("`{name}`"))
 }
 
-/// The place that a trail of calls leads to.
+/// The place that a trail leads to, and the calls that lead there.
+pub fn end_and_calls(trail: &[Loc]) -> (&Loc, &[Loc]) {
+    trail.split_last().expect("a trail has an end")
+}
+
 pub fn end(trail: &[Loc]) -> Loc {
-    *trail.last().expect("a trail has an end")
+    *end_and_calls(trail).0
 }
 
 /// Points to the calls that lead to the end of a trail.
 pub fn relate_trail(advisory: &mut Advisory, trail: &[Loc]) {
-    wording::relate_calls(advisory, &trail[..trail.len() - 1]);
+    wording::relate_calls(advisory, end_and_calls(trail).1);
 }

@@ -1,5 +1,6 @@
 //! `device-pointer-on-host`: memory that is touched from the side that cannot reach it.
 
+use super::commands::{end, end_and_calls};
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Severity};
 use crate::api::host::Memory;
@@ -40,12 +41,11 @@ fn advise(accesses: &[&Misplaced]) -> Advisory {
             "allocate the data with `sycl::malloc_shared`, or copy it to memory from `sycl::malloc_device`",
         )
     };
-    let at = *first.trail.last().expect("a trail has an end");
-    let mut advisory = RULE.advise(at, label, message, help.to_owned());
+    let mut advisory = RULE.advise(end(&first.trail), label, message, help.to_owned());
     advisory.witness = first.witness.clone();
     advisory.relate(first.origin, if first.memory == Memory::Stack { "declared here" } else { "allocated here" });
     for access in accesses {
-        let (&last, calls) = access.trail.split_last().expect("a trail has an end");
+        let (&last, calls) = end_and_calls(&access.trail);
         calls.iter().for_each(|&call| advisory.relate(call, "reached through this call"));
         access.launch.iter().for_each(|&launch| advisory.relate(launch, "launched here"));
         advisory.relate(last, "and here");

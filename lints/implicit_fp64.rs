@@ -5,9 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::{Context, Rule, wording};
-use crate::advisory::{Advisory, Edit, Fix, Severity};
+use crate::advisory::{Advisory, Edit, Fix, Severity, joined};
 use crate::api::devices::Device;
-use crate::checks::source::names::joined;
 use crate::checks::source::precision::{Cause, Promotion, Slip, Stray};
 use crate::source::Span;
 

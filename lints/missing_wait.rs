@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::commands::noun;
+use super::commands::{end_and_calls, noun};
 use super::settled::with_comments;
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Edit, Fix, Severity};
@@ -97,7 +97,7 @@ fn advise(cx: &Context, uses: &[&EarlyUse]) -> Advisory {
     }
     let commands = || uses.iter().flat_map(|early| &early.commands);
     for command in commands() {
-        let (&last, calls) = command.trail.split_last().expect("a trail has an end");
+        let (&last, calls) = end_and_calls(&command.trail);
         calls.iter().for_each(|&call| advisory.relate(call, "submitted through this call"));
         advisory.relate(last, format!("nothing waits for this {}", noun(command.kind)));
     }

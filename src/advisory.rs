@@ -152,6 +152,20 @@ impl Edit {
     }
 }
 
+/// Puts edits in order, and joins those that touch: nothing else could tell the order of two at one place.
+pub fn joined(mut edits: Vec<Edit>) -> Vec<Edit> {
+    edits.sort_by_key(|edit| edit.span);
+    edits.dedup_by(|next, edit| {
+        let touches = edit.span.file == next.span.file && edit.span.end == next.span.start;
+        if touches {
+            edit.span.end = next.span.end;
+            edit.text += &next.text;
+        }
+        touches
+    });
+    edits
+}
+
 impl Fix {
     /// One that is no repair, and has no note.
     pub fn new(title: impl Into<String>, review: Option<String>, edits: Vec<Edit>) -> Fix {

@@ -33,8 +33,8 @@ impl<'a> Body<'a> {
         own.iter().all(|stmt| extent.contains(stmt.loc.site)).then_some(())?;
         // A statement may start or end with a macro's argument.
         let around = unit.input.tokens.iter().filter(|token| token.loc.macro_body().is_some());
-        for site in around.map(|token| token.loc.site).filter(|site| site.file == extent.file).collect::<Vec<_>>() {
-            if site.start < extent.end && extent.start < site.end {
+        for site in around.map(|token| token.loc.site) {
+            if site.overlaps(extent) {
                 (site.start >= function.loc.site.start && site.end < function.loc.site.end).then_some(())?;
                 extent = Span { start: extent.start.min(site.start), end: extent.end.max(site.end), ..extent };
             }
@@ -58,7 +58,7 @@ impl<'a> Body<'a> {
         expand::moved_by(&self.macros, real)
     }
 
-    /// The reverse.
+    /// Where a place of this text lies in the real file.
     pub fn real(&self, place: Span) -> Span {
         expand::moved_by(&self.macros.iter().map(|&(old, new)| (new, old)).collect::<Vec<_>>(), place)
     }

@@ -11,7 +11,7 @@ use super::marks::{Mark, Request};
 use super::signature;
 use super::unit::{FunctionId, Unit};
 use super::writer::edited;
-use crate::advisory::Edit;
+use crate::advisory::{Edit, joined};
 use crate::limits::MOST_REPAIRED_FUNCTIONS;
 use crate::source::{Span, Symbol};
 use crate::syntax::ast::{Expr, Stmt, StmtKind};
@@ -74,20 +74,6 @@ impl Plan {
         let are_apart = |pair: &[Edit]| pair[0].span.file != pair[1].span.file || pair[0].span.end < pair[1].span.start;
         (!plan.edits.is_empty() && plan.edits.windows(2).all(are_apart)).then_some(plan)
     }
-}
-
-/// In order, with those that touch as one.
-fn joined(mut edits: Vec<Edit>) -> Vec<Edit> {
-    edits.sort_by_key(|edit| edit.span);
-    edits.dedup_by(|next, last| {
-        let touches = last.span.end == next.span.start;
-        if touches {
-            last.span.end = next.span.end;
-            last.text += &next.text;
-        }
-        touches
-    });
-    edits
 }
 
 fn in_real_file(unit: &Unit, body: &Body, edits: Vec<Edit>) -> Vec<Edit> {

@@ -22,7 +22,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use deprecated::DeprecatedUse;
 pub use precise::Rewrite;
-pub use written::joined;
 
 use crate::api::cuda::Feature;
 use crate::api::dpct::{self, Replacement};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::advisory::Edit;
+use crate::advisory::{Edit, joined};
 use crate::limits::MOST_EDITED_TOKENS;
 use crate::preprocess::{Class, Lexer};
 use crate::source::{Loc, SourceFile, Sources, Span, Symbol};
@@ -167,20 +167,6 @@ pub fn converted(words: &[Word], ty: &str) -> Vec<Edit> {
         }
         [] => Vec::new(),
     }
-}
-
-/// Puts edits in order, and joins those that touch: nothing else could tell the order of two at one place.
-pub fn joined(mut edits: Vec<Edit>) -> Vec<Edit> {
-    edits.sort_by_key(|edit| edit.span);
-    edits.dedup_by(|next, edit| {
-        let touches = edit.span.file == next.span.file && edit.span.end == next.span.start;
-        if touches {
-            edit.span.end = next.span.end;
-            edit.text += &next.text;
-        }
-        touches
-    });
-    edits
 }
 
 /// Joins the edits, keeps the comments in what they replace, and spells `sycl::` as their file has to.
