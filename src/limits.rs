@@ -85,6 +85,9 @@ limits! {
         MAX_SEARCH_STEPS: usize = 200_000,
             "macro look-ups in one search for a configuration",
             "That branch is a gap";
+        MAX_MACRO_VALUES: usize = 64,
+            "values at and beside the constants of a condition that are tried for each macro",
+            "A branch that matters and that may need another is a gap";
         MAX_DEPENDANTS: usize = 1000,
             "branches followed from the macros that one `#if` sets",
             "The rest do not count in choosing configurations";
@@ -162,6 +165,9 @@ limits! {
         MAX_MACROS_IN_A_ROW: usize = 8,
             "unknown macros before one declaration or loop",
             "The first are read by themselves";
+        MAX_ATTRIBUTE_DEPTH: usize = 16,
+            "nested brackets in one attribute",
+            "The code does not parse";
         MAX_ATTRIBUTE: usize = 1024,
             "tokens in one attribute",
             "The code does not parse";
@@ -296,7 +302,7 @@ limits! {
             "It is undecided";
         MOST_UNRETURNED: usize = 9,
             "commands whose writes to buffers have yet to reach the host's memory",
-            "The first ones and the latest are kept";
+            "The first ones and the latest are kept; undecided if the host reads what only another wrote";
         MOST_COMPARISONS: u32 = 4_000,
             "pairs of accesses compared under one host function",
             "Undecided";
@@ -403,7 +409,16 @@ limits! {
             "`index-overflow` is undecided";
         MOST_FACTORS: usize = 6,
             "sizes that are told apart in one product of an index",
-            "The rest do not count";
+            "`index-overflow` is undecided if the product has 32 bits, unless it finds a wrap";
+        MOST_CONJUNCTS: usize = 64,
+            "tests into which one condition is split",
+            "The rest are evaluated as one, so none of them is seen as a bound or a guard";
+        MOST_PRODUCT_TERMS: usize = 16,
+            "factors and partial products searched for a `sizeof` or a size",
+            "The product is evaluated in full, but one among its first factors is not seen";
+        DEEPEST_SIGN: u32 = 6,
+            "operations followed to tell whether the data of a maximum can be negative",
+            "It is taken not to be, so a start or padding near zero is not reported";
         MOST_EXAMPLE_TERMS: usize = 600,
             "terms searched for a host value's inputs",
             "The nearest are kept";
@@ -417,9 +432,6 @@ limits! {
             "No witness there";
         MOST_ROW_ACCESSES: usize = 16,
             "accesses examined for the dimension that runs along a row",
-            "The first stand for all";
-        MOST_GUARDS: usize = 16,
-            "tests on one dimension's ids that are compared with a launch's range",
             "The first stand for all";
         MOST_COLLECTIVES: usize = 96,
             "sub-group collectives in a kernel whose results are followed to their stores",
@@ -446,10 +458,13 @@ limits! {
             "The check is undecided";
         MOST_CELLS: i64 = 64,
             "cells of memory that are told apart in one access",
-            "It is taken not to touch the rest";
+            "Races on it are undecided, and so are loads of unwritten memory after such a store";
         MOST_SAMPLES: u64 = 32,
             "samples considered for one check",
             "No witness there";
+        MOST_GOALS: usize = 62,
+            "branches and loops of the whole work-group that samples are picked to take",
+            "No witness there, unless a sample takes the rest by chance";
         MOST_PLAYED: usize = 6,
             "samples played for races within a work-group",
             "No witness there";
@@ -523,6 +538,9 @@ limits! {
         DEEPEST_PARAMETER: u32 = 2,
             "pointers followed from a parameter to make up its data",
             "Data further off is not modelled";
+        LARGEST_POINTEE: u32 = 1024,
+            "bytes in an element of an array that a caller passes",
+            "Its data is not modelled";
         RUN_VALUES: u64 = 30_000_000,
             "values computed in one run of a program",
             "Smaller inputs are tried, and then a sample of its work-groups";
@@ -625,6 +643,12 @@ limits! {
         LARGEST_AIMED: i64 = 4096,
             "as the size in an aimed call",
             "A launch that needs more is compared by itself";
+        DEEPEST_COPY: u32 = 4,
+            "conversions and choices through which an input is still that input",
+            "What comes of it is another value, which gives it no name and no constants to try";
+        FURTHEST_HOLDER: usize = 64,
+            "terms after an input that are searched for the variable which holds it",
+            "It has no name, so it is not paired by one";
         MOST_MODES: usize = 6,
             "constants that an argument is tested against, and that are tried for it",
             "The launches behind the others are compared by themselves";

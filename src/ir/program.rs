@@ -12,6 +12,7 @@ use super::kernel::Kernel;
 use super::term::{LoopId, Op, PathId, Term, Terms, Type};
 use crate::api::model::{Math, Primitive, Space};
 use crate::coverage::Cause;
+use crate::limits::{DEEPEST_COPY, FURTHEST_HOLDER};
 use crate::source::{FileId, Loc, Symbol};
 use crate::syntax::ast::Ident;
 
@@ -65,12 +66,11 @@ impl Program {
 
     /// Whether a term is only a value passed on: converted, or chosen in place of a default.
     pub fn carries(&self, term: Term, value: Term) -> bool {
-        const DEEPEST: u32 = 4;
         let mut pending = vec![(term, 0)];
         while let Some((term, depth)) = pending.pop() {
             match self.terms[term].op {
                 _ if term == value => return true,
-                _ if depth == DEEPEST || term < value => {}
+                _ if depth == DEEPEST_COPY || term < value => {}
                 Op::Apply(_, inner) => pending.push((inner, depth + 1)),
                 Op::Select(_, a, b) | Op::Written { new: a, old: b, .. } => {
                     pending.extend([(a, depth + 1), (b, depth + 1)])
@@ -83,9 +83,8 @@ impl Program {
 
     /// The first of the project's variables that holds a value.
     pub fn holder(&self, value: Term) -> Option<Ident> {
-        const FURTHEST: usize = 64;
         let name = |term: Term| self.terms[term].name.filter(|name| name.loc.site.file != self.model_file);
-        let terms = self.terms.from(value.position()).take(FURTHEST);
+        let terms = self.terms.from(value.position()).take(FURTHEST_HOLDER);
         terms.filter(|&term| self.carries(term, value)).find_map(name)
     }
 }

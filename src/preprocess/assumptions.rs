@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::condition::Condition;
 use super::prelude::DEVICE_PASS;
 use crate::api::cuda;
-use crate::limits::MAX_SEARCH_STEPS;
+use crate::limits::{MAX_MACRO_VALUES, MAX_SEARCH_STEPS};
 use crate::source::Symbol;
 
 /// What preparing one macro's candidates costs, in look-ups.
@@ -81,7 +81,7 @@ impl Assumptions {
         if *budget == 0 {
             return Err(Unsolved::TooHard);
         }
-        let mut variables = self.candidates(goal);
+        let (mut variables, is_complete) = self.candidates(goal);
         // The search changes its last variable first, and a reader expects the first one named.
         variables.reverse();
         // Given a choice of back ends, it is SYCL.
@@ -90,7 +90,8 @@ impl Assumptions {
         let is_solved = search.extend(0);
         *budget = budget.saturating_sub(search.steps.get() + STEPS_PER_VARIABLE * (variables.len() + self.0.len()));
         if !is_solved {
-            return Err(if search.steps.get() > MAX_SEARCH_STEPS { Unsolved::TooHard } else { Unsolved::Impossible });
+            let has_tried_all = is_complete && search.steps.get() <= MAX_SEARCH_STEPS;
+            return Err(if has_tried_all { Unsolved::Impossible } else { Unsolved::TooHard });
         }
         let mut adjusted = self.clone();
         for (name, choice) in search.chosen {
@@ -102,13 +103,13 @@ impl Assumptions {
         Ok(adjusted)
     }
 
-    /// Each macro in `goal` with the values worth trying, its present one first.
-    fn candidates(&self, goal: &Condition) -> Vec<Variable> {
-        let (mut names, mut compared, mut bounds) =
+    /// Each macro in `goal` with the values worth trying, its present one first; and whether those are all.
+    fn candidates(&self, goal: &Condition) -> (Vec<Variable>, bool) {
+        let (mut names, mut compared, mut constants) =
             (Vec::new(), FxHashMap::<Symbol, Vec<Assumed>>::default(), Vec::new());
         goal.visit(&mut |node| match node {
             Condition::Value(name) | Condition::Defined(name) => names.push(*name),
-            Condition::Constant(number) => bounds.extend([0, 1, -1].map(|step| number.value.wrapping_add(step))),
+            Condition::Constant(number) => constants.push(number.value),
             Condition::Binary("==" | "!=", left, right) => {
                 if let (Condition::Value(name), Condition::Constant(number))
                 | (Condition::Constant(number), Condition::Value(name)) = (&**left, &**right)
@@ -118,15 +119,21 @@ impl Assumptions {
             }
             _ => {}
         });
+        let near = |constant: &i64| [0, 1, -1].map(|step| constant.wrapping_add(step));
+        let bounds: Vec<i64> = constants.iter().flat_map(near).take(MAX_MACRO_VALUES).collect();
+        // A constant that a macro is tested to equal is tried however many come before it.
+        let is_equated = |constant: &i64| compared.values().any(|exact| exact.contains(&Assumed::Exact(*constant)));
+        let mut later = constants.iter().skip(MAX_MACRO_VALUES / 3);
+        let is_complete = later.all(|it| is_equated(it) || near(it).iter().all(|value| bounds.contains(value)));
         let mut variables = Vec::new();
         for name in distinct(names) {
             let exact = compared.remove(&name).unwrap_or_default();
-            let opaque = [1, 0].iter().chain(bounds.iter().take(64)).map(|value| Assumed::Opaque(*value));
+            let opaque = [1, 0].iter().chain(&bounds).map(|value| Assumed::Opaque(*value));
             let values =
                 [self.0.get(&name).copied(), None].into_iter().chain(exact.into_iter().chain(opaque).map(Some));
             variables.push((name, distinct(values.collect())));
         }
-        variables
+        (variables, is_complete)
     }
 }
 

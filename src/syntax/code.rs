@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::brackets;
 use super::kind::Kind;
-use crate::limits::MAX_ATTRIBUTE;
+use crate::limits::{MAX_ATTRIBUTE, MAX_ATTRIBUTE_DEPTH};
 use crate::preprocess::Token;
 use crate::source::{Loc, Symbol};
 
@@ -151,7 +151,7 @@ fn group_end(tokens: &[Token], start: usize, open: Kind, close: Kind) -> Option<
     for (index, token) in tokens.iter().enumerate().skip(start).take(MAX_ATTRIBUTE) {
         match Kind::of(token) {
             Kind::Semi => break,
-            kind if kind == open && depth == 16 => break,
+            kind if kind == open && depth == MAX_ATTRIBUTE_DEPTH => break,
             kind if kind == open => depth += 1,
             kind if kind == close && depth == 1 => return Some(index + 1),
             kind if kind == close => depth -= 1,

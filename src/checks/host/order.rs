@@ -1,5 +1,7 @@
 //! Plays the host's trace through, keeping the commands that may still be running.
 
+use rustc_hash::FxHashSet;
+
 use super::conditions::{Conditions, Lap, Step};
 use super::overlap::Toucher;
 use super::{action_of, trail};
@@ -71,6 +73,14 @@ struct Running<'h> {
     blamed: Option<usize>,
 }
 
+impl Running<'_> {
+    /// The host's memory behind the buffers that it writes.
+    fn outdated(&self, host: &Host) -> impl Iterator<Item = RegionId> {
+        let written = self.touches.iter().filter(|(_, touch)| touch.mode != Mode::Read);
+        written.filter_map(|(buffer, _)| host.regions[buffer.0].backing)
+    }
+}
+
 struct Player<'h> {
     terms: &'h Terms,
     host: &'h Host,
@@ -79,6 +89,8 @@ struct Player<'h> {
     running: Vec<Running<'h>>,
     /// The commands that wrote to a buffer since the host last synchronised with one.
     unreturned: Vec<Running<'h>>,
+    /// The host's memory behind the buffers of those for which that list had no room.
+    forgotten: FxHashSet<RegionId>,
     submitted: u32,
     /// The running commands whose memory the host has written.
     signalled: u64,
@@ -90,7 +102,7 @@ struct Player<'h> {
 
 pub fn early_uses<'h>(conditions: Conditions<'h>, run: &[Step<'h>]) -> Vec<EarlyUse> {
     let Conditions { terms, host } = conditions;
-    let (running, unreturned, found, covered) = Default::default();
+    let (running, unreturned, forgotten, found, covered) = Default::default();
     let (submitted, signalled) = Default::default();
     let Some(first) = host.commands.first() else { return found };
     let comparisons = host.ledger.budget(Limit::MOST_COMPARISONS, Rules::MISSING_WAIT, first.name);
@@ -101,6 +113,7 @@ pub fn early_uses<'h>(conditions: Conditions<'h>, run: &[Step<'h>]) -> Vec<Early
         holders: host.holders(),
         running,
         unreturned,
+        forgotten,
         submitted,
         signalled,
         comparisons,
@@ -125,7 +138,7 @@ impl<'h> Player<'h> {
             Action::Pass(touch) if let Some(region) = self.conditions.region(touch, event, lap) => {
                 self.meet(&[(region, touch)], None, event, lap);
             }
-            Action::Use(touch) | Action::Free(touch, _) if !self.running.is_empty() || !self.unreturned.is_empty() => {
+            Action::Use(touch) | Action::Free(touch, _) if !self.is_idle() => {
                 // No wait lets the host reach device memory.
                 let is_reachable = |region: &RegionId| {
                     self.host.regions[region.0].memory != Memory::Device || touch.extent == Extent::Whole
@@ -141,6 +154,10 @@ impl<'h> Player<'h> {
             }
             _ => {}
         }
+    }
+
+    fn is_idle(&self) -> bool {
+        self.running.is_empty() && self.unreturned.is_empty() && self.forgotten.is_empty()
     }
 
     fn command(&self, running: &Running) -> &'h Command {
@@ -208,13 +225,14 @@ impl<'h> Player<'h> {
         for &(target, _) in running.touches.iter().filter(|(_, touch)| touch.mode == Mode::Write) {
             let is_behind = |(buffer, _): &(RegionId, &Touch)| host.regions[buffer.0].backing == Some(target);
             self.unreturned.retain(|writer| !writer.touches.iter().any(is_behind));
+            self.forgotten.remove(&target);
         }
-        if running
-            .touches
-            .iter()
-            .any(|(region, touch)| host.regions[region.0].backing.is_some() && touch.mode != Mode::Read)
-        {
-            self.unreturned.truncate(MOST_UNRETURNED - 1);
+        if running.outdated(host).next().is_some() {
+            if self.unreturned.len() == MOST_UNRETURNED
+                && let Some(dropped) = self.unreturned.pop()
+            {
+                self.forgotten.extend(dropped.outdated(host));
+            }
             self.unreturned.push(running.clone());
         }
         self.running.push(running);
@@ -222,7 +240,7 @@ impl<'h> Player<'h> {
 
     fn wait(&mut self, target: Target, path: PathId) {
         let (terms, host) = (self.terms, self.host);
-        if self.running.is_empty() && self.unreturned.is_empty() {
+        if self.is_idle() {
             return;
         }
         let covered = match target {
@@ -236,6 +254,7 @@ impl<'h> Player<'h> {
         };
         if target == Target::Buffers {
             self.unreturned.clear();
+            self.forgotten.clear();
         }
         let conditions = self.conditions;
         self.running.retain_mut(|running| {
@@ -359,7 +378,12 @@ impl<'h> Player<'h> {
             let stored = *running.touches.iter().find(is_behind)?;
             self.conditions.are_compatible(running.event.path, event.path).then_some((position, stored))
         });
-        let Some((position, (buffer, stored))) = writer else { return };
+        let Some((position, (buffer, stored))) = writer else {
+            if touch.mode == Mode::Read && self.forgotten.contains(&region) {
+                self.host.undecided(Rules::MISSING_WAIT, coverage::Cause::Limit(Limit::MOST_UNRETURNED), touch.loc);
+            }
+            return;
+        };
         let running = self.unreturned[position].clone();
         let at = running.blamed.unwrap_or_else(|| self.open(&running, None, (region, touch), event));
         (self.found[at].cause, self.found[at].origin) = (Cause::Buffer, Some(self.host.regions[buffer.0].origin));

@@ -3,7 +3,7 @@
 use crate::exec::Interpreter;
 use crate::exec::value::{Arg, Choice, Context, Key, Operand, Place, Shape, Ty, Value};
 use crate::ir::program::{Action, Element, Given, Parameter};
-use crate::limits::DEEPEST_PARAMETER;
+use crate::limits::{DEEPEST_PARAMETER, LARGEST_POINTEE};
 use crate::sema::prelude::*;
 use crate::sema::{Entity, Precision, ScopeId};
 use crate::source::{Loc, Symbol};
@@ -92,7 +92,7 @@ impl<'a> Interpreter<'_, 'a> {
                 // Bytes of no type are most often floats.
                 let target = if matches!(**target, Ty::Void) { &Ty::Float(Precision::Single) } else { &**target };
                 let mut element = Element { size: self.size_of(target).unwrap_or(0), parts: Vec::new() };
-                if let (Some(depth), 1..=1024) = (depth.checked_sub(1), element.size) {
+                if let (Some(depth), 1..=LARGEST_POINTEE) = (depth.checked_sub(1), element.size) {
                     self.add_parts(target, 0, (&mut element, depth), loc);
                 }
                 Some(Given::Array(element))

@@ -26,6 +26,7 @@ pub use path::{Call, CallId, Departure, PathId, Reason, Step};
 pub use types::{Arithmetic, Storage, Type, TypeId};
 
 use crate::api::Exchange;
+use crate::limits::MOST_PRODUCT_TERMS;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Ident};
 
@@ -233,10 +234,13 @@ thread_local! {
 impl Drop for Terms {
     fn drop(&mut self) {
         const LARGEST_KEPT: usize = 1 << 18;
+        const MOST_KEPT: usize = 2;
         if (1..=LARGEST_KEPT).contains(&self.nodes.capacity()) {
             self.nodes.clear();
             // One root is checked while the next is run.
-            SPARE.with_borrow_mut(|spare| spare.extend((spare.len() < 2).then(|| std::mem::take(&mut self.nodes))));
+            SPARE.with_borrow_mut(|spare| {
+                spare.extend((spare.len() < MOST_KEPT).then(|| std::mem::take(&mut self.nodes)))
+            });
         }
     }
 }
@@ -400,7 +404,7 @@ impl Terms {
             }
             Some(factor)
         };
-        std::iter::from_fn(next).take(16)
+        std::iter::from_fn(next).take(MOST_PRODUCT_TERMS)
     }
 
     /// The operations that were recorded after a term.

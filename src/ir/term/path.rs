@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Function, LoopId, Op, Term, Terms};
+use crate::limits::MOST_CONJUNCTS;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
 
@@ -285,7 +286,7 @@ impl Terms {
             match (self[term].op, truth) {
                 (Op::Apply(Function::Not, inner), _) => pending.push((inner, !truth)),
                 (Op::Binary(BinaryOp::And, a, b), true) | (Op::Binary(BinaryOp::Or, a, b), false)
-                    if found.len() < 64 =>
+                    if found.len() < MOST_CONJUNCTS =>
                 {
                     pending.extend([(b, truth), (a, truth)]);
                 }

@@ -79,10 +79,11 @@ impl Reader<'_> {
 
     /// File ids depend on thread timing, so the name is made from the class's text and offsets.
     fn invented_name(&self, head: &Head) -> Path {
+        const HASHED_TOKENS: usize = 256;
         let loc = self.loc(head.key..head.key + 1);
         let mut hasher = FxHasher::default();
         (head.key, loc.site.start, loc.spelling.start).hash(&mut hasher);
-        (head.key..head.end + 1).take(256).for_each(|at| self.text(at).as_str().hash(&mut hasher));
+        (head.key..head.end + 1).take(HASHED_TOKENS).for_each(|at| self.text(at).as_str().hash(&mut hasher));
         simple_path(Ident { name: format!("(unnamed {:x})", hasher.finish()).as_str().into(), loc })
     }
 

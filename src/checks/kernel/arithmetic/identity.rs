@@ -7,6 +7,7 @@ use super::{closure, copied, is_same};
 use crate::api::numbers::{Operator, integer_range};
 use crate::ir::kernel::Entry;
 use crate::ir::term::{Deps, Function, Num, Op, Term, Terms, Type};
+use crate::limits::DEEPEST_SIGN;
 use crate::sema::Precision;
 use crate::solve::Subject;
 use crate::source::Loc;
@@ -60,7 +61,7 @@ pub fn find(subject: &Subject, results: &[Term]) -> Vec<WrongIdentity> {
         let inputs = Inputs::of(subject, operator, term, &operands);
         let starts = start.filter(|&start| terms[start].constant.is_some()).map(|start| (start, Role::Start));
         let Some(ty) = inputs.data.first().map(|data| data.ty()) else { continue };
-        let is_signed = || inputs.data.iter().any(|&data| may_be_negative(terms, data, 6));
+        let is_signed = || inputs.data.iter().any(|&data| may_be_negative(terms, data, DEEPEST_SIGN));
         for (constant, role) in inputs.constants.iter().copied().chain(starts) {
             // A `0` that is stored to an array of floats is one of them.
             let is_converted =

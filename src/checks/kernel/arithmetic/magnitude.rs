@@ -19,6 +19,8 @@ use crate::syntax::ast::BinaryOp;
 pub struct Magnitude {
     pub scale: f64,
     factors: [Option<Factor>; MOST_FACTORS],
+    /// It is a product of more sizes than `factors` has room for.
+    pub has_lost_factor: bool,
     /// Some work-item comes close to it. Otherwise it is a bound, or a guess.
     pub is_reached: bool,
     /// Where one of its sizes is declared with 64 bits, or is cut down from them.
@@ -35,7 +37,7 @@ pub struct Factor {
 
 impl Magnitude {
     fn constant(scale: f64) -> Magnitude {
-        Magnitude { scale, factors: [None; MOST_FACTORS], is_reached: true, wide: None }
+        Magnitude { scale, factors: [None; MOST_FACTORS], has_lost_factor: false, is_reached: true, wide: None }
     }
 
     fn small() -> Magnitude {
@@ -68,9 +70,11 @@ impl Magnitude {
     }
 
     pub fn times(mut self, other: Magnitude) -> Magnitude {
-        for (slot, factor) in self.factors.iter_mut().filter(|slot| slot.is_none()).zip(other.factors()) {
+        let mut added = other.factors();
+        for (slot, factor) in self.factors.iter_mut().filter(|slot| slot.is_none()).zip(&mut added) {
             *slot = Some(factor);
         }
+        self.has_lost_factor |= other.has_lost_factor || added.next().is_some();
         let (scale, is_reached) = (self.scale * other.scale, self.is_reached && other.is_reached);
         if scale == 0.0 {
             return Magnitude::constant(0.0);
@@ -262,7 +266,11 @@ impl<'s> Magnitudes<'s> {
             }
             // Nobody divides by a number that is 1 on every device.
             _ if b.degree() == 0 && !b.is_reached => Magnitude { scale: a.scale / b.scale.max(2.0), ..a.guessed() },
-            _ => a.over(b).unwrap_or_else(|| Magnitude { wide: a.wide.or(b.wide), ..self.size(term).guessed() }),
+            _ => a.over(b).unwrap_or_else(|| Magnitude {
+                wide: a.wide.or(b.wide),
+                has_lost_factor: a.has_lost_factor,
+                ..self.size(term).guessed()
+            }),
         }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Nearly every `int` index wraps for some input, so a wrap alone is no finding: it needs an [`Intent`].
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use rustc_hash::FxHashSet;
 
@@ -15,6 +15,7 @@ use crate::ir::address;
 use crate::ir::host::{Extent, Host, Object};
 use crate::ir::kernel::Entry;
 use crate::ir::term::{Deps, Function, Op, Term, Terms, Type};
+use crate::limits::Limit;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Ident};
 
@@ -77,11 +78,14 @@ struct Search<'s> {
     host: &'s Host,
     checked: OnceCell<Checked>,
     large_branch: OnceCell<Option<Loc>>,
+    /// The first 32-bit offset or count that has too many sizes to be judged.
+    unjudged: Cell<Option<Loc>>,
 }
 
 pub fn find(magnitudes: &Magnitudes, host: &Host) -> Vec<Overflow> {
     let (terms, kernel) = (magnitudes.terms, magnitudes.subject.kernel);
-    let search = Search { magnitudes, terms, host, checked: OnceCell::new(), large_branch: OnceCell::new() };
+    let (checked, large_branch, unjudged) = Default::default();
+    let search = Search { magnitudes, terms, host, checked, large_branch, unjudged };
     let mut seen = FxHashSet::default();
     let addresses = kernel.accesses.iter().map(|access| access.address);
     let passed = kernel.escaped.iter().copied().filter(|term| matches!(term.ty(), Type::Address(_)));
@@ -90,6 +94,9 @@ pub fn find(magnitudes: &Magnitudes, host: &Host) -> Vec<Overflow> {
         .collect();
     let range = search.range().or_else(|| search.large_range());
     let all = [search.counts(&addresses), range.into_iter().collect(), search.offsets(&addresses), search.strides()];
+    if let Some(loc) = search.unjudged.get().filter(|_| all.iter().all(Vec::is_empty)) {
+        magnitudes.subject.undecided(Rules::INDEX_OVERFLOW, Cause::Limit(Limit::MOST_FACTORS), loc);
+    }
     let all = all.into_iter().filter(|sites| !sites.is_empty());
     all.map(|sites| Overflow { entry: kernel.entry, sites }).collect()
 }
@@ -101,6 +108,12 @@ impl Search<'_> {
 
     fn is_checked(&self, magnitude: &Magnitude) -> bool {
         self.large_branch().is_none() && self.checked.get_or_init(|| Checked::of(self.magnitudes)).covers(magnitude)
+    }
+
+    fn note_lost_factor(&self, term: Term) {
+        if self.unjudged.get().is_none() && self.magnitudes.of(term).has_lost_factor {
+            self.unjudged.set(self.cut(term).map(|cut| cut.loc));
+        }
     }
 
     fn range(&self) -> Option<Site> {
@@ -186,6 +199,7 @@ impl Search<'_> {
         let greatest = roots.iter().map(|&root| degree(root)).fold(self.magnitudes.volume().degree(), usize::max);
         let (mut seen, mut sites) = (FxHashSet::default(), Vec::new());
         for root in roots {
+            self.note_lost_factor(root);
             let mut pending = vec![root];
             while let Some(term) = pending.pop() {
                 if !seen.insert(term) {
@@ -254,6 +268,7 @@ impl Search<'_> {
         for &address in addresses {
             let (mut own, before) = (Vec::new(), wide.len());
             for part in summands(terms, address) {
+                self.note_lost_factor(part);
                 let magnitude = magnitudes.of(part);
                 let is_past = magnitude.degree() == 0 && magnitude.scale > LARGEST_RANGE;
                 match (is_past || is_large(part) && spans_problem(part)).then(|| self.cut(part)) {

@@ -19,7 +19,6 @@ use crate::ir::host::Host;
 use crate::ir::host::{Extent, Object};
 use crate::ir::kernel::Entry;
 use crate::ir::term::{Deps, Op, Query, Term};
-use crate::limits::MOST_GUARDS;
 use crate::solve::{Subject, inputs};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::BinaryOp;
@@ -170,6 +169,11 @@ impl Launch<'_> {
                 && (all || terms[test].in_loop <= kernel.in_loop)
                 && is_on_axis(test)
         };
-        tests.filter(is_bound).take(MOST_GUARDS).collect()
+        // An unrolled loop makes the same test many times.
+        let mut made = FxHashSet::default();
+        tests
+            .filter(|&(test, truth)| made.insert((terms[test].fingerprint, truth, terms[test].in_loop)))
+            .filter(is_bound)
+            .collect()
     }
 }

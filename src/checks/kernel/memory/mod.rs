@@ -37,8 +37,8 @@ pub use unwritten::UnwrittenLoad;
 
 use crate::coverage::{Cause, Rules};
 use crate::ir::term::CallId;
-use crate::limits::{Limit, MOST_USES};
-use crate::solve::player::{Crew, Effort, Focus, Observer, Script, Touch};
+use crate::limits::{Limit, MOST_CELLS, MOST_USES};
+use crate::solve::player::{Crew, Effort, Focus, Observer, Script, Touch, Use};
 use crate::solve::{Subject, World};
 use crate::source::{Loc, Symbol};
 use crate::witness::{Marked, Witness, WorkItem, global_id};
@@ -181,6 +181,11 @@ fn script<'k>(subject: &Subject<'k>, focus: Focus, rules: Rules) -> Option<Scrip
         subject.undecided(rules, Cause::Limit(Limit::MOST_USES), subject.kernel.entry.loc());
     }
     (1..=MOST_USES).contains(&focus.accesses.len()).then(|| Script::new(subject, focus))
+}
+
+/// Whether the player follows only the start of an access, as of a large object whose fields are used too.
+fn has_lost_cells(used: &Use) -> bool {
+    used.size > used.grain.saturating_mul(MOST_CELLS)
 }
 
 /// Plays a script, and leaves `rules` undecided if it is not played to its end.

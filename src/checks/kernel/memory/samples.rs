@@ -3,7 +3,7 @@
 //! One member answers such tests cheaply, so many samples are looked at and few are played.
 
 use crate::ir::term::{Deps, LoopId, Num, PathId, Reason, Term, fingerprint};
-use crate::limits::{MOST_REFUSED, MOST_SAMPLES};
+use crate::limits::{MOST_GOALS, MOST_REFUSED, MOST_SAMPLES};
 use crate::solve::player::{Effort, Probe, Script};
 use crate::solve::{Geometry, Question, Subject, World};
 
@@ -14,6 +14,7 @@ const LARGE_CONTENTS: [i64; 2] = [2_051, 4_099];
 type Met = u64;
 const LAUNCHED: Met = 1 << 63;
 const USUAL_SIZE: Met = 1 << 62;
+const _: () = assert!(1 << MOST_GOALS <= USUAL_SIZE, "each goal needs a bit of its own");
 
 #[derive(PartialEq)]
 struct Goal {
@@ -43,7 +44,7 @@ impl<'s> Goals<'s> {
     /// To reach each access, and with `barriers` also to pass by each barrier and to go round each loop with one.
     pub fn of(subject: &'s Subject<'s>, script: &'s Script<'s>, effort: Effort, barriers: bool) -> Goals<'s> {
         let (terms, mut goals) = (subject.terms, Vec::new());
-        let mut add = |goal: Goal| goals.extend((goals.len() < 62 && !goals.contains(&goal)).then_some(goal));
+        let mut add = |goal: Goal| goals.extend((goals.len() < MOST_GOALS && !goals.contains(&goal)).then_some(goal));
         let mut paths: Vec<PathId> = script.watched().map(|used| used.access.path).collect();
         paths.dedup();
         for path in paths.into_iter().filter_map(|path| switches(subject, path).next()) {

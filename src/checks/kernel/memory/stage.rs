@@ -11,7 +11,7 @@ use crate::api::memory::Space;
 use crate::coverage::{Cause, Rules};
 use crate::ir::term::fingerprint;
 use crate::limits::Limit;
-use crate::solve::player::{Crew, Effort, Focus, Grant, Script};
+use crate::solve::player::{Crew, Effort, Focus, Grant, Script, Use};
 use crate::solve::{Subject, World};
 
 /// The accesses to one address space that may race, ready to be played.
@@ -53,6 +53,11 @@ impl<'s> Stage<'s> {
         rules: Rules,
     ) -> Option<Stage<'s>> {
         let script = super::script(subject, Focus { syncs: true, grant, ..Focus::on(&positions) }, rules)?;
+        // A load of a whole object is no race between work-groups, so nothing is lost with its end.
+        let may_race = |used: &&Use| rules != Rules::GLOBAL_RACE || used.access.stored.is_some();
+        if let Some(large) = script.watched().filter(may_race).find(|used| super::has_lost_cells(used)) {
+            subject.undecided(rules, Cause::Limit(Limit::MOST_CELLS), large.access.loc);
+        }
         let idioms = Idioms::new(subject, space, &positions);
         Some(Stage { subject, space, rules, effort, grant, positions, idioms, script, valued: RefCell::default() })
     }

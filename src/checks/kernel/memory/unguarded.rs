@@ -5,11 +5,11 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::coverage::Rules;
+use crate::coverage::{Cause, Rules};
 use crate::ir::address;
 use crate::ir::kernel::{Access, Entry};
 use crate::ir::term::{Departure, Deps, Op, PathId, Reason, Term};
-use crate::limits::{MOST_TRIED, MOST_USES};
+use crate::limits::{Limit, MOST_TRIED, MOST_USES};
 use crate::solve::Subject;
 use crate::solve::player::stated_size;
 use crate::source::Loc;
@@ -52,7 +52,7 @@ pub fn find(subject: &Subject) -> Vec<Unguarded> {
     let (terms, kernel) = (subject.terms, subject.kernel);
     let mut seen = FxHashSet::default();
     let mut guards = Vec::new();
-    for access in kernel.accesses.iter().filter(|_| kernel.accesses.len() <= MOST_USES) {
+    for access in &kernel.accesses {
         let steps = terms.steps(access.path, kernel.root).take_while(|&step| seen.insert(step));
         guards.extend(steps.flat_map(|step| guards_in(subject, step)));
     }
@@ -60,6 +60,10 @@ pub fn find(subject: &Subject) -> Vec<Unguarded> {
         return Vec::new();
     }
     let places: Vec<Place> = kernel.accesses.iter().filter_map(|access| Place::of(subject, access)).collect();
+    if let Some(beyond) = places.get(MOST_USES) {
+        subject.undecided(Rules::OUT_OF_BOUNDS, Cause::Limit(Limit::MOST_USES), beyond.access.loc);
+        return Vec::new();
+    }
     let mut suspects: Vec<(&Guard, &Place, &Place)> = Vec::new();
     for guard in &guards {
         let (inside, outside): (Vec<&Place>, Vec<&Place>) = (places.iter())

@@ -108,6 +108,10 @@ impl<'s> Observer<'s> for Written<'s, '_> {
             return;
         }
         self.touched |= used.regions;
+        if super::has_lost_cells(used) {
+            self.blurred |= used.regions;
+            self.subject.undecided(RULES, Cause::Limit(Limit::MOST_CELLS), used.access.loc);
+        }
         let is_sure = touch.active.is_exact();
         if !touch.address.is_exact() || !is_sure && terms[used.access.address].in_loop > self.subject.kernel.in_loop {
             self.blurred |= used.regions;
