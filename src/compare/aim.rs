@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::inputs::{Call, Calls, one_of};
 use super::search::Search;
-use crate::ir::program::{Effect, Given, Program};
+use crate::ir::program::{Effect, Given, WholeProgram};
 use crate::ir::term::{Function, Op, PathId, Term, Type, exact};
 use crate::limits::{AIMED_TRIES, AIMED_VALUES, LARGEST_AIMED, RUN_VALUES};
 use crate::solve::player::whole::{Data, Trial};
@@ -29,7 +29,7 @@ type Proposal = Vec<Option<i64>>;
 
 /// The tests on the way to one launch.
 struct Aim<'a> {
-    program: &'a Program,
+    program: &'a WholeProgram,
     roles: &'a [Role],
     /// Each with the truth that it must have, in the order in which the host makes them.
     tests: Vec<(Term, bool)>,
@@ -37,11 +37,11 @@ struct Aim<'a> {
     terms: Vec<Term>,
 }
 
-fn parameter(program: &Program, term: Term) -> Option<usize> {
+fn parameter(program: &WholeProgram, term: Term) -> Option<usize> {
     program.parameters.binary_search_by_key(&program.terms.bare(term), |it| it.term).ok()
 }
 
-fn roles(program: &Program) -> Vec<Role> {
+fn roles(program: &WholeProgram) -> Vec<Role> {
     use BinaryOp::{Ge, Gt, Le, Lt, Mul};
     let (terms, count) = (&program.terms, program.parameters.len());
     let (mut is_factor, mut is_bound) = (vec![false; count], vec![false; count]);
@@ -61,7 +61,7 @@ fn roles(program: &Program) -> Vec<Role> {
 }
 
 impl<'a> Aim<'a> {
-    fn at(program: &'a Program, roles: &'a [Role], begin: &Effect) -> Aim<'a> {
+    fn at(program: &'a WholeProgram, roles: &'a [Role], begin: &Effect) -> Aim<'a> {
         let all = &program.terms;
         let mut steps: Vec<PathId> = all.steps(begin.path, PathId::ROOT).collect();
         steps.reverse();

@@ -15,7 +15,7 @@ use super::search::{NARROW, Search};
 use super::values::{Likeness, Number};
 use super::{Kind, Shown};
 use crate::coverage::{Cause, Verdict};
-use crate::ir::program::{Launch, Program};
+use crate::ir::program::{Launch, WholeProgram};
 use crate::ir::term::{PathId, Reason, Term};
 use crate::limits::{ALONE_VALUES, Limit, MOST_SAMPLED_LAUNCHES};
 use crate::solve::player::whole::{Alone, Data, End, Launched, Object, Share, Trial};
@@ -88,11 +88,11 @@ impl Tally {
 }
 
 /// The original's launches that one of the port's may stand for.
-fn rivals([theirs, ours]: [&Program; 2], launch: usize) -> Vec<usize> {
+fn rivals([theirs, ours]: [&WholeProgram; 2], launch: usize) -> Vec<usize> {
     let enters = |launch: &Launch, kernel: &Launch| {
         kernel.functions.first().is_some_and(|kernel| launch.functions.iter().any(|it| it.name == kernel.name))
     };
-    let all = |program: &Program, suits: &dyn Fn(&Launch) -> bool| -> Vec<usize> {
+    let all = |program: &WholeProgram, suits: &dyn Fn(&Launch) -> bool| -> Vec<usize> {
         (0..program.launches.len()).filter(|&at| suits(&program.launches[at])).collect()
     };
     let (rivals, peers) = match all(theirs, &|other| enters(&ours.launches[launch], other)) {
@@ -340,7 +340,7 @@ impl Search<'_> {
 
 /// Whether the host sizes a launch's work-group from what it also chooses the launch by. Played by itself, such a launch
 /// may get a work-group that it never has.
-fn is_shaped_by_choice(program: &Program, launch: usize) -> bool {
+fn is_shaped_by_choice(program: &WholeProgram, launch: usize) -> bool {
     let terms = &program.terms;
     let inputs = |roots: Vec<Term>| terms.reachable(roots, |it| terms[it].constant.is_none());
     program.begins().filter(|begin| begin.launch == Some(launch)).any(|begin| {

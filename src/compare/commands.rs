@@ -6,7 +6,7 @@ use super::reasons::Weight;
 use super::search::Search;
 use super::{Kind, Shown, inputs};
 use crate::api::model::Primitive;
-use crate::ir::program::{Action, Program};
+use crate::ir::program::{Action, WholeProgram};
 use crate::ir::term::{Function, Op, Term, Type};
 use crate::limits::{OPTION_VALUES, PAIR_VALUES, RUN_VALUES};
 use crate::solve::player::whole::{Run, Trial};
@@ -25,13 +25,13 @@ pub fn counts(trial: &Trial, mismatch: &Mismatch) -> bool {
 }
 
 /// Whether a kernel turns a floating-point number into an integer.
-fn truncates(program: &Program) -> bool {
+fn truncates(program: &WholeProgram) -> bool {
     let truncates = |term: Term| matches!(program.terms[term].op, Op::Apply(Function::ToInt { .. }, from) if matches!(from.ty(), Type::Float(_)));
     program.terms.from(0).any(|term| truncates(term) && !program.is_hosts(term))
 }
 
 /// The words such as `-n` that a program names, and those of its `getopt` that take a value.
-fn options(program: &Program) -> Vec<Symbol> {
+fn options(program: &WholeProgram) -> Vec<Symbol> {
     let calls = program.effects.iter().filter(|it| matches!(it.action, Action::Call(Primitive::Options)));
     let lists: Vec<usize> = calls.filter_map(|it| Some(it.args.first()?.position())).collect();
     let mut found = Vec::new();

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::program::{Action, Element, Given, Program};
+use crate::ir::program::{Action, Element, Given, WholeProgram};
 use crate::ir::term::{Num, Op, Term, Type, fingerprint};
 use crate::limits::{MOST_ARGUMENTS, MOST_MODES};
 use crate::solve::player::whole::{Data, Run, Trial};
@@ -27,7 +27,7 @@ pub fn one_of(choices: &[i64], key: impl Hash) -> i64 {
 }
 
 /// The constants that a program compares a value with: for equality, and for order.
-fn constants_beside(program: &Program, value: Term) -> [Vec<i64>; 2] {
+fn constants_beside(program: &WholeProgram, value: Term) -> [Vec<i64>; 2] {
     let (terms, mut found) = (&program.terms, [Vec::new(), Vec::new()]);
     for op in terms.since(value) {
         let Op::Binary(op, a, b) = op else { continue };
@@ -49,7 +49,7 @@ fn constants_beside(program: &Program, value: Term) -> [Vec<i64>; 2] {
 }
 
 /// The numbers of arguments that `main` may want, likeliest first.
-pub fn argument_counts(program: &Program) -> Vec<usize> {
+pub fn argument_counts(program: &WholeProgram) -> Vec<usize> {
     let Some(count) = program.parameters.iter().find(|it| it.kind == Given::ArgumentCount) else { return vec![0] };
     let [equal, ordered] = constants_beside(program, count.term);
     let named = equal.iter().map(|it| it - 1).chain(ordered.iter().flat_map(|&it| [it, it - 1]));
@@ -63,7 +63,7 @@ pub fn argument_counts(program: &Program) -> Vec<usize> {
 }
 
 /// The arguments that a run read, each with the term for its value.
-fn parsed(program: &Program, run: &Run) -> Vec<(usize, Term)> {
+fn parsed(program: &WholeProgram, run: &Run) -> Vec<(usize, Term)> {
     let mut all: Vec<_> =
         run.parsed.iter().filter_map(|it| Some((it.position, program.effects[it.effect].result?))).collect();
     all.sort_unstable();
@@ -73,7 +73,7 @@ fn parsed(program: &Program, run: &Run) -> Vec<(usize, Term)> {
 
 /// Whether an argument only says how often kernels are launched, as far as can be told: it is the bound of a loop
 /// around a launch.
-fn is_repeat_count(program: &Program, value: Term) -> bool {
+fn is_repeat_count(program: &WholeProgram, value: Term) -> bool {
     let tests =
         program.begins().flat_map(|effect| program.terms.nest(effect.in_loop)).filter_map(|id| program.terms[id].stays);
     let is_bound = |(test, _): (Term, bool)| matches!(program.terms[test].op, Op::Binary(_, _, bound) if program.carries(bound, value));
@@ -86,7 +86,7 @@ pub fn first_command_line(count: usize, row: usize) -> Option<Vec<i64>> {
 }
 
 /// The command lines to try, given a run that shows which arguments are read.
-pub fn command_lines(program: &Program, run: &Run, count: usize) -> Vec<Vec<i64>> {
+pub fn command_lines(program: &WholeProgram, run: &Run, count: usize) -> Vec<Vec<i64>> {
     let read = parsed(program, run);
     let sizes: Vec<usize> =
         read.iter().filter(|(_, term)| !is_repeat_count(program, *term)).map(|(at, _)| *at).collect();
@@ -130,7 +130,7 @@ pub struct Calls {
 }
 
 /// A bit for each array of integers two of whose elements bound one loop, as the offsets of a sparse matrix's rows do.
-fn offsets(program: &Program) -> u64 {
+fn offsets(program: &WholeProgram) -> u64 {
     let terms = &program.terms;
     let loads = program.effects.iter().filter(|effect| matches!(effect.action, Action::Load));
     let addresses: FxHashMap<Term, Term> = loads.filter_map(|load| Some((load.result?, load.args[0]))).collect();
@@ -150,7 +150,7 @@ fn offsets(program: &Program) -> u64 {
 }
 
 impl Calls {
-    pub fn of(program: &Program, port: &Program) -> Calls {
+    pub fn of(program: &WholeProgram, port: &WholeProgram) -> Calls {
         let all = || program.parameters.iter();
         Calls {
             kinds: all().map(|it| it.kind.clone()).collect(),
@@ -233,7 +233,7 @@ impl Calls {
 }
 
 /// The inputs of a run by the program's names for them.
-pub fn named(program: &Program, run: &Run, trial: &Trial) -> Vec<(Ident, Num)> {
+pub fn named(program: &WholeProgram, run: &Run, trial: &Trial) -> Vec<(Ident, Num)> {
     let numbers = program.parameters.iter().zip(&trial.arguments).filter_map(|(parameter, &value)| {
         let name = Ident { name: parameter.name, loc: program.terms[parameter.term].loc };
         match parameter.kind {
@@ -251,7 +251,7 @@ pub fn named(program: &Program, run: &Run, trial: &Trial) -> Vec<(Ident, Num)> {
 }
 
 /// Whether two programs read arguments of one name from different places in the command line.
-pub fn are_in_other_order(programs: [&Program; 2], runs: [&Run; 2]) -> bool {
+pub fn are_in_other_order(programs: [&WholeProgram; 2], runs: [&Run; 2]) -> bool {
     let [theirs, ours] = [0, 1].map(|side| {
         let name = |(at, value)| Some((programs[side].holder(value)?.name, at));
         parsed(programs[side], runs[side]).into_iter().filter_map(name).collect::<Vec<_>>()

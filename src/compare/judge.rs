@@ -7,7 +7,7 @@ use super::values::{self, Likeness, Number, Position};
 use super::{Kind, printed};
 use crate::api::model::Primitive;
 use crate::coverage::Cause;
-use crate::ir::program::{Action, Program};
+use crate::ir::program::{Action, WholeProgram};
 use crate::ir::term::{PathId, exact};
 use crate::solve::player::whole::{End, Faults, Object, Rounding, Run, Trial, Whole};
 use crate::source::Loc;
@@ -66,7 +66,7 @@ impl<'w> Played<'w> {
         !self.trial.is_sampled && matches!(self.run.end, End::Exited(_))
     }
 
-    pub fn program(&self) -> &'w Program {
+    pub fn program(&self) -> &'w WholeProgram {
         &self.whole.program
     }
 

@@ -7,7 +7,7 @@ use super::inputs::Calls;
 use super::reasons::Weight;
 use super::{Answer, Comparison, Difference};
 use crate::coverage::{Compared, Verdict};
-use crate::ir::program::{Element, Given, Launch, Parameter, Program};
+use crate::ir::program::{Element, Given, Launch, Parameter, WholeProgram};
 use crate::ir::term::Type;
 use crate::limits::{LIBRARY_CALLS, LIBRARY_TRIES, PAIR_VALUES, RUN_VALUES, SETTLED_VALUES};
 use crate::solve::player::whole::{Faults, Trial, Whole};
@@ -95,7 +95,7 @@ impl<'s> Search<'s> {
     }
 
     /// The original's, then the port's.
-    pub fn programs(&self) -> [&'s Program; 2] {
+    pub fn programs(&self) -> [&'s WholeProgram; 2] {
         self.wholes.each_ref().map(|whole| &whole.program)
     }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::coverage::Cause;
 use crate::exec::exact::{self, Entry, InMemory, Linked};
-use crate::ir::program::Program;
+use crate::ir::program::WholeProgram;
 use crate::sema::{Index, Precision, ScopeId};
 use crate::source::{FileId, Sources, Symbol};
 use crate::syntax::ast::{Function, Path, Unit};
@@ -104,7 +104,7 @@ impl<'a> Side<'a> {
         self.exported().filter(|(function, _)| name_of(function) == name).flat_map(instances).collect()
     }
 
-    pub(super) fn trace(&self, entry: &Entry<'a>) -> Result<Program, Cause> {
+    pub(super) fn trace(&self, entry: &Entry<'a>) -> Result<WholeProgram, Cause> {
         let Side { index, globals, models, model_file, sources, in_memory } = self;
         exact::trace(
             Linked { index, globals, models: *models, model_file: *model_file, sources },

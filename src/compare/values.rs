@@ -1,7 +1,7 @@
 //! Whether two series of numbers are the same, within what rounding and order can explain.
 
 use super::Shown;
-use crate::ir::program::Program;
+use crate::ir::program::WholeProgram;
 use crate::ir::term::{Type, exact};
 use crate::sema::Precision;
 use crate::solve::player::Doubt;
@@ -115,12 +115,12 @@ impl Number {
 }
 
 /// The type that an effect stores.
-fn stored_type(program: &Program, cell: Cell) -> Option<Type> {
+fn stored_type(program: &WholeProgram, cell: Cell) -> Option<Type> {
     program.effects[cell.writer()?].stored_type()
 }
 
 /// The numbers that a kernel of either program stored. With `only_original`, those that the original's did.
-pub fn positions(programs: [&Program; 2], objects: [&Object; 2], only_original: bool) -> Vec<Position> {
+pub fn positions(programs: [&WholeProgram; 2], objects: [&Object; 2], only_original: bool) -> Vec<Position> {
     let mut found = Vec::new();
     let is_result = |object: &Object, cell: Cell| {
         cell.doubt().contains(Doubt::DEVICE) || object.key.is_some() && cell.writer().is_some()

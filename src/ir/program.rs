@@ -19,7 +19,7 @@ use crate::syntax::ast::Ident;
 /// The key of the unknown that a variable holds until it is assigned.
 pub const UNWRITTEN: u64 = 0;
 
-pub struct Program {
+pub struct WholeProgram {
     pub terms: Terms,
     /// The whole of it runs as one kernel, whose own lists are empty.
     pub kernel: Kernel,
@@ -31,7 +31,7 @@ pub struct Program {
     pub model_file: FileId,
 }
 
-impl Program {
+impl WholeProgram {
     /// The effects that begin its launches.
     pub fn begins(&self) -> impl Iterator<Item = &Effect> {
         self.effects.iter().filter(|effect| matches!(effect.action, Action::Call(Primitive::Begin)))

@@ -1,4 +1,4 @@
-//! Exact execution: an entry point as a [`Program`] that can be played to its end.
+//! Exact execution: an entry point as a [`WholeProgram`] that can be played to its end.
 //!
 //! The interpreter's control flow, calls and variables serve as they are. What it would approximate for the checks
 //! is done here in full: conversions, objects in memory, constructors and the libraries, whose models are C++ too.
@@ -31,7 +31,7 @@ use crate::api::model::Primitive;
 use crate::coverage::Cause;
 use crate::inventory::Survey;
 use crate::ir::kernel;
-use crate::ir::program::{Action, Effect, Launch, Parameter, Program};
+use crate::ir::program::{Action, Effect, Launch, Parameter, WholeProgram};
 use crate::ir::term::{PathId, Term, Type};
 use crate::limits::{Limit, MOST_TRACES};
 use crate::sema::{Index, ScopeId};
@@ -80,7 +80,7 @@ pub(super) struct Exact<'p, 'a> {
 pub struct InMemory(FxHashSet<Origin>);
 
 /// An error is a limit that the entry point goes past.
-pub fn trace<'a>(linked: Linked<'_, 'a>, entry: &Entry<'a>, learnt: &mut InMemory) -> Result<Program, Cause> {
+pub fn trace<'a>(linked: Linked<'_, 'a>, entry: &Entry<'a>, learnt: &mut InMemory) -> Result<WholeProgram, Cause> {
     let (survey, declared, mut progress) = (Survey::default(), Declared::default(), Progress::default());
     let program = super::Program {
         index: linked.index,
@@ -109,7 +109,7 @@ pub fn trace<'a>(linked: Linked<'_, 'a>, entry: &Entry<'a>, learnt: &mut InMemor
             prologue.extend(effects);
             let (kernel, launches) = (this.kernel.take().expect("it was just set"), recorded(launches, &mut prologue));
             let model_file = linked.model_file;
-            return Ok(Program { terms: this.terms, kernel, effects: prologue, launches, parameters, model_file });
+            return Ok(WholeProgram { terms: this.terms, kernel, effects: prologue, launches, parameters, model_file });
         }
     }
     Err(Cause::Limit(Limit::MOST_TRACES))

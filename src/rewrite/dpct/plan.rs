@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::linkage::Linkage;
 use super::mentions::{self, Mentions};
-use super::programs::{self, Extent, Program};
+use super::programs::{self, Executable, Extent};
 use super::render::{Setting, render};
 use super::rewrite::{ERROR_CODES, Family, Group, QUEUE, Reason, Rewrite, Support};
 use super::streams::{self, OwnQueue};
@@ -83,7 +83,7 @@ pub fn all_of(file: FileId) -> std::ops::RangeInclusive<Span> {
 
 pub struct Planner<'a> {
     migration: &'a Migration,
-    pub program: &'a Program<'a>,
+    pub program: &'a Executable<'a>,
     pub mentions: &'a Mentions,
     pub files: &'a Files<'a>,
     /// The mentions that some unit compiles.
@@ -100,7 +100,7 @@ pub struct Planner<'a> {
 impl<'a> Planner<'a> {
     fn new(
         migration: &'a Migration,
-        program: &'a Program,
+        program: &'a Executable,
         mentions: &'a Mentions,
         files: &'a Files,
         active: &'a dyn Fn(Span) -> bool,

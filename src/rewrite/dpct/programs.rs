@@ -13,7 +13,8 @@ use crate::limits::MAX_PROGRAM_ENTRIES;
 use crate::preprocess::Include;
 use crate::source::{FileId, Sources, library, read_text, suffix, walk};
 
-pub struct Program<'a> {
+/// The units that may be linked into one program, and the files of those that use dpct.
+pub struct Executable<'a> {
     pub units: Vec<&'a Unit>,
     pub files: BTreeSet<FileId>,
 }
@@ -46,7 +47,11 @@ impl Extent {
 
 /// Units belong together if they share a file or may be linked, and one without `main` belongs to the nearest that
 /// have it.
-pub fn programs<'a, 'l>(units: &'a [Unit], linkage: &dyn Fn() -> &'l Linkage, sources: &Sources) -> Vec<Program<'a>> {
+pub fn programs<'a, 'l>(
+    units: &'a [Unit],
+    linkage: &dyn Fn() -> &'l Linkage,
+    sources: &Sources,
+) -> Vec<Executable<'a>> {
     let mut sets = Sets::new(units.len());
     let paths: Vec<PathBuf> = units.iter().map(|unit| path(unit.files[0], sources)).collect();
     let mut holders = FxHashMap::default();
@@ -73,9 +78,9 @@ pub fn programs<'a, 'l>(units: &'a [Unit], linkage: &dyn Fn() -> &'l Linkage, so
             sets.join(position, *members.entry(component).or_insert(position));
         }
     }
-    let mut programs: FxHashMap<usize, Program> = FxHashMap::default();
+    let mut programs: FxHashMap<usize, Executable> = FxHashMap::default();
     for (position, unit) in units.iter().enumerate() {
-        let empty = || Program { units: Vec::new(), files: BTreeSet::new() };
+        let empty = || Executable { units: Vec::new(), files: BTreeSet::new() };
         let program = programs.entry(sets.root(position)).or_insert_with(empty);
         program.units.push(unit);
         program.files.extend(unit.files.iter().filter(|_| unit.uses_dpct));
@@ -83,7 +88,7 @@ pub fn programs<'a, 'l>(units: &'a [Unit], linkage: &dyn Fn() -> &'l Linkage, so
     programs.into_values().filter(|program| !program.files.is_empty()).collect()
 }
 
-impl Program<'_> {
+impl Executable<'_> {
     /// `read` holds the files of all the run's units.
     pub fn extent<'l>(
         &self,

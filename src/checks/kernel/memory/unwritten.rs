@@ -32,8 +32,8 @@ pub struct UnwrittenLoad {
     pub witness: Witness,
 }
 
-/// The observer. A store that a real run may make counts as made.
-struct Written<'s, 'w> {
+/// Watches local memory being filled. A store that a real run may make counts as made.
+struct Filling<'s, 'w> {
     subject: &'s Subject<'s>,
     script: &'s Script<'s>,
     crew: (&'w Crew, [i64; 3]),
@@ -49,7 +49,7 @@ struct Written<'s, 'w> {
     effects: [Option<Loc>; Doubt::MARK_COUNT],
 }
 
-impl Written<'_, '_> {
+impl Filling<'_, '_> {
     fn is_unwritten(&self, touch: &Touch, lane: usize) -> bool {
         let (at, presence) = (touch.at(lane), touch.active.doubt(lane) - Doubt::MARKS);
         let is_inside = |bytes: &Option<i64>| at.offset() >= 0 && bytes.is_none_or(|bytes| at.offset() < bytes);
@@ -84,7 +84,7 @@ impl Written<'_, '_> {
     }
 }
 
-impl<'s> Observer<'s> for Written<'s, '_> {
+impl<'s> Observer<'s> for Filling<'s, '_> {
     fn marks(&mut self, touch: &Touch<'s>) -> Option<Vec<Doubt>> {
         let mark = Doubt::mark(self.note_load(touch).filter(|&number| number < Doubt::MARK_COUNT)?);
         let is_marked = |lane: usize| touch.active.holds(lane) && self.is_unwritten(touch, lane);
@@ -192,10 +192,10 @@ fn watch<'s, 'w>(
     script: &'s Script<'s>,
     world: &mut World,
     crew: &'w Crew,
-) -> Written<'s, 'w> {
+) -> Filling<'s, 'w> {
     let (cells, loads, effects) = Default::default();
     let (bytes, local) = (script.bytes(world), world.sample.local);
-    let mut written = Written {
+    let mut filling = Filling {
         subject,
         script,
         crew: (crew, local),
@@ -207,8 +207,8 @@ fn watch<'s, 'w>(
         loads,
         effects,
     };
-    play(script, world, (crew, EFFORT), RULES, &mut written);
-    written
+    play(script, world, (crew, EFFORT), RULES, &mut filling);
+    filling
 }
 
 pub fn find(subject: &Subject) -> Vec<UnwrittenLoad> {
@@ -232,7 +232,7 @@ pub fn find(subject: &Subject) -> Vec<UnwrittenLoad> {
             if watch(subject, &script, world, crew).loads.is_empty() {
                 continue;
             }
-            let Written { loads, effects, .. } = watch(subject, whole.get_or_init(with_values), world, crew);
+            let Filling { loads, effects, .. } = watch(subject, whole.get_or_init(with_values), world, crew);
             for ((position, root, actor, element), effect) in loads.into_iter().zip(effects) {
                 if let Some(effect) = effect.filter(|_| found.iter().all(|known| known.used.position != position))
                     && let Some(used) = script.watched().find(|used| used.position == position)

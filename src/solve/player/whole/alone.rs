@@ -12,7 +12,7 @@ use super::End;
 use super::machine::{Machine, Outcome};
 use super::memory::{Blank, Cell, Object};
 use crate::api::model::Space;
-use crate::ir::program::{Action, Program};
+use crate::ir::program::{Action, WholeProgram};
 use crate::ir::term::{Op, Term, Type, exact, fingerprint};
 use crate::limits::PARAMETER_BYTES;
 use crate::solve::player::Doubt;
@@ -60,11 +60,11 @@ fn key_of_name(name: Symbol) -> u64 {
 }
 
 /// The key from which a value that the host does not know is made up.
-pub(super) fn key_of_value(program: &Program, value: Term) -> Option<u64> {
+pub(super) fn key_of_value(program: &WholeProgram, value: Term) -> Option<u64> {
     program.holder(value).map(|holder| key_of_name(holder.name))
 }
 
-pub(super) fn sizes(program: &Program) -> FxHashMap<usize, u64> {
+pub(super) fn sizes(program: &WholeProgram) -> FxHashMap<usize, u64> {
     let terms = &program.terms;
     let launching: FxHashSet<_> = program.begins().flat_map(|begin| terms.nest(begin.in_loop)).collect();
     let key = |term: Term| {

@@ -3,7 +3,7 @@
 use super::Exact;
 use super::machine::Machine;
 use crate::api::model::Primitive;
-use crate::ir::program::{Action, Program};
+use crate::ir::program::{Action, WholeProgram};
 use crate::solve::Lanes;
 use crate::solve::player::Observer;
 use crate::solve::player::run::Player;
@@ -30,7 +30,7 @@ impl Machine<'_> {
 impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
     /// The positions of the variables that a loop's test follows from, unless it follows from memory too, or through
     /// one of the `barred` operators.
-    fn steering(&self, program: &Program, number: usize, barred: &[BinaryOp]) -> Option<Vec<usize>> {
+    fn steering(&self, program: &WholeProgram, number: usize, barred: &[BinaryOp]) -> Option<Vec<usize>> {
         let repeat = &self.script.loops[number];
         let (mut pending, mut seen, mut found) = (vec![repeat.stays], Vec::new(), Vec::new());
         while let Some(slot) = pending.pop() {
@@ -55,7 +55,13 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
     }
 
     /// Whether some lane's test follows only from variables that have stopped changing.
-    pub(super) fn is_endless(&self, program: &Program, number: usize, running: &Lanes, (now, next): Variables) -> bool {
+    pub(super) fn is_endless(
+        &self,
+        program: &WholeProgram,
+        number: usize,
+        running: &Lanes,
+        (now, next): Variables,
+    ) -> bool {
         let stuck =
             |all: Lanes, at: usize| all.combine(BinaryOp::And, &now[at].lanes.combine(BinaryOp::Eq, &next[at].lanes));
         self.steering(program, number, &[]).is_some_and(|all| !all.into_iter().fold(running.clone(), stuck).never())
@@ -64,7 +70,7 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
     /// Whether a loop that counts in even steps still goes round after so many more. It leaves the iteration spoilt.
     pub(super) fn outlasts(
         &mut self,
-        program: &Program,
+        program: &WholeProgram,
         number: usize,
         (running, laps): (&Lanes, i64),
         (now, next): Variables,

@@ -8,7 +8,7 @@ use super::memory::{Blank, Cell, Memory, Object};
 use super::{Alone, End, Faults, Rounder, Run, Share, Trial};
 use crate::api::model::{Math, Primitive, Space};
 use crate::coverage::Cause;
-use crate::ir::program::{Action, Effect, Given, Program};
+use crate::ir::program::{Action, Effect, Given, WholeProgram};
 use crate::ir::term::{Term, Type, exact, fingerprint};
 use crate::limits::{
     FULL_BYTES, LARGEST_OBJECT, LAUNCH_VALUES, LONGEST_PATTERN, Limit, MOST_OBJECTS, MOST_RESULTS, PARAMETER_BYTES,
@@ -21,7 +21,7 @@ use crate::source::{Loc, Symbol};
 pub type Outcome<T> = Result<T, End>;
 
 pub struct Machine<'m> {
-    pub program: &'m Program,
+    pub program: &'m WholeProgram,
     pub trial: &'m Trial,
     pub memory: Memory,
     pub run: Run,
@@ -53,7 +53,7 @@ pub fn doubts_of(value: &Value, lane: usize) -> Doubt {
 }
 
 impl<'m> Machine<'m> {
-    pub fn new(program: &'m Program, trial: &'m Trial) -> Machine<'m> {
+    pub fn new(program: &'m WholeProgram, trial: &'m Trial) -> Machine<'m> {
         let launches = program.launches.len();
         let run = Run { counts: vec![0; launches], faults: vec![Faults::empty(); launches], ..Run::default() };
         let (memory, running, locals, reserved, stored, laps, was_cut, draws, label, arguments, pointers) =

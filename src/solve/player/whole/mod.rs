@@ -1,4 +1,4 @@
-//! The player on a whole [`Program`]: the host on one lane, and each work-group of each launch in turn.
+//! The player on a [`WholeProgram`]: the host on one lane, and each work-group of each launch in turn.
 //!
 //! Operations, paths and loops are sliced and worked out as for one kernel. Here no iteration is left out, numbers
 //! are [exact](crate::ir::term::exact), and the effects go to a machine with real memory.
@@ -38,7 +38,7 @@ use super::{Crew, Doubt, Effort};
 use crate::api::devices::Targets;
 use crate::api::model::Primitive;
 use crate::ir::host::Host;
-use crate::ir::program::{Action, Program, UNWRITTEN};
+use crate::ir::program::{Action, UNWRITTEN, WholeProgram};
 use crate::ir::term::{Function, Op, PathId, Reason, Term, Type};
 use crate::solve::sample::Sample;
 use crate::solve::{HostMemo, Subject, World};
@@ -103,19 +103,19 @@ struct Staged {
 
 /// A program that is ready to be played.
 pub struct Whole {
-    pub program: Program,
+    pub program: WholeProgram,
     /// As it runs, and for launches that are played alone.
     stagings: [OnceCell<Staged>; 2],
     sizes: OnceCell<FxHashMap<usize, u64>>,
 }
 
-fn with_subject<T>(program: &Program, work: impl FnOnce(&Subject) -> T) -> T {
+fn with_subject<T>(program: &WholeProgram, work: impl FnOnce(&Subject) -> T) -> T {
     let (host, targets, memo) = (Host::default(), Targets::default(), HostMemo::default());
     work(&Subject::new(&program.terms, (&program.kernel, &host), &targets, &memo))
 }
 
 impl Whole {
-    pub fn new(program: Program) -> Whole {
+    pub fn new(program: WholeProgram) -> Whole {
         Whole { program, stagings: Default::default(), sizes: OnceCell::new() }
     }
 
@@ -149,7 +149,7 @@ impl Whole {
 }
 
 /// The effects that change something, and those whose results these need.
-fn slice_effects(slice: &mut Slice, program: &Program) -> Vec<Option<Operation>> {
+fn slice_effects(slice: &mut Slice, program: &WholeProgram) -> Vec<Option<Operation>> {
     let all = || program.effects.iter().enumerate();
     let mut operations: Vec<Option<Operation>> = all().map(|_| None).collect();
     let mut add = |slice: &mut Slice, at: usize, result: Option<Slot>| {
@@ -174,7 +174,7 @@ fn slice_effects(slice: &mut Slice, program: &Program) -> Vec<Option<Operation>>
     operations
 }
 
-fn arrange(slice: &Slice, program: &Program, operations: Vec<Option<Operation>>) -> Vec<Body> {
+fn arrange(slice: &Slice, program: &WholeProgram, operations: Vec<Option<Operation>>) -> Vec<Body> {
     let numbers = &slice.numbers;
     let mut bodies: Vec<Body> = (0..=numbers.len()).map(|_| Body::default()).collect();
     for (effect, operation) in program.effects.iter().zip(operations) {
