@@ -256,3 +256,19 @@ fn a_second_stage_with_too_many_loads_is_undecided() {
     assert_says(report.only("partly-analysed"), &[Limit::MOST_RELAY_LOADS.bounds]);
     assert_eq!(report.0["kernels"][0]["undecided"][0]["rules"], json!([ASSUMED]));
 }
+
+#[test]
+fn a_work_group_too_large_to_count_is_oversized() {
+    let report = lint(&format!(
+        "{SYCL}void run(sycl::queue &q, float *x) {{
+           const size_t B = 1ul << 30;
+           q.parallel_for(sycl::nd_range<3>({{B, B, B}}, {{B, B, B}}), [=](sycl::nd_item<3> it) {{
+             auto sg = it.get_sub_group();
+             float s = 0;
+             for (int i = sg.get_local_linear_id(); i < 99; i += 32) s += x[i];
+             x[it.get_global_id(0)] = sycl::reduce_over_group(sg, s, sycl::plus<float>());
+           }});
+         }}"
+    ));
+    assert_eq!(report.lines("oversized-work-group"), [4]);
+}

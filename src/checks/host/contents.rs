@@ -229,8 +229,9 @@ impl<'h> Follower<'h> {
             // An element may be passed by reference.
             let is_its_start =
                 |region: &Region| host.origins(terms.key(term)).skip(1).any(|key| terms.key(region.start) == Some(key));
-            (terms.key(term).is_some())
-                .then(|| self.lose(|region| region.memory == Memory::Shared && is_its_start(region), None));
+            if terms.key(term).is_some() {
+                self.lose(|region| region.memory == Memory::Shared && is_its_start(region), None);
+            }
             if let Some(region) = host.region_of(terms, term) {
                 self.observe(region);
                 self.read(region);
@@ -290,7 +291,9 @@ impl<'h> Follower<'h> {
                 }
             }
         }
-        command.is_opaque.then(|| self.lose(|_| true, None));
+        if command.is_opaque {
+            self.lose(|_| true, None);
+        }
         // In a loop, the next iteration may be what uses the memory.
         self.suspects.extend(suspect.filter(|_| self.loops == 0));
     }

@@ -52,7 +52,7 @@ pub fn stale_uses<'h>(conditions: Conditions<'h>, run: &[Step<'h>]) -> Vec<Stale
             }
             _ => continue,
         };
-        // A host task runs later, and `Use` frees only heap memory.
+        // Only USM counts as freed here. A `Use` frees heap memory, and a host task frees at some later time.
         let frees = matches!(event.action, Action::Free(..)) || command.is_some_and(|it| it.kind != Kind::HostTask);
         for touch in touches.iter().filter(|touch| touch.mode != Mode::Expire) {
             let is_free = frees && touch.mode == Mode::Free;

@@ -2,7 +2,7 @@
 //!
 //! Lengths and sizes are compared on a few samples of their unknowns.
 
-use super::{Named, action_of, named, trail};
+use super::{Named, action_of, is_same, named, trail};
 use crate::ir::host::{Action, Command, Extent, Host, Kind, Length, Mode, Region, Touch};
 use crate::ir::term::{Op, PathId, Term, Terms, fingerprint};
 use crate::limits::{LENGTH_SAMPLES, MOST_ADDRESS_STEPS};
@@ -100,8 +100,8 @@ impl Transfer<'_> {
         let all = [ours.as_slice(), &theirs].concat();
         let count = if all.is_empty() { 1 } else { LENGTH_SAMPLES };
         let samples: Vec<Sample> = (0..count).filter_map(|seed| self.sample(seed, &all, &steps, size)).collect();
-        let is_among = |unknown: &Term, others: &[Term]| others.iter().any(|&other| self.is_same(*unknown, other));
-        let are_alike = ours.iter().all(|it| is_among(it, &theirs)) && theirs.iter().all(|it| is_among(it, &ours));
+        let are_alike =
+            ours.iter().all(|&it| self.is_among(it, &theirs)) && theirs.iter().all(|&it| self.is_among(it, &ours));
         let overruns = |sample: &&Sample| sample.offset.saturating_add(sample.length) > sample.size;
         let (mistake, sample) = match samples.iter().find(overruns) {
             Some(sample) if are_alike && samples.iter().all(|it| overruns(&it)) || self.are_chosen(&ours, &theirs) => {
@@ -124,10 +124,9 @@ impl Transfer<'_> {
     /// the program's contract may be that one is the smaller. So it may if each has a member of its own, since
     /// an object often keeps a size beside what that was worked out from.
     fn are_chosen(&self, ours: &[Term], theirs: &[Term]) -> bool {
-        let is_among = |unknown: Term, others: &[Term]| others.iter().any(|&other| self.is_same(unknown, other));
         let is_member = |unknown: Term| self.host.origins(self.terms.key(unknown)).nth(1).is_some();
-        let has_own_member = |own: &[Term], others| own.iter().any(|&it| is_member(it) && !is_among(it, others));
-        ours.iter().any(|&it| is_among(it, theirs))
+        let has_own_member = |own: &[Term], others| own.iter().any(|&it| is_member(it) && !self.is_among(it, others));
+        ours.iter().any(|&it| self.is_among(it, theirs))
             && !(has_own_member(ours, theirs) && has_own_member(theirs, ours))
             && ours.iter().chain(theirs).all(|&it| self.terms.key(it).is_some_and(|key| self.host.is_free(key)))
             && self
@@ -138,7 +137,7 @@ impl Transfer<'_> {
 
     /// Whether a test of the host's has nothing to do with these unknowns, or is about them alone.
     fn can_decide(&self, test: Term, ours: &[Term], theirs: &[Term]) -> bool {
-        let is_sampled = |unknown: &Term| ours.iter().chain(theirs).any(|&other| self.is_same(*unknown, other));
+        let is_sampled = |&unknown: &Term| self.is_among(unknown, ours) || self.is_among(unknown, theirs);
         let tested = self.unknowns([test]);
         tested.iter().all(is_sampled) || !tested.iter().any(is_sampled)
     }
@@ -238,11 +237,11 @@ impl Transfer<'_> {
         found.into_inner()
     }
 
-    fn is_same(&self, a: Term, b: Term) -> bool {
-        self.terms[a].fingerprint == self.terms[b].fingerprint
+    fn is_among(&self, unknown: Term, others: &[Term]) -> bool {
+        others.iter().any(|&other| is_same(self.terms, unknown, other))
     }
 
-    /// Round sizes come first, as programs often ask for them. The last samples are ragged.
+    /// An unknown's value in one sample. Round sizes come first, as programs often ask for them. The last samples are ragged.
     fn choice(&self, unknown: Term, seed: u64) -> i64 {
         // Names, unlike keys, do not change with the code before them.
         let name =
@@ -261,7 +260,7 @@ impl Transfer<'_> {
     ) -> Option<Sample> {
         let terms = self.terms;
         let given = |term: Term| {
-            let first = unknowns.iter().find(|&&unknown| self.is_unknown(term) && self.is_same(unknown, term))?;
+            let first = unknowns.iter().find(|&&unknown| self.is_unknown(term) && is_same(terms, unknown, term))?;
             Some(self.choice(*first, seed))
         };
         let example = Example { terms, given: &given, lap: None, item: None };

@@ -15,6 +15,7 @@ use crate::ir::term::{CallId, PathId, Terms};
 use crate::limits::{Limit, MOST_RUNNING, MOST_UNRETURNED, MOST_WAITS};
 use crate::source::{Loc, Symbol};
 
+/// The later uses that one finding lists.
 const MOST_EVIDENCE: usize = 8;
 
 #[derive(Clone, Debug)]
@@ -170,6 +171,7 @@ impl<'h> Player<'h> {
         chosen.fold(0, |all, running| all | running.bit | running.after)
     }
 
+    /// The commands that a wait for a queue or an event would finish.
     fn behind(&self, handle: Object) -> u64 {
         self.select(|running, command| match handle {
             Object::Queue(queue) => self.host.may_be_one_queue(queue, command.queue),
@@ -391,6 +393,7 @@ impl<'h> Player<'h> {
         self.add(at, &running, stored, (touch.loc, event.call), lap);
     }
 
+    /// Starts a finding for a use that meets a running command, and gives its position.
     fn open(
         &mut self,
         running: &Running,
@@ -429,6 +432,7 @@ impl<'h> Player<'h> {
             || command.kind == Kind::Kernel && running.touches.iter().any(polls)
     }
 
+    /// Lists a use, and the command that it meets, in the finding at a position.
     fn add(
         &mut self,
         at: usize,

@@ -76,10 +76,9 @@ fn is_surely_taken(terms: &Terms, host: &Host, path: PathId) -> bool {
 fn is_taken_with_gpu(terms: &Terms, host: &Host, path: PathId) -> bool {
     let queries = &host.placement_queries;
     let example = Example { terms, given: &|term| *queries.get(&terms.key(term)?)?, lap: None, item: None };
-    let tests = terms.tests(path, PathId::ROOT);
     let rules_out = |(test, truth): (Term, bool)| {
         let asked = unknowns(terms, [test]).into_iter().find_map(|key| queries.get(&key));
         asked.is_some_and(|answer| answer.is_none() || example.holds(test) == Some(!truth))
     };
-    queries.is_empty() || !tests.into_iter().any(rules_out)
+    queries.is_empty() || !terms.tests(path, PathId::ROOT).any(rules_out)
 }

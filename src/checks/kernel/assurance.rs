@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::context::{group_size, own_loops};
 use super::convergence::Divergence;
 use super::memory::Race;
 use crate::api::diagnostics::Question;
@@ -29,8 +30,8 @@ impl Assurances {
         let kernel = subject.kernel;
         let Entry::Launch { call, .. } = kernel.entry else { return };
         let least = subject.targets.0.iter().map(|device| device.largest_work_group).min().unwrap_or(0);
-        let volume = subject.shape().and_then(|shape| shape.into_iter().try_fold(1, i64::checked_mul));
-        self.add(Question::GroupFits, call.site, volume.is_some_and(|volume| volume <= least));
+
+        self.add(Question::GroupFits, call.site, group_size(subject).is_some_and(|size| size <= least));
         if kernel.is_repeat {
             return;
         }
@@ -46,7 +47,7 @@ impl Assurances {
         for sync in kernel.syncs.iter().filter(|sync| sync.waits == Some(Scope::WorkGroup)) {
             self.add(Question::FenceSuffices, sync.model.declared.site, is_strong);
             // One kernel that needs the whole fence is reason enough to keep it.
-            let outermost = |id| subject.terms.nest(id).take_while(|&id| Some(id) > kernel.in_loop).last();
+            let outermost = |id| own_loops(subject, id).last();
             let is_repeated = outermost(sync.in_loop).is_some_and(|id| {
                 kernel.accesses.iter().any(|access| is_global(access) && outermost(access.in_loop) == Some(id))
             });

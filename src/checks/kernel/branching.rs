@@ -2,9 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::context::{calls, own_loops};
 use super::convergence::Divergence;
 use super::folds::Folds;
-use super::memory::{self, Race};
+use super::memory::Race;
 use super::width::{Assumption, Note, Reliance};
 use crate::ir::kernel::{Access, Entry};
 use crate::ir::term::{Deps, LoopId, PathId, Reason, Scope};
@@ -58,7 +59,7 @@ impl Branching {
                 _ => None,
             });
             for load in kernel.accesses.iter().filter(|access| access.loc == found.at) {
-                let way = memory::calls(subject, load.call).into_iter().chain([load.loc]).map(|loc| loc.site).collect();
+                let way = calls(subject, load.call).into_iter().chain([load.loc]).map(|loc| loc.site).collect();
                 self.ladders.push(Ladder { entry: kernel.entry, way, accesses: accesses.clone().collect() });
             }
         }
@@ -73,7 +74,7 @@ impl Branching {
 
         // Whether a loop around a place goes on until memory changes.
         let is_led_by_data = |id: Option<LoopId>| {
-            terms.nest(id).filter(|&id| Some(id) > kernel.in_loop).any(|id| {
+            own_loops(subject, id).any(|id| {
                 let inputs = terms.reachable(terms[id].stays, |term| terms.depends(term, Deps::DATA));
                 let mut inside = kernel.accesses.iter().filter(|it| terms.nest(it.in_loop).any(|around| around == id));
                 inside.any(|access| access.result.is_some_and(|result| inputs.contains(&result)))

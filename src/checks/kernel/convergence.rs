@@ -78,7 +78,7 @@ pub enum Source {
 /// A member for whom a condition holds and one for whom it does not, or two that disagree.
 type Pair = (usize, usize);
 
-/// What a witness shows and the witness, and where there is one unless that is everywhere.
+/// A fault with its witness, and the sizes and devices on which it shows, unless that is all of them.
 type Witnessed<T> = ((T, Witness), Option<Affected>);
 
 fn varying_within(subject: &Subject, scope: Scope) -> Deps {

@@ -3,6 +3,7 @@
 pub mod arithmetic;
 pub mod assurance;
 pub mod branching;
+mod context;
 pub mod convergence;
 pub mod folds;
 pub mod launch;

@@ -2,6 +2,7 @@
 
 use super::magnitude::Magnitudes;
 use super::{closure, copied, is_same};
+use crate::checks::kernel::context::own_loops;
 use crate::checks::source::precision::References;
 use crate::ir::kernel::Entry;
 use crate::ir::term::{Deps, Function, LoopId, Op, Term, Terms, Type, fingerprint};
@@ -119,8 +120,7 @@ fn kept_through(magnitudes: &Magnitudes, total: Term, sum: Term) -> Option<Vec<L
     if let Op::Load(address) = terms[total].op {
         let (store, _) =
             kernel.stores().find(|&(store, value)| value == sum && is_same(terms, store.address, address))?;
-        let own = terms.nest(store.in_loop).take_while(|&id| Some(id) > kernel.in_loop);
-        return Some(own.take_while(|&id| !subject.changes_in(address, id)).collect());
+        return Some(own_loops(subject, store.in_loop).take_while(|&id| !subject.changes_in(address, id)).collect());
     }
     // A private array is a choice among its elements, or one value that is mixed with the indices that it is read and written at.
     let (variable, index) = match terms[total].op {

@@ -8,6 +8,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::is_same;
+use crate::checks::kernel::context;
 use crate::coverage::{Cause, Rules};
 use crate::ir::term::{Deps, Function, LoopId, Op, PathId, Query, Term, Terms, Type};
 use crate::limits::{DEEPEST_INDEX, Limit, MOST_FACTORS};
@@ -109,7 +110,7 @@ impl<'s> Magnitudes<'s> {
     }
 
     pub fn is_from_host(&self, term: Term) -> bool {
-        self.subject.kernel.call.is_some_and(|start| self.terms.predates(term, start))
+        context::is_from_host(self.subject, term)
     }
 
     fn limits(&self) -> &FxHashMap<u64, (Term, Term)> {
@@ -127,7 +128,8 @@ impl<'s> Magnitudes<'s> {
                     let is_counter = matches!(terms[terms.bare(value)].op, Op::Carried { .. });
                     // A size that is checked against the largest `int` is still a size.
                     let caps_size = terms.integer(limit).is_some_and(|limit| (1..1 << 30).contains(&limit));
-                    if if moves(value) { is_counter || !moves(limit) } else { caps_size } {
+                    let is_bound = if moves(value) { is_counter || !moves(limit) } else { caps_size };
+                    if is_bound {
                         let known = limits.entry(terms[terms.bare(value)].fingerprint).or_insert((value, limit));
                         if !is_fixed && terms[known.1].constant.is_some() {
                             known.1 = limit;

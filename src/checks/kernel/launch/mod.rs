@@ -15,8 +15,7 @@ pub use oversized::Oversized;
 pub use ranges::{Invalid, Problem};
 use rustc_hash::FxHashSet;
 
-use crate::ir::host::Host;
-use crate::ir::host::{Extent, Object};
+use crate::ir::host::{Extent, Host, Object};
 use crate::ir::kernel::Entry;
 use crate::ir::term::{Deps, Op, Query, Term};
 use crate::solve::{Subject, inputs};
@@ -118,7 +117,8 @@ impl Launch<'_> {
     }
 
     fn places(&self, parts: &[Loc], extents: &[Term]) -> Places {
-        const MOST: usize = 4;
+        /// Of the constants, and of the calls: an advisory needs only the nearest.
+        const MOST_SHOWN: usize = 4;
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
         let is_value = |term: Term| !matches!(terms[term].op, Op::Symbol(_) | Op::Alive(_));
         let defined = |term: Term| {
@@ -128,7 +128,7 @@ impl Launch<'_> {
         };
         let presets = inputs(terms, extents.iter().copied()).into_iter().filter_map(|term| self.preset(term));
         let constants = terms.reachable(extents.iter().copied(), is_value).into_iter().filter_map(defined);
-        let constants = constants.chain(presets.map(|preset| terms[preset].loc)).take(MOST);
+        let constants = constants.chain(presets.map(|preset| terms[preset].loc)).take(MOST_SHOWN);
         let calls = terms.stack(kernel.call).skip(1).map(|call| terms[call]);
         let calls = calls.filter(|call| call.caller.is_some() && !call.loc.site.contains(self.call.site));
         let is_argument = |loc: &Loc| kernel.launched_at.site.contains(loc.site) && loc.site != kernel.launched_at.site;
@@ -142,7 +142,7 @@ impl Launch<'_> {
             parts: parts.to_vec(),
             constants: constants.collect(),
             argument: self.argument,
-            calls: calls.map(|call| call.loc).take(MOST).collect(),
+            calls: calls.map(|call| call.loc).take(MOST_SHOWN).collect(),
             launch: self.call,
         }
     }

@@ -1,8 +1,8 @@
 //! A work-group that only some devices accept.
 
-use super::ranges::volume;
 use super::{Launch, Places};
 use crate::api::devices::Device;
+use crate::checks::kernel::context::{group_size, volume};
 use crate::coverage::Rules;
 use crate::ir::term::{Deps, Op, PathId, Term};
 use crate::solve::goals::{Goal, Values};
@@ -25,7 +25,7 @@ impl Launch<'_> {
     pub(super) fn oversized(&self) -> Option<Oversized> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
         let least = self.subject.targets.0.iter().map(|device| device.largest_work_group).min()?;
-        if self.subject.shape().is_some_and(|shape| volume(&shape) <= least)
+        if group_size(self.subject).is_some_and(|size| size <= least)
             || kernel.layout.has_fallback
             || self.subject.is_for_one_vendor()
         {

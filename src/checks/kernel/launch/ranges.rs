@@ -1,6 +1,7 @@
 //! An `nd_range` that no device accepts.
 
 use super::{Launch, Places};
+use crate::checks::kernel::context::volume;
 use crate::coverage::Rules;
 use crate::ir::term::{Deps, Function, Op, Term};
 use crate::solve::{Example, Grid, inputs, unknowns};
@@ -179,8 +180,4 @@ fn cut_at_end(example: &Example, axis: usize, (all, group): (i64, i64), guards: 
     let cuts =
         |&&(test, truth): &&(Term, bool)| holds(test, all - 1) == Some(truth) && holds(test, all) == Some(!truth);
     guards.iter().find(cuts).map(|(test, _)| *test)
-}
-
-pub(super) fn volume(extents: &[i64]) -> i64 {
-    extents.iter().fold(1, |volume, &extent| volume.saturating_mul(extent))
 }

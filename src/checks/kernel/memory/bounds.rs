@@ -1,7 +1,9 @@
 //! Accesses outside an array whose size the program states.
 
+use super::actor::{Actor, Element, cast};
+use super::plays;
 use super::trial::{self, Suspect};
-use super::{Actor, Element, cast, play, sizes};
+use crate::checks::kernel::context::own_function;
 use crate::coverage::Rules;
 use crate::ir::address;
 use crate::ir::kernel::{Access, Entry};
@@ -65,7 +67,7 @@ impl<'s> Observer<'s> for Bounds<'s, '_> {
             let all = touch.active_lanes().filter(|&lane| outside(lane).is_some());
             let detail = Overrun {
                 entry: self.subject.kernel.entry,
-                kernel: super::own_function(self.subject),
+                kernel: own_function(self.subject),
                 actor: Actor::of(self.subject, &touch, lane, (self.crew, self.local)),
                 element: Element::of(&touch, lane),
                 offset: at.offset(),
@@ -150,16 +152,16 @@ pub fn strays<'t, 's: 't>(
 pub fn find(subject: &Subject) -> Vec<Overrun> {
     let accesses = &subject.kernel.accesses;
     let positions: Vec<usize> = (0..accesses.len()).filter(|&at| is_bounded(subject, &accesses[at])).collect();
-    let Some(script) = super::script(subject, Focus::on(&positions), Rules::OUT_OF_BOUNDS) else { return Vec::new() };
+    let Some(script) = plays::script(subject, Focus::on(&positions), Rules::OUT_OF_BOUNDS) else { return Vec::new() };
     let overruns = |world: &mut World| {
         let (mut bytes, mut found) = (script.bytes(world), Vec::new());
         // A size that is not positive comes of a sample that the program would not accept.
         bytes.iter_mut().for_each(|bytes| *bytes = bytes.filter(|bytes| (1..1 << 40).contains(bytes)));
         world.sample.contents.extend(WIDE_CONTENTS.map(Num::Int));
-        for crew in sizes::corners(world) {
+        for crew in plays::corners(world) {
             let (bytes, local) = (&bytes[..], world.sample.local);
             let mut bounds = Bounds { subject, script: &script, bytes, crew: &crew, local, found: &mut found };
-            play(&script, world, (&crew, EFFORT), Rules::OUT_OF_BOUNDS, &mut bounds);
+            plays::play(&script, world, (&crew, EFFORT), Rules::OUT_OF_BOUNDS, &mut bounds);
         }
         found
     };

@@ -3,22 +3,26 @@
 //! Strides obey rules that the source does not state, and a sample that breaks one makes rows overlap. So a race counts
 //! only if the same two work-items meet in the same iterations whatever values the strides have.
 
-use super::race::contended;
+use super::actor::{Actor, Element, cast};
+use super::placement::contended;
+use super::plays;
 use super::samples::Goals;
 use super::shadow::{Conflict, Mark};
 use super::sizes::{self, Member, Sizes};
 use super::stage::{IDLE, Shown, Stage};
-use super::{Actor, Element, cast};
 use crate::api::memory::Space;
+use crate::checks::kernel::context::{own_function, own_loops, reads_flag};
 use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::{Access, Entry};
-use crate::ir::term::{Deps, Scope, Term, fingerprint};
+use crate::ir::term::{Deps, Term, fingerprint};
 use crate::limits::{BOUNDS_ALLOWANCE, MOST_TRIED};
 use crate::solve::player::{Crew, Doubt, Effort, Grant};
 use crate::solve::{Subject, World};
 use crate::source::Loc;
 use crate::witness::{Marked, Part, Witness};
 
+/// The bytes of a `float4`. A larger load is the copy of an object.
+const LARGEST_PLAIN_LOAD: i64 = 16;
 const EFFORT: Effort = Effort { allowance: BOUNDS_ALLOWANCE, has_small_indices: true };
 
 #[derive(Clone, Debug)]
@@ -56,8 +60,7 @@ struct Found {
 /// The position from which on an atomic or a volatile flag may order accesses: that of the first whose result is tested.
 fn first_gate(subject: &Subject) -> Option<usize> {
     let (terms, kernel) = (subject.terms, subject.kernel);
-    let is_flag = |access: &Access| access.atomic.is_some() || terms.depends(access.address, Deps::VOLATILE);
-    let is_gate = |access: &Access| access.result.is_some() && is_flag(access) && terms[access.address].block.is_none();
+    let is_gate = |access: &Access| reads_flag(subject, access);
     kernel.accesses.iter().find(|access| is_gate(access))?;
     let steps = kernel.accesses.iter().flat_map(|access| terms.steps(access.path, kernel.root).take(2));
     let loops = kernel.accesses.iter().filter_map(|access| terms[access.in_loop?].stays);
@@ -68,7 +71,7 @@ fn first_gate(subject: &Subject) -> Option<usize> {
         .iter()
         .position(|it| is_gate(it) && it.result.is_some_and(|result| tested.contains(&result)))?;
     // In a loop, what stands before it comes after it too.
-    let outermost = |access: &Access| terms.nest(access.in_loop).take_while(|&id| Some(id) > kernel.in_loop).last();
+    let outermost = |access: &Access| own_loops(subject, access.in_loop).last();
     let around = outermost(&kernel.accesses[gate]);
     Some(
         kernel.accesses[..gate]
@@ -83,7 +86,7 @@ fn crews(world: &mut World) -> Vec<Crew> {
     let subject = world.question.subject;
     let (kernel, mut crews) = (subject.kernel, vec![Crew::Group([0; 3])]);
     if kernel.layout.extent.is_some() {
-        return sizes::corners(world);
+        return plays::corners(world);
     }
     for axis in (0..3).rev() {
         // A kernel that never asks which work-group it is in may be launched with one, by a rule out of sight.
@@ -105,7 +108,7 @@ fn races(stage: &Stage, world: &mut World) -> Shown<Found> {
         // Of a large object that is copied whole, the fields that are used may be those that never change.
         let is_copied = |mark: Mark| {
             let used = mark.entry.touch.used;
-            used.size > 16 && used.access.result.is_some_and(|result| !result.ty().is_number())
+            used.size > LARGEST_PLAIN_LOAD && used.access.result.is_some_and(|result| !result.ty().is_number())
         };
         (!is_copied(earlier) && !is_copied(later)).then_some(())?;
         (weak_barrier.is_none() && is_sure(earlier) && is_sure(later)).then_some(())?;
@@ -113,7 +116,7 @@ fn races(stage: &Stage, world: &mut World) -> Shown<Found> {
         let is_sum = stage.idioms.is_one_sum(conflict.pair());
         let race = GlobalRace {
             entry: subject.kernel.entry,
-            kernel: super::own_function(subject),
+            kernel: own_function(subject),
             earlier: actor(earlier),
             later: actor(later),
             element: Element::of(&store.entry.touch, store.member),
@@ -142,7 +145,7 @@ fn is_clean_unguarded(subject: &Subject, positions: Vec<usize>, world: Option<Wo
 }
 
 pub fn find(subject: &Subject) -> Vec<GlobalRace> {
-    let (terms, kernel) = (subject.terms, subject.kernel);
+    let kernel = subject.kernel;
     if kernel.layout.dimensions == 0 {
         return Vec::new();
     }
@@ -155,10 +158,7 @@ pub fn find(subject: &Subject) -> Vec<GlobalRace> {
     else {
         return Vec::new();
     };
-    let mut question = stage.script.question(subject, &subject.kernel.range());
-    let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE)
-        || kernel.syncs.iter().any(|sync| sync.waits == Some(Scope::SubGroup));
-    question.whole_sub_groups = size_matters;
+    let (mut question, size_matters) = stage.question(&kernel.range());
     let geometry = subject.usual_geometry();
     let (sizes, goals) =
         (Sizes::of(subject, &stage.script, &[], &question), Goals::of(subject, &stage.script, EFFORT, false));
@@ -194,10 +194,7 @@ pub fn find(subject: &Subject) -> Vec<GlobalRace> {
         found.retain(|new| kept.iter().all(|known| known.pair != new.pair));
         let family = [Member::Descending, Member::Large].into_iter().filter(|_| sizes.count() > 0);
         let family = family.chain(sizes.has_open_shape().then_some(Member::Narrow));
-        // What goes wrong at only some sub-group sizes is for the rules about those.
-        let widths = [16, 64]
-            .into_iter()
-            .filter(|_| size_matters && subject.pinned().is_none() && subject.chosen_device().is_none());
+        let widths = plays::other_widths(subject, size_matters).iter().copied();
         for (member, other) in
             family.map(|it| (it, geometry)).chain(widths.map(|it| (Member::Ascending, subject.geometry(it))))
         {
@@ -212,10 +209,7 @@ pub fn find(subject: &Subject) -> Vec<GlobalRace> {
                 |a: &Found, b: &Found| a.pair == b.pair && (member != Member::Descending || a.meeting == b.meeting);
             found.retain(|first| again.iter().any(|second| is_alike(first, second)));
         }
-        found.retain(|it| {
-            let unseen = subject.unseen_in(&deciders(it.pair));
-            unseen.inspect(|&(cause, term)| subject.undecided(Rules::GLOBAL_RACE, cause, terms[term].loc)).is_none()
-        });
+        found.retain(|it| plays::are_in_sight(subject, &deciders(it.pair), Rules::GLOBAL_RACE));
         kept.extend(found);
     }
     kept.into_iter().map(|found| found.race).collect()

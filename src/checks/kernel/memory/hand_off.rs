@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::calls;
 use crate::api::memory::{Order, Reach, Space};
+use crate::checks::kernel::context::{calls, is_from_host};
 use crate::ir::address;
 use crate::ir::kernel::{Access, Atomic, Atomicity, Entry, Kernel, Sync};
 use crate::ir::term::{Deps, Op, PathId, Reason, Term};
@@ -136,8 +136,8 @@ impl Search<'_> {
 
     /// Arrays that the host carves out of one allocation count as apart.
     fn share_root(&self, a: usize, b: usize) -> bool {
-        let Subject { terms, kernel, .. } = *self.subject;
-        let is_hosts = |&pointer: &Term| kernel.call.is_some_and(|start| terms.predates(pointer, start));
+        let terms = self.subject.terms;
+        let is_hosts = |&pointer: &Term| is_from_host(self.subject, pointer);
         let array = |at: usize| {
             let address = self.accesses[at].address;
             let offsets = address::chain(terms, address).find(is_hosts).map(|it| address::addends(terms, it));

@@ -1,11 +1,13 @@
 //! Faults in how a kernel uses memory: races, weak fences, atomics in the wrong address space, accesses out of bounds,
 //! and loads of what nothing stored.
 
+mod actor;
 mod bounds;
 mod global;
 mod hand_off;
 mod idioms;
 mod placement;
+mod plays;
 mod private;
 mod race;
 mod rare;
@@ -21,27 +23,23 @@ mod unguarded;
 mod unset;
 mod unwritten;
 
+pub use actor::{Actor, Element};
 pub use bounds::Overrun;
 pub use global::GlobalRace;
 pub use hand_off::{HandOff, Weakness};
 pub use placement::lies_in;
+pub use plays::corners;
 pub use private::PrivateOverrun;
 pub use race::Race;
 pub use reset::LateReset;
 pub use scope::NarrowAtomic;
-pub use sizes::corners;
 pub use space::WrongSpace;
 pub use unguarded::Unguarded;
 pub use unset::UnsetVariable;
 pub use unwritten::UnwrittenLoad;
 
-use crate::coverage::{Cause, Rules};
-use crate::ir::term::CallId;
-use crate::limits::{Limit, MOST_CELLS, MOST_USES};
-use crate::solve::player::{Crew, Effort, Focus, Observer, Script, Touch, Use};
-use crate::solve::{Subject, World};
-use crate::source::{Loc, Symbol};
-use crate::witness::{Marked, Witness, WorkItem, global_id};
+use crate::solve::Subject;
+use crate::source::Loc;
 
 #[derive(Clone, Debug, Default)]
 pub struct Hazards {
@@ -73,7 +71,7 @@ impl Hazards {
         self.late_resets.extend(other.late_resets);
     }
 
-    /// Of those that [`Hazards::examine`] finds.
+    /// How many faults [`Hazards::examine`] has found.
     pub fn examined_count(&self) -> usize {
         let Hazards { races, global_races, hand_offs, narrow_atomics, wrong_spaces, overruns, unwritten_loads, .. } =
             self;
@@ -86,7 +84,7 @@ impl Hazards {
             + unwritten_loads.len()
     }
 
-    /// These need no play, and may depend on the values that are stored.
+    /// The checks that need no play, and may depend on the values that are stored.
     pub fn examine_variables(&mut self, subject: &Subject) {
         self.unset_variables.extend(unset::find(subject));
         if !subject.kernel.is_repeat && !subject.kernel.layout.is_hierarchical {
@@ -112,100 +110,4 @@ impl Hazards {
         self.wrong_spaces.extend(space::find(subject));
         self.overruns.extend(bounds::find(subject));
     }
-}
-
-/// One work-item's part in a fault.
-#[derive(Clone, Debug)]
-pub struct Actor {
-    pub loc: Loc,
-    pub is_store: bool,
-    /// Its linear local id.
-    pub member: usize,
-    /// Its work-group, which a plain range has none of, and its global id, in the launch's own dimensions.
-    pub group: Vec<i64>,
-    pub id: Vec<i64>,
-    /// The calls from the kernel's own function, outermost first.
-    pub calls: Vec<Loc>,
-}
-
-/// A place in memory, as the kernel names it.
-#[derive(Clone, Debug)]
-pub struct Element {
-    pub name: Option<Symbol>,
-    pub indices: Vec<i64>,
-}
-
-impl Actor {
-    fn of(subject: &Subject, touch: &Touch, member: usize, (crew, local): (&Crew, [i64; 3])) -> Actor {
-        let (access, first) = (touch.used.access, 3 - subject.kernel.layout.dimensions.max(1));
-        let (group, id) = match crew {
-            Crew::Group(group) => (group[first..].to_vec(), global_id(*group, local, member, 3 - first)),
-            Crew::Items { ids, .. } => (Vec::new(), ids[member][first..].to_vec()),
-        };
-        Actor {
-            loc: access.loc,
-            is_store: access.stored.is_some(),
-            member,
-            group,
-            id,
-            calls: calls(subject, access.call),
-        }
-    }
-}
-
-/// The witness of a launch, with the work-items that show a fault in it.
-fn cast(mut witness: Witness, actors: &[&Actor], marked: Option<Marked>) -> Witness {
-    for actor in actors {
-        match actor.group.is_empty() {
-            true => witness.work_items.push(WorkItem { group: Vec::new(), id: actor.id.clone() }),
-            false => witness.add_member(&actor.group, actor.member),
-        }
-    }
-    Witness { marked: marked.filter(|_| !witness.local.is_empty()), ..witness }
-}
-
-impl Element {
-    fn of(touch: &Touch, lane: usize) -> Element {
-        let indices = touch.indices.iter().flatten().map(|index| index.at(lane).int()).collect();
-        Element { name: touch.used.name.map(|name| name.name), indices }
-    }
-}
-
-fn own_function(subject: &Subject) -> Loc {
-    subject.kernel.reached.first().map_or(subject.kernel.entry.loc(), |first| first.function.loc)
-}
-
-/// The script for a focus, unless that is empty or too large.
-fn script<'k>(subject: &Subject<'k>, focus: Focus, rules: Rules) -> Option<Script<'k>> {
-    if focus.accesses.len() > MOST_USES {
-        subject.undecided(rules, Cause::Limit(Limit::MOST_USES), subject.kernel.entry.loc());
-    }
-    (1..=MOST_USES).contains(&focus.accesses.len()).then(|| Script::new(subject, focus))
-}
-
-/// Whether the player follows only the start of an access, as of a large object whose fields are used too.
-fn has_lost_cells(used: &Use) -> bool {
-    used.size > used.grain.saturating_mul(MOST_CELLS)
-}
-
-/// Plays a script, and leaves `rules` undecided if it is not played to its end.
-fn play<'s>(
-    script: &'s Script<'s>,
-    world: &mut World,
-    (crew, effort): (&Crew, Effort),
-    rules: Rules,
-    observer: &mut impl Observer<'s>,
-) {
-    if !script.play(world, crew, effort, observer) {
-        let subject = world.question.subject;
-        subject.undecided(rules, Cause::Limit(Limit::PLAY_VALUES), subject.kernel.entry.loc());
-    }
-}
-
-/// The calls from the kernel's own function down to this one, outermost first.
-pub(super) fn calls(subject: &Subject, call: Option<CallId>) -> Vec<Loc> {
-    let stack = subject.terms.stack(call).take_while(|&call| Some(call) != subject.kernel.call);
-    let mut calls: Vec<Loc> = stack.map(|call| subject.terms[call].loc).collect();
-    calls.reverse();
-    calls
 }

@@ -1,13 +1,14 @@
-//! Which address space an access is in.
+//! Which address space an access is in, and whether work-items contend for it.
 
 use rustc_hash::FxHashSet;
 
+use super::idioms::spares_store;
 use crate::api::memory::Space;
 use crate::ir::address::{self, Link};
 use crate::ir::kernel::{Access, Entry};
 use crate::ir::term::{Deps, Op, PathId, Term};
 use crate::solve::Subject;
-use crate::solve::player::Touch;
+use crate::solve::player::{Touch, identities};
 
 /// Whether an access is to a place in `space`. A pointer is known to be global only if it comes from the host.
 pub fn lies_in(subject: &Subject, access: &Access, space: Space) -> bool {
@@ -28,8 +29,8 @@ pub fn lies_in(subject: &Subject, access: &Access, space: Space) -> bool {
     }
 }
 
-/// The same, and also true of what a kernel with no launch in sight uses as its work-group's scratch.
-pub fn may_lie_in(subject: &Subject, access: &Access, space: Space) -> bool {
+/// As [`lies_in`], and also true of what a kernel with no launch in sight uses as its work-group's scratch.
+fn may_lie_in(subject: &Subject, access: &Access, space: Space) -> bool {
     lies_in(subject, access, space) || space == Space::Local && is_scratch(subject, access)
 }
 
@@ -59,9 +60,8 @@ pub fn is_shared_by(subject: &Subject, a: &Touch, b: &Touch) -> bool {
 /// Whether one of the `paths` tests what an address's root is chosen by, and so may go with one root only.
 pub fn is_choice_tested(subject: &Subject, address: Term, paths: impl IntoIterator<Item = PathId>) -> bool {
     let terms = subject.terms;
-    let steps = paths.into_iter().flat_map(|path| terms.steps(path, PathId::ROOT));
-    let tests: Vec<Term> =
-        steps.map(|step| terms[step].condition).filter(|&test| !terms.depends(test, Deps::VARYING)).collect();
+    let tests = paths.into_iter().flat_map(|path| terms.conditions(path, PathId::ROOT));
+    let tests: Vec<Term> = tests.filter(|&test| !terms.depends(test, Deps::VARYING)).collect();
     address::chain(terms, address).any(|outer| match (address::link(terms, outer), terms[outer].op) {
         (Link::Choice(a, Some(b)), _) if address::root(terms, a) == address::root(terms, b) => false,
         (_, Op::Select(choice, ..) | Op::Written { guard: choice, .. }) => {
@@ -70,4 +70,16 @@ pub fn is_choice_tested(subject: &Subject, address: Term, paths: impl IntoIterat
         }
         (link, _) => matches!(link, Link::Choice(_, Some(_))),
     })
+}
+
+/// The accesses to a space under the roots that the kernel stores to.
+pub fn contended(subject: &Subject, space: Space) -> Vec<usize> {
+    let accesses = &subject.kernel.accesses;
+    let mut positions: Vec<usize> =
+        (0..accesses.len()).filter(|&at| may_lie_in(subject, &accesses[at], space)).collect();
+    let roots = |at: usize| identities(subject, accesses[at].address);
+    let stored: FxHashSet<_> =
+        positions.iter().filter(|&&at| accesses[at].stored.is_some()).flat_map(|&at| roots(at)).collect();
+    positions.retain(|&at| roots(at).iter().any(|root| stored.contains(root)) && !spares_store(subject, at));
+    positions
 }

@@ -6,17 +6,17 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::idioms::spares_store;
 use super::samples::{Goals, Visit};
 use super::shadow::{Conflict, Mark};
 use super::stage::{IDLE, Shown, Stage};
 use super::{Actor, Element, hand_off, placement, rare};
 use crate::api::Exchange;
 use crate::api::memory::Space;
+use crate::checks::kernel::context::calls;
 use crate::coverage::{Cause, Rules};
 use crate::ir::address;
 use crate::ir::kernel::{Entry, Sync};
-use crate::ir::term::{Deps, Op, Scope, Term};
+use crate::ir::term::{Deps, Op, Term};
 use crate::limits::{MOST_DRAWS, MOST_PLAYED, RACE_ALLOWANCE};
 use crate::solve::player::{Crew, Effort, Grant};
 use crate::solve::{Geometry, Question, Subject, World, inputs};
@@ -60,21 +60,9 @@ pub fn find(subject: &Subject) -> Vec<Race> {
     spaces.into_iter().flatten().filter_map(|space| races_in(subject, space)).flatten().collect()
 }
 
-/// The accesses to a space under the roots that the kernel stores to.
-pub fn contended(subject: &Subject, space: Space) -> Vec<usize> {
-    let accesses = &subject.kernel.accesses;
-    let mut positions: Vec<usize> =
-        (0..accesses.len()).filter(|&at| placement::may_lie_in(subject, &accesses[at], space)).collect();
-    let roots = |at: usize| crate::solve::player::identities(subject, accesses[at].address);
-    let stored: FxHashSet<_> =
-        positions.iter().filter(|&&at| accesses[at].stored.is_some()).flat_map(|&at| roots(at)).collect();
-    positions.retain(|&at| roots(at).iter().any(|root| stored.contains(root)) && !spares_store(subject, at));
-    positions
-}
-
 fn races_in(subject: &Subject, space: Space) -> Option<Vec<Race>> {
     let (terms, kernel) = (subject.terms, subject.kernel);
-    let mut positions = contended(subject, space);
+    let mut positions = placement::contended(subject, space);
     if space == Space::Local && !positions.is_empty() {
         let gated = hand_off::gated(subject);
         positions.retain(|at| !gated.contains(at));
@@ -175,10 +163,7 @@ impl<'s> Search<'s> {
         stage: &'s Stage<'s>,
         at: fn(&mut Self, (u32, u32)),
     ) -> Option<Shown<(Pair, Race)>> {
-        let (kernel, mut question) = (subject.kernel, stage.script.question(subject, &[]));
-        let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE)
-            || kernel.syncs.iter().any(|sync| sync.waits == Some(Scope::SubGroup));
-        question.whole_sub_groups = size_matters;
+        let (question, size_matters) = stage.question(&[]);
         let usual = subject.usual_geometry().size;
         let sizes = match subject.pinned() {
             _ if subject.chosen_device().is_some() => vec![(usual, usual)],
@@ -231,7 +216,7 @@ impl<'s> Search<'s> {
         inputs(terms, tests).into_iter().any(is_quotient)
     }
 
-    /// Says whether that settled anything.
+    /// Plays up to `most` samples, with the unknown sizes in one order. False if there were some, and none stored anything.
     fn in_order(&mut self, (size, again): (u32, u32), is_reversed: bool, most: usize) -> bool {
         let (stage, geometry, mut plays) = (self.stage, self.subject.geometry(size), Vec::new());
         let prefer = |question: &mut Question, attempt| {
@@ -350,7 +335,7 @@ fn describe(
         memory: root.name.map_or(root.loc, |name| name.loc),
         round_loop: goes_round.map(|id| terms[id].header),
         weak_barrier: conflict.weak_barrier.map(|sync| sync.model.declared),
-        barrier_calls: super::calls(subject, conflict.weak_barrier.and_then(|sync| sync.call)),
+        barrier_calls: calls(subject, conflict.weak_barrier.and_then(|sync| sync.call)),
         fence: between().find(|sync| sync.waits.is_none()).map(|fence| fence.model.declared),
         sub_group_barrier: between()
             .find(is_sub_group_barrier)

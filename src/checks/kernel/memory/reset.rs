@@ -2,10 +2,11 @@
 //!
 //! Atomics do not conflict, so the player sees no race here.
 
+use crate::checks::kernel::context::reads_flag;
 use crate::ir::address;
 use crate::ir::kernel::{Access, Entry, Update};
 use crate::ir::term::{Deps, Op, PathId, Scope};
-use crate::solve::Subject;
+use crate::solve::{Subject, World};
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
 use crate::witness::Witness;
@@ -37,7 +38,7 @@ fn has_several_groups(subject: &Subject) -> bool {
     let (terms, kernel) = (subject.terms, subject.kernel);
     let mut question = subject.ask(&[], &[kernel.global, kernel.range()].concat());
     question.whole_sub_groups = false;
-    let is_several = |mut world: crate::solve::World| match kernel.layout.extent {
+    let is_several = |mut world: World| match kernel.layout.extent {
         Some(range) => range.into_iter().any(|extent| world.uniform(extent) > 1),
         None => (0..3).any(|axis| world.uniform(kernel.global[axis]) > world.sample.local[axis]),
     };
@@ -50,7 +51,7 @@ fn has_several_groups(subject: &Subject) -> bool {
 
 fn depends(subject: &Subject, path: PathId, deps: Deps) -> bool {
     let terms = subject.terms;
-    terms.steps(path, subject.kernel.root).any(|step| terms.depends(terms[step].condition, deps))
+    terms.conditions(path, subject.kernel.root).any(|test| terms.depends(test, deps))
 }
 
 /// Whether a path asks for one work-group by its id, or by that of a work-item.
@@ -93,10 +94,7 @@ fn rival<'k>(subject: &Subject<'k>, reset: usize) -> Option<&'k Access> {
             && !is_for_one_group(subject, access.path)
     };
     let position = reset + kernel.accesses[reset..].iter().position(is_rival)?;
-    let polls = |access: &Access| {
-        let is_flag = access.atomic.is_some() || terms.depends(access.address, Deps::VOLATILE);
-        is_flag && access.result.is_some() && access.in_loop > kernel.in_loop && terms[access.address].block.is_none()
-    };
+    let polls = |access: &Access| reads_flag(subject, access) && access.in_loop > kernel.in_loop;
     // Code out of sight may wait for the whole launch, but only where every work-group comes to it.
     let may_wait = kernel
         .syncs

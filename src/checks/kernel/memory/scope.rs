@@ -1,7 +1,7 @@
 //! Atomics whose scope leaves out some of the work-groups that update one place in global memory.
 
-use super::calls;
 use crate::api::memory::Reach;
+use crate::checks::kernel::context::calls;
 use crate::ir::address;
 use crate::ir::kernel::{Access, Entry};
 use crate::ir::term::{Deps, Op, Term};

@@ -6,16 +6,15 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::checks::kernel::context::is_from_host;
 use crate::ir::term::{Deps, Op, PathId, Term, X};
-use crate::solve::player::{Crew, Script, Use};
+use crate::solve::player::{Script, Use};
 use crate::solve::{Geometry, Question, Subject, World};
 
 /// The values that a large unknown, and a small one, are given in turn until the host's checks accept them.
 const SCALES: [i64; 7] = [1024, 128, 16, 4, 1 << 14, 1 << 20, 1 << 12];
 const SMALL: [i64; 7] = [1, 2, 4, 16, 64, 256, 1 << 16];
 const PRIMES: [i64; 8] = [3, 7, 11, 19, 29, 41, 53, 67];
-/// How many work-items are played at each end of a plain range, by its number of dimensions.
-const ENDS: [i64; 4] = [1, 16, 4, 3];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Member {
@@ -55,19 +54,6 @@ pub struct Sizes<'s> {
 /// The terms that decide where an access goes and who makes it.
 pub fn deciders(subject: &Subject, used: &Use) -> Vec<Term> {
     subject.terms.conditions(used.access.path, subject.kernel.root).chain([used.access.address]).collect()
-}
-
-/// The first and the last work-group, or the work-items in the corners of a plain range.
-pub fn corners(world: &mut World) -> Vec<Crew> {
-    let layout = &world.question.subject.kernel.layout;
-    let Some(range) = layout.extent.map(|range| range.map(|extent| world.uniform(extent))) else {
-        let last = world.sample.groups.map(|groups| groups - 1);
-        return [Crew::Group([0; 3])].into_iter().chain((last != [0; 3]).then_some(Crew::Group(last))).collect();
-    };
-    let count = ENDS[range.iter().filter(|&&extent| extent > 1).count()];
-    let ends = |axis: usize| (0..range[axis].min(count)).chain((range[axis] - count).max(count)..range[axis]);
-    let ids: Vec<[i64; 3]> = ends(0).flat_map(|z| ends(1).flat_map(move |y| ends(2).map(move |x| [z, y, x]))).collect();
-    if ids.is_empty() { Vec::new() } else { vec![Crew::Items { range, ids: ids.into() }] }
 }
 
 impl<'s> Sizes<'s> {
@@ -220,9 +206,9 @@ impl<'s> Sizes<'s> {
 
     /// Whether terms take a value from one of the host's loops that ends on something out of sight, as a parser's does.
     fn rest_on_guess(&self, roots: &[Term]) -> bool {
-        let Subject { terms, kernel, host, .. } = *self.subject;
+        let Subject { terms, host, .. } = *self.subject;
         let inputs = terms.reachable(roots.iter().copied(), |input| terms[input].constant.is_none());
-        let hosts = inputs.into_iter().filter(|&input| kernel.call.is_some_and(|start| terms.predates(input, start)));
+        let hosts = inputs.into_iter().filter(|&input| is_from_host(self.subject, input));
         hosts.into_iter().any(|input| match terms[input].op {
             Op::Exit(id, _) => terms[id].stays.is_none_or(|stays| {
                 // A loop may double the work-group up to a limit that a getter gives.

@@ -2,6 +2,7 @@
 
 use super::placement;
 use crate::api::memory::Space;
+use crate::checks::kernel::context::calls;
 use crate::ir::address;
 use crate::ir::kernel::{Access, Entry};
 use crate::ir::term::Term;
@@ -41,7 +42,7 @@ fn judge(subject: &Subject, access: &Access) -> Option<WrongSpace> {
     if placement::is_choice_tested(subject, access.address, [access.path]) {
         return None;
     }
-    let mut calls = super::calls(subject, access.call);
+    let mut calls = calls(subject, access.call);
     let taken = terms[terms.bare(access.address)].loc;
     if let Some(taker) = calls.iter().rposition(|call| call.site.contains(taken.site)) {
         calls.drain(..taker);

@@ -6,13 +6,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bounds::strays;
 use super::idioms::Idioms;
+use super::plays;
 use super::shadow::{Conflict, Findings, Log};
 use crate::api::memory::Space;
 use crate::coverage::{Cause, Rules};
-use crate::ir::term::fingerprint;
+use crate::ir::term::{Deps, Scope, Term, fingerprint};
 use crate::limits::Limit;
 use crate::solve::player::{Crew, Effort, Focus, Grant, Script, Use};
-use crate::solve::{Subject, World};
+use crate::solve::{Question, Subject, World};
 
 /// The accesses to one address space that may race, ready to be played.
 pub struct Stage<'s> {
@@ -52,14 +53,23 @@ impl<'s> Stage<'s> {
         (effort, grant): (Effort, Grant),
         rules: Rules,
     ) -> Option<Stage<'s>> {
-        let script = super::script(subject, Focus { syncs: true, grant, ..Focus::on(&positions) }, rules)?;
+        let script = plays::script(subject, Focus { syncs: true, grant, ..Focus::on(&positions) }, rules)?;
         // A load of a whole object is no race between work-groups, so nothing is lost with its end.
         let may_race = |used: &&Use| rules != Rules::GLOBAL_RACE || used.access.stored.is_some();
-        if let Some(large) = script.watched().filter(may_race).find(|used| super::has_lost_cells(used)) {
+        if let Some(large) = script.watched().filter(may_race).find(|used| plays::has_lost_cells(used)) {
             subject.undecided(rules, Cause::Limit(Limit::MOST_CELLS), large.access.loc);
         }
         let idioms = Idioms::new(subject, space, &positions);
         Some(Stage { subject, space, rules, effort, grant, positions, idioms, script, valued: RefCell::default() })
+    }
+
+    /// The question for its plays, which also asks for `more`; and whether the sub-group size bears on the answer.
+    pub fn question(&self, more: &[Term]) -> (Question<'s>, bool) {
+        let (kernel, mut question) = (self.subject.kernel, self.script.question(self.subject, more));
+        let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE)
+            || kernel.syncs.iter().any(|sync| sync.waits == Some(Scope::SubGroup));
+        question.whole_sub_groups = size_matters;
+        (question, size_matters)
     }
 
     /// Plays each crew, and describes the first conflict between each two accesses. While the data keeps everyone from
@@ -76,7 +86,7 @@ impl<'s> Stage<'s> {
             let mut log = Log::new(self.subject, &self.idioms, (self.space, self.rules), world);
             for (position, crew) in crews.iter().enumerate() {
                 (log.group, log.follows_unseen) = (position, false);
-                super::play(valued.as_ref().unwrap_or(&self.script), world, (crew, self.effort), self.rules, &mut log);
+                plays::play(valued.as_ref().unwrap_or(&self.script), world, (crew, self.effort), self.rules, &mut log);
             }
             let Findings { conflicts, unvalued } = log.findings();
             if !unvalued.is_empty() {

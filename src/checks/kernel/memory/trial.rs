@@ -1,5 +1,6 @@
 //! Looks for faulty accesses in one sample, and keeps those that the rest of the [family](super::sizes) bears out.
 
+use super::plays::{are_in_sight, other_widths};
 use super::samples::{Goals, Visit};
 use super::sizes::{self, Member, Sizes};
 use crate::coverage::{Cause, Rules};
@@ -36,14 +37,14 @@ struct Batch<'s, T> {
     suspects: Vec<(Suspect<'s, T>, Witness)>,
 }
 
-/// `find` plays the script in a world, and may evaluate `more` terms there.
+/// The faults that show in the whole family, each with its witness. `find` plays the script in a world, and may
+/// evaluate `more` terms there.
 pub fn persistent<'s, T>(
     subject: &'s Subject<'s>,
     (script, more): (&'s Script<'s>, &[Term]),
     (effort, rules): (Effort, Rules),
     find: impl Fn(&mut World) -> Vec<Suspect<'s, T>>,
 ) -> Vec<(Suspect<'s, T>, Witness)> {
-    let terms = subject.terms;
     let mut question = script.question(subject, &[&script.sizes, &subject.kernel.range()[..], more].concat());
     let size_matters = question.deps.intersects(Deps::GEOMETRY | Deps::DEVICE | Deps::EXCHANGED);
     (question.whole_sub_groups, question.first_laps) = (size_matters, true);
@@ -110,10 +111,7 @@ pub fn persistent<'s, T>(
         ];
         let is_open = member == Member::Equal(1) && sizes.count() > 0 && !suspects[0].0.is_foreseen;
         let family = family.into_iter().filter(|_| is_open);
-        // What goes wrong at only some sub-group sizes is for the rules about those.
-        let widths = [16, 64]
-            .into_iter()
-            .filter(|_| size_matters && subject.pinned().is_none() && subject.chosen_device().is_none());
+        let widths = other_widths(subject, size_matters).iter().copied();
         let others = family.map(|other| (other, geometry)).chain(widths.map(|size| (member, subject.geometry(size))));
         for (other, geometry) in others {
             let Some((first, _)) = suspects.first() else { break };
@@ -134,8 +132,7 @@ pub fn persistent<'s, T>(
         }
         suspects.retain(|(suspect, _)| {
             let deciders = [&size[..], &sizes::deciders(subject, suspect.used), &subject.kernel.range()].concat();
-            let unseen = subject.unseen_in(&deciders);
-            unseen.inspect(|&(cause, term)| subject.undecided(rules, cause, terms[term].loc)).is_none()
+            are_in_sight(subject, &deciders, rules)
         });
         kept.extend(suspects);
     }

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::checks::kernel::context::{calls, own_function};
 use crate::coverage::{Cause, Rules};
 use crate::ir::address;
 use crate::ir::kernel::{Access, Entry};
@@ -187,10 +188,10 @@ fn confirm(subject: &Subject, guard: &Guard, model: &Place, bare: &Place) -> Opt
     };
     Some(Unguarded {
         entry: kernel.entry,
-        kernel: super::own_function(subject),
+        kernel: own_function(subject),
         loc: access.loc,
         is_store: access.stored.is_some(),
-        calls: super::calls(subject, access.call),
+        calls: calls(subject, access.call),
         guard: terms[guard.step].loc,
         guarded: model.access.loc,
         is_same_array: model.root == bare.root,

@@ -4,8 +4,10 @@
 
 use std::cell::OnceCell;
 
+use super::actor::{Actor, Element, cast};
 use super::trial::{self, Suspect};
-use super::{Actor, Element, cast, hand_off, play, sizes};
+use super::{hand_off, plays};
+use crate::checks::kernel::context::is_from_host;
 use crate::coverage::{Cause, Rules};
 use crate::ir::address::{self, Link};
 use crate::ir::kernel::{Access, Entry, Update};
@@ -108,7 +110,7 @@ impl<'s> Observer<'s> for Filling<'s, '_> {
             return;
         }
         self.touched |= used.regions;
-        if super::has_lost_cells(used) {
+        if plays::has_lost_cells(used) {
             self.blurred |= used.regions;
             self.subject.undecided(RULES, Cause::Limit(Limit::MOST_CELLS), used.access.loc);
         }
@@ -139,7 +141,7 @@ fn escaped(subject: &Subject) -> Option<Vec<Term>> {
     let is_traced = |store: &Access| {
         let root = address::root(terms, store.address);
         matches!(terms[root].op, Op::Local { .. } | Op::Symbol(_)) && !terms.depends(root, Deps::OPAQUE)
-            || kernel.call.is_some_and(|start| terms.predates(root, start))
+            || is_from_host(subject, root)
     };
     kernel
         .stores()
@@ -207,7 +209,7 @@ fn watch<'s, 'w>(
         loads,
         effects,
     };
-    play(script, world, (crew, EFFORT), RULES, &mut filling);
+    plays::play(script, world, (crew, EFFORT), RULES, &mut filling);
     filling
 }
 
@@ -217,7 +219,7 @@ pub fn find(subject: &Subject) -> Vec<UnwrittenLoad> {
         return Vec::new();
     }
     let positions = followed(subject);
-    let Some(script) = super::script(subject, Focus::on(&positions), RULES) else { return Vec::new() };
+    let Some(script) = plays::script(subject, Focus::on(&positions), RULES) else { return Vec::new() };
     let whole = OnceCell::new();
     let with_values = || {
         let is_result =
@@ -228,7 +230,7 @@ pub fn find(subject: &Subject) -> Vec<UnwrittenLoad> {
     let loads = |world: &mut World| {
         let mut found: Vec<Suspect<UnwrittenLoad>> = Vec::new();
         let varies = script.conditions.iter().chain(&script.addresses).any(|&term| terms.depends(term, Deps::GROUP));
-        for (corner, crew) in sizes::corners(world).iter().take(if varies { 2 } else { 1 }).enumerate() {
+        for (corner, crew) in plays::corners(world).iter().take(if varies { 2 } else { 1 }).enumerate() {
             if watch(subject, &script, world, crew).loads.is_empty() {
                 continue;
             }
@@ -253,8 +255,7 @@ pub fn find(subject: &Subject) -> Vec<UnwrittenLoad> {
         }
         found
     };
-    let results = kernel.stores().flat_map(|(store, _)| terms.steps(store.path, kernel.root));
-    let guards: Vec<Term> = results.map(|step| terms[step].condition).collect();
+    let guards: Vec<Term> = kernel.stores().flat_map(|(store, _)| terms.conditions(store.path, kernel.root)).collect();
     let found = trial::persistent(subject, (&script, &guards), (EFFORT, RULES), loads);
     let with_run = |(Suspect { detail, .. }, run): (Suspect<UnwrittenLoad>, Witness)| {
         let marked = Marked::new(Part::Unwritten, [detail.actor.member]);

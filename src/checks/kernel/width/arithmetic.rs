@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::cuts::{Cut, cut};
-use super::{Assumption, Evidence, Note, definitions};
+use super::notes::definitions;
+use super::{Assumption, Evidence, Note};
 use crate::coverage::Rules;
 use crate::ir::kernel::Collective;
 use crate::ir::term::{Deps, Op, Query, Term};

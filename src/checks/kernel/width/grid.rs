@@ -5,7 +5,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{LaunchFault, Mismatch, Note, Remedy, USUAL_WIDTHS, decide, definitions};
+use super::contrast::decide;
+use super::notes::{definitions, shape_notes};
+use super::{LaunchFault, Mismatch, Note, Remedy, USUAL_WIDTHS};
+use crate::checks::kernel::context::group_size;
 use crate::ir::term::{Deps, Op, PathId, Query, Term};
 use crate::solve::{Geometry, Point, Question, Subject, World};
 use crate::source::Loc;
@@ -22,9 +25,10 @@ struct Assignment {
 /// The divisions in a term of a work-group's size by something that could be a sub-group's.
 pub fn width_divisions(subject: &Subject, term: Term) -> Vec<Term> {
     let terms = subject.terms;
-    let volume = subject.shape().map(|shape| shape.iter().product::<i64>());
+    let volume = group_size(subject);
     let is_work_group = |size: Term| match terms.integer(size) {
-        Some(size) => volume.is_some_and(|volume| (volume..volume + 64).contains(&size)),
+        // A size may be padded, to round the quotient up.
+        Some(size) => volume.is_some_and(|volume| (volume..volume.saturating_add(64)).contains(&size)),
         None => terms.depends(size, Deps::LOCAL_RANGE) || subject.follows_work_group(size),
     };
     let is_width = |width: i64| width >= 4 && (width as u64).is_power_of_two() && width <= 64;
@@ -164,7 +168,7 @@ impl Assignment {
         let on_example = failing.iter().filter(|(geometry, _)| !by_device || geometry.offered == example.offered);
         let losses = on_example.map(|(geometry, lost)| (geometry.size, *lost)).collect();
         let mut notes = definitions(subject, entry.unwrap_or(grid));
-        notes.extend(entry.is_none().then(|| super::shape_notes(subject)).into_iter().flatten());
+        notes.extend(entry.is_none().then(|| shape_notes(subject)).into_iter().flatten());
         notes.push(Note::Index(terms[self.index].loc));
         let sizing = entry.unwrap_or_else(|| scaling(subject, grid, works));
         let remedy = self.remedy(subject, sizing, entry.is_some(), works);
@@ -176,7 +180,7 @@ impl Assignment {
     fn remedy(&self, subject: &Subject, sizing: Term, divides_by_width: bool, assumed: u32) -> Option<Remedy> {
         let terms = subject.terms;
         let widest = subject.pinned().or(subject.targets.sizes().last().copied())?;
-        let (width, volume) = (i64::from(widest), subject.shape()?.iter().product::<i64>());
+        let (width, volume) = (i64::from(widest), group_size(subject)?);
         let Op::Binary(operator, left, right) = terms[sizing].op else { return None };
         let is = |operand: Term, value: i64| terms.integer(operand) == Some(value);
         let (is_left, operand) = match operator {
@@ -197,7 +201,7 @@ impl Assignment {
 fn scaling(subject: &Subject, grid: Term, width: u32) -> Term {
     let terms = subject.terms;
     let is_width = |factor: Term| terms.integer(factor) == Some(width.into());
-    let per_group = subject.shape().map(|shape| shape.iter().product::<i64>() / i64::from(width));
+    let per_group = group_size(subject).map(|size| size / i64::from(width));
     let scales = |&term: &Term| match terms[term].op {
         Op::Binary(BinaryOp::Mul, a, b) => {
             (is_width(a) || is_width(b)) && !subject.kernel.local.iter().any(|extent| [a, b].contains(extent))

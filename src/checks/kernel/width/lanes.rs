@@ -1,9 +1,12 @@
 //! Arithmetic that takes a constant for the number of lanes: `lane == 31`, `i += 32`, `sub_group_id * 32 + lane`.
 
 use super::arithmetic::Arithmetic;
+use super::contrast::contrast;
 use super::cuts::{as_width, counts, summands};
-use super::{Assumption, Evidence, Note, USUAL_WIDTHS, contrast, definitions, reach, writers};
+use super::notes::definitions;
+use super::{Assumption, Evidence, Note, USUAL_WIDTHS, reach, writers};
 use crate::api::Exchange;
+use crate::checks::kernel::context::group_size;
 use crate::ir::kernel::Collective;
 use crate::ir::term::{Deps, Op, Query, Term, X};
 use crate::syntax::ast::BinaryOp;
@@ -101,7 +104,7 @@ impl Arithmetic<'_> {
         };
         let width = as_width(terms.integer(step)?.checked_mul(sharing)?)?;
         // With the sub-group's own offset in it, the start is a local id and the step a work-group's size.
-        let is_volume = self.subject.shape().is_none_or(|shape| shape.iter().product::<i64>() == i64::from(width));
+        let is_volume = group_size(self.subject).is_none_or(|size| size == i64::from(width));
         if is_volume && summands(terms, first).into_iter().any(|summand| self.sub_group_scale(summand).is_some()) {
             return None;
         }

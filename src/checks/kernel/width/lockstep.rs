@@ -8,7 +8,8 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Assumption, Evidence, Note, contrast};
+use super::contrast::contrast;
+use super::{Assumption, Evidence, Note};
 use crate::api::Exchange;
 use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::{Access, Collective, Sync};

@@ -4,22 +4,28 @@
 //! lanes are *used*, and asks whether that works at some size and fails at one that the kernel can get.
 
 mod arithmetic;
+mod contrast;
 mod cuts;
 mod grid;
 mod lanes;
 mod lockstep;
+mod notes;
 mod reach;
 mod scratch;
+mod shape;
 mod whole;
 mod writers;
 
 use self::arithmetic::Arithmetic;
+use self::contrast::decide;
+use self::notes::definitions;
 pub use self::reach::ladder_length;
+pub use self::shape::shape_fault;
+use self::shape::{one_sub_group, ragged};
 use crate::coverage::{Cause, Rules};
-use crate::ir::kernel::Entry;
-use crate::ir::kernel::Pin;
-use crate::ir::term::{Deps, Op, PathId, Term, X};
-use crate::solve::{Affected, Geometry, Possible, Question, Subject};
+use crate::ir::kernel::{Entry, Pin};
+use crate::ir::term::{Deps, PathId};
+use crate::solve::{Affected, Subject};
 use crate::source::{Loc, Span};
 use crate::syntax::ast::BinaryOp;
 use crate::witness::Witness;
@@ -228,133 +234,4 @@ pub fn examine(subject: &Subject) -> Findings {
     let pin = subject.pinned().zip(kernel.pin.map(|pin| pin.loc));
     let kernel = kernel.reached.first().map(|first| first.function.loc);
     Findings { reliance: (!evidence.is_empty()).then_some(Reliance { launch, kernel, pin, evidence }), mismatches }
-}
-
-/// When only a work-group sized from the device's list makes the kernel count on a width, the launch is at fault.
-fn one_sub_group(subject: &Subject, launch: Loc, evidence: &mut Vec<Evidence>) -> Option<Mismatch> {
-    let (terms, row) = (subject.terms, subject.kernel.local[X]);
-    let is_listed_size = terms.depends(row, Deps::DEVICE) && !matches!(terms[row].op, Op::Binary(..));
-    let stores = subject
-        .kernel
-        .stores()
-        .flat_map(|(store, _)| subject.selectors(store.path).into_iter().map(|(test, _)| test).chain([store.address]));
-    let only_shape = evidence.iter().all(|found| found.assumption == Assumption::LostResult)
-        && !stores.into_iter().any(|term| terms.depends(term, Deps::DEVICE));
-    let Evidence { breaks, mut notes, witness, .. } = evidence.pop_if(|_| is_listed_size && only_shape)?;
-    notes.extend(evidence.drain(..).flat_map(|other| other.notes));
-    Some(Mismatch { fault: LaunchFault::OneSubGroup { breaks }, launch, at: terms[row].loc, notes, witness })
-}
-
-/// A work-group whose shape leaves a sub-group smaller than the size that the kernel pins and uses.
-pub fn shape_fault(subject: &Subject) -> Option<Mismatch> {
-    let Entry::Launch { call, range, .. } = subject.kernel.entry else { return None };
-    decide(subject, || cut_short(subject, call, range)).filter(|_| subject.runs_on_a_target())
-}
-
-fn cut_short(subject: &Subject, launch: Loc, range: Loc) -> Option<Mismatch> {
-    let (pinned, shape) = (subject.pinned()?, subject.shape()?);
-    if shape[X] % i64::from(pinned) == 0 {
-        return None;
-    }
-    let rows_split = subject.targets.offering(pinned).iter().any(|device| device.splits_rows);
-    [false, true].into_iter().filter(|&splits_rows| rows_split || !splits_rows).find_map(|splits_rows| {
-        let geometry = Geometry { splits_rows, ..subject.geometry(pinned) };
-        let (mut notes, witness) =
-            reach::past_the_end(subject, geometry).or_else(|| writers::failing(subject, geometry))?;
-        notes.extend(shape_notes(subject));
-        let cut = if splits_rows { shape[X] } else { shape.iter().product() };
-        let lanes = (cut % i64::from(pinned)) as usize;
-        let fault = LaunchFault::Shape { shape, pinned, lanes, only_split_rows: splits_rows };
-        (lanes > 0).then_some(Mismatch { fault, launch, at: range, notes, witness })
-    })
-}
-
-/// The same for a row that is chosen at run time: among fixed sizes, or as the problem's own size up to a cap.
-fn ragged(arithmetic: &Arithmetic, launch: Loc, range: Loc) -> Option<Mismatch> {
-    let subject = arithmetic.subject;
-    let (terms, pinned, [depth, rows, row]) = (subject.terms, subject.pinned()?, subject.kernel.local);
-    let bounds_ids = |size: Term| {
-        let is_bound = |&test: &Term| matches!(terms[test].op, Op::Binary(BinaryOp::Lt | BinaryOp::Ge, _, bound) if terms[terms.bare(bound)].op == terms[size].op);
-        matches!(terms[size].op, Op::Symbol(_))
-            && !terms.depends(size, Deps::UNSEEN)
-            && arithmetic.live.iter().any(is_bound)
-    };
-    let is_capped = matches!(terms[terms.bare(row)].op, Op::Select(_, a, b) if bounds_ids(terms.bare(a)) || bounds_ids(terms.bare(b)));
-    let is_flat = [depth, rows].iter().all(|&extent| terms.integer(extent) == Some(1));
-    if !is_flat || terms[row].constant.is_some() || !(is_capped || subject.is_choice(row)) {
-        return None;
-    }
-    let (row, mut notes, witness) = reach::past_ragged_end(arithmetic, subject.geometry(pinned))?;
-    notes.extend(shape_notes(subject));
-    let lanes = (row % i64::from(pinned)) as usize;
-    Some(Mismatch {
-        fault: LaunchFault::Shape { shape: [1, 1, row], pinned, lanes, only_split_rows: false },
-        launch,
-        at: range,
-        notes,
-        witness,
-    })
-}
-
-/// Where the work-group's size is set.
-fn shape_notes(subject: &Subject) -> Vec<Note> {
-    let local = subject.kernel.local;
-    local
-        .into_iter()
-        .flat_map(|extent| definitions(subject, extent))
-        .chain([Note::Shape(subject.terms[local[X]].loc)])
-        .collect()
-}
-
-/// Where the macros and named constants in a term are defined, and where it reads the device's sizes.
-fn definitions(subject: &Subject, term: Term) -> Vec<Note> {
-    let terms = subject.terms;
-    let is_plain = |inner: Term| {
-        !terms.depends(inner, Deps::VARYING | Deps::DATA) && !matches!(terms[inner].op, Op::Written { .. })
-    };
-    let places = |inner: Term| {
-        let node = &terms[inner];
-        let in_macro = node.loc.macro_body().filter(|_| matches!(node.op, Op::Const(_)));
-        let named = node.name.filter(|_| node.constant.is_some()).map(|name| name.loc.site);
-        let literal = named.is_some() && matches!(node.op, Op::Const(_)) && in_macro.is_none();
-        in_macro.into_iter().chain(if literal { Some(node.loc.site) } else { named })
-    };
-    let constants = terms.reachable([term], is_plain).into_iter().flat_map(places).map(Note::Definition).take(4);
-    let mut queries = terms.reachable([term], |inner| terms.depends(inner, Deps::DEVICE)).into_iter();
-    let query = queries.find(|&inner| matches!(terms[inner].op, Op::DeviceSize(_)));
-    constants.chain(query.map(|query| Note::DeviceSize(terms[query].loc))).collect()
-}
-
-/// For a check that says what is wrong at a geometry: a size at which it passes, where the kernel fails
-/// it, and one failure with its run. `check` looks at the question's typical world, and gives `None` when it cannot tell.
-fn contrast<T>(
-    question: &Question,
-    mut check: impl FnMut(Geometry) -> Option<Result<(), T>>,
-) -> Option<(u32, Affected, T, Witness)> {
-    decide(question.subject, || contrast_once(question, &mut check))
-}
-
-/// What a search finds, unless that hangs on a constant that is out of sight.
-fn decide<T>(subject: &Subject, find: impl FnMut() -> Option<T>) -> Option<T> {
-    subject.decide(Rules::WIDTH, subject.kernel.launched_at, find)
-}
-
-fn contrast_once<T>(
-    question: &Question,
-    mut check: impl FnMut(Geometry) -> Option<Result<(), T>>,
-) -> Option<(u32, Affected, T, Witness)> {
-    let Question { subject, deps, .. } = *question;
-    let failure = |possible: Possible| Some((check(possible.geometry)?.err()?, possible));
-    let (mut faults, failing): (Vec<T>, Vec<Possible>) =
-        subject.geometries(deps, false).into_iter().filter_map(failure).unzip();
-    let breaks = Affected::of(&failing)?;
-    // The size next to those that fail is the one that the code was written for.
-    let (narrowest, widest) = (breaks.sizes[0], breaks.sizes[breaks.sizes.len() - 1]);
-    let is_beside = |size: &u32| {
-        subject.pinned().is_none() && (breaks.sizes.contains(&(size / 2)) || *size * 2 == narrowest && widest > *size)
-    };
-    let (beside, others): (Vec<u32>, Vec<u32>) = USUAL_WIDTHS.into_iter().partition(is_beside);
-    let passes = |&size: &u32| matches!(check(Geometry { size, ..failing[0].geometry }), Some(Ok(())));
-    let width = beside.into_iter().chain(others).chain(deps.contains(Deps::DEVICE).then_some(4)).find(passes)?;
-    Some((width, breaks, faults.swap_remove(0), question.typical_run(failing[0].geometry)))
 }

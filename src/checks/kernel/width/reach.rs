@@ -3,8 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::arithmetic::Arithmetic;
-use super::{Assumption, Evidence, Note, decide, definitions};
+use super::contrast::decide;
+use super::notes::definitions;
+use super::{Assumption, Evidence, Note};
 use crate::api::Exchange;
+use crate::checks::kernel::context::calls;
 use crate::coverage::Rules;
 use crate::ir::kernel::Collective;
 use crate::ir::term::{Deps, LoopId, PathId, Term, X};
@@ -91,8 +94,7 @@ impl Shuffle<'_> {
             notes.extend(terms[id].stays.into_iter().flat_map(|stays| definitions(subject, stays)));
         }
         notes.push(Note::Collective(collective.loc));
-        let calls = terms.stack(collective.call).take_while(|&call| Some(call) != subject.kernel.call);
-        notes.extend(calls.map(|call| Note::Call(terms[call].loc)));
+        notes.extend(calls(subject, collective.call).into_iter().rev().map(Note::Call));
         notes
     }
 }

@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Assumption, Evidence, LaunchFault, Mismatch, Note, contrast, definitions, grid};
+use super::contrast::contrast;
+use super::notes::{definitions, shape_notes};
+use super::{Assumption, Evidence, LaunchFault, Mismatch, Note, grid};
 use crate::api::Exchange;
 use crate::coverage::{Cause, Rules};
 use crate::ir::address;
@@ -126,7 +128,7 @@ pub fn relays(subject: &Subject) -> Vec<Evidence> {
             notes.push(Note::Arithmetic(terms[division].loc));
             notes.extend(definitions(subject, division));
         }
-        notes.extend(super::shape_notes(subject));
+        notes.extend(shape_notes(subject));
         notes.extend(terms[load.address].in_loop.map(|id| Note::Loop(terms[id].header)));
         let stages = kernel.sub_group_collectives().filter(|collective| collective.exchange != Exchange::Barrier);
         notes.extend(stages.take(4).map(|collective| Note::Collective(collective.loc)));

@@ -4,7 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::arithmetic::Arithmetic;
 use super::cuts::{Part, as_width, counts};
-use super::{Assumption, Evidence, Note, USUAL_WIDTHS, shape_notes};
+use super::notes::shape_notes;
+use super::{Assumption, Evidence, Note, USUAL_WIDTHS};
 use crate::api::Exchange;
 use crate::ir::kernel::{Access, Collective};
 use crate::ir::term::{Deps, Op, Query, Scope, Term, X};
@@ -113,7 +114,7 @@ impl Arithmetic<'_> {
                 || is_for_row && self.feeds(reduction.result, tests)
         };
         let (store, _) = kernel.stores().find(keeps_result)?;
-        let fails = |size| size < width || size > width && depth * rows > 1;
+        let fails = |size| size < width || size > width && depth.saturating_mul(rows) > 1;
         let mut evidence = self.found(Assumption::Numbering, (reduction.result, kernel.local[X]), width, fails)?;
         evidence.notes.extend(shape_notes(subject).into_iter().chain([Note::Store(store.loc)]));
         Some(evidence)

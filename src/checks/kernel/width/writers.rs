@@ -7,8 +7,10 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
+use super::contrast::contrast;
 use super::cuts::{as_width, has_cut};
-use super::{Assumption, Evidence, Note, contrast, reach};
+use super::notes::{definitions, shape_notes};
+use super::{Assumption, Evidence, Note, reach};
 use crate::api::Exchange;
 use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::{Access, Collective};
@@ -67,10 +69,7 @@ fn reductions<'s>(subject: &'s Subject) -> Vec<Reduction<'s>> {
     let stores = kernel.stores().filter(|(_, value)| terms.depends(*value, Deps::EXCHANGED));
     let stores: Vec<(&Access, FxHashSet<Term>)> =
         stores.map(|(store, value)| (store, exchanged(subject, [value]))).collect();
-    let conditions = kernel
-        .hand_overs(subject.terms)
-        .flat_map(|access| terms.steps(access.path, kernel.root))
-        .map(|step| terms[step].condition);
+    let conditions = kernel.hand_overs(subject.terms).flat_map(|access| terms.conditions(access.path, kernel.root));
     let used_otherwise = exchanged(
         subject,
         conditions
@@ -217,8 +216,8 @@ impl Reduction<'_> {
         let ladder = terms[self.collective.source].in_loop.map(|id| Note::Loop(terms[id].header));
         let mut selectors = self.selectors(self.stores[0].path).into_iter();
         let by_arithmetic = selectors.any(|(test, _)| has_cut(self.subject, test));
-        let mut notes = if by_arithmetic { Vec::new() } else { super::shape_notes(self.subject) };
-        notes.extend(self.ladder.iter().flat_map(|rung| super::definitions(self.subject, rung.source)));
+        let mut notes = if by_arithmetic { Vec::new() } else { shape_notes(self.subject) };
+        notes.extend(self.ladder.iter().flat_map(|rung| definitions(self.subject, rung.source)));
         notes.extend(ladder.into_iter().chain([Note::Collective(self.collective.loc)]));
         notes.extend(self.stores.iter().map(|store| Note::Store(store.loc)));
         notes
