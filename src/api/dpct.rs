@@ -68,6 +68,16 @@ pub fn needs_queue(name: &str) -> bool {
     !name.is_empty() && !name.starts_with("device_ext::") && !matches_any(STATELESS, first)
 }
 
+/// Whether a function gives the in-order queue that the whole program shares.
+pub fn is_queue_accessor(name: &str) -> bool {
+    matches!(name, "get_in_order_queue" | "get_default_queue")
+}
+
+/// Whether a type holds an error code.
+pub fn is_code_type(name: &str) -> bool {
+    matches!(name, "err0" | "err1" | "error_code")
+}
+
 /// The class that a function, or a method of a helper class, returns.
 pub fn result_class(function: &str) -> Option<&'static str> {
     Some(match function {

@@ -146,6 +146,11 @@ impl Written {
             .filter(|&at| self.tokens[at].directive == Some(at.wrapping_sub(2)) && self.before(at) == "define")
     }
 
+    /// Whether the macro whose name is defined at this position takes arguments.
+    pub fn has_parameters(&self, name: usize) -> bool {
+        self.text(name + 1) == "(" && self.span(name).end == self.span(name + 1).start
+    }
+
     pub fn opens_namespace(&self, name: &str) -> bool {
         let is_opened =
             |at: usize| self.text(at + 1) == ";" && (1..4).any(|it| self.text(at.wrapping_sub(it)) == "namespace");

@@ -163,8 +163,8 @@ impl<'a> Walker<'a> {
             };
             file.positions_in(span).any(|at| is_written(&file, at)) || in_macros()
         };
-        let names = [name.to_owned()].into_iter().chain((2..).map(|number: u32| format!("{name}{number}")));
-        names.into_iter().find(|name| !is_taken(name)).unwrap_or_default()
+        let mut names = [name.to_owned()].into_iter().chain((2..).map(|number: u32| format!("{name}{number}")));
+        names.find(|name| !is_taken(name)).unwrap_or_default()
     }
 
     pub fn is_macro(&self, name: &str) -> bool {

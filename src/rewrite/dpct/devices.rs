@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::call::{Arg, Call, arguments};
-use super::rewrite::{Condition, Family, Group, QUEUE, Rewrite, Support, Text, text};
+use super::rewrite::{Condition, Family, Group, NO_REWRITE, QUEUE, Rewrite, Support, Text, text};
 use super::types::{Ty, initial_value, innermost, without_reference};
-use super::walk::{NO_REWRITE, Parent, Walker};
+use super::walk::{Parent, Walker};
 use crate::api::dpct;
 use crate::api::pattern::matches_any;
 use crate::rewrite::written::Written;

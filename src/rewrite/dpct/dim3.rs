@@ -14,6 +14,7 @@ use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Function, Init, Param, Type, 
 const TITLE: &str = "Write `sycl::range<3>`, in z, y, x order";
 const SHARED: Group = Group::Program(Family::Dim3);
 const NO_RANGE: Reason = "a `sycl::range` would not do there";
+const NOT_CONSTEXPR: Reason = "a `sycl::range` cannot be `constexpr`";
 const REORDERED: &str = "the arguments are now evaluated from z to x. Check that none changes what another reads";
 const WRAPPED: &str = "a product of `dim3`s wrapped at 32 bits, and one of ranges does not";
 
@@ -72,7 +73,7 @@ impl<'a> Walker<'a> {
         let group = if is_shared { SHARED } else { Group::Local(function.loc.site) };
         let name = function.name.last().ident;
         if !rewrites.is_empty() && self.is_constexpr(name.loc.spelling) {
-            obstacles.push((name.loc.site, "a `sycl::range` cannot be `constexpr`"));
+            obstacles.push((name.loc.site, NOT_CONSTEXPR));
         }
         if self.takes_dim3(function) {
             self.watch_in_unit(name.name, group);
@@ -152,20 +153,13 @@ impl<'a> Walker<'a> {
             };
             self.dims.retype(ty);
             if self.is_constexpr(ty) {
-                self.dims.obstruct(place, "a `sycl::range` cannot be `constexpr`");
+                self.dims.obstruct(place, NOT_CONSTEXPR);
             } else if !is_copy && self.dim3_initialiser(variable).is_none() {
                 self.dims.obstruct(place, self.refusal.take().unwrap_or(NO_RANGE));
             }
         }
         self.dims.variables.push(variable.name.name);
         Some(Ty::Dim3)
-    }
-
-    /// For a token in the head of a declaration.
-    pub fn is_constexpr(&self, token: Span) -> bool {
-        let Some((file, first)) = self.files.token(token) else { return true };
-        let head = (0..first).rev().take_while(|&at| file.is_word(at) || file.text(at) == "::");
-        head.into_iter().any(|at| file.text(at) == "constexpr")
     }
 
     fn dim3_initialiser(&mut self, variable: &'a Variable) -> Option<()> {
@@ -279,11 +273,10 @@ impl<'a> Walker<'a> {
                     sides if self.is_launched(up + 1) => return sides.iter().all(takes_range).then_some(()),
                     sides => sides.into(),
                 },
-                ExprKind::Assign(None, target, value) if self.is_unused(parent, up + 1) => {
-                    vec![self.value(target), self.value(value)]
-                }
                 // In a chain, the outer assignment is judged with its own target.
-                ExprKind::Assign(None, target, value) if self.is_assigned(parent, up + 1) => {
+                ExprKind::Assign(None, target, value)
+                    if self.is_unused(parent, up + 1) || self.is_assigned(parent, up + 1) =>
+                {
                     vec![self.value(target), self.value(value)]
                 }
                 ExprKind::Construct(ty, _) | ExprKind::Cast(ty, _) => vec![self.written(ty)],

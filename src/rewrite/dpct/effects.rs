@@ -1,12 +1,12 @@
 //! What evaluating an expression can change, which decides whether a rewrite may repeat, drop or reorder it.
 
 use super::call::{Arg, is_step};
-use super::types::{Ty, without_reference};
+use super::types::{Ty, is_writable_reference, without_reference};
 use super::walk::Walker;
 use crate::api::pattern::matches_any;
 use crate::limits::MOST_EFFECT_CALLS;
 use crate::sema::{Entity, Resolution};
-use crate::source::Symbol;
+use crate::source::{Span, Symbol};
 use crate::syntax::ast::{Damage, Expr, ExprKind, Function, Path, Stmt, StmtKind, TypeKind, Variable};
 use crate::syntax::visit::{self, Visit};
 
@@ -77,6 +77,13 @@ impl<'a> Walker<'a> {
         }
     }
 
+    /// Whether `constexpr` stands before this token in the head of a declaration, or may.
+    pub fn is_constexpr(&self, token: Span) -> bool {
+        let Some((file, first)) = self.files.token(token) else { return true };
+        let head = (0..first).rev().take_while(|&at| file.is_word(at) || file.text(at) == "::");
+        head.into_iter().any(|at| file.text(at) == "constexpr")
+    }
+
     fn names_constant(&self, path: &Path) -> bool {
         match (self.local(path), self.index.lookup(self.scope, path)) {
             (Some(ty), _) => *ty == Ty::Constant,
@@ -123,7 +130,7 @@ impl<'a> Finder<'_, 'a> {
         let copies = function.params.iter().filter(|param| !without_reference(&param.ty).1);
         let outer = std::mem::replace(&mut self.own, copies.filter_map(|param| Some(param.name?.name)).collect());
         // An operator may write to it, as `>>` does to a stream.
-        if function.params.iter().any(|param| matches!(without_reference(&param.ty), (ty, true) if !ty.is_const)) {
+        if function.params.iter().any(|param| is_writable_reference(&param.ty)) {
             self.note(Effect::Unknown);
         }
         function.body.iter().for_each(|body| self.block(body));

@@ -6,18 +6,19 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Unit;
-use super::mentions::{INCLUDE_GUARD, Mentions};
-use super::plan::{Offer, Planner, all_of};
+use super::mentions::{INCLUDE_GUARD, Mentions, all_of};
+use super::plan::{Offer, Planner};
 use super::programs::{self, Extent};
+use super::sites::is_library_header;
 use crate::advisory::{Edit, Fix};
 use crate::api::dpct;
 use crate::api::headers::{self, Platform};
 use crate::api::pattern::matches_any;
 use crate::preprocess::Include;
 use crate::rewrite::written::{Files, Written};
-use crate::source::{FileId, Span, library, suffix};
+use crate::source::{FileId, Span, suffix};
 
-/// The others bring in oneMKL, oneDPL or oneDNN, which the code may use directly.
+/// dpct's headers whose include can go. Its others bring in oneMKL, oneDPL or oneDNN, which the code may use directly.
 const CORE: &str = "dpct/dpct.hpp dpct/atomic.hpp dpct/device.hpp dpct/math.hpp dpct/memory.hpp dpct/util.hpp";
 const TITLE: &str = "Include the standard headers in place of dpct's";
 const PLATFORM_MACROS: [&str; 6] = ["_WIN32", "_WIN64", "WIN32", "_MSC_VER", "__linux__", "__unix__"];
@@ -134,8 +135,9 @@ fn lost_headers(include: Span, users: &[(FileId, &Needs)], files: &Files) -> Opt
     let (file, first) = files.token(include)?;
     let beside = includes_of(&file);
     // The project's next header may already need it.
-    let is_own = |name: &str| !library::is_system(name) && library::named(name).is_none();
-    let next_own = beside.iter().find(|(hash, name)| *hash > first && is_own(name)).map_or(usize::MAX, |it| it.0);
+
+    let next_own =
+        beside.iter().find(|(hash, name)| *hash > first && !is_library_header(name)).map_or(usize::MAX, |it| it.0);
     let is_beside = |header: &str| {
         let mut earlier = beside.iter().filter(|(hash, _)| *hash < next_own);
         earlier.any(|&(hash, name)| headers::provides(name, header) && file.is_there_for(hash, first))

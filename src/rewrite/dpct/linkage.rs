@@ -58,7 +58,7 @@ impl Linkage {
                 }
             }
         }
-        let is_code = |path: &Path| (suffix::is_source(path) || suffix::is_header(path)) && !suffix::is_cuda(path);
+
         let skim = |path: PathBuf| {
             let stamp = path.metadata().map(|file| (file.len(), file.modified().ok())).ok()?;
             if let Some(known) = last.positions.get(&path).map(|&at| &last.files[at]).filter(|it| it.stamp == stamp) {
@@ -195,4 +195,9 @@ fn reachable(starts: impl IntoIterator<Item = usize>, edges: &[Vec<usize>]) -> V
         next += 1;
     }
     found
+}
+
+/// Whether a file may be part of a SYCL program.
+pub fn is_code(path: &Path) -> bool {
+    suffix::is_code(path) && !suffix::is_cuda(path)
 }

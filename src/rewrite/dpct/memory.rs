@@ -4,8 +4,9 @@ use super::call::{Arg, Call};
 use super::devices::{device_wait, queue_of, shared_queue};
 use super::effects::Effect;
 use super::rewrite::{Condition, Family, QUEUE, Rewrite, Support, Text, text};
-use super::types::{Ty, is_queue_accessor};
+use super::types::Ty;
 use super::walk::Walker;
+use crate::api::dpct::is_queue_accessor;
 use crate::syntax::ast::{ExprKind, UnaryOp};
 
 impl<'a> Walker<'a> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::api::dpct;
 use crate::checks::source::names::{HelperKind, HelperUse};
 use crate::rewrite::written::Written;
-use crate::source::Span;
+use crate::source::{FileId, Span};
 
 /// The name that starts at each place: a macro, or the part after `dpct::`. A bare `dpct` has an empty one.
 pub type Mentions = BTreeMap<Span, String>;
@@ -34,4 +34,9 @@ pub fn of(file: &Written) -> impl Iterator<Item = (Span, String)> {
         };
         Some((file.span(at).head(), name))
     })
+}
+
+/// The keys that lie in one file, for a map by place.
+pub fn all_of(file: FileId) -> std::ops::RangeInclusive<Span> {
+    Span { file, start: 0, end: 0 }..=Span { file, start: u32::MAX, end: u32::MAX }
 }

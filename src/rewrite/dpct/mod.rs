@@ -19,6 +19,7 @@ mod programs;
 mod render;
 mod rewrite;
 mod sets;
+mod sites;
 mod spellings;
 mod streams;
 mod supply;
@@ -95,7 +96,7 @@ impl Migration {
         } else if unit.uses_dpct {
             let files = Files::new(input.sources);
             let includes = names.helpers().filter(|(_, found)| found.kind == HelperKind::Include);
-            unit.sites = support::sites(input, &includes.map(|(loc, _)| loc.site).collect::<Vec<_>>(), &files);
+            unit.sites = sites::of_unit(input, &includes.map(|(loc, _)| loc.site).collect::<Vec<_>>(), &files);
             migration = walk::walk(input, index, global, names, &files, &mut unit);
             files.keep_for_next_unit();
         }

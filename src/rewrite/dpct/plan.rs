@@ -7,15 +7,14 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::linkage::Linkage;
-use super::mentions::{self, Mentions};
+use super::mentions::{self, Mentions, all_of};
 use super::programs::{self, Executable, Extent};
 use super::render::{Setting, render};
-use super::rewrite::{ERROR_CODES, Family, Group, QUEUE, Reason, Rewrite, Support};
+use super::rewrite::{ERROR_CODES, Family, Group, NO_REWRITE, QUEUE, Reason, Rewrite, SKIPPED, Support};
 use super::streams::{self, OwnQueue};
 use super::supply::Supply;
 use super::support::{BLOCKS, Block};
-use super::walk::{NO_REWRITE, SKIPPED};
-use super::{Migration, devices, includes, spellings, types};
+use super::{Migration, devices, includes, spellings};
 use crate::advisory::Fix;
 use crate::api::dpct;
 use crate::checks::source::names::{HelperKind, Names};
@@ -75,10 +74,6 @@ impl Plan {
     pub fn offer(&self, loc: Loc) -> Option<&Offer> {
         self.0.get(&loc.spelling.head())
     }
-}
-
-pub fn all_of(file: FileId) -> std::ops::RangeInclusive<Span> {
-    Span { file, start: 0, end: 0 }..=Span { file, start: u32::MAX, end: u32::MAX }
 }
 
 pub struct Planner<'a> {
@@ -150,14 +145,14 @@ impl<'a> Planner<'a> {
             file.text(*at) == "dpct" && file.text(at + 2) == name && !matches!(file.before(*at), "::" | "using")
         });
         let rewrite = plain.filter(|_| self.migration.refusal(place).is_none()).and_then(|(file, at)| {
-            let is_queue = types::is_queue_accessor(name) && file.text(at + 3) == "(" && file.text(at + 4) == ")";
+            let is_queue = dpct::is_queue_accessor(name) && file.text(at + 3) == "(" && file.text(at + 4) == ")";
             let queue = || Rewrite::of(Family::Queue, file.through(at, at + 4), devices::shared_queue());
             is_queue.then(queue).or_else(|| spellings::error_code(&file, at, at + 2))
         });
         let group = match (rewrite, name) {
             (Some(rewrite), _) => return self.add(rewrite),
             (None, "dim3") => Group::Program(Family::Dim3),
-            (None, _) if spellings::is_code_type(name) => ERROR_CODES,
+            (None, _) if dpct::is_code_type(name) => ERROR_CODES,
             (None, _) if dpct::needs_queue(name) => QUEUE,
             (None, _) => return,
         };
@@ -191,8 +186,7 @@ impl<'a> Planner<'a> {
         let mut macros = FxHashMap::default();
         for file in self.program.files.iter().map(|&file| self.files.get(file)) {
             for at in file.macro_definitions() {
-                let has_parameters = file.text(at + 1) == "(" && file.span(at).end == file.span(at + 1).start;
-                macros.insert(file.text(at).to_owned(), (file.span(at), has_parameters));
+                macros.insert(file.text(at).to_owned(), (file.span(at), file.has_parameters(at)));
             }
         }
         let mut clashes = Vec::new();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Unit;
-use super::linkage::{Linkage, Skimmed};
+use super::linkage::{Linkage, Skimmed, is_code};
 use super::sets::Sets;
 use super::symbols::Symbols;
 use crate::limits::MAX_PROGRAM_ENTRIES;
@@ -102,7 +102,7 @@ impl Executable<'_> {
         let imports = self.units.iter().flat_map(|unit| &unit.imports);
         let mut missing: BTreeSet<&str> =
             imports.filter(|name| !defined.contains(name)).map(|it| it.as_str()).collect();
-        let is_code = |path: &PathBuf| (suffix::is_source(path) || suffix::is_header(path)) && !suffix::is_cuda(path);
+
         let with_dpct = self.files.iter().map(|&file| sources.file(file)).filter(|file| file.text.contains("dpct"));
         let headers = with_dpct.filter_map(|file| file.path.clone()).filter(|path| suffix::is_header(path));
         let headers: Vec<String> = headers.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect();

@@ -26,6 +26,9 @@ pub const ERROR_CODES: Group = Group::Program(Family::ErrorCodes);
 /// Why code cannot be rewritten, as a clause.
 pub type Reason = &'static str;
 
+pub const NO_REWRITE: Reason = "that use has no rewrite";
+pub const SKIPPED: Reason = "it is in an `#if` branch that this build skips";
+
 /// Code that would break, or do something else, if the group were rewritten.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Obstacle {

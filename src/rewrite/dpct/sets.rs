@@ -1,6 +1,6 @@
 //! Disjoint sets of positions.
 
-/// Disjoint sets, as the parent of each member.
+/// The parent of each member.
 pub struct Sets(Vec<usize>);
 
 impl Sets {

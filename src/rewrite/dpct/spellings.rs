@@ -3,6 +3,7 @@
 use super::rewrite::{ERROR_CODES, Family, Rewrite, Text, text};
 use super::types::{Number, Ty};
 use super::walk::Walker;
+use crate::api::dpct::is_code_type;
 use crate::api::pattern::matches_any;
 use crate::rewrite::written::Written;
 use crate::sema::{Entity, ScopeId};
@@ -134,10 +135,6 @@ impl Walker<'_> {
     }
 }
 
-pub fn is_code_type(name: &str) -> bool {
-    matches!(name, "err0" | "err1" | "error_code")
-}
-
 /// Whether the type that these tokens write is caught, or given to a template that may have a case for `int`.
 fn is_told_from_int(file: &Written, first: usize, last: usize) -> bool {
     const ALIKE: &str = "static_cast vector array optional atomic future promise pair tuple";
@@ -155,7 +152,7 @@ pub fn is_respelled(name: &str) -> bool {
 /// For the name that these tokens write.
 pub fn error_code(file: &Written, first: usize, last: usize) -> Option<Rewrite> {
     let text = match file.text(last) {
-        "err0" | "err1" | "error_code" => "int",
+        name if is_code_type(name) => "int",
         "success" => "0",
         "default_error" => "999",
         "get_error_string_dummy" => {

@@ -3,7 +3,7 @@
 //!
 //! Tokens are judged, so that skipped branches and sources without dpct count too. Doubt counts as a queue.
 
-use super::types::is_queue_accessor;
+use crate::api::dpct::is_queue_accessor;
 use crate::rewrite::written::Written;
 use crate::source::Span;
 

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::plan::{Planner, all_of};
+use super::mentions::all_of;
+use super::plan::Planner;
 use super::render::Setting;
-use super::support::{self, BLOCKS, Block};
-use super::{Unit, programs};
+use super::support::{BLOCKS, Block};
+use super::{Unit, programs, sites};
 use crate::advisory::Edit;
 use crate::source::{FileId, Sources, Span, suffix};
 
@@ -24,7 +25,7 @@ impl<'a> Supply<'a> {
         let sources = planner.files.sources;
         let units: Vec<&Unit> = planner.program.units.iter().copied().filter(|unit| unit.uses_dpct).collect();
         let is_untouched = |site: Span| planner.mentions.range(all_of(site.file)).next().is_none();
-        let sites = support::choose_sites(&units, |site| (is_untouched(site), sources.order(site)));
+        let sites = sites::choose(&units, |site| (is_untouched(site), sources.order(site)));
         let suffix = |block: Block| &setting.suffixes[block as usize];
         let has = |unit: &'a Unit| BLOCKS.map(|block| planner.mentions_word(&unit.files, &block.guard(suffix(block))));
         // The macro may come from a build that was not given.

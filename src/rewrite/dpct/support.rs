@@ -1,14 +1,6 @@
-//! The few functions that stand in for dpct's global state, and where they go.
+//! The few functions that stand in for dpct's global state: their names and their text.
 
-use std::cmp::Reverse;
-
-use rustc_hash::FxHashMap;
-
-use super::Unit;
 use super::rewrite::Support;
-use crate::checks::Input;
-use crate::rewrite::written::Files;
-use crate::source::{Span, library};
 
 /// Functions that are added together. No block needs another, so their order is free.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,32 +16,24 @@ pub const BLOCKS: [Block; 5] = [Block::Devices, Block::Version, Block::Queue, Bl
 
 impl Support {
     pub fn block(self) -> Block {
-        match self {
-            Support::SharedQueue | Support::SelectedDevice => Block::Queue,
-            Support::AllDevices | Support::DeviceNumber => Block::Devices,
-            Support::DeviceVersion => Block::Version,
-            Support::CreateStream | Support::DestroyStream | Support::WaitForDevice | Support::Streams => {
-                Block::Streams
-            }
-            Support::CopyRows | Support::SetRows => Block::Rows,
-        }
+        BLOCKS.into_iter().find(|block| block.members().contains(&self)).expect("each function is in a block")
     }
 
     pub fn name(self, suffix: &str) -> String {
-        let names = [
-            "shared_queue",
-            "selected_device",
-            "all_devices",
-            "device_number",
-            "device_version",
-            "create_stream",
-            "destroy_stream",
-            "wait_for_device",
-            "all_streams",
-            "copy_rows",
-            "set_rows",
-        ];
-        format!("{}{suffix}", names[self as usize])
+        let stem = match self {
+            Support::SharedQueue => "shared_queue",
+            Support::SelectedDevice => "selected_device",
+            Support::AllDevices => "all_devices",
+            Support::DeviceNumber => "device_number",
+            Support::DeviceVersion => "device_version",
+            Support::CreateStream => "create_stream",
+            Support::DestroyStream => "destroy_stream",
+            Support::WaitForDevice => "wait_for_device",
+            Support::Streams => "all_streams",
+            Support::CopyRows => "copy_rows",
+            Support::SetRows => "set_rows",
+        };
+        format!("{stem}{suffix}")
     }
 }
 
@@ -210,46 +194,5 @@ impl Block {
         let body = body.replace('$', suffix).replace("REPORT", REPORT).replace("PROPERTIES", &properties);
         let guard = self.guard(suffix);
         format!("\n#ifndef {guard}\n#define {guard}\n{body}#endif\n")
-    }
-}
-
-/// After each of these includes of dpct that comes before its first use, and after the library includes that follow.
-pub fn sites(input: &Input, of_dpct: &[Span], files: &Files) -> Vec<Span> {
-    let first_use = input.tokens.iter().position(|token| token.text == "dpct").unwrap_or(input.tokens.len());
-    let precedes_uses = |include: Span| {
-        let mut before = input.tokens.iter().take(first_use + 1);
-        before.any(|token| token.loc.site.file == include.file && token.loc.site.start > include.start)
-    };
-    let is_library_include = |start: Span| {
-        let include = input.trivia.includes.iter().find(|include| include.span.contains(start));
-        include
-            .is_some_and(|it| it.file.is_none() && (library::is_system(&it.name) || library::named(&it.name).is_some()))
-    };
-    let in_order = input.trivia.includes.iter().map(|include| include.span).filter(|span| of_dpct.contains(span));
-    let usable = in_order.enumerate().filter(|&(position, include)| position == 0 || precedes_uses(include));
-    let site = |(_, include)| {
-        let (file, at) = files.token(include)?;
-        let mut last = file.directive_end(at);
-        while file.text(last + 1) == "#" && is_library_include(file.span(last + 1)) {
-            last = file.directive_end(last + 1);
-        }
-        Some(file.next_line(last))
-    };
-    usable.filter_map(site).collect()
-}
-
-/// A site for each unit that has any, with few distinct ones. `rank` breaks ties.
-pub fn choose_sites<K: Ord>(units: &[&Unit], rank: impl Fn(Span) -> K) -> Vec<Option<Span>> {
-    let mut chosen = vec![None; units.len()];
-    loop {
-        let mut served: FxHashMap<Span, usize> = FxHashMap::default();
-        let waiting = units.iter().zip(&chosen).filter(|(_, site)| site.is_none());
-        waiting.flat_map(|(unit, _)| &unit.sites).for_each(|&site| *served.entry(site).or_default() += 1);
-        let Some((best, _)) = served.into_iter().min_by_key(|&(site, count)| (Reverse(count), rank(site))) else {
-            return chosen;
-        };
-        for (_, site) in units.iter().zip(&mut chosen).filter(|(unit, _)| unit.sites.contains(&best)) {
-            site.get_or_insert(best);
-        }
     }
 }

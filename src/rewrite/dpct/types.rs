@@ -3,13 +3,14 @@
 use super::call::is_step;
 use super::rewrite::Group;
 use super::walk::Walker;
+use crate::api::dpct::is_queue_accessor;
 use crate::api::pattern::matches_any;
 use crate::limits::MAX_REWRITE_DEPTH;
 use crate::rewrite::written::Written;
 use crate::sema::{Entity, Resolution, ScopeId};
 use crate::source::{Span, Symbol};
 use crate::syntax::ast::{
-    BinaryOp, Expr, ExprKind, Function, Ident, Init, Path, TemplateArg, TemplateParam, Type, TypeKind, UnaryOp,
+    BinaryOp, Expr, ExprKind, Function, Ident, Init, Param, Path, TemplateArg, TemplateParam, Type, TypeKind, UnaryOp,
     Variable,
 };
 
@@ -208,9 +209,9 @@ impl Walker<'_> {
     /// In each overload that has a parameter at this position: its type, and whether the callee can write to it.
     pub fn parameters(&self, overloads: &[(&Function, ScopeId)], position: usize) -> Vec<(Ty, bool)> {
         let params = overloads.iter().filter_map(|(function, scope)| Some((function.params.get(position)?, *scope)));
-        let describe = |(param, scope): (&crate::syntax::ast::Param, ScopeId)| {
-            let (ty, is_reference) = without_reference(&param.ty);
-            (self.written_at(ty, self.here().at(scope)).unwrap_or(Ty::Unknown), is_reference && !ty.is_const)
+        let describe = |(param, scope): (&Param, ScopeId)| {
+            let ty = self.written_at(without_reference(&param.ty).0, self.here().at(scope));
+            (ty.unwrap_or(Ty::Unknown), is_writable_reference(&param.ty))
         };
         params.map(describe).collect()
     }
@@ -320,8 +321,7 @@ impl Walker<'_> {
             ExprKind::Unary(op, operand) if is_step(*op) => value(operand)?,
             ExprKind::Assign(_, target, _) => value(target)?,
             ExprKind::Lambda(lambda) => {
-                let mut params = lambda.function.params.iter().map(|param| without_reference(&param.ty));
-                Ty::Lambda { takes_reference: params.any(|(ty, is_reference)| is_reference && !ty.is_const) }
+                Ty::Lambda { takes_reference: lambda.function.params.iter().any(|it| is_writable_reference(&it.ty)) }
             }
             ExprKind::Cast(ty, operand) => {
                 let file = self.files.get(expr.loc.site.file);
@@ -388,13 +388,14 @@ fn integer_literal(value: i64, text: &str) -> Option<Number> {
     })
 }
 
-pub fn is_queue_accessor(name: &str) -> bool {
-    matches!(name, "get_in_order_queue" | "get_default_queue")
-}
-
 /// The type referred to, and whether there was a reference.
 pub fn without_reference(ty: &Type) -> (&Type, bool) {
     if let TypeKind::Reference(inner) = &ty.kind { (inner, true) } else { (ty, false) }
+}
+
+/// Whether it is a reference through which its object can be changed.
+pub fn is_writable_reference(ty: &Type) -> bool {
+    matches!(&ty.kind, TypeKind::Reference(inner) if !inner.is_const)
 }
 
 /// Without pointers, references and array bounds.

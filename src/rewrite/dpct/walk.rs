@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::devices::DeviceVariable;
 use super::dim3::Dims;
-use super::rewrite::{Group, Reason, Rewrite};
+use super::rewrite::{Group, NO_REWRITE, Reason, Rewrite, SKIPPED};
 use super::types::{Ty, innermost};
 use super::{Migration, Unit, spellings};
 use crate::api::pattern::matches_any;
@@ -19,10 +19,7 @@ use crate::source::{FileId, Loc, Span, Symbol};
 use crate::syntax::ast::{Expr, ExprKind, Function, Ident, Item, Path, Stmt, StmtKind, Type, TypeKind, Variable};
 use crate::syntax::visit::{self, Visit};
 
-pub const NO_REWRITE: Reason = "that use has no rewrite";
-pub const SKIPPED: Reason = "it is in an `#if` branch that this build skips";
-
-/// Of `cudaDeviceProp`. dpct's `device_info` has methods in their place.
+/// The fields of `cudaDeviceProp`. dpct's `device_info` has methods in their place.
 const CUDA_DEVICE_FIELDS: &str = "name major minor clockRate multiProcessorCount totalGlobalMem sharedMemPer* \
     maxThreads* maxGridSize warpSize regsPer* memoryClockRate memoryBusWidth l2CacheSize integrated concurrentKernels";
 

@@ -2,11 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
-use super::body::{Body, Parts};
+use super::body::Body;
 use super::effects;
 use super::marks::Mark;
-use super::unit::{FunctionId, last_name};
+use super::tree::{Parts, last_name, type_name};
+use super::unit::FunctionId;
 use super::variables;
+use super::waits::{self};
 use super::walk::{Demand, Walk};
 use crate::advisory::Edit;
 use crate::api::{self, Exchange};
@@ -19,7 +21,7 @@ type Call<'s> = (&'s Expr, &'s Expr, &'s [Expr]);
 pub fn waiting<'s>(walk: &Walk, stmt: &'s Stmt) -> Option<Call<'s>> {
     let parts = Parts::of_one(stmt);
     let waits = |(_, callee, args): &&Call| {
-        effects::call_wait(walk.unit, walk.body, callee, args).spans_group()
+        waits::call_wait(walk.unit, walk.body, callee, args).spans_group()
             || walk.has(Mark::Reach, stmt) && last_name(callee).is_some_and(|name| api::is_collective_name(&name))
             || walk.unit.callees(callee, args.len()).iter().any(|id| walk.demands.contains_key(id))
     };
@@ -123,7 +125,7 @@ fn with_neutral_value(exchange: Exchange, args: &[Expr], value: &str, flag: &str
         (Exchange::Reduce | Exchange::Scan, [_, _, operator]) => {
             let name = match &operator.kind {
                 ExprKind::Call(callee, _) => last_name(callee),
-                ExprKind::Construct(ty, _) => super::body::type_name(ty),
+                ExprKind::Construct(ty, _) => type_name(ty),
                 _ => None,
             };
             let ty = variables::type_of(value);

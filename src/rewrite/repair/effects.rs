@@ -2,113 +2,17 @@
 
 use rustc_hash::FxHashSet;
 
-use super::body::{Body, Parts, children, descendants, name_of, type_name};
-use super::unit::{FunctionId, Unit, last_name};
-use crate::api::{self, Exchange, math};
+use super::body::Body;
+use super::tree::{Parts, array, descendants, last_name, name_of, type_name};
+use super::unit::Unit;
+use crate::api::{self, math};
 use crate::source::Symbol;
-use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Loop, Stmt, StmtKind, Type, TypeKind, UnaryOp};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Loop, StmtKind, Type, TypeKind, UnaryOp};
 
-/// How a statement makes work-items wait for each other.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Wait {
-    /// Not across the work-group.
-    None,
-    /// It is a barrier of the work-group, and nothing else.
-    Barrier,
-    SubGroupBarrier,
-    /// Something in it does, or may.
-    Within,
-}
-
-pub fn wait(unit: &Unit, body: &Body, stmt: &Stmt) -> Wait {
-    let of_call = |(_, callee, args): &(&Expr, &Expr, &[Expr])| call_wait(unit, body, callee, args);
-    match (&stmt.kind, &children(stmt)[..]) {
-        (StmtKind::Expr(Expr { kind: ExprKind::Call(callee, args), .. }), _)
-            if let found @ (Wait::Barrier | Wait::SubGroupBarrier) = call_wait(unit, body, callee, args) =>
-        {
-            found
-        }
-        // As a macro wraps a barrier.
-        (StmtKind::Loop(repeat), [only]) if runs_once(repeat) => wait(unit, body, only),
-        (StmtKind::Block(_), [only]) if !body.is_braced(stmt) => wait(unit, body, only),
-        _ if Parts::of_one(stmt).calls.iter().map(of_call).any(Wait::spans_group) => Wait::Within,
-        _ => Wait::None,
-    }
-}
-
-impl Wait {
-    pub fn spans_group(self) -> bool {
-        matches!(self, Wait::Barrier | Wait::Within)
-    }
-}
-
-/// `do ... while (0)`.
-pub fn runs_once(repeat: &Loop) -> bool {
-    let is_false = |test: &Expr| matches!(test.kind, ExprKind::Int(0, _) | ExprKind::Bool(false));
-    repeat.tests_last && repeat.condition.as_ref().is_some_and(is_false)
-}
-
-pub fn call_wait(unit: &Unit, body: &Body, callee: &Expr, args: &[Expr]) -> Wait {
-    let Some(name) = last_name(callee) else { return Wait::None };
-    let collective = match &callee.kind {
-        ExprKind::Member { base, .. } => api::collective_method(&name).map(|it| (it.exchange, Some(&**base))),
-        _ => api::collective_function(&name).map(|it| (it.exchange, args.first())),
-    };
-    let callees = unit.callees(callee, args.len());
-    if let Some((exchange, group)) = collective.filter(|_| callees.is_empty() || is_of_library(callee)) {
-        let is_narrow = group.is_some_and(|group| is_sub_group(body, group, true));
-        return match exchange {
-            Exchange::Barrier if is_narrow => Wait::SubGroupBarrier,
-            Exchange::Barrier => Wait::Barrier,
-            _ if is_narrow || exchange.is_shuffle() && name != "group_broadcast" => Wait::None,
-            _ => Wait::Within,
-        };
-    }
-    let is_work_item = |arg: &Expr| {
-        let ty = name_of(arg).and_then(|name| type_name(&body.locals.get(&name)?.0));
-        matches!(ty.as_deref(), Some("nd_item" | "group"))
-    };
-    let may_wait = match callees[..] {
-        [] => args.iter().any(is_work_item) || args.is_empty() && name.contains("sync"),
-        _ => callees.iter().any(|&id| function_waits(unit, id)),
-    };
-    // A lambda of this function may have captured the work-item.
-    let lambda = name_of(callee).and_then(|name| body.locals.get(&name)).and_then(|(_, init)| init.first());
-    let lambda_waits = lambda.is_some_and(|init| {
-        let mut calls = Parts::of_expr(init).calls.into_iter().filter(|(_, inner, _)| name_of(inner) != Some(name));
-        calls.any(|(_, inner, _)| last_name(inner).is_some_and(|name| api::is_collective_name(&name)))
-    });
-    if may_wait || lambda_waits { Wait::Within } else { Wait::None }
-}
-
-fn function_waits(unit: &Unit, id: FunctionId) -> bool {
-    if let Some(&known) = unit.waits.borrow().get(&id) {
-        return known;
-    }
-    unit.waits.borrow_mut().insert(id, false);
-    let calls = Parts::of(unit.functions[id].body.as_deref().unwrap_or_default()).calls;
-    let waits = !calls.is_empty()
-        && match unit.body(id) {
-            Some(body) => calls.iter().any(|(_, callee, args)| call_wait(unit, body, callee, args).spans_group()),
-            None => calls.iter().filter_map(|call| last_name(call.1)).any(|name| api::is_collective_name(&name)),
-        };
-    unit.waits.borrow_mut().insert(id, waits);
-    waits
-}
-
-fn is_of_library(callee: &Expr) -> bool {
+/// Whether a call names SYCL or the standard library, and so none of the project's functions.
+pub fn is_of_library(callee: &Expr) -> bool {
     let is_library = |name: Symbol| api::is_sycl_namespace(&name) || matches!(name.as_str(), "std" | "cl");
     matches!(&callee.kind, ExprKind::Name(path) if path.segments.len() > 1 && is_library(path.segments[0].ident.name))
-}
-
-fn is_sub_group(body: &Body, group: &Expr, follows_names: bool) -> bool {
-    if let ExprKind::Call(callee, _) = &group.kind {
-        return last_name(callee).is_some_and(|name| name.ends_with("sub_group"));
-    }
-    let local = name_of(group).and_then(|name| body.locals.get(&name)).filter(|_| follows_names);
-    local.is_some_and(|(ty, init)| {
-        type_name(ty).is_some_and(|name| name == "sub_group") || init.iter().any(|it| is_sub_group(body, it, false))
-    })
 }
 
 /// Whether a work-item that did not evaluate this before may do so: it loads nothing, changes nothing, cannot trap,
@@ -160,8 +64,8 @@ pub fn is_harmless_place(unit: &Unit, body: &Body, place: &Expr, stale: &FxHashS
             let is_nested = matches!(base.kind, ExprKind::Index(..));
             let is_table =
                 |ty: &Type| matches!(&ty.kind, TypeKind::Pointer(inner) if matches!(inner.kind, TypeKind::Pointer(_)));
-            let loads_row = is_nested
-                && super::marks::array(base).and_then(|it| body.locals.get(&it)).is_none_or(|it| is_table(&it.0));
+            let loads_row =
+                is_nested && array(base).and_then(|it| body.locals.get(&it)).is_none_or(|it| is_table(&it.0));
             !loads_row && is_harmless_place(unit, body, base, stale) && is_harmless(unit, body, index, stale)
         }
         _ => is_harmless(unit, body, place, stale),
@@ -262,20 +166,4 @@ pub fn reads_id(expr: &Expr, per_work_item: &FxHashSet<Symbol>) -> bool {
         |name: &Symbol| (name.starts_with("get_local_") || name.starts_with("get_global_")) && name.ends_with("_id");
     (called.iter().any(is_id) || !parts.names.is_disjoint(per_work_item))
         && !called.iter().any(|name| api::is_collective_name(name))
-}
-
-/// The jumps that leave a statement, each with the statements between the two, outermost first.
-pub fn jumps(stmt: &Stmt) -> Vec<(&Stmt, Vec<&Stmt>)> {
-    let is_caught = |jump: &Stmt| match stmt.kind {
-        StmtKind::Loop(_) | StmtKind::ForEach { .. } => matches!(jump.kind, StmtKind::Break | StmtKind::Continue),
-        StmtKind::Switch { .. } => matches!(jump.kind, StmtKind::Break),
-        _ => false,
-    };
-    match stmt.kind {
-        StmtKind::Return(_) | StmtKind::Break | StmtKind::Continue | StmtKind::Goto(_) => vec![(stmt, Vec::new())],
-        _ => {
-            let inner = children(stmt).into_iter().flat_map(jumps).filter(|(jump, _)| !is_caught(jump));
-            inner.map(|(jump, between)| (jump, [vec![stmt], between].concat())).collect()
-        }
-    }
 }

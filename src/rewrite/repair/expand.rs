@@ -86,7 +86,7 @@ fn spelling(unit: &Unit, token: &Token) -> Option<String> {
     let Some(body) = token.loc.macro_body() else { return Some(token.text.to_string()) };
     let (file, at) = unit.files.token(body)?;
     let name = (0..at).rfind(|&word| file.text(word) == "define" && file.before(word) == "#")? + 1;
-    let has_parameters = file.text(name + 1) == "(" && file.span(name).end == file.span(name + 1).start;
+    let has_parameters = file.has_parameters(name);
     let end = file.directive_end(at);
     if !has_parameters && end == name + 1 {
         return Some(file.text(name).to_owned());

@@ -1,6 +1,7 @@
 //! Fences around a hand-over through an atomic.
 
-use super::body::{Body, enclosing};
+use super::body::Body;
+use super::tree::enclosing;
 use super::unit::Unit;
 use crate::advisory::{Edit, Fix};
 use crate::api::memory::Space;
@@ -19,6 +20,7 @@ pub fn around(unit: &Unit, found: &HandOff) -> Option<Fix> {
     };
     let signal = beside(found.signal, found.store, &mut found.calls.iter());
     let gate = beside(found.gate, found.test, &mut found.calls.iter().rev());
+    // A volatile flag needs an atomic first.
     found.declared?;
     let mut edits = Vec::new();
     if !matches!(found.weakness, Weakness::NoAcquire) {

@@ -1,7 +1,7 @@
 //! A loop of shuffles that folds a warp's values into one, written as the reduction that it is.
 
-use super::body::{enclosing, name_of};
-use super::unit::{Unit, last_name};
+use super::tree::{enclosing, last_name, name_of};
+use super::unit::Unit;
 use super::writer::Writer;
 use crate::advisory::Fix;
 use crate::ir::kernel::Update;

@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
-use super::body::{Body, Parts, children, descendants, enclosing, name_of};
-use super::effects::{self, Wait};
+use super::body::Body;
+use super::tree::{Parts, array, children, descendants, enclosing, name_of};
 use super::unit::{FunctionId, Unit};
+use super::waits::{self, Wait};
 use crate::checks::kernel::branching::Ladder;
 use crate::checks::kernel::convergence::Divergence;
 use crate::checks::kernel::memory::{Actor, Race};
 use crate::ir::kernel::Entry;
 use crate::ir::term::Scope;
 use crate::source::{Span, Symbol};
-use crate::syntax::ast::{Expr, ExprKind, Stmt, StmtKind, UnaryOp};
+use crate::syntax::ast::{Expr, ExprKind, Stmt, StmtKind};
 
 /// Each holds the place of a statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,7 +47,7 @@ impl Mark {
 pub struct Request {
     pub places: Vec<Span>,
     pub marks: BTreeMap<FunctionId, BTreeSet<Mark>>,
-    /// Of the work-group, or 0.
+    /// How many the work-group has, or 0 if that is not known.
     pub dimensions: usize,
     is_refused: bool,
 }
@@ -105,14 +106,14 @@ impl Request {
             let own = enclosing(&body.statements, place).last().map(|stmt| vec![stmt.loc.site]);
             let statements = match written_out(body, real) {
                 Some(leaves) => {
-                    let waits = leaves.into_iter().filter(|stmt| effects::wait(unit, body, stmt) != Wait::None);
+                    let waits = leaves.into_iter().filter(|stmt| waits::wait(unit, body, stmt) != Wait::None);
                     waits.map(|stmt| stmt.loc.site).collect()
                 }
                 // The statement that a macro makes is edited as a whole.
                 None => {
                     let mut around = enclosing(&body.statements, place).into_iter();
                     around
-                        .find(|stmt| effects::wait(unit, body, stmt) == Wait::Barrier)
+                        .find(|stmt| waits::wait(unit, body, stmt) == Wait::Barrier)
                         .map(|it| vec![it.loc.site])
                         .or(own)?
                 }
@@ -162,7 +163,7 @@ impl Request {
         let shared = from.iter().zip(&to).take_while(|(a, b)| a.loc == b.loc).count();
         if let Some((barrier, _)) = race.sub_group_barrier.filter(|(it, _)| unit.around(it.site) == Some(function)) {
             let own = enclosing(&body.statements, body.place(barrier.site));
-            if let Some(stmt) = own.into_iter().find(|stmt| effects::wait(unit, body, stmt) == Wait::SubGroupBarrier) {
+            if let Some(stmt) = own.into_iter().find(|stmt| waits::wait(unit, body, stmt) == Wait::SubGroupBarrier) {
                 marks.insert(Mark::Widen(stmt.loc.site));
                 return Some(());
             }
@@ -234,7 +235,7 @@ fn in_lockstep(body: &Body, whole: Span, leaves: &[&Stmt]) -> Vec<Mark> {
     marks.extend(leaves.iter().filter(|stmt| reads_own(stmt)).map(|stmt| Mark::Split(stmt.loc.site)));
     for stmt in body.statements.iter().flat_map(descendants).filter(|stmt| whole.contains(stmt.loc.site.head())) {
         if let StmtKind::Loop(repeat) = &stmt.kind
-            && !effects::runs_once(repeat)
+            && !waits::runs_once(repeat)
             && marks.iter().any(|mark| mark.is_within(stmt))
         {
             marks.push(Mark::End(repeat.body.loc.site));
@@ -251,12 +252,4 @@ fn stored(stmt: &Stmt) -> Option<(Symbol, &Expr)> {
 
 fn reads_own(stmt: &Stmt) -> bool {
     stored(stmt).is_some_and(|(name, value)| Parts::of_expr(value).names.contains(&name))
-}
-
-/// The name that an element is reached through.
-pub fn array(element: &Expr) -> Option<Symbol> {
-    match &element.kind {
-        ExprKind::Index(base, _) | ExprKind::Unary(UnaryOp::Deref, base) | ExprKind::Member { base, .. } => array(base),
-        _ => name_of(element),
-    }
 }

@@ -13,10 +13,13 @@ mod fences;
 mod guard;
 mod ladder;
 mod marks;
+mod plan;
 pub mod settings;
 mod signature;
+mod tree;
 mod unit;
 mod variables;
+mod waits;
 mod walk;
 mod writer;
 
@@ -31,8 +34,8 @@ use crate::checks::kernel::convergence::Divergence;
 use crate::checks::kernel::memory::Hazards;
 use crate::source::Span;
 use marks::{Mark, Request};
+use plan::Plan;
 use unit::Unit;
-use walk::Plan;
 
 const KEEP_STEP: &str = "Keep the work-group in step with barriers";
 const KEEP_GOING: &str = "Keep every work-item going, and guard its work";

@@ -4,14 +4,15 @@ use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::body::{Body, Parts};
+use super::body::Body;
+use super::tree::{Parts, last_name};
 use crate::checks::Input;
 use crate::checks::kernel::branching::Branching;
 use crate::checks::kernel::convergence::Divergence;
 use crate::checks::kernel::memory::Race;
 use crate::rewrite::written::Files;
 use crate::source::{Span, Symbol};
-use crate::syntax::ast::{Expr, ExprKind, Function, Item, TypeKind, Variable};
+use crate::syntax::ast::{Expr, Function, Item, TypeKind, Variable};
 use crate::syntax::visit::{Visit, walk_function, walk_item, walk_variable};
 
 /// A position in [`Unit::functions`].
@@ -69,15 +70,6 @@ impl<'a> Unit<'a> {
             body.is_some() && needed <= arguments && (is_open || arguments <= params.len())
         };
         last_name(callee).map_or(&[][..], |name| self.named(name)).iter().copied().filter(fits).collect()
-    }
-}
-
-/// Of a function or a method that is called.
-pub fn last_name(callee: &Expr) -> Option<Symbol> {
-    match &callee.kind {
-        ExprKind::Name(path) => Some(path.last().ident.name),
-        ExprKind::Member { member, .. } => Some(member.ident.name),
-        _ => None,
     }
 }
 

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::body::{Body, Parts};
+use super::body::Body;
 use super::effects;
-use super::unit::{Unit, last_name};
+use super::tree::{Parts, last_name};
+use super::unit::Unit;
 use super::writer::edited;
 use crate::advisory::Edit;
 use crate::api::{self, math, types};

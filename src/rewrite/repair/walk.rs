@@ -1,25 +1,19 @@
-//! Edits the marked functions. Code that the whole work-group runs together is changed as little as can be.
+//! Edits one marked function. Code that the whole work-group runs together is changed as little as can be.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
-use super::body::{Body, Parts, children, descendants, enclosing};
-use super::effects::{self, Wait};
+use super::body::Body;
+use super::effects::{self};
 use super::guard::Guard;
-use super::marks::{Mark, Request};
-use super::signature;
+use super::marks::Mark;
+use super::tree::{self, Parts, children, descendants, enclosing};
 use super::unit::{FunctionId, Unit};
-use super::writer::edited;
-use crate::advisory::{Edit, joined};
-use crate::limits::MOST_REPAIRED_FUNCTIONS;
+use super::waits::{self, Wait};
+use crate::advisory::Edit;
 use crate::source::{Span, Symbol};
 use crate::syntax::ast::{Expr, Stmt, StmtKind};
-
-pub struct Plan {
-    pub edits: Vec<Edit>,
-    pub scope: Vec<Span>,
-}
 
 /// What the callers of a function need of it.
 #[derive(Clone, Default, PartialEq)]
@@ -34,63 +28,7 @@ pub struct Demand {
 
 pub type Demands = BTreeMap<FunctionId, Demand>;
 
-impl Plan {
-    pub fn of(unit: &Unit, requests: &[&Request]) -> Option<Plan> {
-        let (mut marks, mut demands) = (BTreeMap::<_, BTreeSet<Mark>>::new(), Demands::new());
-        let dimensions = requests[0].dimensions;
-        for (&id, own) in requests.iter().flat_map(|request| &request.marks) {
-            marks.entry(id).or_default().extend(own);
-            demands.insert(id, Demand { group: unit.body(id)?.group().is_none(), ..Demand::default() });
-        }
-        let none = BTreeSet::new();
-        let (edits, calls) = loop {
-            (demands.len() <= MOST_REPAIRED_FUNCTIONS).then_some(())?;
-            let (before, mut edits, mut calls) = (demands.clone(), Vec::new(), Vec::new());
-            for &id in before.keys() {
-                let mut walk = Walk::new(unit, id, marks.get(&id).unwrap_or(&none), &mut demands, &mut calls)?;
-                walk.function()?;
-                edits.push((id, walk.names, walk.edits));
-            }
-            if demands == before {
-                break (edits, calls);
-            }
-        };
-        let mut plan = Plan { edits: Vec::new(), scope: Vec::new() };
-        for (id, names, mut edits) in edits {
-            let (body, demand) = (unit.body(id)?, &demands[&id]);
-            if demand.group || demand.flag {
-                let is_known = dimensions > 0 && requests.iter().all(|request| request.dimensions == dimensions);
-                (is_known || !demand.group).then_some(())?;
-                let calls = calls.iter().filter(|&&callee| callee == id).count();
-                let group = demand.group.then(|| format!("sycl::group<{dimensions}> {}", names.group));
-                let added: Vec<String> =
-                    group.into_iter().chain(demand.flag.then(|| format!("bool {}", names.flag))).collect();
-                edits = signature::extend(unit, body, &added, calls, joined(edits))?;
-            }
-            plan.edits.extend(in_real_file(unit, body, joined(edits)));
-            plan.scope.push(Some(body.function.loc.site).filter(|it| it.contains(body.extent)).unwrap_or(body.extent));
-        }
-        plan.edits.sort_by_cached_key(|edit| unit.input.sources.order(edit.span));
-        let are_apart = |pair: &[Edit]| pair[0].span.file != pair[1].span.file || pair[0].span.end < pair[1].span.start;
-        (!plan.edits.is_empty() && plan.edits.windows(2).all(are_apart)).then_some(plan)
-    }
-}
-
-fn in_real_file(unit: &Unit, body: &Body, edits: Vec<Edit>) -> Vec<Edit> {
-    if body.macros.is_empty() || edits.is_empty() {
-        return edits;
-    }
-    let (old, text) = (&unit.input.sources.file(body.extent.file).text, &body.file.source.text);
-    let new = edited(text, Span { start: 0, end: text.len() as u32, ..body.extent }, &edits);
-    let length = |(a, b): (&str, &str)| (a == b).then_some(a.len());
-    let start: usize = old.split_inclusive('\n').zip(new.split_inclusive('\n')).map_while(length).sum();
-    let (old_rest, new_rest) = (old[start..].split_inclusive('\n'), new[start..].split_inclusive('\n'));
-    let same: usize = old_rest.rev().zip(new_rest.rev()).map_while(length).sum();
-    let span = Span { start: start as u32, end: (old.len() - same) as u32, ..body.extent };
-    vec![Edit { span, text: new[start..new.len() - same].replace("\r\n", "\n") }]
-}
-
-/// Of the parameters that a function may gain.
+/// The names of the parameters that a function may gain.
 pub struct Names {
     pub group: String,
     pub flag: String,
@@ -117,7 +55,7 @@ pub struct Walk<'w, 'u> {
 }
 
 impl<'w, 'u> Walk<'w, 'u> {
-    fn new(
+    pub fn new(
         unit: &'w Unit<'u>,
         id: FunctionId,
         marks: &'w BTreeSet<Mark>,
@@ -127,7 +65,7 @@ impl<'w, 'u> Walk<'w, 'u> {
         let (body, demand) = (unit.body(id)?, demands[&id].clone());
         let all: Vec<&Stmt> = body.statements.iter().flat_map(descendants).collect();
         all.iter().all(|stmt| !matches!(stmt.kind, StmtKind::Label(_) | StmtKind::Goto(_))).then_some(())?;
-        let is_wait = |stmt: &&&Stmt| match effects::wait(unit, body, stmt) {
+        let is_wait = |stmt: &&&Stmt| match waits::wait(unit, body, stmt) {
             Wait::Within => demand.flag,
             other => other == Wait::Barrier,
         };
@@ -213,7 +151,13 @@ impl<'w, 'u> Walk<'w, 'u> {
     /// Whether only some work-items may leave a statement by a jump of this kind.
     fn loses_some(&self, stmt: &Stmt, is_kind: impl Fn(&Stmt) -> bool) -> bool {
         let is_partial = |between: &[&Stmt]| between.iter().any(|outer| self.parts(outer));
-        effects::jumps(stmt).iter().any(|(jump, between)| is_kind(jump) && is_partial(between))
+        tree::jumps(stmt).iter().any(|(jump, between)| is_kind(jump) && is_partial(between))
+    }
+
+    /// The edits of the function's body, and the names of the parameters that they use.
+    pub fn finish(mut self) -> Option<(Names, Vec<Edit>)> {
+        self.function()?;
+        Some((self.names, self.edits))
     }
 
     fn function(&mut self) -> Option<()> {
@@ -246,7 +190,7 @@ impl<'w, 'u> Walk<'w, 'u> {
     fn statement(&mut self, stmt: &'w Stmt) -> Option<()> {
         let is_loop_jump = |jump: &Stmt| matches!(jump.kind, StmtKind::Break | StmtKind::Continue);
         let is_whole = match &stmt.kind {
-            _ if self.has(Mark::Reach, stmt) && effects::wait(self.unit, self.body, stmt) == Wait::Barrier => {
+            _ if self.has(Mark::Reach, stmt) && waits::wait(self.unit, self.body, stmt) == Wait::Barrier => {
                 return Some(());
             }
             _ if self.has(Mark::Split, stmt) && super::calls::pass_on(self, stmt)?.is_some() => return None,
@@ -290,7 +234,7 @@ impl<'w, 'u> Walk<'w, 'u> {
             self.edits.push(insertion(inside.end, format!("{barrier}{outer}}}")));
         } else if ends {
             // Whoever skips ahead would miss it.
-            effects::jumps(branch).iter().all(|(jump, _)| !matches!(jump.kind, StmtKind::Continue)).then_some(())?;
+            tree::jumps(branch).iter().all(|(jump, _)| !matches!(jump.kind, StmtKind::Continue)).then_some(())?;
             let last = statements.last()?;
             (self.body.tokens(Span { start: last.loc.site.end, ..inside }).all(|at| self.body.file.text(at) == ";"))
                 .then_some(())?;

@@ -3,9 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::{Extent, Guard};
-use crate::rewrite::repair::body::{Parts, name_of};
 use crate::rewrite::repair::effects;
 use crate::rewrite::repair::marks::Mark;
+use crate::rewrite::repair::tree::{Parts, name_of};
+use crate::rewrite::repair::waits::{self};
 use crate::source::{Span, Symbol};
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Loop, Stmt, StmtKind, UnaryOp};
 
@@ -52,7 +53,7 @@ impl<'w> Guard<'_, 'w, '_> {
             }
             Some(())
         };
-        if effects::runs_once(repeat) && !breaks {
+        if waits::runs_once(repeat) && !breaks {
             self.out.gap(gap, false)?;
             return self.braced("", iteration);
         } else if !breaks && !repeat.tests_last && self.counts_alike(repeat) {

@@ -7,10 +7,11 @@ mod steps;
 
 use rustc_hash::FxHashSet;
 
-use super::body::{Parts, children, descendants};
-use super::effects::{self, Wait};
+use super::effects::{self};
 use super::marks::Mark;
+use super::tree::{self, Parts, children, descendants, name_of};
 use super::variables;
+use super::waits::{self, Wait};
 use super::walk::Walk;
 use super::writer::{Writer, edited};
 use crate::advisory::Edit;
@@ -64,7 +65,7 @@ impl<'g, 'w, 'u> Guard<'g, 'w, 'u> {
         let mut stale = effects::changed(unit, parts.exprs);
         stale.retain(|name| !counters.contains(name));
         let bound = parts.variables.iter().filter(|it| matches!(it.ty.kind, TypeKind::Reference(_)));
-        stale.extend(bound.flat_map(|it| it.initialisers()).filter_map(super::body::name_of));
+        stale.extend(bound.flat_map(|it| it.initialisers()).filter_map(name_of));
         stale.extend(&walk.demand.stale);
         let widens = walk.marks.iter().any(|mark| matches!(mark, Mark::Widen(span) if old.contains(*span)));
         let out = Writer::new(body, statements[0].loc.site.start);
@@ -165,7 +166,7 @@ impl<'g, 'w, 'u> Guard<'g, 'w, 'u> {
 
     /// The jumps out of a statement that would take a work-item past a barrier.
     fn jumps(&self, stmt: &'w Stmt) -> Vec<(&'w Stmt, Vec<&'w Stmt>)> {
-        let mut jumps = effects::jumps(stmt);
+        let mut jumps = tree::jumps(stmt);
         jumps.retain(|(jump, _)| !matches!(jump.kind, StmtKind::Return(_)) || jump.loc.site.end < self.walk.horizon);
         jumps
     }
@@ -179,7 +180,7 @@ impl<'g, 'w, 'u> Guard<'g, 'w, 'u> {
     }
 
     fn role(&self, stmt: &'w Stmt) -> Role {
-        let wait = |stmt: &Stmt| effects::wait(self.walk.unit, self.walk.body, stmt);
+        let wait = |stmt: &Stmt| waits::wait(self.walk.unit, self.walk.body, stmt);
         let is_widened = || self.widens && descendants(stmt).into_iter().any(|it| wait(it) == Wait::SubGroupBarrier);
         match () {
             _ if self.walk.holds_mark(stmt) || wait(stmt).spans_group() || is_widened() => Role::Shared,
@@ -300,7 +301,7 @@ impl<'g, 'w, 'u> Guard<'g, 'w, 'u> {
     /// A statement that holds a barrier, after the `gap` before it.
     fn shared(&mut self, stmt: &'w Stmt, gap: Span) -> Option<()> {
         let (body, site) = (self.walk.body, stmt.loc.site);
-        let wait = effects::wait(self.walk.unit, body, stmt);
+        let wait = waits::wait(self.walk.unit, body, stmt);
         if let (StmtKind::Loop(repeat), Wait::None | Wait::Within) = (&stmt.kind, wait) {
             return self.repeat(stmt, repeat, gap);
         }
@@ -333,7 +334,7 @@ impl<'g, 'w, 'u> Guard<'g, 'w, 'u> {
 
     fn waits_in(&self, exprs: &[&Expr]) -> bool {
         let mut calls = exprs.iter().flat_map(|expr| Parts::of_expr(expr).calls);
-        calls.any(|(_, callee, args)| effects::call_wait(self.walk.unit, self.walk.body, callee, args).spans_group())
+        calls.any(|(_, callee, args)| waits::call_wait(self.walk.unit, self.walk.body, callee, args).spans_group())
     }
 
     fn choose(&mut self, stmt: &'w Stmt, condition: &'w Expr, is_constexpr: bool) -> Option<()> {
@@ -352,7 +353,7 @@ impl<'g, 'w, 'u> Guard<'g, 'w, 'u> {
             return Some(());
         }
         // In CUDA, barriers in branches that exclude each other meet. One after the other, they would not.
-        let waits = |arm: &&&Stmt| effects::wait(self.walk.unit, body, arm).spans_group();
+        let waits = |arm: &&&Stmt| waits::wait(self.walk.unit, body, arm).spans_group();
         let leaves = |arm: &&'w Stmt| {
             matches!(descendants(arm).last().map(|it| &it.kind), Some(StmtKind::Return(_)))
                 && !self.jumps(arm).is_empty()

@@ -2,10 +2,10 @@
 
 use super::Guard;
 use crate::advisory::Edit;
-use crate::rewrite::repair::body::{Parts, name_of};
 use crate::rewrite::repair::calls::{self, Opened};
 use crate::rewrite::repair::expand::is_assignment;
-use crate::rewrite::repair::marks::{self, Mark};
+use crate::rewrite::repair::marks::Mark;
+use crate::rewrite::repair::tree::{Parts, array, name_of};
 use crate::rewrite::repair::variables;
 use crate::rewrite::repair::writer::edited;
 use crate::source::Span;
@@ -47,7 +47,7 @@ impl<'w> Guard<'_, 'w, '_> {
             let all: Vec<&Expr> = bases.collect();
             name_of(all[all.len() - 1]).map(|_| all.len())
         };
-        let key = marks::array(typical).zip(depth(typical));
+        let key = array(typical).zip(depth(typical));
         let name = match self.carriers.iter().find(|(own, _)| Some(*own) == key) {
             Some((_, name)) => name.clone(),
             None => {
