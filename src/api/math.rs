@@ -23,22 +23,18 @@ pub struct Approximation {
     pub function: &'static str,
 }
 
-/// `native` and `half_precision` hold the same functions; DPC++'s experimental `native` adds `tanh`.
-const FUNCTIONS: [&str; 15] = [
-    "cos", "divide", "exp", "exp2", "exp10", "log", "log2", "log10", "powr", "recip", "rsqrt", "sin", "sqrt", "tan",
-    "tanh",
-];
+/// `native` and `half_precision` hold the same functions.
+const FUNCTIONS: [&str; 14] =
+    ["cos", "divide", "exp", "exp2", "exp10", "log", "log2", "log10", "powr", "recip", "rsqrt", "sin", "sqrt", "tan"];
 const GEOMETRY: [&str; 3] = ["fast_length", "fast_distance", "fast_normalize"];
 
 impl Approximation {
     /// The function with this full name, such as `["sycl", "native", "exp"]`.
     pub fn named(name: &[&str]) -> Option<Approximation> {
         let (family, functions, last): (_, &[&'static str], _) = match name {
-            ["sycl", "native", last] => (Family::Native, &FUNCTIONS[..14], last),
-            ["sycl", "ext", "oneapi", "experimental", "native", last @ ("exp2" | "tanh")] => {
-                (Family::Native, &FUNCTIONS, last)
-            }
-            ["sycl", "half_precision", last] => (Family::HalfPrecision, &FUNCTIONS[..14], last),
+            ["sycl", "native", last] => (Family::Native, &FUNCTIONS, last),
+            ["sycl", "ext", "oneapi", "experimental", "native", last] => (Family::Native, &["exp2", "tanh"], last),
+            ["sycl", "half_precision", last] => (Family::HalfPrecision, &FUNCTIONS, last),
             ["sycl", last] => (Family::FastGeometry, &GEOMETRY, last),
             _ => return None,
         };

@@ -1,10 +1,5 @@
 //! The enumerators of SYCL's memory model (SYCL 2020 3.8.3, 4.15), by name.
 
-/// Marks the unit of pointer arithmetic as a vector's. The bits below it are the vector's size in bytes.
-pub const VECTOR_UNIT: u16 = 0x2000;
-/// Marks it as a hash of a type's name.
-pub const NAMED_UNIT: u16 = 0x8000;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
     Relaxed,

@@ -9,7 +9,7 @@ pub fn is_header(name: &str) -> bool {
     is_core_header(name) || name.starts_with("torch/")
 }
 
-/// The others may bring in Python's.
+/// Whether it is one of ATen's or c10's headers. PyTorch's others may bring in Python's too.
 pub fn is_core_header(name: &str) -> bool {
     name.starts_with("ATen/") || name.starts_with("c10/")
 }
@@ -71,7 +71,7 @@ pub fn is_device_property(member: &str) -> bool {
     matches!(member, "sub_group_sizes" | "max_work_group_size")
 }
 
-/// Whether a member of the same counts the device's execution units or their threads.
+/// Whether a member of `c10::xpu::DeviceProp` counts the device's execution units or their threads.
 pub fn counts_hardware(member: &str) -> bool {
     matches!(member, "gpu_eu_count" | "gpu_eu_count_per_subslice" | "gpu_eu_simd_width" | "gpu_hw_threads_per_eu")
 }

@@ -1,5 +1,7 @@
 //! The types and traits of the standard library, SYCL and the frameworks, by unqualified name.
 
+use super::numbers::Operator;
+
 /// A number that a library names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {
@@ -101,10 +103,7 @@ pub fn converts_to_number(name: &str) -> bool {
 
 /// The function objects that group algorithms take (SYCL 2020 4.17.1).
 pub fn is_operator(name: &str) -> bool {
-    matches!(
-        name,
-        "plus" | "multiplies" | "minimum" | "maximum" | "bit_and" | "bit_or" | "bit_xor" | "logical_and" | "logical_or"
-    )
+    Operator::named(name).is_some() || matches!(name, "logical_and" | "logical_or")
 }
 
 /// Whether a name is surely a class of its own, and no alias of a number or of another class.

@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 use super::Interpreter;
 use super::value::{Arg, Handle, Key, Operand, Place, Private, Shape, Ty, Value};
-use crate::api::memory::{NAMED_UNIT, VECTOR_UNIT};
 use crate::api::types;
 use crate::ir::term::{Scope, Term, Type, fingerprint};
 use crate::sema::ScopeId;
@@ -177,6 +176,10 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Equal for types that pointer arithmetic steps over alike; 0 if that is unknown.
     pub(super) fn unit_of(&mut self, ty: &Ty<'a>) -> u16 {
+        /// Marks the unit of pointer arithmetic as a vector's. The bits below it are the vector's size in bytes.
+        const VECTOR_UNIT: u16 = 0x2000;
+        /// Marks it as a hash of a type's name.
+        const NAMED_UNIT: u16 = 0x8000;
         let named = |name: &str| fingerprint(name) as u16 | NAMED_UNIT;
         match (ty, self.size_of(ty)) {
             (Ty::Array(element, _), _) => self.unit_of(element) ^ 0x4000,

@@ -2,16 +2,15 @@
 
 use std::rc::Rc;
 
-use crate::api::model::Math;
+use crate::api::model::{ELEMENTS, Math};
 use crate::coverage::Cause;
 use crate::exec::Interpreter;
 use crate::exec::value::{Arg, Choice, Context, Operand, Overloads, Ty, Value};
-use crate::ir::term::Type;
-use crate::limits::{Limit, MOST_LAUNCH_FUNCTIONS, MOST_PEELED, MOST_RECURSIONS, SURE_INSTANCES, TRACE_FUEL};
+use crate::limits::{Limit, MOST_LAUNCH_FUNCTIONS, MOST_RECURSIONS, SURE_INSTANCES, TRACE_FUEL};
 use crate::sema::prelude::*;
 use crate::sema::{Entity, Fit, Rank, ScopeId, functions, takes_class};
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{Function, Ident, Loop, TypeKind};
+use crate::syntax::ast::{Function, Ident, TypeKind};
 
 /// The models' namespace of functions on numbers that SYCL also applies to each element of a vector.
 const ELEMENTWISE: &str = "__each";
@@ -177,8 +176,9 @@ impl<'a> Interpreter<'_, 'a> {
             let free = Overloads { class: owner.map(Rc::clone), ..Overloads::free(free, Vec::new()) };
             found.extend(self.best(&free, &args).map(|(choice, rank)| (rank, choice, free, &args[..])));
         }
-        let is_vector =
-            held.iter().any(|value| value.class().is_some_and(|class| self.find_member(class, "__s".into()).is_some()));
+        let is_vector = held
+            .iter()
+            .any(|value| value.class().is_some_and(|class| self.find_member(class, ELEMENTS.into()).is_some()));
         let least = if is_vector { Rank::Conversion } else { Rank::UserDefined };
         let (_, choice, overloads, args) = found.into_iter().rev().filter(|it| it.0 >= least).max_by_key(|it| it.0)?;
         Some(self.call_chosen(&choice, &overloads, args.to_vec(), loc))
@@ -238,50 +238,5 @@ impl<'a> Interpreter<'_, 'a> {
             *count += u32::from(is_real);
             is_long && *count > SURE_INSTANCES
         })
-    }
-
-    /// Runs the first iterations of a loop one by one while its test is constant, in a model or in a function that may
-    /// be working out a constant. Says whether that ended the loop. Those with a `break` are left alone.
-    pub(in crate::exec) fn peel(&mut self, repeat: &'a Loop) -> bool {
-        let Some((frame, condition)) = self.frames.last().zip(repeat.condition.as_ref()) else { return false };
-        let function = frame.function;
-        let is_fixed = |this: &mut Self, name: Option<Ident>| {
-            let bound = name.and_then(|name| this.context.env.get(name.name).cloned());
-            bound.is_some_and(|it| matches!(this.peek(&it, condition.loc), Value::Scalar(it) if this.terms[it].constant.is_some() && !matches!(it.ty(), Type::Address(_))))
-        };
-        let folds = !function.params.is_empty() && function.params.iter().all(|param| is_fixed(self, param.name));
-        let returns_number = self.frames.last().is_some_and(|frame| frame.result_type.is_number());
-        if repeat.tests_last
-            || !(self.is_model(condition.loc) || folds && returns_number)
-            || crate::exec::loops::breaks(&repeat.body)
-        {
-            return false;
-        }
-        for _ in 0..MOST_PEELED {
-            // A test that is not constant is made again by the loop, so this one must leave no trace.
-            let test = self.unevaluated_constant(condition);
-            match test {
-                Some(0) => return true,
-                Some(_) => {
-                    self.loop_body(&repeat.body);
-                    repeat.step.iter().for_each(|step| drop(self.operand(step)));
-                }
-                None => break,
-            }
-        }
-        false
-    }
-
-    /// The value of an expression that only compares variables and constants.
-    fn unevaluated_constant(&mut self, condition: &'a crate::syntax::ast::Expr) -> Option<i64> {
-        use crate::syntax::ast::{Expr, ExprKind};
-        fn is_plain(expr: &Expr) -> bool {
-            match &expr.kind {
-                ExprKind::Binary(_, a, b) => is_plain(a) && is_plain(b),
-                other => matches!(other, ExprKind::Name(_) | ExprKind::Int(..)),
-            }
-        }
-        let test = is_plain(condition).then(|| self.term(condition))?;
-        self.terms.integer(test)
     }
 }

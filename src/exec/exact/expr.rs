@@ -96,9 +96,8 @@ impl<'a> Interpreter<'_, 'a> {
 
     fn allocation(&mut self, written: &'a ast::Type, exprs: &'a [Expr], loc: Loc) -> Operand<'a> {
         let (ty, args) = (self.ty(written), self.args(exprs));
-        let (bytes, host, pointer) =
-            (self.byte_count(&ty, loc), self.terms.int(0, loc), self.tag(&ty.clone().pointer()));
-        let address = self.obtain(Action::Call(Primitive::Allocate), &[bytes, host], pointer, loc);
+        let (bytes, pointer) = (self.byte_count(&ty, loc), self.tag(&ty.clone().pointer()));
+        let address = self.heap_memory(bytes, pointer, loc);
         // The tree does not tell `new T[n]` from `new T[n]()`, so both give zeros.
         if let (&Ty::Array(_, Some(count)), []) = (&ty, &args[..]) {
             let first = self.first_element_of(address);

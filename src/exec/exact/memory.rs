@@ -115,7 +115,9 @@ impl<'a> Interpreter<'_, 'a> {
         match ty {
             _ if self.is_bulky(ty) => {
                 let address = self.reserve(ty, Space::Private, loc);
-                is_zero.then(|| self.clear(address, ty, loc));
+                if is_zero {
+                    self.clear(address, ty, loc);
+                }
                 at_rest(address, ty)
             }
             Ty::Class(class) => {
@@ -149,15 +151,23 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
+    pub(super) fn first_element_of(&mut self, address: Term) -> Term {
+        let pointer = self.type_at(address).decayed();
+        self.typed(address, &pointer)
+    }
+
+    /// The address of so many new bytes on the host's heap.
+    pub(super) fn heap_memory(&mut self, bytes: Term, pointer: Type, loc: Loc) -> Term {
+        let host = self.terms.int(Space::Host as i64, loc);
+        self.obtain(Action::Call(Primitive::Allocate), &[bytes, host], pointer, loc)
+    }
+
     /// The address of a new variable.
     pub(super) fn reserve(&mut self, ty: &Ty<'a>, space: Space, loc: Loc) -> Term {
         let (bytes, pointer) = (self.byte_count(ty, loc), self.tag(&ty.clone().pointer()));
         match self.terms.integer(bytes).and_then(|bytes| u32::try_from(bytes).ok()) {
             Some(bytes) => self.obtain(Action::Reserve(bytes, space), &[], pointer, loc),
-            None => {
-                let host = self.terms.int(0, loc);
-                self.obtain(Action::Call(Primitive::Allocate), &[bytes, host], pointer, loc)
-            }
+            None => self.heap_memory(bytes, pointer, loc),
         }
     }
 
@@ -295,19 +305,15 @@ impl<'a> Interpreter<'_, 'a> {
         let (cell, whole) = (variable.cell, Private::whole(variable.cell));
         let (origin, value) = (self.cells[cell.0].origin, self.cells[cell.0].value.clone());
         let ty = self.place_type(&Place::Private(whole), loc);
-        let copy = |this: &mut Self| {
-            let address = this.reserve(&ty, Space::Private, loc);
+        let copy = |this: &mut Self, space: Space| {
+            let address = this.reserve(&ty, space, loc);
             this.put(address, value.clone(), loc);
             address
         };
         let start = match self.state().global_copies.get(&cell).copied() {
             Some(Some(known)) => known,
             Some(None) => {
-                let address = self.in_prologue(|this| {
-                    let address = this.reserve(&ty, Space::Static, loc);
-                    this.put(address, value.clone(), loc);
-                    address
-                });
+                let address = self.in_prologue(|this| copy(this, Space::Static));
                 self.state().global_copies.insert(cell, Some(address));
                 address
             }
@@ -315,7 +321,7 @@ impl<'a> Interpreter<'_, 'a> {
                 if !origin.is_null() && self.path != PathId::DEAD && !self.state().constants.contains(&origin) {
                     self.state().in_memory.insert(origin);
                 }
-                copy(self)
+                copy(self, Space::Private)
             }
         };
         variable.keys().iter().fold(start, |address, &key| match self.part_in_memory(address, key, loc) {
@@ -324,24 +330,18 @@ impl<'a> Interpreter<'_, 'a> {
         })
     }
 
-    /// The address of an array's first element.
-    fn decayed(&mut self, array: Term) -> Value<'a> {
-        let pointer = self.type_at(array).decayed();
-        Value::Scalar(self.typed(array, &pointer))
-    }
-
     pub(in crate::exec) fn exact_load(&mut self, operand: Operand<'a>, loc: Loc) -> Value<'a> {
         let value = match operand {
             Operand::Value(value) => return value,
             Operand::Place(Place::Memory(address)) if matches!(self.type_at(address), Ty::Array(..)) => {
-                return self.decayed(address);
+                return Value::Scalar(self.first_element_of(address));
             }
             Operand::Place(Place::Memory(address)) => self.fetch(address, loc),
             Operand::Place(Place::Private(variable)) => match self.read(&variable, loc) {
                 Value::Reference(target) => return self.exact_load(Operand::Place(target), loc),
                 value if matches!(value.shape(), Some(Shape::Array)) => {
                     let address = self.spill(&variable, loc);
-                    return self.decayed(address);
+                    return Value::Scalar(self.first_element_of(address));
                 }
                 value => value,
             },

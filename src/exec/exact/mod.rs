@@ -14,6 +14,7 @@ mod library;
 mod memory;
 mod numbers;
 mod objects;
+mod peeling;
 mod pointers;
 mod variables;
 
@@ -67,7 +68,7 @@ pub(super) struct Exact<'p, 'a> {
     members: FxHashMap<*const ClassType<'a>, Rc<Members<'a>>>,
     /// How many launches have run each function as their kernel.
     instances: FxHashMap<*const Function, u32>,
-    /// The functions that pointers hold, each as its position and one.
+    /// The functions that pointers may hold. The address of each is its position plus one, so that none is null.
     pointed: Vec<Rc<Overloads<'a>>>,
     /// The address of the member that was selected last, whose name a load from there gets.
     member: Option<(Term, Ident)>,
@@ -79,7 +80,7 @@ pub(super) struct Exact<'p, 'a> {
 #[derive(Default)]
 pub struct InMemory(FxHashSet<Origin>);
 
-/// An error is a limit that the entry point goes past.
+/// Traces an entry point. An error is a limit that it goes past.
 pub fn trace<'a>(linked: Linked<'_, 'a>, entry: &Entry<'a>, learnt: &mut InMemory) -> Result<WholeProgram, Cause> {
     let (survey, declared, mut progress) = (Survey::default(), Declared::default(), Progress::default());
     let program = super::Program {

@@ -7,7 +7,7 @@ use crate::exec::Interpreter;
 use crate::exec::store::Origin;
 use crate::exec::value::{Context, Key, Operand, Place, Private, Shape, Ty, Value};
 use crate::ir::program::Action;
-use crate::ir::term::{Reason, Term, Type};
+use crate::ir::term::{Reason, Type};
 use crate::sema::prelude::*;
 use crate::sema::{Entity, Fit};
 use crate::source::Loc;
@@ -149,6 +149,7 @@ impl<'a> Interpreter<'_, 'a> {
             return self.exact_global(variable, self.context.clone(), &[], loc);
         }
         let (place, _) = self.lasting(variable, &ty, Space::Static);
+        // The variable's own key holds its size, which is never this large.
         let key = (std::ptr::from_ref(&variable.init).cast(), 1 << 32);
         let flag = match self.statics.get(&key) {
             Some(&(Value::Scalar(flag), _)) => flag,
@@ -314,10 +315,5 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub(super) fn is_array(&mut self, variable: &Private, loc: Loc) -> bool {
         matches!(self.read(variable, loc).shape(), Some(Shape::Array))
-    }
-
-    pub(super) fn first_element_of(&mut self, address: Term) -> Term {
-        let pointer = self.type_at(address).decayed();
-        self.typed(address, &pointer)
     }
 }

@@ -96,6 +96,11 @@ impl<'p, 'a> Interpreter<'p, 'a> {
         Value::Scalar(linear)
     }
 
+    fn is_first(&mut self, dimensions: usize, loc: Loc, id: AxisQuery<'p, 'a>, range: AxisQuery<'p, 'a>) -> Value<'a> {
+        let (id, zero) = (self.linear(dimensions, loc, id, range), self.terms.int(0, loc));
+        self.arithmetic(BinaryOp::Eq, id, Value::Scalar(zero), loc)
+    }
+
     fn volume(&mut self, loc: Loc, range: AxisQuery<'p, 'a>) -> Value<'a> {
         let last = range(self, X, loc);
         Value::Scalar((0..X).fold(last, |volume, axis| {
@@ -139,11 +144,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
             "get_local_linear_id" => self.linear(dimensions, loc, Self::local_id, Self::local_range),
             "get_local_linear_range" => self.volume(loc, Self::local_range),
             "get_group_linear_range" => self.volume(loc, Self::group_range),
-            "leader" => {
-                let (id, zero) =
-                    (self.linear(dimensions, loc, Self::local_id, Self::local_range), self.terms.int(0, loc));
-                self.arithmetic(BinaryOp::Eq, id, Value::Scalar(zero), loc)
-            }
+            "leader" => self.is_first(dimensions, loc, Self::local_id, Self::local_range),
             _ => return None,
         })
     }
@@ -181,11 +182,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
             "get_local_range" | "get_max_local_range" => self.per_axis(dimensions, args, loc, Self::global_range),
             "get_local_linear_range" => self.volume(loc, Self::global_range),
             "get_local_linear_id" => self.linear(dimensions, loc, Self::global_id, Self::global_range),
-            "leader" => {
-                let (id, zero) =
-                    (self.root_query(dimensions, "get_local_linear_id", args, loc)?, self.terms.int(0, loc));
-                self.arithmetic(BinaryOp::Eq, id, Value::Scalar(zero), loc)
-            }
+            "leader" => self.is_first(dimensions, loc, Self::global_id, Self::global_range),
             _ => return None,
         })
     }

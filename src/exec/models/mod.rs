@@ -5,5 +5,6 @@ mod declared;
 mod devices;
 mod functions;
 mod groups;
+mod math;
 mod numbers;
 pub mod objects;

@@ -132,7 +132,9 @@ impl<'a> Interpreter<'_, 'a> {
                 Value::record(Shape::NdRange, ranges)
             }
             ("local_accessor" | "accessor", [_, ..]) if self.is_single_element(template_args) => {
-                (name == "accessor").then(|| self.host.note_unseen_buffer());
+                if name == "accessor" {
+                    self.host.note_unseen_buffer();
+                }
                 self.single_element(template_args, loc)
             }
             ("work_group_memory", [_, ..]) => {

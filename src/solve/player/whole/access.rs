@@ -2,7 +2,7 @@
 
 use super::End;
 use super::machine::{Machine, Outcome, doubts_of};
-use super::memory::{Cell, Object};
+use super::memory::{Cell, HASHED_IN_FULL, Object};
 use crate::api::model::Space;
 use crate::coverage::Cause;
 use crate::ir::program::Effect;
@@ -74,7 +74,7 @@ impl Machine<'_> {
             && object.key.is_none()
             && self.trial.alone.is_none()
         {
-            self.spent += object.size.min(1 << 18);
+            self.spent += object.size.min(HASHED_IN_FULL);
             self.run.inputs.extend(Some(object.digest()).filter(|&digest| digest != 0));
         }
     }
@@ -220,7 +220,9 @@ impl Machine<'_> {
     }
 
     pub fn check_pages(&self, at: usize) -> Outcome<()> {
-        let limit = if self.memory.made > MOST_PAGES { Limit::MOST_PAGES } else { return Ok(()) };
-        Err(End::Stopped(Cause::Limit(limit), self.program.effects[at].loc))
+        if self.memory.made <= MOST_PAGES {
+            return Ok(());
+        }
+        Err(End::Stopped(Cause::Limit(Limit::MOST_PAGES), self.program.effects[at].loc))
     }
 }

@@ -1,46 +1,45 @@
-//! Launches: their work-groups in turn, and what the members of one do together.
+//! Launches: their work-groups in turn, and what they leave.
 
 use rustc_hash::FxHashMap;
 
 use super::machine::{Machine, Outcome, doubts_of};
 use super::memory::{Blank, Cell, Object};
 use super::watch::Watch;
-use super::{Alone, End, Faults, Launched, Rounder, Share};
-use crate::api::model::{Primitive, Space, Update, query};
+use super::{Alone, End, Launched, Share};
+use crate::api::model::{Primitive, Space};
 use crate::coverage::Cause;
 use crate::ir::program::Action;
-use crate::ir::term::{Term, Type, exact};
+use crate::ir::term::exact;
 use crate::limits::{
-    BRIEF_ITERATIONS, BRIEF_LOOP, FEWEST_ITEMS, FULL_ITEMS, KEPT_LAUNCHES, LARGEST_OBJECT, LOGGED_VALUES,
-    LONGEST_PATTERN, SAMPLED_ITEMS,
+    BRIEF_ITERATIONS, BRIEF_LOOP, FEWEST_ITEMS, FULL_ITEMS, KEPT_LAUNCHES, LARGEST_OBJECT, LONGEST_PATTERN,
+    SAMPLED_ITEMS,
 };
 use crate::solve::Lanes;
 use crate::solve::player::Doubt;
-use crate::solve::player::value::{Value, same, union};
-use crate::syntax::ast::BinaryOp;
+use crate::solve::player::value::Value;
 
 /// No CUDA device takes a larger work-group, and few others do.
-const LARGEST_GROUP: i64 = 1024;
+pub const LARGEST_GROUP: i64 = 1024;
 
 pub struct Running {
     pub launch: usize,
     pub lanes: usize,
     /// As x, y and z.
-    groups: [i64; 3],
-    local: [i64; 3],
+    pub groups: [i64; 3],
+    pub local: [i64; 3],
     /// The linear ids of the work-groups to play, last first, and of those played, if that is not all of them.
     pub waiting: Vec<i64>,
     pub played: Vec<i64>,
     /// The local ids in x, y and z, and the linear one.
-    ids: [Lanes; 4],
-    dynamic_memory: i64,
+    pub ids: [Lanes; 4],
+    pub dynamic_memory: i64,
     /// What had been spent at its start, and after its first work-group, which also pays for what the others only use.
     pub started_at: u64,
     first_done_at: Option<u64>,
     /// The doubts about which stores it makes.
     pub doubt: Doubt,
     pub latest_writer: Option<usize>,
-    watch: Watch,
+    pub watch: Watch,
     /// As in [`Launched`], with the keys by object.
     pub failure: Option<End>,
     pub strays: u64,
@@ -51,7 +50,8 @@ pub struct Running {
     pub laps: Option<u64>,
 }
 
-fn coordinate(linear: i64, sizes: [i64; 3], axis: usize) -> i64 {
+/// The id along one axis that a linear id stands for, with x first.
+pub fn coordinate(linear: i64, sizes: [i64; 3], axis: usize) -> i64 {
     sizes[..axis].iter().fold(linear, |rest, size| rest / size.max(&1)) % sizes[axis].max(1)
 }
 
@@ -241,160 +241,6 @@ impl Machine<'_> {
         };
         if alone.is_some_and(is_last) { Err(End::Launched) } else { Ok(()) }
     }
-
-    /// Shows an effect that a kernel has had to the watch and to the log.
-    pub fn observe(&mut self, at: usize, active: &Value, args: &[Value], result: Option<&Value>) {
-        let (effect, Some(running)) = (&self.program.effects[at], &mut self.running) else { return };
-        let (value, ty) = match effect.action {
-            Action::Call(Primitive::Barrier) => return running.watch.barrier(active, running.lanes),
-            Action::Store => (&args[1], effect.args[1].ty()),
-            Action::Load | Action::Math(_) if let Some(it) = result.zip(effect.result.map(Term::ty)) => it,
-            _ => return,
-        };
-        let is_logged =
-            self.trial.logs == Some(self.run.launches.len()) && self.run.log.len() < LOGGED_VALUES && ty.is_number();
-        for lane in (0..running.lanes).filter(|&lane| active.holds(lane)) {
-            let rough = exact::magnitude(value.int(lane), ty).to_bits() >> 36;
-            self.run.log.extend(is_logged.then_some((rough, at)));
-            if self.trial.watches && !matches!(effect.action, Action::Math(_)) {
-                let (address, is_store) = (args[0].int(lane), matches!(effect.action, Action::Store));
-                self.spent += 20;
-                match self
-                    .memory
-                    .find(address, exact::size(ty) as u64, lane)
-                    .map(|(number, _)| &self.memory.objects[number])
-                {
-                    None => running.watch.faults |= Faults::STRAY,
-                    Some(Object { space: Space::Private, .. }) => {}
-                    Some(object) => {
-                        running.watch.faults.set(
-                            Faults::UNWRITTEN,
-                            running.watch.faults.contains(Faults::UNWRITTEN)
-                                || !is_store && value.doubt(lane).contains(Doubt::UNWRITTEN),
-                        );
-                        running.watch.access(address, lane, is_store.then(|| value.int(lane).cast_unsigned()), object);
-                    }
-                }
-            }
-        }
-        running.watch.note_active(active);
-    }
-
-    pub fn in_kernel(&mut self, primitive: Primitive, at: usize, active: &Value, args: &[Value]) -> Outcome<Value> {
-        let lanes = self.lanes();
-        self.spent += if primitive == Primitive::Query { 8 } else { 3 * lanes as u64 };
-        Ok(match primitive {
-            Primitive::Query => self.query(args[0].int(0) as usize),
-            Primitive::Atomic => self.atomic(at, active, args)?,
-            Primitive::Shuffle => {
-                let source =
-                    |lane: usize| usize::try_from(args[1].int(lane)).ok().filter(|&it| it < lanes && active.holds(it));
-                let taint = |lane| match source(lane) {
-                    Some(source) => (args[0].doubt(source) | active.doubt(source)).bits().into(),
-                    None if active.holds(lane) => Doubt::UNWRITTEN.bits().into(),
-                    None => 0,
-                };
-                let taints = union(&Lanes::whole((0..lanes).map(taint)), &args[1].taints);
-                Value {
-                    lanes: Lanes::whole((0..lanes).map(|lane| source(lane).map_or(0, |it| args[0].int(it)))),
-                    taints,
-                }
-            }
-            _ => {
-                let width = args[1].int(0).clamp(1, LARGEST_GROUP) as usize;
-                let vote = |start: usize| {
-                    (start..lanes.min(start + width)).fold((0i64, Doubt::empty()), |(all, doubt), lane| {
-                        let one = if primitive == Primitive::Ballot { 1 << ((lane - start) % 64) } else { 1 };
-                        let (is_active, doubt) = (active.holds(lane), doubt | active.doubt(lane));
-                        if is_active {
-                            (all.wrapping_add(one * i64::from(args[0].holds(lane))), doubt | args[0].doubt(lane))
-                        } else {
-                            (all, doubt)
-                        }
-                    })
-                };
-                let votes: Vec<(i64, Doubt)> = (0..lanes).step_by(width).map(vote).collect();
-                let spread =
-                    |pick: fn((i64, Doubt)) -> i64| Lanes::whole((0..lanes).map(|lane| pick(votes[lane / width])));
-                Value { lanes: spread(|(all, _)| all), taints: spread(|(_, doubt)| doubt.bits().into()) }
-            }
-        })
-    }
-
-    fn query(&mut self, what: usize) -> Value {
-        if what == query::DEFAULT_SUB_GROUP_SIZE {
-            self.run.uses_sub_groups = true;
-            return Value::exact(same(self.trial.sub_group_size));
-        }
-        let Some(running) = &self.running else {
-            return Value::exact(same((what != query::LINEAR_LOCAL_ID).into())).doubted(Doubt::UNMODELLED);
-        };
-        Value::exact(match what {
-            query::LOCAL_ID..query::GROUP_ID => running.ids[what - query::LOCAL_ID].clone(),
-            query::GROUP_ID..query::LOCAL_RANGE => {
-                same(coordinate(running.played.last().copied().unwrap_or(0), running.groups, what - query::GROUP_ID))
-            }
-            query::LOCAL_RANGE..query::GROUP_RANGE => same(running.local[what - query::LOCAL_RANGE]),
-            query::GROUP_RANGE..query::LINEAR_LOCAL_ID => same(running.groups[what - query::GROUP_RANGE]),
-            query::LINEAR_LOCAL_ID => running.ids[3].clone(),
-            query::SUB_GROUP_SIZE => {
-                let pin = self.program.launches[running.launch].pin.filter(|&size| size > 0);
-                self.run.uses_sub_groups |= pin.is_none();
-                same(pin.unwrap_or(self.trial.sub_group_size))
-            }
-            query::DYNAMIC_MEMORY => same(running.dynamic_memory),
-            _ => return Value::exact(same(0)).doubted(Doubt::UNWRITTEN),
-        })
-    }
-
-    fn atomic(&mut self, at: usize, active: &Value, args: &[Value]) -> Outcome<Value> {
-        let [operation, address, operand, expected] = args else { return Ok(Value::exact(same(0))) };
-        let ty = self.program.effects[at].result.map_or(Type::INT, Term::ty);
-        let (update, size) = (Update::NUMBERED[operation.int(0) as usize % Update::NUMBERED.len()], exact::size(ty));
-        let (mut olds, rounder) = (vec![(0, 0); self.lanes()], Rounder(self.trial.rounding));
-        self.spent += 12 * self.lanes() as u64;
-        for lane in self.order() {
-            if !active.holds(lane) {
-                self.perhaps_write(at, (address, size), doubts_of(active, lane), lane);
-                continue;
-            }
-            let (old, doubt) = self.read_as(address.int(lane), ty, lane);
-            let known = (doubt - Doubt::DEVICE) | address.doubt(lane);
-            let new = updated(update, (ty, rounder), old, (operand.int(lane), expected.int(lane)));
-            let kept = if update == Update::Exchange { Doubt::empty() } else { known };
-            let doubt = kept | active.doubt(lane) | operand.doubt(lane) | expected.doubt(lane);
-            self.write(
-                at,
-                (address.int(lane), doubts_of(address, lane)),
-                (size, lane),
-                Cell::new(exact::encode(new, ty), doubt, at),
-            )?;
-            olds[lane] = (old, known.bits().into());
-        }
-        self.check_pages(at)?;
-        Ok(Value { lanes: Lanes::whole(olds.iter().map(|it| it.0)), taints: Lanes::whole(olds.iter().map(|it| it.1)) })
-    }
-}
-
-fn updated(update: Update, (ty, rounder): (Type, Rounder), old: i64, (operand, expected): (i64, i64)) -> i64 {
-    let apply = |op| rounder.binary(op, ty, old, operand);
-    match update {
-        Update::Add => apply(BinaryOp::Add),
-        Update::Subtract => apply(BinaryOp::Sub),
-        Update::Multiply => apply(BinaryOp::Mul),
-        Update::And => apply(BinaryOp::BitAnd),
-        Update::Or => apply(BinaryOp::BitOr),
-        Update::Xor => apply(BinaryOp::BitXor),
-        Update::Min if apply(BinaryOp::Gt) != 0 => operand,
-        Update::Max if apply(BinaryOp::Lt) != 0 => operand,
-        Update::CompareExchange if old == expected => operand,
-        Update::Min | Update::Max | Update::CompareExchange => old,
-        Update::Exchange => operand,
-        Update::Increment if old >= operand => 0,
-        Update::Increment => old + 1,
-        Update::Decrement if old == 0 || old > operand => operand,
-        Update::Decrement => old - 1,
-    }
 }
 
 /// New memory that only some work-groups have filled repeats what the first of them stored, so that the next kernel
@@ -403,6 +249,6 @@ fn make_up_rest(object: &mut Object) {
     let is_unwritten = |object: &Object, offset| object.read(offset, 1).doubt().contains(Doubt::UNWRITTEN);
     let end = (0..object.size.min(LONGEST_PATTERN)).find(|&offset| is_unwritten(object, offset));
     if let Some(end @ 1..) = end.filter(|_| object.spilled.is_empty()) {
-        object.reset(Blank::Pattern((0..end).map(|offset| object.read(offset, 1)).collect()));
+        object.repeat_start(end);
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::access::{LEAST_INPUT, NEW_PAGE};
 use super::launches::Running;
-use super::memory::{Blank, Cell, Memory, Object};
+use super::memory::{Cell, Memory, Object};
 use super::{Alone, End, Faults, Rounder, Run, Share, Trial};
 use crate::api::model::{Math, Primitive, Space};
 use crate::coverage::Cause;
@@ -17,6 +17,9 @@ use crate::solve::Lanes;
 use crate::solve::player::Doubt;
 use crate::solve::player::value::{Value, same, union};
 use crate::source::{Loc, Symbol};
+
+/// A kernel's variable has room for this many lanes, which is more than any work-group has.
+const LANES_OF_ROOM: u64 = 1 << 13;
 
 pub type Outcome<T> = Result<T, End>;
 
@@ -141,7 +144,7 @@ impl<'m> Machine<'m> {
             let end = object.touched.1;
             if (1..object.size).contains(&end) && end <= LONGEST_PATTERN && object.key.is_none() {
                 self.spent += end;
-                object.reset(Blank::Pattern((0..end).map(|offset| object.read(offset, 1)).collect()));
+                object.repeat_start(end);
             }
         }
     }
@@ -223,7 +226,7 @@ impl<'m> Machine<'m> {
 
     fn reserve(&mut self, at: usize, bytes: u64, space: Space) -> Outcome<Value> {
         let is_per_lane = space == Space::Private && self.running.is_some();
-        let (size, stride) = if is_per_lane { (bytes << 13, bytes) } else { (bytes, 0) };
+        let (size, stride) = if is_per_lane { (bytes * LANES_OF_ROOM, bytes) } else { (bytes, 0) };
         let start = match self.reserved.get(&at) {
             Some(&known) => known,
             None => self.add(Object { stride, ..Object::new(size, space, at) })?,
@@ -301,8 +304,8 @@ impl<'m> Machine<'m> {
                     }
                 }
             }
-            // A program that finds its own results wrong has still given them.
             Exit if !active.holds(0) && self.running.is_none() => {}
+            // A sampled run leaves results out, so the program may well find them wrong.
             Exit if self.trial.is_sampled && self.running.is_none() && active.doubt(0).contains(Doubt::DEVICE) => {}
             Exit if self.running.is_some() && !active.lanes.never() => return Err(super::End::Exited(1)),
             Exit if self.running.is_some() => {}

@@ -16,7 +16,11 @@ pub const PAGE: u64 = 512;
 const OFFSET_BITS: u32 = 40;
 /// Set in the second address that every object has.
 const MAPPED: i64 = 1 << 60;
+/// A shadow has the doubts in its low bits, and the writer above them.
 const DOUBT_BITS: u32 = 8;
+const DOUBTS: u32 = (1 << DOUBT_BITS) - 1;
+/// Of a larger object, only the pages that were touched are hashed.
+pub const HASHED_IN_FULL: u64 = 1 << 18;
 
 /// Some bytes, lowest first, with the doubts of them all and the writer of the first.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,7 +31,7 @@ pub struct Cell {
 
 impl Cell {
     pub fn new(bytes: u64, doubt: Doubt, effect: usize) -> Cell {
-        Cell { bytes, shadow: (effect as u32 + 1) << DOUBT_BITS | doubt.bits() & 0xff }
+        Cell { bytes, shadow: (effect as u32 + 1) << DOUBT_BITS | doubt.bits() & DOUBTS }
     }
 
     pub fn doubtful(doubt: Doubt) -> Cell {
@@ -36,7 +40,7 @@ impl Cell {
 
     #[inline]
     pub fn doubt(self) -> Doubt {
-        Doubt::from_bits_retain(self.shadow & 0xff)
+        Doubt::from_bits_retain(self.shadow & DOUBTS)
     }
 
     /// The effect that stored it.
@@ -46,7 +50,7 @@ impl Cell {
     }
 
     pub fn with(self, doubt: Doubt) -> Cell {
-        Cell { shadow: self.shadow | doubt.bits() & 0xff, ..self }
+        Cell { shadow: self.shadow | doubt.bits() & DOUBTS, ..self }
     }
 
     /// So many single bytes as one cell.
@@ -225,6 +229,11 @@ impl Object {
         self.pages.0.clear();
     }
 
+    /// Fills it with its first bytes, over and over.
+    pub(super) fn repeat_start(&mut self, length: u64) {
+        self.reset(Blank::Pattern((0..length).map(|offset| self.read(offset, 1)).collect()));
+    }
+
     /// Takes all the contents of an object of the same size.
     pub(super) fn assign(&mut self, other: &Object) {
         (self.blank, self.pages, self.spilled) = (other.blank.clone(), other.pages.clone(), other.spilled);
@@ -270,8 +279,8 @@ impl Object {
 
     /// A hash of the words that the host made, but for zeros, so that padding does not count. 0 if there are none.
     pub(super) fn digest(&self) -> u64 {
-        const IN_FULL: u64 = 1 << 18;
-        let runs = if self.size <= IN_FULL { std::iter::once(0..self.size).collect() } else { self.touched_with(self) };
+        let runs =
+            if self.size <= HASHED_IN_FULL { std::iter::once(0..self.size).collect() } else { self.touched_with(self) };
         let words = runs.into_iter().flat_map(|run| run.step_by(4));
         let cells = words.map(|offset| self.read(offset, (self.size - offset).min(4) as usize));
         cells
@@ -286,7 +295,7 @@ impl Page {
         let get = |size: usize| {
             let mut bytes = [0; 8];
             bytes[..size].copy_from_slice(&self.bytes[start..start + size]);
-            let doubts = self.shadows[start..start + size].iter().fold(0, |all, shadow| all | shadow) & 0xff;
+            let doubts = self.shadows[start..start + size].iter().fold(0, |all, shadow| all | shadow) & DOUBTS;
             Cell { bytes: u64::from_le_bytes(bytes), shadow: self.shadows[start] | doubts }
         };
         match size {

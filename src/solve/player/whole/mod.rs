@@ -10,6 +10,7 @@ mod launches;
 mod machine;
 mod memory;
 mod numbers;
+mod primitives;
 mod run;
 mod seeded;
 mod steps;

@@ -74,7 +74,7 @@ pub struct Launched {
     pub played: Option<(Vec<i64>, usize)>,
     /// The memory that it wrote, as it was left, in the order of allocation.
     pub written: Vec<Object>,
-    /// What the host had given it and the earlier launches, as in [`Run::inputs`].
+    /// How many of [`Run::inputs`] the host had given by its end.
     pub inputs: usize,
     /// If it was played alone: why it did not end, how many of its stores lay outside their arrays, and the key and the
     /// origin of each array that it wrote or that was made up for it.

@@ -40,7 +40,7 @@ impl Machine<'_> {
         value
     }
 
-    /// The first argument is the stream. Only 1, the standard output, and files that the program made count.
+    /// The first argument is the stream. What goes to 2, the standard error, is no result.
     pub(super) fn print(&mut self, effect: usize, active: &Value, args: &[Value]) {
         if args[0].int(0) == 2 || !active.holds(0) && doubts_of(active, 0).is_empty() {
             return;

@@ -7,6 +7,9 @@ use crate::api::model::{Primitive, Space};
 use crate::limits::{FULL_BYTES, LONGEST_PATTERN};
 use crate::solve::player::Doubt;
 
+/// So few bytes are copied one by one, with no page made for them.
+const SHORT_COPY: u64 = 64;
+
 impl Machine<'_> {
     /// A copy, a `memset` or a fill. What does not fit is left out.
     pub(super) fn transfer(
@@ -36,7 +39,7 @@ impl Machine<'_> {
         let (is_hosts, space) = (self.running.is_none(), self.memory.objects[number].space);
         let device = if is_hosts { Doubt::empty() } else { Doubt::DEVICE };
         let source = match (primitive, from) {
-            (Primitive::Copy, Some((from, start, _))) if bytes <= 64 => {
+            (Primitive::Copy, Some((from, start, _))) if bytes <= SHORT_COPY => {
                 let cells = (start..start + bytes).map(|offset| self.memory.objects[from].read(offset, 1).with(device));
                 (Object { blank: Blank::Pattern(cells.collect()), ..Object::new(bytes, space, at) }, 0)
             }
@@ -60,7 +63,9 @@ impl Machine<'_> {
                 && (original.read(start, 1).doubt().contains(Doubt::DEVICE) || original.has_results());
             let is_upload = matches!(space, Space::Device | Space::Static) && original.space != Space::Device;
             let is_input = original.is_new_input && !is_upload;
-            is_upload.then(|| self.note_input(from));
+            if is_upload {
+                self.note_input(from);
+            }
             let object = &mut self.memory.objects[number];
             (object.is_fresh, object.copied_by) = (object.is_fresh || has_results, Some(at));
             object.is_new_input |= is_input;
@@ -93,7 +98,7 @@ impl Machine<'_> {
         let mut done = 0;
         while done < bytes {
             let count = (bytes - done).min(PAGE - (to + done) % PAGE).min(PAGE - (from + done) % PAGE);
-            if bytes <= 64 {
+            if bytes <= SHORT_COPY {
                 (done..done + count)
                     .for_each(|it| object.write(to + it, 1, source.read(from + it, 1), &mut self.memory.made));
             } else {

@@ -4,8 +4,12 @@
 use rustc_hash::FxHashMap;
 
 use super::Object;
-use crate::api::model::Space;
-use crate::solve::player::Value;
+use super::machine::Machine;
+use crate::api::model::{Primitive, Space};
+use crate::ir::program::Action;
+use crate::ir::term::{Term, exact};
+use crate::limits::LOGGED_VALUES;
+use crate::solve::player::{Doubt, Value};
 
 const WARP: usize = 32;
 
@@ -16,8 +20,11 @@ bitflags::bitflags! {
         const RACE = 1;
         /// So do two lanes of one warp.
         const WARP_RACE = 1 << 1;
+        /// Two work-groups meet.
         const GROUP_RACE = 1 << 2;
+        /// An access lies outside every array.
         const STRAY = 1 << 3;
+        /// A load reads what nothing has stored.
         const UNWRITTEN = 1 << 4;
         /// Some miss a barrier and then go on, where CUDA allows only those that have returned to miss it.
         const DIVERGENCE = 1 << 5;
@@ -93,5 +100,44 @@ impl Watch {
             }
             (None, _) => history.loads[0] = Some(now),
         }
+    }
+}
+
+impl Machine<'_> {
+    /// Shows an effect that a kernel has had to the watch and to the log.
+    pub fn observe(&mut self, at: usize, active: &Value, args: &[Value], result: Option<&Value>) {
+        let (effect, Some(running)) = (&self.program.effects[at], &mut self.running) else { return };
+        let (value, ty) = match effect.action {
+            Action::Call(Primitive::Barrier) => return running.watch.barrier(active, running.lanes),
+            Action::Store => (&args[1], effect.args[1].ty()),
+            Action::Load | Action::Math(_) if let Some(it) = result.zip(effect.result.map(Term::ty)) => it,
+            _ => return,
+        };
+        let is_logged =
+            self.trial.logs == Some(self.run.launches.len()) && self.run.log.len() < LOGGED_VALUES && ty.is_number();
+        for lane in (0..running.lanes).filter(|&lane| active.holds(lane)) {
+            // The sign, the exponent and the first 16 bits of the fraction, so that rounding seldom shows.
+            let rough = exact::magnitude(value.int(lane), ty).to_bits() >> 36;
+            self.run.log.extend(is_logged.then_some((rough, at)));
+            if self.trial.watches && !matches!(effect.action, Action::Math(_)) {
+                let (address, is_store) = (args[0].int(lane), matches!(effect.action, Action::Store));
+                self.spent += 20;
+                match self
+                    .memory
+                    .find(address, exact::size(ty) as u64, lane)
+                    .map(|(number, _)| &self.memory.objects[number])
+                {
+                    None => running.watch.faults |= Faults::STRAY,
+                    Some(Object { space: Space::Private, .. }) => {}
+                    Some(object) => {
+                        if !is_store && value.doubt(lane).contains(Doubt::UNWRITTEN) {
+                            running.watch.faults |= Faults::UNWRITTEN;
+                        }
+                        running.watch.access(address, lane, is_store.then(|| value.int(lane).cast_unsigned()), object);
+                    }
+                }
+            }
+        }
+        running.watch.note_active(active);
     }
 }
