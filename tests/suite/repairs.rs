@@ -313,3 +313,13 @@ fn a_pass_analyses_again_the_units_that_link_with_what_it_changed() {
     assert_eq!(project.lint(&["--select", "weak-fence"]).rules(), ["weak-fence"]);
     assert_eq!(project.lint(&["--select", "weak-fence", "--fix"]).rules(), [""; 0]);
 }
+
+#[test]
+fn idle_work_items_do_not_read_through_a_constant_reference() {
+    let steps = format!("int twice = mine * 2;\n{BARRIER}");
+    let local = repaired("", &format!("if (t >= n) return;\nconst int &mine = data[t];\n{steps}\ndata[t] = twice;"));
+    assert!(local.contains("if (active) twice = mine * 2;"), "{local}");
+    let helper = format!("void put(sycl::nd_item<1> it, const int &mine, int *to) {{\n{steps}\n*to = twice;\n}}");
+    let passed = repaired(&helper, "if (t < n) put(it, data[t], &s[t]);");
+    assert!(passed.contains("if (active) twice = mine * 2;"), "{passed}");
+}

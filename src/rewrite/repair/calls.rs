@@ -95,7 +95,12 @@ pub fn open_to_all(walk: &mut Walk, call: Call, flag: &str, stale: &FxHashSet<Sy
             (!is_bound && variables::is_regular(unit, &param.ty, true)).then_some(())?;
             unsafe_arguments.push(span(at));
         }
-        demand.stale.extend(param.name.map(|it| it.name).filter(|_| !is_harmless(unit, body, arg, stale)));
+        // The callee takes a constant reference for a plain value, and would let everyone read it.
+        let hides_load = matches!(&param.ty.kind, TypeKind::Reference(target) if target.is_const)
+            && effects::may_be_element(body, arg);
+        demand
+            .stale
+            .extend(param.name.map(|it| it.name).filter(|_| hides_load || !is_harmless(unit, body, arg, stale)));
     }
     Some(Opened { unsafe_arguments, edit: Some(with_arguments(walk, call, id, flag)?) })
 }

@@ -27,7 +27,11 @@ pub fn is_harmless(unit: &Unit, body: &Body, expr: &Expr, stale: &FxHashSet<Symb
         ExprKind::Int(..) | ExprKind::Float { .. } | ExprKind::Bool(_) | ExprKind::String => true,
         ExprKind::This | ExprKind::SizeOf(_) => true,
         ExprKind::Name(path) => path.single().is_none_or(|name| {
-            !stale.contains(&name) && !body.locals.get(&name).is_some_and(|(ty, _)| may_refer_to_memory(ty))
+            let loads = |(ty, init): &(Type, Vec<Expr>)| {
+                may_refer_to_memory(ty)
+                    || matches!(ty.kind, TypeKind::Reference(_)) && init.iter().any(|it| may_be_element(body, it))
+            };
+            !stale.contains(&name) && !body.locals.get(&name).is_some_and(loads)
         }),
         ExprKind::Unary(UnaryOp::AddressOf, element) => is_harmless_place(unit, body, element, stale),
         ExprKind::Unary(UnaryOp::Plus | UnaryOp::Neg | UnaryOp::Not | UnaryOp::BitNot, inner)
@@ -69,6 +73,18 @@ pub fn is_harmless_place(unit: &Unit, body: &Body, place: &Expr, stale: &FxHashS
             !loads_row && is_harmless_place(unit, body, base, stale) && is_harmless(unit, body, index, stale)
         }
         _ => is_harmless(unit, body, place, stale),
+    }
+}
+
+/// Whether a place may lie in an array. Anyone may bind a reference to it, but to read through that is a load.
+pub fn may_be_element(body: &Body, place: &Expr) -> bool {
+    match &place.kind {
+        ExprKind::Index(..) | ExprKind::Unary(UnaryOp::Deref, _) | ExprKind::Member { arrow: true, .. } => true,
+        ExprKind::Member { base, .. } => may_be_element(body, base),
+        _ => {
+            let local = name_of(place).and_then(|name| body.locals.get(&name));
+            local.is_some_and(|(ty, init)| matches!(ty.kind, TypeKind::Reference(_)) && !init.is_empty())
+        }
     }
 }
 
