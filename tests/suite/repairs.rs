@@ -323,3 +323,11 @@ fn idle_work_items_do_not_read_through_a_constant_reference() {
     let passed = repaired(&helper, "if (t < n) put(it, data[t], &s[t]);");
     assert!(passed.contains("if (active) twice = mine * 2;"), "{passed}");
 }
+
+#[test]
+fn idle_work_items_do_not_run_a_constructor_that_loads() {
+    let class = |value: &str| format!("struct Cell {{ int a; Cell(const int *from, int i) : a({value}) {{}} }};");
+    let code = format!("if (t >= n) return;\nCell cell(data, t);\n{BARRIER}\ndata[t] = cell.a;");
+    assert_unrepaired("divergent-collective", &class("from[i]"), &code);
+    assert!(repaired(&class("i"), &code).contains("active"));
+}

@@ -43,7 +43,8 @@ pub fn is_harmless(unit: &Unit, body: &Body, expr: &Expr, stale: &FxHashSet<Symb
         }
         ExprKind::Binary(_, a, b) => harmless(a) && harmless(b),
         ExprKind::Conditional(a, b, c) => harmless(a) && harmless(b) && harmless(c),
-        ExprKind::Construct(_, args) | ExprKind::List(args) => args.iter().all(harmless),
+        ExprKind::Construct(ty, args) => args.iter().all(harmless) && !constructor_may_load(unit, ty, args),
+        ExprKind::List(args) => args.iter().all(harmless),
         ExprKind::Call(callee, args) => {
             let is_pure = match (&callee.kind, last_name(callee)) {
                 (ExprKind::Member { base, .. }, Some(name)) => {
@@ -79,12 +80,30 @@ pub fn is_harmless_place(unit: &Unit, body: &Body, place: &Expr, stale: &FxHashS
 /// Whether a place may lie in an array. Anyone may bind a reference to it, but to read through that is a load.
 pub fn may_be_element(body: &Body, place: &Expr) -> bool {
     match &place.kind {
-        ExprKind::Index(..) | ExprKind::Unary(UnaryOp::Deref, _) | ExprKind::Member { arrow: true, .. } => true,
+        _ if goes_through_pointer(place) => true,
         ExprKind::Member { base, .. } => may_be_element(body, base),
         _ => {
             let local = name_of(place).and_then(|name| body.locals.get(&name));
             local.is_some_and(|(ty, init)| matches!(ty.kind, TypeKind::Reference(_)) && !init.is_empty())
         }
+    }
+}
+
+/// Whether a constructor of the project's that takes these arguments may go through a pointer.
+pub fn constructor_may_load(unit: &Unit, ty: &Type, args: &[Expr]) -> bool {
+    let named = type_name(ty).filter(|_| !args.is_empty() && !matches!(ty.kind, TypeKind::Reference(_)));
+    let constructors = named.map_or(&[][..], |name| unit.named(name)).iter().map(|&id| unit.functions[id]);
+    constructors.filter(|constructor| constructor.params.len() >= args.len()).any(|constructor| {
+        let listed = constructor.initializers.iter().flat_map(|(_, values)| values).map(Parts::of_expr);
+        let mut exprs = listed.chain(constructor.body.as_deref().map(Parts::of)).flat_map(|parts| parts.exprs);
+        exprs.any(goes_through_pointer)
+    })
+}
+
+fn goes_through_pointer(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Member { base, arrow, .. } => *arrow && !matches!(base.kind, ExprKind::This),
+        kind => matches!(kind, ExprKind::Index(..) | ExprKind::Unary(UnaryOp::Deref, _)),
     }
 }
 

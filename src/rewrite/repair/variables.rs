@@ -23,7 +23,9 @@ pub fn part(unit: &Unit, body: &Body, stmt: &Stmt, stale: &mut FxHashSet<Symbol>
         let Item::Variable(variable) = item else { continue };
         let is_bound = matches!(variable.ty.kind, TypeKind::Reference(_));
         let is_harmless = if is_bound { effects::is_harmless_place } else { effects::is_harmless };
-        if variable.initialisers().iter().all(|value| is_harmless(unit, body, value, stale)) {
+        let loads =
+            matches!(&variable.init, Some(Init::Args(args)) if effects::constructor_may_load(unit, &variable.ty, args));
+        if !loads && variable.initialisers().iter().all(|value| is_harmless(unit, body, value, stale)) {
             continue;
         }
         let Some(Init::Value(value)) = &variable.init else { return None };
