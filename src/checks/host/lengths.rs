@@ -241,7 +241,8 @@ impl Transfer<'_> {
         others.iter().any(|&other| is_same(self.terms, unknown, other))
     }
 
-    /// An unknown's value in one sample. Round sizes come first, as programs often ask for them. The last samples are ragged.
+    /// An unknown's value in one sample. Round sizes come first, as programs often ask for them. The last samples are
+    /// ragged.
     fn choice(&self, unknown: Term, seed: u64) -> i64 {
         // Names, unlike keys, do not change with the code before them.
         let name =

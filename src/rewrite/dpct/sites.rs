@@ -9,7 +9,8 @@ use crate::checks::Input;
 use crate::rewrite::written::Files;
 use crate::source::{Span, library};
 
-/// A site after each of these includes of dpct that comes before its first use, and after the library includes that follow.
+/// A site after each of these includes of dpct that comes before its first use, and after the library includes that
+/// follow.
 pub fn of_unit(input: &Input, of_dpct: &[Span], files: &Files) -> Vec<Span> {
     let first_use = input.tokens.iter().position(|token| token.text == "dpct").unwrap_or(input.tokens.len());
     let precedes_uses = |include: Span| {

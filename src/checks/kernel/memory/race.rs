@@ -216,7 +216,8 @@ impl<'s> Search<'s> {
         inputs(terms, tests).into_iter().any(is_quotient)
     }
 
-    /// Plays up to `most` samples, with the unknown sizes in one order. False if there were some, and none stored anything.
+    /// Plays up to `most` samples, with the unknown sizes in one order. False if there were some, and none stored
+    /// anything.
     fn in_order(&mut self, (size, again): (u32, u32), is_reversed: bool, most: usize) -> bool {
         let (stage, geometry, mut plays) = (self.stage, self.subject.geometry(size), Vec::new());
         let prefer = |question: &mut Question, attempt| {

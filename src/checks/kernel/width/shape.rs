@@ -50,7 +50,8 @@ fn cut_short(subject: &Subject, launch: Loc, range: Loc) -> Option<Mismatch> {
     })
 }
 
-/// The same as [`shape_fault`], for a row that is chosen at run time: among fixed sizes, or as the problem's own size up to a cap.
+/// The same as [`shape_fault`], for a row that is chosen at run time: among fixed sizes, or as the problem's own size
+/// up to a cap.
 pub fn ragged(arithmetic: &Arithmetic, launch: Loc, range: Loc) -> Option<Mismatch> {
     let subject = arithmetic.subject;
     let (terms, pinned, [depth, rows, row]) = (subject.terms, subject.pinned()?, subject.kernel.local);
