@@ -5,6 +5,8 @@
 //! context, and a loop's body is run once to give recurrences. What cannot be followed becomes an
 //! unknown that is the same for all work-items, so ignorance never makes a value vary.
 
+mod access;
+mod arithmetic;
 mod call;
 mod closures;
 mod constant;
@@ -26,6 +28,7 @@ mod names;
 mod objects;
 mod operators;
 mod overload;
+mod parts;
 mod store;
 mod subscripts;
 mod types;

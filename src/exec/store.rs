@@ -1,21 +1,16 @@
-//! Variables and memory: reading, writing, and taking values apart.
+//! Reading and writing variables and memory.
 
 use std::rc::Rc;
 
-use smallvec::SmallVec;
-
 use super::Interpreter;
-use super::types::is_vector;
-use super::value::{CellId, ClassType, Handle, Key, Operand, Place, Private, Record, Shape, Ty, Value};
-use crate::api::devices::MOST_SIZES;
+use super::value::{CellId, Key, Operand, Place, Private, Record, Shape, Ty, Value};
 use crate::api::host::Memory;
 use crate::ir::host::Mode;
 use crate::ir::kernel::{Access, Atomic};
-use crate::ir::term::{Deps, Op, PathId, Term, Type, Unset, X, fingerprint};
-use crate::limits::{MOST_CHOICES, MOST_ELEMENTS};
-use crate::sema::prelude::*;
-use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{BinaryOp, Ident};
+use crate::ir::term::{Deps, Op, PathId, Term, Type, Unset};
+use crate::limits::MOST_ELEMENTS;
+use crate::source::Loc;
+use crate::syntax::ast::Ident;
 
 /// The declaration that made a variable, by address. It outlives any one run of that declaration.
 pub type Origin = *const ();
@@ -191,104 +186,6 @@ impl<'a> Interpreter<'_, 'a> {
         }
     }
 
-    /// A field or element of a value.
-    pub(super) fn project(&mut self, value: Value<'a>, key: Key, loc: Loc) -> Value<'a> {
-        match (&value, key) {
-            (Value::Record(table), Key::Dynamic(index))
-                if table.rest.is_none() && (1..=MOST_CHOICES).contains(&table.fields.len()) =>
-            {
-                let choose = |later: Value<'a>, (key, element): &(Key, Value<'a>)| {
-                    let &Key::Index(position) = key else { return later };
-                    let position = self.terms.int(position, loc);
-                    let is_here = self.terms.binary(BinaryOp::Eq, index, position, loc);
-                    self.merge(element.clone(), later, loc, &mut |this, a, b| {
-                        this.terms.add(Op::Select(is_here, a, b), loc)
-                    })
-                };
-                table.fields.iter().fold(Value::Undefined, choose)
-            }
-            (Value::Record(_), Key::Dynamic(index)) => {
-                let whole = self.scalar(&value, loc);
-                Value::Scalar(self.mix(whole, index, loc))
-            }
-            (Value::Record(record), _) => match (record.get(key), record.rest) {
-                (Some(field), _) => field.clone(),
-                (None, None) => Value::Undefined,
-                (None, Some(rest)) => match (value.class(), key) {
-                    (Some(class), Key::Field(name)) => self.unknown_member(class, rest, name, loc),
-                    _ => Value::Scalar(self.part_of(rest, key, loc)),
-                },
-            },
-            (Value::Undefined, _) => Value::Undefined,
-            _ => {
-                let whole = self.scalar(&value, loc);
-                let (part, ty) = (self.part_of(whole, key, loc), self.part_type(&self.tagged_type(whole.ty()), key));
-                Value::Scalar(self.typed(part, &ty))
-            }
-        }
-    }
-
-    /// A member that an object does not list, and that `rest` stands for.
-    fn unknown_member(&mut self, class: &Rc<ClassType<'a>>, rest: Term, name: Symbol, loc: Loc) -> Value<'a> {
-        let start = self.kernel.as_ref().and_then(|kernel| kernel.call);
-        if let Some((_, known)) = self.subobjects.get(&(rest, name, start)).filter(|(of, _)| Rc::ptr_eq(of, class)) {
-            return known.clone();
-        }
-        let (part, ty) = (self.part_of(rest, Key::Field(name), loc), self.member_type(class, name));
-        if !self.on_device() {
-            self.note_member(class, name, &ty, part);
-        }
-        if matches!(ty, Ty::Pointer { .. }) && start.is_some_and(|start| self.terms.predates(rest, start)) {
-            self.terms.held_by_host(part);
-        }
-        let member = self.convert(Value::Scalar(part), &ty, loc);
-        // Every read of a number in it goes through it, and only that number needs a place of its own.
-        if member.class().is_some() && self.terms.key(rest).is_some() {
-            self.subobjects.insert((rest, name, start), (Rc::clone(class), member.clone()));
-        }
-        member
-    }
-
-    pub(super) fn part_of(&mut self, whole: Term, key: Key, loc: Loc) -> Term {
-        let whole = self.terms.seen_from(self.path, whole);
-        let selector = match key {
-            Key::Dynamic(index) => return self.mix(whole, index, loc),
-            _ if !self.on_device() || matches!(self.terms[whole].op, Op::Symbol(_)) => {
-                let part = self.terms.symbol(key, &[whole], loc);
-                self.note_part_of(whole, part);
-                return part;
-            }
-            _ => self.terms.int(fingerprint(key) as i64, loc),
-        };
-        self.mix(whole, selector, loc)
-    }
-
-    /// Some function of two values.
-    pub(super) fn mix(&mut self, a: Term, b: Term, loc: Loc) -> Term {
-        if self.on_device() { self.terms.add(Op::Mix(a, b), loc) } else { self.terms.symbol("mix", &[a, b], loc) }
-    }
-
-    /// One term that varies when any part of the value does.
-    pub(super) fn scalar(&mut self, value: &Value<'a>, loc: Loc) -> Term {
-        match value {
-            Value::Scalar(term) => self.terms.seen_from(self.path, *term),
-            _ if self.is_exact() => self.exact_scalar(value, loc),
-            Value::Record(record) => {
-                let mut parts: SmallVec<[Term; 8]> =
-                    record.fields.iter().map(|(_, field)| self.scalar(field, loc)).collect();
-                parts.extend(record.rest);
-                let whole = parts.into_iter().reduce(|whole, part| self.mix(whole, part, loc));
-                whole.unwrap_or_else(|| self.terms.fresh(&[], loc))
-            }
-            Value::Handle(Handle::Atomic(address, model)) => self.atomic_load(*address, **model, loc),
-            // A one-dimensional `item` converts to its id.
-            Value::Handle(Handle::Item(1)) => self.global_id(X, loc),
-            Value::Handle(Handle::SizeAt(MOST_SIZES)) => self.terms.int(MOST_SIZES as i64, loc),
-            Value::Handle(Handle::Sizes | Handle::SizeAt(_)) => self.device_query(loc),
-            _ => self.terms.fresh(&[], loc),
-        }
-    }
-
     pub(super) fn write(&mut self, place: &Place, value: Value<'a>, loc: Loc) {
         if let Place::Private(place) = place {
             self.note_write(place, &value, loc);
@@ -372,70 +269,6 @@ impl<'a> Interpreter<'_, 'a> {
         Value::Record(Rc::new(Record { shape: record.shape, fields: Vec::new(), rest: Some(rest) }))
     }
 
-    pub(super) fn as_record(&mut self, value: &Value<'a>, loc: Loc) -> Record<'a> {
-        match value {
-            Value::Record(record) => Record::clone(record),
-            Value::Undefined => Record { shape: Shape::Plain, fields: Vec::new(), rest: None },
-            other => Record { shape: Shape::Plain, fields: Vec::new(), rest: Some(self.scalar(other, loc)) },
-        }
-    }
-
-    /// Joins two values part by part, with `choose` joining the numbers in them.
-    pub(super) fn merge(
-        &mut self,
-        a: Value<'a>,
-        b: Value<'a>,
-        loc: Loc,
-        choose: &mut dyn FnMut(&mut Self, Term, Term) -> Term,
-    ) -> Value<'a> {
-        if self.is_exact()
-            && let Some(merged) = self.exact_merge((&a, &b), loc, choose)
-        {
-            return merged;
-        }
-        match (&a, &b) {
-            (Value::Undefined, _) => b,
-            (Value::Scalar(x), Value::Scalar(y)) if x != y => Value::Scalar(choose(self, *x, *y)),
-            (Value::Record(_), Value::Record(_) | Value::Scalar(_)) | (Value::Scalar(_), Value::Record(_)) => {
-                let (mut merged, other) = (self.as_record(&a, loc), self.as_record(&b, loc));
-                let extra = other.fields.iter().filter(|(key, _)| merged.get(*key).is_none());
-                let keys: Vec<Key> = merged.fields.iter().chain(extra).map(|(key, _)| *key).collect();
-                for key in keys {
-                    let (x, y) = (self.project(a.clone(), key, loc), self.project(b.clone(), key, loc));
-                    merged.set(key, self.merge(x, y, loc, choose));
-                }
-                merged.rest = match (merged.rest, other.rest) {
-                    (Some(x), Some(y)) if x != y => Some(choose(self, x, y)),
-                    (x, y) => x.or(y),
-                };
-                if matches!(a, Value::Scalar(_)) {
-                    merged.shape = other.shape;
-                }
-                Value::Record(Rc::new(merged))
-            }
-            // Which of two variables is meant cannot be expressed, so it is forgotten.
-            (Value::Pointer(x), Value::Pointer(y)) if x.cell != y.cell => Value::Scalar(self.terms.fresh(&[], loc)),
-            _ => a,
-        }
-    }
-
-    /// Applies `change` to every number in a value.
-    pub(super) fn map_terms(
-        &mut self,
-        value: &Value<'a>,
-        change: &mut dyn FnMut(&mut Self, Term) -> Term,
-    ) -> Value<'a> {
-        match value {
-            Value::Scalar(term) => Value::Scalar(change(self, *term)),
-            Value::Record(record) => {
-                let fields = record.fields.iter().map(|(key, field)| (*key, self.map_terms(field, change))).collect();
-                let rest = record.rest.map(|rest| change(self, rest));
-                Value::Record(Rc::new(Record { shape: record.shape.clone(), fields, rest }))
-            }
-            other => other.clone(),
-        }
-    }
-
     /// Forgets a variable that code out of sight may have changed.
     pub(super) fn forget(&mut self, mut place: Private, inputs: &[Term], loc: Loc) {
         if let Some((array, Key::Index(_) | Key::Dynamic(_))) = place.split() {
@@ -453,42 +286,6 @@ impl<'a> Interpreter<'_, 'a> {
             _ => return,
         };
         self.muted(|this| this.write(&Place::Private(place), value, loc));
-    }
-
-    /// The address that a number holds. What was loaded to be indexed is really a row of an array.
-    pub(super) fn address(&mut self, pointer: Term) -> Term {
-        match self.terms[pointer].op {
-            Op::Load(row) => {
-                let (start, pointer) = (self.first_in(row, self.terms[pointer].loc), self.as_address(pointer));
-                if matches!(pointer.ty(), Type::Address(_)) { start.with_type(pointer.ty()) } else { start }
-            }
-            _ => self.as_address(pointer),
-        }
-    }
-
-    /// The address of the first element of the array at an address, or of what the pointer there points to.
-    pub(super) fn first_in(&mut self, row: Term, loc: Loc) -> Term {
-        let (start, ty) = (self.terms.add(Op::Part(row, 0), loc), self.type_at(row));
-        if matches!(ty, Ty::Array(..)) || is_vector(&ty) {
-            self.terms.set_field_offset(start, 0);
-        }
-        self.typed(start, &self.element(&ty).pointer())
-    }
-
-    /// `pointer + offset`, for a pointer into a private array.
-    pub(super) fn offset(&mut self, pointer: Private, offset: Term, loc: Loc) -> Private {
-        let (array, start) = match pointer.split() {
-            Some((array, Key::Index(start))) => (array, self.terms.int(start, loc)),
-            Some((array, Key::Dynamic(start))) => (array, start),
-            // Stepping past a lone variable reinterprets it; the variable is all that can be reached.
-            _ => return pointer,
-        };
-        let index = self.terms.binary(BinaryOp::Add, start, offset, loc);
-        array.part(self.index_key(index))
-    }
-
-    pub(super) fn index_key(&self, index: Term) -> Key {
-        self.terms.integer(index).map_or(Key::Dynamic(index), Key::Index)
     }
 
     fn note_read(&mut self, term: Term) {
