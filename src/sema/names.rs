@@ -90,7 +90,20 @@ pub trait Names<'a>: Evaluator<'a> {
         if let View::Pack(elements) = value.view() { elements.into() } else { Values::from([value]) }
     }
 
+    #[inline]
     fn meaning(&mut self, path: &'a Path) -> Meaning<'a, Self::Value> {
+        // Most names are a variable's, and to look further takes a large frame.
+        if let ([Segment { ident, args: None }], false) = (&path.segments[..], path.global)
+            && self.context().env.search_cost() == 0
+            && let Some(bound) = self.context().env.get(ident.name)
+        {
+            return Meaning::Known(bound.clone());
+        }
+        self.search(path)
+    }
+
+    #[inline(never)]
+    fn search(&mut self, path: &'a Path) -> Meaning<'a, Self::Value> {
         let loc = path.loc;
         let local = if path.global { None } else { local_name(self, &path.segments[0], loc) };
         // Before `::`, a variable hides no namespace or class ([basic.lookup.qual]).

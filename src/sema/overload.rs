@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use rustc_hash::FxBuildHasher;
+use smallvec::{SmallVec, smallvec};
 
 use super::conversion::Rank;
 use super::deduction::{Deduced, type_specificity};
@@ -48,13 +49,13 @@ pub struct Choice<'a, V> {
     /// One for each parameter of the function's own template; missing where that is left to its default.
     pub template_args: Vec<V>,
     /// It and its other declarations, which may hold default arguments and attributes.
-    pub declarations: Vec<&'a Function>,
+    pub declarations: SmallVec<[&'a Function; 2]>,
 }
 
 impl<'a, V> Choice<'a, V> {
     /// A function that has no rival, such as a lambda's.
     pub fn only(function: &'a Function, scope: ScopeId) -> Self {
-        Choice { function, scope, template_args: Vec::new(), declarations: vec![function] }
+        Choice { function, scope, template_args: Vec::new(), declarations: smallvec![function] }
     }
 }
 
@@ -92,7 +93,9 @@ fn may_declare(declaration: &Function, definition: &Function) -> bool {
         TypeKind::Pointer(_) => None,
         ref other => Some(std::mem::discriminant(other)),
     };
-    declaration.body.is_none() && declaration.params.iter().map(kind).eq(definition.params.iter().map(kind))
+    declaration.body.is_none()
+        && declaration.params.len() == definition.params.len()
+        && declaration.params.iter().map(kind).eq(definition.params.iter().map(kind))
 }
 
 impl<'a, E: Evaluator<'a>> Overloading<'a> for E {}
@@ -256,12 +259,15 @@ fn consider<'a, E: Evaluator<'a>>(
     overloads: &Overloads<'a, E::Value>,
     args: Option<&[Type<'a, E>]>,
 ) -> Option<Candidate<'a, E::Value>> {
-    let others = overloads.candidates.iter().map(|(other, _)| *other).filter(|other| may_declare(other, function));
-    let declarations: Vec<&Function> = std::iter::once(function).chain(others).collect();
     let (params, pack) = (&function.params, function.params.iter().position(|param| param.is_pack));
-    let is_optional = |at: usize| params[at].is_pack || declarations.iter().any(|it| it.params[at].default.is_some());
     let count = args.map_or(params.len(), <[_]>::len);
-    if count > params.len() && !function.variadic && pack.is_none() || !(count..params.len()).all(is_optional) {
+    if count > params.len() && !function.variadic && pack.is_none() {
+        return None;
+    }
+    let others = overloads.candidates.iter().map(|(other, _)| *other).filter(|other| may_declare(other, function));
+    let declarations: SmallVec<[&Function; 2]> = std::iter::once(function).chain(others).collect();
+    let is_optional = |at: usize| params[at].is_pack || declarations.iter().any(|it| it.params[at].default.is_some());
+    if !(count..params.len()).all(is_optional) {
         return None;
     }
     let own = own_params(function, overloads.class.as_ref());
@@ -345,6 +351,9 @@ fn specialised<'a, E: Evaluator<'a>>(
     special: &[(&'a Function, ScopeId)],
     overloads: &Overloads<'a, E::Value>,
 ) -> Vec<Choice<'a, E::Value>> {
+    if special.is_empty() {
+        return vec![choice.clone()];
+    }
     let given =
         flattened(if choice.function.template.is_empty() { &overloads.template_args } else { &choice.template_args });
     let mut undecided = Vec::new();
@@ -354,7 +363,7 @@ fn specialised<'a, E: Evaluator<'a>>(
                 function,
                 scope,
                 template_args: Vec::new(),
-                declarations: [&[function], &choice.declarations[..]].concat(),
+                declarations: [&[function], &choice.declarations[..]].concat().into(),
             };
             match matches(evaluator, (function.name.last(), scope), &given) {
                 Fit::Yes => return vec![found],

@@ -76,9 +76,9 @@ impl Assignment for Moving<'_, '_> {
         if std::mem::replace(&mut self.has_moved, true) && grid.iter().all(|&it| !subject.leaves(it).contains(&leaf)) {
             return;
         }
+        // The host works out the range without the number of work-groups, so its values stay good.
         let (global, local) = (world.question.grid.map(|extent| world.uniform(extent)), world.sample.local);
         world.sample.groups = std::array::from_fn(|axis| (global[axis].max(1) - 1) / local[axis].max(1) + 1);
-        world.forget();
     }
 
     fn spend(&mut self, values: u64) -> bool {

@@ -99,7 +99,12 @@ impl Terms {
     /// For an operation that is not constant.
     #[inline(always)]
     pub(super) fn deps_of(&self, op: Op) -> Deps {
-        let inherited = self.operands(op).fold(Deps::empty(), |deps, operand| deps | self[operand].deps);
+        self.deps_from(op, self.operands(op).fold(Deps::empty(), |deps, operand| deps | self[operand].deps))
+    }
+
+    /// The same, given those of its operands.
+    #[inline(always)]
+    pub(super) fn deps_from(&self, op: Op, inherited: Deps) -> Deps {
         match op {
             Op::Symbol(_) | Op::DeviceLimit => Deps::SYMBOL,
             Op::Query(query) => query_deps(query),

@@ -226,6 +226,14 @@ pub struct Terms {
     near_keys: Mutex<FxHashMap<Term, Arc<[u64]>>>,
 }
 
+/// What a node owes to its operands.
+struct Inherited {
+    deps: Deps,
+    in_loop: Option<LoopId>,
+    fingerprint: u64,
+    is_bit_pattern: bool,
+}
+
 thread_local! {
     /// The latest roots' room for nodes, as fresh memory costs more than filling it does.
     static SPARE: RefCell<Vec<Vec<Node>>> = const { RefCell::new(Vec::new()) };
@@ -275,13 +283,15 @@ impl Terms {
     #[inline(always)]
     fn push(&mut self, op: Op, loc: Loc) -> Term {
         let constant = self.fold(op);
-        let (deps, in_loop, fingerprint) = match constant {
-            // Unknowns are numbered, so a constant hashes more than its number.
-            Some(number) => {
-                let deps = if matches!(number, Num::Float(_)) { Deps::FLOAT } else { Deps::empty() };
-                (deps, None, fingerprint(("constant", number.bits())))
-            }
-            None => (self.deps_of(op), self.loop_of(op), self.fingerprint_of(op)),
+        let Inherited { deps, in_loop, fingerprint, is_bit_pattern } = match constant {
+            Some(number) => Inherited {
+                deps: if matches!(number, Num::Float(_)) { Deps::FLOAT } else { Deps::empty() },
+                in_loop: None,
+                // Unknowns are numbered, so a constant hashes more than its number.
+                fingerprint: fingerprint(("constant", number.bits())),
+                is_bit_pattern: number.is_bit_pattern(),
+            },
+            None => self.inherited(op),
         };
         let block = self.block_of(op);
         let node = Node {
@@ -294,7 +304,7 @@ impl Terms {
             name: None,
             path: PathId::ROOT,
             fingerprint,
-            is_bit_pattern: self.is_bit_pattern(op, constant),
+            is_bit_pattern,
             works_in: if let Op::Binary(op, a, b) = op { Type::of_operands(op, a.ty, b.ty) } else { Type::Unknown },
             is_induction: false,
             is_call: false,
@@ -468,15 +478,6 @@ impl Terms {
     }
 
     #[inline(always)]
-    fn loop_of(&self, op: Op) -> Option<LoopId> {
-        match op {
-            Op::Carried { of, .. } | Op::Alive(of) => Some(of),
-            Op::Exit(id, _) => self[id].parent,
-            _ => self.operands(op).filter_map(|operand| self[operand].in_loop).max(),
-        }
-    }
-
-    #[inline(always)]
     fn block_of(&self, op: Op) -> Option<Term> {
         match op {
             Op::Local { .. } => Some(self.next()),
@@ -493,7 +494,26 @@ impl Terms {
     }
 
     #[inline(always)]
-    fn fingerprint_of(&self, op: Op) -> u64 {
+    fn inherited(&self, op: Op) -> Inherited {
+        let (mut deps, mut in_loop, mut hash, mut has_pattern) = (Deps::empty(), None, self.own_hash(op), false);
+        for operand in self.operands(op) {
+            let node = &self[operand];
+            (deps, in_loop) = (deps | node.deps, in_loop.max(node.in_loop));
+            hash = fingerprint((hash, node.fingerprint));
+            has_pattern |= node.is_bit_pattern && operand.ty != Type::Bool;
+        }
+        let in_loop = match op {
+            Op::Carried { of, .. } | Op::Alive(of) => Some(of),
+            Op::Exit(id, _) => self[id].parent,
+            _ => in_loop,
+        };
+        let is_bit_pattern = self.is_bit_pattern(op, has_pattern);
+        Inherited { deps: self.deps_from(op, deps), in_loop, fingerprint: hash, is_bit_pattern }
+    }
+
+    /// Of an operation without its operands.
+    #[inline(always)]
+    fn own_hash(&self, op: Op) -> u64 {
         let own = match op {
             Op::Symbol(key) => return key,
             Op::Query(query) => fingerprint(query),
@@ -504,7 +524,6 @@ impl Terms {
             Op::DeviceLimit | Op::Select(..) | Op::Written { .. } | Op::Mix(..) | Op::Load(_) => 0,
             _ => self.nodes.len() as u64,
         };
-        let own = fingerprint((std::mem::discriminant(&op), own));
-        self.operands(op).fold(own, |hash, operand| fingerprint((hash, self[operand].fingerprint)))
+        fingerprint((std::mem::discriminant(&op), own))
     }
 }

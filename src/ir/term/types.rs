@@ -98,6 +98,12 @@ impl Type {
     }
 }
 
+impl Num {
+    pub(super) fn is_bit_pattern(self) -> bool {
+        matches!(self, Num::Int(value) if value.unsigned_abs() >= LEAST_BIT_PATTERN)
+    }
+}
+
 impl Terms {
     /// The type of an operation's result, where its operands decide that.
     #[inline(always)]
@@ -136,12 +142,11 @@ impl Terms {
 
     /// Whether a value is a hash or a mask, whose high bits the program means to lose.
     #[inline(always)]
-    pub(super) fn is_bit_pattern(&self, op: Op, constant: Option<Num>) -> bool {
-        match (op, constant) {
-            (_, Some(constant)) => matches!(constant, Num::Int(value) if value.unsigned_abs() >= LEAST_BIT_PATTERN),
-            (Op::Binary(BinaryOp::Shl, _, by), _) if self.integer(by).is_none_or(|by| by >= 12) => true,
-            (Op::Load(_) | Op::Part(..), _) => false,
-            _ => self.operands(op).any(|operand| self[operand].is_bit_pattern && operand.ty != Type::Bool),
+    pub(super) fn is_bit_pattern(&self, op: Op, takes_one: bool) -> bool {
+        match op {
+            Op::Binary(BinaryOp::Shl, _, by) if self.integer(by).is_none_or(|by| by >= 12) => true,
+            Op::Load(_) | Op::Part(..) => false,
+            _ => takes_one,
         }
     }
 

@@ -80,7 +80,7 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
             Code::Loaded(..) if let Some((_, last)) = &self.values[slot] => last.clone(),
             Code::Input(address) | Code::Loaded(_, address) => {
                 let address = self.value(address);
-                let lanes = address.lanes.map(|at| self.input(Address(at.int())));
+                let lanes = self.inputs(&address.lanes);
                 let own = address.lanes.map_to_whole(|at| taint(Doubt::INPUT, at.bits()));
                 Value { lanes, taints: union(&own, &self.through(&address)) }
             }
@@ -124,11 +124,32 @@ impl<'s, O: Observer<'s>> Player<'s, '_, '_, O> {
     #[inline(always)]
     pub(super) fn input(&self, at: Address) -> Num {
         let (hash, seed) = (self.input_key(at), self.world.sample.seed);
-        if self.script.tables & bit(at.region()) != 0 && self.effort.has_small_indices {
+        if self.holds_small_indices(at) {
             Num::Int(INDICES[(fingerprint((hash, seed)) % 8) as usize])
         } else {
             self.world.content(hash)
         }
+    }
+
+    /// The same for each lane. Most loads stay in one region of integers, which is then looked up once.
+    fn inputs(&self, addresses: &Lanes) -> Lanes {
+        let hull = addresses.bounds().map(|ends| ends.map(Address));
+        let is_plain = |[low, high]: &[Address; 2]| {
+            low.region() == high.region() && !self.holds_small_indices(*low) && self.world.has_whole_contents()
+        };
+        match hull.filter(is_plain) {
+            Some([low, _]) => {
+                let (region, start) =
+                    (self.input_key(low) ^ low.offset().cast_unsigned(), low.0.wrapping_sub(low.offset()));
+                addresses
+                    .map_to_whole(|at| self.world.content(region ^ at.int().wrapping_sub(start).cast_unsigned()).int())
+            }
+            None => addresses.map(|at| self.input(Address(at.int()))),
+        }
+    }
+
+    fn holds_small_indices(&self, at: Address) -> bool {
+        self.script.tables & bit(at.region()) != 0 && self.effort.has_small_indices
     }
 
     /// Scripts number their regions apart, and must agree on the input. Terms' numbers do not change between runs.

@@ -21,9 +21,13 @@ impl<S: Setting> World<'_, S> {
         contents[if count.is_power_of_two() { chance & (count - 1) } else { chance % count } as usize]
     }
 
+    pub(in crate::solve) fn has_whole_contents(&self) -> bool {
+        self.sample.contents.iter().all(|content| matches!(content, Num::Int(_)))
+    }
+
     pub(in crate::solve) fn contents(&mut self, hashes: &Lanes) -> Lanes {
         self.spend_on(&[hashes]);
-        if !hashes.is_same() && self.sample.contents.iter().all(|content| matches!(content, Num::Int(_))) {
+        if !hashes.is_same() && self.has_whole_contents() {
             hashes.map_to_whole(|hash| self.content(hash.bits()).int())
         } else {
             hashes.map(|hash| self.content(hash.bits()))

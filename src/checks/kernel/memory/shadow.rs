@@ -289,7 +289,7 @@ impl<'l> Shadow<'l> {
 
     fn is_offset_by_data(&self, mark: Mark) -> bool {
         let place = mark.entry.touch.address.doubt(mark.member) - Doubt::FAR;
-        !self.is_across && self.log.idioms.of(mark.position()).is_offset_by_data && place == Doubt::INPUT
+        !self.is_across && place == Doubt::INPUT && self.log.idioms.of(mark.position()).is_offset_by_data
     }
 
     /// Whether a real run can make this access at this address.
