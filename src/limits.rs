@@ -506,7 +506,7 @@ limits! {
             "The load is a plain one";
         MOST_ATOMICS: usize = 32,
             "atomics examined for hand-overs in one kernel",
-            "The rest are taken to be sums";
+            "Undecided, if the result of a later one is tested";
     }
     "Reports" {
         MOST_LABELS: usize = 100,

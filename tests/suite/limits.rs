@@ -3,7 +3,9 @@
 use std::fs;
 
 use crate::common::{Report, lint};
-use sycl_lint::limits::{Limit, MAX_MACRO_VALUES, MOST_CELLS, MOST_FACTORS, MOST_UNRETURNED, MOST_USES, SECTIONS};
+use sycl_lint::limits::{
+    Limit, MAX_MACRO_VALUES, MOST_ATOMICS, MOST_CELLS, MOST_FACTORS, MOST_UNRETURNED, MOST_USES, SECTIONS,
+};
 
 #[test]
 fn the_page_lists_every_limit() {
@@ -154,4 +156,25 @@ fn a_branch_behind_too_many_constants_is_a_gap() {
     // Each constant is tried with the values on either side of it.
     assert_eq!(with_constants(MAX_MACRO_VALUES / 3).rules(), ["divergent-collective"]);
     assert_eq!(with_constants(MAX_MACRO_VALUES / 3 + 1).rules(), ["not-analysed"]);
+}
+
+#[test]
+fn a_hand_over_behind_too_many_atomics_is_undecided() {
+    let with_sums = |count: usize, rest: &str| {
+        let sums: String = (0..count).map(|at| format!("Flag(sums[{at}]).fetch_add(1);\n")).collect();
+        lint_sycl(&format!(
+            "using Flag = sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::memory_scope::device>;
+             void run(sycl::queue &q, int *sums, int *done, float *parts, float *total) {{
+               q.parallel_for(sycl::nd_range<1>(8, 1), [=](sycl::nd_item<1> it) {{
+                 {sums}
+                 parts[it.get_group(0)] = 1;
+                 {rest}
+               }});
+             }}"
+        ))
+    };
+    let last_adds = "if (Flag(*done).fetch_add(1) == 7) *total = parts[0] + parts[1];";
+    assert_eq!(with_sums(MOST_ATOMICS - 1, last_adds).rules(), ["weak-fence"]);
+    assert_stopped_by(&with_sums(MOST_ATOMICS, last_adds), Limit::MOST_ATOMICS);
+    assert!(with_sums(MOST_ATOMICS + 8, "").advisories().is_empty());
 }

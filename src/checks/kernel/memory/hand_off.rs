@@ -9,10 +9,11 @@ use rustc_hash::FxHashSet;
 
 use crate::api::memory::{Order, Reach, Space};
 use crate::checks::kernel::context::{calls, is_from_host};
+use crate::coverage::{Cause, Rules};
 use crate::ir::address;
 use crate::ir::kernel::{Access, Atomic, Atomicity, Entry, Kernel, Sync};
 use crate::ir::term::{Deps, Op, PathId, Reason, Term};
-use crate::limits::MOST_ATOMICS;
+use crate::limits::{Limit, MOST_ATOMICS};
 use crate::solve::Subject;
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
@@ -53,6 +54,9 @@ struct Search<'s> {
 pub fn find(subject: &Subject) -> Vec<HandOff> {
     let searches =
         [Space::Global, Space::Local].map(|space| Search { subject, accesses: &subject.kernel.accesses, space });
+    for gate in searches.iter().filter_map(Search::first_unexamined) {
+        subject.undecided(Rules::WEAK_FENCE, Cause::Limit(Limit::MOST_ATOMICS), gate.loc);
+    }
     searches.iter().flat_map(|search| search.gates().filter_map(|gate| search.through(gate))).collect()
 }
 
@@ -109,8 +113,22 @@ impl Search<'_> {
         inputs.into_iter().find(|&input| terms[input].op == Op::Load(access.address))
     }
 
+    fn all_gates(&self) -> impl Iterator<Item = usize> {
+        (0..self.accesses.len()).filter(|&at| self.result(at).is_some() && self.is_in_space(at))
+    }
+
     fn gates(&self) -> impl Iterator<Item = usize> {
-        (0..self.accesses.len()).filter(|&at| self.result(at).is_some() && self.is_in_space(at)).take(MOST_ATOMICS)
+        self.all_gates().take(MOST_ATOMICS)
+    }
+
+    /// The first past the limit whose result decides who goes on. One that is not tested hands nothing over.
+    fn first_unexamined(&self) -> Option<&Access> {
+        let Subject { terms, kernel, .. } = *self.subject;
+        let mut rest = self.all_gates().skip(MOST_ATOMICS).peekable();
+        let later = &self.accesses[*rest.peek()?..];
+        let tests = later.iter().flat_map(|access| terms.conditions(access.path, kernel.root));
+        let tested = FxHashSet::from_iter(terms.reachable(tests, |input| terms.depends(input, Deps::DATA)));
+        rest.find(|&at| self.result(at).is_some_and(|result| tested.contains(&result))).map(|at| &self.accesses[at])
     }
 
     fn signals(&self, gate: usize) -> impl Iterator<Item = usize> {
