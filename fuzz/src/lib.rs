@@ -9,6 +9,7 @@ use sycl_lint::preprocess::{Assumptions, Configurations, Flags, Store, Token};
 use sycl_lint::report::{Format, Report};
 use sycl_lint::source::nearby::Tree;
 use sycl_lint::source::{Sources, Span, Unsaved};
+use sycl_lint::preprocess::Shelf;
 
 pub const PRELUDE: &str = "#include <sycl/sycl.hpp>\n";
 
@@ -54,14 +55,14 @@ pub fn check_run(options: &Options) {
 
 /// Shows `visit` the tokens of each configuration.
 pub fn preprocess(text: &str, visit: impl Fn(&Sources, &[Token])) {
-    let (sources, flags) = (Sources::default(), Flags::default());
-    let store = Store::new(&sources, Tree::around(Vec::new())).with_unsaved(unsaved(text));
+    let (shelf, flags) = (Shelf::default(), Flags::default());
+    let store = Store::new(&shelf, Tree::around(Vec::new())).with_unsaved(unsaved(text));
     let main = store.open(&MAIN).unwrap();
     let mut configurations = Configurations::new(&store, &main, &flags, Assumptions::default(), &|_| true);
-    configurations.by_ref().for_each(|configuration| visit(&sources, &configuration.preprocessed.tokens));
+    configurations.by_ref().for_each(|configuration| visit(store.sources, &configuration.preprocessed.tokens));
     let unreached = configurations.unreached().into_iter().flat_map(|it| [it.site, it.directive]);
     let refused = configurations.refusals.iter().flat_map(|refusal| [refusal.site, refusal.cause]);
-    unreached.chain(refused).for_each(|span| assert_in_bounds(&sources, span));
+    unreached.chain(refused).for_each(|span| assert_in_bounds(store.sources, span));
 }
 
 pub fn assert_in_bounds(sources: &Sources, span: Span) {

@@ -65,7 +65,8 @@ impl Pass {
             default_sub_group_size: input.default_sub_group_size,
             spent_earlier: &|callee| earlier.iter().filter_map(|runs| runs.costs.get(&callee)).sum(),
         };
-        let wanted = input.sole_file.and_then(|main| survey.borne_on_by(index, &input.unit.items, main));
+        let wanted =
+            input.reported.as_ref().and_then(|reported| survey.borne_on_by(index, &input.unit.items, reported));
         let is_own = |body: &Body| {
             (globals.len() == 1 || index.ancestors(body.scope).last() == Some(globals[0]))
                 && wanted.as_ref().is_none_or(|wanted| wanted.contains(&std::ptr::from_ref(body.function)))

@@ -1,7 +1,8 @@
 //! The roots that have been run, so that one is not run again in another unit or configuration that would show it the
 //! same code. Facts are merged over the whole run, so what it found the first time still stands.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -44,6 +45,13 @@ impl Runs {
         }
     }
 
+    pub fn merged<'r>(parts: impl IntoIterator<Item = &'r Runs>) -> Runs {
+        let mut parts = parts.into_iter().cloned();
+        let mut all = parts.next().unwrap_or_default();
+        parts.for_each(|part| all.merge(part));
+        all
+    }
+
     pub fn merge(&mut self, other: Runs) {
         other.roots.into_iter().for_each(|(root, runs)| runs.into_iter().for_each(|run| self.add(root, run)));
         other.costs.into_iter().for_each(|(callee, spent)| *self.costs.entry(callee).or_default() += spent);
@@ -62,10 +70,19 @@ impl Runs {
     }
 }
 
-impl FromIterator<Runs> for Runs {
-    fn from_iter<I: IntoIterator<Item = Runs>>(parts: I) -> Runs {
-        let mut all = Runs::default();
-        parts.into_iter().for_each(|part| all.merge(part));
-        all
+/// The runs of all the units before each of some positions, merged when they are first asked for.
+pub struct Prefixes(BTreeMap<usize, OnceLock<Runs>>);
+
+impl Prefixes {
+    pub fn for_ends(ends: impl Iterator<Item = usize>) -> Prefixes {
+        Prefixes(ends.map(|end| (end, OnceLock::new())).collect())
+    }
+
+    pub fn before<'r>(&'r self, end: usize, runs_of: &impl Fn(usize) -> &'r Runs) -> &'r Runs {
+        self.0[&end].get_or_init(|| {
+            let shorter = self.0.range(..end).next_back().map(|(&start, _)| (start, self.before(start, runs_of)));
+            let (start, earlier) = shorter.unzip();
+            Runs::merged(earlier.into_iter().chain((start.unwrap_or(0)..end).map(runs_of)))
+        })
     }
 }

@@ -8,8 +8,9 @@ use std::sync::Arc;
 
 use crate::api::declared::Declared;
 use crate::api::devices::Targets;
+use crate::inventory::Reported;
 use crate::preprocess::{Token, Trivia};
-use crate::source::{FileId, Sources, Symbol};
+use crate::source::{Sources, Symbol};
 use crate::syntax::ast::Unit;
 
 /// One translation unit, and what its analysis may draw on.
@@ -28,8 +29,8 @@ pub struct Input<'a> {
     pub repaired: Option<&'a rustc_hash::FxHashSet<u64>>,
     /// Some selected rule needs the code to be executed.
     pub executes: bool,
-    /// The main file, if no other is reported and nothing in it comes before its headers.
-    pub sole_file: Option<FileId>,
+    /// Set if only the functions that this bears on need be run.
+    pub reported: Option<Reported<'a>>,
     /// `--dump ir`.
     pub dumps: bool,
     /// The compile flags make precise float functions native.

@@ -39,10 +39,9 @@ pub struct Findings<'a> {
 
 impl<'a> Findings<'a> {
     pub fn of(options: &Options, named: &Named, configs: &'a Configs) -> Result<Findings<'a>> {
-        let sources = options.memo.as_ref().map(|memo| memo.sources.clone()).unwrap_or_default();
+        let sources = options.readings.shelf.sources.clone();
         let mut outcome = Outcome { sources, failures: named.failures.clone(), ..Outcome::default() };
-        let (mut groups, linted, comparisons) =
-            gather(options, named, configs, &outcome.sources, &mut outcome.failures)?;
+        let (mut groups, linted, comparisons) = gather(options, named, configs, &mut outcome)?;
         let (mut census, mut outline) = (Census::default(), Outline::default());
         for (_, facts) in &mut groups {
             census.merge(std::mem::take(&mut facts.census));
@@ -211,11 +210,11 @@ fn gather(
     options: &Options,
     named: &Named,
     configs: &Configs,
-    sources: &Sources,
-    failures: &mut Vec<String>,
+    Outcome { failures, read, .. }: &mut Outcome,
 ) -> Result<Gathered> {
     let vicinity = options.vicinity.clone().unwrap_or_default();
-    let store = Store::new(sources, vicinity.tree(named.folders())).with_unsaved(options.unsaved.clone());
+    let store =
+        Store::new(&options.readings.shelf, vicinity.tree(named.folders())).with_unsaved(options.unsaved.clone());
     let mut databases = Databases::new(options.build_dir.as_deref())?;
     databases.is_isolated = options.overrides.isolated;
     let mut loader = Loader { store: &store, configs, named, databases, vicinity };
@@ -225,6 +224,7 @@ fn gather(
     ensure!(!options.progress.is_abandoned(), "the run was abandoned");
     failures.append(&mut results.failures);
     let comparisons = comparison::compare_all(&plan, &store, &results.facts, options, failures);
+    *read = store.paths();
     Ok((results.facts, results.linted, comparisons))
 }
 

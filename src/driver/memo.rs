@@ -10,12 +10,10 @@ use crate::analysis::Facts;
 use crate::analysis::reuse::Runs;
 use crate::compare::{Comparison, Export};
 use crate::preprocess::{File, Store};
-use crate::source::{FileId, Sources};
+use crate::source::FileId;
 
 #[derive(Default)]
 pub struct Memo {
-    /// A text keeps its id from run to run, and so the spans in old facts stay true.
-    pub(super) sources: Sources,
     /// By the main file.
     units: Mutex<FxHashMap<FileId, Vec<Arc<Analysed>>>>,
     comparisons: Mutex<FxHashMap<Compared, Vec<Comparison>>>,
@@ -37,7 +35,7 @@ impl Memo {
     pub(super) fn recall(&self, main: FileId, store: &Store) -> Option<(Arc<Analysed>, Vec<Arc<File>>)> {
         let known = self.units.lock().unwrap_or_else(PoisonError::into_inner).get(&main)?.clone();
         let unchanged = |ids: &[FileId]| -> Option<Vec<Arc<File>>> {
-            let paths = ids.iter().filter_map(|&id| Some((id, self.sources.file(id).path.clone()?)));
+            let paths = ids.iter().filter_map(|&id| Some((id, store.sources.file(id).path.clone()?)));
             paths.map(|(id, path)| store.open(&path).filter(|file| store.id(file) == id)).collect()
         };
         known.into_iter().find_map(|unit| {

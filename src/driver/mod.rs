@@ -1,10 +1,12 @@
 //! One run, from paths to advisories.
 
 mod comparison;
+mod edits;
 mod filter;
 mod findings;
 mod memo;
 mod origins;
+mod reported;
 mod schedule;
 mod threads;
 mod unit;
@@ -23,9 +25,11 @@ use crate::config::{Configs, Overrides};
 use crate::coverage::Census;
 use crate::lints::Rule;
 pub use crate::preprocess::MacroFlag;
+use crate::preprocess::Shelf;
 use crate::project::named::Named;
 pub use crate::project::vicinity::Vicinity;
 use crate::source::{FileId, Sources, Symbol, Unsaved};
+use crate::syntax::Parser;
 use filter::Filter;
 pub use filter::{identity, is_baseline};
 use findings::Findings;
@@ -41,8 +45,8 @@ pub struct Options {
     pub named_only: bool,
     /// The uncommitted edits of a named file bring the errors that they cause elsewhere.
     pub blames_edits: bool,
-    /// Even the functions of headers that can have no finding to report are run.
-    pub runs_all_headers: bool,
+    /// Even the functions that can have no finding to report are run.
+    pub runs_all_functions: bool,
     /// Governs every file, in place of the nearest `sycl-lint.toml`.
     pub config: Option<PathBuf>,
     pub overrides: Overrides,
@@ -64,13 +68,21 @@ pub struct Options {
     pub dumps: bool,
     /// For runs on the same paths, between which no other file changes.
     pub vicinity: Option<Arc<Vicinity>>,
-    /// For runs that try fixes.
+    pub readings: Arc<Readings>,
+    /// For runs that try fixes, and share their `readings`.
     pub memo: Option<Arc<Memo>>,
     /// The files in which this run tries repairs.
     pub repaired: BTreeSet<PathBuf>,
     /// The [keys](Outputs::key) of the outputs that it is compared with.
     pub compared: FxHashSet<u64>,
     pub progress: Arc<Progress>,
+}
+
+/// What runs make of the text of files. It goes by that text, so it is never out of date; it only grows.
+#[derive(Default)]
+pub struct Readings {
+    shelf: Shelf,
+    parser: Parser,
 }
 
 /// Counts units, for another thread to watch, and lets that thread end the run.
@@ -95,6 +107,8 @@ impl Progress {
 #[derive(Default)]
 pub struct Outcome {
     pub sources: Sources,
+    /// The files whose text the run may have used. `sources` also holds those of runs that share its readings.
+    pub read: Vec<PathBuf>,
     /// The files that were linted, by name.
     pub files: Vec<FileId>,
     /// How many files were named and not linted, or are code in a named folder and were not looked at.

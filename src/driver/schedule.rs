@@ -16,9 +16,11 @@ pub struct Needs {
     pub readers: Vec<usize>,
 }
 
-/// Given the files that each unit may read. A unit that shares one also needs up to half of the earlier ones that do:
-/// each of those adds less than the one before, and a slow one leaves the threads the other half to work on.
-pub fn needs<F: Iterator<Item = usize>>(units: impl Iterator<Item = F>) -> Vec<Needs> {
+/// What each unit needs, and the first reader of each file, given the files that each unit may read.
+///
+/// A unit that shares a file also needs up to half of the earlier ones that do: each of those adds less than the one
+/// before, and a slow one leaves the threads the other half to work on.
+pub fn needs<F: Iterator<Item = usize>>(units: impl Iterator<Item = F>) -> (Vec<Needs>, FxHashMap<usize, usize>) {
     let (mut first_readers, mut sharers) = (FxHashMap::default(), Vec::new());
     let needs = |(unit, files): (usize, F)| {
         let mut readers: Vec<usize> = files.map(|file| *first_readers.entry(file).or_insert(unit)).collect();
@@ -33,7 +35,7 @@ pub fn needs<F: Iterator<Item = usize>>(units: impl Iterator<Item = F>) -> Vec<N
         readers.dedup();
         Needs { prefix, readers }
     };
-    units.enumerate().map(needs).collect()
+    (units.enumerate().map(needs).collect(), first_readers)
 }
 
 /// Down to two significant bits.
@@ -110,7 +112,7 @@ mod tests {
     #[test]
     fn units_that_share_a_header_wait_for_its_first_reader_and_not_for_their_neighbour() {
         let files = [vec![0, 9], vec![1, 9], vec![2], vec![3, 8, 9], vec![4, 9], vec![5, 9], vec![6, 8]];
-        let needs = needs(files.into_iter().map(Vec::into_iter));
+        let (needs, _) = needs(files.into_iter().map(Vec::into_iter));
         assert_eq!(needs[2], Needs::default());
         assert!(earlier(&needs[1]) == [0] && !earlier(&needs[5]).contains(&4) && earlier(&needs[6]).contains(&3));
     }
@@ -119,7 +121,7 @@ mod tests {
     fn each_unit_runs_once_and_after_those_that_it_needs() {
         let mut random = fastrand::Rng::with_seed(7);
         for (threads, count) in [(1, 0), (1, 60), (2, 300), (5, 300)] {
-            let needs = needs((0..count).map(|_| [random.usize(..40), random.usize(..400)].into_iter()));
+            let (needs, _) = needs((0..count).map(|_| [random.usize(..40), random.usize(..400)].into_iter()));
             let runs: Vec<AtomicUsize> = needs.iter().map(|_| AtomicUsize::new(0)).collect();
             let work = |unit: usize| {
                 assert!(earlier(&needs[unit]).iter().all(|&other| runs[other].load(Ordering::SeqCst) == 1));

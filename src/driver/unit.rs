@@ -6,21 +6,21 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::filter::spares_headers;
 use super::memo::Analysed;
+use super::reported::Narrower;
 use super::threads::catch;
 use super::{Options, schedule};
-use crate::analysis::reuse::Runs;
+use crate::analysis::reuse::{Prefixes, Runs};
 use crate::analysis::{self, Facts};
 use crate::api::devices::Targets;
 use crate::checks::Input;
 use crate::checks::source::outline::{self, Outline};
 use crate::coverage::{Gap, SiteKind};
-use crate::preprocess::{self, Assumptions, Configuration, Configurations, File, Flags, MarkKind, Store};
+use crate::preprocess::{Assumptions, Configuration, Configurations, File, Flags, MarkKind, Store};
 use crate::project::discover::{self, Plan, Root};
 use crate::project::link::Linker;
 use crate::source::{FileId, Span, Symbol};
-use crate::syntax::{Parser, ast};
+use crate::syntax::ast;
 
 #[derive(Default)]
 pub struct Results<F> {
@@ -47,21 +47,21 @@ impl Results<ByTargets> {
         self.linted.extend(other.linted);
         self.failures.extend(other.failures);
         self.read.extend(other.read);
-        self.runs.merge(other.runs);
     }
 }
 
 /// Analyses the outermost roots, and then those that no unit has read, until none is left.
 pub fn analyse_all(plan: &Plan, store: &Store, options: &Options) -> Results<ByTargets> {
-    let linker = Linker::new(plan, store);
-    let analyser = Analyser { plan, store, options, linker, parser: Parser::default() };
+    let analyser = Analyser::new(plan, store, options);
     let mut results = Results::<ByTargets>::default();
-    let mut unread: Vec<_> = plan.roots.iter().collect();
+    let (mut unread, mut runs) = (Vec::from_iter(&plan.roots), Vec::new());
     while !unread.is_empty() {
         let wave = discover::outermost(&unread);
         options.progress.planned.fetch_add(wave.len(), Ordering::Relaxed);
         // Merging in one order, however the work was split, keeps the output the same at any thread count.
-        for (one, root) in analyser.wave(&wave, &results.runs).into_iter().zip(wave) {
+        let before = Runs::merged(&runs);
+        for (mut one, root) in analyser.wave(&wave, &before).into_iter().zip(wave) {
+            runs.push(std::mem::take(&mut one.runs));
             results.merge(one, &root.targets);
         }
         unread.retain(|root| !results.read.contains(&root.file.key()));
@@ -79,7 +79,7 @@ struct Analyser<'a> {
     store: &'a Store<'a>,
     options: &'a Options,
     linker: Linker<'a>,
-    parser: Parser,
+    narrower: Narrower<'a>,
 }
 
 /// What the other units of a wave mean for one.
@@ -90,23 +90,24 @@ struct Peers<'p> {
     runs: &'p [&'p Runs],
 }
 
-impl Analyser<'_> {
+impl<'a> Analyser<'a> {
+    fn new(plan: &'a Plan, store: &'a Store<'a>, options: &'a Options) -> Analyser<'a> {
+        let (linker, narrower) = (Linker::new(plan, store), Narrower::new(plan, store, options));
+        Analyser { plan, store, options, linker, narrower }
+    }
+
     /// What each of some roots gives, after the runs of earlier waves.
     fn wave(&self, roots: &[&Root], before: &Runs) -> Vec<Results<Facts>> {
-        let mut owners: FxHashMap<usize, usize> = FxHashMap::default();
-        for (index, root) in roots.iter().enumerate().rev() {
-            owners.extend(root.files().map(|file| (file.key(), index)));
-        }
-        let needs = schedule::needs(roots.iter().map(|root| root.files().map(|file| file.key())));
+        let (needs, first_readers) = schedule::needs(roots.iter().map(|root| root.files().map(|file| file.key())));
         let results: Vec<OnceLock<Results<Facts>>> = roots.iter().map(|_| OnceLock::new()).collect();
         let runs_of = |unit: usize| &results[unit].get().expect("it was waited for").runs;
-        let prefixes: FxHashMap<usize, OnceLock<Runs>> = needs.iter().map(|it| (it.prefix, OnceLock::new())).collect();
+        let prefixes = Prefixes::for_ends(needs.iter().map(|it| it.prefix));
         let analyse = |index: usize| {
             let owns = |file: &Arc<File>| {
-                self.plan.reports_on(file) && owners.get(&file.key()).is_none_or(|owner| *owner == index)
+                self.plan.reports_on(file) && first_readers.get(&file.key()).is_none_or(|owner| *owner == index)
             };
             let schedule::Needs { prefix, readers } = &needs[index];
-            let merged = prefixes[prefix].get_or_init(|| (0..*prefix).map(runs_of).cloned().collect());
+            let merged = prefixes.before(*prefix, &runs_of);
             let runs: Vec<&Runs> = readers.iter().rev().map(|&it| runs_of(it)).chain([merged, before]).collect();
             let found = self.root_once(roots[index], Peers { owns: &owns, runs: &runs });
             results[index].get_or_init(|| found);
@@ -136,9 +137,8 @@ impl Analyser<'_> {
     fn root(&self, root: &Root, peers: Peers) -> Results<Facts> {
         let mut results = Results::<Facts>::default();
         self.note_read(&root.file, &mut results);
-        let is_self_contained = self.is_self_contained(root);
         for flags in root.flags.iter().take_while(|_| !self.options.progress.is_abandoned()) {
-            if let Err(panic) = catch(|| self.unit(root, (flags, is_self_contained), peers, &mut results)) {
+            if let Err(panic) = catch(|| self.unit(root, flags, peers, &mut results)) {
                 results.failures.push(format!("internal error in {}: {panic}", self.store.name(&root.file.path)));
                 let gap = Gap { reason: "sycl-lint met an internal error".to_owned(), cause: None };
                 results.facts.census.gap(
@@ -160,17 +160,11 @@ impl Analyser<'_> {
         }
     }
 
-    fn unit(
-        &self,
-        root: &Root,
-        (flags, is_self_contained): (&Flags, bool),
-        peers: Peers,
-        results: &mut Results<Facts>,
-    ) {
+    fn unit(&self, root: &Root, flags: &Flags, peers: Peers, results: &mut Results<Facts>) {
         let mut configurations = Configurations::new(self.store, &root.file, flags, Assumptions::default(), peers.owns);
-        for configuration in preprocess::needed(configurations.by_ref().fuse()) {
+        for configuration in configurations.by_ref() {
             configuration.files.iter().for_each(|file| self.note_read(file, results));
-            let facts = self.configuration(root, flags, (&configuration, is_self_contained), peers, results);
+            let facts = self.configuration(root, flags, &configuration, peers, results);
             results.facts.merge(facts);
             if self.options.progress.is_abandoned() {
                 return;
@@ -197,23 +191,11 @@ impl Analyser<'_> {
         }
     }
 
-    /// Whether a source changes nothing in how its headers are read, and neither does an edit that is to be blamed.
-    fn is_self_contained(&self, root: &Root) -> bool {
-        let is_blameless = || {
-            let has_bystanders = !root.includes.iter().all(|file| self.plan.reports_on(file));
-            has_bystanders && spares_headers(&root.file.path, &self.store.sources.file(self.store.id(&root.file)).text)
-        };
-        // Only a reported source can be the sole one, and to ask Git costs a process.
-        self.plan.reports_on(&root.file)
-            && !(self.options.runs_all_headers || root.file.survey.leads_into_headers)
-            && (!self.options.blames_edits || is_blameless())
-    }
-
     fn configuration(
         &self,
         root: &Root,
         flags: &Flags,
-        (configuration, is_self_contained): (&Configuration, bool),
+        configuration: &Configuration,
         peers: Peers,
         results: &mut Results<Facts>,
     ) -> Facts {
@@ -232,11 +214,9 @@ impl Analyser<'_> {
         };
         let link = |name: Symbol| by_name.borrow_mut().entry(name).or_insert_with(|| find(name)).clone();
         let is_repaired = configuration.files.iter().any(|file| self.options.repaired.contains(&file.path));
-        let is_apart = |file: &Arc<File>| Arc::ptr_eq(file, &root.file) == self.plan.reports_on(file);
-        let is_sole = is_self_contained && configuration.files.iter().all(is_apart);
         let input = Input {
-            sole_file: is_sole.then(|| self.store.id(&root.file)),
-            unit: &self.parser.parse(&configuration.preprocessed.tokens),
+            reported: self.narrower.reported(root, &configuration.files),
+            unit: &self.options.readings.parser.parse(&configuration.preprocessed.tokens),
             tokens: &configuration.preprocessed.tokens,
             trivia: &configuration.preprocessed.trivia,
             sources: self.store.sources,
@@ -265,9 +245,9 @@ impl Analyser<'_> {
 
     /// Another unit of the same build, and so under the same assumptions. Advisories may stand in it, hence `outline`.
     fn linked(&self, root: &Root, assumptions: &Assumptions, outline: &mut Outline) -> Option<Arc<ast::Unit>> {
-        let first =
-            Configurations::new(self.store, &root.file, &root.flags[0], assumptions.clone(), &|_| false).next()?;
-        let unit = self.parser.parse(&first.preprocessed.tokens);
+        let first = Configurations::new(self.store, &root.file, &root.flags[0], assumptions.clone(), &|_| false)
+            .into_first()?;
+        let unit = self.options.readings.parser.parse(&first.preprocessed.tokens);
         outline.merge(outline::collect(&unit, &first.preprocessed.trivia, self.store.sources));
         Some(Arc::new(unit))
     }
@@ -279,7 +259,6 @@ mod tests {
     use crate::config::{Configs, Databases};
     use crate::project::discover::Loader;
     use crate::project::named::Named;
-    use crate::source::Sources;
     use crate::source::nearby::Tree;
 
     #[test]
@@ -289,9 +268,8 @@ mod tests {
         ["a.cpp", "b.cpp"].iter().for_each(|name| std::fs::write(folder.path().join(name), source).unwrap());
         let options = &Options { paths: vec![folder.path().to_owned()], ..Options::default() };
         let configs = Arc::new(Configs::new(None, &options.overrides).unwrap());
-        let (sources, named) =
-            (Sources::default(), Named::find(&options.paths, &options.unsaved, options.force_exclude, &configs));
-        let store = &Store::new(&sources, Tree::around(named.folders()));
+        let named = Named::find(&options.paths, &options.unsaved, options.force_exclude, &configs);
+        let store = &Store::new(&options.readings.shelf, Tree::around(named.folders()));
         let mut loader = Loader {
             store,
             configs: &configs,
@@ -300,7 +278,7 @@ mod tests {
             vicinity: Arc::default(),
         };
         let plan = &Plan::new(&named, false, &mut loader, &mut Vec::new());
-        let analyser = Analyser { plan, store, options, linker: Linker::new(plan, store), parser: Parser::default() };
+        let analyser = Analyser::new(plan, store, options);
 
         let broken = analyser.root(&plan.roots[0], Peers { owns: &|_| panic!("a bug"), runs: &[] });
         assert!(
@@ -308,7 +286,7 @@ mod tests {
             "{:?}",
             broken.failures
         );
-        assert_eq!(broken.facts.census.gaps(&sources).len(), 1);
+        assert_eq!(broken.facts.census.gaps(store.sources).len(), 1);
         let peers = Peers { owns: &|_| true, runs: &[] };
         let sound = analyser.root(&plan.roots[1], peers);
         assert_eq!((sound.failures.len(), sound.facts.names.math().count()), (0, 1));

@@ -57,11 +57,11 @@ impl<'a> Interpreter<'_, 'a> {
             body.launches
                 || takes_code
                 || !body.lambdas.is_empty()
-                || body.size <= TINY_FUNCTION && !args.is_empty() && args.iter().all(is_number)
-                || body.size <= SMALL_FUNCTION
+                || body.size() <= TINY_FUNCTION && !args.is_empty() && args.iter().all(is_number)
+                || body.size() <= SMALL_FUNCTION
                     && self.spent < HOST_FUEL / 2
                     && (self.can_afford(function) || is_in_flight())
-                || body.size <= LARGE_FUNCTION && self.spent < HOST_FUEL / 8 && (body.commands || is_in_flight())
+                || body.size() <= LARGE_FUNCTION && self.spent < HOST_FUEL / 8 && (body.commands || is_in_flight())
         }
     }
 

@@ -29,6 +29,7 @@ pub fn allocation(expr: &Expr) -> Option<Memory> {
 /// A value that some function puts in a variable.
 #[derive(Clone, Copy, Debug)]
 pub struct Assignment<'a> {
+    pub target: &'a Expr,
     pub value: &'a Expr,
     pub function: &'a Function,
     pub scope: ScopeId,
@@ -48,14 +49,14 @@ pub struct Assignments<'a> {
 }
 
 impl<'a> Assignments<'a> {
-    fn add(&mut self, target: &Expr, value: &'a Expr) {
+    fn add(&mut self, target: &'a Expr, value: &'a Expr) {
         let Some((function, scope)) = self.current else { return };
         let name = called_name(target).map(|name| name.name);
         let is_reference =
             |param: &Param| matches!(param.ty.kind, TypeKind::Reference(_)) && param.name.map(|name| name.name) == name;
         self.replaces_some_queue |= makes_queue(value) && (name.is_none() || function.params.iter().any(is_reference));
         if let Some(name) = name {
-            self.values.entry(name).or_default().push(Assignment { value, function, scope });
+            self.values.entry(name).or_default().push(Assignment { target, value, function, scope });
         }
     }
 }

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::bearing::Reported;
 pub use self::kernels::{Candidate, forwarded_call};
 use self::mention::Mention;
 use self::uses::Uses;
@@ -48,8 +49,6 @@ pub struct Body<'a> {
     pub sites: Vec<Site>,
     /// The lambdas in it that hold sites or take a work-item.
     pub lambdas: Vec<FunctionKey>,
-    /// The number of expressions.
-    pub size: usize,
     /// It holds a launch, or mentions the name of a function that leads to one. Likewise for collectives.
     pub launches: bool,
     pub synchronises: bool,
@@ -188,7 +187,7 @@ impl<'a> Survey<'a> {
             let holds = |kind| walker.sites.iter().any(|site| site.kind == kind);
             let (launches, synchronises) = (holds(SiteKind::Kernel), holds(SiteKind::Collective));
             let Walker { sites, lambdas, allocated, .. } = walker;
-            let Uses { ref mentions, size, commands, .. } = *uses;
+            let Uses { ref mentions, commands, .. } = *uses;
             transfers.extend(uses.transfers.iter().map(|&call| (survey.bodies.len(), call)));
             queues.extend(uses.queues.iter().copied());
             for (variable, home, memory, loc) in allocated {
@@ -213,7 +212,6 @@ impl<'a> Survey<'a> {
                 scope,
                 sites,
                 lambdas,
-                size,
                 launches,
                 synchronises,
                 commands,
@@ -407,6 +405,11 @@ impl<'a> Survey<'a> {
 }
 
 impl Body<'_> {
+    /// The number of expressions.
+    pub fn size(&self) -> usize {
+        self.uses.size
+    }
+
     pub fn mentions(&self, name: Symbol) -> bool {
         self.uses.mentions.contains_key(&name)
     }

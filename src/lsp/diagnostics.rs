@@ -64,7 +64,8 @@ impl Linted {
             }
         }
         let text = Arc::clone(&documents.0[document].text);
-        let read = sources.paths().into_iter().collect();
+        let cited = outcome.advisories.iter().flat_map(|advisory| advisory.labels()).map(path_of);
+        let read = cited.chain(outcome.read).collect();
         let has_headers = outcome.files.len() > 1;
         Linted { sources: outcome.sources, findings, failures: outcome.failures, text, has_headers, read }
     }

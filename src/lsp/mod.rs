@@ -2,6 +2,7 @@
 //!
 //! One run goes on at a time, off this thread. It is abandoned as soon as its inputs may have changed.
 
+mod carried;
 mod client;
 mod diagnostics;
 mod documents;

@@ -23,19 +23,17 @@ use rustc_hash::FxHashSet;
 use serde_json::{Value, from_value, json};
 
 use super::Event;
+use super::carried::Carried;
 use super::client::{Capabilities, Spellings};
 use super::diagnostics::{Linted, failure_text};
 use super::documents::Documents;
 use super::requests::{FixesWanted, View};
-use crate::driver::{self, Options, Outcome, Progress, Vicinity};
+use crate::driver::{self, Options, Outcome, Progress};
 use crate::fix;
 use crate::source::suffix::{HEADER_SUFFIXES, SOURCE_SUFFIXES};
 
 /// How long a hover waits for a run, before it makes do with the last one.
 const PATIENCE: Duration = Duration::from_millis(100);
-
-/// How long the runs on one document share what lies around it, as an editor watches only its workspace.
-const SHELF_LIFE: Duration = Duration::from_secs(5);
 
 pub fn capabilities() -> Value {
     json!({
@@ -76,8 +74,7 @@ pub struct Server<'a> {
     documents: Documents,
     /// The document that is being linted, and its run.
     running: Option<(PathBuf, Arc<Progress>)>,
-    /// That of the latest document that was linted, and when it was made.
-    vicinity: Option<(PathBuf, Instant, Arc<Vicinity>)>,
+    carried: Carried,
     /// Requests about documents that are not linted yet.
     waiting: Vec<(RequestId, Question)>,
     /// What the editor shows now.
@@ -102,7 +99,7 @@ impl<'a> Server<'a> {
             spellings: Spellings::default(),
             documents: Documents::default(),
             running: None,
-            vicinity: None,
+            carried: Carried::default(),
             waiting: Vec::new(),
             published: BTreeMap::new(),
             is_shut_down: false,
@@ -197,6 +194,7 @@ impl<'a> Server<'a> {
     }
 
     fn take_note(&mut self, method: &str, params: Value) -> serde_json::Result<()> {
+        let mut edited = None;
         match method {
             _ if self.is_shut_down => return Ok(()),
             Initialized::METHOD if self.client.watches_files => self.watch_files(),
@@ -208,7 +206,7 @@ impl<'a> Server<'a> {
                 let DidChangeTextDocumentParams { text_document: changed, content_changes } = from_value(params)?;
                 let Some(change) = content_changes.last() else { return Ok(()) };
                 self.documents.change(&changed.uri, changed.version, &change.text);
-                self.vicinity.take_if(|(path, ..)| self.documents.path_of(&changed.uri) != Some(path));
+                edited = self.documents.path_of(&changed.uri).cloned();
                 let is_moot = |(_, question): &mut (RequestId, Question)| *question.uri() == changed.uri;
                 for (id, _) in self.waiting.extract_if(.., is_moot).collect::<Vec<_>>() {
                     self.refuse(id, ErrorCode::ContentModified, "the document has changed");
@@ -225,7 +223,7 @@ impl<'a> Server<'a> {
             }
             _ => return Ok(()),
         }
-        self.vicinity.take_if(|_| method != DidChangeTextDocument::METHOD);
+        self.carried.note_change(edited.as_deref());
         // What the current run reads is not known until it ends.
         self.abandon_run();
         Ok(())
@@ -258,10 +256,8 @@ impl<'a> Server<'a> {
         self.documents.0.entry(path.clone()).and_modify(|document| document.due = None);
         let (paths, unsaved, progress) = (vec![path.clone()], self.documents.unsaved(), Arc::default());
         let named_only = self.options.named_only || self.documents.0[&path].is_linted_alone();
-        self.vicinity
-            .take_if(|(own, made, _)| !self.client.watches_files || *own != path || made.elapsed() > SHELF_LIFE);
-        let (.., vicinity) = self.vicinity.get_or_insert_with(|| (path.clone(), Instant::now(), Arc::default()));
-        let vicinity = Some(Arc::clone(vicinity));
+        let (vicinity, readings) =
+            (self.client.watches_files.then(|| self.carried.vicinity(&path)), self.carried.readings());
         self.running = Some((path, Arc::clone(&progress)));
         let options = Options {
             paths,
@@ -269,6 +265,7 @@ impl<'a> Server<'a> {
             progress,
             named_only,
             vicinity,
+            readings,
             force_exclude: true,
             wants_fixes: true,
             ..self.options.clone()

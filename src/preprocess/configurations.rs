@@ -13,13 +13,14 @@ use super::branches::Skipped;
 use super::condition::Condition;
 use super::goals::{self, Goal, keeping};
 use super::pairs::{self, Pair};
-use super::pass::{self, Refusal, Report};
+use super::pass::{self, Depth, Refusal, Report};
 use super::prelude::{CUDA_COMPILER, DEVICE_PASS};
-use super::redundancy::Reach;
-use super::store::{File, Store};
+use super::redundancy::{self, Reach};
+use super::shelf::File;
+use super::store::Store;
 use super::survey::{Mark, MarkKind};
 use crate::api::cuda;
-use crate::limits::{MAX_COMBINED, MAX_CONFIGURATIONS, MAX_PASSES, SEARCH_BUDGET, STEPS_PER_PASS};
+use crate::limits::{MAX_COMBINED, MAX_CONFIGURATIONS, MAX_PASSES, MAX_UNIT_STEPS, SEARCH_BUDGET, STEPS_PER_PASS};
 use crate::source::Span;
 
 pub struct Configuration {
@@ -27,8 +28,10 @@ pub struct Configuration {
     pub assumptions: Assumptions,
     /// The project files that it reads.
     pub files: Vec<Arc<File>>,
-    pub(super) reach: Reach,
 }
+
+/// A configuration that the search has found, with the pass that found it.
+type Found = (Assumptions, Report);
 
 /// Code in a branch that may be compiled, but that no configuration reached.
 pub struct Unreached {
@@ -40,7 +43,8 @@ pub struct Unreached {
     pub reason: String,
 }
 
-/// Yields each configuration in turn, so that only one's tokens are held at a time.
+/// Finds the configurations by their directives, and then reads the code of each in turn, so that few tokens are held
+/// at a time.
 pub struct Configurations<'a> {
     store: &'a Store<'a>,
     main: &'a Arc<File>,
@@ -55,7 +59,11 @@ pub struct Configurations<'a> {
     abandoned: Vec<Goal>,
     /// Listed once the goals are done.
     pairs: Option<VecDeque<Pair>>,
-    /// Of each configuration yielded.
+    /// Those that are left to yield, once the search has ended.
+    needed: Option<VecDeque<Found>>,
+    /// The steps that it took to read the code of the others.
+    steps: usize,
+    /// Of each configuration found.
     analysed: Vec<Assumptions>,
     /// Branches that have been goals, or active.
     considered: FxHashSet<Span>,
@@ -73,21 +81,19 @@ impl Iterator for Configurations<'_> {
     type Item = Configuration;
 
     fn next(&mut self) -> Option<Configuration> {
-        if let Some(start) = self.start.take()
-            && let Some(configuration) = self.first(start)
-        {
-            return Some(configuration);
+        if self.needed.is_none() {
+            let (store, owns) = (self.store, self.owns);
+            let all = std::iter::from_fn(|| self.search()).map(|found| (Reach::of(&found.1, store, owns), found));
+            self.needed = Some(redundancy::needed(all));
         }
-        while self.analysed.len() < MAX_CONFIGURATIONS && self.passes < MAX_PASSES {
-            let configuration = match self.goals.pop_front() {
-                Some(goal) => self.pursue(goal),
-                None => self.next_pair().map(|pair| self.pursue_pair(pair))?,
-            };
-            if configuration.is_some() {
-                return configuration;
-            }
+        let found = self.needed.as_mut()?.pop_front()?;
+        if self.steps > MAX_UNIT_STEPS {
+            let top = Span { file: self.store.id(self.main), start: 0, end: 0 };
+            let reason = format!("preprocessing its other macro configurations takes more than {MAX_UNIT_STEPS} steps");
+            self.refusals.push(Refusal { site: top, cause: top, reason });
+            return None;
         }
-        None
+        Some(self.with_code(found))
     }
 }
 
@@ -109,6 +115,8 @@ impl<'a> Configurations<'a> {
             pursued: Vec::new(),
             abandoned: Vec::new(),
             pairs: None,
+            needed: None,
+            steps: 0,
             analysed: Vec::new(),
             considered: FxHashSet::default(),
             reached: FxHashSet::default(),
@@ -157,25 +165,58 @@ impl<'a> Configurations<'a> {
         unreached
     }
 
+    /// The first that has SYCL, with no search for the others.
+    pub fn into_first(mut self) -> Option<Configuration> {
+        self.search().map(|found| self.with_code(found))
+    }
+
+    fn search(&mut self) -> Option<Found> {
+        if let Some(start) = self.start.take() {
+            let (report, assumptions) = self.avoid_errors(start);
+            if let found @ Some(_) = self.accept(report, assumptions) {
+                return found;
+            }
+        }
+        while self.analysed.len() < MAX_CONFIGURATIONS && self.passes < MAX_PASSES {
+            let found = match self.goals.pop_front() {
+                Some(goal) => self.pursue(goal),
+                None => self.next_pair().map(|pair| self.pursue_pair(pair))?,
+            };
+            if found.is_some() {
+                return found;
+            }
+        }
+        None
+    }
+
     fn pass(&mut self, assumptions: &Assumptions) -> Report {
-        let report = pass::run(self.store, self.main, self.flags, assumptions);
+        // Where the main file has SYCL of its own, the first configuration is nearly always kept.
+        let is_likely_kept = self.passes == 0 && !self.main.survey.marks(0..u32::MAX).is_empty();
+        let depth = if is_likely_kept { Depth::Code } else { Depth::Directives };
+        let report = pass::run(self.store, self.main, self.flags, assumptions, depth);
         self.passes += 1 + report.steps / STEPS_PER_PASS;
         report
     }
 
-    /// The default configuration, or the nearest that meets no avoidable `#error`.
-    fn first(&mut self, assumptions: Assumptions) -> Option<Configuration> {
-        let (report, assumptions) = self.avoid_errors(assumptions);
-        self.accept(report, assumptions)
+    fn with_code(&mut self, (assumptions, mut report): Found) -> Configuration {
+        if report.depth != Depth::Code {
+            report = pass::run(self.store, self.main, self.flags, &assumptions, Depth::Code);
+            report.refusals.retain(|refusal| !self.refusals.contains(refusal));
+            self.refusals.append(&mut report.refusals);
+        }
+        self.steps += report.steps;
+        Configuration { preprocessed: report.output, assumptions, files: report.files }
     }
 
     /// The tokens and files of the default configuration, whether or not it has any SYCL. It avoids an `#error` only
     /// by assumptions that `suit`.
     pub fn into_default(mut self, suit: impl FnOnce(&Assumptions) -> bool) -> (Preprocessed, Vec<Arc<File>>) {
         let (report, assumed) = self.avoid_errors(Assumptions::default());
-        let is_kept = assumed == Assumptions::default() || suit(&assumed);
-        let report = if is_kept { report } else { self.pass(&Assumptions::default()) };
-        (report.output, report.files)
+        if assumed != Assumptions::default() && !suit(&assumed) {
+            return super::once(self.store, self.main, self.flags);
+        }
+        let Configuration { preprocessed, files, .. } = self.with_code((assumed, report));
+        (preprocessed, files)
     }
 
     /// What the default configuration assumes to avoid an `#error`.
@@ -183,6 +224,7 @@ impl<'a> Configurations<'a> {
         self.avoid_errors(Assumptions::default()).1
     }
 
+    /// These assumptions, or the nearest that meet no avoidable `#error`.
     fn avoid_errors(&mut self, mut assumptions: Assumptions) -> (Report, Assumptions) {
         loop {
             let report = self.pass(&assumptions);
@@ -212,7 +254,7 @@ impl<'a> Configurations<'a> {
         }
     }
 
-    fn pursue(&mut self, goal: Goal) -> Option<Configuration> {
+    fn pursue(&mut self, goal: Goal) -> Option<Found> {
         let mut may_combine = true;
         while !self.reached.contains(&goal.branch.span) && self.passes < MAX_PASSES {
             let wanted = Condition::both(&goal.requirement, &self.no_error);
@@ -227,9 +269,9 @@ impl<'a> Configurations<'a> {
             let errors: Vec<_> =
                 report.errors.iter().filter(|(span, _)| self.errors.get(span) != Some(&true)).collect();
             if errors.is_empty() && (assumptions == alone || report.active.contains(&goal.branch.span)) {
-                let configuration = self.accept(report, assumptions);
+                let found = self.accept(report, assumptions);
                 self.pursued.push(goal);
-                return configuration;
+                return found;
             }
             let avoidable: Vec<_> = errors.iter().filter(|(_, guard)| guard.as_constant().is_none()).collect();
             if avoidable.is_empty() && assumptions == alone {
@@ -257,7 +299,7 @@ impl<'a> Configurations<'a> {
     }
 
     /// A pair that meets an `#error` is not meant to be built.
-    fn pursue_pair(&mut self, pair: Pair) -> Option<Configuration> {
+    fn pursue_pair(&mut self, pair: Pair) -> Option<Found> {
         let wanted = Condition::both(&pair.requirement, &self.no_error);
         let alone = pair.start.adjusted_for(&wanted, &mut self.search_budget).ok()?;
         let others = self.pairs.iter().flatten().map(|pair| Rc::clone(&pair.requirement)).collect();
@@ -301,7 +343,7 @@ impl<'a> Configurations<'a> {
     }
 
     /// Takes new goals from a pass, and yields it unless it is a build without SYCL.
-    fn accept(&mut self, mut report: Report, assumptions: Assumptions) -> Option<Configuration> {
+    fn accept(&mut self, mut report: Report, assumptions: Assumptions) -> Option<Found> {
         self.refusals.append(&mut report.refusals);
         if report.has_sycl && self.analysed.is_empty() {
             // Goals are better pursued from a SYCL build, which meets them again.
@@ -309,16 +351,10 @@ impl<'a> Configurations<'a> {
             self.considered.clear();
         }
         self.analysed.extend(report.has_sycl.then(|| assumptions.clone()));
-        let reach = Reach::of(&report, self.store, self.owns);
         self.considered.extend(&report.active);
         self.reached.extend(&report.active);
-        self.add_goals(report.skipped, &Rc::new(assumptions.clone()));
-        report.has_sycl.then_some(Configuration {
-            preprocessed: report.output,
-            assumptions,
-            files: report.files,
-            reach,
-        })
+        self.add_goals(std::mem::take(&mut report.skipped), &Rc::new(assumptions.clone()));
+        report.has_sycl.then_some((assumptions, report))
     }
 
     fn add_goals(&mut self, mut skipped: Vec<Skipped>, met_under: &Rc<Assumptions>) {

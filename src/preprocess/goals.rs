@@ -9,7 +9,7 @@ use super::assumptions::Assumptions;
 use super::branches::Skipped;
 use super::condition::Condition;
 use super::prelude::{CUDA_COMPILER, DEVICE_PASS};
-use super::store::File;
+use super::shelf::File;
 use super::survey::MarkKind;
 use crate::limits::MAX_DEPENDANTS;
 use crate::source::{Span, Symbol};

@@ -15,6 +15,7 @@ mod pairs;
 mod pass;
 mod prelude;
 mod redundancy;
+mod shelf;
 mod store;
 mod survey;
 mod table;
@@ -26,8 +27,8 @@ pub use assumptions::Assumptions;
 pub use configurations::{Configuration, Configurations};
 pub use flags::{Flags, MacroFlag, SearchPath};
 pub use lexer::{Class, Lexeme, Lexer};
-pub use redundancy::needed;
-pub use store::{File, Store};
+pub use shelf::{File, Shelf};
+pub use store::Store;
 pub use survey::{HeaderName, MarkKind, Survey};
 pub use token::{Token, TokenKind};
 
@@ -39,7 +40,7 @@ use crate::source::{FileId, Loc, Span, Symbol};
 
 /// A unit under its flags alone, whether or not it is SYCL, and the project files that it reads.
 pub fn once(store: &Store, main: &Arc<File>, flags: &Flags) -> (Preprocessed, Vec<Arc<File>>) {
-    let report = pass::run(store, main, flags, &Assumptions::default());
+    let report = pass::run(store, main, flags, &Assumptions::default(), pass::Depth::Code);
     (report.output, report.files)
 }
 

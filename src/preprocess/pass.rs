@@ -15,7 +15,8 @@ use super::condition::Condition;
 use super::expand::Expansion;
 use super::lexed::{Directive, DirectiveKind, Lexed, PpToken};
 use super::macros::{self, Macro};
-use super::store::{File, Header, Store};
+use super::shelf::File;
+use super::store::{Header, Store};
 use super::survey::{HeaderName, MarkKind};
 use super::table::Table;
 use super::{Include, MacroUse, Preprocessed, prelude};
@@ -25,7 +26,7 @@ use crate::source::library::Library;
 use crate::source::{FileId, Span, Symbol};
 
 /// Code that a limit or a malformed construct kept out of the tokens.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {
     /// The place in the unit's main file that leads to it.
     pub site: Span,
@@ -34,9 +35,18 @@ pub struct Refusal {
     pub reason: String,
 }
 
+/// What a pass reads. The directives alone tell which branches are active, at a third of the cost.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Depth {
+    Directives,
+    #[default]
+    Code,
+}
+
 /// What a pass gives and what it learnt.
 #[derive(Default)]
 pub(super) struct Report {
+    pub depth: Depth,
     pub output: Preprocessed,
     pub files: Vec<Arc<File>>,
     pub refusals: Vec<Refusal>,
@@ -106,14 +116,14 @@ thread_local! {
     static LATEST_LENGTH: Cell<usize> = const { Cell::new(0) };
 }
 
-pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &Assumptions) -> Report {
+pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &Assumptions, depth: Depth) -> Report {
     let dpct = store.text("<dpct>", prelude::DPCT);
     let expansion = Expansion::new(assumptions);
     let mut pass = Pass {
         store,
         flags,
         assumptions,
-        report: Report::default(),
+        report: Report { depth, ..Report::default() },
         frames: Vec::new(),
         macros: Table::new(expansion.built_in_names.iter().copied()),
         expansion,
@@ -132,7 +142,7 @@ pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &
         pushed_macros: FxHashMap::default(),
     };
     // Passes in a row are much alike, and a long list is dear to grow.
-    pass.report.output.tokens.reserve(LATEST_LENGTH.get() / 4 * 5);
+    pass.report.output.tokens.reserve(if depth == Depth::Code { LATEST_LENGTH.get() / 4 * 5 } else { 0 });
     let forced = flags.forced_includes.iter().map(|path| format!("#include \"{}\"", path.display()));
     let command_line = flags.macros.iter().map(prelude::directive).chain(forced);
     let command_line = command_line.map(|line| store.text("<command line>", &line));
@@ -140,7 +150,9 @@ pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &
         pass.read(&file, Some(pass.main));
     }
     pass.read(main, None);
-    LATEST_LENGTH.set(pass.report.output.tokens.len());
+    if depth == Depth::Code {
+        LATEST_LENGTH.set(pass.report.output.tokens.len());
+    }
     let dpct_tests = pass.dpct_tests.iter().filter(|test| !pass.controlled.contains(&test.name));
     pass.report.output.trivia.library_macros.extend(dpct_tests);
     pass.report.output.trivia.macro_names = pass.controlled;
@@ -151,8 +163,13 @@ impl Pass<'_> {
     fn read(&mut self, file: &Arc<File>, entry: Option<Span>) {
         self.enter(file, entry, self.main);
         while let Some(token) = self.next_in_files() {
-            self.emit(token);
-            self.copy_plain_tokens();
+            if self.report.depth == Depth::Code {
+                self.emit(token);
+                self.copy_plain_tokens();
+            } else if let Some(frame) = self.frames.last_mut() {
+                self.report.steps += frame.next_directive_token() - frame.token;
+                frame.token = frame.next_directive_token();
+            }
         }
     }
 

@@ -8,11 +8,10 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Configuration;
 use super::pass::Report;
-use super::store::{File, Store};
+use super::shelf::File;
+use super::store::Store;
 use super::survey::MarkKind;
-use crate::limits::MAX_UNIT_TOKENS;
 use crate::source::Span;
 
 /// What is active in a configuration.
@@ -53,17 +52,14 @@ impl Reach {
     }
 }
 
-/// Holds back no more tokens than one unit may have.
-pub fn needed(mut all: impl Iterator<Item = Configuration>) -> impl Iterator<Item = Configuration> {
-    let mut held: VecDeque<Configuration> = VecDeque::new();
-    std::iter::from_fn(move || {
-        while held.iter().map(|it| it.preprocessed.tokens.len()).sum::<usize>() < MAX_UNIT_TOKENS / 2 {
-            let Some(next) = all.next() else { break };
-            held.retain(|earlier| !earlier.reach.is_needless_beside(&next.reach));
-            if !held.iter().any(|earlier| next.reach.is_needless_beside(&earlier.reach)) {
-                held.push_back(next);
-            }
+/// In order, those that no other makes needless.
+pub(super) fn needed<T>(all: impl Iterator<Item = (Reach, T)>) -> VecDeque<T> {
+    let mut kept: Vec<(Reach, T)> = Vec::new();
+    for (reach, configuration) in all {
+        kept.retain(|(earlier, _)| !earlier.is_needless_beside(&reach));
+        if !kept.iter().any(|(earlier, _)| reach.is_needless_beside(earlier)) {
+            kept.push((reach, configuration));
         }
-        held.pop_front()
-    })
+    }
+    kept.into_iter().map(|(_, configuration)| configuration).collect()
 }

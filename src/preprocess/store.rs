@@ -1,51 +1,21 @@
-//! The files of a run: each read and surveyed once, lexed on demand, and found by `#include`.
+//! The files of a run: each read once, and found by `#include`.
 
-use std::collections::VecDeque;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::SearchPath;
 use super::lexed::Lexed;
-use super::survey::{HeaderName, Survey};
-use crate::limits::{MAX_FILE_BYTES, MAX_INCLUDE_DEPTH};
+use super::shelf::{File, Shelf, lock};
+use super::survey::HeaderName;
+use crate::limits::MAX_INCLUDE_DEPTH;
 use crate::source::case::Listings;
 use crate::source::library::{self, Library};
 use crate::source::nearby::{Distance, Tree};
 use crate::source::path::{relative, working_directory};
-use crate::source::{FileId, SourceFile, Sources, Symbol, Unsaved, read_text};
-
-/// Recently lexed files stay in memory up to this many tokens.
-const MAX_CACHED_TOKENS: usize = 1 << 20;
-
-#[derive(Debug)]
-pub struct File {
-    /// Canonical; empty for text with no file.
-    pub path: PathBuf,
-    pub survey: Survey,
-    /// Why its text cannot be analysed.
-    pub refusal: Option<String>,
-    /// Set once its text is kept, which for a file with no SYCL is when a unit includes it.
-    id: OnceLock<FileId>,
-    lexed: Mutex<Weak<Lexed>>,
-}
-
-impl File {
-    pub fn folder(&self) -> &Path {
-        self.path.parent().unwrap_or(&self.path)
-    }
-
-    pub fn is_virtual(&self) -> bool {
-        self.path.as_os_str().is_empty()
-    }
-
-    /// Tells files apart within one run, and costs less than the path.
-    pub fn key(self: &Arc<File>) -> usize {
-        Arc::as_ptr(self) as usize
-    }
-}
+use crate::source::{FileId, Sources, Symbol, Unsaved, read_text};
 
 /// What an `#include` names.
 #[derive(Clone, Debug)]
@@ -78,14 +48,10 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     }
 }
 
-/// A panic in one unit leaves these caches whole, so the other units go on.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 type Includes = Arc<[(u32, Arc<File>)]>;
 
 pub struct Store<'a> {
+    shelf: &'a Shelf,
     pub sources: &'a Sources,
     working_directory: PathBuf,
     pub tree: Arc<Tree>,
@@ -99,14 +65,14 @@ pub struct Store<'a> {
     includes: Memo<(usize, Arc<SearchPath>), Includes>,
     /// By the addresses of the includer and of the search path, which the entry keeps alive.
     resolved: Memo<(usize, HeaderName, usize), (Header, Arc<SearchPath>)>,
-    recently_lexed: Mutex<(VecDeque<Arc<Lexed>>, usize)>,
     failures: Mutex<FxHashMap<PathBuf, String>>,
 }
 
 impl<'a> Store<'a> {
-    pub fn new(sources: &'a Sources, tree: impl Into<Arc<Tree>>) -> Store<'a> {
+    pub fn new(shelf: &'a Shelf, tree: impl Into<Arc<Tree>>) -> Store<'a> {
         Store {
-            sources,
+            shelf,
+            sources: &shelf.sources,
             working_directory: working_directory().unwrap_or_default(),
             tree: tree.into(),
             listings: Listings::default(),
@@ -118,7 +84,6 @@ impl<'a> Store<'a> {
             guesses: Memo::new(),
             includes: Memo::new(),
             resolved: Memo::new(),
-            recently_lexed: Mutex::default(),
             failures: Mutex::default(),
         }
     }
@@ -155,56 +120,28 @@ impl<'a> Store<'a> {
     pub fn open(&self, path: &Path) -> Option<Arc<File>> {
         self.files.get(path.to_owned(), || {
             (self.unsaved.contains_key(path) || path.is_file()).then_some(())?;
-            let (text, refusal) = match self.read(path) {
-                Some(text) => screen(text),
-                None => (String::new(), Some("it cannot be read".to_owned())),
-            };
-            let (survey, id) = (Survey::of(&text), OnceLock::new());
-            if refusal.is_some() || !survey.marks(0..u32::MAX).is_empty() {
-                let text = if refusal.is_some() { String::new() } else { text };
-                id.get_or_init(|| self.keep(path, text));
-            }
-            Some(Arc::new(File { path: path.to_owned(), survey, refusal, id, lexed: Mutex::default() }))
+            Some(self.shelf.file(path, self.read(path), || self.name(path)))
         })
     }
 
     /// Text with no file behind it.
     pub fn text(&self, name: &str, text: &str) -> Arc<File> {
-        self.texts.get(text.to_owned(), || {
-            let id = self.sources.add(SourceFile::new(None, name.to_owned(), text.to_owned())).into();
-            Arc::new(File {
-                path: PathBuf::new(),
-                survey: Survey::default(),
-                refusal: None,
-                id,
-                lexed: Mutex::default(),
-            })
-        })
-    }
-
-    fn keep(&self, path: &Path, text: String) -> FileId {
-        self.sources.add(SourceFile::new(Some(path.to_owned()), self.name(path), text))
+        self.texts.get(text.to_owned(), || self.shelf.text(name, text))
     }
 
     pub fn id(&self, file: &File) -> FileId {
-        *file.id.get_or_init(|| self.keep(&file.path, self.read(&file.path).unwrap_or_default()))
+        self.shelf.id(file, || (self.name(&file.path), self.read(&file.path).unwrap_or_default()))
     }
 
     pub(super) fn lexed(&self, file: &File) -> Arc<Lexed> {
-        let mut shared = lock(&file.lexed);
-        if let Some(lexed) = shared.upgrade() {
-            return lexed;
-        }
-        let id = self.id(file);
-        let lexed = Arc::new(Lexed::new(id, &self.sources.file(id).text));
-        *shared = Arc::downgrade(&lexed);
-        let (recent, tokens) = &mut *lock(&self.recently_lexed);
-        while *tokens > MAX_CACHED_TOKENS {
-            *tokens -= recent.pop_front().map_or(*tokens, |oldest| oldest.token_count());
-        }
-        *tokens += lexed.token_count();
-        recent.push_back(Arc::clone(&lexed));
-        lexed
+        self.shelf.lexed(file, self.id(file))
+    }
+
+    /// The files whose text this run may have used, in no fixed order.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let files = lock(&self.files.0);
+        let opened = files.values().filter_map(|file| file.get()?.as_ref());
+        opened.filter(|file| file.is_kept()).map(|file| file.path.clone()).collect()
     }
 
     /// Looks beside the includer, along the search path, and then around the tree.
@@ -305,19 +242,5 @@ impl<'a> Store<'a> {
             level = level.end..closure.len();
         }
         closure
-    }
-}
-
-/// The text to survey, and why it cannot be analysed if it cannot.
-fn screen(text: String) -> (String, Option<String>) {
-    let holds = |byte| memchr::memchr(byte, text.as_bytes()).is_some();
-    if text.len() > MAX_FILE_BYTES {
-        (text, Some(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)))
-    } else if holds(0) {
-        (text.replace('\0', ""), Some("it holds NUL bytes: it is binary, or UTF-16 with no byte-order mark".to_owned()))
-    } else if !holds(b'\n') && text.trim_end().contains('\r') {
-        (text.replace('\r', "\n"), Some("its lines end in a lone carriage return".to_owned()))
-    } else {
-        (text, None)
     }
 }

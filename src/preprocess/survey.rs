@@ -64,8 +64,6 @@ pub struct Survey {
     handles: usize,
     /// It has CUDA or HIP kernels, runtime calls or headers.
     pub has_cuda: bool,
-    /// Code, or a directive that sets a macro, comes before one of its includes.
-    pub leads_into_headers: bool,
     /// It marks a function as callable from other units' kernels.
     pub exports_device_code: bool,
 }
@@ -167,7 +165,6 @@ struct Surveyor<'a> {
     /// The token before the latest closed `(...)` of the statement so far.
     head: Option<Lexeme>,
     statement_is_static: bool,
-    sets_macros: bool,
     /// The latest tokens are `sycl::name`.
     after_sycl_name: bool,
     /// How many braces enclose the open `namespace sycl`.
@@ -217,13 +214,11 @@ impl<'a> Surveyor<'a> {
             _ if self.is_dead() => {}
             "include" | "include_next" | "import" => self.include(operands),
             "define" => self.define(operands),
-            "undef" => self.sets_macros = true,
             _ => {}
         }
     }
 
     fn include(&mut self, operands: &[Lexeme]) {
-        self.survey.leads_into_headers |= self.sets_macros || self.last.is_some();
         let (Some(first), Some(last)) = (operands.first(), operands.last()) else { return };
         let Some(header) = HeaderName::parse(&self.text[first.start as usize..last.end as usize]) else { return };
         self.survey.includes.push((first.start, header));
@@ -239,7 +234,6 @@ impl<'a> Surveyor<'a> {
     }
 
     fn define(&mut self, operands: &[Lexeme]) {
-        self.sets_macros = true;
         if let [_, value] | [_, _, value, _] = operands
             && could_be_width(&value.text(self.text))
         {

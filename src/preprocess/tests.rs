@@ -18,15 +18,15 @@ impl Preprocessing {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("main.cpp");
         std::fs::write(&path, format!("#include <sycl/sycl.hpp>\n{text}")).unwrap();
-        let (sources, flags) = (Sources::default(), Flags::default());
-        let store = Store::new(&sources, Tree::around(Vec::new()));
+        let (shelf, flags) = (Shelf::default(), Flags::default());
+        let store = Store::new(&shelf, Tree::around(Vec::new()));
         let main = store.open(&path).unwrap();
         let mut all = Configurations::new(&store, &main, &flags, Assumptions::default(), &|_| true);
         let configurations = all.by_ref().map(|configuration| configuration.preprocessed).collect();
         let unreached = all.unreached().len();
         let refusals = all.refusals.into_iter().map(|refusal| refusal.reason).collect();
         drop(store);
-        Preprocessing { sources, configurations, refusals, unreached }
+        Preprocessing { sources: shelf.sources, configurations, refusals, unreached }
     }
 
     fn texts(&self) -> Vec<String> {
@@ -189,13 +189,13 @@ fn decided_branches_stay_out() {
 #[test]
 fn the_host_pass_is_read_only_for_a_launch() {
     assert_gives("#ifdef __SYCL_DEVICE_ONLY__\n#define W 32\n#else\n#define W 4\n#endif\nW", &["32"]);
-    assert_gives("#ifndef __SYCL_DEVICE_ONLY__\nq.single_task()\n#endif", &["", "q . single_task ( )"]);
+    assert_gives("#ifndef __SYCL_DEVICE_ONLY__\nq.single_task()\n#endif", &["q . single_task ( )"]);
 }
 
 #[test]
 fn the_cuda_compiler_is_assumed_only_for_a_sycl_launch() {
     assert_gives("#ifdef __CUDACC__\nKokkos::parallel_for()\n#endif", &[""]);
-    assert_gives("#ifdef __CUDACC__\nq.single_task(sycl::a)\n#endif", &["", "q . single_task ( sycl :: a )"]);
+    assert_gives("#ifdef __CUDACC__\nq.single_task(sycl::a)\n#endif", &["q . single_task ( sycl :: a )"]);
     assert_gives(
         "#if __CUDACC__ || A\nq.single_task(sycl::a)\n#endif\n#if __CUDACC__\nx\n#endif",
         &["", "q . single_task ( sycl :: a )"],

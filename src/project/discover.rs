@@ -59,8 +59,8 @@ impl Root {
 pub struct Plan {
     /// The SYCL files that may have to be analysed, in path order.
     pub roots: Vec<Root>,
-    /// Folders whose other sources were not listed, and may define what the roots call.
-    pub surroundings: Vec<PathBuf>,
+    /// The files that were named one by one. The other sources around them were not listed.
+    pub named_files: BTreeSet<PathBuf>,
     /// Sources further off that may do so too.
     pub exporters: BTreeSet<PathBuf>,
     /// The named files whose users a limit kept out, each with the reason for its gap.
@@ -91,10 +91,8 @@ impl Plan {
         failures.extend(named.without_sycl().filter(|_| roots.is_empty()));
         roots.sort_by(|a, b| a.file.path.cmp(&b.file.path));
         roots.dedup_by(|a, b| Arc::ptr_eq(&a.file, &b.file));
-        let mut surroundings: Vec<_> =
-            named.files.iter().filter_map(|file| file.parent().map(Path::to_owned)).collect();
-        surroundings.dedup();
-        Plan { roots, surroundings, exporters: context.exporters, cut_short: context.cut_short, vicinity, reportable }
+        let named_files = named.files.iter().cloned().collect();
+        Plan { roots, named_files, exporters: context.exporters, cut_short: context.cut_short, vicinity, reportable }
     }
 
     pub fn reports_on(&self, file: &File) -> bool {

@@ -1,5 +1,6 @@
 //! Finds the other unit that defines a function.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -82,7 +83,13 @@ impl<'a> Linker<'a> {
     }
 
     fn closest(&self) -> Vec<PathBuf> {
-        self.plan.surroundings.iter().flat_map(|folder| area::closest_sources(folder, &self.store.tree)).collect()
+        self.surroundings().flat_map(|(_, sources)| sources).collect()
+    }
+
+    /// Each folder with a named file, and the sources closest to it.
+    fn surroundings(&self) -> impl Iterator<Item = (&Path, Vec<PathBuf>)> {
+        let folders: BTreeSet<&Path> = self.plan.named_files.iter().filter_map(|file| file.parent()).collect();
+        folders.into_iter().map(|folder| (folder, area::closest_sources(folder, &self.store.tree)))
     }
 
     fn definers(&self, name: Symbol) -> impl Iterator<Item = &Root> {
@@ -139,11 +146,10 @@ impl<'a> Linker<'a> {
     fn unlisted(&self) -> Vec<Root> {
         let mut known: FxHashSet<usize> = self.plan.roots.iter().map(|root| root.file.key()).collect();
         let mut unlisted = Vec::new();
-        for folder in &self.plan.surroundings {
+        for (folder, mut paths) in self.surroundings() {
             let Some(listed) = nearby::nearest(folder, self.plan.roots.iter(), |root| &root.file.path).pop() else {
                 continue;
             };
-            let mut paths = area::closest_sources(folder, &self.store.tree);
             paths.extend(self.plan.exporters.iter().cloned());
             let files = self.open(paths, |_| true).into_iter().filter(|file| known.insert(file.key()));
             let root = |file| Root::new(file, Arc::clone(&listed.settings), listed.flags.clone(), self.store);
@@ -165,9 +171,9 @@ fn once<T>(cell: &OnceLock<T>, work_out: impl FnOnce() -> T) -> &T {
 mod tests {
     use super::*;
     use crate::config::{Configs, Databases};
+    use crate::preprocess::Shelf;
     use crate::project::discover::Loader;
     use crate::project::named::Named;
-    use crate::source::Sources;
     use crate::source::nearby::Tree;
 
     const MAIN: &str = "void k(); int main() { k(); }";
@@ -182,9 +188,8 @@ mod tests {
             std::fs::write(top.join(name), format!("#include <sycl/sycl.hpp>\n{text}")).unwrap();
         }
         let configs = Arc::new(Configs::new(None, &Default::default()).unwrap());
-        let (sources, named) =
-            (Sources::default(), Named::find(&[top.join(path)], &Default::default(), false, &configs));
-        let store = Store::new(&sources, Tree::around(named.folders()));
+        let (shelf, named) = (Shelf::default(), Named::find(&[top.join(path)], &Default::default(), false, &configs));
+        let store = Store::new(&shelf, Tree::around(named.folders()));
         let mut loader = Loader {
             store: &store,
             configs: &configs,

@@ -5,9 +5,11 @@ use std::iter::once;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
+use super::Derived;
 use super::encoding::decode;
 use super::{FileId, Span};
 use crate::limits::MAX_FILE_BYTES;
+use std::collections::BTreeSet;
 
 /// Text that stands in for what files hold on disk, by canonical path.
 pub type Unsaved = rustc_hash::FxHashMap<PathBuf, Arc<str>>;
@@ -41,6 +43,7 @@ pub struct SourceFile {
     /// The path as reports show it, relative to the working directory.
     pub name: String,
     pub text: String,
+    pub derived: Derived,
     /// Made when a position is first asked for, which for most files is never.
     landmarks: OnceLock<Landmarks>,
 }
@@ -60,7 +63,7 @@ fn count_characters(bytes: &[u8]) -> usize {
 
 impl SourceFile {
     pub fn new(path: Option<PathBuf>, name: String, text: String) -> SourceFile {
-        SourceFile { path, name, text, landmarks: OnceLock::new() }
+        SourceFile { path, name, text, derived: Derived::default(), landmarks: OnceLock::new() }
     }
 
     fn landmarks(&self) -> &Landmarks {
@@ -112,9 +115,10 @@ impl Sources {
         Arc::clone(&self.files.read().expect("no holder of the lock panics")[id.0 as usize])
     }
 
-    /// Of every file read, in no fixed order.
-    pub fn paths(&self) -> Vec<PathBuf> {
-        self.files.read().expect("no holder of the lock panics").iter().filter_map(|file| file.path.clone()).collect()
+    /// Of every file read.
+    pub fn paths(&self) -> BTreeSet<PathBuf> {
+        let files = self.files.read().expect("no holder of the lock panics");
+        files.iter().filter_map(|file| file.path.clone()).collect()
     }
 
     pub fn text(&self, span: Span) -> String {

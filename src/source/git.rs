@@ -6,6 +6,8 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
+use anyhow::{Context, Result, ensure};
+
 pub fn is_root(folder: &Path) -> bool {
     folder.join(".git").exists()
 }
@@ -13,6 +15,13 @@ pub fn is_root(folder: &Path) -> bool {
 /// The root of the Git repository that holds a folder.
 pub fn repository(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|above| is_root(above))
+}
+
+/// What a Git command prints.
+pub fn output(folder: &Path, args: &[&str]) -> Result<Vec<u8>> {
+    let output = Command::new("git").current_dir(folder).args(args).output().context("cannot run git")?;
+    ensure!(output.status.success(), "git {}: {}", args[0], String::from_utf8_lossy(&output.stderr).trim());
+    Ok(output.stdout)
 }
 
 /// The tracked files below `folder` that match an ignore pattern. None if Git is not installed.

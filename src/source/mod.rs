@@ -1,6 +1,7 @@
 //! Files and places in them.
 
 pub mod case;
+mod derived;
 pub mod encoding;
 mod files;
 pub mod git;
@@ -12,6 +13,7 @@ pub mod suffix;
 mod symbol;
 pub mod walk;
 
+pub use derived::Derived;
 pub use files::{Position, SourceFile, Sources, Unsaved, line_start, read_text};
 pub use span::{FileId, Loc, Span};
 pub use symbol::Symbol;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::derived::Derived;
 use crate::limits::{MAX_DEAR_NESTING, MAX_NAMESPACE_DEPTH, MAX_PIECES, MAX_TREE_DEPTH};
+use crate::source::Derived;
 use crate::source::{Loc, Symbol};
 
 /// A translation unit.

@@ -10,7 +10,6 @@ pub mod ast;
 mod brackets;
 mod cache;
 mod code;
-mod derived;
 mod grammar;
 mod kind;
 mod lower;

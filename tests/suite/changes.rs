@@ -116,6 +116,13 @@ fn a_hook_runs_each_header_function_that_may_lead_into_its_source() {
         ("struct S { S(Item); }; using T = S;", "T made(item);", "S::S(Item item)"),
         ("struct S { int n; }; void operator+(S, Item);", "S{1} + item;", "void operator+(S s, Item item)"),
         ("struct B { void f(Item) const; }; struct S : B {};", "S{}.f(item);", "void B::f(Item item) const"),
+        (
+            "struct S { void f(Item) const; void g(Item i) const { f(i); } };",
+            "S{}.g(item);",
+            "void S::f(Item item) const",
+        ),
+        ("void step(Item); struct S { S(Item i) { step(i); } };", "S made(item);", "void step(Item item)"),
+        ("void step(Item);", "struct L { void f(Item i) { step(i); } } l; l.f(item);", "void step(Item item)"),
         ("struct S { void f(Item) const; }; S make();", "make().f(item);", "void S::f(Item item) const"),
     ];
     for (declarations, body, definition) in ways {
@@ -141,9 +148,47 @@ fn a_hook_skips_the_header_functions_that_read_nothing_of_its_source() {
         project.run(&["--named-only", "--dump", "ir", "a.cpp"]).stdout.contains("run.hpp:")
     };
     assert!(!is_run("#include \"run.hpp\"\nvoid other() {}\n", constant));
+    assert!(!is_run("#define UNUSED 1\nusing std::max;\n#include \"run.hpp\"\n", constant));
+    // These only share a name with something in the header.
+    assert!(!is_run("#include \"run.hpp\"\nvoid item() {}\nvoid parallel_for() {}\n", constant));
+    assert!(!is_run("#include \"run.hpp\"\nvoid other() { int SIZE; SIZE = 1; }\n", "int SIZE;\n"));
+    assert!(is_run("#include \"run.hpp\"\nvoid other() { SIZE = 1; }\n", "int SIZE;\n"));
     assert!(is_run("#define SIZE 64\n#include \"run.hpp\"\n", ""));
     assert!(is_run(&format!("{constant}#include \"run.hpp\"\n"), ""));
     assert!(is_run("#include \"run.hpp\"\nvoid other() { run(); }\n", constant));
+}
+
+#[test]
+fn a_hook_on_a_header_runs_just_the_functions_that_read_it() {
+    let user = |name: &str, body: &str| {
+        format!(
+            "void {name}(sycl::queue &q) {{ q.parallel_for(sycl::nd_range<1>(3200, 64), [](sycl::nd_item<1> item) {{\n{body}\n}}); }}\n"
+        )
+    };
+    let apart = user("apart", "sycl::group_barrier(item.get_group());");
+    let lines = "if (item.get_global_id(0) >= 1000) return;\nsycl::group_barrier(item.get_group());\n";
+    let ways = [
+        (STEP.to_owned(), "#include \"part.hpp\"\n", "step(item);"),
+        (format!("#define STEP {}\n", lines.replace('\n', " ")), "#include \"part.hpp\"\n", "STEP"),
+        (lines.to_owned(), "", "#include \"part.hpp\""),
+    ];
+    for (header, include, body) in ways {
+        let source = format!("#include <sycl/sycl.hpp>\n{apart}{include}{}", user("near", body));
+        let project = committed(&[("part.hpp", &header), ("a.cpp", &source)]);
+        assert_eq!(hook(&project, "part.hpp").len(), 1, "{body}");
+        let dump = project.run(&["--named-only", "--dump", "ir", "part.hpp"]).stdout;
+        assert!(dump.contains("near") && !dump.contains("apart"), "{body}\n{dump}");
+    }
+}
+
+#[test]
+fn a_hook_blames_a_using_that_a_header_gains() {
+    let sizes = "#include <sycl/sycl.hpp>\nnamespace large { constexpr int SIZE = 64; }\nconstexpr int SIZE = 50;\nnamespace app {}\n";
+    let source = format!("#include \"sizes.hpp\"\nnamespace app {{\n{}}}\n", sized_launch("", "SIZE"));
+    let project = committed(&[("sizes.hpp", sizes), ("a.cpp", &source)]);
+    assert_eq!(hook(&project, "sizes.hpp"), NONE);
+    project.edit("sizes.hpp", "app {}", "app { using large::SIZE; }");
+    assert_eq!(hook(&project, "sizes.hpp"), ["a.cpp:5"]);
 }
 
 /// A header whose launch is invalid if `size` is 64.

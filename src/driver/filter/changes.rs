@@ -1,20 +1,17 @@
 //! What Git says has changed since a revision, committed or not.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffTag};
 
 use crate::advisory::{Advisory, Label};
 use crate::config::text;
-use crate::preprocess::{Class, Lexer, Survey};
 use crate::source::encoding::decode;
-use crate::source::git::repository;
+use crate::source::git::{self, repository};
 use crate::source::{FileId, SourceFile, Sources, Unsaved};
 
 #[derive(Default)]
@@ -43,7 +40,7 @@ impl Changes {
     }
 
     fn add(&mut self, top: &Path, revision: &str) -> Result<()> {
-        let ask = |args: &[&str]| git(top, args).map(|output| String::from_utf8_lossy(&output).into_owned());
+        let ask = |args: &[&str]| git::output(top, args).map(|output| String::from_utf8_lossy(&output).into_owned());
         ask(&["rev-parse", "--git-dir"])?;
         let commit = ask(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])
             .ok()
@@ -73,7 +70,7 @@ impl Changes {
         for path in sources.paths() {
             let as_listed = PathBuf::from(&*path.to_string_lossy());
             let old = match as_listed.ancestors().find_map(|changed| self.blobs.get(changed)) {
-                Some(Some(blob)) => git(&blob.repository, &["cat-file", "blob", &blob.id])?,
+                Some(Some(blob)) => git::output(&blob.repository, &["cat-file", "blob", &blob.id])?,
                 Some(None) => Vec::new(),
                 None => continue,
             };
@@ -91,48 +88,6 @@ impl Changes {
         let (_, new) = self.renames.iter().find(|(old, _)| old.ends_with(written))?;
         (!now.contains(line.trim())).then(|| format!("#include \"{}\"\n", new.display()))
     }
-}
-
-/// Whether the edits since the last commit keep a source's directives and its text up to its last include, and take
-/// nothing out of its declarations.
-/// Any others may bear on a header's function that the source now has no tie to.
-pub fn spares_headers(path: &Path, now: &str) -> bool {
-    let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return true };
-    let Ok(old) = git(folder, &["cat-file", "blob", &format!("HEAD:./{}", name.display())]) else { return true };
-    let head = |text: &str| {
-        let (start, last) = Survey::of(text).includes.pop()?;
-        Some((Vec::from_iter(text[..start as usize].split_whitespace().map(str::to_owned)), last.name))
-    };
-    let old = decode(&old);
-    let mut kept = tokens_at_namespace_scope(now).into_iter();
-    head(&old) == head(now)
-        && directives(&old) == directives(now)
-        && tokens_at_namespace_scope(&old).into_iter().all(|token| kept.any(|other| other == token))
-}
-
-fn directives(text: &str) -> Vec<Cow<'_, str>> {
-    let mut is_inside = false;
-    let tokens = Lexer::new(text).filter(|lexeme| matches!(lexeme.class, Class::Token(_)));
-    let inside = tokens.filter(|lexeme| {
-        is_inside = if lexeme.starts_line { lexeme.text(text) == "#" } else { is_inside };
-        is_inside
-    });
-    inside.map(|lexeme| lexeme.text(text)).collect()
-}
-
-/// The tokens that no braces enclose but those of a namespace or an `extern` block.
-fn tokens_at_namespace_scope(text: &str) -> Vec<Cow<'_, str>> {
-    let (mut tokens, mut depth, mut opens_scope) = (Vec::new(), 0usize, false);
-    for lexeme in Lexer::new(text).filter(|lexeme| matches!(lexeme.class, Class::Token(_))) {
-        let token = lexeme.text(text);
-        opens_scope |= matches!(&*token, "namespace" | "extern");
-        depth += usize::from(token == "{" && (depth > 0 || !opens_scope));
-        opens_scope &= !matches!(&*token, "{" | ";" | "(");
-        let is_outer = depth == 0;
-        depth = depth.saturating_sub((token == "}").into());
-        tokens.extend(is_outer.then_some(token));
-    }
-    tokens
 }
 
 /// The positions of the advisories that have no evidence on a changed line.
@@ -155,10 +110,4 @@ fn changed_lines(file: &SourceFile, old_texts: &Unsaved) -> Vec<Range<usize>> {
     let steps = similar::capture_diff_slices(Algorithm::Patience, &old, &new);
     let added = steps.iter().filter(|step| matches!(step.tag(), DiffTag::Insert | DiffTag::Replace));
     added.map(|step| step.new_range()).collect()
-}
-
-fn git(folder: &Path, args: &[&str]) -> Result<Vec<u8>> {
-    let output = Command::new("git").current_dir(folder).args(args).output().context("cannot run git")?;
-    ensure!(output.status.success(), "git {}: {}", args[0], String::from_utf8_lossy(&output.stderr).trim());
-    Ok(output.stdout)
 }

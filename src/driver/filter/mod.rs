@@ -23,7 +23,6 @@ use crate::source::{Sources, Span, Unsaved};
 use baseline::Baseline;
 pub use baseline::is_baseline;
 use changes::Changes;
-pub use changes::spares_headers;
 use identity::{Entry, Identity};
 pub use suppress::{Suppressions, UNUSED};
 
@@ -117,7 +116,7 @@ impl<'a> Filter<'a> {
     /// What the run finds in the old texts, with absolute paths.
     fn before(&self, old_texts: Unsaved) -> Result<Vec<Entry>> {
         let options =
-            Options { unsaved: old_texts, wants_fixes: false, runs_all_headers: true, ..self.options.clone() };
+            Options { unsaved: old_texts, wants_fixes: false, runs_all_functions: true, ..self.options.clone() };
         let old = Findings::of(&options, self.named, self.configs)?;
         let all = old.outcome.advisories.iter().chain(&old.bystanders);
         Ok(old.identities(all, Path::new("")).into_iter().map(|place| place.entry).collect())

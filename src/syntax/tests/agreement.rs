@@ -11,7 +11,7 @@ use tree_sitter::Node;
 use super::lex;
 use crate::preprocess::{Assumptions, Configurations, Flags, Store, Token};
 use crate::source::nearby::Tree;
-use crate::source::{FileId, Loc, Sources, Span};
+use crate::source::{FileId, Loc, Span};
 use crate::syntax::Parser;
 use crate::syntax::ast::{Function, Item, Stmt, StmtKind, Unit};
 use crate::syntax::visit::{self, Visit};
@@ -32,6 +32,7 @@ enum Construct {
     Damage,
 }
 
+use crate::preprocess::Shelf;
 use Construct::*;
 
 /// By the byte at which they end, each with its start.
@@ -184,13 +185,13 @@ fn each_listed_misreading_is_one() {
 
 #[test]
 fn both_find_the_same_functions_and_statements_in_the_fixtures() {
-    let (sources, flags) = (Sources::default(), Flags::default());
-    let store = Store::new(&sources, Tree::around(Vec::new()));
+    let (shelf, flags) = (Shelf::default(), Flags::default());
+    let store = Store::new(&shelf, Tree::around(Vec::new()));
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/**/*.cpp");
     let (mut all, mut whole, mut agreed, mut misread, mut unlisted) = (0, 0, 0, 0, Vec::new());
     for path in glob::glob(&fixtures.to_string_lossy()).unwrap().map(|path| path.unwrap().canonicalize().unwrap()) {
         let file = store.open(&path).unwrap();
-        let first = Configurations::new(&store, &file, &flags, Assumptions::default(), &|_| false).next();
+        let first = Configurations::new(&store, &file, &flags, Assumptions::default(), &|_| false).into_first();
         all += 1;
         let Some(comparison) = first.and_then(|first| compare(&first.preprocessed.tokens)) else { continue };
         (whole, agreed) = (whole + 1, agreed + comparison.agreed);

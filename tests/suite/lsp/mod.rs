@@ -155,6 +155,37 @@ fn a_change_on_disk_is_heard_of() {
 }
 
 #[test]
+fn an_edit_sees_a_header_that_changed_unreported() {
+    let mut editor = Editor::start(&[("kernel.hpp", KERNEL), ("main.cpp", &launch(100))]);
+    editor.open("main.cpp", &launch(100));
+    assert_eq!(editor.rules("main.cpp"), ["divergent-collective"]);
+    editor.project.write("kernel.hpp", KERNEL.replace("return", "(void)0"));
+    editor.change("main.cpp", &format!("\n{}", launch(100)));
+    assert!(editor.rules("main.cpp").is_empty());
+    editor.project.write("kernel.hpp", KERNEL);
+    editor.change("main.cpp", &launch(100));
+    assert_eq!(editor.rules("main.cpp"), ["divergent-collective"]);
+}
+
+#[test]
+fn a_new_includer_counts_at_the_next_edit_or_once_it_is_reported() {
+    let watching = json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } });
+    for is_watching in [false, true] {
+        let capabilities = if is_watching { watching.clone() } else { json!({}) };
+        let mut editor = Editor::with_capabilities(&[("kernel.hpp", KERNEL), ("main.cpp", &launch(128))], capabilities);
+        editor.open("kernel.hpp", KERNEL);
+        assert!(editor.rules("kernel.hpp").is_empty());
+        editor.project.write("new.cpp", launch(100));
+        if is_watching {
+            let changes = json!([{ "uri": editor.uri("new.cpp"), "type": 1 }]);
+            editor.notify("workspace/didChangeWatchedFiles", json!({ "changes": changes }));
+        }
+        editor.change("kernel.hpp", &format!("\n{KERNEL}"));
+        assert_eq!(editor.rules("kernel.hpp"), ["divergent-collective"]);
+    }
+}
+
+#[test]
 fn a_burst_of_changes_is_not_linted_one_by_one() {
     let mut editor = Editor::start(&[("a.cpp", CLEAN)]);
     editor.open("a.cpp", CLEAN);

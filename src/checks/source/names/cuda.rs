@@ -125,7 +125,7 @@ fn syntax_uses(tokens: &[Token]) -> impl Iterator<Item = (Loc, CudaUse)> {
 
 /// The names in `struct name;`, which leaves no item in the tree.
 fn forward_declared(tokens: &[Token]) -> FxHashSet<Symbol> {
-    let end = Symbol::from(";");
-    let declarations = tokens.windows(3).filter(|it| it[2].text == end && matches!(&*it[0].text, "struct" | "class"));
+    let (end, keys) = (Symbol::from(";"), ["struct", "class"].map(Symbol::from));
+    let declarations = tokens.windows(3).filter(|it| it[2].text == end && keys.contains(&it[0].text));
     declarations.map(|it| it[1].text).collect()
 }

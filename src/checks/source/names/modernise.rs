@@ -1,7 +1,7 @@
 //! The edits that put a deprecated form's replacement in its place.
 
 use super::deprecated::MethodCall;
-use super::written::{self, Vicinity, Word, replace};
+use super::written::{self, Spelling, Word, replace};
 use crate::advisory::Edit;
 use crate::api::deprecated::{Change, Form};
 use crate::checks::Input;
@@ -37,7 +37,7 @@ pub fn name(sources: &Sources, form: &Form, segments: &[Segment], full: &[Symbol
 /// The new selectors are plain callables, so code that wants the old base class keeps the old ones.
 fn selector(sources: &Sources, form: &Form, segments: &[Segment]) -> Option<Rewrite> {
     let name = segments.last()?.ident;
-    let written = Vicinity::at(sources, name.loc)?;
+    let written = Spelling::at(sources, name.loc)?;
     if ["select_device", "device_selector"].iter().any(|word| written.whole_file().contains(word)) {
         return None;
     }
@@ -90,7 +90,7 @@ fn constructs_sycl_object(before: &str) -> bool {
 /// `accessor<T, N, mode, target::local>` becomes `local_accessor<T, N>`.
 fn local_accessor(sources: &Sources, segments: &[Segment]) -> Option<Vec<Edit>> {
     let target = segments.last()?.ident.loc;
-    let written = Vicinity::at(sources, target)?;
+    let written = Spelling::at(sources, target)?;
     let start = written.before(target.spelling.start).rfind("accessor")?;
     let name = Span { start: start as u32, end: (start + "accessor".len()) as u32, ..target.spelling };
     let list = written.list_after(name, "<")?;
@@ -102,7 +102,7 @@ fn local_accessor(sources: &Sources, segments: &[Segment]) -> Option<Vec<Edit>> 
 }
 
 pub fn method(sources: &Sources, form: &Form, call: &MethodCall) -> Option<Rewrite> {
-    let written = Vicinity::at(sources, call.method.loc)?;
+    let written = Spelling::at(sources, call.method.loc)?;
     let name = written.words().next().filter(|word| call.method.name == word.text)?.span;
     if let Change::Last(new) = form.change {
         return Some(rewrite(sources, form, vec![replace(name, new)]));
@@ -150,7 +150,7 @@ pub fn method(sources: &Sources, form: &Form, call: &MethodCall) -> Option<Rewri
 }
 
 /// Where the receiver of a call starts. `access` is the file's text up to and with its `.` or `->`.
-fn receiver(written: &Vicinity, call: &MethodCall, access: &str) -> Option<Span> {
+fn receiver(written: &Spelling, call: &MethodCall, access: &str) -> Option<Span> {
     let object = access.strip_suffix(if call.arrow { "->" } else { "." })?.trim_end();
     let at = |start: usize| Span { start: start as u32, end: object.len() as u32, ..call.method.loc.spelling };
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
@@ -172,7 +172,7 @@ fn receiver(written: &Vicinity, call: &MethodCall, access: &str) -> Option<Span>
 
 pub fn attribute(sources: &Sources, form: &Form, attribute: &Attribute, is_lambda: bool) -> Option<Rewrite> {
     let Change::InSycl(new) = form.change else { return None };
-    let written = Vicinity::at(sources, attribute.loc)?;
+    let written = Spelling::at(sources, attribute.loc)?;
     let words: Vec<Word> = written.words().take(5).collect();
     let edits = match (attribute.namespace, &words[..]) {
         (Some(namespace), _) => {
@@ -198,7 +198,7 @@ pub fn attribute(sources: &Sources, form: &Form, attribute: &Attribute, is_lambd
 
 /// `tokens[at]` is the `cl` of `cl::sycl`. `is_hidden` says that the project has a namespace `sycl` of its own.
 pub fn namespace(sources: &Sources, tokens: &[Token], at: usize, is_hidden: bool) -> Option<Rewrite> {
-    let written = Vicinity::at(sources, tokens[at].loc)?;
+    let written = Spelling::at(sources, tokens[at].loc)?;
     let words: Vec<Word> = written.words().take(4).collect();
     let [cl @ Word { text: "cl", .. }, Word { text: "::", .. }, sycl, rest @ ..] = &words[..] else { return None };
     let before = |distance: usize| at.checked_sub(distance).map_or("", |at| tokens[at].text.as_str());
@@ -229,7 +229,7 @@ pub fn header(input: &Input, include: &Include) -> Option<Rewrite> {
         return None;
     }
     let start = include.span.start + input.sources.text(include.span).find(&include.name)? as u32;
-    let written = Vicinity::at(input.sources, Loc::plain(include.span))?;
+    let written = Spelling::at(input.sources, Loc::plain(include.span))?;
     let is_header = input.sources.file(include.span.file).path.as_deref().is_some_and(suffix::is_header);
     let folder = written.words_from(start).next()?.span;
     Some(Rewrite {

@@ -4,7 +4,7 @@
 //! even floating, so each argument that is no float is converted in the open.
 
 use super::ty::Ty;
-use super::written::{self, List, Vicinity, Word, replace};
+use super::written::{self, List, Spelling, Word, replace};
 use crate::advisory::Edit;
 use crate::api::math::{Approximation, Family};
 use crate::source::{Sources, Span, Symbol};
@@ -35,7 +35,7 @@ pub fn rewrite(sources: &Sources, call: &Call) -> Option<Rewrite> {
 }
 
 fn edits(sources: &Sources, call: &Call, is_scalar: bool) -> Option<Vec<Edit>> {
-    let written = Vicinity::at(sources, call.path.last().ident.loc)?;
+    let written = Spelling::at(sources, call.path.last().ident.loc)?;
     let keeps_types = call.function.family == Family::FastGeometry || call.full.len() > 3 || call.stays_double;
     // No overload mixes a number with a vector.
     let has_number = call.types.iter().any(|ty| matches!(ty, Ty::Int | Ty::Half | Ty::Float | Ty::Double));
@@ -87,13 +87,13 @@ fn edits(sources: &Sources, call: &Call, is_scalar: bool) -> Option<Vec<Edit>> {
 }
 
 /// Whether an argument binds more tightly than `/`. A macro, or a macro's parameter, may not.
-fn is_operand(arg: &Expr, written: &Vicinity) -> bool {
+fn is_operand(arg: &Expr, written: &Spelling) -> bool {
     use ExprKind::*;
     !written.in_macro
         && matches!(arg.kind, Int(..) | Float { .. } | Name(_) | Call(..) | Member { .. } | Index(..) | Cast(..))
 }
 
-fn is_parenthesised(words: &[Word], written: &Vicinity) -> bool {
+fn is_parenthesised(words: &[Word], written: &Spelling) -> bool {
     let start = Span { end: words[0].span.start, ..words[0].span };
     written.list_after(start, "(").is_some_and(|list| list.close == words[words.len() - 1].span)
 }
@@ -106,7 +106,7 @@ fn float_cast(words: &[Word]) -> Option<Span> {
 }
 
 /// Turns the call's own tokens into a division.
-fn division(sources: &Sources, call: &Call, written: &Vicinity, list: &List, lead: &str) -> Option<Vec<Edit>> {
+fn division(sources: &Sources, call: &Call, written: &Spelling, list: &List, lead: &str) -> Option<Vec<Edit>> {
     let mut name = written::name_span(sources, &call.path.segments)?;
     if call.path.global {
         name.start = written.before(name.start).strip_suffix("::")?.len() as u32;

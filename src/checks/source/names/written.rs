@@ -23,17 +23,17 @@ pub struct List<'t> {
 }
 
 /// The text around one token.
-pub struct Vicinity {
+pub struct Spelling {
     file: Arc<SourceFile>,
     at: Span,
     pub in_macro: bool,
 }
 
-impl Vicinity {
+impl Spelling {
     /// `None` for a token that no file holds.
-    pub fn at(sources: &Sources, loc: Loc) -> Option<Vicinity> {
+    pub fn at(sources: &Sources, loc: Loc) -> Option<Spelling> {
         let file = sources.file(loc.spelling.file);
-        file.path.is_some().then(|| Vicinity { file, at: loc.spelling, in_macro: loc.macro_body().is_some() })
+        file.path.is_some().then(|| Spelling { file, at: loc.spelling, in_macro: loc.macro_body().is_some() })
     }
 
     /// The token and those after it, up to a directive or the end of its macro.
@@ -117,7 +117,7 @@ pub fn name_span(sources: &Sources, segments: &[Segment]) -> Option<Span> {
     let (first, last) = (segments.first()?.ident, segments.last()?.ident);
     // A macro may stand for the qualifier.
     let is_abbreviated = first.loc.macro_body().is_some() && last.loc.macro_body().is_none();
-    let written = Vicinity::at(sources, if is_abbreviated { Loc::plain(first.loc.site) } else { first.loc })?;
+    let written = Spelling::at(sources, if is_abbreviated { Loc::plain(first.loc.site) } else { first.loc })?;
     let mut words = written.words().take(2 * segments.len());
     let start = words.next()?;
     let mut end = start;

@@ -89,20 +89,34 @@ impl Outline {
                     let name = Name { class: qualifier.or(class), function: function.name.last().ident.name };
                     self.add(function.loc.site, name);
                     if marked.contains(&function.loc.site.file) {
-                        self.function(function);
+                        self.bodies.extend(&function.derived.get_or_init(|| Bodies::of(|it| it.function(function))).0);
                     }
                 }
-                Item::Variable(variable) if marked.contains(&variable.name.loc.site.file) => self.variable(variable),
+                Item::Variable(variable) if marked.contains(&variable.name.loc.site.file) => {
+                    self.bodies.extend(Bodies::of(|it| it.variable(variable)).0)
+                }
                 _ => {}
             }
         }
     }
 }
 
-impl Visit<'_> for Outline {
+/// The functions and lambdas in some code, from their name or `[` on.
+#[derive(Default)]
+struct Bodies(Vec<Span>);
+
+impl Bodies {
+    fn of(walk: impl FnOnce(&mut Bodies)) -> Bodies {
+        let mut bodies = Bodies::default();
+        walk(&mut bodies);
+        bodies
+    }
+}
+
+impl Visit<'_> for Bodies {
     fn function(&mut self, function: &ast::Function) {
         let (name, whole) = (function.name.last().ident.loc.site, function.loc.site);
-        self.bodies.extend(whole.contains(name).then_some(Span { start: name.start, ..whole }));
+        self.0.extend(whole.contains(name).then_some(Span { start: name.start, ..whole }));
         walk_function(self, function);
     }
 }

@@ -4,7 +4,7 @@ use super::scan::operands;
 use super::summary::Candidate;
 use super::{Cause, Promotion};
 use crate::advisory::Edit;
-use crate::checks::source::names::written::{self, Vicinity, replace};
+use crate::checks::source::names::written::{self, Spelling, replace};
 use crate::source::{Loc, Sources, Span, Symbol};
 use crate::syntax::ast::{Expr, ExprKind, UnaryOp};
 
@@ -60,7 +60,7 @@ impl Narrowing<'_> {
     /// Gives each double literal the suffix, if nothing else in the expression is double.
     fn suffixed(&self, expr: &Expr) -> Option<Vec<Edit>> {
         let suffix = |leaf: &&Expr| {
-            let written = Vicinity::at(self.sources, leaf.loc)?;
+            let written = Spelling::at(self.sources, leaf.loc)?;
             let word = written.words().next().filter(|word| word.span == leaf.loc.spelling)?;
             Some(replace(word.span, written::as_float_literal(word.text)?))
         };
@@ -75,7 +75,7 @@ impl Narrowing<'_> {
         let inside = |whole: &Expr| leaves(whole).iter().filter(|leaf| site.contains(leaf.loc.site)).count();
         let is_alone = inside(self.candidate.whole) == inside(expr)
             && (site != self.candidate.whole.loc.site || expr.loc.macro_body().is_none());
-        let written = Vicinity::at(self.sources, Loc::plain(site)).filter(|_| is_alone && !self.is_passed())?;
+        let written = Spelling::at(self.sources, Loc::plain(site)).filter(|_| is_alone && !self.is_passed())?;
         let before = written.before(site.start);
         let outside =
             before.strip_suffix('(').filter(|rest| rest.trim_end().ends_with(['+', '-', '*', '/', '=', '?', ':']));
@@ -90,7 +90,7 @@ impl Narrowing<'_> {
     /// A lambda captures a constant that is not `constexpr`. The tree does not tell the two apart.
     fn is_passed(&self) -> bool {
         let is_constexpr = |declared: Loc| {
-            let written = Vicinity::at(self.sources, declared);
+            let written = Spelling::at(self.sources, declared);
             written.is_some_and(|it| {
                 it.before(declared.spelling.start)
                     .rsplit([';', '{', '\n'])
@@ -125,8 +125,8 @@ impl Narrowing<'_> {
     }
 
     /// Only the expansions of a macro's literals are counted, so nothing else in one is edited.
-    fn outside_macros(&self, loc: Loc) -> Option<Vicinity> {
-        Vicinity::at(self.sources, loc).filter(|written| !written.in_macro)
+    fn outside_macros(&self, loc: Loc) -> Option<Spelling> {
+        Spelling::at(self.sources, loc).filter(|written| !written.in_macro)
     }
 }
 

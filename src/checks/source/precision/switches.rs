@@ -10,16 +10,29 @@ use crate::source::{Span, Symbol};
 
 pub struct Switches(FxHashSet<Symbol>);
 
+/// The names that one file gives to float or to double in any branch, each with whether it is double.
+struct Aliases(Vec<(Symbol, bool)>);
+
+impl Aliases {
+    fn in_text(text: &str) -> Aliases {
+        let alias = |words: &[&str]| match *words {
+            ["typedef", ty, name, ";"] | ["using", name, "=", ty] | ["#", "define", name, ty] => {
+                matches!(ty, "float" | "double").then(|| (Symbol::from(name), ty == "double"))
+            }
+            _ => None,
+        };
+        Aliases(Vec::from_iter(words(text)).windows(4).filter_map(alias).collect())
+    }
+}
+
 impl Switches {
     pub fn of(input: &Input) -> Switches {
         let (mut floats, mut doubles) = (FxHashSet::default(), FxHashSet::default());
         for file in input.trivia.with_included(input.trivia.includes.iter().map(|include| include.span.file)) {
             let file = input.sources.file(file);
-            for words in words(&file.text).collect::<Vec<_>>().windows(4) {
-                if let ["typedef", ty, name, ";"] | ["using", name, "=", ty] | ["#", "define", name, ty] = *words {
-                    floats.extend((ty == "float").then(|| Symbol::from(name)));
-                    doubles.extend((ty == "double").then(|| Symbol::from(name)));
-                }
+            let Aliases(aliases) = file.derived.get_or_init(|| Aliases::in_text(&file.text));
+            for &(name, is_double) in aliases {
+                if is_double { &mut doubles } else { &mut floats }.insert(name);
             }
         }
         Switches(&floats & &doubles)

@@ -1,4 +1,4 @@
-//! What later layers work out from one piece of the tree. Units share their headers' trees, and so share this too.
+//! What later layers work out from a file or a piece of its tree. Units share their headers, and so share this too.
 
 use std::any::Any;
 use std::sync::OnceLock;
