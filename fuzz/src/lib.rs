@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use rayon::ThreadPool;
 use sycl_lint::driver::{self, Options};
+use sycl_lint::preprocess::Shelf;
 use sycl_lint::preprocess::{Assumptions, Configurations, Flags, Store, Token};
 use sycl_lint::report::{Format, Report};
 use sycl_lint::source::nearby::Tree;
 use sycl_lint::source::{Sources, Span, Unsaved};
-use sycl_lint::preprocess::Shelf;
 
 pub const PRELUDE: &str = "#include <sycl/sycl.hpp>\n";
 

@@ -48,9 +48,9 @@ impl<'p, 'a> Digests<'p, 'a> {
             match item {
                 Item::Namespace { items, .. } => self.list(items),
                 Item::NamespaceAlias { name, .. } => define(name.name),
-                Item::Using(path) => define(path.last().ident.name),
+                Item::Using(path) => define(path.unqualified()),
                 Item::Alias(alias) => define(alias.name.name),
-                Item::Class(class) => define(class.name.last().ident.name),
+                Item::Class(class) => define(class.name.unqualified()),
                 Item::Variable(variable) => define(variable.name.name),
                 // The values of a scoped enumeration are found only through its name.
                 Item::Enum(listed) => {
@@ -91,9 +91,9 @@ impl<'p, 'a> Digests<'p, 'a> {
         let (Program { index, survey, .. }, mut digest, mut copies) = (self.program, 0, FxHashSet::default());
         for (function, scope) in self.functions.get(&name).cloned().unwrap_or_default() {
             let tree = Tree::of_function(function);
-            let class = index.class(scope).map(|class| self.definition(class.name.last().ident.name));
+            let class = index.class(scope).map(|class| self.definition(class.name.unqualified()));
             // A declaration matters more once its definition is in sight.
-            let mut namesakes = functions(index.declared(scope, function.name.last().ident.name));
+            let mut namesakes = functions(index.declared(scope, function.name.unqualified()));
             let is_defined =
                 function.body.is_none() && namesakes.any(|(other, _)| survey.body(other).is_some_and(Body::is_active));
             // Each linked unit has its own copy of a header's function.

@@ -141,6 +141,12 @@ pub fn is_in_c(name: &str) -> bool {
     matches_any(C_REAL, name) || matches_any(C_SCALING, name)
 }
 
+/// Whether this is a function of a C library whose result depends on nothing but its arguments.
+pub fn is_pure(name: &str) -> bool {
+    let is_real = |name: &str| matches!(name, "exp10" | "rsqrt") || kind(name) == Some(Kind::Real) && is_in_c(name);
+    kind(name) == Some(Kind::Test) || is_real(name) || name.strip_suffix('f').is_some_and(is_real)
+}
+
 /// Whether `<cmath>` or `<cfloat>` defines this macro as a double.
 pub fn is_double_constant(name: &str) -> bool {
     matches!(name, "M_LOG10E" | "M_LN10" | "M_2_SQRTPI" | "HUGE_VAL" | "DBL_TRUE_MIN")

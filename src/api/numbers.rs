@@ -29,8 +29,7 @@ impl Operator {
 
 /// Whether a function of C's gives a `float` whatever it is given.
 pub fn gives_float(name: &str) -> bool {
-    let is_math = |stem: &str| matches!(stem, "fmax" | "fmin" | "fabs" | "sqrt") || super::is_c_math(stem);
-    name.strip_suffix('f').is_some_and(is_math)
+    name.strip_suffix('f').is_some_and(super::math::is_pure)
 }
 
 /// The least and the greatest value of an integer type.

@@ -222,16 +222,6 @@ pub fn reads_range(name: &str) -> bool {
     matches!(name, "accumulate" | "reduce" | "inner_product" | "max_element" | "min_element" | "count" | "copy")
 }
 
-/// The C library's functions whose result depends on nothing but their arguments.
-pub fn is_c_math(name: &str) -> bool {
-    const NAMES: [&str; 30] = [
-        "acos", "asin", "atan", "atan2", "cbrt", "copysign", "cos", "cosh", "erf", "erfc", "exp", "exp2", "exp10",
-        "expm1", "fma", "fmod", "hypot", "isfinite", "isinf", "isnan", "log", "log10", "log1p", "log2", "pow", "rsqrt",
-        "sin", "sinh", "tan", "tanh",
-    ];
-    NAMES.contains(&name) || name.strip_suffix('f').is_some_and(|name| NAMES.contains(&name))
-}
-
 /// Whether a method with so many arguments is the one by which a kernel gives a value to a `sycl::reduction`.
 pub fn adds_to_reducer(method: &str, arguments: usize) -> bool {
     (method, arguments) == ("combine", 1)

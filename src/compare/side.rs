@@ -43,13 +43,13 @@ struct Mentions(FxHashSet<Symbol>, Option<Symbol>);
 
 impl<'a> Visit<'a> for Mentions {
     fn path(&mut self, path: &'a Path) {
-        self.0.extend(Some(path.last().ident.name).filter(|&name| Some(name) != self.1));
+        self.0.extend(Some(path.unqualified()).filter(|&name| Some(name) != self.1));
         visit::walk_path(self, path);
     }
 }
 
 fn name_of(function: &Function) -> Symbol {
-    function.name.last().ident.name
+    function.name.unqualified()
 }
 
 impl<'a> Side<'a> {

@@ -50,7 +50,7 @@ impl<'a> Interpreter<'_, 'a> {
             }
             // A static function of a library's class, such as `Clock::now`, named through an alias.
             (Meaning::Known(Operand::Value(Value::Scalar(_))), ExprKind::Name(path))
-                if !self.on_device() && host::never_waits(&path.last().ident.name) =>
+                if !self.on_device() && host::never_waits(&path.unqualified()) =>
             {
                 self.harmless_call(&args, loc).into()
             }
@@ -279,7 +279,7 @@ impl<'a> Interpreter<'_, 'a> {
             return self.inert(None, &args.unwrap_or_default(), loc).into();
         }
         self.note_reached(function, loc);
-        let callee = function.name.last().ident.name;
+        let callee = function.name.unqualified();
         let call = Some(self.terms.add_call(Call { caller: self.current_call(), loc, callee }));
         if let Some(kernel) = &mut self.kernel {
             kernel.call = kernel.call.or(call);

@@ -91,7 +91,7 @@ impl<'a> Interpreter<'_, 'a> {
             }
         } else {
             let ty = self.type_of_operand(operand, loc);
-            self.bytes_in(&ty, bare_path(operand).map(|path| path.last().ident.name), loc)
+            self.bytes_in(&ty, bare_path(operand).map(|path| path.unqualified()), loc)
         };
         size.with_type(Type::SIZE)
     }
@@ -100,7 +100,7 @@ impl<'a> Interpreter<'_, 'a> {
         let ty = self.type_of_operand(operand, loc);
         match self.alignment_of(&ty) {
             Some(bytes) => self.terms.int(bytes.into(), loc),
-            None => self.terms.unseen(("alignof", bare_path(operand).map(|path| path.last().ident.name)), loc),
+            None => self.terms.unseen(("alignof", bare_path(operand).map(|path| path.unqualified())), loc),
         }
         .with_type(Type::SIZE)
     }

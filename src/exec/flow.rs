@@ -156,7 +156,7 @@ impl<'a> Interpreter<'_, 'a> {
             StmtKind::Items(items) => items.iter().for_each(|item| self.local_item(item)),
             // A lone name does nothing, unless it is a macro from a missing header.
             StmtKind::Expr(Expr { kind: ExprKind::Name(path), loc }) => {
-                let cause = Cause::UndefinedMacro(path.last().ident.name);
+                let cause = Cause::UndefinedMacro(path.unqualified());
                 self.unseen_code(cause, *loc);
                 self.unseen_text(cause, *loc);
             }

@@ -249,7 +249,7 @@ impl<'a> Interpreter<'_, 'a> {
             .enumerate()
             .find_map(|(position, arg)| Some((position, self.entry_of(&arg.operand, item, arg.loc)?)))?;
         if entry.0.function.body.is_none() {
-            self.progress.undefined.insert(entry.0.function.name.last().ident.name);
+            self.progress.undefined.insert(entry.0.function.name.unqualified());
             return None;
         }
         Some((position, entry))

@@ -61,7 +61,7 @@ pub fn breaks(stmt: &Stmt) -> bool {
 }
 
 fn plain_name(expr: &Expr) -> Option<Symbol> {
-    if let ExprKind::Name(path) = &expr.kind { Some(path.last().ident.name) } else { None }
+    if let ExprKind::Name(path) = &expr.kind { Some(path.unqualified()) } else { None }
 }
 
 /// The variable that an expression assigns, steps or takes the address of.

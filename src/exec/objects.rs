@@ -160,8 +160,7 @@ impl<'a> Interpreter<'_, 'a> {
         for (name, exprs) in &constructor.initializers {
             let args = self.args(exprs);
             let loc = exprs.last().map_or(name.loc, |last| name.loc.to(last.loc));
-            if let [Entity::Variable(member, _), ..] = self.program.index.declared(class.scope, name.last().ident.name)
-            {
+            if let [Entity::Variable(member, _), ..] = self.program.index.declared(class.scope, name.unqualified()) {
                 self.initialise_member(member, &object, args, loc);
             } else if let Some(Ty::Class(base)) = self.base_named(&class, name) {
                 self.initialise(&base, &object, args, loc);
@@ -171,7 +170,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Inside a class, a base's name also stands for that base's constructors.
     fn base_named(&mut self, class: &Rc<ClassType<'a>>, name: &'a ast::Path) -> Option<Ty<'a>> {
-        match class.class.bases.iter().position(|base| base.last().ident.name == name.last().ident.name) {
+        match class.class.bases.iter().position(|base| base.unqualified() == name.unqualified()) {
             Some(position) => self.base_types(class).get(position).cloned(),
             None => Some(self.named_type(name)),
         }

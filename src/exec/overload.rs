@@ -39,7 +39,7 @@ impl<'a> Interpreter<'_, 'a> {
         };
         let Some(first) = choices.first() else {
             self.doubt();
-            let name = overloads.candidates.first().map(|(function, _)| function.name.last().ident.name);
+            let name = overloads.candidates.first().map(|(function, _)| function.name.unqualified());
             return self.opaque_for(name.map_or(Cause::IndirectCall, Cause::Overload), None, &args, loc).into();
         };
         if choices.len() == 1 {
@@ -56,7 +56,7 @@ impl<'a> Interpreter<'_, 'a> {
             return self.call_chosen(first, overloads, args, loc);
         }
         if synchronises {
-            self.unseen_code(Cause::Overload(first.function.name.last().ident.name), loc);
+            self.unseen_code(Cause::Overload(first.function.name.unqualified()), loc);
         }
         self.pass_over(first, overloads, &args, loc).into()
     }
@@ -119,8 +119,8 @@ impl<'a> Interpreter<'_, 'a> {
         if !self.program.is_linked || declared.iter().any(|(function, _)| function.body.is_some()) {
             return Vec::new();
         }
-        let owner = |scope| (index.namespace_path(scope), index.class(scope).map(|class| class.name.last().ident.name));
-        let (name, home) = (declared[0].0.name.last().ident.name, owner(declared[0].1));
+        let owner = |scope| (index.namespace_path(scope), index.class(scope).map(|class| class.name.unqualified()));
+        let (name, home) = (declared[0].0.name.unqualified(), owner(declared[0].1));
         let is_it = |&&(function, scope): &&(&Function, ScopeId)| function.body.is_some() && owner(scope) == home;
         index.named(name).iter().filter(is_it).copied().collect()
     }

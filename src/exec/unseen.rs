@@ -214,7 +214,7 @@ impl<'a> Interpreter<'_, 'a> {
         loc: Loc,
     ) -> Value<'a> {
         let function = choice.function;
-        let name = function.name.last().ident.name;
+        let name = function.name.unqualified();
         self.progress.read.insert(function, function);
         if self.dry_runs == 0 && self.path != PathId::DEAD {
             self.progress.passed_over.insert(function);

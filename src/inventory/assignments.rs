@@ -17,9 +17,9 @@ pub fn allocation(expr: &Expr) -> Option<Memory> {
         ExprKind::Call(callee, args) if let ExprKind::Name(path) = &callee.kind => {
             // An alias may hide the namespace.
             let owner = Some(host::owner(Some(&path.segments[0].ident.name))).filter(|&owner| owner != Owner::Other);
-            let (name, is_typed) = (path.last().ident.name, path.last().args.is_some());
+            let (name, is_typed) = (path.unqualified(), path.last().args.is_some());
             let memory = host::allocation(owner.unwrap_or(Owner::Standard), &name, args.len(), is_typed)?.memory;
-            let names_device = |arg: &Expr| matches!(&arg.kind, ExprKind::Name(kind) if kind.single().is_none() && kind.last().ident.name == "device");
+            let names_device = |arg: &Expr| matches!(&arg.kind, ExprKind::Name(kind) if kind.single().is_none() && kind.unqualified() == "device");
             Some(if memory == Memory::Unknown && args.iter().any(names_device) { Memory::Device } else { memory })
         }
         _ => None,
@@ -64,7 +64,7 @@ impl<'a> Assignments<'a> {
 fn makes_queue(expr: &Expr) -> bool {
     match &expr.kind {
         ExprKind::Call(callee, _) => called_name(callee).is_some_and(|name| name.name == "queue"),
-        ExprKind::Construct(ty, _) => matches!(&ty.kind, TypeKind::Named(path) if path.last().ident.name == "queue"),
+        ExprKind::Construct(ty, _) => matches!(&ty.kind, TypeKind::Named(path) if path.unqualified() == "queue"),
         _ => false,
     }
 }

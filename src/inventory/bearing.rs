@@ -67,7 +67,7 @@ impl Survey<'_> {
             graph.in_body(self.body(function), |graph| graph.function(function));
             function.constraints.iter().for_each(|constraint| graph.expr(constraint));
             let classes = index.ancestors(scope).filter_map(|outer| index.class(outer));
-            graph.uses(classes.map(|class| Name::Plain(class.name.last().ident.name)));
+            graph.uses(classes.map(|class| Name::Plain(class.name.unqualified())));
         }
         self.add_items(&mut graph, index, items, None);
         let by_class = graph.reached(|declaration| declaration.names.clone())?;
@@ -81,12 +81,12 @@ impl Survey<'_> {
 
     /// None, for an operator that takes objects of any class.
     fn names_for(&self, index: &Index, function: &Function, scope: ScopeId) -> Vec<Name> {
-        let name = function.name.last().ident.name;
+        let name = function.name.unqualified();
         match index.class(scope) {
             Some(class) => {
                 // Such a method is also taken to be called on an object of unknown type.
                 let is_only = [false, true].into_iter().any(|on_device| self.only_method(name, on_device).is_some());
-                let class = Name::Plain(class.name.last().ident.name);
+                let class = Name::Plain(class.name.unqualified());
                 [class].into_iter().chain(is_only.then_some(Name::Member(name))).collect()
             }
             None if name.starts_with("operator") => operands(function),
@@ -154,7 +154,7 @@ impl Survey<'_> {
 
 /// A constructor, a destructor, an operator, the ends of a range `for`, or the getter of a functor's properties.
 fn is_called_unnamed(method: &Function) -> bool {
-    let name = method.name.last().ident.name;
+    let name = method.name.unqualified();
     matches!(method.result.kind, TypeKind::Other)
         || name.starts_with("operator")
         || name.starts_with('~')

@@ -21,14 +21,14 @@ pub struct Candidate<'a> {
 
 /// Whether a function takes what a launch hands to its kernel. Only a call operator is judged by an alias or an `id`.
 pub fn takes_index(index: &Index, scope: ScopeId, function: &Function) -> bool {
-    let is_operator = function.name.last().ident.name == "operator()";
+    let is_operator = function.name.unqualified() == "operator()";
     let is_index = |ty: &Type| {
         let mut path = named(ty);
         let mut home = scope;
         // An alias of an alias is as far as people go.
         for _ in 0..3 {
             let Some(written) = path else { break };
-            let name = written.last().ident.name;
+            let name = written.unqualified();
             let has_dimensions = written.last().args.is_some() || written.segments.len() > 1;
             let may_be_index = name == "item" || name == "id" && is_operator && function.params.len() == 1;
             if matches!(name.as_str(), "nd_item" | "h_item") {
@@ -73,7 +73,7 @@ pub fn tag_of(launch: &Expr) -> Option<Symbol> {
         _ => return None,
     };
     match segment.args.as_deref()?.first()? {
-        TemplateArg::Type(ty) => Some(named(ty)?.last().ident.name),
+        TemplateArg::Type(ty) => Some(named(ty)?.unqualified()),
         TemplateArg::Expr(name) => Some(called_name(name)?.name),
     }
 }
@@ -123,7 +123,7 @@ pub fn is_wrapper(index: &Index, function: &Function, outer: &Body) -> bool {
 impl<'a> Survey<'a> {
     /// Whether some call names a function. Only execution can tell that of a lambda or a functor.
     pub fn is_called(&self, candidate: &Candidate) -> bool {
-        let name = candidate.function.name.last().ident.name;
+        let name = candidate.function.name.unqualified();
         name != "operator()" && self.called.contains(&name)
     }
 
@@ -134,7 +134,7 @@ impl<'a> Survey<'a> {
             return index
                 .class(body.scope)
                 .filter(|_| body.name() == "operator()")
-                .map_or_else(|| body.name(), |class| class.name.last().ident.name);
+                .map_or_else(|| body.name(), |class| class.name.unqualified());
         }
         let is_defined = |name: &Symbol| self.defined.contains(name);
         let callee = only_call(function).filter(|(_, callee, _)| matches!(callee.kind, ExprKind::Name(_)));
@@ -218,7 +218,7 @@ impl<'a> Visit<'a> for Handed<'a> {
     }
 
     fn path(&mut self, path: &'a Path) {
-        self.is_held |= self.holders.contains(&path.last().ident.name);
+        self.is_held |= self.holders.contains(&path.unqualified());
         visit::walk_path(self, path);
     }
 }

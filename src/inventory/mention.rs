@@ -82,7 +82,7 @@ impl Mention {
     pub fn accepted_by(index: &Index, function: &Function, scope: ScopeId) -> Mention {
         let params = &function.params;
         // Any of its declarations may hold the default arguments.
-        let declarations = index.declared(scope, function.name.last().ident.name).iter();
+        let declarations = index.declared(scope, function.name.unqualified()).iter();
         let required = |it: &Function| it.params.iter().filter(|it| it.default.is_none() && !it.is_pack).count();
         let is_static = declarations.clone().any(|it| matches!(it, Entity::Function(other, _) if other.is_static));
         let least = declarations.fold(required(function), |least, entity| match entity {

@@ -136,7 +136,7 @@ pub fn takes_work_item(function: &Function) -> bool {
     function
         .params
         .iter()
-        .any(|param| kernels::named(&param.ty).is_some_and(|path| api::is_work_item_type(&path.last().ident.name)))
+        .any(|param| kernels::named(&param.ty).is_some_and(|path| api::is_work_item_type(&path.unqualified())))
 }
 
 /// The declared collectives and launch wrappers that have no body in the index.
@@ -158,8 +158,8 @@ fn takes_commands(ty: &Type) -> bool {
     struct Finder(bool);
     impl<'a> Visit<'a> for Finder {
         fn path(&mut self, path: &'a Path) {
-            self.0 |= path.last().args.is_none()
-                && matches!(path.last().ident.name.as_str(), "queue" | "queue_ptr" | "handler");
+            self.0 |=
+                path.last().args.is_none() && matches!(path.unqualified().as_str(), "queue" | "queue_ptr" | "handler");
             visit::walk_path(self, path);
         }
     }
@@ -204,7 +204,7 @@ impl<'a> Survey<'a> {
             survey.positions.insert(function, survey.bodies.len());
             survey.asking.extend(mentions.contains_key(&symbol!("sub_group_sizes")).then_some(survey.bodies.len()));
             if index.class(scope).is_some() {
-                survey.methods.entry(function.name.last().ident.name).or_default().push(survey.bodies.len());
+                survey.methods.entry(function.name.unqualified()).or_default().push(survey.bodies.len());
             }
             let lambdas = lambdas.into_iter().map(|(lambda, _)| lambda).collect();
             survey.bodies.push(Body {
@@ -280,7 +280,7 @@ impl<'a> Survey<'a> {
     /// A use of a functor, or of another operator that submits commands, names only its class.
     fn follow_operators(&mut self, index: &Index) {
         let is_active = |body: &&Body| (body.launches || body.commands) && body.name().starts_with("operator");
-        let with_class = |body: &Body| Some((index.class(body.scope)?.name.last().ident.name, body.name()));
+        let with_class = |body: &Body| Some((index.class(body.scope)?.name.unqualified(), body.name()));
         let operators: BTreeSet<(Symbol, Symbol)> =
             self.bodies.iter().filter(is_active).filter_map(with_class).collect();
         if operators.is_empty() {
@@ -313,7 +313,7 @@ impl<'a> Survey<'a> {
     /// The names of the functions that the unit uses, and leaves to another unit to define.
     pub fn imported(&self, index: &Index) -> FxHashSet<Symbol> {
         let declared = index.functions().iter().filter(|(function, _)| function.body.is_none());
-        let mut names: FxHashSet<Symbol> = declared.map(|(function, _)| function.name.last().ident.name).collect();
+        let mut names: FxHashSet<Symbol> = declared.map(|(function, _)| function.name.unqualified()).collect();
         for body in &self.bodies {
             names.remove(&body.name());
         }
@@ -331,7 +331,7 @@ impl<'a> Survey<'a> {
             bodies.iter().any(|&other| self.body(function).is_some_and(|own| self.bodies[other].scope != own.scope))
         };
         function.body.as_ref().is_some_and(Vec::is_empty)
-            && self.methods.get(&function.name.last().ident.name).is_some_and(is_shared)
+            && self.methods.get(&function.name.unqualified()).is_some_and(is_shared)
     }
 
     /// Whether a function's address may be taken, so that it can be called out of sight.
@@ -441,6 +441,6 @@ impl Body<'_> {
     }
 
     pub fn name(&self) -> Symbol {
-        self.function.name.last().ident.name
+        self.function.name.unqualified()
     }
 }

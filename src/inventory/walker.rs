@@ -88,7 +88,7 @@ impl<'i, 'a> Walker<'i, 'a> {
         let named = params.chain([(function.name.last().ident, &function.result)]);
         self.uses.queues.extend(named.filter(|(_, ty)| takes_commands(ty)).map(|(name, _)| name.name));
         for (member, args) in &function.initializers {
-            args.iter().for_each(|value| self.note_assignment(member.last().ident.name, value));
+            args.iter().for_each(|value| self.note_assignment(member.unqualified(), value));
         }
         // A kernel's lambda is counted at its launch.
         if function.damage.is_some()
@@ -228,14 +228,14 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
                 }
             }
             ExprKind::Assign(None, target, value) => match &target.kind {
-                ExprKind::Name(path) => self.note_assignment(path.last().ident.name, value),
+                ExprKind::Name(path) => self.note_assignment(path.unqualified(), value),
                 ExprKind::Member { base, member, .. } if matches!(base.kind, ExprKind::This) => {
                     self.note_assignment(member.ident.name, value);
                 }
                 _ => {}
             },
             ExprKind::Name(path) => {
-                let (name, args) = (path.last().ident.name, self.arguments_of(expr));
+                let (name, args) = (path.unqualified(), self.arguments_of(expr));
                 if path.global || path.segments.len() > 1 || !self.locals.contains(&name) {
                     self.uses.taken.extend(args.is_none().then_some(name));
                     let mention = Mention::of_name((self.index, self.scope), path, args, &mut self.uses.surroundings);
@@ -247,7 +247,7 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
                 if let ExprKind::Name(path) = &operand.kind
                     && path.segments.len() > 1 =>
             {
-                self.uses.mentions.insert(path.last().ident.name, Mention::ANY);
+                self.uses.mentions.insert(path.unqualified(), Mention::ANY);
             }
             ExprKind::Member { member, .. } => {
                 let mention = Mention::of_member(self.arguments_of(expr));
@@ -281,7 +281,7 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
         if let TypeKind::Reference(target) = &ty.kind
             && let TypeKind::Named(path) = &target.kind
         {
-            self.uses.mentions.entry(path.last().ident.name).or_default();
+            self.uses.mentions.entry(path.unqualified()).or_default();
             self.named = &raw const **path;
         }
         visit::walk_type(self, ty);
@@ -289,7 +289,7 @@ impl<'a> Visit<'a> for Walker<'_, 'a> {
 
     fn path(&mut self, path: &'a Path) {
         if !std::ptr::eq(self.named, path) {
-            self.uses.mentions.entry(path.last().ident.name).or_default().add(Mention::UNCALLED);
+            self.uses.mentions.entry(path.unqualified()).or_default().add(Mention::UNCALLED);
         }
         visit::walk_path(self, path);
     }

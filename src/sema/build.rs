@@ -41,7 +41,7 @@ impl<'a> Index<'a> {
                 self.scope_mut(scope).redirects.insert(name.name, target);
             }
             Item::Using(path) => {
-                self.scope_mut(scope).redirects.insert(path.last().ident.name, path);
+                self.scope_mut(scope).redirects.insert(path.unqualified(), path);
             }
             Item::UsingNamespace(path) => self.open(scope, path),
             Item::Alias(alias) => self.declare(scope, alias.name.name, Entity::Alias(alias, scope)),
@@ -100,7 +100,7 @@ impl<'a> Index<'a> {
     fn add_class(&mut self, scope: ScopeId, class: &'a Class) {
         let parent = self.owner(scope, &class.name);
         let members = self.push(Scope { parent: Some(parent), class: Some(class), ..Scope::default() });
-        self.declare(parent, class.name.last().ident.name, Entity::Class(class, members));
+        self.declare(parent, class.name.unqualified(), Entity::Class(class, members));
         class.members.iter().for_each(|member| self.add_item(members, member));
     }
 
@@ -119,7 +119,7 @@ impl<'a> Index<'a> {
     }
 
     fn add_function(&mut self, scope: ScopeId, function: &'a Function) {
-        let (owner, name) = (self.owner(scope, &function.name), function.name.last().ident.name);
+        let (owner, name) = (self.owner(scope, &function.name), function.name.unqualified());
         self.declare(owner, name, Entity::Function(function, owner));
         if name.starts_with('~') {
             self.scope_mut(owner).destructor = Some(name);

@@ -114,6 +114,7 @@ fn as_base<'a, E: Evaluator<'a>>(
 }
 
 fn converts_itself<'a, V: Value<'a>>(class: &super::ClassType<'a, V>) -> bool {
-    let converts = |member: &Item| matches!(member, Item::Function(method) if method.name.last().ident.name.starts_with("operator "));
+    let converts =
+        |member: &Item| matches!(member, Item::Function(method) if method.name.unqualified().starts_with("operator "));
     class.class.members.iter().any(converts)
 }

@@ -149,7 +149,7 @@ impl<'a> Index<'a> {
     fn find(&self, id: ScopeId, name: Symbol, reach: Reach) -> Option<Step<'_, 'a>> {
         let scope = self.scope(id);
         // Inside a class, its own name is the type and not its constructors.
-        if scope.class.is_some_and(|class| class.name.last().ident.name == name) {
+        if scope.class.is_some_and(|class| class.name.unqualified() == name) {
             return None;
         }
         if let Some(entities) = scope.entities.get(&name) {

@@ -181,7 +181,7 @@ pub trait Names<'a>: Evaluator<'a> {
         // A class can be its own base in code that does not compile.
         self.memo().members.extend((!class.class.bases.is_empty()).then_some((key, None)));
         let own = self.index().declared(class.scope, name);
-        let brings_in = |member: &Item| matches!(member, Item::Using(path) if path.last().ident.name == name);
+        let brings_in = |member: &Item| matches!(member, Item::Using(path) if path.unqualified() == name);
         let inherits = !class.class.bases.is_empty() && (own.is_empty() || class.class.members.iter().any(brings_in));
         let bases = inherits.then(|| self.base_types(class));
         let inherited = bases.as_deref().unwrap_or_default().iter().find_map(|base| {

@@ -82,7 +82,7 @@ fn referent(ty: &ast::Type) -> &ast::Type {
 
 pub fn takes_class(function: &Function, class: Symbol) -> bool {
     let is_it =
-        |param: &Param| matches!(&referent(&param.ty).kind, TypeKind::Named(path) if path.last().ident.name == class);
+        |param: &Param| matches!(&referent(&param.ty).kind, TypeKind::Named(path) if path.unqualified() == class);
     function.params.iter().any(is_it)
 }
 

@@ -169,7 +169,7 @@ fn as_param<'a, E: Evaluator<'a>>(
 }
 
 fn is_constrained(param: &TemplateParam) -> bool {
-    matches!(param.ty.as_ref().map(|ty| &ty.kind), Some(TypeKind::Named(path)) if crate::api::types::is_trait(&path.last().ident.name))
+    matches!(param.ty.as_ref().map(|ty| &ty.kind), Some(TypeKind::Named(path)) if crate::api::types::is_trait(&path.unqualified()))
 }
 
 /// Arguments with their packs spelled out.

@@ -86,7 +86,7 @@ pub struct ClassType<'a, V: Value<'a>> {
 
 impl<'a, V: Value<'a>> ClassType<'a, V> {
     pub fn name(&self) -> Symbol {
-        self.class.name.last().ident.name
+        self.class.name.unqualified()
     }
 }
 

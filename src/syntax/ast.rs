@@ -138,7 +138,12 @@ impl Path {
         self.segments.last().expect("a path has a segment")
     }
 
-    /// The name, when it is unqualified.
+    /// The last name, without what qualifies it.
+    pub fn unqualified(&self) -> Symbol {
+        self.last().ident.name
+    }
+
+    /// The name, when nothing qualifies it.
     pub fn single(&self) -> Option<Symbol> {
         (!self.global && self.segments.len() == 1).then(|| self.segments[0].ident.name)
     }
@@ -510,11 +515,11 @@ impl BinaryOp {
 impl Class {
     /// Whether one of its classes has no name and is no member's type, so that its members are this class's own.
     pub fn lends_members_of(&self, inner: &Class) -> bool {
-        let name = inner.name.last().ident.name;
+        let name = inner.name.unqualified();
         let has_it = |mut ty: &Type| loop {
             match &ty.kind {
                 TypeKind::Array(inner, _) | TypeKind::Pointer(inner) => ty = inner,
-                other => return matches!(other, TypeKind::Named(path) if path.last().ident.name == name),
+                other => return matches!(other, TypeKind::Named(path) if path.unqualified() == name),
             }
         };
         let uses_it = |member: &Item| match member {

@@ -57,7 +57,7 @@ impl<'a> Interpreter<'_, 'a> {
         loc: Loc,
     ) -> Operand<'a> {
         let (first, mut overloads) = (overloads.candidates[0].0, overloads.clone());
-        let name = first.name.last().ident.name;
+        let name = first.name.unqualified();
         // Types keep no `const`, so of two getters the one that can be assigned through has to serve for both.
         let gives_place = |it: &Function| matches!(&it.result.kind, TypeKind::Reference(target) if !target.is_const);
         Rc::make_mut(&mut overloads.candidates).sort_by_key(|(function, _)| !gives_place(function));
@@ -119,7 +119,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Why a function's body is not run, if it is not.
     pub(in crate::exec) fn obstacle(&mut self, function: &'a Function, args: &[Value<'a>]) -> Option<Cause> {
-        let name = function.name.last().ident.name;
+        let name = function.name.unqualified();
         let on_stack = self.frames.iter().filter(|frame| std::ptr::eq(frame.function, function)).count();
         let ends = !function.template.is_empty()
             || self.is_model(function.name.loc)

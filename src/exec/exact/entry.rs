@@ -29,7 +29,7 @@ impl<'a> Interpreter<'_, 'a> {
             this.bind_function_template(function, &choice.template_args);
             let arg = |(position, param): (usize, &'a crate::syntax::ast::Param)| {
                 let (ty, name) = (this.ty(&param.ty).decayed(), param.name.map_or("_".into(), |name| name.name));
-                let operand = match (function.name.last().ident.name.as_str(), position) {
+                let operand = match (function.name.unqualified().as_str(), position) {
                     ("main", 0) => this.parameter(name, Given::ArgumentCount, &ty, loc).into(),
                     ("main", _) => this.parameter(name, Given::Arguments, &ty, loc).into(),
                     _ if this.is_bulky(&ty) => {
@@ -45,7 +45,7 @@ impl<'a> Interpreter<'_, 'a> {
         let result = self.invoke(&choice, context, Some(args), loc);
         // What an entry point returns is an output, as if it were printed.
         if let Value::Scalar(result) = self.load(result, loc) {
-            let action = if function.name.last().ident.name == "main" { "exit" } else { "__returned" };
+            let action = if function.name.unqualified() == "main" { "exit" } else { "__returned" };
             self.call_model(action, vec![result.into()], loc);
         }
     }

@@ -327,17 +327,17 @@ impl<'a> Interpreter<'_, 'a> {
     pub(in crate::exec) fn exact_initializers(&mut self, constructor: &'a Function) {
         let (Some(class), Some(object)) = (self.context.class.clone(), self.context.this.clone()) else { return };
         let loc = constructor.name.loc;
-        if constructor.name.last().ident.name != class.name() {
+        if constructor.name.unqualified() != class.name() {
             return;
         }
-        let listed = |name: Symbol| constructor.initializers.iter().find(|(path, _)| path.last().ident.name == name);
+        let listed = |name: Symbol| constructor.initializers.iter().find(|(path, _)| path.unqualified() == name);
         if let Some((_, exprs)) = listed(class.name()) {
             let args = self.args(exprs);
             return self.construct_at(&class, &object, args, loc);
         }
         let members = own_members(&class);
         let is_member = |name: Symbol| members.iter().any(|member| member.name.name == name);
-        let mut for_bases = constructor.initializers.iter().filter(|(path, _)| !is_member(path.last().ident.name));
+        let mut for_bases = constructor.initializers.iter().filter(|(path, _)| !is_member(path.unqualified()));
         for base in self.base_types(&class).iter() {
             let args = for_bases.next().map(|(_, exprs)| self.args(exprs)).unwrap_or_default();
             if let Ty::Class(base) = base {

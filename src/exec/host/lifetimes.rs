@@ -22,7 +22,7 @@ fn end_of(code: Loc) -> Loc {
 
 /// An `operator new` of a class's own, or of a base's, may put its objects anywhere.
 pub fn is_plain(class: &Class) -> bool {
-    let allocates = |member: &Item| matches!(member, Item::Function(it) if it.name.last().ident.name.ends_with("new"));
+    let allocates = |member: &Item| matches!(member, Item::Function(it) if it.name.unqualified().ends_with("new"));
     class.bases.is_empty() && !class.members.iter().any(allocates)
 }
 

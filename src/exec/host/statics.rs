@@ -59,7 +59,7 @@ impl<'a> Interpreter<'_, 'a> {
         if matches!(ty, Ty::Pointer { .. }) && !points_to_queue(ty) {
             return self.note_pointer(member, term);
         }
-        let class_name = owner.class.name.last().ident.name;
+        let class_name = owner.class.name.unqualified();
         let declared = Vec::from_iter(functions(self.program.index.declared(owner.scope, class_name)));
         let defined: Vec<&Function> =
             declared.iter().map(|(function, _)| *function).filter(|it| it.body.is_some()).collect();

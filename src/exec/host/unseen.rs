@@ -47,7 +47,7 @@ impl<'a> Interpreter<'_, 'a> {
         if self.on_device() {
             return;
         }
-        let name = function.name.last().ident.name;
+        let name = function.name.unqualified();
         let object: Vec<Arg> =
             this.map(|this| Arg { operand: Operand::Place(this.clone()), loc }).into_iter().collect();
         let given = self.terms_of(&object);
@@ -76,7 +76,7 @@ impl<'a> Interpreter<'_, 'a> {
     fn note_returned_container(&mut self, name: Symbol, result: Term) {
         let declared = Vec::from_iter(functions(self.program.index.visible(self.context.scope, name)));
         let returns = |class: Class| {
-            let is_it = |(function, _): &(&Function, _)| matches!(&function.result.kind, TypeKind::Named(path) if host::class(&path.last().ident.name) == Some(class));
+            let is_it = |(function, _): &(&Function, _)| matches!(&function.result.kind, TypeKind::Named(path) if host::class(&path.unqualified()) == Some(class));
             !declared.is_empty() && declared.iter().all(is_it)
         };
         if returns(Class::Vector) || returns(Class::String) {

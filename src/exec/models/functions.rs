@@ -137,7 +137,9 @@ impl<'a> Interpreter<'_, 'a> {
             matches!(self.peek(&arg.operand, loc), Value::Pointer(_) | Value::Closure(_) | Value::Handle(_))
         });
         let is_standard = name.path.len() > 1 && (name.path[0] == "std" || name.path[0] == "sycl");
-        if self.on_device() && !has_pointers && (is_standard && !api::suggests_barrier(&last) || api::is_c_math(&last))
+        if self.on_device()
+            && !has_pointers
+            && (is_standard && !api::suggests_barrier(&last) || api::math::is_pure(&last))
         {
             return self.pure(&args, loc).into();
         }
@@ -154,7 +156,7 @@ impl<'a> Interpreter<'_, 'a> {
                 self.note_check(last, &args, loc);
             }
             if let (&Operand::Value(Value::Scalar(number)), false) =
-                (&result, api::is_c_math(&last) || inventory::is_sycl(name))
+                (&result, api::math::is_pure(&last) || inventory::is_sycl(name))
             {
                 self.note_computed(number, last, &args);
             }
@@ -162,7 +164,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let key = Some(last).filter(|_| template_args.is_empty());
         let is_sycl = name.path.len() > 1 && inventory::is_sycl(name);
-        if api::is_c_math(&last) || name.path[0] == "std" && !has_pointers {
+        if api::math::is_pure(&last) || name.path[0] == "std" && !has_pointers {
             return self.inert(key, &args, loc).into();
         }
         let result =

@@ -227,7 +227,7 @@ impl<'a> Walker<'a> {
 /// The orders that dpct takes as an argument.
 fn is_default_order(order: &Arg) -> bool {
     let is_listed = |name: &str| ["relaxed", "acq_rel", "seq_cst"].iter().any(|order| name.ends_with(order));
-    matches!(&order.expr.kind, ExprKind::Name(path) if path.segments.len() > 1 && is_listed(&path.last().ident.name))
+    matches!(&order.expr.kind, ExprKind::Name(path) if path.segments.len() > 1 && is_listed(&path.unqualified()))
 }
 
 fn holds_atomic(call: &Call, pointer: Arg) -> bool {

@@ -94,7 +94,7 @@ impl<'a> Walker<'a> {
 
     /// A namesake that takes a range where this function takes a `dim3`.
     fn dim3_overload(&self, function: &Function) -> Option<Span> {
-        let namesakes = self.namesakes(function.name.last().ident.name);
+        let namesakes = self.namesakes(function.name.unqualified());
         let clashes = |other: &&&Function| {
             let mut pairs = function.params.iter().zip(&other.params);
             pairs.any(|(ours, theirs)| self.dim3_type(&ours.ty).is_some() && self.written(&theirs.ty).is("range"))

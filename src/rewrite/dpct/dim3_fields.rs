@@ -117,7 +117,7 @@ impl<'a> Walker<'a> {
     }
 
     fn constructor_binds(&self, ty: &Type, position: usize) -> bool {
-        matches!(&ty.kind, TypeKind::Named(path) if binds(self.namesakes(path.last().ident.name), position))
+        matches!(&ty.kind, TypeKind::Named(path) if binds(self.namesakes(path.unqualified()), position))
     }
 
     fn callee_binds(&self, callee: &Expr, position: usize) -> bool {
@@ -125,7 +125,7 @@ impl<'a> Walker<'a> {
             ExprKind::Name(path) => match self.local(path) {
                 Some(Ty::Lambda { takes_reference }) => return *takes_reference,
                 Some(ty) => return !matches!(ty, Ty::Number(_) | Ty::Parameter(_)),
-                None => path.last().ident.name,
+                None => path.unqualified(),
             },
             ExprKind::Member { member, .. } => member.ident.name,
             ExprKind::Lambda(lambda) => return binds(&[&lambda.function], position),

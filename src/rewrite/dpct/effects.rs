@@ -111,7 +111,7 @@ impl<'a> Finder<'_, 'a> {
     /// With no overload resolution at hand, every function of that name counts.
     fn call(&mut self, callee: &Expr, args: &[Expr]) {
         let name = match &callee.kind {
-            ExprKind::Name(path) if self.walker.local(path).is_none() => path.last().ident.name,
+            ExprKind::Name(path) if self.walker.local(path).is_none() => path.unqualified(),
             ExprKind::Member { member, .. } => member.ident.name,
             _ => return self.note(Effect::Unknown),
         };
@@ -156,7 +156,7 @@ impl<'a> Visit<'a> for Finder<'_, 'a> {
             ExprKind::Assign(_, target, _) => self.write(target),
             ExprKind::Unary(op, target) if is_step(*op) => self.write(target),
             ExprKind::Call(callee, args) => self.call(callee, args),
-            ExprKind::Name(path) if matches_any("cin cout cerr clog", &path.last().ident.name) => {
+            ExprKind::Name(path) if matches_any("cin cout cerr clog", &path.unqualified()) => {
                 self.note(Effect::Writes);
             }
             ExprKind::Other(operands) if operands.is_empty() => {}

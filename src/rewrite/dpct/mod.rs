@@ -133,7 +133,7 @@ impl Unit {
         let uses_dpct = names.dpct_uses().next().is_some();
         Some(Unit {
             files,
-            defines: defined.map(|(function, _)| function.name.last().ident.name).collect(),
+            defines: defined.map(|(function, _)| function.name.unqualified()).collect(),
             uses_dpct,
             includes: if uses_dpct { includes.clone() } else { Vec::new() },
             profiles: input.trivia.macro_names.contains(&"DPCT_PROFILING_ENABLED".into()),

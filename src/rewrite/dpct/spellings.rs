@@ -122,12 +122,11 @@ impl Walker<'_> {
             for position in 0..function.params.len() {
                 let ty = |function| self.parameters(&[(function, scope)], position).pop().map(|(ty, _)| ty);
                 let Some(own) = ty(function).filter(is_code) else { continue };
-                let clashes = self.index.declared(scope, function.name.last().ident.name).iter().any(|entity| {
+                let clashes = self.index.declared(scope, function.name.unqualified()).iter().any(|entity| {
                     matches!(entity, Entity::Function(other, _)
                         if other.params.len() == function.params.len() && ty(other).as_ref() != Some(&own))
                 });
-                if clashes || function.name.last().ident.name.starts_with("operator") && self.index.is_namespace(scope)
-                {
+                if clashes || function.name.unqualified().starts_with("operator") && self.index.is_namespace(scope) {
                     self.found.obstruct(function.name.loc.site, ERROR_CODES, OVERLOADED);
                 }
             }

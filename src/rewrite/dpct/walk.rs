@@ -110,7 +110,7 @@ pub fn walk<'a>(
         imports: Vec::new(),
     };
     for &(function, _) in index.functions() {
-        walker.namesakes.entry(function.name.last().ident.name).or_default().push(function);
+        walker.namesakes.entry(function.name.unqualified()).or_default().push(function);
     }
     input.unit.items.iter().for_each(|item| walker.item(item));
     walker.respell_all();
@@ -148,7 +148,7 @@ impl<'a> Visit<'a> for Walker<'a> {
                 }
             }
             Item::Class(class) => {
-                let mut namesakes = self.index.declared(scope, class.name.last().ident.name).iter();
+                let mut namesakes = self.index.declared(scope, class.name.unqualified()).iter();
                 let members = namesakes.find_map(|entity| match *entity {
                     Entity::Class(other, members) if std::ptr::eq(other, &**class) => Some(members),
                     _ => None,
@@ -235,7 +235,7 @@ impl<'a> Visit<'a> for Walker<'a> {
                 self.dim3_arguments(&overloads, args);
                 self.error_code_arguments(&overloads, args);
                 if overloads.iter().all(|(function, _)| function.body.is_none()) {
-                    self.imports.extend(overloads.first().map(|(function, _)| function.name.last().ident.name));
+                    self.imports.extend(overloads.first().map(|(function, _)| function.name.unqualified()));
                 }
             }
             ExprKind::Construct(..) => self.call(expr),

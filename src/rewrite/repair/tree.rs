@@ -13,7 +13,7 @@ pub fn name_of(expr: &Expr) -> Option<Symbol> {
 /// The name of a function or a method that is called.
 pub fn last_name(callee: &Expr) -> Option<Symbol> {
     match &callee.kind {
-        ExprKind::Name(path) => Some(path.last().ident.name),
+        ExprKind::Name(path) => Some(path.unqualified()),
         ExprKind::Member { member, .. } => Some(member.ident.name),
         _ => None,
     }
@@ -30,7 +30,7 @@ pub fn array(element: &Expr) -> Option<Symbol> {
 /// The name of a class, also through a reference to one.
 pub fn type_name(ty: &Type) -> Option<Symbol> {
     match &ty.kind {
-        TypeKind::Named(path) => Some(path.last().ident.name),
+        TypeKind::Named(path) => Some(path.unqualified()),
         TypeKind::Reference(inner) => type_name(inner),
         _ => None,
     }

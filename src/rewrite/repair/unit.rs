@@ -76,7 +76,7 @@ impl<'a> Unit<'a> {
 impl<'a> Visit<'a> for Unit<'a> {
     fn item(&mut self, item: &'a Item) {
         match item {
-            Item::Class(class) => self.types.entry(class.name.last().ident.name).or_default().push(item),
+            Item::Class(class) => self.types.entry(class.name.unqualified()).or_default().push(item),
             Item::Alias(alias) => self.types.entry(alias.name.name).or_default().push(item),
             _ => {}
         }
@@ -96,7 +96,7 @@ impl<'a> Visit<'a> for Unit<'a> {
     }
 
     fn function(&mut self, function: &'a Function) {
-        self.by_name.entry(function.name.last().ident.name).or_default().push(self.functions.len());
+        self.by_name.entry(function.name.unqualified()).or_default().push(self.functions.len());
         self.functions.push(function);
         self.variables.extend(function.params.iter().filter_map(|param| Some(param.name?.name)));
         self.bodies.push(OnceCell::new());

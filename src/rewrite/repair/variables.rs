@@ -77,7 +77,7 @@ pub fn is_regular(unit: &Unit, ty: &Type, follows_aliases: bool) -> bool {
         TypeKind::Named(path) => path,
         _ => return false,
     };
-    let name = path.last().ident.name;
+    let name = path.unqualified();
     let is_member_regular = |member: &Item| match member {
         Item::Variable(field) => {
             field.is_static || !field.ty.is_const && !matches!(field.ty.kind, TypeKind::Reference(_))

@@ -30,7 +30,7 @@ impl Reader<'_> {
         if let (Some(name), Some(declaration)) = (&name, declaration)
             && (head.body.is_some() || head.end == declaration.extent.end)
         {
-            self.names.declare(name.last().ident.name, declaration.meaning(Meaning::Type));
+            self.names.declare(name.unqualified(), declaration.meaning(Meaning::Type));
         }
         let named = |name| TypeKind::Named(Box::new(name));
         let kind = match (head.body, &specifiers.base) {
@@ -97,7 +97,7 @@ impl Reader<'_> {
     }
 
     fn members(&mut self, class: &Path, open: usize) -> Vec<Item> {
-        let outer = self.class.replace(class.last().ident.name);
+        let outer = self.class.replace(class.unqualified());
         let Extent { start: mut at, end } = self.inside(open);
         let mut members = Vec::new();
         self.scoped(|reader| {

@@ -36,7 +36,7 @@ impl<'a> Typing<'_, 'a> {
         let is_function = matches!(meaning, Meaning::Project(Entity::Function(..), _));
         let ty = match meaning {
             Meaning::Project(Entity::Function(_, scope), _) => {
-                let entities = self.scopes.index.declared(scope, path.last().ident.name);
+                let entities = self.scopes.index.declared(scope, path.unqualified());
                 best_result(self.overloads(entities, Some(path.last()), args))
             }
             Meaning::Project(entity @ Entity::Class(..), segment) if segment + 2 == path.segments.len() => {
@@ -45,7 +45,7 @@ impl<'a> Typing<'_, 'a> {
             }
             Meaning::Helper(_) | Meaning::External(_) => {
                 let explicit = self.first_template_arg(path);
-                let is_math = library::is_pure(&path.last().ident.name);
+                let is_math = library::is_pure(&path.unqualified());
                 let has_std_wrappers = self.scopes.has_std_wrappers;
                 let ty = library::result(&meaning, explicit, has_std_wrappers, args.len(), &mut |at| {
                     self.value(&args[at]).ty
@@ -93,7 +93,7 @@ impl<'a> Typing<'_, 'a> {
                 (self.members(&object, member.ident.name).0, &**member)
             }
             ExprKind::Name(path) if let Meaning::Project(Entity::Function(_, scope), _) = self.scopes.meaning(path) => {
-                (self.scopes.index.declared(scope, path.last().ident.name), path.last())
+                (self.scopes.index.declared(scope, path.unqualified()), path.last())
             }
             _ => return None,
         };

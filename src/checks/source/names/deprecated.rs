@@ -115,7 +115,7 @@ impl Finder<'_> {
 
     /// `nd_range(global, local, offset)`.
     pub fn construction(&mut self, class: &Path, args: &[Expr]) {
-        if let ([_, _, offset], "nd_range") = (args, class.last().ident.name.as_str()) {
+        if let ([_, _, offset], "nd_range") = (args, class.unqualified().as_str()) {
             self.add(offset.loc, &deprecated::OFFSET, || None);
         }
     }

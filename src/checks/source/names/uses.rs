@@ -119,7 +119,7 @@ impl<'a> Observer<'a> for Uses<'a, '_> {
     fn introduction(&mut self, scopes: &Scopes<'a>, item: &'a Item) {
         let (name, target, kind) = match item {
             Item::NamespaceAlias { name, target } => (Some(name.name), target, HelperKind::Namespace),
-            Item::Using(path) => (Some(path.last().ident.name), path, HelperKind::Name),
+            Item::Using(path) => (Some(path.unqualified()), path, HelperKind::Name),
             Item::UsingNamespace(path) => (None, path, HelperKind::Namespace),
             _ => return,
         };
@@ -138,7 +138,7 @@ impl<'a> Observer<'a> for Uses<'a, '_> {
             }
             Meaning::Local(_) | Meaning::Project(..) => {}
         }
-        if name.is_some() || matches!(target.last().ident.name.as_str(), "native" | "half_precision") {
+        if name.is_some() || matches!(target.unqualified().as_str(), "native" | "half_precision") {
             self.introductions.insert(name, place(target));
         }
     }
@@ -234,7 +234,7 @@ impl<'a, 'n> Uses<'a, 'n> {
         let (Some(template), Some(Expr { kind: ExprKind::Call(_, args), loc })) = (self.template, call) else {
             return false;
         };
-        let (name, file) = (template.name.last().ident.name, self.input.sources.file(loc.site.file));
+        let (name, file) = (template.name.unqualified(), self.input.sources.file(loc.site.file));
         template.loc.site.contains(loc.site)
             && !name.starts_with("operator")
             && file.path.as_deref().is_some_and(suffix::is_source)

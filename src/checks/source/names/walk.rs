@@ -56,7 +56,7 @@ impl<'a, O: Observer<'a>> Visit<'a> for Walker<'a, O> {
                 items.iter().for_each(|item| walker.item(item));
             }),
             Item::NamespaceAlias { name, target } => self.introduce(item, Some(name.name), target),
-            Item::Using(path) => self.introduce(item, Some(path.last().ident.name), path),
+            Item::Using(path) => self.introduce(item, Some(path.unqualified()), path),
             Item::UsingNamespace(path) => self.introduce(item, None, path),
             Item::Alias(alias) => {
                 self.templated(&alias.template, |walker| walker.ty(&alias.ty));

@@ -82,11 +82,11 @@ impl Outline {
                 Item::Class(class) => {
                     // An unnamed class has a made-up name, which may change when it moves.
                     let is_written = |name: &Symbol| name.chars().all(|c| c.is_alphanumeric() || c == '_');
-                    self.add_items(&class.members, Some(class.name.last().ident.name).filter(is_written), marked);
+                    self.add_items(&class.members, Some(class.name.unqualified()).filter(is_written), marked);
                 }
                 Item::Function(function) if function.body.is_some() => {
                     let qualifier = function.name.segments.iter().rev().nth(1).map(|segment| segment.ident.name);
-                    let name = Name { class: qualifier.or(class), function: function.name.last().ident.name };
+                    let name = Name { class: qualifier.or(class), function: function.name.unqualified() };
                     self.add(function.loc.site, name);
                     if marked.contains(&function.loc.site.file) {
                         self.bodies.extend(&function.derived.get_or_init(|| Bodies::of(|it| it.function(function))).0);

@@ -76,7 +76,7 @@ impl TemplateArguments {
         else {
             return;
         };
-        let constructors = scopes.index.declared(*members, definition.name.last().ident.name);
+        let constructors = scopes.index.declared(*members, definition.name.unqualified());
         let mut arguments: Arguments =
             scopes.typing().overloads(constructors, None, args).into_iter().flat_map(|it| it.arguments).collect();
         if constructors.is_empty() {
@@ -92,7 +92,7 @@ impl<'a> Observer<'a> for TemplateArguments {
     fn enter(&mut self, scopes: &Scopes<'a>, function: &'a Function, _: bool) {
         let class = scopes.index.class(scopes.current).map(|class| (&class.name, &class.template));
         for (name, template) in class.into_iter().chain([(&function.name, &function.template)]) {
-            let types = self.instantiated.get(&name.last().ident.name).cloned().unwrap_or_default();
+            let types = self.instantiated.get(&name.unqualified()).cloned().unwrap_or_default();
             for (param, own) in
                 template.iter().filter_map(|param| Some((param, param.name.filter(|_| param.is_type)?.loc)))
             {

@@ -123,7 +123,7 @@ impl Fp64Guards {
 }
 
 fn is_named(callee: &Expr, names: &[&str]) -> bool {
-    matches!(&callee.kind, ExprKind::Name(path) if names.contains(&path.last().ident.name.as_str()))
+    matches!(&callee.kind, ExprKind::Name(path) if names.contains(&path.unqualified().as_str()))
 }
 
 /// Whether a statement returns, throws or ends the program.

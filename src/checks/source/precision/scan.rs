@@ -107,7 +107,7 @@ impl<'a> Scan<'_, 'a> {
             ExprKind::Name(path) => match self.scopes.meaning(path) {
                 Meaning::Local(local) => return Some((local.declared, !self.summary.locals.contains(&local.declared))),
                 Meaning::Project(Entity::Class(_, members), _) => {
-                    *index.members(members, path.last().ident.name).first()?
+                    *index.members(members, path.unqualified()).first()?
                 }
                 Meaning::Project(entity, _) => entity,
                 _ => return None,
@@ -212,7 +212,7 @@ impl<'a> Scan<'_, 'a> {
             _ => return,
         };
         if !self.summary.whole.contains(declared.site) {
-            self.add(expr, whole, Cause::Variable(path.last().ident.name), ty).declared = Some(declared);
+            self.add(expr, whole, Cause::Variable(path.unqualified()), ty).declared = Some(declared);
         }
     }
 
@@ -262,7 +262,7 @@ impl<'a> Scan<'_, 'a> {
     /// A call to a library's math function, unless it is something else.
     fn math(&mut self, expr: &'a Expr, callee: &Expr, args: &'a [Expr], whole: &'a Expr) -> Option<Value> {
         let ExprKind::Name(path) = &callee.kind else { return None };
-        let name = path.last().ident.name;
+        let name = path.unqualified();
         let kind = math::kind(&name).filter(|_| !args.is_empty())?;
         let callee =
             Some(self.scopes.meaning(path)).filter(|it| matches!(it, Meaning::Helper(_) | Meaning::External(_)))?;
@@ -376,7 +376,7 @@ impl<'a> Scan<'_, 'a> {
     /// A read of a double variable. One of the function's own `auto` variables only passes a slip on.
     fn read(&mut self, expr: &'a Expr, variable: &Expr, whole: &'a Expr) {
         let name = match &variable.kind {
-            ExprKind::Name(path) => path.last().ident.name,
+            ExprKind::Name(path) => path.unqualified(),
             ExprKind::Member { member, .. } => member.ident.name,
             _ => return,
         };
