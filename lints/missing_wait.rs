@@ -7,7 +7,7 @@ use super::settled::with_comments;
 use super::{Context, Rule, group_by};
 use crate::advisory::{Advisory, Edit, Fix, Severity};
 use crate::checks::host::{Cause, EarlyUse, Unfinished};
-use crate::ir::host::{Kind, Mode};
+use crate::ir::host::{Kind, Mode, WaitSite};
 use crate::rewrite::wait::wait_at;
 use crate::source::Span;
 
@@ -120,9 +120,12 @@ fn fix<'c>(cx: &Context, early: &EarlyUse, commands: impl Iterator<Item = &'c Un
     if early.cause == Cause::Buffer {
         return None;
     }
+    // A wait after a declaration is too late for what happens in it, such as the end of a temporary.
+    let comes_late =
+        |site| matches!(site, WaitSite::Declaration(statement, _) if statement.site.contains(early.trail[0].site));
     let mut edits: Vec<Edit> = Vec::new();
     for command in commands.clone().filter(|command| !command.is_covered) {
-        let edit = wait_at(cx.sources, command.wait_site?)?;
+        let edit = wait_at(cx.sources, command.wait_site.filter(|&site| !comes_late(site))?)?;
         edits.extend((!edits.contains(&edit)).then_some(edit));
     }
     // A kernel that polls what the host writes, or that a host task or accessor holds up, would never finish.

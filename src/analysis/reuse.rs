@@ -1,8 +1,7 @@
 //! The roots that have been run, so that one is not run again in another unit or configuration that would show it the
 //! same code. Facts are merged over the whole run, so what it found the first time still stands.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -66,23 +65,6 @@ impl Runs {
         self.roots.get(&root)?.iter().rev().map(Arc::as_ref).find(|run| {
             run.read.iter().all(|&(name, digest)| digests.of(name) == digest)
                 && run.named.iter().all(|&(name, digest)| digests.definition(name) == digest)
-        })
-    }
-}
-
-/// The runs of all the units before each of some positions, merged when they are first asked for.
-pub struct Prefixes(BTreeMap<usize, OnceLock<Runs>>);
-
-impl Prefixes {
-    pub fn for_ends(ends: impl Iterator<Item = usize>) -> Prefixes {
-        Prefixes(ends.map(|end| (end, OnceLock::new())).collect())
-    }
-
-    pub fn before<'r>(&'r self, end: usize, runs_of: &impl Fn(usize) -> &'r Runs) -> &'r Runs {
-        self.0[&end].get_or_init(|| {
-            let shorter = self.0.range(..end).next_back().map(|(&start, _)| (start, self.before(start, runs_of)));
-            let (start, earlier) = shorter.unzip();
-            Runs::merged(earlier.into_iter().chain((start.unwrap_or(0)..end).map(runs_of)))
         })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashSet;
 
 use super::Options;
-use super::edits::spares_others;
+use super::edits::no_longer_set;
 use crate::inventory::Reported;
 use crate::preprocess::{File, Store};
 use crate::project::discover::{Plan, Root};
@@ -17,12 +17,12 @@ pub struct Narrower<'a> {
     options: &'a Options,
     /// The functions that the sources of the plan define.
     defined: OnceLock<FxHashSet<Symbol>>,
-    is_blameless: OnceLock<bool>,
+    no_longer_set: OnceLock<Option<Vec<Symbol>>>,
 }
 
 impl<'a> Narrower<'a> {
     pub fn new(plan: &'a Plan, store: &'a Store<'a>, options: &'a Options) -> Narrower<'a> {
-        Narrower { plan, store, options, defined: OnceLock::new(), is_blameless: OnceLock::new() }
+        Narrower { plan, store, options, defined: OnceLock::new(), no_longer_set: OnceLock::new() }
     }
 
     /// For a unit that reads these files. `None` if all its functions are to be run.
@@ -30,12 +30,14 @@ impl<'a> Narrower<'a> {
         let Narrower { plan, store, options, .. } = *self;
         let reported = || read.iter().filter(|file| plan.reports_on(file));
         let is_narrow = reported().count() < read.len() && reported().all(|file| plan.named_files.contains(&file.path));
-        if !is_narrow || options.runs_all_functions || options.blames_edits && !self.is_blameless() {
+        if !is_narrow || options.runs_all_functions {
             return None;
         }
-        // Such a unit is there as a user of the reported files, and may reach them through another.
-        let linked = (!plan.reports_on(&root.file)).then(|| self.defined());
-        Some(Reported { files: reported().map(|file| store.id(file)).collect(), linked })
+        let no_longer_set = if options.blames_edits { self.no_longer_set()? } else { &[] };
+        // A function of a header may reach a reported file through another source.
+        let linked = (plan.roots.len() > 1 || !plan.reports_on(&root.file)).then(|| self.defined());
+        let files = reported().map(|file| store.id(file)).collect();
+        Some(Reported { files, source: store.id(&root.file), linked, no_longer_set })
     }
 
     fn defined(&self) -> &FxHashSet<Symbol> {
@@ -43,10 +45,10 @@ impl<'a> Narrower<'a> {
         self.defined.get_or_init(|| sources().flat_map(|file| file.survey.functions.iter().copied()).collect())
     }
 
-    /// Whether no edit of a named file can have caused a fault in code that has no tie to it.
-    fn is_blameless(&self) -> bool {
+    /// `None` if an edit of a named file may have caused a fault in code that has no tie to it.
+    fn no_longer_set(&self) -> Option<&[Symbol]> {
         let files = || self.plan.named_files.iter().filter_map(|path| self.store.open(path));
-        let spares = |file: Arc<File>| spares_others(&file.path, &self.store.sources.file(self.store.id(&file)).text);
-        *self.is_blameless.get_or_init(|| files().all(spares))
+        let names = |file: Arc<File>| no_longer_set(&file.path, &self.store.sources.file(self.store.id(&file)).text);
+        self.no_longer_set.get_or_init(|| Some(files().map(names).collect::<Option<Vec<_>>>()?.concat())).as_deref()
     }
 }

@@ -2,10 +2,12 @@
 //! That depends on the paths alone, and so the output does not on timing.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::sync::{Mutex, PoisonError};
+use std::collections::{BTreeMap, BinaryHeap};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
+
+use crate::analysis::reuse::Runs;
 
 /// The earlier units that one unit waits for, and whose runs it sees.
 #[derive(Debug, Default, PartialEq)]
@@ -14,6 +16,23 @@ pub struct Needs {
     pub prefix: usize,
     /// After those, the first readers of its files.
     pub readers: Vec<usize>,
+}
+
+/// The runs of all the units before each of some positions, merged when they are first asked for.
+pub struct Prefixes(BTreeMap<usize, OnceLock<Runs>>);
+
+impl Prefixes {
+    pub fn for_ends(ends: impl Iterator<Item = usize>) -> Prefixes {
+        Prefixes(ends.map(|end| (end, OnceLock::new())).collect())
+    }
+
+    pub fn before<'r>(&'r self, end: usize, runs_of: &impl Fn(usize) -> &'r Runs) -> &'r Runs {
+        self.0[&end].get_or_init(|| {
+            let shorter = self.0.range(..end).next_back().map(|(&start, _)| (start, self.before(start, runs_of)));
+            let (start, earlier) = shorter.unzip();
+            Runs::merged(earlier.into_iter().chain((start.unwrap_or(0)..end).map(runs_of)))
+        })
+    }
 }
 
 /// What each unit needs, and the first reader of each file, given the files that each unit may read.

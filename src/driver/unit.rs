@@ -10,7 +10,7 @@ use super::memo::Analysed;
 use super::reported::Narrower;
 use super::threads::catch;
 use super::{Options, schedule};
-use crate::analysis::reuse::{Prefixes, Runs};
+use crate::analysis::reuse::Runs;
 use crate::analysis::{self, Facts};
 use crate::api::devices::Targets;
 use crate::checks::Input;
@@ -101,7 +101,7 @@ impl<'a> Analyser<'a> {
         let (needs, first_readers) = schedule::needs(roots.iter().map(|root| root.files().map(|file| file.key())));
         let results: Vec<OnceLock<Results<Facts>>> = roots.iter().map(|_| OnceLock::new()).collect();
         let runs_of = |unit: usize| &results[unit].get().expect("it was waited for").runs;
-        let prefixes = Prefixes::for_ends(needs.iter().map(|it| it.prefix));
+        let prefixes = schedule::Prefixes::for_ends(needs.iter().map(|it| it.prefix));
         let analyse = |index: usize| {
             let owns = |file: &Arc<File>| {
                 self.plan.reports_on(file) && first_readers.get(&file.key()).is_none_or(|owner| *owner == index)

@@ -7,8 +7,9 @@ use smallvec::SmallVec;
 use super::Interpreter;
 use super::value::{Arg, ClassType, Operand, Overloads, Ty, Value};
 use crate::sema::prelude::*;
-use crate::sema::{functions, operator_name, takes_class};
+use crate::sema::{ScopeId, class_names, functions, operator_name};
 use crate::source::{Loc, Symbol};
+use crate::syntax::ast::Function;
 
 impl<'a> Interpreter<'_, 'a> {
     /// An operator as a member of its first operand, or in a namespace. `None` if the project defines none.
@@ -17,7 +18,7 @@ impl<'a> Interpreter<'_, 'a> {
             return self.exact_operator(spelling, operands, loc);
         }
         let held: SmallVec<[Value; 2]> = operands.iter().map(|operand| self.peek(operand, loc)).collect();
-        let class = held.iter().find_map(Value::class)?;
+        held.iter().find_map(Value::class)?;
         let name = operator_name(spelling);
         let args = |operands: &[Operand<'a>]| operands.iter().map(|it| Arg { operand: it.clone(), loc }).collect();
         if let Some(mut members) = self.methods(&operands[0], &held[0], name) {
@@ -27,11 +28,15 @@ impl<'a> Interpreter<'_, 'a> {
             }
         }
         let index = self.program.index;
-        let visible =
-            [class.scope, self.context.scope].into_iter().flat_map(|scope| functions(index.visible(scope, name)));
-        let mut candidates: Vec<_> = visible
-            .filter(|(function, _)| function.params.len() == operands.len() && takes_class(function, class.name()))
-            .collect();
+        let ancestry = Vec::from_iter(held.iter().filter_map(Value::class).flat_map(|class| self.ancestry(class)));
+        let classes = || ancestry.iter().filter_map(|ty| if let Ty::Class(class) = ty { Some(class) } else { None });
+        let takes_one = |&(function, scope): &(&'a Function, ScopeId)| {
+            let mut taken = function.params.iter().flat_map(|param| class_names(index, &param.ty, scope));
+            function.params.len() == operands.len() && taken.any(|name| classes().any(|class| class.name() == name))
+        };
+        let scopes = classes().map(|class| class.scope).chain([self.context.scope]);
+        let mut candidates: Vec<_> =
+            scopes.flat_map(|scope| functions(index.visible(scope, name))).filter(takes_one).collect();
         candidates.sort_by_key(|(function, _)| function.loc.spelling.start);
         candidates.dedup_by_key(|(function, _)| std::ptr::from_ref(*function));
         (!candidates.is_empty())

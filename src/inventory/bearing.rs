@@ -9,15 +9,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assignments::Assignment;
 use super::{Body, FunctionKey, Survey};
-use crate::sema::{Entity, Index, ScopeId};
+use crate::sema::{Entity, Index, ScopeId, class_names};
 use crate::source::{FileId, Loc, Symbol};
 use crate::syntax::ast::{Expr, ExprKind, Function, Ident, Item, Path, Stmt, TemplateParam, TypeKind, Variable};
 use crate::syntax::visit::{self, Visit};
 
 /// The part of a unit that a run reports on.
-#[derive(Default)]
 pub struct Reported<'r> {
     pub files: Vec<FileId>,
+    /// The unit's main file, reported or not.
+    pub source: FileId,
+    /// The names of variables that those files set before their edits.
+    pub no_longer_set: &'r [Symbol],
     /// The functions that other units define, and that may lead to those files or to others that are reported.
     pub linked: Option<&'r FxHashSet<Symbol>>,
 }
@@ -69,7 +72,7 @@ impl Survey<'_> {
             let classes = index.ancestors(scope).filter_map(|outer| index.class(outer));
             graph.uses(classes.map(|class| Name::Plain(class.name.unqualified())));
         }
-        self.add_items(&mut graph, index, items, None);
+        self.add_items(&mut graph, (index, reported), items, None);
         let by_class = graph.reached(|declaration| declaration.names.clone())?;
         let by_name = graph.reached(|declaration| match declaration.method {
             Some(name) => vec![Name::Plain(name), Name::Member(name)],
@@ -89,17 +92,24 @@ impl Survey<'_> {
                 let class = Name::Plain(class.name.unqualified());
                 [class].into_iter().chain(is_only.then_some(Name::Member(name))).collect()
             }
-            None if name.starts_with("operator") => operands(function),
+            None if name.starts_with("operator") => operands(index, function, scope),
             None => vec![Name::Plain(name)],
         }
     }
 
     /// Adds all but functions. `class` has these items as members.
-    fn add_items<'g>(&'g self, graph: &mut Graph<'g>, index: &Index, items: &[Item], class: Option<Symbol>) {
+    fn add_items<'g>(
+        &'g self,
+        graph: &mut Graph<'g>,
+        unit: (&Index, &Reported),
+        items: &[Item],
+        class: Option<Symbol>,
+    ) {
+        let (index, reported) = unit;
         for item in items {
             let names: Vec<Ident> = match item {
                 Item::Namespace { items, .. } => {
-                    self.add_items(graph, index, items, None);
+                    self.add_items(graph, unit, items, None);
                     continue;
                 }
                 Item::Class(inner) => {
@@ -110,9 +120,17 @@ impl Survey<'_> {
                     inner.bases.iter().for_each(|base| graph.path(base));
                     graph.defaults(&inner.template);
                     inner.constraints.iter().for_each(|constraint| graph.expr(constraint));
-                    self.add_items(graph, index, &inner.members, Some(name.name));
+                    self.add_items(graph, unit, &inner.members, Some(name.name));
                     continue;
                 }
+                // It may change what any later name means. In the main file, it bears on a header only as text before an include.
+                Item::UsingNamespace(path) if path.loc.site.file != reported.source => {
+                    graph.open([]);
+                    graph.note(path.loc);
+                    continue;
+                }
+                Item::Using(path) => vec![path.last().ident],
+                Item::NamespaceAlias { name, .. } => vec![*name],
                 Item::Alias(alias) => vec![alias.name],
                 Item::Variable(variable) => vec![variable.name],
                 Item::Enum(listed) => listed.name.into_iter().chain(listed.variants.iter().map(|it| it.0)).collect(),
@@ -130,6 +148,9 @@ impl Survey<'_> {
                 Item::Variable(variable) => {
                     graph.defaults(&variable.template);
                     self.add_assignments(graph, index, variable, class.is_some());
+                    if !variable.ty.is_const && reported.no_longer_set.contains(&variable.name.name) {
+                        graph.make_own();
+                    }
                 }
                 _ => {}
             }
@@ -162,7 +183,7 @@ fn is_called_unnamed(method: &Function) -> bool {
 }
 
 /// The names in an operator's parameters. A stream or a string goes with any class, so it counts only by itself.
-fn operands(operator: &Function) -> Vec<Name> {
+fn operands(index: &Index, operator: &Function, scope: ScopeId) -> Vec<Name> {
     let is_generic = |name: Symbol| operator.template.iter().any(|it| it.name.is_some_and(|it| it.name == name));
     let mut named = Vec::new();
     for param in &operator.params {
@@ -171,7 +192,8 @@ fn operands(operator: &Function) -> Vec<Name> {
         graph.ty(&param.ty);
         let is_standard = graph.users.remove(&Name::Plain("std".into())).is_some() && graph.users.len() == 1;
         graph.users.retain(|name, _| !matches!(*name, Name::Plain(name) if is_generic(name)));
-        named.extend(graph.users.into_keys().map(|name| (name, is_standard)));
+        let classes = class_names(index, &param.ty, scope).skip(1).map(Name::Plain);
+        named.extend(graph.users.into_keys().chain(classes).map(|name| (name, is_standard)));
     }
     let has_own = named.iter().any(|(_, is_standard)| !is_standard);
     named.into_iter().filter(|(_, is_standard)| !(has_own && *is_standard)).map(|(name, _)| name).collect()

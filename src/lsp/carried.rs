@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use crate::driver::{Readings, Vicinity};
 
 /// How long the runs on one document share what lies around it, as an editor watches only its workspace.
-const SHELF_LIFE: Duration = Duration::from_secs(5);
+const VICINITY_LIFE: Duration = Duration::from_secs(5);
 /// Readings keep each version of an edited text, so they start afresh now and then.
 const RUNS_PER_READINGS: u32 = 200;
 
@@ -26,7 +26,7 @@ impl Carried {
     }
 
     pub fn vicinity(&mut self, document: &Path) -> Arc<Vicinity> {
-        self.vicinity.take_if(|(own, made, _)| own != document || made.elapsed() > SHELF_LIFE);
+        self.vicinity.take_if(|(own, made, _)| own != document || made.elapsed() > VICINITY_LIFE);
         let (.., vicinity) = self.vicinity.get_or_insert_with(|| (document.to_owned(), Instant::now(), Arc::default()));
         Arc::clone(vicinity)
     }

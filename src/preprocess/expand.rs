@@ -31,7 +31,7 @@ pub(super) struct Expansion {
     exact_values: FxHashMap<Symbol, i64>,
     /// The names that expand in code, and are no macros.
     pub built_in_names: Vec<Symbol>,
-    counter: usize,
+    pub counter: usize,
     /// Empty buffers, kept for their room.
     output: Vec<PpToken>,
     stacks: Vec<Vec<Pending>>,

@@ -152,6 +152,9 @@ pub(super) fn run(store: &Store, main: &Arc<File>, flags: &Flags, assumptions: &
     pass.read(main, None);
     if depth == Depth::Code {
         LATEST_LENGTH.set(pass.report.output.tokens.len());
+    } else if pass.expansion.counter > 0 {
+        // The one way in which a directive depends on the code before it.
+        return run(store, main, flags, assumptions, Depth::Code);
     }
     let dpct_tests = pass.dpct_tests.iter().filter(|test| !pass.controlled.contains(&test.name));
     pass.report.output.trivia.library_macros.extend(dpct_tests);

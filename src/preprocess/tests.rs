@@ -198,7 +198,7 @@ fn the_cuda_compiler_is_assumed_only_for_a_sycl_launch() {
     assert_gives("#ifdef __CUDACC__\nq.single_task(sycl::a)\n#endif", &["q . single_task ( sycl :: a )"]);
     assert_gives(
         "#if __CUDACC__ || A\nq.single_task(sycl::a)\n#endif\n#if __CUDACC__\nx\n#endif",
-        &["", "q . single_task ( sycl :: a )"],
+        &["q . single_task ( sycl :: a )"],
     );
 }
 

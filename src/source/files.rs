@@ -1,5 +1,6 @@
 //! The text of every file that a run reads, shared between threads.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::iter::once;
 use std::path::{Path, PathBuf};
@@ -9,7 +10,6 @@ use super::Derived;
 use super::encoding::decode;
 use super::{FileId, Span};
 use crate::limits::MAX_FILE_BYTES;
-use std::collections::BTreeSet;
 
 /// Text that stands in for what files hold on disk, by canonical path.
 pub type Unsaved = rustc_hash::FxHashMap<PathBuf, Arc<str>>;
@@ -115,7 +115,7 @@ impl Sources {
         Arc::clone(&self.files.read().expect("no holder of the lock panics")[id.0 as usize])
     }
 
-    /// Of every file read.
+    /// Of every file read, in any of the runs that share these.
     pub fn paths(&self) -> BTreeSet<PathBuf> {
         let files = self.files.read().expect("no holder of the lock panics");
         files.iter().filter_map(|file| file.path.clone()).collect()

@@ -255,6 +255,59 @@ fn a_hook_follows_constraints_defaults_and_members_into_its_source() {
 }
 
 #[test]
+fn a_hook_blames_an_edit_of_a_header_that_changes_what_a_name_means() {
+    let shared = "constexpr int B = 70; template <class T> struct Size { static constexpr int n = 70; };
+        namespace cfg { constexpr int S = 50; } namespace large { constexpr int S = 70; }
+        namespace app { namespace v2 { constexpr int N = 70; } }\n#define USE(n) using namespace n;\n";
+    let split = "#ifdef X\ninline void f(int) {\n#else\ninline void f() {\n#endif\n}\n";
+    let special = format!("{split}template <> struct Size<int> {{ static constexpr int n = 50; }};");
+    for (before, after, size) in [
+        ("namespace app { enum { B = 50 }; }", "namespace app { enum { BLOCK = 50 }; }", "B"),
+        (&special, split, "Size<int>::n"),
+        ("", "namespace app { namespace cfg = large; }", "cfg::S"),
+        ("", "namespace app { using large::S; }", "S"),
+        ("", "namespace app { USE(v2) }", "N"),
+    ] {
+        let source = sized_launch("#include \"edited.hpp\"\nnamespace app {", size) + "}";
+        let project = committed(&[("shared.hpp", shared), ("a.cpp", &source), ("edited.hpp", "")]);
+        project.write("edited.hpp", format!("#include \"shared.hpp\"\n{before}"));
+        commit(&project);
+        project.write("edited.hpp", format!("#include \"shared.hpp\"\n{after}"));
+        assert_eq!(hook(&project, "edited.hpp"), ["a.cpp:4"], "{after}");
+    }
+}
+
+#[test]
+fn a_hook_blames_a_deleted_assignment() {
+    let statement = "g = sycl::malloc_shared<float>(8, q);";
+    let project = committed(&[
+        ("shared.hpp", "#include <sycl/sycl.hpp>\ninline float *g;\n"),
+        ("edited.hpp", &format!("#include \"shared.hpp\"\ninline void stage(sycl::queue &q) {{ {statement} }}\n")),
+        (
+            "a.cpp",
+            "#include \"edited.hpp\"\nvoid init(sycl::queue &q) { g = sycl::malloc_device<float>(8, q); }\n\
+             void use() { g[0] = 1; }\n",
+        ),
+    ]);
+    project.edit("edited.hpp", statement, "");
+    assert_eq!(hook(&project, "edited.hpp"), ["a.cpp:3"]);
+}
+
+#[test]
+fn naming_the_caller_too_keeps_the_fault_of_a_linked_function() {
+    let header = "#include <sycl/sycl.hpp>\nSYCL_EXTERNAL void step(sycl::nd_item<1>);\n";
+    let run = launch("step.hpp", "step", "64").replace("int main", "inline void run");
+    let project = committed(&[
+        ("step.hpp", header),
+        ("run.hpp", &run),
+        ("a.cpp", "#include \"run.hpp\"\n"),
+        ("b.cpp", &format!("#include \"step.hpp\"\nSYCL_EXTERNAL {STEP}")),
+    ]);
+    assert_eq!(hook(&project, "b.cpp"), ["b.cpp:4"]);
+    assert_eq!(project.lint(&["--named-only", "a.cpp", "b.cpp"]).places(), ["b.cpp:4"]);
+}
+
+#[test]
 fn a_hook_finds_the_units_that_force_a_header_in() {
     let project = Project::with(&[
         ("main.cpp", "#include <sycl/sycl.hpp>\nfloat f(float x) { return EXP(x); }\n"),

@@ -75,6 +75,14 @@ fn launches_that_no_configuration_reaches_are_gaps() {
 }
 
 #[test]
+fn a_condition_sees_the_counter_that_code_has_advanced() {
+    let launch = "void f(sycl::queue &q) { q.parallel_for(sycl::nd_range<1>(100, 64), [](sycl::nd_item<1>) {}); }";
+    let source =
+        format!("int a = __COUNTER__;\n#ifdef X\n#if __COUNTER__ > 0\n#ifdef Y\n{launch}\n#endif\n#endif\n#endif");
+    assert_eq!(lint(&format!("{SYCL}{source}\n")).lines("invalid-nd-range"), [6]);
+}
+
+#[test]
 fn unreadable_text_is_a_gap_that_names_the_cause() {
     let utf16: Vec<u8> = SYCL.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let huge = [SYCL.as_bytes(), &vec![b' '; 17 << 20]].concat();

@@ -50,3 +50,17 @@ fn a_wait_behind_a_command_that_the_host_releases_is_unsafe() {
     assert_eq!(wait_behind(polls, "side.memset(stop, 1, 4).wait();"), "unsafe");
     assert_eq!(wait_behind("q.single_task([=] { *d = *flag; });", ""), "safe");
 }
+
+#[test]
+fn no_wait_is_offered_after_the_statement_in_which_a_temporary_ends() {
+    let report = crate::common::lint(
+        "#include <sycl/sycl.hpp>
+std::vector<float> ramp() { std::vector<float> values(16); return values; }
+sycl::event upload(sycl::queue &q, float *to, const std::vector<float> &from) { return q.memcpy(to, from.data(), 64); }
+void f(sycl::queue &q, float *device) {
+  sycl::event sent = upload(q, device, ramp());
+  sent.wait();
+}",
+    );
+    assert!(report.only("missing-wait")["fix"].is_null());
+}

@@ -9,7 +9,7 @@ use std::path::Path;
 use tree_sitter::Node;
 
 use super::lex;
-use crate::preprocess::{Assumptions, Configurations, Flags, Store, Token};
+use crate::preprocess::{Assumptions, Configurations, Flags, Shelf, Store, Token};
 use crate::source::nearby::Tree;
 use crate::source::{FileId, Loc, Span};
 use crate::syntax::Parser;
@@ -32,7 +32,6 @@ enum Construct {
     Damage,
 }
 
-use crate::preprocess::Shelf;
 use Construct::*;
 
 /// By the byte at which they end, each with its start.
