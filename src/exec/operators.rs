@@ -27,12 +27,15 @@ impl<'a> Interpreter<'_, 'a> {
                 return Some(self.call_overloads(&members, args(&operands[1..]), loc));
             }
         }
-        let index = self.program.index;
+        let (index, survey) = (self.program.index, self.program.survey);
         let ancestry = Vec::from_iter(held.iter().filter_map(Value::class).flat_map(|class| self.ancestry(class)));
         let classes = || ancestry.iter().filter_map(|ty| if let Ty::Class(class) = ty { Some(class) } else { None });
         let takes_one = |&(function, scope): &(&'a Function, ScopeId)| {
             let mut taken = function.params.iter().flat_map(|param| class_names(index, &param.ty, scope));
-            function.params.len() == operands.len() && taken.any(|name| classes().any(|class| class.name() == name))
+            // A C struct, such as a complex, is modelled as the number that it stands for, which costs far less.
+            let synchronises = || survey.body(function).is_some_and(|body| body.synchronises);
+            let is_followed = |name| classes().any(|it| it.name() == name && (it.class.is_named() || synchronises()));
+            function.params.len() == operands.len() && taken.any(is_followed)
         };
         let scopes = classes().map(|class| class.scope).chain([self.context.scope]);
         let mut candidates: Vec<_> =

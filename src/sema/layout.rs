@@ -104,7 +104,7 @@ fn class_layout<'a, E: Evaluator<'a>>(evaluator: &mut E, class: &Instance<'a, E>
 fn lay_out<'a, E: Evaluator<'a>>(evaluator: &mut E, class: &Instance<'a, E>) -> Option<ClassLayout> {
     let is_exact = evaluator.model_scope().is_some();
     // The checks do not follow the members of bases and of nameless classes.
-    let is_nameless = |member: &Item| matches!(member, Item::Class(inner) if inner.name.unqualified().starts_with('('));
+    let is_nameless = |member: &Item| matches!(member, Item::Class(inner) if !inner.is_named());
     if class.class.bases.len() > usize::from(is_exact) || !is_exact && class.class.members.iter().any(is_nameless) {
         return None;
     }

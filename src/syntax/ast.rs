@@ -513,6 +513,10 @@ impl BinaryOp {
 }
 
 impl Class {
+    pub fn is_named(&self) -> bool {
+        !self.name.unqualified().starts_with('(')
+    }
+
     /// Whether one of its classes has no name and is no member's type, so that its members are this class's own.
     pub fn lends_members_of(&self, inner: &Class) -> bool {
         let name = inner.name.unqualified();
@@ -526,6 +530,6 @@ impl Class {
             Item::Variable(variable) => has_it(&variable.ty),
             other => matches!(other, Item::Alias(alias) if has_it(&alias.ty)),
         };
-        name.starts_with('(') && !self.members.iter().any(uses_it)
+        !self.is_named() && !self.members.iter().any(uses_it)
     }
 }

@@ -106,14 +106,21 @@ impl Executable<'_> {
         let with_dpct = self.files.iter().map(|&file| sources.file(file)).filter(|file| file.text.contains("dpct"));
         let headers = with_dpct.filter_map(|file| file.path.clone()).filter(|path| suffix::is_header(path));
         let headers: Vec<String> = headers.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect();
-        let unread = surrounding_files(&own).into_iter().filter(|path| is_code(path) && !read.contains(path));
-        let unread: Vec<Unread> = unread.filter_map(|path| Unread::new(path, &missing, &headers)).collect();
+        let near = surrounding_files(&own).into_iter().filter(|path| is_code(path) && !read.contains(path));
+        let mut unread = Vec::new();
+        for file in near.filter_map(|path| Unread::new(path, &missing, &headers)) {
+            // Most libraries end here, with few of their files read.
+            if file.uses_dpct && !has_main {
+                return Extent::Partial(file.path);
+            }
+            unread.push(file);
+        }
         let other_programs = unread.iter().filter(|file| file.has_main).filter_map(|file| file.path.parent());
         let other_programs: Vec<&Path> =
             other_programs.filter(|folder| !own.iter().any(|path| path.starts_with(folder))).collect();
         for file in &unread {
             let is_elsewhere = file.names.is_empty() && other_programs.iter().any(|it| file.path.starts_with(it));
-            if file.uses_dpct && (file.shares_header || !has_main || !(file.has_main || is_elsewhere)) {
+            if file.uses_dpct && (file.shares_header || !(file.has_main || is_elsewhere)) {
                 return Extent::Partial(file.path.clone());
             }
             missing.retain(|name| file.uses_dpct || !file.names.contains(name));
