@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::pattern::matches_any;
+use super::pattern::{is_one_of, matches_any};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Family {
@@ -141,10 +141,15 @@ pub fn is_in_c(name: &str) -> bool {
     matches_any(C_REAL, name) || matches_any(C_SCALING, name)
 }
 
-/// Whether this is a function of a C library whose result depends on nothing but its arguments.
+/// The C library's functions whose result is taken to vary as their arguments do. Those that round are not among them.
 pub fn is_pure(name: &str) -> bool {
-    let is_real = |name: &str| matches!(name, "exp10" | "rsqrt") || kind(name) == Some(Kind::Real) && is_in_c(name);
-    kind(name) == Some(Kind::Test) || is_real(name) || name.strip_suffix('f').is_some_and(is_real)
+    let is_it = |name: &str| {
+        is_one_of!(name,
+            acos asin atan atan2 cbrt copysign cos cosh erf erfc exp exp2 exp10 expm1 fma fmod hypot isfinite isinf isnan
+            log log10 log1p log2 pow rsqrt sin sinh tan tanh
+        )
+    };
+    is_it(name) || name.strip_suffix('f').is_some_and(is_it)
 }
 
 /// Whether `<cmath>` or `<cfloat>` defines this macro as a double.

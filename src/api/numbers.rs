@@ -29,7 +29,7 @@ impl Operator {
 
 /// Whether a function of C's gives a `float` whatever it is given.
 pub fn gives_float(name: &str) -> bool {
-    name.strip_suffix('f').is_some_and(super::math::is_pure)
+    name.strip_suffix('f').is_some_and(|stem| super::math::is_in_c(stem) || matches!(stem, "exp10" | "rsqrt"))
 }
 
 /// The least and the greatest value of an integer type.

@@ -23,8 +23,8 @@ pub fn no_longer_set(path: &Path, now: &str) -> Option<Vec<Symbol>> {
     let spares_others = old.head == now.head
         && old.directives == now.directives
         && old.declarations.iter().all(|token| kept.any(|other| other == token));
-    let fewer = old.targets.iter().filter(|&(name, count)| now.targets.get(name).is_none_or(|left| left < count));
-    spares_others.then(|| fewer.map(|(name, _)| Symbol::from(&**name)).collect())
+    let fewer = old.targets.iter().filter(|&(target, count)| now.targets.get(target).is_none_or(|left| left < count));
+    spares_others.then(|| fewer.map(|([_, name], _)| Symbol::from(name.as_ref())).collect())
 }
 
 /// The tokens of a file that other code can see.
@@ -35,8 +35,8 @@ struct Skeleton<'t> {
     directives: Vec<Cow<'t, str>>,
     /// Those that no braces enclose but those of a namespace, an enum or an `extern` block. All, if braces do not pair.
     declarations: Vec<Cow<'t, str>>,
-    /// How often each stands before an `=` or after an `&`.
-    targets: FxHashMap<Cow<'t, str>, usize>,
+    /// How often each stands before an `=` or after an `&`, with the token before it, which tells a declaration.
+    targets: FxHashMap<[Cow<'t, str>; 2], usize>,
 }
 
 impl Skeleton<'_> {
@@ -57,8 +57,8 @@ impl Skeleton<'_> {
             skeleton.directives.extend(in_directive.then(|| token.clone()));
             tokens.push(token);
         }
-        for pair in tokens.windows(2).filter(|pair| pair[0] == "&" || pair[1] == "=") {
-            *skeleton.targets.entry(pair[usize::from(pair[0] == "&")].clone()).or_default() += 1;
+        for three in tokens.windows(3).filter(|three| three[0] == "&" || three[2] == "=") {
+            *skeleton.targets.entry([three[0].clone(), three[1].clone()]).or_default() += 1;
         }
         skeleton.head = tokens[..head_length].to_vec();
         if depth > 0 {

@@ -7,9 +7,8 @@ use smallvec::SmallVec;
 use super::Interpreter;
 use super::value::{Arg, ClassType, Operand, Overloads, Ty, Value};
 use crate::sema::prelude::*;
-use crate::sema::{ScopeId, class_names, functions, operator_name};
+use crate::sema::{Rank, functions, operator_name, takes_class};
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::Function;
 
 impl<'a> Interpreter<'_, 'a> {
     /// An operator as a member of its first operand, or in a namespace. `None` if the project defines none.
@@ -18,7 +17,7 @@ impl<'a> Interpreter<'_, 'a> {
             return self.exact_operator(spelling, operands, loc);
         }
         let held: SmallVec<[Value; 2]> = operands.iter().map(|operand| self.peek(operand, loc)).collect();
-        held.iter().find_map(Value::class)?;
+        let class = held.iter().find_map(Value::class)?;
         let name = operator_name(spelling);
         let args = |operands: &[Operand<'a>]| operands.iter().map(|it| Arg { operand: it.clone(), loc }).collect();
         if let Some(mut members) = self.methods(&operands[0], &held[0], name) {
@@ -28,22 +27,20 @@ impl<'a> Interpreter<'_, 'a> {
             }
         }
         let (index, survey) = (self.program.index, self.program.survey);
-        let ancestry = Vec::from_iter(held.iter().filter_map(Value::class).flat_map(|class| self.ancestry(class)));
-        let classes = || ancestry.iter().filter_map(|ty| if let Ty::Class(class) = ty { Some(class) } else { None });
-        let takes_one = |&(function, scope): &(&'a Function, ScopeId)| {
-            let mut taken = function.params.iter().flat_map(|param| class_names(index, &param.ty, scope));
-            // A C struct, such as a complex, is modelled as the number that it stands for, which costs far less.
-            let synchronises = || survey.body(function).is_some_and(|body| body.synchronises);
-            let is_followed = |name| classes().any(|it| it.name() == name && (it.class.is_named() || synchronises()));
-            function.params.len() == operands.len() && taken.any(is_followed)
-        };
-        let scopes = classes().map(|class| class.scope).chain([self.context.scope]);
-        let mut candidates: Vec<_> =
-            scopes.flat_map(|scope| functions(index.visible(scope, name))).filter(takes_one).collect();
+        let scopes = held.iter().filter_map(Value::class).map(|class| class.scope).chain([self.context.scope]);
+        let visible = scopes.flat_map(|scope| functions(index.visible(scope, name)));
+        let mut candidates: Vec<_> = visible.filter(|(function, _)| function.params.len() == operands.len()).collect();
+        // Those that only compute, such as a complex's, are as well modelled by built-in arithmetic, at far less cost.
+        if !candidates.iter().any(|(function, _)| survey.body(function).is_some_and(|body| body.synchronises)) {
+            candidates.retain(|(function, _)| takes_class(function, class.name()));
+        }
+        candidates.first()?;
         candidates.sort_by_key(|(function, _)| function.loc.spelling.start);
         candidates.dedup_by_key(|(function, _)| std::ptr::from_ref(*function));
-        (!candidates.is_empty())
-            .then(|| self.call_overloads(&Overloads::free(candidates, Vec::new()), args(operands), loc))
+        let (free, args): (_, Vec<Arg>) = (Overloads::free(candidates, Vec::new()), args(operands));
+        // An operand may convert to a number instead.
+        let is_built_in = self.best(&free, &args).is_some_and(|(_, rank)| rank == Rank::Impossible);
+        (!is_built_in).then(|| self.call_overloads(&free, args, loc))
     }
 
     /// What an object's `operator T *` gives on the host.

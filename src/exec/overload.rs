@@ -10,7 +10,7 @@ use crate::coverage::Cause;
 use crate::inventory::takes_work_item;
 use crate::ir::term::Reason;
 use crate::sema::prelude::*;
-use crate::sema::{ScopeId, functions};
+use crate::sema::{Rank, ScopeId, functions};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::Function;
 
@@ -24,6 +24,14 @@ impl<'a> Interpreter<'_, 'a> {
                 types,
             ),
         }
+    }
+
+    /// The best candidate, and how well it suits its worst argument.
+    pub(super) fn best(&mut self, overloads: &Overloads<'a>, args: &[Arg<'a>]) -> Option<(Choice<'a>, Rank)> {
+        let types: Vec<Ty> = args.iter().map(|arg| self.type_of(arg)).collect();
+        let choice = self.candidates_for(overloads, Some(&types)).first()?.clone();
+        let rank = self.suitability(&choice, overloads, &types);
+        Some((choice, rank))
     }
 
     pub(super) fn call_overloads(&mut self, overloads: &Overloads<'a>, args: Vec<Arg<'a>>, loc: Loc) -> Operand<'a> {

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assignments::Assignment;
 use super::{Body, FunctionKey, Survey};
-use crate::sema::{Entity, Index, ScopeId, class_names};
+use crate::sema::{Entity, Index, ScopeId};
 use crate::source::{FileId, Loc, Symbol};
 use crate::syntax::ast::{Expr, ExprKind, Function, Ident, Item, Path, Stmt, TemplateParam, TypeKind, Variable};
 use crate::syntax::visit::{self, Visit};
@@ -92,7 +92,11 @@ impl Survey<'_> {
                 let class = Name::Plain(class.name.unqualified());
                 [class].into_iter().chain(is_only.then_some(Name::Member(name))).collect()
             }
-            None if name.starts_with("operator") => operands(index, function, scope),
+            // One with a collective is also followed where its parameters do not spell the classes.
+            None if name.starts_with("operator") => match self.body(function) {
+                Some(body) if body.synchronises => Vec::new(),
+                _ => operands(function),
+            },
             None => vec![Name::Plain(name)],
         }
     }
@@ -123,10 +127,14 @@ impl Survey<'_> {
                     self.add_items(graph, unit, &inner.members, Some(name.name));
                     continue;
                 }
-                // It may change what any later name means. In the main file, it bears on a header only as text before an include.
-                Item::UsingNamespace(path) if path.loc.site.file != reported.source => {
+                // It may change what any later name means. In a reported main file, that code is reported too.
+                Item::UsingNamespace(path) => {
+                    if path.loc.site.file == reported.source && graph.files.contains(&reported.source) {
+                        continue;
+                    }
                     graph.open([]);
-                    graph.note(path.loc);
+                    // A reported alias may also change which namespace it opens.
+                    graph.path(path);
                     continue;
                 }
                 Item::Using(path) => vec![path.last().ident],
@@ -183,7 +191,7 @@ fn is_called_unnamed(method: &Function) -> bool {
 }
 
 /// The names in an operator's parameters. A stream or a string goes with any class, so it counts only by itself.
-fn operands(index: &Index, operator: &Function, scope: ScopeId) -> Vec<Name> {
+fn operands(operator: &Function) -> Vec<Name> {
     let is_generic = |name: Symbol| operator.template.iter().any(|it| it.name.is_some_and(|it| it.name == name));
     let mut named = Vec::new();
     for param in &operator.params {
@@ -192,8 +200,7 @@ fn operands(index: &Index, operator: &Function, scope: ScopeId) -> Vec<Name> {
         graph.ty(&param.ty);
         let is_standard = graph.users.remove(&Name::Plain("std".into())).is_some() && graph.users.len() == 1;
         graph.users.retain(|name, _| !matches!(*name, Name::Plain(name) if is_generic(name)));
-        let classes = class_names(index, &param.ty, scope).skip(1).map(Name::Plain);
-        named.extend(graph.users.into_keys().chain(classes).map(|name| (name, is_standard)));
+        named.extend(graph.users.into_keys().map(|name| (name, is_standard)));
     }
     let has_own = named.iter().any(|(_, is_standard)| !is_standard);
     named.into_iter().filter(|(_, is_standard)| !(has_own && *is_standard)).map(|(name, _)| name).collect()

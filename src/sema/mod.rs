@@ -28,7 +28,7 @@ pub use evaluator::{Evaluator, Memo, Substitution, Value, Values, View};
 pub use index::{Entity, Index, ScopeId};
 pub use lookup::{External, Resolution};
 pub use names::{Meaning, bare_path};
-pub use overload::{Choice, Overloads, class_names, operator_name, takes_class};
+pub use overload::{Choice, Overloads, operator_name, takes_class};
 pub use paths::Paths;
 pub use ty::{ClassType, Precision, Ty};
 

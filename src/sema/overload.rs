@@ -11,7 +11,7 @@ use super::deduction::{Deduced, type_specificity};
 use super::evaluator::Type;
 use super::prelude::*;
 use super::templates::flattened;
-use super::{ClassType, Context, Entity, Evaluator, Fit, Functions, Index, Resolution, ScopeId, Ty, Value};
+use super::{ClassType, Context, Evaluator, Fit, Functions, ScopeId, Ty, Value};
 use crate::source::Symbol;
 use crate::syntax::ast::{self, Function, Param, Segment, TemplateParam, TypeKind};
 
@@ -84,22 +84,6 @@ pub fn takes_class(function: &Function, class: Symbol) -> bool {
     let is_it =
         |param: &Param| matches!(&referent(&param.ty).kind, TypeKind::Named(path) if path.unqualified() == class);
     function.params.iter().any(is_it)
-}
-
-/// The name by which a type, or what it refers to, is written, and then those that aliases stand for.
-pub fn class_names<'a>(index: &Index<'a>, ty: &'a ast::Type, scope: ScopeId) -> impl Iterator<Item = Symbol> {
-    let path = |ty: &'a ast::Type| if let TypeKind::Named(path) = &referent(ty).kind { Some(&**path) } else { None };
-    let mut seen = Vec::new();
-    let aliased = move |&(written, scope): &(&'a ast::Path, ScopeId)| {
-        let Resolution::Project { entities: &[Entity::Alias(alias, scope), ..], .. } = index.lookup(scope, written)
-        else {
-            return None;
-        };
-        let is_new = !seen.contains(&std::ptr::from_ref(alias));
-        seen.push(std::ptr::from_ref(alias));
-        path(&alias.ty).filter(|_| is_new).map(|path| (path, scope))
-    };
-    std::iter::successors(path(ty).map(|path| (path, scope)), aliased).map(|(path, _)| path.unqualified())
 }
 
 /// Whether one may declare what the other defines.

@@ -257,7 +257,7 @@ fn a_hook_follows_constraints_defaults_and_members_into_its_source() {
 #[test]
 fn a_hook_blames_an_edit_of_a_header_that_changes_what_a_name_means() {
     let shared = "constexpr int B = 70; template <class T> struct Size { static constexpr int n = 70; };
-        namespace cfg { constexpr int S = 50; } namespace large { constexpr int S = 70; }
+        namespace cfg { constexpr int S = 50; } namespace large { constexpr int S = 70; } namespace opened {}
         namespace app { namespace v2 { constexpr int N = 70; } }\n#define USE(n) using namespace n;\n";
     let split = "#ifdef X\ninline void f(int) {\n#else\ninline void f() {\n#endif\n}\n";
     let special = format!("{split}template <> struct Size<int> {{ static constexpr int n = 50; }};");
@@ -267,8 +267,9 @@ fn a_hook_blames_an_edit_of_a_header_that_changes_what_a_name_means() {
         ("", "namespace app { namespace cfg = large; }", "cfg::S"),
         ("", "namespace app { using large::S; }", "S"),
         ("", "namespace app { USE(v2) }", "N"),
+        ("", "namespace app { namespace opened = v2; }", "N"),
     ] {
-        let source = sized_launch("#include \"edited.hpp\"\nnamespace app {", size) + "}";
+        let source = sized_launch("#include \"edited.hpp\"\nnamespace app { using namespace opened;", size) + "}";
         let project = committed(&[("shared.hpp", shared), ("a.cpp", &source), ("edited.hpp", "")]);
         project.write("edited.hpp", format!("#include \"shared.hpp\"\n{before}"));
         commit(&project);
@@ -289,7 +290,9 @@ fn a_hook_blames_a_deleted_assignment() {
              void use() { g[0] = 1; }\n",
         ),
     ]);
-    project.edit("edited.hpp", statement, "");
+    project.edit("edited.hpp", statement, &format!("float *{statement}"));
+    assert_eq!(hook(&project, "edited.hpp"), ["a.cpp:3"]);
+    project.edit("edited.hpp", &format!("float *{statement}"), "");
     assert_eq!(hook(&project, "edited.hpp"), ["a.cpp:3"]);
 }
 

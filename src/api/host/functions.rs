@@ -190,7 +190,7 @@ pub fn never_waits(name: &str) -> bool {
     is_one_of!(name,
         printf fprintf sprintf snprintf putchar fflush fopen fclose fseek ftell fgets fscanf sscanf perror
         atof strtod strtof strcpy strncpy strncmp rand srand drand48 lrand48 random time clock clock_gettime
-        gettimeofday getenv sleep usleep omp_get_wtime now duration_cast to_string
+        gettimeofday getenv sleep usleep omp_get_wtime round roundf now duration_cast to_string
         get_current_device get_device get_current_device_id get_device_id device_count select_device
     ) || crate::api::math::is_pure(name)
         || parses_number(name)

@@ -42,14 +42,6 @@ impl<'a> Interpreter<'_, 'a> {
         (!self.modelled(getter.as_str().into()).is_empty()).then(|| self.call_model(&getter, Vec::new(), loc))
     }
 
-    /// The best candidate, and how well it suits its worst argument.
-    fn best(&mut self, overloads: &Overloads<'a>, args: &[Arg<'a>]) -> Option<(Choice<'a>, Rank)> {
-        let types: Vec<Ty> = args.iter().map(|arg| self.type_of(arg)).collect();
-        let choice = self.candidates_for(overloads, Some(&types)).first()?.clone();
-        let rank = self.suitability(&choice, overloads, &types);
-        Some((choice, rank))
-    }
-
     pub(in crate::exec) fn exact_call(
         &mut self,
         overloads: &Overloads<'a>,
