@@ -34,10 +34,11 @@ impl<'a> Narrower<'a> {
             return None;
         }
         let no_longer_set = if options.blames_edits { self.no_longer_set()? } else { &[] };
+        let source = plan.reports_on(&root.file).then(|| store.id(&root.file));
         // A function of a header may reach a reported file through another source.
-        let linked = (plan.roots.len() > 1 || !plan.reports_on(&root.file)).then(|| self.defined());
+        let linked = (plan.roots.len() > 1 || source.is_none()).then(|| self.defined());
         let files = reported().map(|file| store.id(file)).collect();
-        Some(Reported { files, source: store.id(&root.file), linked, no_longer_set })
+        Some(Reported { files, source, linked, no_longer_set })
     }
 
     fn defined(&self) -> &FxHashSet<Symbol> {

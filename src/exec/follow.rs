@@ -12,7 +12,7 @@ use crate::limits::{
     CHEAP_CALL, DEEPEST_ARGUMENT, DETAIL_FUEL, FUNCTION_FUEL, HOST_FUEL, LARGE_FUNCTION, MOST_RECURSIONS,
     SIDE_CALL_FUEL, SMALL_FUNCTION, TINY_FUNCTION,
 };
-use crate::syntax::ast::{Function, TypeKind};
+use crate::syntax::ast::Function;
 
 /// Host calls that lead to no command: parsers, reference solutions, logs. Few bear on a launch, and some are long.
 #[derive(Default)]
@@ -157,8 +157,8 @@ impl<'a> Interpreter<'_, 'a> {
             && overloads.this.is_none()
             && launches()
             && function.params.iter().zip(args).all(|(param, arg)| {
-                let is_shared = matches!(&param.ty.kind, TypeKind::Reference(target) if !target.is_const)
-                    && matches!(arg.operand, Operand::Place(Place::Private(_)));
+                let is_shared =
+                    param.ty.is_writable_reference() && matches!(arg.operand, Operand::Place(Place::Private(_)));
                 !is_shared
                     && !param.is_pack
                     && matches!(

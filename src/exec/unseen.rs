@@ -232,10 +232,7 @@ impl<'a> Interpreter<'_, 'a> {
                 .gaps
                 .extend((!has_own_gap).then(|| (function.name.last().ident.loc.site, Gap::unparsed(damage))));
         }
-        let changes = function
-            .params
-            .iter()
-            .map(|param| matches!(&param.ty.kind, TypeKind::Reference(target) if !target.is_const));
+        let changes = function.params.iter().map(|param| param.ty.is_writable_reference());
         let changed = changes.zip(args).filter(|(changes, _)| *changes).map(|(_, arg)| arg.operand.clone());
         let by_value =
             function.params.iter().zip(args).filter(|(param, _)| !matches!(param.ty.kind, TypeKind::Reference(_)));

@@ -98,8 +98,7 @@ impl<'a> Survey<'a> {
         self.assignments.get_or_init(|| {
             let mut found = Assignments::default();
             for body in &self.bodies {
-                let is_output =
-                    |param: &Param| matches!(&param.ty.kind, TypeKind::Reference(target) if !target.is_const);
+                let is_output = |param: &Param| param.ty.is_writable_reference();
                 let outputs = body.function.params.iter().enumerate().filter(|(_, param)| is_output(param));
                 found.outputs.extend(outputs.map(|(position, _)| (body.name(), position)));
             }

@@ -17,8 +17,8 @@ use crate::syntax::visit::{self, Visit};
 /// The part of a unit that a run reports on.
 pub struct Reported<'r> {
     pub files: Vec<FileId>,
-    /// The unit's main file, reported or not.
-    pub source: FileId,
+    /// The unit's main file, if it is among those.
+    pub source: Option<FileId>,
     /// The names of variables that those files set before their edits.
     pub no_longer_set: &'r [Symbol],
     /// The functions that other units define, and that may lead to those files or to others that are reported.
@@ -128,10 +128,7 @@ impl Survey<'_> {
                     continue;
                 }
                 // It may change what any later name means. In a reported main file, that code is reported too.
-                Item::UsingNamespace(path) => {
-                    if path.loc.site.file == reported.source && graph.files.contains(&reported.source) {
-                        continue;
-                    }
+                Item::UsingNamespace(path) if Some(path.loc.site.file) != reported.source => {
                     graph.open([]);
                     // A reported alias may also change which namespace it opens.
                     graph.path(path);
@@ -168,10 +165,10 @@ impl Survey<'_> {
     /// What a global or a member holds is told from every function that sets it. A member's class already stands for
     /// all that its methods use.
     fn add_assignments<'g>(&'g self, graph: &mut Graph<'g>, index: &Index, variable: &Variable, is_member: bool) {
-        let is_wanted =
-            |assignment: &&Assignment| !is_member || graph.files.contains(&assignment.function.loc.site.file);
+        let files = graph.files;
+        let is_wanted = |assignment: &&Assignment| !is_member || files.contains(&assignment.function.loc.site.file);
         let all = if variable.ty.is_const { &[] } else { self.assignments_to(variable.name.name) };
-        for assignment in Vec::from_iter(all.iter().filter(is_wanted)) {
+        for assignment in all.iter().filter(is_wanted) {
             let body = self.body(assignment.function);
             if may_set(index, (assignment, body), variable, is_member) {
                 graph.note(assignment.target.loc);

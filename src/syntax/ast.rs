@@ -180,6 +180,13 @@ pub struct Type {
     pub is_volatile: bool,
 }
 
+impl Type {
+    /// Whether it is a reference through which its object can be changed.
+    pub fn is_writable_reference(&self) -> bool {
+        matches!(&self.kind, TypeKind::Reference(target) if !target.is_const)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum TypeKind {
     Void,

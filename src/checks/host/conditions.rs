@@ -1,6 +1,5 @@
 //! Which events of the host's trace one run of the program can meet.
 
-use super::is_same;
 use crate::coverage::{Cause, Rules};
 use crate::ir::host::{Action, Event, Host, RegionId, Touch};
 use crate::ir::term::{CallId, Departure, LoopId, Op, PathId, Reason, Term, Terms};
@@ -89,7 +88,7 @@ impl<'c> Conditions<'c> {
     }
 
     fn is_among(&self, (test, truth): Literal, others: &[Literal]) -> bool {
-        others.iter().any(|&(other, holds)| is_same(self.terms, test, other) && truth == holds)
+        others.iter().any(|&(other, holds)| self.terms.are_alike(test, other) && truth == holds)
     }
 
     fn are_related(&self, a: Term, b: Term) -> bool {
@@ -99,7 +98,7 @@ impl<'c> Conditions<'c> {
             inputs(terms, [test]).into_iter().filter(is_leaf).collect::<Vec<_>>()
         };
         let theirs = leaves(b);
-        leaves(a).into_iter().any(|leaf| theirs.iter().any(|&other| is_same(self.terms, leaf, other)))
+        leaves(a).into_iter().any(|leaf| theirs.iter().any(|&other| self.terms.are_alike(leaf, other)))
     }
 
     /// Whether every run that takes `path` goes on to `later`, loops and aborts aside.
@@ -144,7 +143,7 @@ impl<'c> Conditions<'c> {
                 let leaves = is_return && leaving.is_some() && terms[step].call == leaving;
                 self.literals([step]).into_iter().any(|(test, truth)| {
                     if let Some(&(_, holds)) =
-                        known.iter().chain(&assumed).find(|(other, _)| is_same(self.terms, test, *other))
+                        known.iter().chain(&assumed).find(|(other, _)| self.terms.are_alike(test, *other))
                     {
                         // In a loop, another iteration may decide it the other way.
                         return holds != truth && terms[test].in_loop.is_none();

@@ -2,7 +2,7 @@
 //!
 //! Lengths and sizes are compared on a few samples of their unknowns.
 
-use super::{Named, action_of, is_same, named, trail};
+use super::{Named, action_of, named, trail};
 use crate::ir::host::{Action, Command, Extent, Host, Kind, Length, Mode, Region, Touch};
 use crate::ir::term::{Op, PathId, Term, Terms, fingerprint};
 use crate::limits::{LENGTH_SAMPLES, MOST_ADDRESS_STEPS};
@@ -238,7 +238,7 @@ impl Transfer<'_> {
     }
 
     fn is_among(&self, unknown: Term, others: &[Term]) -> bool {
-        others.iter().any(|&other| is_same(self.terms, unknown, other))
+        others.iter().any(|&other| self.terms.are_alike(unknown, other))
     }
 
     /// An unknown's value in one sample. Round sizes come first, as programs often ask for them. The last samples are
@@ -261,7 +261,7 @@ impl Transfer<'_> {
     ) -> Option<Sample> {
         let terms = self.terms;
         let given = |term: Term| {
-            let first = unknowns.iter().find(|&&unknown| self.is_unknown(term) && is_same(terms, unknown, term))?;
+            let first = unknowns.iter().find(|&&unknown| self.is_unknown(term) && terms.are_alike(unknown, term))?;
             Some(self.choice(*first, seed))
         };
         let example = Example { terms, given: &given, lap: None, item: None };

@@ -22,7 +22,7 @@ pub use placement::Misplaced;
 use self::conditions::Conditions;
 use crate::ir::host::{Command, Host, RegionId};
 use crate::ir::kernel::Kernel;
-use crate::ir::term::{CallId, Term, Terms};
+use crate::ir::term::{CallId, Terms};
 use crate::source::{Loc, Symbol};
 use crate::witness::Witness;
 
@@ -94,9 +94,4 @@ fn trail(terms: &Terms, (loc, call): (Loc, Option<CallId>), other: Option<CallId
     let mut trail: Vec<Loc> = std::iter::once(loc).chain(own.map(|call| call.loc)).collect();
     trail.reverse();
     trail
-}
-
-/// Whether two terms are computed in the same way.
-fn is_same(terms: &Terms, a: Term, b: Term) -> bool {
-    terms[a].fingerprint == terms[b].fingerprint
 }

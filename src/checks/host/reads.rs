@@ -61,7 +61,7 @@ impl Conditions<'_> {
     /// Whether a store is like `x += y`.
     fn is_update(&self, store: &Access) -> bool {
         let terms = self.terms;
-        let is_old = |operand: Term| matches!(terms[terms.bare(operand)].op, Op::Load(from) if terms[from].fingerprint == terms[store.address].fingerprint);
+        let is_old = |operand: Term| matches!(terms[terms.bare(operand)].op, Op::Load(from) if terms.are_alike(from, store.address));
         store.stored.is_some_and(|value| terms.operands(terms[terms.bare(value)].op).any(is_old))
     }
 

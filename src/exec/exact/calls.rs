@@ -10,7 +10,7 @@ use crate::limits::{Limit, MOST_LAUNCH_FUNCTIONS, MOST_RECURSIONS, SURE_INSTANCE
 use crate::sema::prelude::*;
 use crate::sema::{Entity, Fit, Rank, ScopeId, functions, takes_class};
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{Function, Ident, TypeKind};
+use crate::syntax::ast::{Function, Ident};
 
 /// The models' namespace of functions on numbers that SYCL also applies to each element of a vector.
 const ELEMENTWISE: &str = "__each";
@@ -51,7 +51,7 @@ impl<'a> Interpreter<'_, 'a> {
         let (first, mut overloads) = (overloads.candidates[0].0, overloads.clone());
         let name = first.name.unqualified();
         // Types keep no `const`, so of two getters the one that can be assigned through has to serve for both.
-        let gives_place = |it: &Function| matches!(&it.result.kind, TypeKind::Reference(target) if !target.is_const);
+        let gives_place = |it: &Function| it.result.is_writable_reference();
         Rc::make_mut(&mut overloads.candidates).sort_by_key(|(function, _)| !gives_place(function));
         let mut best = self.best(&overloads, &args);
         // A project's function of a library's name adds to the library's overloads.

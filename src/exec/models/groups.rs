@@ -23,7 +23,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
             }
         }
         if let (Query::GroupId(axis), Some(kernel)) = (query, &self.kernel)
-            && self.terms[kernel.global[axis]].fingerprint == self.terms[kernel.local[axis]].fingerprint
+            && self.terms.are_alike(kernel.global[axis], kernel.local[axis])
         {
             return self.terms.int(0, loc).with_type(Type::SIZE);
         }

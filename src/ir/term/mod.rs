@@ -356,6 +356,11 @@ impl Terms {
         self.push(Op::Apply(Function::Not, term), self[term].loc)
     }
 
+    /// Whether two terms are computed in the same way.
+    pub fn are_alike(&self, a: Term, b: Term) -> bool {
+        self[a].fingerprint == self[b].fingerprint
+    }
+
     pub fn note_call(&mut self, result: Term) {
         self.nodes[result.position()].is_call = true;
     }

@@ -4,7 +4,7 @@ use super::call::is_step;
 use super::dim3::{Stored, as_unsigned, right_side};
 use super::effects::Effect;
 use super::rewrite::{Reason, Text, text};
-use super::types::{Number, Ty, is_writable_reference, without_reference};
+use super::types::{Number, Ty, without_reference};
 use super::walk::{Parent, Walker};
 use crate::api::pattern::matches_any;
 use crate::rewrite::written::Written;
@@ -138,5 +138,5 @@ impl<'a> Walker<'a> {
 /// Whether one of the functions takes this argument by a reference through which it can write.
 fn binds(functions: &[&Function], position: usize) -> bool {
     let params = functions.iter().filter_map(|it| it.params.get(position).or(it.params.last().filter(|it| it.is_pack)));
-    params.into_iter().any(|param| is_writable_reference(&param.ty))
+    params.into_iter().any(|param| param.ty.is_writable_reference())
 }

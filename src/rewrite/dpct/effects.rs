@@ -1,7 +1,7 @@
 //! What evaluating an expression can change, which decides whether a rewrite may repeat, drop or reorder it.
 
 use super::call::{Arg, is_step};
-use super::types::{Ty, is_writable_reference, without_reference};
+use super::types::{Ty, without_reference};
 use super::walk::Walker;
 use crate::api::pattern::matches_any;
 use crate::limits::MOST_EFFECT_CALLS;
@@ -130,7 +130,7 @@ impl<'a> Finder<'_, 'a> {
         let copies = function.params.iter().filter(|param| !without_reference(&param.ty).1);
         let outer = std::mem::replace(&mut self.own, copies.filter_map(|param| Some(param.name?.name)).collect());
         // An operator may write to it, as `>>` does to a stream.
-        if function.params.iter().any(|param| is_writable_reference(&param.ty)) {
+        if function.params.iter().any(|param| param.ty.is_writable_reference()) {
             self.note(Effect::Unknown);
         }
         function.body.iter().for_each(|body| self.block(body));

@@ -211,7 +211,7 @@ impl Walker<'_> {
         let params = overloads.iter().filter_map(|(function, scope)| Some((function.params.get(position)?, *scope)));
         let describe = |(param, scope): (&Param, ScopeId)| {
             let ty = self.written_at(without_reference(&param.ty).0, self.here().at(scope));
-            (ty.unwrap_or(Ty::Unknown), is_writable_reference(&param.ty))
+            (ty.unwrap_or(Ty::Unknown), param.ty.is_writable_reference())
         };
         params.map(describe).collect()
     }
@@ -321,7 +321,7 @@ impl Walker<'_> {
             ExprKind::Unary(op, operand) if is_step(*op) => value(operand)?,
             ExprKind::Assign(_, target, _) => value(target)?,
             ExprKind::Lambda(lambda) => {
-                Ty::Lambda { takes_reference: lambda.function.params.iter().any(|it| is_writable_reference(&it.ty)) }
+                Ty::Lambda { takes_reference: lambda.function.params.iter().any(|it| it.ty.is_writable_reference()) }
             }
             ExprKind::Cast(ty, operand) => {
                 let file = self.files.get(expr.loc.site.file);
@@ -391,11 +391,6 @@ fn integer_literal(value: i64, text: &str) -> Option<Number> {
 /// The type referred to, and whether there was a reference.
 pub fn without_reference(ty: &Type) -> (&Type, bool) {
     if let TypeKind::Reference(inner) = &ty.kind { (inner, true) } else { (ty, false) }
-}
-
-/// Whether it is a reference through which its object can be changed.
-pub fn is_writable_reference(ty: &Type) -> bool {
-    matches!(&ty.kind, TypeKind::Reference(inner) if !inner.is_const)
 }
 
 /// Without pointers, references and array bounds.

@@ -109,7 +109,7 @@ fn goes_through_pointer(expr: &Expr) -> bool {
 
 fn may_refer_to_memory(ty: &Type) -> bool {
     let is_handle = type_name(ty).is_some_and(|name| api::is_work_item_type(&name) || api::types::is_closed(&name));
-    matches!(&ty.kind, TypeKind::Reference(inner) if !inner.is_const) && !is_handle
+    ty.is_writable_reference() && !is_handle
 }
 
 /// The methods by which SYCL's items, groups and accessors answer for themselves.

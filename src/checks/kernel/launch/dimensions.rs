@@ -130,7 +130,7 @@ fn bound_reached(example: &Example, grid: Grid, (axis, guards): &(usize, Vec<(Te
 }
 
 fn is_one_group(terms: &Terms, global: Term, local: Term) -> bool {
-    let is_local = |term: Term| terms[term].fingerprint == terms[local].fingerprint;
+    let is_local = |term: Term| terms.are_alike(term, local);
     let is_once = |(count, size)| terms.integer(count) == Some(1) && is_local(size);
     is_local(global)
         || matches!(terms[global].op, Op::Binary(BinaryOp::Mul, a, b) if is_once((a, b)) || is_once((b, a)))

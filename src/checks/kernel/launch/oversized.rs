@@ -99,7 +99,7 @@ impl Launch<'_> {
     fn ceiling(&self, extent: Term) -> Option<i64> {
         use BinaryOp::{Ge, Gt, Le, Lt};
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
-        let is_extent = |term: Term| terms[terms.bare(term)].fingerprint == terms[terms.bare(extent)].fingerprint;
+        let is_extent = |term: Term| terms.are_alike(terms.bare(term), terms.bare(extent));
         let is_alone = kernel.local.iter().all(|&other| is_extent(other) || terms.integer(other) == Some(1));
         let start = kernel.call.filter(|_| is_alone)?;
         let steps = terms.stack(kernel.call).flat_map(|call| terms.steps_in(call));

@@ -82,7 +82,7 @@ impl Launch<'_> {
     fn remainder(&self, axis: usize) -> Option<(Fault, Witness)> {
         let (terms, kernel) = (self.subject.terms, self.subject.kernel);
         let (global, local) = (kernel.global[axis], kernel.local[axis]);
-        let is_local = |term: Term| terms[terms.bare(term)].fingerprint == terms[terms.bare(local)].fingerprint;
+        let is_local = |term: Term| terms.are_alike(terms.bare(term), terms.bare(local));
         let is_multiple =
             matches!(terms[terms.bare(global)].op, Op::Binary(BinaryOp::Mul, a, b) if is_local(a) || is_local(b));
         if is_multiple || is_local(global) || terms.integer(local) == Some(1) {

@@ -31,7 +31,7 @@ pub struct Idioms {
 }
 
 fn is_same_place(terms: &Terms, a: Term, b: Term) -> bool {
-    terms[terms.bare(a)].fingerprint == terms[terms.bare(b)].fingerprint
+    terms.are_alike(terms.bare(a), terms.bare(b))
 }
 
 /// Whether a load only spares a store of a constant to the same place, as in `if (!found) found = true`.

@@ -101,9 +101,8 @@ fn may_cross_barrier(subject: &Subject, positions: &[usize]) -> bool {
     accesses().filter(|store| store.stored.is_some()).any(|a| {
         accesses().filter(|load| load.stored.is_none()).any(|b| {
             let goes_round = a.in_loop.min(b.in_loop) > subject.kernel.in_loop;
-            let is_own_slot = terms[a.address].fingerprint == terms[b.address].fingerprint
-                && terms.depends(a.address, Deps::VARYING)
-                && a.path == b.path;
+            let is_own_slot =
+                terms.are_alike(a.address, b.address) && terms.depends(a.address, Deps::VARYING) && a.path == b.path;
             let may_meet =
                 || root(a.address) == root(b.address) || address::other_roots(terms, a.address).next().is_some();
             (a.barriers < b.barriers || goes_round) && !is_own_slot && may_meet()

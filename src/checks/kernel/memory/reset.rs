@@ -42,7 +42,7 @@ fn has_several_groups(subject: &Subject) -> bool {
         Some(range) => range.into_iter().any(|extent| world.uniform(extent) > 1),
         None => (0..3).any(|axis| world.uniform(kernel.global[axis]) > world.sample.local[axis]),
     };
-    let is_alike = |axis: usize| terms[kernel.global[axis]].fingerprint == terms[kernel.local[axis]].fingerprint;
+    let is_alike = |axis: usize| terms.are_alike(kernel.global[axis], kernel.local[axis]);
     matches!(kernel.entry, Entry::Launch { .. })
         && kernel.layout.dimensions > 0
         && (kernel.layout.extent.is_some() || !(0..3).all(is_alike))

@@ -119,9 +119,7 @@ impl<'k> Place<'k> {
     /// The addends besides the guard's index, if it has that.
     fn rest(&self, subject: &Subject, guard: &Guard) -> Option<Vec<Term>> {
         let terms = subject.terms;
-        let place_of = |among: &[Term], part: Term| {
-            among.iter().position(|&own| terms[own].fingerprint == terms[part].fingerprint)
-        };
+        let place_of = |among: &[Term], part: Term| among.iter().position(|&own| terms.are_alike(own, part));
         let mut rest = place_of(&self.addends, *guard.summands.first()?).map(|_| self.addends.clone())?;
         for &part in &guard.summands {
             rest.swap_remove(place_of(&rest, part)?);
@@ -132,8 +130,7 @@ impl<'k> Place<'k> {
     /// Whether it is at the guard's index, in an array or in a row that is as long as the limit.
     fn ends_at(&self, subject: &Subject, guard: &Guard) -> bool {
         let terms = subject.terms;
-        let is_row =
-            |&offset: &Term| terms.factors(offset).any(|it| terms[it].fingerprint == terms[guard.limit].fingerprint);
+        let is_row = |&offset: &Term| terms.factors(offset).any(|it| terms.are_alike(it, guard.limit));
         self.rest(subject, guard).is_some_and(|rest| rest.iter().all(is_row))
     }
 }

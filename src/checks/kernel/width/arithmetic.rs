@@ -155,7 +155,7 @@ impl<'s> Arithmetic<'s> {
             let has = |wanted: &[Query]| {
                 parts.iter().any(|&part| matches!(terms[part].op, Op::Query(query) if wanted.contains(&query)))
             };
-            let has_distance = parts.iter().any(|&part| terms[part].fingerprint == terms[shuffle.source].fingerprint);
+            let has_distance = parts.iter().any(|&part| terms.are_alike(part, shuffle.source));
             has_distance && has(&[Query::SubGroupSize, Query::Width]) && has(&[Query::Lane])
         };
         self.live.iter().filter(|&&term| terms.depends(term, Deps::LANE)).any(is_bound)

@@ -153,7 +153,7 @@ fn phases<'s>(subject: &'s Subject) -> Vec<Phase<'s>> {
         let accesses: Vec<&Access> = positions.iter().map(|&position| &all[position]).collect();
         let differs = |store: &&Access| {
             accesses.iter().any(|load| {
-                let is_own_slot = terms[load.address].fingerprint == terms[store.address].fingerprint
+                let is_own_slot = terms.are_alike(load.address, store.address)
                     && terms.depends(store.address, Deps::VARYING)
                     && !super::cuts::has_cut(subject, store.address);
                 load.stored.is_none() && !is_own_slot
