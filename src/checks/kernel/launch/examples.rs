@@ -1,10 +1,12 @@
 //! Values for the inputs of a launch's ranges that pass the host's checks, whether or not the launch is valid.
 
+use std::cell::LazyCell;
+
 use super::Launch;
 use crate::coverage::{Cause, Rules};
 use crate::ir::term::{Deps, LoopId, Op, PathId, Term, fingerprint};
 use crate::limits::{RANGE_ITERATIONS, RANGE_SAMPLES};
-use crate::solve::goals::{Assignment, Goal, meet};
+use crate::solve::goals::{Goal, meet};
 use crate::solve::{Example, Leaf, Overrides, inputs, named, unknowns};
 use crate::syntax::ast::BinaryOp;
 use crate::witness::Witness;
@@ -45,6 +47,10 @@ impl Launch<'_> {
         let mut tries =
             std::iter::once(None).chain(laps).flat_map(|lap| (0..attempts).map(move |attempt| (lap, attempt)));
         let (mut has_passed, mut suspects) = (false, 0);
+        // A check that has an unknown of its own can be met through that unknown, unless it ties the two.
+        let is_tie = |&(check, truth): &(Term, bool)| self.ties(check) && !self.has_way_round((check, truth), &keys);
+        let ties = LazyCell::new(|| Vec::from_iter(checks.iter().map(is_tie)));
+        let mut latest_broken = 0;
         let found = tries.find_map(|(lap, attempt)| {
             let drawn = |key: u64| {
                 let Some(position) = keys.iter().position(|known| *known == key) else {
@@ -66,11 +72,21 @@ impl Launch<'_> {
             suspects += 1;
             let start = |key: u64| drawn(key).filter(|_| may_move(key) && suspects <= SOLVED);
             let mut solution = Overrides::new(example, &start);
-            // A check that has an unknown of its own can be met through that unknown, unless it ties the two.
-            let binds = |&&(check, truth): &&(Term, bool)| {
-                solution.value(check, 0).is_some() || self.ties(check) && !self.has_way_round((check, truth), &keys)
-            };
-            let mut all: Vec<Goal> = checks.iter().filter(binds).map(|&check| Goal::test(check, 0)).collect();
+            let mut all = Vec::new();
+            if suspects <= SOLVED {
+                let binding = (0..checks.len()).filter(|&at| ties[at] || example.value(checks[at].0).is_some());
+                all.extend(binding.map(|at| Goal::test(checks[at], 0)));
+            } else {
+                // The check that the last sample broke is the likeliest to be broken again.
+                let is_broken = |&at: &usize| match example.value(checks[at].0) {
+                    Some(value) => (value != 0) != checks[at].1,
+                    None => ties[at],
+                };
+                if let Some(broken) = (latest_broken..checks.len()).chain(0..latest_broken).find(is_broken) {
+                    latest_broken = broken;
+                    return None;
+                }
+            }
             all.extend_from_slice(goals);
             meet(self.subject.cones(), &all, &mut solution).then_some(())?;
             has_passed = true;
