@@ -28,17 +28,19 @@ impl Terms {
         let stays = self.guard(back, top, self[id].header);
         let closed = &mut self.loops[id.0 as usize];
         (closed.top, closed.back, closed.stays, closed.has_barrier) = (top, back, Some(stays), has_barrier);
-        let open: Vec<usize> =
-            (self[id].first_term..self.nodes.len()).filter(|&at| self.nodes[at].in_loop >= Some(id)).collect();
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &at in &open {
-                let Node { op, deps: known, .. } = self.nodes[at];
-                let deps = known | self.deps_of(op);
-                if deps != known {
-                    self.nodes[at].deps = deps;
-                    changed = true;
+        let mut looking_ahead = Vec::new();
+        loop {
+            for at in self[id].first_term..self.nodes.len() {
+                let Node { op, in_loop, .. } = self.nodes[at];
+                if in_loop >= Some(id) {
+                    let inherited = self.deps_of(op);
+                    self.nodes[at].deps |= inherited;
+                    looking_ahead.extend(matches!(op, Op::Carried { .. } | Op::Alive(_)).then_some(at));
                 }
+            }
+            // Any other term is younger than its operands, and so is up to date.
+            if looking_ahead.drain(..).all(|at| self.nodes[at].deps.contains(self.deps_of(self.nodes[at].op))) {
+                return;
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Which CUDA names are leftovers. One that the project may define, or means to use, is not.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashSet;
 
 use super::uses::Unresolved;
@@ -35,15 +37,19 @@ impl<'i> Sight<'i> {
         if uses.is_empty() {
             return;
         }
-        let declared = forward_declared(self.input.tokens);
+        let declared = LazyCell::new(|| forward_declared(self.input.tokens));
         let is_defined = |name: &Symbol| declared.contains(name) || self.input.trivia.macro_names.contains(name);
         let intent = self.intent(&uses);
-        let ported = if self.is_rival_build() { FxHashSet::default() } else { ported::files(self.input, names) };
+        let is_meant =
+            |(loc, found): &mut (Loc, CudaUse)| intent.allows(found.feature.kind) || self.is_for_other_builds(*loc);
+        names.cuda_cleared.extend(uses.extract_if(.., is_meant).map(|(loc, _)| loc));
+        if uses.is_empty() || self.is_rival_build() {
+            return;
+        }
+        let ported = ported::files(self.input, names);
         for (loc, found) in uses {
             let kind = found.feature.kind;
-            if intent.allows(kind) || self.is_for_other_builds(loc) {
-                names.cuda_cleared.insert(loc);
-            } else if !ported.contains(&loc.site.file) || is_defined(&found.name) {
+            if !ported.contains(&loc.site.file) || is_defined(&found.name) {
                 continue;
             } else if self.is_complete() || matches!(kind, Kind::Launch | Kind::Header) {
                 names.add_cuda(loc, found);

@@ -50,9 +50,10 @@ pub struct Scopes<'a> {
     pub current: ScopeId,
     /// The global namespace may hold the math overloads of `std`, as after `<math.h>`.
     pub has_std_wrappers: bool,
-    /// For each name, innermost last.
-    bindings: FxHashMap<Symbol, Vec<Binding>>,
-    bound: Vec<Symbol>,
+    /// Innermost last, each with the position of the one that it hides.
+    bound: Vec<(Symbol, Binding, Option<usize>)>,
+    /// The position of each name's innermost binding.
+    visible: FxHashMap<Symbol, usize>,
     directives: Vec<Path>,
 }
 
@@ -65,8 +66,8 @@ pub struct Mark {
 
 impl<'a> Scopes<'a> {
     pub fn new(index: &'a Index<'a>, current: ScopeId) -> Scopes<'a> {
-        let (bindings, bound, directives) = Default::default();
-        Scopes { index, current, has_std_wrappers: true, bindings, bound, directives }
+        let (bound, visible, directives) = Default::default();
+        Scopes { index, current, has_std_wrappers: true, bound, visible, directives }
     }
 
     pub fn mark(&self) -> Mark {
@@ -74,8 +75,11 @@ impl<'a> Scopes<'a> {
     }
 
     pub fn restore(&mut self, mark: Mark) {
-        for name in self.bound.drain(mark.bound..) {
-            self.bindings.get_mut(&name).and_then(Vec::pop);
+        for (name, _, hidden) in self.bound.drain(mark.bound..).rev() {
+            match hidden {
+                Some(position) => self.visible.insert(name, position),
+                None => self.visible.remove(&name),
+            };
         }
         self.directives.truncate(mark.directives);
         self.current = mark.current;
@@ -116,7 +120,7 @@ impl<'a> Scopes<'a> {
     /// The name that means this template parameter here.
     pub fn parameter_name(&self, ty: &Ty) -> Option<Symbol> {
         let Ty::Param(name, param) = ty else { return None };
-        let Binding::Declared(local) = self.bindings.get(name)?.last()? else { return None };
+        let Binding::Declared(local) = &self.bound[*self.visible.get(name)?].1 else { return None };
         (local.is_type && matches!(local.value.ty, Ty::Param(_, bound) if bound == *param)).then_some(*name)
     }
 
@@ -135,12 +139,12 @@ impl<'a> Scopes<'a> {
     }
 
     fn bind(&mut self, name: Symbol, binding: Binding) {
-        self.bindings.entry(name).or_default().push(binding);
-        self.bound.push(name);
+        let hidden = self.visible.insert(name, self.bound.len());
+        self.bound.push((name, binding, hidden));
     }
 
     fn binding(&self, path: &Path) -> Option<&Binding> {
-        self.bindings.get(&path.segments[0].ident.name).filter(|_| !path.global)?.last()
+        Some(&self.bound[*self.visible.get(&path.segments[0].ident.name).filter(|_| !path.global)?].1)
     }
 
     fn undo_redirect(&self, path: &Path) -> Option<Path> {
