@@ -55,9 +55,10 @@ fn is_work(tokens: &[Token]) -> bool {
         }
         ["sycl", "::", "free" | "group_barrier", _] => true,
         [_, "nd_item" | "nd_range" | "malloc_device" | "malloc_shared" | "malloc_host", "<" | "(", _] => true,
-        ["." | "->" | "template", method, "<" | "(", _] => {
+        ["." | "->" | "template", method, "<" | "(", next] => {
             api::is_launch_name(method)
-                || matches!(method, "submit" | "memcpy" | "memset" | "wait_and_throw")
+                || method == "wait_and_throw"
+                || matches!(method, "submit" | "memcpy" | "memset") && next != ")"
                 || matches!(method, "get_local_id" | "get_global_id" | "get_sub_group")
         }
         _ => false,
