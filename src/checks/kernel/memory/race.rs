@@ -79,6 +79,10 @@ fn races_in(subject: &Subject, space: Space) -> Option<Vec<Race>> {
         let more = more.map_or_else(Vec::new, |shown| shown.conflicts);
         found.extend(more.into_iter().filter(|&((a, b), _)| rare.contains(&(a, b)) || rare.contains(&(b, a))));
     }
+    if may_hang_on_shape(subject, &found) {
+        subject.undecided(rules, Cause::UnknownRange, kernel.launched_at);
+        return None;
+    }
     let mut causes = FxHashMap::default();
     let with_cause = |((_, later), race): (Pair, Race)| {
         let access = kernel.accesses[later];
@@ -91,6 +95,16 @@ fn races_in(subject: &Subject, space: Space) -> Option<Vec<Race>> {
         Race { cause: causes.entry(access.barriers).or_insert((cause, target)).0, ..race }
     };
     Some(found.into_iter().map(with_cause).collect())
+}
+
+/// A kernel may number its work-items by sides that it takes for granted. Where a launch has several that are out of
+/// sight, any sample may break that. Neighbours in a row are neighbours in any shape.
+fn may_hang_on_shape(subject: &Subject, found: &[(Pair, Race)]) -> bool {
+    let Subject { terms, kernel, .. } = *subject;
+    let is_open = |&axis: &usize| kernel.axes_read[axis] && terms.key(terms.bare(kernel.local[axis])).is_some();
+    matches!(kernel.entry, Entry::Launch { .. })
+        && (0..3).filter(is_open).count() > 1
+        && found.iter().map(|(_, race)| race.earlier.member.abs_diff(race.later.member)).min() > Some(1)
 }
 
 /// Whether there is a store, and a load under the same root that a barrier or a loop can part from it.
