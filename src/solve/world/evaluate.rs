@@ -63,7 +63,13 @@ impl<S: Setting> World<'_, S> {
                 let right = self.value(right, point);
                 self.guessed |= self.is_strict && matches!(op, BinaryOp::Div | BinaryOp::Rem) && right.never();
                 self.spend_on(&[&left, &right]);
-                left.compute(op, &right, self.terms.arithmetic(term))
+                let arithmetic = self.terms.arithmetic(term);
+                // An example's sizes are far apart, and a product of several can outgrow any number.
+                self.guessed |= S::IS_PARTIAL
+                    && op == BinaryOp::Mul
+                    && !arithmetic.wraps
+                    && matches!((&left, &right), (Lanes::Int(a), Lanes::Int(b)) if a.checked_mul(*b).is_none());
+                left.compute(op, &right, arithmetic)
             }
             Op::Select(test, then, otherwise) | Op::Written { guard: test, new: then, old: otherwise, .. } => {
                 match self.value(test, point) {
