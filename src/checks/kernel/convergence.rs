@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::coverage::Rules;
+use crate::coverage::{Cause, Rules};
 use crate::ir::kernel::{Argument, Collective, Entry};
 use crate::ir::term::{CallId, Departure, Deps, Op, PathId, Query, Reason, Scope, Term, X};
 use crate::limits::TRACKED_ITERATIONS;
@@ -65,6 +65,16 @@ pub struct Origin {
     pub source: Option<(Source, Loc)>,
     /// The variables that it passes through, in order.
     pub variables: Vec<Ident>,
+    /// A call that has no model, if the difference is only what was made up for its result.
+    made_up: Option<Loc>,
+}
+
+impl Origin {
+    /// Leaves a rule undecided if the difference may not exist.
+    fn is_sure(&self, subject: &Subject, rules: Rules) -> bool {
+        let cause = Cause::Unsupported("what this function makes of a work-item's id");
+        self.made_up.inspect(|&call| subject.undecided(rules, cause, call)).is_none()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,7 +136,9 @@ pub fn divergences(subject: &Subject) -> Vec<Divergence> {
         split_on(last, collective)?;
         let ((split, witness), only_at) = split_on(collective.path, collective)?;
         let site = site(subject, collective, split.call, (witness, only_at));
-        subject.is_surely_taken(collective.path, Rules::DIVERGENT_COLLECTIVE).then_some(Divergence { site, split })
+        let rules = Rules::DIVERGENT_COLLECTIVE;
+        (subject.is_surely_taken(collective.path, rules) && split.origin.is_sure(subject, rules))
+            .then_some(Divergence { site, split })
     };
     note_hidden_splits(subject);
     kernel.collectives.iter().take_while(|_| !subject.is_exhausted()).filter_map(divergence).collect()
@@ -170,6 +182,7 @@ pub fn disagreements(subject: &Subject) -> Vec<Disagreement> {
             });
             if let Some(((origin, witness), only_at)) = origin
                 && subject.is_surely_taken(collective.path, Rules::NON_UNIFORM_ARGUMENT)
+                && origin.is_sure(subject, Rules::NON_UNIFORM_ARGUMENT)
             {
                 found.push(Disagreement {
                     site: site(subject, collective, subject.kernel.call, (witness, only_at)),
@@ -307,13 +320,18 @@ fn differs(world: &mut World, term: Term, point: Point, (a, b): Pair) -> bool {
 
 /// Follows a difference back to where it starts.
 fn trace_origin(world: &mut World, start: Term, point: Point, pair: Pair) -> Origin {
-    let mut term = start;
+    let (mut term, mut is_data) = (start, false);
     let terms = world.question.subject.terms;
     let (mut origin, mut seen) = (Origin::default(), FxHashSet::default());
     while origin.source.is_none() {
         let node = &terms[term];
         seen.insert(term);
         origin.variables.extend(node.name);
+        match node.op {
+            Op::Mix(..) if node.is_call => origin.made_up = Some(node.loc),
+            Op::Mix(..) | Op::Load(_) | Op::Ticket | Op::Exchanged { .. } => is_data = true,
+            _ => {}
+        }
         let candidates: Vec<Term> = terms
             .operands(node.op)
             .filter(|operand| terms.depends(*operand, Deps::VARYING) && !seen.contains(operand))
@@ -340,5 +358,6 @@ fn trace_origin(world: &mut World, start: Term, point: Point, pair: Pair) -> Ori
         };
     }
     origin.variables.reverse();
+    origin.made_up.take_if(|_| is_data);
     origin
 }

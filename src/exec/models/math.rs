@@ -1,8 +1,9 @@
 //! The math functions that ids, bounds and grid sizes pass through.
 
+use crate::api::model::Math;
 use crate::exec::Interpreter;
-use crate::exec::value::{Arg, Operand, Ty};
-use crate::ir::term::{Function, Op, Term};
+use crate::exec::value::{Arg, Operand, Ty, Value};
+use crate::ir::term::{Deps, Function, Op, Term};
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
 
@@ -28,6 +29,9 @@ impl<'a> Interpreter<'_, 'a> {
                 if args.iter().all(|arg| matches!(self.type_of(arg), Ty::Int { .. } | Ty::Unknown)) =>
             {
                 None
+            }
+            _ if self.on_device() && Math::named(name).is_some_and(|math| math.operands == 1) => {
+                return self.function_of_id(name, args, loc);
             }
             _ => return None,
         };
@@ -79,6 +83,15 @@ impl<'a> Interpreter<'_, 'a> {
             ("select", _, &[a, b, test]) => self.terms.add(Op::Select(test, b, a), loc),
             _ => return None,
         })
+    }
+
+    /// What a function makes of data is as good as other data, but what it makes of an id is not open to choice.
+    fn function_of_id(&mut self, name: &str, args: &[Arg<'a>], loc: Loc) -> Option<Term> {
+        let [only] = args else { return None };
+        let Value::Scalar(held) = self.peek(&only.operand, loc) else { return None };
+        let is_id = self.terms.depends(held, Deps::VARYING) && !self.terms.depends(held, Deps::DATA);
+        let operand = is_id.then(|| self.arg_term(only))?;
+        Some(self.terms.add(Op::Apply(Function::Math(name.into()), operand), loc))
     }
 
     pub fn extreme(&mut self, beats: BinaryOp, a: Term, b: Term, loc: Loc) -> Term {

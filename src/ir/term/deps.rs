@@ -111,7 +111,13 @@ impl Terms {
             Op::DeviceSize(_) => Deps::DEVICE,
             Op::Apply(Function::Volatile, _) => inherited | Deps::VOLATILE,
             Op::Apply(
-                Function::ToFloat | Function::Ceil | Function::Floor | Function::Sqrt | Function::Log2 | Function::Exp2,
+                Function::ToFloat
+                | Function::Ceil
+                | Function::Floor
+                | Function::Sqrt
+                | Function::Log2
+                | Function::Exp2
+                | Function::Math(_),
                 _,
             ) => inherited | Deps::FLOAT,
             Op::Apply(Function::ToInt { .. } | Function::Not, _) | Op::Binary(Lt | Le | Gt | Ge | Eq | Ne, ..) => {

@@ -1,7 +1,9 @@
 //! C++ arithmetic on known numbers. Nothing here fails: overflow wraps, and division by zero is zero.
 
 use super::{Arithmetic, Type};
+use crate::api::model::Math;
 use crate::sema::Precision;
+use crate::source::Symbol;
 use crate::syntax::ast::BinaryOp;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +21,8 @@ pub enum Function {
     Sqrt,
     Log2,
     Exp2,
+    /// Any other function of one real number that [`Math`] has a name for.
+    Math(Symbol),
     CountOnes,
     TrailingZeros,
     ToFloat,
@@ -88,6 +92,10 @@ impl Num {
             (Function::Sqrt, _) => Num::Float(self.float().abs().sqrt()),
             (Function::Log2, _) => Num::Float(self.float().max(f64::MIN_POSITIVE).log2()),
             (Function::Exp2, _) => Num::Float(self.float().min(1000.0).exp2()),
+            (Function::Math(name), _) => {
+                let result = Math::named(&name).map(|math| (math.compute)(self.float(), 0.0, 0.0));
+                Num::Float(result.filter(|it| it.is_finite()).unwrap_or(0.0))
+            }
             (Function::CountOnes, _) => Num::Int(self.int().count_ones().into()),
             (Function::TrailingZeros, _) => Num::Int(self.int().trailing_zeros().into()),
             (Function::Round(precision), _) => Num::Float(super::exact::rounded(self.float(), precision)),
