@@ -68,7 +68,7 @@ static DIAGNOSTICS: &[Diagnostic] = &[
         "the SYCL call returns no error code, so a constant 0 stands in for one",
         "drop the check of the code and catch `sycl::exception`"),
     row(&[1004, 1007, 1028, 1030, 1037, 1058, 1067, 1076, 1082, 1090, 1107, 1131], Correctness,
-        "a piece of CUDA here was not migrated, so the file needs CUDA to build",
+        "a piece of CUDA here was left as it was, and needs CUDA to build unless it has been ported since",
         "rewrite it in SYCL or remove it"),
     row(&[1005, 1043], Portability,
         "a SYCL device's version is not a CUDA compute capability, so a test of it means nothing on Intel and AMD devices",
