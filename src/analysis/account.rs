@@ -52,7 +52,7 @@ pub fn list_candidates(program: Program, roster: &mut Roster) {
         record.name = record.name.or_else(|| Some(program.survey.kernel_name(program.index, candidate.function)));
         record.is_candidate = true;
         record.sites.extend(candidate.launch);
-        record.is_called |= program.survey.is_called(candidate);
+        record.is_called |= program.survey.is_called(candidate.function);
     }
 }
 

@@ -51,6 +51,7 @@ impl<'p, 'a> Digests<'p, 'a> {
                 Item::Using(path) => define(path.unqualified()),
                 Item::Alias(alias) => define(alias.name.name),
                 Item::Class(class) => define(class.name.unqualified()),
+                Item::Forward(forward) => define(forward.name.name),
                 Item::Variable(variable) => define(variable.name.name),
                 // The values of a scoped enumeration are found only through its name.
                 Item::Enum(listed) => {
@@ -154,6 +155,8 @@ impl<'a> Visit<'a> for Tree {
             Item::Function(method) if !self.in_function => return name_of(method).hash(&mut self.hasher),
             Item::Variable(variable) => (variable.name.name, variable.is_static).hash(&mut self.hasher),
             Item::Enum(listed) => listed.variants.iter().for_each(|(name, _)| name.name.hash(&mut self.hasher)),
+            Item::Class(class) => visit::walk_defaults(self, &class.template),
+            Item::Forward(forward) => visit::walk_defaults(self, &forward.template),
             _ => {}
         }
         visit::walk_item(self, item);

@@ -137,7 +137,7 @@ fn roots<'s, 'a>(survey: &'s Survey<'a>, is_own: impl Fn(&Body) -> bool) -> Vec<
         |body| !body.launches && body.is_host(),
     ];
     let in_order = kinds.into_iter().flat_map(|is_it| survey.callers_first(|body| is_it(body) && is_own(body)));
-    let uncalled = survey.candidates.iter().filter(|candidate| !survey.is_called(candidate));
+    let uncalled = survey.candidates.iter().filter(|candidate| !survey.is_called(candidate.function));
     let unlaunched = uncalled.filter_map(|candidate| survey.body(candidate.function)).filter(|body| is_own(body));
     let mut seen = FxHashSet::default();
     in_order.chain(unlaunched).filter(|root| seen.insert(std::ptr::from_ref(root.function))).collect()

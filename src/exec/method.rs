@@ -258,7 +258,7 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let index = self.program.index;
         let (function, scope) = self.program.survey.only_method(name, self.on_device())?;
-        let class = self.instantiate(index.class(scope)?, scope);
+        let class = self.instantiate(index.class(scope)?, scope, |_| true);
         let object = self.load(receiver.clone(), loc);
         let object = self.convert(object, &Ty::Class(Rc::clone(&class)), loc);
         let this = Some(Place::Private(self.temporary(object)));

@@ -251,7 +251,8 @@ impl<'p, 'a> Interpreter<'p, 'a> {
     fn run_root(&mut self, root: &Body<'a>) {
         let function = root.function;
         let loc = function.name.loc;
-        let class = self.program.index.class(root.scope).map(|class| self.instantiate(class, root.scope));
+        let is_called = self.program.survey.is_called(function);
+        let class = self.program.index.class(root.scope).map(|it| self.instantiate(it, root.scope, |_| is_called));
         let this = class.clone().map(|class| {
             let (origin, object) = (std::ptr::from_ref(class.class).cast(), self.unknown(&Ty::Class(class), loc));
             Place::Private(self.allocate(origin, None, Ty::Auto, object))

@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::assignments::Assignment;
 use super::{Body, FunctionKey, Survey};
 use crate::sema::{Entity, Index, ScopeId};
-use crate::source::{FileId, Loc, Symbol};
-use crate::syntax::ast::{Expr, ExprKind, Function, Ident, Item, Path, Stmt, TemplateParam, TypeKind, Variable};
+use crate::source::{FileId, Loc, Symbol, symbol};
+use crate::syntax::ast::{Expr, ExprKind, Function, Ident, Item, Path, Stmt, TypeKind, Variable};
 use crate::syntax::visit::{self, Visit};
 
 /// The part of a unit that a run reports on.
@@ -92,9 +92,10 @@ impl Survey<'_> {
                 let class = Name::Plain(class.name.unqualified());
                 [class].into_iter().chain(is_only.then_some(Name::Member(name))).collect()
             }
-            // One with a collective is also followed where its parameters do not spell the classes.
+            // One with a collective is also followed where its parameters do not spell the classes. No kernel can use
+            // a standard stream.
             None if name.starts_with("operator") => match self.body(function) {
-                Some(body) if body.synchronises => Vec::new(),
+                Some(body) if body.synchronises && !body.mentions(symbol!("ostream")) => Vec::new(),
                 _ => operands(function),
             },
             None => vec![Name::Plain(name)],
@@ -122,13 +123,16 @@ impl Survey<'_> {
                     graph.note(name.loc);
                     visit::walk_path(graph, &inner.name);
                     inner.bases.iter().for_each(|base| graph.path(base));
-                    graph.defaults(&inner.template);
+                    visit::walk_defaults(graph, &inner.template);
                     inner.constraints.iter().for_each(|constraint| graph.expr(constraint));
                     self.add_items(graph, unit, &inner.members, Some(name.name));
                     continue;
                 }
-                // It may change what any later name means. In a reported main file, that code is reported too.
-                Item::UsingNamespace(path) if Some(path.loc.site.file) != reported.source => {
+                // These may change what any later name means. In a reported main file, that code is reported too.
+                Item::Using(path) | Item::UsingNamespace(path) if Some(path.loc.site.file) == reported.source => {
+                    continue;
+                }
+                Item::UsingNamespace(path) => {
                     graph.open([]);
                     // A reported alias may also change which namespace it opens.
                     graph.path(path);
@@ -137,6 +141,7 @@ impl Survey<'_> {
                 Item::Using(path) => vec![path.last().ident],
                 Item::NamespaceAlias { name, .. } => vec![*name],
                 Item::Alias(alias) => vec![alias.name],
+                Item::Forward(forward) => vec![forward.name],
                 Item::Variable(variable) => vec![variable.name],
                 Item::Enum(listed) => listed.name.into_iter().chain(listed.variants.iter().map(|it| it.0)).collect(),
                 _ => continue,
@@ -149,9 +154,10 @@ impl Survey<'_> {
             names.iter().for_each(|name| graph.note(name.loc));
             graph.item(item);
             match item {
-                Item::Alias(alias) => graph.defaults(&alias.template),
+                Item::Alias(alias) => visit::walk_defaults(graph, &alias.template),
+                Item::Forward(forward) => visit::walk_defaults(graph, &forward.template),
                 Item::Variable(variable) => {
-                    graph.defaults(&variable.template);
+                    visit::walk_defaults(graph, &variable.template);
                     self.add_assignments(graph, index, variable, class.is_some());
                     if !variable.ty.is_const && reported.no_longer_set.contains(&variable.name.name) {
                         graph.make_own();
@@ -245,10 +251,6 @@ impl<'g> Graph<'g> {
     fn uses(&mut self, names: impl IntoIterator<Item = Name>) {
         let position = self.declarations.len() - 1;
         names.into_iter().for_each(|name| add_once(self.users.entry(name).or_default(), position));
-    }
-
-    fn defaults(&mut self, template: &[TemplateParam]) {
-        visit::walk_template_args(self, template.iter().flat_map(|param| &param.default));
     }
 
     fn in_body(&mut self, body: Option<&'g Body<'g>>, walk: impl FnOnce(&mut Self)) {

@@ -122,8 +122,8 @@ pub fn is_wrapper(index: &Index, function: &Function, outer: &Body) -> bool {
 
 impl<'a> Survey<'a> {
     /// Whether some call names a function. Only execution can tell that of a lambda or a functor.
-    pub fn is_called(&self, candidate: &Candidate) -> bool {
-        let name = candidate.function.name.unqualified();
+    pub fn is_called(&self, function: &Function) -> bool {
+        let name = function.name.unqualified();
         name != "operator()" && self.called.contains(&name)
     }
 

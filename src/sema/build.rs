@@ -46,6 +46,7 @@ impl<'a> Index<'a> {
             Item::UsingNamespace(path) => self.open(scope, path),
             Item::Alias(alias) => self.declare(scope, alias.name.name, Entity::Alias(alias, scope)),
             Item::Class(class) => self.add_class(scope, class),
+            Item::Forward(forward) => drop(self.forwards.insert((scope, forward.name.name), forward)),
             Item::Enum(definition) => self.add_enum(scope, definition),
             Item::Function(function) => self.add_function(scope, function),
             Item::Variable(variable) => self.add_variable(scope, variable),

@@ -7,7 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::source::Symbol;
-use crate::syntax::ast::{Alias, Class, Enum, Function, Path, Variable};
+use crate::syntax::ast::{Alias, Class, Enum, Forward, Function, Path, Variable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ScopeId(pub(super) u32);
@@ -51,6 +51,7 @@ pub struct Index<'a> {
     pub(super) by_name: FxHashMap<Symbol, Vec<(&'a Function, ScopeId)>>,
     /// Keyed by address, as trees outlive the index.
     pub(super) body_scopes: FxHashMap<(*const Function, ScopeId), ScopeId>,
+    pub(super) forwards: FxHashMap<(ScopeId, Symbol), &'a Forward>,
     /// The names of the members that are `mutable`, and of those that are no pointer or reference to a constant.
     pub(super) mutable: FxHashSet<Symbol>,
     pub(super) writable: FxHashSet<Symbol>,
@@ -84,6 +85,12 @@ impl<'a> Index<'a> {
     /// The class whose members this scope holds.
     pub fn class(&self, scope: ScopeId) -> Option<&'a Class> {
         self.scope(scope).class
+    }
+
+    /// The declaration that gives defaults to the class template whose members this scope holds.
+    pub fn forward(&self, class: ScopeId) -> Option<&'a Forward> {
+        let Scope { parent, class, .. } = *self.scope(class);
+        self.forwards.get(&(parent?, class?.name.unqualified())).copied()
     }
 
     /// The name of the destructor that a class declares.

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::{Entity, Index, ScopeId};
 use crate::limits::{MOST_DETOURS, MOST_HOPS};
 use crate::source::Symbol;
-use crate::syntax::ast::Path;
+use crate::syntax::ast::{Path, Segment};
 
 /// How much further one lookup may go.
 #[derive(Clone, Copy)]
@@ -84,6 +84,17 @@ impl<'a> Index<'a> {
     /// What `scope::name` means, looking in base classes too.
     pub fn members(&self, scope: ScopeId, name: Symbol) -> &[Entity<'a>] {
         project(self.find(scope, name, Reach::new(&Cell::new(0))))
+    }
+
+    /// The library's name for a path from a template of `std` on, if the project only specialises that template.
+    pub fn specialised(&self, entities: &[Entity<'a>], rest: &[Segment]) -> Option<External> {
+        let is_special =
+            |entity: &Entity| matches!(entity, Entity::Class(class, _) if class.name.last().args.is_some());
+        let &Entity::Class(_, scope) = entities.first()? else { return None };
+        let mut path = self.namespace_path(scope);
+        (path == ["std"] && entities.iter().all(is_special)).then_some(())?;
+        path.extend(rest.iter().map(|segment| segment.ident.name));
+        Some(External { path, opened: Vec::new() })
     }
 
     /// What the models declare for a library's name, and how many of its segments come after that. They leave out

@@ -11,7 +11,8 @@ use super::{
 use crate::api::{self, torch, types};
 use crate::limits::MOST_BASES;
 use crate::source::{Loc, Symbol};
-use crate::syntax::ast::{self, Alias, ExprKind, Item, Path, Segment, TemplateArg, TypeKind, Variable};
+use crate::syntax::ast::{self, Alias, ExprKind, Item, Path, Segment, TemplateArg, TemplateParam, TypeKind, Variable};
+use crate::syntax::visit::{self, Visit};
 
 pub enum Meaning<'a, V: Value<'a>> {
     Known(V::Local),
@@ -109,17 +110,27 @@ pub trait Names<'a>: Evaluator<'a> {
         // Before `::`, a variable hides no namespace or class ([basic.lookup.qual]).
         let is_type =
             |local: &Local<'a, Self>| Self::Value::of_local(local).is_some_and(|value| value.as_type().is_some());
-        let (mut found, position) = match local.filter(|local| path.segments.len() == 1 || is_type(local)) {
+        let (found, position) = match local.filter(|local| path.segments.len() == 1 || is_type(local)) {
             Some(found) => (found, 0),
             None => match find(self, path) {
-                Found::Project(entities, at) => (declared(self, &entities, &path.segments[at], None, loc), at),
-                Found::External(name) => match external_owner(self, path) {
-                    Some((owner, at)) => (Self::Value::of_type(owner).into(), at),
-                    None => return external(self, name, path),
-                },
+                Found::Project(entities, at) => {
+                    let found = declared(self, &entities, &path.segments[at], None, loc);
+                    let is_unknown =
+                        matches!(Self::Value::of_local(&found).and_then(Value::as_type), Some(Ty::Unknown));
+                    match is_unknown.then(|| self.index().specialised(&entities, &path.segments[at..])).flatten() {
+                        Some(name) => return external(self, Rc::new(name), path),
+                        None => (found, at),
+                    }
+                }
+                Found::External(name) => return external(self, name, path),
             },
         };
-        for segment in &path.segments[position + 1..] {
+        self.members_of(found, &path.segments[position + 1..], loc)
+    }
+
+    /// What `owner::a::b` stands for.
+    fn members_of(&mut self, mut found: Local<'a, Self>, rest: &'a [Segment], loc: Loc) -> Meaning<'a, Self::Value> {
+        for segment in rest {
             let owner = Self::Value::of_local(&found).and_then(Value::as_type).cloned().unwrap_or(Ty::Unknown);
             found = self.qualified(&owner, segment, loc);
         }
@@ -303,6 +314,9 @@ fn external_owner<'a, E: Evaluator<'a>>(evaluator: &mut E, path: &'a Path) -> Op
 }
 
 fn external<'a, E: Evaluator<'a>>(evaluator: &mut E, name: Rc<External>, path: &'a Path) -> Meaning<'a, E::Value> {
+    if let Some((owner, at)) = external_owner(evaluator, path) {
+        return evaluator.members_of(E::Value::of_type(owner).into(), &path.segments[at + 1..], path.loc);
+    }
     let owner = name.path.iter().rev().nth(1).map(|owner| owner.as_str());
     if let Some(number) = torch::element_number(owner, &name.last()) {
         return Meaning::Known(E::Value::of_number(evaluator.number(number, &Ty::INT, path.loc)).into());
@@ -413,12 +427,14 @@ fn evaluate<'a, E: Evaluator<'a>>(
         Entity::Class(_, scope) if segment.ident.name == "dim3" && is_in_library(evaluator, scope) => {
             Ty::library("dim3", [])
         }
-        // With no arguments, the name stands for the template itself.
+        // With no arguments, the name stands for the template itself, or a constructor deduces them.
         Entity::Class(template, scope)
-            if segment.args.is_none() && !template.template.is_empty() && entities.len() > 1 =>
+            if segment.args.is_none()
+                && !template.template.is_empty()
+                && (entities.len() > 1 || template.template.iter().any(|it| overrides_default(template, it))) =>
         {
-            let home = evaluator.home(scope, class.as_ref());
-            Ty::Class(evaluator.within(home, |this| this.instantiate(template, scope)))
+            let (home, chosen) = (evaluator.home(scope, class.as_ref()), |it: &_| overrides_default(template, it));
+            Ty::Class(evaluator.within(home, |this| this.instantiate(template, scope, chosen)))
         }
         Entity::Class(_, scope) => {
             let home = evaluator.home(scope, class.as_ref());
@@ -428,6 +444,27 @@ fn evaluate<'a, E: Evaluator<'a>>(
         _ => Ty::Unknown,
     };
     E::Value::of_type(ty).into()
+}
+
+/// Whether a constructor's arguments decide a class's parameter that has a default ([over.match.class.deduct]).
+fn overrides_default(class: &ast::Class, param: &TemplateParam) -> bool {
+    struct Mention(Symbol, bool);
+    impl<'a> Visit<'a> for Mention {
+        fn path(&mut self, path: &'a Path) {
+            self.1 |= path.single() == Some(self.0);
+            visit::walk_path(self, path);
+        }
+    }
+    let Some(name) = param.name.filter(|_| param.default.is_some()) else { return false };
+    let mut mention = Mention(name.name, false);
+    for member in &class.members {
+        if let Item::Function(method) = member
+            && method.name.unqualified() == class.name.unqualified()
+        {
+            method.params.iter().for_each(|param| mention.ty(&param.ty));
+        }
+    }
+    mention.1
 }
 
 /// The type of an alias with these arguments. Unless it sees a function's variables, that is worked out once.

@@ -6,7 +6,7 @@ use super::evaluator::{Instance, Type};
 use super::prelude::*;
 use super::{ClassType, Context, Entity, Evaluator, Fit, ScopeId, Substitution, Ty, Value, View};
 use crate::source::Loc;
-use crate::syntax::ast::{Class, Expr, TemplateArg, TemplateParam, TypeKind, Variable};
+use crate::syntax::ast::{Class, Expr, Forward, TemplateArg, TemplateParam, TypeKind, Variable};
 
 /// What a specialisation declares of itself.
 struct Specialisation<'a> {
@@ -67,9 +67,19 @@ pub trait Templates<'a>: Evaluator<'a> {
         })
     }
 
-    /// One definition of a class, whose parameters are unknown.
-    fn instantiate(&mut self, class: &'a Class, scope: ScopeId) -> Instance<'a, Self> {
-        instance(self, (class, scope), scope, &vec![Self::Value::MISSING; class.template.len()], None)
+    /// One definition of a class, whose parameters have their defaults or are unknown. The types that are `chosen`
+    /// somewhere out of sight are unknown in any case.
+    fn instantiate(
+        &mut self,
+        class: &'a Class,
+        scope: ScopeId,
+        chosen: impl Fn(&TemplateParam) -> bool,
+    ) -> Instance<'a, Self> {
+        let arg = |param: &TemplateParam| {
+            let is_open = param.is_type && param.default.is_some() && chosen(param);
+            if is_open { Value::of_type(Ty::Unknown) } else { Self::Value::MISSING }
+        };
+        instance(self, (class, scope), scope, &Vec::from_iter(class.template.iter().map(arg)), None)
     }
 
     /// The specialisation that the arguments select, or the primary template. Unknown when that is undecided.
@@ -87,6 +97,7 @@ pub trait Templates<'a>: Evaluator<'a> {
         if let Some(known) = self.memo().instances.get(&key).filter(|_| !is_local) {
             return known.clone();
         }
+        let args = with_declared_defaults(self, primary, args);
         let (special, general): (Vec<_>, Vec<_>) =
             entities.iter().filter_map(class).partition(|(class, _)| class.name.last().args.is_some());
         let general = general.first().map(|&general| instance(self, general, primary, &args, None));
@@ -131,6 +142,21 @@ pub trait Templates<'a>: Evaluator<'a> {
         let selected = specialise(self, candidates.collect(), &given).ok()?;
         Some(selected.map_or((general, args), |(position, args)| (special[position], args)))
     }
+}
+
+/// Adds the defaults that a class template was declared with before its definition.
+fn with_declared_defaults<'a, E: Evaluator<'a>>(
+    evaluator: &mut E,
+    primary: ScopeId,
+    mut args: Vec<E::Value>,
+) -> Vec<E::Value> {
+    let Some(Forward { name, template }) = evaluator.index().forward(primary) else { return args };
+    let count = template.iter().skip(args.len()).take_while(|param| param.default.is_some()).count();
+    let context = Context { scope: primary, class: None, ..evaluator.context().clone() };
+    let bind = |this: &mut E| this.bind_template(template, &args, name.loc);
+    let (bound, _) = evaluator.substituting(|this| this.within(context, bind));
+    args.extend(bound.into_iter().skip(args.len()).take(count));
+    args
 }
 
 /// An argument as its parameter takes it.
@@ -230,7 +256,7 @@ fn matched<'a, E: Evaluator<'a>>(
     evaluator.bind_placeholders(candidate.params);
     let (pattern, formed) = evaluator.substituting(evaluate);
     let mut deduced = super::deduction::Deduced::new(candidate.params);
-    // A template that is only declared leaves no trace of its defaults, and such a default is nearly always `void`.
+    // The declaration with the defaults is out of sight, and such a default is nearly always `void`.
     let mut given = given.to_vec();
     if !pattern.last().is_some_and(super::deduction::is_pack) && given.len() < pattern.len() {
         given.resize(pattern.len(), Value::of_type(Ty::Void));

@@ -58,6 +58,8 @@ pub enum Item {
     Using(Arc<Path>),
     Alias(Arc<Alias>),
     Class(Arc<Class>),
+    /// A declaration of a class template that gives defaults, which its definition may not repeat.
+    Forward(Arc<Forward>),
     Enum(Arc<Enum>),
     Function(Arc<Function>),
     Variable(Arc<Variable>),
@@ -231,6 +233,12 @@ pub struct Class {
     pub packing: Packing,
 }
 
+#[derive(Debug)]
+pub struct Forward {
+    pub name: Ident,
+    pub template: Vec<TemplateParam>,
+}
+
 /// How a class lays out its data members.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Packing {
@@ -310,6 +318,7 @@ pub struct Variable {
     pub is_extern: bool,
     pub is_static: bool,
     pub is_mutable: bool,
+    pub is_constexpr: bool,
     /// CUDA's `__shared__`.
     pub is_shared: bool,
     pub init: Option<Init>,

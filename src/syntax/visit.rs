@@ -40,6 +40,7 @@ pub fn walk_item<'a>(v: &mut impl Visit<'a>, item: &'a Item) {
             class.bases.iter().for_each(|base| v.path(base));
             class.members.iter().for_each(|member| v.item(member));
         }
+        Item::Forward(_) => {}
         Item::Enum(definition) => walk_exprs(v, definition.variants.iter().flat_map(|(_, value)| value)),
         Item::Function(function) => v.function(function),
         Item::Variable(variable) => v.variable(variable),
@@ -47,8 +48,12 @@ pub fn walk_item<'a>(v: &mut impl Visit<'a>, item: &'a Item) {
     }
 }
 
+pub fn walk_defaults<'a>(v: &mut impl Visit<'a>, template: &'a [TemplateParam]) {
+    walk_template_args(v, template.iter().flat_map(|param| &param.default));
+}
+
 pub fn walk_function<'a>(v: &mut impl Visit<'a>, function: &'a Function) {
-    walk_template_args(v, function.template.iter().flat_map(|param| &param.default));
+    walk_defaults(v, &function.template);
     v.ty(&function.result);
     for param in &function.params {
         v.ty(&param.ty);

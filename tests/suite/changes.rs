@@ -149,6 +149,9 @@ fn a_hook_skips_the_header_functions_that_read_nothing_of_its_source() {
     };
     assert!(!is_run("#include \"run.hpp\"\nvoid other() {}\n", constant));
     assert!(!is_run("#define UNUSED 1\nusing std::max;\n#include \"run.hpp\"\n", constant));
+    assert!(!is_run("#include \"run.hpp\"\nusing library::SIZE;\n", constant));
+    let printer = "struct S {};\nstd::ostream &operator<<(std::ostream &out, S s) { step(s); return out; }\n";
+    assert!(!is_run(&format!("#include \"run.hpp\"\n{printer}"), constant));
     // These only share a name with something in the header.
     assert!(!is_run("#include \"run.hpp\"\nvoid item() {}\nvoid parallel_for() {}\n", constant));
     assert!(!is_run("#include \"run.hpp\"\nvoid other() { int SIZE; SIZE = 1; }\n", "int SIZE;\n"));

@@ -31,6 +31,10 @@ impl Reader<'_> {
             && (head.body.is_some() || head.end == declaration.extent.end)
         {
             self.names.declare(name.unqualified(), declaration.meaning(Meaning::Type));
+            if head.body.is_none() && declaration.template.iter().any(|param| param.default.is_some()) {
+                let forward = Forward { name: name.last().ident, template: declaration.template.clone() };
+                items.push(Item::Forward(Arc::new(forward)));
+            }
         }
         let named = |name| TypeKind::Named(Box::new(name));
         let kind = match (head.body, &specifiers.base) {

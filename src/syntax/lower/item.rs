@@ -92,6 +92,7 @@ impl Reader<'_> {
                     is_extern: false,
                     is_static: false,
                     is_mutable: false,
+                    is_constexpr: false,
                     is_shared: false,
                     init: self.expr(start + 3..end).map(Init::Value),
                 };
@@ -214,6 +215,7 @@ impl Reader<'_> {
                 is_extern: whole.specifiers.is_extern,
                 is_static,
                 is_mutable: whole.specifiers.is_mutable,
+                is_constexpr: whole.specifiers.is_constexpr,
                 is_shared,
                 init,
                 is_braced: end > at && self.kind(self.skip(at, EQUALS)) == Kind::LBrace,
@@ -239,6 +241,7 @@ impl Reader<'_> {
             is_extern: false,
             is_static,
             is_mutable: false,
+            is_constexpr: false,
             is_shared: false,
             init,
             is_braced: false,

@@ -301,6 +301,7 @@ impl Reader<'_> {
             is_extern: false,
             is_static: false,
             is_mutable: false,
+            is_constexpr: false,
             is_shared: false,
             init: None,
         };

@@ -32,6 +32,7 @@ pub fn item(it: &Item) -> String {
             let bases = list(&class.bases, |base| format!(":{}", path(base)));
             form("class", &[template(&class.template), path(&class.name), bases, list(&class.members, item)])
         }
+        Item::Forward(it) => form("forward", &[template(&it.template), name(&it.name)]),
         Item::Enum(it) => {
             let variants = list(&it.variants, |(ident, value)| name(ident) + &default(value.as_ref().map(expr)));
             form("enum", &[word(it.scoped, "class"), list(&it.name, name), variants])

@@ -81,7 +81,7 @@ impl<'a, O: Observer<'a>> Visit<'a> for Walker<'a, O> {
                 self.declare_local(function.name.last().ident, Value::default());
                 self.function(function);
             }
-            Item::Variable(_) | Item::Damaged(_) => visit::walk_item(self, item),
+            Item::Forward(_) | Item::Variable(_) | Item::Damaged(_) => visit::walk_item(self, item),
         }
         self.observer.leave_item(item);
     }

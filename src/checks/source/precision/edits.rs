@@ -75,7 +75,7 @@ impl Narrowing<'_> {
         let inside = |whole: &Expr| leaves(whole).iter().filter(|leaf| site.contains(leaf.loc.site)).count();
         let is_alone = inside(self.candidate.whole) == inside(expr)
             && (site != self.candidate.whole.loc.site || expr.loc.macro_body().is_none());
-        let written = Spelling::at(self.sources, Loc::plain(site)).filter(|_| is_alone && !self.is_passed())?;
+        let written = Spelling::at(self.sources, Loc::plain(site)).filter(|_| is_alone && !self.candidate.is_passed)?;
         let before = written.before(site.start);
         let outside =
             before.strip_suffix('(').filter(|rest| rest.trim_end().ends_with(['+', '-', '*', '/', '=', '?', ':']));
@@ -85,20 +85,6 @@ impl Narrowing<'_> {
             }
             None => vec![Edit::before(site, format!("static_cast<{}>(", self.ty)), Edit::after(site, ")")],
         })
-    }
-
-    /// A lambda captures a constant that is not `constexpr`. The tree does not tell the two apart.
-    fn is_passed(&self) -> bool {
-        let is_constexpr = |declared: Loc| {
-            let written = Spelling::at(self.sources, declared);
-            written.is_some_and(|it| {
-                it.before(declared.spelling.start)
-                    .rsplit([';', '{', '\n'])
-                    .next()
-                    .is_some_and(|it| it.contains("constexpr"))
-            })
-        };
-        self.candidate.is_passed && !self.candidate.declared.is_some_and(is_constexpr)
     }
 
     fn cast(&self) -> Option<Vec<Edit>> {

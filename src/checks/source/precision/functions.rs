@@ -32,6 +32,9 @@ pub struct Functions<'a> {
     current: Option<(&'a Function, Summary<'a>)>,
     /// The branches that only a template's double instance runs.
     skipped: FxHashSet<*const Stmt>,
+    /// The `constexpr` variables, which no lambda captures, and their initialisers, which no device runs.
+    constants: FxHashSet<Loc>,
+    folded: FxHashSet<*const Expr>,
     /// The outermost function that the walk is in.
     outer: Option<Span>,
 }
@@ -110,13 +113,20 @@ impl<'a> Observer<'a> for Functions<'a> {
     }
 
     fn leave(&mut self, function: &'a Function) {
-        if let Some((_, summary)) = self.current.take_if(|(current, _)| std::ptr::eq(*current, function)) {
+        if let Some((_, mut summary)) = self.current.take_if(|(current, _)| std::ptr::eq(*current, function)) {
+            for candidate in &mut summary.candidates {
+                candidate.is_passed &= candidate.declared.is_none_or(|declared| !self.constants.contains(&declared));
+            }
             self.called.extend(summary.calls.iter().map(|&(callee, _)| callee));
             self.summaries.insert(function.name.last().ident.loc, summary);
         }
     }
 
     fn variable(&mut self, scopes: &Scopes<'a>, variable: &'a Variable, value: &Value) {
+        if variable.is_constexpr {
+            self.constants.insert(variable.name.loc);
+            self.folded.extend(variable.initialisers().iter().map(std::ptr::from_ref));
+        }
         match self.scan(scopes) {
             Some(mut scan) => scan.variable(variable, value),
             None => self.guards.variable(variable),
@@ -145,7 +155,9 @@ impl<'a> Observer<'a> for Functions<'a> {
     }
 
     fn expr(&mut self, scopes: &Scopes<'a>, expr: &'a Expr, is_outermost: bool) {
+        let is_folded = is_outermost && self.folded.remove(&std::ptr::from_ref(expr));
         match self.scan(scopes) {
+            Some(scan) if is_folded => scan.summary.not_run.push(expr.loc.site),
             Some(mut scan) if is_outermost => scan.outermost(expr),
             Some(_) => {}
             None => self.guards.launch(scopes, expr),
