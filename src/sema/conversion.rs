@@ -1,7 +1,5 @@
 //! How well an argument suits a parameter ([over.ics.rank]).
 
-use std::cmp::Reverse;
-
 use super::deduction::Deduced;
 use super::evaluator::{Instance, Type};
 use super::prelude::*;
@@ -16,8 +14,6 @@ pub enum Rank {
     /// By a constructor or a conversion function.
     UserDefined,
     Conversion,
-    /// To a base class, of which a nearer one is better.
-    ToBase(Reverse<u8>),
     Promotion,
     /// One of the two types is out of sight.
     Unknown,
@@ -66,7 +62,7 @@ pub trait Conversions<'a>: Evaluator<'a> {
                 _ => Rank::Impossible,
             },
             (_, Ty::Class(class))
-                if let rank @ (Rank::ToBase(_) | Rank::Unknown) = as_base(self, wanted, class, deduced) =>
+                if let rank @ (Rank::Conversion | Rank::Unknown) = as_base(self, wanted, class, deduced) =>
             {
                 rank
             }
@@ -107,9 +103,9 @@ fn as_base<'a, E: Evaluator<'a>>(
     deduced: &mut Deduced<'a, E::Value>,
 ) -> Rank {
     let mut rank = Rank::Impossible;
-    for (base, distance) in evaluator.ancestry(class).iter().zip(0..=u8::MAX).skip(1).filter(|_| !wanted.is_number()) {
+    for base in evaluator.ancestry(class).iter().skip(1).filter(|_| !wanted.is_number()) {
         match evaluator.unify_types(wanted, base, deduced) {
-            Fit::Yes => return Rank::ToBase(Reverse(distance)),
+            Fit::Yes => return Rank::Conversion,
             Fit::Maybe => rank = Rank::Unknown,
             Fit::No => {}
         }

@@ -229,6 +229,10 @@ fn resolve<'a, E: Evaluator<'a>>(
     }
     let is_best = |candidate: &&Candidate<'a, E::Value>| !candidates.iter().any(|other| other.beats(candidate));
     let mut best: Vec<_> = candidates.iter().filter(is_best).collect();
+    if best.len() > 1 {
+        let tied = best.clone();
+        best.retain(|candidate| !tied.iter().any(|other| takes_nearer_base(evaluator, other, candidate)));
+    }
     if best.iter().any(|candidate| candidate.choice.function.body.is_some()) {
         best.retain(|candidate| candidate.choice.function.body.is_some());
     }
@@ -250,6 +254,24 @@ fn resolve<'a, E: Evaluator<'a>>(
         best.truncate(1);
     }
     best.into_iter().flat_map(|candidate| specialised(evaluator, &candidate.choice, &special, overloads)).collect()
+}
+
+/// Whether of two candidates that convert alike, one takes a class that derives from the other's, and none the other
+/// way round ([over.ics.rank]).
+fn takes_nearer_base<'a, E: Evaluator<'a>>(
+    evaluator: &mut E,
+    ours: &Candidate<'a, E::Value>,
+    theirs: &Candidate<'a, E::Value>,
+) -> bool {
+    let pointee = |ty: &Type<'a, E>| if let Ty::Pointer { target, .. } = ty { (**target).clone() } else { ty.clone() };
+    let mut derives = |a: &Candidate<'a, E::Value>, b: &Candidate<'a, E::Value>| {
+        let converted =
+            a.signature.iter().zip(b.signature.iter()).zip(&a.ranks).filter(|(_, it)| **it == Rank::Conversion);
+        converted.map(|((a, b), _)| (pointee(a), pointee(b))).any(|(a, b)| {
+            matches!(&a, Ty::Class(class) if evaluator.same_type(&a, &b) == Fit::No && evaluator.derives(class, &b) == Fit::Yes)
+        })
+    };
+    ours.fit == Fit::Yes && ours.ranks == theirs.ranks && derives(ours, theirs) && !derives(theirs, ours)
 }
 
 /// `None` if a function cannot take so many arguments, or such template arguments.

@@ -152,7 +152,8 @@ fn with_declared_defaults<'a, E: Evaluator<'a>>(
 ) -> Vec<E::Value> {
     let Some(Forward { name, template }) = evaluator.index().forward(primary) else { return args };
     let count = template.iter().skip(args.len()).take_while(|param| param.default.is_some()).count();
-    let context = Context { scope: primary, class: None, ..evaluator.context().clone() };
+    let scope = evaluator.index().ancestors(primary).nth(1).unwrap_or(primary);
+    let context = Context { scope, class: None, ..evaluator.context().clone() };
     let bind = |this: &mut E| this.bind_template(template, &args, name.loc);
     let (bound, _) = evaluator.substituting(|this| this.within(context, bind));
     args.extend(bound.into_iter().skip(args.len()).take(count));
