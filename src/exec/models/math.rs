@@ -3,7 +3,8 @@
 use crate::api::model::Math;
 use crate::exec::Interpreter;
 use crate::exec::value::{Arg, Operand, Ty, Value};
-use crate::ir::term::{Deps, Function, Op, Term};
+use crate::ir::term::{Deps, Function, Op, Term, Type};
+use crate::sema::Precision;
 use crate::source::Loc;
 use crate::syntax::ast::BinaryOp;
 
@@ -91,7 +92,13 @@ impl<'a> Interpreter<'_, 'a> {
         let Value::Scalar(held) = self.peek(&only.operand, loc) else { return None };
         let is_id = self.terms.depends(held, Deps::VARYING) && !self.terms.depends(held, Deps::DATA);
         let operand = is_id.then(|| self.arg_term(only))?;
-        Some(self.terms.add(Op::Apply(Function::Math(name.into()), operand), loc))
+        let result = self.terms.add(Op::Apply(Function::Math(name.into()), operand), loc);
+        let is_single = operand.ty() == Type::Float(Precision::Single);
+        Some(if is_single {
+            self.terms.add(Op::Apply(Function::Round(Precision::Single), result), loc)
+        } else {
+            result
+        })
     }
 
     pub fn extreme(&mut self, beats: BinaryOp, a: Term, b: Term, loc: Loc) -> Term {

@@ -26,7 +26,7 @@ pub enum Function {
     CountOnes,
     TrailingZeros,
     ToFloat,
-    /// To the nearest number of a precision. Only exact execution makes it.
+    /// To the nearest number of a precision.
     Round(Precision),
     ToInt {
         bits: u8,
@@ -93,8 +93,9 @@ impl Num {
             (Function::Log2, _) => Num::Float(self.float().max(f64::MIN_POSITIVE).log2()),
             (Function::Exp2, _) => Num::Float(self.float().min(1000.0).exp2()),
             (Function::Math(name), _) => {
-                let result = Math::named(&name).map(|math| (math.compute)(self.float(), 0.0, 0.0));
-                Num::Float(result.filter(|it| it.is_finite()).unwrap_or(0.0))
+                let result = Math::named(&name).map_or(f64::NAN, |math| (math.compute)(self.float(), 0.0, 0.0));
+                // Arithmetic here has no infinity, so the largest float stands in.
+                Num::Float(result.clamp(f32::MIN.into(), f32::MAX.into()))
             }
             (Function::CountOnes, _) => Num::Int(self.int().count_ones().into()),
             (Function::TrailingZeros, _) => Num::Int(self.int().trailing_zeros().into()),
