@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::conditions::{self, Fp64Guards};
-use super::scan::Scan;
+use super::scan::{Scan, operands};
 use super::summary::Summary;
 use crate::api::torch;
 use crate::checks::Input;
@@ -82,6 +82,10 @@ fn may_include_math_h(input: &Input) -> bool {
     input.trivia.includes.iter().any(|include| include.file.is_none() && !is_harmless(&include.name))
 }
 
+fn holds_lambda(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Lambda(_)) || operands(expr).into_iter().any(holds_lambda)
+}
+
 impl<'a> Functions<'a> {
     fn scan<'s>(&'s mut self, scopes: &'s Scopes<'a>) -> Option<Scan<'s, 'a>> {
         self.current.as_mut().map(|(_, summary)| Scan { scopes, summary })
@@ -125,7 +129,7 @@ impl<'a> Observer<'a> for Functions<'a> {
     fn variable(&mut self, scopes: &Scopes<'a>, variable: &'a Variable, value: &Value) {
         if variable.is_constexpr {
             self.constants.insert(variable.name.loc);
-            self.folded.extend(variable.initialisers().iter().map(std::ptr::from_ref));
+            self.folded.extend(variable.initialisers().iter().filter(|it| !holds_lambda(it)).map(std::ptr::from_ref));
         }
         match self.scan(scopes) {
             Some(mut scan) => scan.variable(variable, value),
