@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use super::{action_of, trail};
 use crate::api::host::Memory;
 use crate::coverage::{Cause, Rules};
-use crate::ir::host::{Action, Host, Kind, Mode, Touch};
-use crate::ir::term::{Deps, PathId, Reason, Term, Terms};
+use crate::ir::host::{Action, Event, Host, Kind, Mode, Touch};
+use crate::ir::term::{Deps, PathId, Reason, Step, Term, Terms};
 use crate::limits::MOST_MISPLACED;
 use crate::solve::{Example, unknowns};
 use crate::source::{Loc, Symbol};
@@ -65,11 +65,32 @@ pub fn misplaced(terms: &Terms, host: &Host, run_of: &dyn Fn(usize) -> Witness) 
     found
 }
 
-/// Whether no constant out of sight picks a branch of the path. If one does, the use is undecided.
+/// Whether no constant out of sight picks a branch of the path, and no other code's choice between a device and the
+/// host. If one does, the use is undecided.
 fn is_surely_taken(terms: &Terms, host: &Host, path: PathId) -> bool {
-    let mut steps = terms.steps(path, PathId::ROOT).map(|step| &terms[step]);
-    let open = steps.find(|step| step.reason == Reason::Branch && terms.depends(step.condition, Deps::UNSEEN));
-    open.inspect(|step| host.undecided(Rules::DEVICE_POINTER_ON_HOST, Cause::UnknownCondition, step.loc)).is_none()
+    let mut branches = terms.steps(path, PathId::ROOT).filter(|&step| terms[step].reason == Reason::Branch);
+    let open = branches.find_map(|step| match terms[step].condition {
+        test if terms.depends(test, Deps::UNSEEN) => Some((Cause::UnknownCondition, step)),
+        _ => picks_side(terms, host, step).then_some((Cause::Unsupported("a choice between device and host"), step)),
+    });
+    open.inspect(|&(cause, step)| host.undecided(Rules::DEVICE_POINTER_ON_HOST, cause, terms[step].loc)).is_none()
+}
+
+/// Whether a called function gives work to a device on just one side of a branch that no input decides. Its caller
+/// has then said which side its memory is for.
+fn picks_side(terms: &Terms, host: &Host, branch: PathId) -> bool {
+    let Step { parent, condition, loc, call, .. } = terms[branch];
+    let is_other = |step: PathId| step != branch && terms[step].parent == parent && terms[step].loc == loc;
+    let other_side = Vec::from_iter(host.events.iter().filter(|it| terms.steps(it.path, parent).any(is_other)));
+    let submits = |event: &Event| matches!(event.action, Action::Submit(_));
+    terms.stack(call).nth(1).is_some()
+        && !terms.depends(condition, Deps::DEVICE)
+        && !unknowns(terms, [condition])
+            .into_iter()
+            .any(|key| host.is_free(key) || host.placement_queries.contains_key(&key))
+        && !other_side.is_empty()
+        && other_side.into_iter().any(submits)
+            != host.events.iter().any(|it| submits(it) && terms.passes(it.path, branch))
 }
 
 /// Whether a path is open to a GPU, and does not hang on asking what kind of memory a pointer is in.
