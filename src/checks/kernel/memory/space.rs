@@ -3,6 +3,7 @@
 use super::placement;
 use crate::api::memory::Space;
 use crate::checks::kernel::context::calls;
+use crate::coverage::Rules;
 use crate::ir::address;
 use crate::ir::kernel::{Access, Entry};
 use crate::ir::term::Term;
@@ -39,7 +40,9 @@ fn judge(subject: &Subject, access: &Access) -> Option<WrongSpace> {
     let first = address::root(terms, access.address);
     let root = std::iter::once(first).chain(address::other_roots(terms, access.address)).find(is_wrong)?;
     // Where the address is chosen at run time, the atomic may be chosen with it.
-    if placement::is_choice_tested(subject, access.address, [access.path]) {
+    if placement::is_choice_tested(subject, access.address, [access.path])
+        || !subject.is_surely_taken(access.path, Rules::ATOMIC_ADDRESS_SPACE)
+    {
         return None;
     }
     let mut calls = calls(subject, access.call);
