@@ -183,6 +183,13 @@ impl<'a> Store<'a> {
         self.resolved.get(key, || (self.resolve(includer, header, search), Arc::clone(search))).0
     }
 
+    /// The project's own copy of dpct's main header, along the search path or nearest to a folder.
+    pub(super) fn vendored_dpct(&self, folder: &Path, search: &SearchPath) -> Option<Arc<File>> {
+        const NAME: &str = "dpct/dpct.hpp";
+        let listed = search.all.iter().find_map(|place| place.join(NAME).canonicalize().ok());
+        self.open(&listed.or_else(|| self.tree.find(folder, NAME).first().map(|path| path.to_path_buf()))?)
+    }
+
     /// The project file that `-include` names.
     pub fn forced(&self, path: &Path, search: &SearchPath) -> Option<Arc<File>> {
         let name = HeaderName { name: Symbol::from(&path.to_string_lossy()), angled: false };

@@ -113,3 +113,14 @@ fn a_limit_in_a_header_outside_the_paths_still_shows() {
     let report = project.lint(&["a"]);
     assert_eq!((report.lines("not-analysed"), report.lines("native-math")), (vec![2], vec![3]));
 }
+
+#[test]
+fn the_architecture_is_that_of_the_projects_own_dpct() {
+    let main = format!("{SYCL}#include <dpct/dpct.hpp>\n#if DPCT_COMPATIBILITY_TEMP >= 700\n{NATIVE}#endif\n");
+    assert_eq!(lint(&main).lines("native-math"), [4]);
+    let own = ("include/dpct/dpct.hpp", "#define DPCT_COMPATIBILITY_TEMP (600)\n");
+    let project = Project::with(&[("main.cpp", &main), own]);
+    assert!(project.lint(&["main.cpp"]).lines("native-math").is_empty());
+    project.run(&["--fix", "--unsafe-fixes", "main.cpp"]);
+    assert!(project.read("main.cpp").contains("#if (600) >= 700"), "{}", project.read("main.cpp"));
+}

@@ -5,6 +5,7 @@ use super::types::{Number, Ty};
 use super::walk::Walker;
 use crate::api::dpct::is_code_type;
 use crate::api::pattern::matches_any;
+use crate::preprocess::Trivia;
 use crate::rewrite::written::Written;
 use crate::sema::{Entity, ScopeId};
 use crate::source::Span;
@@ -32,8 +33,8 @@ impl Walker<'_> {
         for (loc, name) in self.uses.clone() {
             let Some((file, at)) = self.files.token(loc.spelling) else { continue };
             let Some(name) = name.strip_prefix("dpct::") else {
-                let rewrite =
-                    library_macro(&file, at, &name).or_else(|| kernel_name(&file, at).filter(|_| !finds_kernels));
+                let rewrite = library_macro(&file, at, &name, self.input.trivia)
+                    .or_else(|| kernel_name(&file, at).filter(|_| !finds_kernels));
                 let tie = |rewrite: Rewrite| {
                     let is_tied = name == "DPCT_CHECK_ERROR" && (has_enum || has_constant && rewrite.review.is_none());
                     if is_tied { rewrite.with(ERROR_CODES) } else { rewrite }
@@ -175,7 +176,7 @@ pub fn idle_namespace(file: &Written, at: usize) -> Option<Rewrite> {
     (file.text(at) == "dpct" && file.text(at + 1) == ";").then(|| rewrite().reviewed(UNQUALIFIED))
 }
 
-fn library_macro(file: &Written, at: usize, name: &str) -> Option<Rewrite> {
+fn library_macro(file: &Written, at: usize, name: &str, trivia: &Trivia) -> Option<Rewrite> {
     let span = file.span(at);
     let is_tested = matches!(file.directive(at), Some("ifdef" | "ifndef"))
         || file.before(at) == "defined"
@@ -184,7 +185,8 @@ fn library_macro(file: &Written, at: usize, name: &str) -> Option<Rewrite> {
     match name {
         _ if file.text(at) != name => None,
         "DPCT_COMPATIBILITY_TEMP" => {
-            Some(plain(if is_tested { "SYCL_LANGUAGE_VERSION" } else { "900" })?.reviewed(FIXED_ARCHITECTURE))
+            let value = trivia.dpct_architecture.as_deref().unwrap_or("900");
+            Some(plain(if is_tested { "SYCL_LANGUAGE_VERSION" } else { value })?.reviewed(FIXED_ARCHITECTURE))
         }
         _ if is_tested => None,
         "DPCT_CHECK_ERROR" => error_check(file, at),
