@@ -79,7 +79,7 @@ fn races_in(subject: &Subject, space: Space) -> Option<Vec<Race>> {
         let more = more.map_or_else(Vec::new, |shown| shown.conflicts);
         found.extend(more.into_iter().filter(|&((a, b), _)| rare.contains(&(a, b)) || rare.contains(&(b, a))));
     }
-    if may_hang_on_shape(subject, &found) {
+    if may_depend_on_shape(subject, &found) {
         subject.undecided(rules, Cause::UnknownRange, kernel.launched_at);
         return None;
     }
@@ -98,13 +98,15 @@ fn races_in(subject: &Subject, space: Space) -> Option<Vec<Race>> {
 }
 
 /// A kernel may number its work-items by sides that it takes for granted. Where a launch has several that are out of
-/// sight, any sample may break that. Neighbours in a row are neighbours in any shape.
-fn may_hang_on_shape(subject: &Subject, found: &[(Pair, Race)]) -> bool {
+/// sight, any sample may break that. Those in one row are as far apart in any shape.
+fn may_depend_on_shape<'r>(subject: &Subject, found: &'r [(Pair, Race)]) -> bool {
     let Subject { terms, kernel, .. } = *subject;
     let is_open = |&axis: &usize| kernel.axes_read[axis] && terms.key(terms.bare(kernel.local[axis])).is_some();
+    let row = |actor: &'r Actor| actor.id.iter().rev().skip(1);
     matches!(kernel.entry, Entry::Launch { .. })
         && (0..3).filter(is_open).count() > 1
-        && found.iter().map(|(_, race)| race.earlier.member.abs_diff(race.later.member)).min() > Some(1)
+        && !found.is_empty()
+        && found.iter().all(|(_, race)| row(&race.earlier).ne(row(&race.later)))
 }
 
 /// Whether there is a store, and a load under the same root that a barrier or a loop can part from it.
