@@ -237,7 +237,8 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn run_alone(&mut self, callable: &Value<'a>, function: &'a Function) {
         let loc = function.name.last().ident.loc;
         if let Some((choice, context)) = self.entry_of(&callable.clone().into(), None, loc) {
-            let kernel = self.blank_kernel(Entry::Alone(loc.spelling), loc);
+            let may_be_host_code = !takes_work_item(function) && !takes_class(function, "group".into());
+            let kernel = Kernel { may_be_host_code, ..self.blank_kernel(Entry::Alone(loc.spelling), loc) };
             self.run_kernel(kernel, &choice, context, Vec::new());
         }
     }
@@ -268,6 +269,7 @@ impl<'a> Interpreter<'_, 'a> {
             function: loc,
             launched_at: loc,
             is_repeat: false,
+            may_be_host_code: false,
             local,
             global,
             pin: None,
@@ -279,6 +281,8 @@ impl<'a> Interpreter<'_, 'a> {
             collectives,
             accesses,
             escaped,
+            lock_calls: Vec::new(),
+            spin: None,
             subscripts: Vec::new(),
             reached: Vec::new(),
             syncs: Vec::new(),

@@ -321,6 +321,7 @@ impl<'a> Interpreter<'_, 'a> {
                 continue;
             }
             self.close(id, top, &checkpoint, pairs);
+            self.note_spin(id);
             self.mark_loop(Action::Leave(id));
             self.in_loop = outer;
             self.absorb(checkpoint.mark, |departure| departure == leave);

@@ -16,6 +16,8 @@ pub struct Kernel {
     pub launched_at: Loc,
     /// An earlier launch gave the kernel the same, so only its ranges and its footprint are new.
     pub is_repeat: bool,
+    /// No launch reaches it, and it takes neither a work-item nor a group.
+    pub may_be_host_code: bool,
     pub local: [Term; 3],
     pub global: [Term; 3],
     pub pin: Option<Pin>,
@@ -36,6 +38,10 @@ pub struct Kernel {
     pub subscripts: Vec<Subscript>,
     /// What was passed to functions whose bodies were not followed.
     pub escaped: Vec<Term>,
+    /// Where such a function may take or give back a lock, each by how many accesses come before it.
+    pub lock_calls: Vec<usize>,
+    /// The first loop that goes on until such a function says otherwise, likewise.
+    pub spin: Option<(usize, Loc)>,
     pub reached: Vec<Reached>,
     /// How many work-group barriers have been passed, and how many barriers and fences of any kind.
     pub barriers: u32,

@@ -70,8 +70,17 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// Leaves a rule undecided if the difference may not exist.
-    fn is_sure(&self, subject: &Subject, rules: Rules) -> bool {
+    /// Whether the difference surely exists. If not, the rules are left undecided.
+    fn confirm(&self, subject: &Subject, rules: Rules) -> bool {
+        let kernel = subject.kernel;
+        // A host thread's function may call a library that holds collectives for another build.
+        if kernel.may_be_host_code
+            && self.source.is_none_or(|(source, _)| source == Source::Atomic)
+            && kernel.collectives.iter().all(|collective| collective.call != kernel.call)
+        {
+            subject.undecided(rules, Cause::Unsupported("an atomic in code that may run on the host"), kernel.function);
+            return false;
+        }
         let cause = Cause::Unsupported("what this function makes of a work-item's id");
         self.made_up.inspect(|&call| subject.undecided(rules, cause, call)).is_none()
     }
@@ -137,7 +146,7 @@ pub fn divergences(subject: &Subject) -> Vec<Divergence> {
         let ((split, witness), only_at) = split_on(collective.path, collective)?;
         let site = site(subject, collective, split.call, (witness, only_at));
         let rules = Rules::DIVERGENT_COLLECTIVE;
-        (subject.is_surely_taken(collective.path, rules) && split.origin.is_sure(subject, rules))
+        (subject.is_surely_taken(collective.path, rules) && split.origin.confirm(subject, rules))
             .then_some(Divergence { site, split })
     };
     note_hidden_splits(subject);
@@ -182,7 +191,7 @@ pub fn disagreements(subject: &Subject) -> Vec<Disagreement> {
             });
             if let Some(((origin, witness), only_at)) = origin
                 && subject.is_surely_taken(collective.path, Rules::NON_UNIFORM_ARGUMENT)
-                && origin.is_sure(subject, Rules::NON_UNIFORM_ARGUMENT)
+                && origin.confirm(subject, Rules::NON_UNIFORM_ARGUMENT)
             {
                 found.push(Disagreement {
                     site: site(subject, collective, subject.kernel.call, (witness, only_at)),

@@ -114,8 +114,7 @@ impl<'a> Interpreter<'_, 'a> {
         (stored, reads, update): (Term, bool, Update),
         loc: Loc,
     ) -> Term {
-        let result =
-            if self.is_in_real_kernel() { self.terms.add(Op::Ticket, loc) } else { self.terms.fresh(&[], loc) };
+        let result = if self.on_device() { self.terms.add(Op::Ticket, loc) } else { self.terms.fresh(&[], loc) };
         let result = self.typed(result, &self.type_at(address));
         self.record_access(address, (Some(stored), reads.then_some(result)), Some(Atomic { model, update }), loc);
         result

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Lanes, Point, Setting, World};
 use crate::api::Exchange;
-use crate::ir::term::{Deps, LoopId, Num, Op, Query, Scope, Term, fingerprint};
+use crate::ir::term::{Deps, LoopId, Num, Op, Query, Scope, Term, Type, fingerprint};
 use crate::limits::{DATA_ITERATIONS, MOST_LAPS, SCALAR_ITERATIONS, TRACKED_ITERATIONS, VECTOR_ITERATIONS};
 use crate::solve::sample::LARGE;
 use crate::solve::{Leaf, Question};
@@ -65,10 +65,12 @@ impl<S: Setting> World<'_, S> {
                 self.spend_on(&[&left, &right]);
                 let arithmetic = self.terms.arithmetic(term);
                 // An example's sizes are far apart, and a product of several can outgrow any number.
-                self.guessed |= S::IS_PARTIAL
-                    && op == BinaryOp::Mul
-                    && !arithmetic.wraps
-                    && matches!((&left, &right), (Lanes::Int(a), Lanes::Int(b)) if a.checked_mul(*b).is_none());
+                if let (&Lanes::Int(a), BinaryOp::Mul, &Lanes::Int(b), false) = (&left, op, &right, arithmetic.wraps)
+                    && a.checked_mul(b).is_none()
+                {
+                    self.guessed |= S::IS_PARTIAL;
+                    self.has_overflowed |= matches!(arithmetic.ty, Type::Int { signed: true, .. });
+                }
                 left.compute(op, &right, arithmetic)
             }
             Op::Select(test, then, otherwise) | Op::Written { guard: test, new: then, old: otherwise, .. } => {

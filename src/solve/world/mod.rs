@@ -86,6 +86,8 @@ pub struct World<'w, S: Setting = &'w Question<'w>> {
     looking_back: Option<LoopId>,
     /// Some value since the last `enter` was a guess.
     guessed: bool,
+    /// A signed product that all work-items share has outgrown 64 bits, which no real input leads to.
+    pub has_overflowed: bool,
     /// Division by zero has no value, so that no solution rests on it.
     pub(super) is_strict: bool,
 }
@@ -124,6 +126,7 @@ impl<'w, S: Setting> World<'w, S> {
             depth: 0,
             looking_back: None,
             guessed: false,
+            has_overflowed: false,
             is_strict: S::IS_PARTIAL,
         }
     }

@@ -13,7 +13,7 @@ use super::stage::{IDLE, Shown, Stage};
 use crate::api::memory::Space;
 use crate::checks::kernel::context::{own_function, own_loops, reads_flag};
 use crate::coverage::{Cause, Rules};
-use crate::ir::kernel::{Access, Entry};
+use crate::ir::kernel::{Access, Entry, Kernel};
 use crate::ir::term::{Deps, Term, fingerprint};
 use crate::limits::{BOUNDS_ALLOWANCE, MOST_TRIED};
 use crate::solve::player::{Crew, Doubt, Effort, Grant};
@@ -79,6 +79,18 @@ fn first_gate(subject: &Subject) -> Option<usize> {
             .position(|access| around.is_some() && outermost(access) == around)
             .unwrap_or(gate),
     )
+}
+
+/// Whether no code out of sight can hold a lock around both of two accesses. If it can, the rule is undecided.
+fn is_surely_unlocked(subject: &Subject, (a, b): (usize, usize)) -> bool {
+    let Kernel { lock_calls, spin, .. } = subject.kernel;
+    let (first, last) = (a.min(b), a.max(b));
+    if let Some((_, header)) = spin.filter(|&(position, _)| position <= first) {
+        subject.undecided(Rules::GLOBAL_RACE, Cause::Unsupported("a loop that waits for code out of sight"), header);
+        return false;
+    }
+    // Each such call has left it undecided already.
+    !(lock_calls.iter().any(|&call| call <= first) && lock_calls.iter().any(|&call| call > last))
 }
 
 /// The first work-group and its neighbour in each dimension, or the corners of a plain range.
@@ -177,7 +189,8 @@ pub fn find(subject: &Subject) -> Vec<GlobalRace> {
             let shown = races(&stage, world);
             has_stored |= !shown.is_idle(subject);
             let mut found = shown.conflicts;
-            for doubtful in found.extract_if(.., |it| !sizes.hold(world, &deciders(it.pair))) {
+            // A stride that wraps soon becomes 0, and then all rows meet.
+            for doubtful in found.extract_if(.., |it| world.has_overflowed || !sizes.hold(world, &deciders(it.pair))) {
                 subject.undecided(Rules::GLOBAL_RACE, Cause::NoValidInput, doubtful.race.later.loc);
             }
             found.iter_mut().for_each(|it| it.race.witness = it.race.shown_in(world.witness_of(&deciders(it.pair))));
@@ -210,6 +223,7 @@ pub fn find(subject: &Subject) -> Vec<GlobalRace> {
             found.retain(|first| again.iter().any(|second| is_alike(first, second)));
         }
         found.retain(|it| plays::are_in_sight(subject, &deciders(it.pair), Rules::GLOBAL_RACE));
+        found.retain(|it| is_surely_unlocked(subject, it.pair));
         kept.extend(found);
     }
     kept.into_iter().map(|found| found.race).collect()
