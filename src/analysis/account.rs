@@ -37,6 +37,8 @@ pub fn enter(roster: &mut Roster, kernels: &[Kernel], host: &Host, holes: &[(Spa
                 loc: Loc::plain(kernel.function.spelling),
             };
             record.unlaunched.extend(kernel.ledger.entries().into_iter().chain([alone]));
+        } else {
+            roster.host.extend(kernel.ledger.entries().into_iter().filter(|it| it.cause == Cause::MAY_BE_HOST_CODE));
         }
         let callees = kernel.reached.iter().map(|reached| reached.function.loc.spelling);
         callees.filter(|&callee| callee != kernel.function.spelling).for_each(|callee| roster.note_call(callee));

@@ -49,6 +49,8 @@ pub enum Cause {
 }
 
 impl Cause {
+    pub const MAY_BE_HOST_CODE: Cause = Cause::Unsupported("a library's collective in code that may run on the host");
+
     /// A clause that can stand alone.
     pub fn reason(self) -> String {
         match self {

@@ -30,9 +30,9 @@ impl<'a> Interpreter<'_, 'a> {
             self.static_variable(variable)
         } else {
             let ty = self.ty(&variable.ty);
-            let outer = self.unseen.declared.replace(name.loc);
+            let locks = self.lock_count();
             let value = self.initial_value(variable, &ty);
-            self.unseen.declared = outer;
+            self.note_guard(variable, &ty, locks);
             self.note_float_quotient(variable, &value);
             let is_own = !variable.is_static && !matches!(value, Value::Reference(_));
             let bound = self.variable(origin, Some(name), ty, value);

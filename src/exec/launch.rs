@@ -237,8 +237,8 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn run_alone(&mut self, callable: &Value<'a>, function: &'a Function) {
         let loc = function.name.last().ident.loc;
         if let Some((choice, context)) = self.entry_of(&callable.clone().into(), None, loc) {
-            let may_be_host_code = !takes_work_item(function) && !takes_class(function, "group".into());
-            let kernel = Kernel { may_be_host_code, ..self.blank_kernel(Entry::Alone(loc.spelling), loc) };
+            let is_given_work_items = takes_work_item(function) || takes_class(function, "group".into());
+            let kernel = Kernel { is_given_work_items, ..self.blank_kernel(Entry::Alone(loc.spelling), loc) };
             self.run_kernel(kernel, &choice, context, Vec::new());
         }
     }
@@ -269,7 +269,7 @@ impl<'a> Interpreter<'_, 'a> {
             function: loc,
             launched_at: loc,
             is_repeat: false,
-            may_be_host_code: false,
+            is_given_work_items: true,
             local,
             global,
             pin: None,
@@ -281,7 +281,7 @@ impl<'a> Interpreter<'_, 'a> {
             collectives,
             accesses,
             escaped,
-            lock_calls: Vec::new(),
+            locks: Vec::new(),
             spin: None,
             subscripts: Vec::new(),
             reached: Vec::new(),

@@ -21,6 +21,7 @@ mod given;
 mod host;
 mod launch;
 mod layout;
+mod locks;
 mod loops;
 mod method;
 mod models;

@@ -8,7 +8,7 @@ use super::value::{Arg, Choice, Handle, Operand, Overloads, Place, Value};
 use crate::api;
 use crate::coverage::{Cause, Gap, Rules};
 use crate::inventory::takes_work_item;
-use crate::ir::term::{Departure, Deps, Function as Unary, LoopId, Op, PathId, Reason, Term, Type};
+use crate::ir::term::{Departure, Deps, Function as Unary, Op, PathId, Reason, Term, Type};
 use crate::limits::{DEEPEST_ARGUMENT, DETAIL_FUEL, Limit};
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Lambda, TypeKind};
@@ -17,8 +17,6 @@ use crate::syntax::ast::{BinaryOp, Lambda, TypeKind};
 pub struct Unseen {
     /// The expression that is being run for its effects alone.
     pub discarded: Option<Loc>,
-    /// The name of the variable that is being initialised.
-    pub declared: Option<Loc>,
     /// The objects that code out of sight has made of a work-item or a group.
     wrappers: FxHashSet<Term>,
 }
@@ -29,6 +27,8 @@ struct Reach {
     work_item: bool,
     local_memory: bool,
     global_memory: bool,
+    /// The places in global memory that are the same for all work-items.
+    shared_addresses: SmallVec<[Term; 2]>,
     /// A number that differs between work-items.
     varies: bool,
 }
@@ -57,8 +57,7 @@ impl<'a> Interpreter<'_, 'a> {
             self.add_reach(&value, &mut reach, DEEPEST_ARGUMENT);
         }
         // A statement that passes nothing can only be there to wait, or to order memory.
-        let is_statement = self.unseen.discarded == Some(loc);
-        let is_bare = is_statement && args.is_empty();
+        let is_bare = args.is_empty() && self.unseen.discarded == Some(loc);
         let is_named =
             matches!(cause, Cause::NoBody(name) | Cause::UnknownSyclName(name) if api::suggests_barrier(&name));
         let result = self.unseen_result(key, args, loc);
@@ -74,23 +73,9 @@ impl<'a> Interpreter<'_, 'a> {
             self.undecided(Rules::MEMORY, cause, loc);
         } else if reach.global_memory {
             self.undecided(Rules::GLOBAL_RACE | Rules::OUT_OF_BOUNDS | Rules::UNINITIALISED_MEMORY, cause, loc);
-            let is_constructor = self.unseen.declared.is_some_and(|name| loc.spelling.contains(name.spelling));
-            if let Some(kernel) = self.kernel.as_mut().filter(|_| self.dry_runs == 0) {
-                kernel.lock_calls.extend((is_statement || is_constructor).then_some(kernel.accesses.len()));
-                // A guard gives its lock back in its destructor, which is not run.
-                kernel.lock_calls.extend(is_constructor.then_some(usize::MAX));
-            }
+            reach.shared_addresses.into_iter().filter(|_| !reach.varies).for_each(|word| self.note_lock(word));
         }
         result
-    }
-
-    /// Notes a loop that has just closed, if only code out of sight can end it.
-    pub(super) fn note_spin(&mut self, id: LoopId) {
-        let (terms, Some(stays)) = (&self.terms, self.terms[id].stays) else { return };
-        let is_spin = terms.depends(stays, Deps::OPAQUE) && terms[stays].in_loop < Some(id) && self.dry_runs == 0;
-        if let Some(kernel) = self.kernel.as_mut().filter(|_| is_spin) {
-            kernel.spin.get_or_insert((kernel.accesses.len(), terms[id].header));
-        }
     }
 
     /// A call that in a kernel neither waits nor hides an access that matters.
@@ -121,7 +106,10 @@ impl<'a> Interpreter<'_, 'a> {
             &Value::Scalar(term) | &Value::Reference(Place::Memory(term)) if !term.ty().is_number() => {
                 reach.work_item |= self.unseen.wrappers.contains(&term) || self.supplied.contains(&term);
                 reach.local_memory |= self.terms[term].block.is_some();
-                reach.global_memory |= matches!(term.ty(), Type::Address(_));
+                if matches!(term.ty(), Type::Address(_)) {
+                    reach.global_memory = true;
+                    reach.shared_addresses.extend(Some(term).filter(|&it| !self.terms.depends(it, Deps::VARYING)));
+                }
             }
             Value::Record(record) => {
                 reach.work_item |= record.rest.is_some_and(|rest| self.unseen.wrappers.contains(&rest));

@@ -1,5 +1,7 @@
 //! What the interpreter records of one kernel in one calling context.
 
+use std::ops::Range;
+
 use super::term::{CallId, LoopId, PathId, Query, Scope, Term, Terms};
 use crate::api::Exchange;
 use crate::api::memory::{Order, Reach, Space};
@@ -16,8 +18,8 @@ pub struct Kernel {
     pub launched_at: Loc,
     /// An earlier launch gave the kernel the same, so only its ranges and its footprint are new.
     pub is_repeat: bool,
-    /// No launch reaches it, and it takes neither a work-item nor a group.
-    pub may_be_host_code: bool,
+    /// A launch reaches it, or it takes a work-item or a group.
+    pub is_given_work_items: bool,
     pub local: [Term; 3],
     pub global: [Term; 3],
     pub pin: Option<Pin>,
@@ -38,9 +40,8 @@ pub struct Kernel {
     pub subscripts: Vec<Subscript>,
     /// What was passed to functions whose bodies were not followed.
     pub escaped: Vec<Term>,
-    /// Where such a function may take or give back a lock, each by how many accesses come before it.
-    pub lock_calls: Vec<usize>,
-    /// The first loop that goes on until such a function says otherwise, likewise.
+    pub locks: Vec<Lock>,
+    /// The first loop that goes on until such a function says otherwise, by how many accesses come before it.
     pub spin: Option<(usize, Loc)>,
     pub reached: Vec<Reached>,
     /// How many work-group barriers have been passed, and how many barriers and fences of any kind.
@@ -263,7 +264,22 @@ pub struct Counts {
     fences: u32,
 }
 
+/// A call in which all work-items hand one address to code out of sight, which may keep a lock there.
+#[derive(Clone, Debug)]
+pub struct Lock {
+    pub word: Term,
+    /// The positions of the accesses between the first call that is given it and this one.
+    pub held: Range<usize>,
+}
+
 impl Kernel {
+    /// Whether nothing shows that it runs on a device: only the functions that it calls use atomics or collectives.
+    pub fn may_be_host_code(&self) -> bool {
+        let atomics = self.accesses.iter().filter(|access| access.atomic.is_some()).map(|access| access.call);
+        let mut callers = atomics.chain(self.collectives.iter().map(|collective| collective.call));
+        !self.is_given_work_items && callers.all(|call| call != self.call)
+    }
+
     pub fn counts(&self) -> Counts {
         Counts {
             collectives: self.collectives.len(),

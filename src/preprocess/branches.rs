@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use super::condition::Condition;
 use super::lexed::{Directive, DirectiveKind, Lexed, PpToken, Test};
-use super::macros::{Macro, closing_parenthesis, spell};
+use super::macros::closing_parenthesis;
 use super::pass::Pass;
 use super::shelf::File;
 use super::store::Header;
 use super::{MacroUse, Switch, TokenKind, prelude};
 use crate::limits::{MAX_BRANCHES, MAX_IF_NESTING};
-use crate::source::{Span, Symbol, symbol};
+use crate::source::{Span, Symbol};
 
 /// A branch that was not active.
 pub(super) struct Skipped {
@@ -101,9 +101,6 @@ impl Pass<'_> {
         };
         let operands = lexed.operands(directive);
         self.report.steps += operands.len() + 16;
-        if operands.iter().any(|operand| operand.token.text == symbol!("DPCT_COMPATIBILITY_TEMP")) {
-            self.adopt_architecture();
-        }
         let tokens = match (test, operands.first()) {
             (Test::Else, _) => return Condition::constant(true),
             (Test::Expression, _) | (_, None) => self.expand_line(operands, true),
@@ -114,20 +111,6 @@ impl Pass<'_> {
             return Condition::constant(false);
         };
         if test == Test::Undefined { Condition::negated(&condition) } else { condition }
-    }
-
-    /// Releases of dpct differ in the CUDA architecture that they claim, so the project's copy counts if it has one.
-    fn adopt_architecture(&mut self) -> Option<()> {
-        let name = symbol!("DPCT_COMPATIBILITY_TEMP");
-        let span = self.macros.get(&name).map(|modelled| modelled.span).filter(|it| it.file == self.dpct_prelude)?;
-        let copy = self.store.vendored_dpct(self.frames.first()?.file.folder(), &self.flags.search)?;
-        let body = self.store.lexed(&copy).directives.iter().find_map(|directive| match &directive.kind {
-            DirectiveKind::Define(own) if own.name == name => Some(own.body.clone()),
-            _ => None,
-        })?;
-        self.report.output.trivia.dpct_architecture = Some(spell(&body));
-        self.macros.insert(Arc::new(Macro { name, span, parameters: None, body }));
-        Some(())
     }
 
     /// Whether a macro that is not defined here could be, by a flag that was not given.

@@ -245,6 +245,7 @@ impl<'p, 'a> Expander<'p, 'a> {
         if self.mode == Mode::Code && self.pass.per_back_end.contains(&definition.name) {
             self.pass.report.output.trivia.per_back_end.push(site);
         }
+        let definition = self.pass.own_architecture(&definition).unwrap_or(definition);
         let expanded = vec![None; arguments.len()];
         let mut invocation = Invocation { definition: &definition, site, arguments, expanded };
         let mut replacement = self.substitute(&mut invocation, &definition.body)?;

@@ -59,7 +59,7 @@ pub struct Trivia {
     pub includes: Vec<Include>,
     /// Expansions and `#if` tests of the macros that the prelude defines on behalf of a library.
     pub library_macros: Vec<MacroUse>,
-    /// `DPCT_COMPATIBILITY_TEMP` as the project's copy of dpct defines it, if an `#if` reads that.
+    /// `DPCT_COMPATIBILITY_TEMP` as the project's copy of dpct defines it, if it is used.
     pub dpct_architecture: Option<String>,
     /// The unknown feature macros on which each active branch, or included file, depends.
     pub switches: Vec<Switch>,

@@ -23,7 +23,7 @@ use super::{Include, MacroUse, Preprocessed, prelude};
 use crate::api::{cuda, torch};
 use crate::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_REFUSALS, MAX_UNIT_STEPS, MAX_UNIT_TOKENS};
 use crate::source::library::Library;
-use crate::source::{FileId, Span, Symbol};
+use crate::source::{FileId, Span, Symbol, symbol};
 
 /// Code that a limit or a malformed construct kept out of the tokens.
 #[derive(Clone, Debug, PartialEq)]
@@ -203,6 +203,23 @@ impl Pass<'_> {
         };
         let has_dpct_name = definition.name.starts_with("DPCT_") || definition.name.starts_with("__dpct_");
         definition.span.file == self.dpct_prelude || (has_dpct_name && in_dpct_folder())
+    }
+
+    /// Releases of dpct differ in the CUDA architecture that they claim, so the project's copy counts if it has one.
+    /// That is sought only when the macro is used.
+    pub fn own_architecture(&mut self, modelled: &Macro) -> Option<Arc<Macro>> {
+        let &Macro { name, span, .. } = modelled;
+        (span.file == self.dpct_prelude && name == symbol!("DPCT_COMPATIBILITY_TEMP")).then_some(())?;
+        let copy = self.store.vendored_dpct(self.frames.first()?.file.folder(), &self.flags.search)?;
+        let lexed = self.store.lexed(&copy);
+        let mut own = lexed.directives.iter().filter_map(|directive| match &directive.kind {
+            DirectiveKind::Define(own) if own.name == name => Some(&own.body),
+            _ => None,
+        });
+        // The copy is not preprocessed, so only one plain number can be trusted.
+        let body = own.next().filter(|body| own.next().is_none() && !body.iter().any(PpToken::is_word))?.clone();
+        self.report.output.trivia.dpct_architecture = Some(macros::spell(&body));
+        Some(Arc::new(Macro { name, span, parameters: None, body }))
     }
 
     pub fn guard(&self) -> Rc<Condition> {

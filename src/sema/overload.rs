@@ -227,12 +227,9 @@ fn resolve<'a, E: Evaluator<'a>>(
             candidates.retain(|candidate| candidate.fit != Fit::No);
         }
     }
-    let is_best = |candidate: &&Candidate<'a, E::Value>| !candidates.iter().any(|other| other.beats(candidate));
-    let mut best: Vec<_> = candidates.iter().filter(is_best).collect();
-    if best.len() > 1 {
-        let tied = best.clone();
-        best.retain(|candidate| !tied.iter().any(|other| takes_nearer_base(evaluator, other, candidate)));
-    }
+    let is_nearest = |it: &&Candidate<'a, _>| !candidates.iter().any(|other| takes_nearer_base(evaluator, other, it));
+    let nearest: Vec<_> = candidates.iter().filter(is_nearest).collect();
+    let mut best: Vec<_> = nearest.iter().copied().filter(|it| !nearest.iter().any(|other| other.beats(it))).collect();
     if best.iter().any(|candidate| candidate.choice.function.body.is_some()) {
         best.retain(|candidate| candidate.choice.function.body.is_some());
     }
@@ -268,10 +265,12 @@ fn takes_nearer_base<'a, E: Evaluator<'a>>(
         let converted =
             a.signature.iter().zip(b.signature.iter()).zip(&a.ranks).filter(|(_, it)| **it == Rank::Conversion);
         converted.map(|((a, b), _)| (pointee(a), pointee(b))).any(|(a, b)| {
-            matches!(&a, Ty::Class(class) if evaluator.same_type(&a, &b) == Fit::No && evaluator.derives(class, &b) == Fit::Yes)
+            let Ty::Class(class) = &a else { return false };
+            matches!(b, Ty::Void) || evaluator.same_type(&a, &b) == Fit::No && evaluator.derives(class, &b) == Fit::Yes
         })
     };
-    ours.fit == Fit::Yes && ours.ranks == theirs.ranks && derives(ours, theirs) && !derives(theirs, ours)
+    let is_tied = !std::ptr::eq(ours, theirs) && ours.ranks == theirs.ranks;
+    ours.fit == Fit::Yes && is_tied && derives(ours, theirs) && !derives(theirs, ours)
 }
 
 /// `None` if a function cannot take so many arguments, or such template arguments.

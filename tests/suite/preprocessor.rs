@@ -116,11 +116,12 @@ fn a_limit_in_a_header_outside_the_paths_still_shows() {
 
 #[test]
 fn the_architecture_is_that_of_the_projects_own_dpct() {
-    let main = format!("{SYCL}#include <dpct/dpct.hpp>\n#if DPCT_COMPATIBILITY_TEMP >= 700\n{NATIVE}#endif\n");
-    assert_eq!(lint(&main).lines("native-math"), [4]);
+    let test = "#include <dpct/dpct.hpp>\n#define ARCH DPCT_COMPATIBILITY_TEMP\n#if ARCH >= 700";
+    let main = format!("{SYCL}{test}\n{NATIVE}#endif\n");
+    assert_eq!(lint(&main).lines("native-math"), [5]);
     let own = ("include/dpct/dpct.hpp", "#define DPCT_COMPATIBILITY_TEMP (600)\n");
     let project = Project::with(&[("main.cpp", &main), own]);
     assert!(project.lint(&["main.cpp"]).lines("native-math").is_empty());
     project.run(&["--fix", "--unsafe-fixes", "main.cpp"]);
-    assert!(project.read("main.cpp").contains("#if (600) >= 700"), "{}", project.read("main.cpp"));
+    assert!(project.read("main.cpp").contains("#define ARCH (600)"), "{}", project.read("main.cpp"));
 }

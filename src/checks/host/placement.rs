@@ -47,7 +47,7 @@ pub fn misplaced(terms: &Terms, host: &Host, run_of: &dyn Fn(usize) -> Witness) 
             };
             if is_wrong
                 && is_taken_with_gpu(terms, host, touch.path)
-                && is_surely_taken(terms, host, touch.path)
+                && is_surely_taken(terms, host, touch.path, launch.is_some())
                 && *counts.entry(id).and_modify(|count| *count += 1).or_insert(1) <= MOST_MISPLACED
             {
                 found.push(Misplaced {
@@ -67,30 +67,35 @@ pub fn misplaced(terms: &Terms, host: &Host, run_of: &dyn Fn(usize) -> Witness) 
 
 /// Whether no constant out of sight picks a branch of the path, and no other code's choice between a device and the
 /// host. If one does, the use is undecided.
-fn is_surely_taken(terms: &Terms, host: &Host, path: PathId) -> bool {
+fn is_surely_taken(terms: &Terms, host: &Host, path: PathId, is_on_device: bool) -> bool {
     let mut branches = terms.steps(path, PathId::ROOT).filter(|&step| terms[step].reason == Reason::Branch);
     let open = branches.find_map(|step| match terms[step].condition {
         test if terms.depends(test, Deps::UNSEEN) => Some((Cause::UnknownCondition, step)),
-        _ => picks_side(terms, host, step).then_some((Cause::Unsupported("a choice between device and host"), step)),
+        _ => picks_side(terms, host, step, is_on_device)
+            .then_some((Cause::Unsupported("a choice between device and host"), step)),
     });
     open.inspect(|&(cause, step)| host.undecided(Rules::DEVICE_POINTER_ON_HOST, cause, terms[step].loc)).is_none()
 }
 
-/// Whether a called function gives work to a device on just one side of a branch that no input decides. Its caller
-/// has then said which side its memory is for.
-fn picks_side(terms: &Terms, host: &Host, branch: PathId) -> bool {
+/// Whether a called function launches kernels on just one side of a branch that no input decides, and a use is of the
+/// kind that its side is for. The caller has then said which side its memory suits.
+fn picks_side(terms: &Terms, host: &Host, branch: PathId, is_on_device: bool) -> bool {
     let Step { parent, condition, loc, call, .. } = terms[branch];
+    let is_input = |key| host.is_free(key) || host.placement_queries.contains_key(&key);
+    if terms.stack(call).nth(1).is_none()
+        || terms.depends(condition, Deps::DEVICE)
+        || unknowns(terms, [condition]).into_iter().any(is_input)
+    {
+        return false;
+    }
     let is_other = |step: PathId| step != branch && terms[step].parent == parent && terms[step].loc == loc;
-    let other_side = Vec::from_iter(host.events.iter().filter(|it| terms.steps(it.path, parent).any(is_other)));
-    let submits = |event: &Event| matches!(event.action, Action::Submit(_));
-    terms.stack(call).nth(1).is_some()
-        && !terms.depends(condition, Deps::DEVICE)
-        && !unknowns(terms, [condition])
-            .into_iter()
-            .any(|key| host.is_free(key) || host.placement_queries.contains_key(&key))
-        && !other_side.is_empty()
-        && other_side.into_iter().any(submits)
-            != host.events.iter().any(|it| submits(it) && terms.passes(it.path, branch))
+    let other_side = || host.events.iter().filter(|it| terms.steps(it.path, parent).any(is_other));
+    let launches = |it: &Event| matches!(it.action, Action::Submit(id) if host.commands[id.0].kind == Kind::Kernel);
+    if is_on_device {
+        other_side().next().is_some() && !other_side().any(launches)
+    } else {
+        other_side().any(launches) && !host.events.iter().any(|it| launches(it) && terms.passes(it.path, branch))
+    }
 }
 
 /// Whether a path is open to a GPU, and does not hang on asking what kind of memory a pointer is in.

@@ -72,13 +72,9 @@ pub struct Origin {
 impl Origin {
     /// Whether the difference surely exists. If not, the rules are left undecided.
     fn confirm(&self, subject: &Subject, rules: Rules) -> bool {
-        let kernel = subject.kernel;
-        // A host thread's function may call a library that holds collectives for another build.
-        if kernel.may_be_host_code
-            && self.source.is_none_or(|(source, _)| source == Source::Atomic)
-            && kernel.collectives.iter().all(|collective| collective.call != kernel.call)
-        {
-            subject.undecided(rules, Cause::Unsupported("an atomic in code that may run on the host"), kernel.function);
+        // A host thread's function may call a library that holds atomics and collectives for another build.
+        if self.source.is_none_or(|(source, _)| source == Source::Atomic) && subject.kernel.may_be_host_code() {
+            subject.undecided(rules, Cause::MAY_BE_HOST_CODE, subject.kernel.function);
             return false;
         }
         let cause = Cause::Unsupported("what this function makes of a work-item's id");

@@ -95,7 +95,7 @@ impl Num {
             (Function::Math(name), _) => {
                 let result = Math::named(&name).map_or(f64::NAN, |math| (math.compute)(self.float(), 0.0, 0.0));
                 // Arithmetic here has no infinity, so the largest float stands in.
-                Num::Float(result.clamp(f32::MIN.into(), f32::MAX.into()))
+                Num::Float(if result.is_infinite() { f64::from(f32::MAX).copysign(result) } else { result })
             }
             (Function::CountOnes, _) => Num::Int(self.int().count_ones().into()),
             (Function::TrailingZeros, _) => Num::Int(self.int().trailing_zeros().into()),

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Lanes, Point, Setting, World};
 use crate::api::Exchange;
-use crate::ir::term::{Deps, LoopId, Num, Op, Query, Scope, Term, Type, fingerprint};
+use crate::ir::term::{Deps, LoopId, Num, Op, Query, Scope, Term, fingerprint};
 use crate::limits::{DATA_ITERATIONS, MOST_LAPS, SCALAR_ITERATIONS, TRACKED_ITERATIONS, VECTOR_ITERATIONS};
 use crate::solve::sample::LARGE;
 use crate::solve::{Leaf, Question};
@@ -69,7 +69,7 @@ impl<S: Setting> World<'_, S> {
                     && a.checked_mul(b).is_none()
                 {
                     self.guessed |= S::IS_PARTIAL;
-                    self.has_overflowed |= matches!(arithmetic.ty, Type::Int { signed: true, .. });
+                    self.has_overflowed = true;
                 }
                 left.compute(op, &right, arithmetic)
             }

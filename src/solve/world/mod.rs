@@ -86,7 +86,7 @@ pub struct World<'w, S: Setting = &'w Question<'w>> {
     looking_back: Option<LoopId>,
     /// Some value since the last `enter` was a guess.
     guessed: bool,
-    /// A signed product that all work-items share has outgrown 64 bits, which no real input leads to.
+    /// A product of sizes that all work-items share has outgrown 64 bits, which no real input leads to.
     pub has_overflowed: bool,
     /// Division by zero has no value, so that no solution rests on it.
     pub(super) is_strict: bool,

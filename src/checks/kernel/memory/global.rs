@@ -23,6 +23,7 @@ use crate::witness::{Marked, Part, Witness};
 
 /// The bytes of a `float4`. A larger load is the copy of an object.
 const LARGEST_PLAIN_LOAD: i64 = 16;
+const OVERFLOW: Cause = Cause::Unsupported("a product of sizes that overflows for the inputs that were tried");
 const EFFORT: Effort = Effort { allowance: BOUNDS_ALLOWANCE, has_small_indices: true };
 
 #[derive(Clone, Debug)]
@@ -83,14 +84,13 @@ fn first_gate(subject: &Subject) -> Option<usize> {
 
 /// Whether no code out of sight can hold a lock around both of two accesses. If it can, the rule is undecided.
 fn is_surely_unlocked(subject: &Subject, (a, b): (usize, usize)) -> bool {
-    let Kernel { lock_calls, spin, .. } = subject.kernel;
-    let (first, last) = (a.min(b), a.max(b));
-    if let Some((_, header)) = spin.filter(|&(position, _)| position <= first) {
+    let Kernel { locks, spin, .. } = subject.kernel;
+    if let Some((_, header)) = spin.filter(|&(position, _)| position <= a.min(b)) {
         subject.undecided(Rules::GLOBAL_RACE, Cause::Unsupported("a loop that waits for code out of sight"), header);
         return false;
     }
-    // Each such call has left it undecided already.
-    !(lock_calls.iter().any(|&call| call <= first) && lock_calls.iter().any(|&call| call > last))
+    // The calls that may take a lock have left it undecided already.
+    !locks.iter().any(|lock| lock.held.contains(&a) && lock.held.contains(&b))
 }
 
 /// The first work-group and its neighbour in each dimension, or the corners of a plain range.
@@ -190,7 +190,11 @@ pub fn find(subject: &Subject) -> Vec<GlobalRace> {
             has_stored |= !shown.is_idle(subject);
             let mut found = shown.conflicts;
             // A stride that wraps soon becomes 0, and then all rows meet.
-            for doubtful in found.extract_if(.., |it| world.has_overflowed || !sizes.hold(world, &deciders(it.pair))) {
+            let has_stride = |at: usize| subject.terms.depends(kernel.accesses[at].address, Deps::VARYING);
+            for doubtful in found.extract_if(.., |it| world.has_overflowed && has_stride(it.pair.1)) {
+                subject.undecided(Rules::GLOBAL_RACE, OVERFLOW, doubtful.race.later.loc);
+            }
+            for doubtful in found.extract_if(.., |it| !sizes.hold(world, &deciders(it.pair))) {
                 subject.undecided(Rules::GLOBAL_RACE, Cause::NoValidInput, doubtful.race.later.loc);
             }
             found.iter_mut().for_each(|it| it.race.witness = it.race.shown_in(world.witness_of(&deciders(it.pair))));
