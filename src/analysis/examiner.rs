@@ -104,7 +104,7 @@ impl Examiner<'_> {
         if let Some((_, limit)) = passed.into_iter().find(|(spent, limit)| *spent >= limit.value) {
             return Some(limit);
         }
-        let known = kernel.ledger.entries();
+        let known = FxHashSet::from_iter(kernel.ledger.entries());
         kernels.examine(subject);
         let spent = subject.spent() + examine_relaxed(subject, kernels.fault_count(), MOST_RELAXATIONS);
         let mut undecided = kernel.ledger.entries();

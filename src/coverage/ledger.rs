@@ -3,6 +3,9 @@
 use std::cell::Cell;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
 use super::{Cause, Rules};
 use crate::limits::Limit;
 use crate::source::Loc;
@@ -15,28 +18,28 @@ pub struct Undecided {
     pub loc: Loc,
 }
 
+type Entries = IndexMap<(Cause, Loc), Undecided, FxBuildHasher>;
+
 /// What is undecided about one kernel or one host trace. A clone writes to the same list.
 #[derive(Clone, Debug, Default)]
-pub struct Ledger(Arc<Mutex<Vec<Undecided>>>);
+pub struct Ledger(Arc<Mutex<Entries>>);
 
 impl Ledger {
-    fn lock(&self) -> MutexGuard<'_, Vec<Undecided>> {
+    fn lock(&self) -> MutexGuard<'_, Entries> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// One cause at one place is one entry.
     pub fn record(&self, rules: Rules, cause: Cause, loc: Loc) {
         let mut entries = self.lock();
-        match entries.iter_mut().find(|known| known.loc == loc && known.cause == cause) {
-            Some(known) => known.rules = known.rules | rules,
-            None => entries.push(Undecided { rules, cause, loc }),
-        }
+        let entry = entries.entry((cause, loc)).or_insert(Undecided { rules, cause, loc });
+        entry.rules = entry.rules | rules;
     }
 
     /// Takes out the entries with this cause, for a caller that has another way to decide them.
     #[must_use]
     pub fn reopen(&self, cause: Cause) -> Vec<Undecided> {
-        self.lock().extract_if(.., |entry| entry.cause == cause).collect()
+        self.lock().extract_if(.., |_, entry| entry.cause == cause).map(|(_, entry)| entry).collect()
     }
 
     /// An allowance of work, which leaves `rules` undecided at `loc` if it runs out.
@@ -46,7 +49,7 @@ impl Ledger {
 
     /// In the order in which they were first recorded.
     pub fn entries(&self) -> Vec<Undecided> {
-        self.lock().clone()
+        self.lock().values().copied().collect()
     }
 }
 

@@ -282,6 +282,7 @@ impl<'a> Interpreter<'_, 'a> {
             accesses,
             escaped,
             locks: Vec::new(),
+            lock_starts: Default::default(),
             spin: None,
             subscripts: Vec::new(),
             reached: Vec::new(),

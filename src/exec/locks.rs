@@ -2,7 +2,6 @@
 
 use super::Interpreter;
 use super::value::Ty;
-use crate::ir::kernel::Lock;
 use crate::ir::term::{Deps, LoopId, Term};
 use crate::syntax::ast::{Init, Variable};
 
@@ -11,8 +10,8 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn note_lock(&mut self, word: Term) {
         let Some(kernel) = self.kernel.as_mut().filter(|_| self.dry_runs == 0) else { return };
         let now = kernel.accesses.len();
-        let latest = kernel.locks.iter().rfind(|lock| self.terms.are_alike(lock.word, word));
-        kernel.locks.push(Lock { word, held: latest.map_or(now, |lock| lock.held.start)..now });
+        let start = *kernel.lock_starts.entry(self.terms[word].fingerprint).or_insert(now);
+        kernel.locks.push(start..now);
     }
 
     pub(super) fn lock_count(&self) -> usize {
@@ -29,7 +28,7 @@ impl<'a> Interpreter<'_, 'a> {
             _ => false,
         };
         if may_be_guard {
-            kernel.locks[earlier..].iter_mut().for_each(|lock| lock.held.end = usize::MAX);
+            kernel.locks[earlier..].iter_mut().for_each(|held| held.end = usize::MAX);
         }
     }
 

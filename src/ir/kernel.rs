@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::term::{CallId, LoopId, PathId, Query, Scope, Term, Terms};
 use crate::api::Exchange;
 use crate::api::memory::{Order, Reach, Space};
@@ -40,7 +42,11 @@ pub struct Kernel {
     pub subscripts: Vec<Subscript>,
     /// What was passed to functions whose bodies were not followed.
     pub escaped: Vec<Term>,
-    pub locks: Vec<Lock>,
+    /// Such a function may keep a lock at an address that all work-items give it. For each such call, the accesses since
+    /// the first call that was given that address.
+    pub locks: Vec<Range<usize>>,
+    /// How many accesses come before that first call, by the address's fingerprint.
+    pub lock_starts: FxHashMap<u64, usize>,
     /// The first loop that goes on until such a function says otherwise, by how many accesses come before it.
     pub spin: Option<(usize, Loc)>,
     pub reached: Vec<Reached>,
@@ -262,14 +268,6 @@ pub struct Counts {
     escaped: usize,
     pub barriers: u32,
     fences: u32,
-}
-
-/// A call in which all work-items hand one address to code out of sight, which may keep a lock there.
-#[derive(Clone, Debug)]
-pub struct Lock {
-    pub word: Term,
-    /// The positions of the accesses between the first call that is given it and this one.
-    pub held: Range<usize>,
 }
 
 impl Kernel {

@@ -76,6 +76,7 @@ pub const INPUTS: &[Input] = &[
     ("scattered addresses", None, |n| {
         launch("", each(n / 200, |i| format!("x[a * 1000003L * {i}] += t[a * 4099 * {i}]; t[a * 8191 * {i}] = a;")))
     }),
+    ("calls with no body", None, |n| launch("", each(n / 2, |i| format!("take(x + {i});")))),
     ("advisories on one line", None, |n| kernel("", "x[0] = sycl::native::exp(1.f);".repeat(n / 20))),
     ("100 MB", Some("larger than 16 MiB"), |_| kernel("// 100 MB\n".repeat(10_000_000), "")),
     ("long UTF-16", Some("larger than 16 MiB"), |_| {

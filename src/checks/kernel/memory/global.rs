@@ -90,7 +90,7 @@ fn is_surely_unlocked(subject: &Subject, (a, b): (usize, usize)) -> bool {
         return false;
     }
     // The calls that may take a lock have left it undecided already.
-    !locks.iter().any(|lock| lock.held.contains(&a) && lock.held.contains(&b))
+    !locks.iter().any(|held| held.contains(&a) && held.contains(&b))
 }
 
 /// The first work-group and its neighbour in each dimension, or the corners of a plain range.
