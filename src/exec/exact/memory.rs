@@ -16,7 +16,7 @@ use crate::sema::prelude::*;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Class, Item, Packing, TypeKind, Variable};
 
-/// The data members of a class, those of its bases first.
+/// The data members of a class, those of its bases first. None holds the class again, so a walk over them ends.
 #[derive(Default)]
 pub struct Members<'a> {
     pub all: Vec<(&'a Variable, Ty<'a>)>,
@@ -24,6 +24,10 @@ pub struct Members<'a> {
     parts: usize,
     /// A copy of it is more than a copy of its bytes.
     pub owns_memory: bool,
+    /// A variable of it gets some value without an initialiser.
+    pub needs_constructing: bool,
+    /// False while they are being worked out.
+    is_complete: bool,
 }
 
 pub fn is_reference(member: &Variable) -> bool {
@@ -46,20 +50,32 @@ impl<'a> Interpreter<'_, 'a> {
         if let Some(known) = self.state().members.get(&Rc::as_ptr(class)) {
             return Rc::clone(known);
         }
-        // A class can hold itself in code that does not compile.
         self.state().members.insert(Rc::as_ptr(class), Rc::default());
-        let mut members = Members::default();
-        for base in self.base_types(class).iter() {
-            if let Ty::Class(base) = base {
-                members.all.extend(self.members(base).all.iter().cloned());
+        let mut members = Members {
+            owns_memory: self.find_member(class, "__duplicate".into()).is_some(),
+            needs_constructing: self.constructors(class).iter().any(|(constructor, _)| {
+                constructor.body.is_some() || !constructor.params.is_empty() || self.program.is_linked
+            }),
+            is_complete: true,
+            ..Members::default()
+        };
+        let (bases, mut overlaps) = (self.base_types(class), false);
+        self.within(Context::inside(class), |this| {
+            for base in bases.iter() {
+                let Ty::Class(base) = base else { continue };
+                let inherited = this.members(base);
+                members.needs_constructing |= inherited.needs_constructing;
+                if this.may_spend(inherited.all.len() as u32) {
+                    members.all.extend(inherited.all.iter().cloned());
+                }
             }
-        }
-        let mut overlaps = false;
-        self.within(Context::inside(class), |this| this.add_members(class.class, &mut members, &mut overlaps));
-        members.owns_memory = self.find_member(class, "__duplicate".into()).is_some();
+            this.add_members(class.class, &mut members, &mut overlaps);
+        });
         for (member, ty) in &members.all {
-            members.parts += if is_reference(member) { 1 } else { self.parts(ty) };
-            members.owns_memory |= !is_reference(member) && matches!(ty, Ty::Class(it) if self.members(it).owns_memory);
+            let held = if is_reference(member) { &Ty::Unknown } else { ty };
+            members.parts = (members.parts + self.parts(held).max(1)).min(MOST_PARTS + 1);
+            members.owns_memory |= matches!(held, Ty::Class(it) if self.members(it).owns_memory);
+            members.needs_constructing |= member.init.is_some() || self.needs_constructing(held);
         }
         if overlaps {
             members.parts = MOST_PARTS + 1;
@@ -76,11 +92,21 @@ impl<'a> Interpreter<'_, 'a> {
             match member {
                 Item::Variable(member) if !member.is_static => {
                     let (ty, _) = self.substituting(|this| this.ty(&member.ty));
-                    members.all.push((member, ty));
+                    // A class can hold itself in code that does not compile.
+                    let is_finite = is_reference(member) || self.is_complete(&ty);
+                    members.all.push((member, if is_finite { ty } else { Ty::Unknown }));
                 }
                 Item::Class(inner) if class.lends_members_of(inner) => self.add_members(inner, members, overlaps),
                 _ => {}
             }
+        }
+    }
+
+    fn is_complete(&mut self, ty: &Ty<'a>) -> bool {
+        match ty {
+            Ty::Class(class) => self.members(class).is_complete,
+            Ty::Array(element, _) => self.is_complete(element),
+            _ => true,
         }
     }
 

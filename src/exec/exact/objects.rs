@@ -31,7 +31,7 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// Those that do more than copy.
-    fn constructors(&self, class: &Class<'a>) -> Vec<(&'a Function, ScopeId)> {
+    pub(super) fn constructors(&self, class: &Class<'a>) -> Vec<(&'a Function, ScopeId)> {
         let copies = |it: &Function| it.params.len() == 1 && it.template.is_empty() && takes_class(it, class.name());
         functions(self.program.index.declared(class.scope, class.name())).filter(|(it, _)| !copies(it)).collect()
     }
@@ -40,15 +40,7 @@ impl<'a> Interpreter<'_, 'a> {
     pub(super) fn needs_constructing(&mut self, ty: &Ty<'a>) -> bool {
         match ty {
             Ty::Array(element, _) => self.needs_constructing(element),
-            Ty::Class(class) => {
-                let bases = self.base_types(class);
-                self.constructors(class).iter().any(|(constructor, _)| {
-                    constructor.body.is_some() || !constructor.params.is_empty() || self.program.is_linked
-                }) || bases.iter().any(|base| self.needs_constructing(base))
-                    || self.members(class).all.iter().any(|(member, ty)| {
-                        member.init.is_some() || !is_reference(member) && self.needs_constructing(ty)
-                    })
-            }
+            Ty::Class(class) => self.members(class).needs_constructing,
             _ => false,
         }
     }
@@ -101,7 +93,9 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     pub(in crate::exec) fn make(&mut self, ty: &Ty<'a>, args: Vec<Arg<'a>>, is_braced: bool, loc: Loc) -> Value<'a> {
-        match (ty, &args[..]) {
+        // Conversions can lead back here with no expression between.
+        self.nesting += 1;
+        let made = match (ty, &args[..]) {
             _ if self.gives_up(loc) => Value::Undefined,
             (Ty::Class(class), _) => self.make_object(class, args, is_braced, loc),
             (Ty::Array(element, _), _) => self.make_array(ty, element, args, loc),
@@ -117,7 +111,9 @@ impl<'a> Interpreter<'_, 'a> {
                 self.exact_convert(value, ty, loc)
             }
             _ => Value::record(Shape::Plain, args.iter().map(|arg| self.arg_value(arg)).collect::<Vec<_>>()),
-        }
+        };
+        self.nesting -= 1;
+        made
     }
 
     /// How many of a list's first elements initialise one object, whose own braces may be left out.
@@ -128,7 +124,9 @@ impl<'a> Interpreter<'_, 'a> {
                 vec![Ty::clone(element); self.fixed_length(ty).unwrap_or(1).min(args.len())]
             }
             Ty::Class(class) if is_number && self.constructors(class).is_empty() => {
-                self.members(class).all.iter().map(|(_, ty)| ty.clone()).collect()
+                let held =
+                    |(member, ty): &(&Variable, Ty<'a>)| if is_reference(member) { Ty::Unknown } else { ty.clone() };
+                self.members(class).all.iter().map(held).collect()
             }
             _ => return 1,
         };
@@ -239,6 +237,10 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// Runs a constructor, or initialises an aggregate. The object holds zeros.
     fn construct_at(&mut self, class: &Class<'a>, object: &Place, args: Vec<Arg<'a>>, loc: Loc) {
+        self.spent += 1;
+        if self.gives_up(loc) {
+            return;
+        }
         let candidates = self.constructors(class).into();
         let is_defaulted = |(it, _): &(&Function, _)| it.params.is_empty() && it.body.is_none();
         let overloads = Overloads {

@@ -95,6 +95,10 @@ pub const PAIRS: &[(&str, Pair)] = &[
     ("endless kernel loop", Pair("", "while (x[0] != -1) x[a + 1] += 1")),
     ("endless allocation", Pair("for (;;) *new char[1 << 30] = 1;", "x[a] = a")),
     ("wild pointers", Pair("*(int *)8 = 1;", "x[a * 99999999999L] = *(int *)(long)x[a]")),
+    ("class that holds itself", Pair("struct A { A a, b[2]; int n; }; A plain, listed{1, 2, 3};", "x[a] = a")),
+    ("class that is its own base", Pair("struct A : A, A { int n; }; A plain, listed{1};", "x[a] = a")),
+    ("class that refers to itself", Pair("struct A { A &a; int n; }; A listed[3] = {1};", "x[a] = a")),
+    ("designator for a number", Pair("int n = {.n = 1};", "x[a] = a")),
 ];
 
 impl Pair {
