@@ -536,7 +536,7 @@ limits! {
             "iterations of a loop that are worked out as constants",
             "The rest are played";
         DEEPEST_PARAMETER: u32 = 2,
-            "pointers followed from a parameter to make up its data",
+            "pointers or references followed from a parameter to make up its data",
             "Data further off is not modelled";
         LARGEST_POINTEE: u32 = 1024,
             "bytes in an element of an array that a caller passes",

@@ -188,6 +188,20 @@ fn slips_in_a_library_are_differences() {
 }
 
 #[test]
+fn a_parameter_s_class_may_refer_to_itself() {
+    let node = "struct Node { const Node &next; int size; };\nvoid map(";
+    for (parameter, size) in [("const Node &node", "node.next.size"), ("const Node *node", "node->next.size")] {
+        let entry = format!("float *y, {parameter}) {{\n  int n = {size};");
+        let side = |text: &str, value| {
+            let (kernel, host) = text.split_once("void map(").unwrap();
+            format!("{kernel}{node}{}", host.replace("float *y, int n) {", &entry)).replace("VALUE", value)
+        };
+        let answer = |port| status(&pair(&side(CUDA_LIBRARY, "x[i] + 1"), &side(SYCL_LIBRARY, port)));
+        assert_eq!([answer("x[i] + 1"), answer("x[i] + 2")], ["agrees", "differs"], "{parameter}");
+    }
+}
+
+#[test]
 fn another_work_group_size_and_buffers_are_no_difference() {
     assert_eq!(status(&program(RANDOM, &[("(rows + 63) / 64 * 64, 64", "(rows + 15) / 16 * 16, 16")])), "agrees");
     let with_buffers = "void map(sycl::queue &q, const float *x, float *y, int n) {

@@ -1,5 +1,6 @@
 //! Entry points, and the parameters that their callers choose.
 
+use super::memory::{is_reference, stored_type};
 use crate::exec::Interpreter;
 use crate::exec::value::{Arg, Choice, Context, Key, Operand, Place, Shape, Ty, Value};
 use crate::ir::program::{Action, Element, Given, Parameter};
@@ -33,10 +34,10 @@ impl<'a> Interpreter<'_, 'a> {
                     ("main", 0) => this.parameter(name, Given::ArgumentCount, &ty, loc).into(),
                     ("main", _) => this.parameter(name, Given::Arguments, &ty, loc).into(),
                     _ if this.is_bulky(&ty) => {
-                        let pointer = this.chosen(name, &ty.pointer(), loc);
+                        let pointer = this.chosen(name, &ty.pointer(), DEEPEST_PARAMETER, loc);
                         Operand::Place(Place::Memory(this.scalar(&pointer, loc)))
                     }
-                    _ => this.chosen(name, &ty, loc).into(),
+                    _ => this.chosen(name, &ty, DEEPEST_PARAMETER, loc).into(),
                 };
                 Arg { operand, loc }
             };
@@ -58,7 +59,8 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// A value all of whose numbers and arrays are parameters. A queue or a stream holds none.
-    fn chosen(&mut self, name: Symbol, ty: &Ty<'a>, loc: Loc) -> Value<'a> {
+    /// References are followed `depth` deep, as they can lead in a circle.
+    fn chosen(&mut self, name: Symbol, ty: &Ty<'a>, depth: u32, loc: Loc) -> Value<'a> {
         match ty {
             Ty::Pointer { target, .. } if self.is_queue(target) => self.blank(ty, true, loc),
             Ty::Class(_) if self.is_queue(ty) => self.make(ty, Vec::new(), false, loc),
@@ -66,13 +68,14 @@ impl<'a> Interpreter<'_, 'a> {
                 let blank = self.blank(ty, true, loc);
                 let mut record = self.as_record(&blank, loc);
                 for (member, ty) in &self.members(class).all {
-                    let part = self.chosen(format!("{name}.{}", member.name.name).as_str().into(), ty, loc);
+                    let Some(depth) = depth.checked_sub(is_reference(member).into()) else { continue };
+                    let part = self.chosen(format!("{name}.{}", member.name.name).as_str().into(), ty, depth, loc);
                     record.set(Key::Field(member.name.name), part);
                 }
                 Value::Record(record.into())
             }
             Ty::Array(element, _) => {
-                let elements = (0..self.fixed_length(ty).unwrap_or(0)).map(|_| self.chosen(name, element, loc));
+                let elements = (0..self.fixed_length(ty).unwrap_or(0)).map(|_| self.chosen(name, element, depth, loc));
                 Value::record(Shape::Array, elements.collect::<Vec<_>>())
             }
             _ if let Some(kind) = self.given_as(ty, DEEPEST_PARAMETER, loc) => self.parameter(name, kind, ty, loc),
@@ -106,7 +109,7 @@ impl<'a> Interpreter<'_, 'a> {
             Ty::Class(class) => {
                 for (member, ty) in &self.members(class).all {
                     let within = self.offset_of(class, member.name.name).unwrap_or(0);
-                    self.add_parts(ty, offset + within, (whole, depth), loc);
+                    self.add_parts(&stored_type(member, ty), offset + within, (whole, depth), loc);
                 }
             }
             Ty::Array(element, _) => {

@@ -16,7 +16,7 @@ use crate::sema::prelude::*;
 use crate::source::{Loc, Symbol};
 use crate::syntax::ast::{BinaryOp, Class, Item, Packing, TypeKind, Variable};
 
-/// The data members of a class, those of its bases first. None holds the class again, so a walk over them ends.
+/// The data members of a class, those of its bases first. Only a reference or a pointer can lead back to the class.
 #[derive(Default)]
 pub struct Members<'a> {
     pub all: Vec<(&'a Variable, Ty<'a>)>,
@@ -32,6 +32,11 @@ pub struct Members<'a> {
 
 pub fn is_reference(member: &Variable) -> bool {
     matches!(member.ty.kind, TypeKind::Reference(_))
+}
+
+/// What an object holds for a member of type `ty`. A walk over these ends, as it follows no reference.
+pub fn stored_type<'a>(member: &Variable, ty: &Ty<'a>) -> Ty<'a> {
+    if is_reference(member) { ty.clone().pointer() } else { ty.clone() }
 }
 
 /// The address of a value that has stayed in memory.
@@ -72,7 +77,7 @@ impl<'a> Interpreter<'_, 'a> {
             this.add_members(class.class, &mut members, &mut overlaps);
         });
         for (member, ty) in &members.all {
-            let held = if is_reference(member) { &Ty::Unknown } else { ty };
+            let held = &stored_type(member, ty);
             members.parts = (members.parts + self.parts(held).max(1)).min(MOST_PARTS + 1);
             members.owns_memory |= matches!(held, Ty::Class(it) if self.members(it).owns_memory);
             members.needs_constructing |= member.init.is_some() || self.needs_constructing(held);

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::memory::{at_rest, is_reference, resting_place};
+use super::memory::{at_rest, is_reference, resting_place, stored_type};
 use crate::api::model::{Primitive, Space};
 use crate::coverage::Cause;
 use crate::exec::Interpreter;
@@ -124,9 +124,7 @@ impl<'a> Interpreter<'_, 'a> {
                 vec![Ty::clone(element); self.fixed_length(ty).unwrap_or(1).min(args.len())]
             }
             Ty::Class(class) if is_number && self.constructors(class).is_empty() => {
-                let held =
-                    |(member, ty): &(&Variable, Ty<'a>)| if is_reference(member) { Ty::Unknown } else { ty.clone() };
-                self.members(class).all.iter().map(held).collect()
+                self.members(class).all.iter().map(|(member, ty)| stored_type(member, ty)).collect()
             }
             _ => return 1,
         };
